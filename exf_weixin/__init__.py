@@ -1,0 +1,3 @@
+"""Your whole team of AI agents in one WeChat chat."""
+
+__version__ = "1.0.0"

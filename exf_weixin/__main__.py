@@ -1,0 +1,3 @@
+from exf_weixin.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""What several kinds of agent put into a prompt beside the user's words."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from exf_weixin import phrases
+from exf_weixin.files import image_type
+from exf_weixin.model import Exchange
+from exf_weixin.text import decode
+
+EMBEDDED_IMAGE_BYTES = 5 * 2**20
+EMBEDDED_TEXT_BYTES = 64 * 2**10
+EMBEDDED_TOTAL_BYTES = 20 * 2**20
+
+
+class Embedded(NamedTuple):
+    path: Path
+    image_type: str | None
+    content: str  # base64 for an image
+
+
+def embeddable(files: Sequence[Path]) -> list[Embedded]:
+    """The images and small text files among `files`. Agents get the others by their paths alone."""
+    found, room = [], EMBEDDED_TOTAL_BYTES
+    for path in files:
+        try:
+            kind, size = image_type(path), path.stat().st_size
+            if size > min(room, EMBEDDED_IMAGE_BYTES if kind else EMBEDDED_TEXT_BYTES):
+                continue
+            data = path.read_bytes()
+            content = base64.b64encode(data).decode() if kind else decode(data)
+        except (OSError, UnicodeDecodeError):
+            continue
+        if kind or content.translate({9: None, 10: None, 13: None, 0xA0: None, 0x3000: None}).isprintable():
+            found.append(Embedded(path, kind, content))
+            room -= size
+    return found
+
+
+def recap(history: Sequence[Exchange]) -> str:
+    """Earlier turns as text, for a session that could not be resumed. Empty when there are none."""
+    return phrases.recap([(turn.user, turn.assistant) for turn in history]) if history else ""

@@ -1,0 +1,90 @@
+"""What every command shares: the global options, and one result printed for a program or for a person."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from exf_weixin.home import Home
+
+
+class Invocation:
+    """The global options of this run. They are accepted in any position, so every command fills them in."""
+
+    def __init__(self) -> None:
+        self.json = False
+        self.verbose = False
+        self.instance: str | None = None
+        self.config: str | None = None
+
+    @property
+    def home(self) -> Home:
+        return Home.locate(self.instance, self.config)
+
+    @property
+    def interactive(self) -> bool:
+        return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
+
+    def emit(self, result: object, for_people: str | Callable[[], None]) -> None:
+        if self.json:
+            print_json(result)
+        elif isinstance(for_people, str):
+            click.echo(for_people)
+        else:
+            for_people()
+
+    @contextmanager
+    def spinner(self, what: str) -> Iterator[None]:
+        if not self.interactive:
+            yield
+            return
+        from rich.console import Console
+
+        with Console().status(what):
+            yield
+
+
+pass_invocation = click.make_pass_decorator(Invocation, ensure=True)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*("" if cell is None else str(cell) for cell in row))
+    # A pipe gets whole lines, so that a key can be copied from it.
+    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 1000).print(table)
+
+
+def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
+    if value not in (None, False) and option.name:
+        setattr(context.ensure_object(Invocation), option.name, value)
+
+
+def global_options(*, hidden: bool) -> list[click.Option]:
+    shared: dict[str, Any] = {"expose_value": False, "callback": _remember, "hidden": hidden, "is_eager": True}
+    return [
+        click.Option(["--json"], is_flag=True, help="Print exactly one JSON value and never prompt.", **shared),
+        click.Option(["--instance"], metavar="NAME", help="Use a separate home, for another account.", **shared),
+        click.Option(["--config"], metavar="FILE", help="Read the settings from FILE.", **shared),
+        click.Option(["-v", "--verbose"], is_flag=True, help="Log in more detail, to stderr too.", **shared),
+    ]
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += global_options(hidden=True)
+
+
+class Group(Command, click.Group):
+    command_class = Command

@@ -1,0 +1,61 @@
+"""The two ways in which things go wrong: a person's request, and an agent's turn."""
+
+from enum import StrEnum
+
+
+class UserError(Exception):
+    """A failure that the person at the computer can mend. The message names the cause and the fix."""
+
+    def __init__(self, code: str, message: str, **extra: object) -> None:
+        super().__init__(message)
+        self.code = code
+        self.extra = extra
+
+
+class Outcome(StrEnum):
+    """How far a failed turn got, which decides whether it may be repeated."""
+
+    NOT_STARTED = "not_started"
+    UNREADABLE = "unreadable"
+    REJECTED = "rejected"
+    UNCERTAIN = "uncertain"
+
+
+class Cause(StrEnum):
+    """Why a turn failed. The value is the operator's wording; `phrases.CAUSES` has the phone's."""
+
+    UNREACHABLE = "the agent's server cannot be reached; start it or correct its URL"
+    UNAUTHORIZED = "the agent's server refused the API key; correct it and restart the daemon"
+    MISSING_KEY = "the variable that holds the API key is not set; set it and restart the daemon"
+    RATE_LIMITED = "the agent's server asks for fewer requests"
+    SERVER_ERROR = "the agent's server reported an error"
+    BAD_RESPONSE = "the agent's server answered with something unreadable; check its URL"
+    CONNECTION_LOST = "the connection broke before the agent's server answered"
+    REFUSED = "the agent refused the message"
+    MISSING_PROGRAM = "the agent's program was not found; install it or correct the command"
+    MISSING_DIRECTORY = "the agent's directory does not exist; restore it or choose another"
+    NEEDS_LOGIN = "the agent needs its own login; run it once in a terminal and sign in"
+    START_FAILED = "the agent would not start; try its command in a terminal"
+    CRASHED = "the agent's process ended during the turn"
+    LINE_TOO_LONG = "the agent wrote a line of more than 64 MiB"
+    TURN_FAILED = "the turn ended in an error"
+    WRITER_BUSY = "the chat is open in another Codex window; close it there"
+    CHAT_MISSING = "the Codex chat no longer exists; choose another"
+    MODEL_UNREACHABLE = "the agent cannot reach its model and keeps trying"
+    FILE_UNSUPPORTED = "the agent cannot read this attachment"
+    INTERRUPTED = "the daemon ended during the turn"
+    INTERNAL = "exf-weixin hit a fault of its own; see `exf-weixin logs`"
+
+    @property
+    def code(self) -> str:
+        return self.name.lower()
+
+
+class AgentError(Exception):
+    """A failed turn. `detail` is a bare fact: a program's name, a status, the agent's own last words."""
+
+    def __init__(self, outcome: Outcome, cause: Cause, detail: str = "") -> None:
+        super().__init__(f"{cause.code}: {cause}" + (f" ({detail})" if detail else ""))
+        self.outcome = outcome
+        self.cause = cause
+        self.detail = detail

@@ -1,0 +1,104 @@
+"""Files that only the user can read, written whole or not at all."""
+
+import json
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from exf_weixin.errors import UserError
+from exf_weixin.model import Json
+
+_NAME_BYTES = 150  # leaves room for a prefix under every file system's 255
+_IMAGE_SIGNATURES = {
+    rb"\x89PNG\r\n\x1a\n": "image/png",
+    rb"\xff\xd8\xff": "image/jpeg",
+    rb"GIF8[79]a": "image/gif",
+    rb"(?s)RIFF....WEBP": "image/webp",
+}
+
+
+def private_opener(path: str, flags: int) -> int:
+    """For `open`. A umask would do the same, but agents would inherit it."""
+    return os.open(path, flags, 0o600)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write to a neighbour of `path`, and put it in place only once it is complete and on disk."""
+    partial = path.with_name(f".{path.name}.part")
+    try:
+        with open(partial, "wb", opener=private_opener) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Json) -> None:
+    # Resolved, so that a config linked from a dotfiles folder stays a link.
+    with replacing(path.resolve()) as file:
+        file.write(json.dumps(value, ensure_ascii=False, indent=2).encode(errors="backslashreplace") + b"\n")
+
+
+def read_json(path: Path, code: str, fix: str) -> Json | None:
+    """The object in `path`, or None when there is no such file."""
+    try:
+        value = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError:
+        raise UserError(code, f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+    except json.JSONDecodeError as error:
+        raise UserError(code, f"{path} is not valid JSON: {_json_fault(error)}. {fix}") from None
+    except (ValueError, RecursionError):
+        raise UserError(code, f"{path} holds a value too large or too deeply nested to read. {fix}") from None
+    if not isinstance(value, dict):
+        raise UserError(code, f"{path} must hold one JSON object, in braces. {fix}")
+    return value
+
+
+def _json_fault(error: json.JSONDecodeError) -> str:
+    if not error.doc.strip():
+        return "it is empty"
+    place = f"line {error.lineno}, column {error.colno}"
+    found = error.doc[error.pos : error.pos + 1]
+    if found and found in "，：“”｛｝［］\u3000\u00a0":
+        return f"{place} has {found!r} where JSON needs the plain ASCII character"
+    if found in ("}", "]") and error.doc[: error.pos].rstrip().endswith(","):
+        return f"there is a comma too many before {place}"
+    if found in ("/", "#"):
+        return f"{place} starts a comment, which JSON does not allow"
+    if "escape" in error.msg:
+        return f"{place} has a single backslash; write \\\\ or / in a path"
+    return f"{error.msg.removesuffix(' at')} at {place}"
+
+
+def stamp(path: Path) -> tuple[int, int, int] | None:
+    """Differs after any edit of `path`."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_size, found.st_ino
+
+
+def safe_name(name: str) -> str:
+    """A stranger's file name as one harmless path component, on any system, with its extension kept."""
+    last = re.split(r"[/\\]", name)[-1]
+    visible = "".join(char for char in last if not unicodedata.category(char).startswith("C"))
+    path = Path(re.sub(r'[<>:"|?*]', "_", visible).strip(". ") or "file")
+    stem, suffix = (path.stem, path.suffix) if len(path.suffix) <= 12 else (path.name, "")
+    return stem.encode()[: _NAME_BYTES - len(suffix.encode())].decode(errors="ignore").rstrip(". ") + suffix
+
+
+def image_type(path: Path) -> str | None:
+    """The MIME type, if this is a picture of a kind that phones and models show."""
+    with path.open("rb") as file:
+        head = file.read(12)
+    return next((kind for signature, kind in _IMAGE_SIGNATURES.items() if re.match(signature, head)), None)

@@ -1,0 +1,54 @@
+"""Where one instance keeps its state."""
+
+import os
+import re
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from exf_weixin.errors import UserError
+
+
+class Home:
+    def __init__(self, root: Path, config: Path | None = None) -> None:
+        self.root = root
+        self.config = config or root / "config.json"
+        self.credentials = root / "credentials.json"
+        self.database = root / "state.db"
+        self.log = root / "daemon.log"
+        self.outbox = root / "outbox"
+        self.login = root / "login.json"
+        self.qr_png = root / "login-qr.png"
+        self.qr_text = root / "login-qr.txt"
+        self.daemon_lock = root / "daemon.lock"
+        self.daemon_record = root / "daemon.json"
+        self.stop_request = root / "daemon.stop"
+        self.outbox_lock = root / "outbox.lock"
+        self.edit_lock = root / "edit.lock"
+        self.service_env = root / "service-env.json"
+        self.node_state = root / "state.json"
+        self.node_pid = root / "daemon.pid"
+
+    @classmethod
+    def locate(cls, instance: str | None = None, config: str | None = None) -> "Home":
+        root = Path(os.environ.get("EXF_WEIXIN_HOME") or "~/.exflower/connectors/weixin").expanduser().absolute()
+        if instance is not None:
+            if not re.fullmatch(r"\w[\w.-]{0,63}", instance) or instance.endswith("."):
+                raise UserError(
+                    "bad_instance", f"{instance!r} cannot name an instance. Use up to 64 letters, digits, - and _."
+                )
+            root = root / "instances" / instance
+        return cls(root, Path(config).expanduser().absolute() if config else None)
+
+    def create(self) -> None:
+        for folder in (*reversed(self.root.parents), self.root):
+            if not folder.is_dir():
+                folder.mkdir(mode=0o700, exist_ok=True)
+        if self.root.stat().st_mode & 0o077:
+            self.root.chmod(0o700)
+
+    def editing(self) -> AbstractContextManager[object]:
+        """Held while a JSON file in the home is read, changed and written back."""
+        from filelock import FileLock
+
+        self.create()
+        return FileLock(self.edit_lock, mode=0o600)

@@ -1,0 +1,222 @@
+"""The records and limits that every layer shares. Times are seconds since the epoch."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+MAX_FILE_BYTES = 100 * 2**20
+MAX_TEXT_BYTES = 1_000_000
+MAX_LINE_BYTES = 64 * 2**20
+MAX_WAITING_PER_CONTACT = 1000
+HISTORY_TURNS = 12
+HISTORY_CHARS = 6000
+
+TERMINAL = "terminal"  # the contact that `chat` and `ask` speak as
+
+
+class Role(StrEnum):
+    OWNER = "owner"
+    GUEST = "guest"
+    SCRIPT = "script"  # `ask` and a piped `chat`: reaches every agent, decides nothing
+
+
+class Lane(NamedTuple):
+    contact: str
+    agent_id: str
+
+
+class Conversation(NamedTuple):
+    """Where a message runs. `/new`, `/cwd` and `/codex N` open another, so waiting messages keep theirs."""
+
+    id: int = 0
+    history_id: int = 0
+    origin: str = ""  # the agent's configured kind and directory when this was opened
+    cwd: str | None = None
+    session_id: str | None = None
+    pinned: bool = False  # a chat that the owner chose: never replaced by a new one
+    options: Mapping[str, str] = {}  # set with /config
+
+
+class Exchange(NamedTuple):
+    """One turn of history."""
+
+    user: str
+    assistant: str
+    steps: tuple[Json, ...] = ()
+    thinking: str = ""
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    HELD = "held"
+    DEAD = "dead"
+    DISCARDED = "discarded"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
+class Invoke(StrEnum):
+    NEW = "new"
+    CALLING = "calling"
+    ACCEPTED = "accepted"
+    FAILED = "failed"
+    REJECTED = "rejected"
+    UNCERTAIN = "uncertain"
+
+
+class Reason(StrEnum):
+    """Why a message is a dead letter."""
+
+    MAX_ATTEMPTS = "max_attempts"
+    MAX_AGE = "max_age"
+    REJECTED = "rejected"
+    STALE = "stale"
+    AGENT_REMOVED = "agent_removed"
+    CONTACT_REMOVED = "contact_removed"
+    QUOTE_UNRESOLVED = "quote_unresolved"
+    SKIPPED = "skipped"
+    DISCARDED = "discarded"
+    UNDELIVERABLE = "undeliverable"
+
+
+class Job(NamedTuple):
+    """One message for one agent; or, as the dead letter `undeliverable`, a reply that WeChat would not take."""
+
+    key: str
+    contact: str
+    agent_id: str
+    text: str
+    queued_at: float
+    conversation_id: int | None = None
+    quoted: str = ""
+    attachments: tuple[int, ...] = ()
+    file: str | None = None  # an undeliverable file, in the outbox folder
+    status: Status = Status.QUEUED
+    invoke: Invoke = Invoke.NEW
+    task_id: str | None = None
+    attempts: int = 0
+    last_error: str | None = None
+    next_retry_at: float | None = None
+    reason: Reason | None = None
+    ended_at: float | None = None
+
+    @property
+    def lane(self) -> Lane:
+        return Lane(self.contact, self.agent_id)
+
+
+class Media(NamedTuple):
+    """An incoming file before it is fetched. Only the channel can read `source`."""
+
+    name: str
+    source: Json
+    size: int | None = None
+
+
+class Attachment(NamedTuple):
+    id: int
+    contact: str
+    name: str
+    source: Json
+    path: str | None  # once saved
+    failed: bool
+    attempts: int
+
+    @property
+    def settled(self) -> bool:
+        return self.failed or self.path is not None
+
+
+class Quote(NamedTuple):
+    message_id: str | None = None
+    text: str = ""
+    media: tuple[Media, ...] = ()
+
+
+class Unreadable(StrEnum):
+    """A part of a message that cannot be passed on."""
+
+    UNKNOWN_KIND = "unknown_kind"
+    NO_TRANSCRIPT = "no_transcript"
+
+
+class Incoming(NamedTuple):
+    """What a person sent, whatever the channel."""
+
+    key: str
+    contact: str
+    written_at: float
+    text: str = ""
+    spoken: bool = False
+    quote: Quote | None = None
+    media: tuple[Media, ...] = ()
+    unreadable: tuple[Unreadable, ...] = ()
+
+
+class ReplyKind(StrEnum):
+    REQUEST = "request"  # asks the owner for permission
+    COMMAND = "command"  # answers what the person just typed
+    ANSWER = "answer"
+    ASIDE = "aside"  # an agent's thoughts, diffs and files
+    NOTICE = "notice"  # what became of a message
+    NOTE = "note"  # from `send`
+
+
+class Reply(NamedTuple):
+    """Something to show a contact: text, or a file in the outbox folder."""
+
+    contact: str
+    kind: ReplyKind
+    text: str = ""
+    agent_id: str = ""
+    label: str = ""  # the agent's alias, where the reader needs it
+    file: str | None = None
+    id: int = 0
+
+
+class Image(NamedTuple):
+    data: bytes
+    mime_type: str
+
+
+class Answer(NamedTuple):
+    text: str
+    thinking: str = ""
+    diffs: str = ""
+    steps: tuple[Json, ...] = ()
+    images: tuple[Image, ...] = ()
+    links: tuple[Path, ...] = ()  # unchecked: the engine decides what may leave
+
+
+class Permission(NamedTuple):
+    """What an agent asks to do. `detail` is the whole command or the files, never a summary."""
+
+    title: str
+    detail: str = ""
+
+
+class Decision(StrEnum):
+    ONCE = "once"
+    ALWAYS = "always"
+    DENY = "deny"
+
+
+class Option(NamedTuple):
+    """One of an agent's own settings. With no `choices`, any value may be tried."""
+
+    id: str
+    name: str
+    value: str
+    choices: tuple[str, ...] = ()
+
+
+class Chat(NamedTuple):
+    """One of the user's own Codex chats."""
+
+    id: str
+    title: str
+    cwd: str
+    status: str = ""

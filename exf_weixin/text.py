@@ -1,0 +1,51 @@
+"""Small helpers for people's text."""
+
+import json
+import unicodedata
+from datetime import UTC, datetime
+
+from exf_weixin.errors import UserError
+from exf_weixin.model import MAX_TEXT_BYTES
+
+
+def fold(text: str) -> str:
+    """The form in which names are compared: neither letter case nor full-width forms matter."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def well_formed(text: str) -> str:
+    """JSON and command lines can carry half a surrogate pair, which neither SQLite nor UTF-8 takes."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def excerpt(text: str, limit: int = 30) -> str:
+    """The start of `text`, on one line."""
+    return clip(" ".join(text[: limit * 20].split()), limit)
+
+
+def too_long(text: str) -> bool:
+    return len(text.encode(errors="replace")) > MAX_TEXT_BYTES
+
+
+def checked_text(text: str) -> str:
+    """Text given to a command, ready to be stored."""
+    if too_long(text):
+        raise UserError("too_large", "The text is over the limit of 1 MB. Shorten it, or send it as a file.")
+    if not text.strip():
+        raise UserError("empty_text", "The text is empty. Give the words to send.")
+    return well_formed(text)
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, or the UTF-16 that Notepad and PowerShell write."""
+    return data.decode(json.detect_encoding(data))
+
+
+def iso_time(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
