@@ -1,0 +1,148 @@
+"""One turn in an open chat: hands the prompt over, follows Codex's work, and stops it when cancelled."""
+
+import asyncio
+import uuid
+from contextlib import aclosing, suppress
+
+from exf_weixin.agents.base import CANCEL_SECONDS, Host
+from exf_weixin.agents.codex.connection import Refusal
+from exf_weixin.agents.codex.opening import OpenChat, busy
+from exf_weixin.agents.codex.requests import Requests
+from exf_weixin.agents.codex.transcript import Transcript, describe_step
+from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.model import Answer, Json
+
+
+class TurnInterrupted(AgentError):
+    """Someone stopped the turn in Codex itself."""
+
+    def __init__(self) -> None:
+        super().__init__(Outcome.REJECTED, Cause.TURN_FAILED, "interrupted in Codex")
+
+
+class RunningTurn:
+    def __init__(self, chat: OpenChat, host: Host, standing: set[str]) -> None:
+        self._server, self._chat_id, self._host = chat.server, chat.id, host
+        self._requests = Requests(chat.server, host, standing)
+        self._transcript = Transcript()
+        self._message_id = str(uuid.uuid4())
+        self._id: str | None = None
+        self._identified = False  # until then, `_id` is only the latest turn to have started
+        self._helpers: set[str] = set()  # the chats of the sub-agents that this turn uses
+
+    async def run(self, prompt: list[Json], settings: Json) -> Answer:
+        if self._server.shared and settings:
+            await self._server.call("thread/settings/update", threadId=self._chat_id, **settings)
+        await self._host.starting(self._chat_id)
+        self._server.outcome_if_lost = Outcome.UNCERTAIN
+        # Shielded: a prompt that is half handed over could be neither withdrawn nor interrupted.
+        handover = asyncio.create_task(self._enqueue(prompt) if self._server.shared else self._start(prompt, settings))
+        try:
+            async with aclosing(self._requests):
+                await asyncio.shield(handover)
+                while (ended := await self._follow()) is None:
+                    pass
+        except BaseException:
+            await self._stop(handover)
+            raise
+        return self._result(ended)
+
+    async def _start(self, prompt: list[Json], settings: Json) -> None:
+        started = await self._server.call("turn/start", threadId=self._chat_id, input=prompt, **settings)
+        self._id, self._identified = started["turn"]["id"], True
+
+    async def _enqueue(self, prompt: list[Json]) -> None:
+        """Start a turn only if none is running. `turn/start` would mix the prompt into one that had just begun."""
+        added = await self._server.call(
+            "thread/queue/add", threadId=self._chat_id, clientUserMessageId=self._message_id, input=prompt
+        )
+        queued = {"threadId": self._chat_id, "queuedSubmissionId": added["queuedSubmission"]["id"]}
+        # An idle chat has taken it already, unless an interrupt has paused its queue.
+        with suppress(Refusal):
+            started = await self._server.call("thread/queue/start", **queued)
+            self._id, self._identified = started["turn"]["id"], True
+            return
+        try:
+            withdrawn = (await self._server.call("thread/queue/delete", **queued))["deleted"]
+        except Refusal as refusal:
+            raise AgentError(Outcome.UNCERTAIN, Cause.SERVER_ERROR, refusal.detail) from None
+        if withdrawn:
+            raise busy()
+
+    async def _follow(self) -> Json | None:
+        """Deal with one event. Returns the turn once it has ended."""
+        event = await self._server.next_event()
+        method, params = event["method"], event.get("params") or {}
+        self._identify(method, params)
+        ours = self._is_ours(params)
+        # On the shared server, all else belongs to the user's own windows, and they answer it.
+        concerns_us = ours or params.get("threadId") in self._helpers or not self._server.shared
+        if "id" in event:
+            if concerns_us:
+                await self._requests.handle(event)
+        elif method == "serverRequest/resolved":
+            await self._requests.withdraw(params["requestId"])
+        elif method in ("item/started", "item/completed") and concerns_us:
+            self._note(params["item"], completed=method == "item/completed", ours=ours)
+        elif method == "error" and ours and params["willRetry"]:
+            await self._host.warn(Cause.MODEL_UNREACHABLE, self._describe(params["error"]))
+        elif method == "thread/closed" and params["threadId"] == self._chat_id:
+            raise AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST, "the chat was closed in Codex")
+        elif method == "turn/completed" and ours:
+            return dict(params["turn"])
+        return None
+
+    def _identify(self, method: str, params: Json) -> None:
+        """A turn that the queue started is known by its first message."""
+        if self._identified or params.get("threadId") != self._chat_id:
+            return
+        if method == "turn/started":
+            self._id = params["turn"]["id"]
+        elif method == "item/started" and params["item"]["type"] == "userMessage":
+            self._identified = params["item"].get("clientId") == self._message_id
+            self._id = params["turnId"] if self._identified else None
+
+    def _is_ours(self, params: Json) -> bool:
+        turn_id = params["turn"]["id"] if "turn" in params else params.get("turnId")
+        return self._id is not None and (params.get("threadId"), turn_id) == (self._chat_id, self._id)
+
+    def _note(self, item: Json, *, completed: bool, ours: bool) -> None:
+        self._helpers.update(filter(None, (*item.get("receiverThreadIds", ()), item.get("agentThreadId"))))
+        self._helpers.discard(self._chat_id)
+        if not completed:
+            self._requests.item_started(item)
+        else:
+            self._requests.item_completed(item)
+            if ours:
+                self._transcript.add(item)
+        # A message has no text until it is complete.
+        if completed == (item["type"] == "agentMessage") and (step := describe_step(item)):
+            self._host.step(step)
+
+    async def _stop(self, handover: asyncio.Task[None]) -> None:
+        """Interrupt the turn, if it began. What will not stop ends with our server; the shared one is left alone."""
+        with suppress(TimeoutError, AgentError):
+            async with asyncio.timeout(CANCEL_SECONDS):
+                await handover
+                interrupted = None
+                while True:
+                    if self._id not in (None, interrupted):
+                        # Refused for a turn that has not quite begun, or has just ended.
+                        with suppress(Refusal):
+                            await self._server.call("turn/interrupt", threadId=self._chat_id, turnId=self._id)
+                            interrupted = self._id
+                    event = await self._server.next_event()
+                    params = event.get("params") or {}
+                    self._identify(event["method"], params)
+                    if event["method"] == "turn/completed" and self._is_ours(params):
+                        return
+
+    def _result(self, turn: Json) -> Answer:
+        if turn["status"] == "completed":
+            return self._transcript.answer()
+        if turn["status"] == "interrupted":
+            raise TurnInterrupted
+        raise AgentError(Outcome.REJECTED, Cause.TURN_FAILED, self._describe(turn.get("error") or {}))
+
+    def _describe(self, error: Json) -> str:
+        return self._server.printable(": ".join(filter(None, (error.get("message"), error.get("additionalDetails")))))
