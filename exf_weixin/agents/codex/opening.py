@@ -31,6 +31,7 @@ async def open_chat(spec: AgentSpec, owner: str, conversation: Conversation, fre
     cwd = conversation.cwd or spec.cwd or str(Path.home())
     async with AsyncExitStack() as stack:
         own = await stack.enter_async_context(own_server(spec, owner, cwd))
+        config = await _read_config(own)
         found = await _find(own, conversation, stack)
         if found is None:
             await _require_login(own)
@@ -42,10 +43,10 @@ async def open_chat(spec: AgentSpec, owner: str, conversation: Conversation, fre
         if chat["thread"]["status"]["type"] == "active":
             raise busy()
         if Path(chat["cwd"]).resolve() == Path(cwd).resolve():
-            configured = await _configured(own)
+            configured = await _configured(own, config)
         else:
             async with own_server(spec, owner, chat["cwd"]) as there:
-                configured = await _configured(there)
+                configured = await _configured(there, await _read_config(there))
         if server.shared:
             await own.aclose()
         elif chat["modelProvider"] == configured["modelProvider"]:
@@ -89,12 +90,19 @@ async def _start(server: Connection, **settings: object) -> Json:
     return await server.call("thread/start", approvalsReviewer="user", **settings)
 
 
-async def _configured(server: Connection) -> Json:
+async def _read_config(server: Connection) -> Json:
+    """Codex starts even with a config file that it cannot read, and would then seem not to be signed in."""
+    try:
+        return dict((await server.call("config/read"))["config"])
+    except Refusal as refusal:
+        raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, refusal.detail) from None
+
+
+async def _configured(server: Connection, config: Json) -> Json:
     """What a new chat in the server's directory would get, found by opening one that is never stored.
 
     The config file alone does not tell: the defaults depend on the project's trust, profiles and managed requirements.
     """
-    config = (await server.call("config/read"))["config"]
     without_tools = {
         "mcp_servers": {name: {"enabled": False} for name in config.get("mcp_servers") or ()},
         "features.plugins": False,

@@ -17,10 +17,15 @@ def tightened(chat: Json, configured: Json) -> Json:
     own, wanted = chat["approvalPolicy"], configured["approvalPolicy"]
     if own not in (wanted, "untrusted") and wanted != "never":
         changes["approvalPolicy"] = wanted
-    if _reaches_further(chat["sandbox"], configured["sandbox"]):
+    sandbox, limit = chat["sandbox"], configured["sandbox"]
+    if sandbox["type"] == "readOnly" and limit["type"] == "workspaceWrite":
+        # Taking the network away must not grant writes.
+        if _reaches_further(sandbox, limit):
+            changes["sandboxPolicy"] = sandbox | {"networkAccess": False}
+    elif _reaches_further(sandbox, limit):
         # A profile can hold rules that the summary in "sandbox" leaves out.
         profile = configured.get("activePermissionProfile")
-        changes |= {"permissions": profile["id"]} if profile else {"sandboxPolicy": configured["sandbox"]}
+        changes |= {"permissions": profile["id"]} if profile else {"sandboxPolicy": limit}
     return changes
 
 
