@@ -100,8 +100,8 @@ class Requests:
             return True
         try:
             decision = await self._host.permit(permission)
-        except Exception:
-            log.exception("a permission request could not be put to the owner, so it is denied")
+        except Exception as error:
+            log.error("a permission request could not be put to the owner (%s): denied", type(error).__name__)
             return False
         if decision is Decision.ALWAYS:
             self._standing.add(key)

@@ -37,6 +37,11 @@ class CodexSession(Session):
         async with own_server(self._spec, self._owner) as server:
             return await read_options(server, conversation, conversation.cwd or self._spec.cwd)
 
+    @property
+    def resident(self) -> bool:
+        """No process stays, but what the owner allowed for good would be lost with the session."""
+        return bool(self._standing)
+
 
 def open_session(spec: AgentSpec, owner: str) -> Session:
     return CodexSession(spec, owner)

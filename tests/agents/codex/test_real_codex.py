@@ -107,6 +107,14 @@ async def test_a_new_chat_asks_the_owner_and_no_automatic_reviewer(codex):
     assert host.asked and (codex.bridge.project / "made-it").exists()
 
 
+async def test_an_edit_is_asked_for_by_its_files_and_comes_back_as_a_diff(codex):
+    patch = "*** Begin Patch\n*** Add File: a.txt\n+roses\n*** Add File: b.txt\n+tulips\n*** End Patch"
+    host, project = RecordingHost(Decision.ONCE), codex.bridge.project
+    answer = await run(codex.spec, f"[[shell apply_patch <<'EOF'\n{patch}\nEOF\n]]", host=host)
+    assert [asked.detail for asked in host.asked] == [f"add {project / 'a.txt'}\nadd {project / 'b.txt'}"]
+    assert "tulips" in answer.diffs and (project / "a.txt").read_text() == "roses\n"
+
+
 async def test_a_writable_chat_does_not_make_its_project_trusted(codex):
     subprocess.run(["git", "init", "-q", codex.spec.cwd], check=True)
     edit_config(codex, "read-only", "workspace-write")

@@ -99,6 +99,7 @@ async def test_always_covers_the_same_command_in_later_turns(script, decision, a
         script.turn(request(COMMAND_APPROVAL, command=command))
         await session.run(Turn("go"), host)
     assert [permission.detail for permission in host.asked] == asked
+    assert session.resident is (decision is Decision.ALWAYS)
 
 
 async def test_a_host_that_fails_has_not_said_yes(script):
