@@ -1,0 +1,94 @@
+"""The tools that ask Codex one thing in a new chat. Their docstrings are what the calling model reads."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from mcp.server.mcpserver import Context
+from pydantic import Field
+
+from exf_weixin.agents.base import Turn
+from exf_weixin.agents.codex import CodexSession
+from exf_weixin.config import AgentSpec
+from exf_weixin.errors import UserError
+from exf_weixin.mcp.paths import existing_file
+from exf_weixin.mcp.turns import Turns
+from exf_weixin.model import Conversation, Json
+from exf_weixin.text import checked_text
+
+# Codex itself never gives up on a model that it cannot reach.
+UNREACHABLE_SECONDS = 30.0
+
+Prompt = Annotated[str, Field(description="The user's own words: do not rewrite, translate or add to them.")]
+Model = Annotated[str | None, Field(description="Leave out for Codex's own default.", max_length=200)]
+Sandbox = Annotated[bool, Field(description="true: Codex may write in the working directory. false: read-only.")]
+Yolo = Annotated[bool, Field(description="Codex never asks for permission. It stays in the same sandbox.")]
+Effort = Annotated[
+    str, Field(description="Such as low, medium, high or xhigh; depends on the model.", pattern=r"^[a-z]{1,20}$")
+]
+Summary = Annotated[
+    Literal["none", "auto", "concise", "detailed"], Field(description="How much reasoning Codex records in the chat.")
+]
+
+
+class ChatTools:
+    def __init__(self, codex: AgentSpec, owner: str, turns: Turns) -> None:
+        self._codex, self._owner, self._turns = codex, owner, turns
+
+    async def chat(
+        self,
+        call: Context,
+        prompt: Prompt,
+        model: Model = None,
+        sandbox: Sandbox = True,
+        yolo: Yolo = False,
+        reasoningEffort: Effort = "medium",
+        reasoningSummary: Summary = "none",
+    ) -> str:
+        """Ask Codex one thing in a new chat, in this server's working directory, and return its answer.
+
+        Call this when the user wants Codex to do or judge something; to go on in an existing chat, use
+        codex_send_task. Unless sandbox is false, Codex may edit files in that directory. What it asks permission for is
+        denied.
+        """
+        settings = _settings(model, sandbox, yolo, reasoningEffort, reasoningSummary)
+        return await self._ask(call, Turn(checked_text(prompt)), settings)
+
+    async def analyze_file(
+        self,
+        call: Context,
+        filePath: Annotated[str, Field(description="Absolute, or relative to this server's working directory.")],
+        prompt: Prompt = "Please analyze this file",
+        model: Model = None,
+        sandbox: Sandbox = True,
+        yolo: Yolo = False,
+        reasoningEffort: Effort = "medium",
+        reasoningSummary: Summary = "none",
+    ) -> str:
+        """Ask Codex about one existing file or picture in a new chat, and return its answer.
+
+        Call this when the user wants Codex to review or explain a file. Unless sandbox is false, Codex may edit files
+        in this server's working directory. What it asks permission for is denied.
+        """
+        path = existing_file(filePath)
+        settings = _settings(model, sandbox, yolo, reasoningEffort, reasoningSummary)
+        return await self._ask(call, Turn(checked_text(prompt), context=f"File: {path}", files=[path]), settings)
+
+    async def _ask(self, call: Context, question: Turn, settings: Json) -> str:
+        session = CodexSession(self._codex, self._owner, settings)
+        turn = self._turns.start(session, question._replace(conversation=Conversation(cwd=str(Path.cwd()))))
+        if await turn.wait(call, enough=lambda: turn.seconds_in_trouble >= UNREACHABLE_SECONDS):
+            return turn.task.result().text
+        turn.stop()
+        detail = turn.trouble.detail if turn.trouble else ""
+        raise UserError(
+            "model_unreachable", f"Codex cannot reach its model ({detail}), so the turn was stopped. Check the network."
+        )
+
+
+def _settings(model: str | None, sandbox: bool, yolo: bool, effort: str, summary: str) -> Json:
+    return {
+        "model": model or None,
+        "sandbox": "workspace-write" if sandbox else "read-only",
+        "approvalPolicy": "never" if yolo else None,
+        "config": {"model_reasoning_effort": effort, "model_reasoning_summary": summary},
+    }

@@ -1,0 +1,126 @@
+"""The tools that continue one of the user's own Codex chats. Their docstrings are what the calling model reads."""
+
+import time
+from typing import Annotated
+
+from mcp.server.mcpserver import Context
+from pydantic import Field
+
+from exf_weixin.agents.base import Turn
+from exf_weixin.agents.codex import TurnInterrupted, chat_status, find_chat, list_chats, open_session
+from exf_weixin.config import AgentSpec
+from exf_weixin.errors import AgentError, Cause, UserError
+from exf_weixin.mcp.results import as_json
+from exf_weixin.mcp.selection import Selection
+from exf_weixin.mcp.turns import Turns, WatchedTurn
+from exf_weixin.model import Conversation, Json
+from exf_weixin.text import checked_text
+
+# With one more wait for progress, a call stays within 90 seconds.
+WAIT_SECONDS = 88.0
+
+
+class TaskTools:
+    def __init__(self, codex: AgentSpec, owner: str, selection: Selection, turns: Turns) -> None:
+        self._codex, self._owner, self._selection, self._turns = codex, owner, selection, turns
+        self._running: dict[str, WatchedTurn] = {}  # by chat
+
+    async def list(self) -> str:
+        """List the 20 latest Codex chats on this computer as [{number, title, selected, status}].
+
+        Call this when the user says "Codex任务" or asks which Codex chats or tasks there are. Show them every number
+        with its title, and let them choose. Changes no chat.
+        """
+        chats = await list_chats(self._codex, self._owner)
+        self._selection.remember_list([chat.id for chat in chats])
+        selected = self._selection.selected()
+        return as_json(
+            [
+                {
+                    "number": number,
+                    "title": chat.title,
+                    "selected": chat.id == selected,
+                    "status": "active" if chat.id in self._running else chat.status,
+                }
+                for number, chat in enumerate(chats, 1)
+            ]
+        )
+
+    async def select(self, number: Annotated[int, Field(description="From the last codex_list_tasks.")]) -> str:
+        """Select the Codex chat that codex_send_task and codex_task_status act on.
+
+        Call this when the user answers the list with a number; never guess one. The numbers are those last listed, even
+        if the order has changed since. The choice is kept across restarts. Sends nothing to Codex.
+        """
+        chat = await find_chat(self._codex, self._owner, self._selection.numbered(number))
+        self._selection.select(chat.id)
+        return as_json({"selected": True, "title": chat.title})
+
+    async def status(self) -> str:
+        """Report on the selected Codex chat: {title, turnCount, latestTurnStatus, latestTurnId}, and reply if any.
+
+        Call this when the user says "查状态" or asks how the task is going, and to fetch the reply after
+        codex_send_task returned still_running. latestTurnStatus is completed, failed, interrupted, inProgress, or
+        unfinished (running in another Codex program, or that program died). Changes nothing.
+        """
+        chat_id = self._selected()
+        running = self._running.get(chat_id)
+        status = await chat_status(self._codex, self._owner, chat_id)
+        ours = running and status.latest_turn_status == "unfinished"
+        result = {
+            "title": status.title,
+            "turnCount": status.turn_count,
+            "latestTurnStatus": "inProgress" if ours else status.latest_turn_status,
+            "latestTurnId": status.latest_turn_id,
+        }
+        return as_json(result | ({"reply": status.reply} if status.reply else {}) | _remarks(running))
+
+    async def send(
+        self,
+        message: Annotated[str, Field(description="The user's own words: do not rewrite, translate or add to them.")],
+        call: Context,
+    ) -> str:
+        """Send the user's message, unchanged, into the selected Codex chat and wait up to 90 seconds: {state, reply}.
+
+        Codex may edit files and run commands there, within the user's own Codex settings. What it asks permission for
+        is denied and listed in `denied`. Relay the reply as it is. state is completed, failed, interrupted,
+        still_running (do not send it again: call codex_task_status later) or writer_busy (nothing was sent: the chat
+        is working, or open in another Codex program).
+        """
+        deadline = time.monotonic() + WAIT_SECONDS
+        text, chat_id = checked_text(message), self._selected()
+        chat = await find_chat(self._codex, self._owner, chat_id)
+        if chat_id in self._running:
+            return as_json({"state": "writer_busy", "reply": "", "error": "The previous message is still running."})
+        conversation = Conversation(cwd=chat.cwd, session_id=chat_id, pinned=True)
+        turn = self._turns.start(open_session(self._codex, self._owner), Turn(text, conversation))
+        self._running[chat_id] = turn
+        turn.task.add_done_callback(lambda _: self._running.pop(chat_id))
+        if await turn.wait(call, enough=lambda: time.monotonic() >= deadline):
+            return as_json(_outcome(turn) | _remarks(turn))
+        return as_json({"state": "still_running", "reply": ""} | _remarks(turn))
+
+    def _selected(self) -> str:
+        if (chat_id := self._selection.selected()) is None:
+            raise UserError("not_selected", "No chat is selected. Call codex_list_tasks, then codex_select_task.")
+        return chat_id
+
+
+def _outcome(turn: WatchedTurn) -> Json:
+    try:
+        return {"state": "completed", "reply": turn.task.result().text}
+    except TurnInterrupted:
+        return {"state": "interrupted", "reply": ""}
+    except AgentError as error:
+        if state := {Cause.WRITER_BUSY: "writer_busy", Cause.TURN_FAILED: "failed"}.get(error.cause):
+            return {"state": state, "reply": "", "error": str(error)}
+        raise
+
+
+def _remarks(turn: WatchedTurn | None) -> Json:
+    remarks: Json = {}
+    if turn and turn.denied:
+        remarks["denied"] = turn.denied
+    if turn and turn.trouble and not turn.task.done():
+        remarks["warning"] = str(turn.trouble)
+    return remarks

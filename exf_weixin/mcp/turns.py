@@ -1,0 +1,91 @@
+"""Runs Codex's turns for tool calls.
+
+Each turn is a task of its own, because it can outlive its call, and because the SDK cancels a call again at every
+`await`, which would cut short the turn's own way of stopping.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from mcp.server.mcpserver import Context
+
+from exf_weixin.agents.base import Session, Turn
+from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.model import Answer, Decision, Permission
+
+PROGRESS_SECONDS = 2.0
+
+
+class WatchedTurn:
+    """A running turn, and its host. Nobody is there to approve, so every request is denied."""
+
+    def __init__(self, session: Session, turn: Turn) -> None:
+        self.denied: list[str] = []
+        self.trouble: AgentError | None = None  # what keeps Codex from working, until it works again
+        self._trouble_began = 0.0
+        self._began = time.monotonic()
+        self._step = "starting Codex"
+        self.task: asyncio.Task[Answer] = asyncio.create_task(session.run(turn, self))
+
+    @property
+    def seconds_in_trouble(self) -> float:
+        return time.monotonic() - self._trouble_began if self.trouble else 0
+
+    async def wait(self, call: Context, *, enough: Callable[[], bool]) -> bool:
+        """Report progress until the turn ends (True) or we have waited `enough`. Cancelling this stops the turn."""
+        try:
+            while not (self.task.done() or enough()):
+                await call.report_progress(time.monotonic() - self._began, message=str(self.trouble or self._step))
+                await asyncio.wait([self.task], timeout=PROGRESS_SECONDS)
+        except BaseException:
+            self.stop()
+            raise
+        return self.task.done()
+
+    def stop(self) -> None:
+        # Once only: a second cancellation would land in the middle of the interrupt.
+        if not self.task.cancelling():
+            self.task.cancel()
+
+    async def starting(self, session_id: str | None = None) -> None:
+        self.step("waiting for the model")
+
+    async def accepted(self, task_id: str) -> None:
+        self.step("accepted")
+
+    def step(self, description: str) -> None:
+        self._step, self.trouble = description, None
+
+    async def warn(self, cause: Cause, detail: str = "") -> None:
+        if self.trouble is None:
+            self._trouble_began = time.monotonic()
+        self.trouble = AgentError(Outcome.REJECTED, cause, detail)
+
+    async def permit(self, request: Permission) -> Decision:
+        self.denied.append(request.detail)
+        return Decision.DENY
+
+
+class Turns:
+    """The turns of this server. None outlives it."""
+
+    def __init__(self) -> None:
+        self._running: set[WatchedTurn] = set()
+
+    def start(self, session: Session, turn: Turn) -> WatchedTurn:
+        watched = WatchedTurn(session, turn)
+        self._running.add(watched)
+        watched.task.add_done_callback(lambda _: self._forget(watched))
+        return watched
+
+    async def aclose(self) -> None:
+        for watched in self._running:
+            watched.stop()
+        await asyncio.gather(*(watched.task for watched in self._running), return_exceptions=True)
+
+    def _forget(self, watched: WatchedTurn) -> None:
+        self._running.remove(watched)
+        # Codex has recorded how a turn ended that no call waits for; asyncio need not log it.
+        if not watched.task.cancelled():
+            watched.task.exception()
