@@ -28,6 +28,23 @@ class Lane(NamedTuple):
     agent_id: str
 
 
+class Offer(StrEnum):
+    """What the last reply invited, which gives a bare word or number in the next message its meaning."""
+
+    NOTHING = ""
+    RETRY = "retry"
+    CODEX = "codex"
+
+
+class Contact(NamedTuple):
+    id: str
+    agent_id: str | None = None  # the current agent
+    bound_at: float | None = None
+    wrote_at: float | None = None
+    offer: Offer = Offer.NOTHING
+    lapsed: bool = False  # a permission request has ended unanswered since they last wrote
+
+
 class Conversation(NamedTuple):
     """Where a message runs. `/new`, `/cwd` and `/codex N` open another, so waiting messages keep theirs."""
 
@@ -177,6 +194,36 @@ class Reply(NamedTuple):
     id: int = 0
 
 
+class Piece(NamedTuple):
+    """As much of a reply as fits in one bubble."""
+
+    id: int
+    kind: ReplyKind
+    agent_id: str
+    text: str = ""
+    file: str | None = None
+    refusals: int = 0
+
+
+class Bubble(NamedTuple):
+    """One send. All of it is stored before the first attempt, so that a repeat is the same send."""
+
+    id: int
+    contact: str
+    client_id: str
+    item: Json
+    buries: int | None = None  # the piece that is undeliverable if WeChat takes this bubble
+
+
+class Window(NamedTuple):
+    """What WeChat lets us send to a contact since they last wrote."""
+
+    token: str
+    serial: int = 0  # counts the reopenings
+    used: int = 0
+    closed: bool = False
+
+
 class Image(NamedTuple):
     data: bytes
     mime_type: str
@@ -202,6 +249,23 @@ class Decision(StrEnum):
     ONCE = "once"
     ALWAYS = "always"
     DENY = "deny"
+
+
+class OpenRequest(NamedTuple):
+    number: int
+    agent_id: str
+    summary: str
+    seen_at: float | None  # when it reached the phone
+
+
+class Errand(NamedTuple):
+    """A chat command whose answer takes outside work. Stored, so that a crash does not leave it unanswered."""
+
+    id: int
+    lane: Lane
+    conversation_id: int
+    name: str
+    arguments: tuple[str, ...]
 
 
 class Option(NamedTuple):

@@ -31,10 +31,14 @@ def too_long(text: str) -> bool:
     return len(text.encode(errors="replace")) > MAX_TEXT_BYTES
 
 
+def too_large() -> UserError:
+    return UserError("too_large", "The text is over the limit of 1 MB. Shorten it, or send it as a file.")
+
+
 def checked_text(text: str) -> str:
     """Text given to a command, ready to be stored."""
     if too_long(text):
-        raise UserError("too_large", "The text is over the limit of 1 MB. Shorten it, or send it as a file.")
+        raise too_large()
     if not text.strip():
         raise UserError("empty_text", "The text is empty. Give the words to send.")
     return well_formed(text)

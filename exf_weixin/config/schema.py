@@ -48,6 +48,10 @@ class AgentSpec(NamedTuple):
     def names(self) -> tuple[str, ...]:
         return (self.alias, *self.aliases)
 
+    def runs_like(self, other: "AgentSpec") -> bool:
+        """Whether a process started for `other` serves this too."""
+        return (self.kind, self.preset, self.command, self.env) == (other.kind, other.preset, other.command, other.env)
+
     def public(self) -> Json:
         """What may be printed: arguments, variables and a URL's user part can all hold secrets."""
         shown = {"name": self.name, "alias": self.alias, "aliases": list(self.aliases), "kind": self.kind}

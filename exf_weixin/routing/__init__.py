@@ -1,0 +1,1 @@
+"""From a person's text to what they mean. Pure functions only."""

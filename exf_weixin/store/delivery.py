@@ -1,0 +1,103 @@
+"""A reply's way out: its pieces, the bubbles that carry them, and each contact's send window."""
+
+import json
+from collections.abc import Sequence
+
+from exf_weixin.model import Bubble, Json, Piece, Reply, ReplyKind, Window
+from exf_weixin.store.table import Table, as_json
+
+_PRIORITY = {ReplyKind.REQUEST: 0, ReplyKind.COMMAND: 1}
+_LOOKAHEAD = 100  # pieces considered for the next bubble, and bubbles searched for a quoted text
+
+
+class Delivery(Table):
+    def window(self, contact: str) -> Window | None:
+        row = self._row("SELECT token, serial, used, closed FROM windows WHERE contact = ?", contact)
+        return Window(row[0], row[1], row[2], bool(row[3])) if row else None
+
+    def set_window(self, contact: str, window: Window) -> None:
+        self._run("INSERT OR REPLACE INTO windows VALUES (?, ?, ?, ?, ?)", contact, *window)
+
+    def forget_windows(self) -> None:
+        self._run("DELETE FROM windows")
+
+    def cut(self, reply: Reply, parts: Sequence[tuple[str, str | None]]) -> None:
+        """Store a reply's pieces, each a text or a file."""
+        sql = "INSERT INTO pieces (reply_id, contact, priority, text, file) VALUES (?, ?, ?, ?, ?)"
+        for text, file in parts:
+            self._run(sql, reply.id, reply.contact, _PRIORITY.get(reply.kind, 2), text, file)
+        self._run("UPDATE replies SET state = 'cut' WHERE id = ?", reply.id)
+
+    def waiting(self, contact: str) -> list[Piece]:
+        condition = "pieces.contact = ? AND bubble_id IS NULL ORDER BY priority, pieces.id LIMIT ?"
+        return self._pieces(condition, contact, _LOOKAHEAD)
+
+    def piece(self, id: int) -> Piece | None:
+        return next(iter(self._pieces("pieces.id = ?", id)), None)
+
+    def pieces_in(self, bubble_id: int) -> list[Piece]:
+        return self._pieces("bubble_id = ?", bubble_id)
+
+    def remove_piece(self, id: int) -> int:
+        """Returns its reply's id."""
+        reply_id: int = self._value("SELECT reply_id FROM pieces WHERE id = ?", id)
+        self._run("DELETE FROM pieces WHERE id = ?", id)
+        return reply_id
+
+    def cap_refusals(self, contact: str, most: int) -> None:
+        sql = "UPDATE pieces SET refusals = ?1 WHERE contact = ?2 AND bubble_id IS NULL AND refusals > ?1"
+        self._run(sql, most, contact)
+
+    def fix(self, contact: str, client_id: str, item: Json, pieces: Sequence[Piece], buries: int | None) -> Bubble:
+        sql = "INSERT INTO bubbles (contact, client_id, item, buries) VALUES (?, ?, ?, ?)"
+        id = self._insert(sql, contact, client_id, as_json(item), buries)
+        for piece in pieces:
+            self._run("UPDATE pieces SET bubble_id = ? WHERE id = ?", id, piece.id)
+        return Bubble(id, contact, client_id, item, buries)
+
+    def in_flight(self, contact: str) -> Bubble | None:
+        row = self._row(
+            "SELECT id, client_id, item, buries FROM bubbles WHERE contact = ? AND sent_at IS NULL", contact
+        )
+        return Bubble(row[0], contact, row[1], json.loads(row[2]), row[3]) if row else None
+
+    def dissolve(self, bubble: Bubble, *, refused: bool) -> None:
+        """Its pieces wait again, for a bubble with another id."""
+        self._run("UPDATE pieces SET bubble_id = NULL, refusals = refusals + ? WHERE bubble_id = ?", refused, bubble.id)
+        self._run("DELETE FROM bubbles WHERE id = ?", bubble.id)
+
+    def mark_sent(self, bubble: Bubble, at: float, message_id: str | None, *, confirmed: bool) -> list[int]:
+        """Returns the replies that this bubble completed."""
+        sql = "UPDATE bubbles SET sent_at = ?, confirmed = ?, message_id = ? WHERE id = ?"
+        self._run(sql, at, confirmed, message_id, bubble.id)
+        self._run("UPDATE pieces SET text = '' WHERE bubble_id = ?", bubble.id)
+        return self._column(
+            """SELECT DISTINCT reply_id FROM pieces AS sent WHERE bubble_id = ?
+               AND NOT EXISTS (SELECT 1 FROM pieces WHERE reply_id = sent.reply_id AND bubble_id IS NULL)""",
+            bubble.id,
+        )
+
+    def count_sent_since(self, contact: str, time: float) -> int:
+        sent = self._value("SELECT count(*) FROM bubbles WHERE contact = ? AND sent_at > ?", contact, time)
+        return int(sent) + (self.in_flight(contact) is not None)
+
+    def count_unconfirmed(self) -> int:
+        return int(self._value("SELECT count(*) FROM bubbles WHERE confirmed = 0"))
+
+    def find_bubble(self, contact: str, message_id: str | None, text: str) -> int | None:
+        """One of this contact's bubbles, never another's: by its id, else by its text."""
+        sql = "SELECT id FROM bubbles INDEXED BY bubbles_by_message WHERE message_id = ? AND contact = ?"
+        if (found := self._value(sql, message_id, contact)) or not text:
+            return int(found) if found else None
+        recent = self._run(
+            "SELECT id, item FROM bubbles WHERE contact = ? ORDER BY sent_at DESC LIMIT ?", contact, _LOOKAHEAD
+        )
+        return next((id for id, item in recent.fetchall() if json.loads(item).get("text_item") == {"text": text}), None)
+
+    def _pieces(self, condition: str, *values: object) -> list[Piece]:
+        rows = self._run(
+            f"""SELECT pieces.id, kind, agent_id, pieces.text, pieces.file, refusals
+                FROM pieces CROSS JOIN replies ON replies.id = reply_id WHERE {condition}""",
+            *values,
+        )
+        return [Piece(row[0], ReplyKind(row[1]), *row[2:]) for row in rows]

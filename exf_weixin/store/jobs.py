@@ -1,0 +1,112 @@
+"""The queue. Each condition on `status` is spelled as its partial index spells it, or SQLite would scan."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from exf_weixin.model import Errand, Invoke, Job, Lane, Reason, Status
+from exf_weixin.store.table import Table, as_json
+
+_LIVE = "status IN ('queued', 'held')"
+_DEAD = "status IN ('dead', 'discarded')"
+_RETRIABLE = "status IN ('held', 'dead')"
+_COLUMNS = ", ".join(Job._fields)
+# For lists, which would otherwise read every message whole.
+_BRIEF = _COLUMNS.replace("text", "substr(text, 1, 200)").replace("quoted", "''")
+_PROGRESS = (
+    "queued_at",
+    "status",
+    "invoke",
+    "task_id",
+    "attempts",
+    "last_error",
+    "next_retry_at",
+    "reason",
+    "ended_at",
+)
+
+
+def _job(row: Sequence[Any]) -> Job:
+    stored: Any = Job(*row)
+    job: Job = stored._replace(
+        attachments=tuple(json.loads(stored.attachments)),
+        status=Status(stored.status),
+        invoke=Invoke(stored.invoke),
+        reason=stored.reason and Reason(stored.reason),
+    )
+    return job
+
+
+class Jobs(Table):
+    def add(self, job: Job) -> None:
+        values = (as_json(value) if isinstance(value, tuple) else value for value in job)
+        self._run(f"INSERT INTO jobs ({_COLUMNS}) VALUES ({', '.join('?' * len(job))})", *values)
+
+    def save(self, job: Job) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in _PROGRESS)
+        self._run(f"UPDATE jobs SET {assignments} WHERE key = ?", *(getattr(job, name) for name in _PROGRESS), job.key)
+
+    def move_to_back(self, key: str) -> None:
+        self._run("UPDATE jobs SET position = (SELECT max(position) + 1 FROM jobs) WHERE key = ?", key)
+
+    def get(self, key: str) -> Job | None:
+        return self._one("WHERE key = ?", key)
+
+    def head(self, lane: Lane) -> Job | None:
+        return self._one(f"WHERE contact = ? AND agent_id = ? AND {_LIVE} ORDER BY position LIMIT 1", *lane)
+
+    def is_held(self, lane: Lane) -> bool:
+        sql = f"SELECT status FROM jobs WHERE contact = ? AND agent_id = ? AND {_LIVE} ORDER BY position LIMIT 1"
+        return bool(self._value(sql, *lane) == Status.HELD)
+
+    def lanes(self) -> list[Lane]:
+        return [Lane(*row) for row in self._run(f"SELECT DISTINCT contact, agent_id FROM jobs WHERE {_LIVE}")]
+
+    def count_live(self, contact: str | None = None) -> int:
+        if contact is None:
+            return int(self._value(f"SELECT count(*) FROM jobs WHERE {_LIVE}"))
+        return int(self._value(f"SELECT count(*) FROM jobs WHERE contact = ? AND {_LIVE}", contact))
+
+    def count_dead(self) -> int:
+        return int(self._value(f"SELECT count(*) FROM jobs WHERE {_DEAD}"))
+
+    def count_retriable(self, contact: str) -> int:
+        return int(self._value(f"SELECT count(*) FROM jobs WHERE contact = ? AND {_RETRIABLE}", contact))
+
+    # The lists hold only the start of each text.
+
+    def live(self, limit: int = -1) -> list[Job]:
+        return self._brief(f"INDEXED BY jobs_live WHERE {_LIVE} ORDER BY position LIMIT ?", limit)
+
+    def live_of(self, contact: str) -> list[Job]:
+        return self._brief(f"WHERE contact = ? AND {_LIVE} ORDER BY position", contact)
+
+    def dead(self, limit: int = -1) -> list[Job]:
+        """The latest `limit`, oldest first."""
+        return self._brief(f"WHERE {_DEAD} ORDER BY ended_at DESC, position DESC LIMIT ?", limit)[::-1]
+
+    def retriable(self, contact: str, limit: int) -> list[Job]:
+        """The latest `limit` held jobs and dead letters, oldest first."""
+        return self._brief(f"WHERE contact = ? AND {_RETRIABLE} ORDER BY position DESC LIMIT ?", contact, limit)[::-1]
+
+    def _one(self, condition: str, *values: object) -> Job | None:
+        row = self._row(f"SELECT {_COLUMNS} FROM jobs {condition}", *values)
+        return _job(row) if row else None
+
+    def _brief(self, condition: str, *values: object) -> list[Job]:
+        return [_job(row) for row in self._run(f"SELECT {_BRIEF} FROM jobs {condition}", *values)]
+
+
+class Errands(Table):
+    def add(self, lane: Lane, conversation_id: int, name: str, arguments: Sequence[str]) -> None:
+        self._run("INSERT INTO errands VALUES (NULL, ?, ?, ?, ?, ?)", *lane, conversation_id, name, as_json(arguments))
+
+    def lanes(self) -> list[Lane]:
+        return [Lane(*row) for row in self._run("SELECT DISTINCT contact, agent_id FROM errands")]
+
+    def first(self, lane: Lane) -> Errand | None:
+        row = self._row("SELECT * FROM errands WHERE contact = ? AND agent_id = ? ORDER BY id LIMIT 1", *lane)
+        return Errand(row[0], lane, row[3], row[4], tuple(json.loads(row[5]))) if row else None
+
+    def remove(self, id: int) -> None:
+        self._run("DELETE FROM errands WHERE id = ?", id)

@@ -1,0 +1,58 @@
+"""Replies waiting to be shown, and those already shown, for quotes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from exf_weixin.model import Reply, ReplyKind
+from exf_weixin.store.table import Table
+
+_SELECT = f"SELECT {', '.join(Reply._fields)} FROM replies"
+
+
+def _reply(row: Sequence[Any]) -> Reply:
+    return Reply(row[0], ReplyKind(row[1]), *row[2:])
+
+
+class Outbox(Table):
+    def post(self, reply: Reply) -> int:
+        sql = "INSERT INTO replies (contact, kind, text, agent_id, label, file) VALUES (?, ?, ?, ?, ?, ?)"
+        return self._insert(sql, reply.contact, reply.kind, reply.text, reply.agent_id, reply.label, reply.file)
+
+    def uncut(self, contact: str) -> list[Reply]:
+        return self._replies("WHERE contact = ? AND state = 'whole' AND ended_at IS NULL ORDER BY id", contact)
+
+    def end(self, id: int, at: float, *, sent: bool) -> None:
+        sql = "UPDATE replies SET state = ?, ended_at = ? WHERE id = ? AND ended_at IS NULL"
+        self._run(sql, "sent" if sent else "failed", at, id)
+
+    def withdraw(self, id: int, now: float) -> None:
+        """Drop whatever part of a reply has not left yet."""
+        self._run("DELETE FROM pieces WHERE reply_id = ? AND bubble_id IS NULL", id)
+        self.end(id, now, sent=False)
+
+    def was_sent(self, id: int) -> bool | None:
+        """None while it waits."""
+        state = self._value("SELECT state FROM replies WHERE id = ? AND ended_at IS NOT NULL", id)
+        return None if state is None else bool(state == "sent")
+
+    def contacts_waiting(self) -> list[str]:
+        return self._column(
+            """SELECT contact FROM replies WHERE ended_at IS NULL
+               UNION SELECT contact FROM pieces WHERE bubble_id IS NULL
+               UNION SELECT contact FROM bubbles INDEXED BY bubbles_one_in_flight WHERE sent_at IS NULL"""
+        )
+
+    def count_waiting(self, contact: str | None = None) -> int:
+        sql = "SELECT count(*) FROM replies WHERE ended_at IS NULL AND contact = coalesce(?, contact)"
+        return int(self._value(sql, contact))
+
+    def latest_answer(self, contact: str) -> tuple[str, str] | None:
+        found = self._replies("WHERE contact = ? AND kind = 'answer' ORDER BY id DESC LIMIT 1", contact)
+        return (found[0].agent_id, found[0].text) if found else None
+
+    def in_bubble(self, bubble_id: int) -> list[Reply]:
+        """The whole replies that a bubble showed a part of."""
+        return self._replies("WHERE id IN (SELECT reply_id FROM pieces WHERE bubble_id = ?) ORDER BY id", bubble_id)
+
+    def _replies(self, condition: str, *values: object) -> list[Reply]:
+        return [_reply(row) for row in self._run(f"{_SELECT} {condition}", *values)]

@@ -1,0 +1,31 @@
+"""What the groups of queries share."""
+
+import json
+import sqlite3
+from typing import Any
+
+
+class Table:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def _run(self, sql: str, *values: object) -> sqlite3.Cursor:
+        return self._db.execute(sql, values)
+
+    def _insert(self, sql: str, *values: object) -> int:
+        return self._run(sql, *values).lastrowid or 0
+
+    def _row(self, sql: str, *values: object) -> Any:
+        return self._run(sql, *values).fetchone()
+
+    def _value(self, sql: str, *values: object) -> Any:
+        row = self._row(sql, *values)
+        return row[0] if row else None
+
+    def _column(self, sql: str, *values: object) -> list[Any]:
+        return [row[0] for row in self._run(sql, *values)]
+
+
+def as_json(value: object) -> str:
+    # ASCII, since text from outside can hold half a surrogate pair.
+    return json.dumps(value, separators=(",", ":"))
