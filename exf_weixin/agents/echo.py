@@ -1,0 +1,14 @@
+"""An agent that repeats what it is told, for trying the router with nothing set up."""
+
+from exf_weixin.agents.base import Host, Session, Turn
+from exf_weixin.config import AgentSpec
+from exf_weixin.model import Answer
+
+
+class EchoSession(Session):
+    async def run(self, turn: Turn, host: Host) -> Answer:
+        return Answer(f"echo: {turn.content}")
+
+
+def open_session(spec: AgentSpec, owner: str) -> Session:
+    return EchoSession()

@@ -1,0 +1,166 @@
+"""ExFlower's agents. Sending has no idempotency key, so each failure is classed by whether the task may have begun."""
+
+import asyncio
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from exf_weixin.agents.base import Host, Session, Turn
+from exf_weixin.agents.responses import TURNED_AWAY, bearer, body_of, complaint
+from exf_weixin.config import AgentSpec
+from exf_weixin.config.schema import public_url
+from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.model import Answer, Exchange, Json
+from exf_weixin.net import NOT_CONNECTED, describe, http_client
+from exf_weixin.text import well_formed
+
+BODY_BYTES = 100_000
+STEP_CHARS = 3000
+_ADAPTER = "CrewAI"
+_CALL_SECONDS = 30
+_FIRST_POLL_SECONDS, _POLL_SECONDS = 0.02, 1.0
+
+
+def server_url(configured: str | None) -> str:
+    """Worked out for each call: the port changes whenever ExFlower is launched."""
+    if url := configured or os.environ.get("EXFLOWER_URL"):
+        return url.rstrip("/")
+    with suppress(OSError, ValueError):
+        return f"http://127.0.0.1:{int((Path.home() / '.exflower' / '.server-port').read_bytes())}"
+    return "http://127.0.0.1:4000"
+
+
+def bare_id(id: str) -> str:
+    return id.removeprefix(f"{_ADAPTER}:")
+
+
+class ExFlower:
+    """Holds one new connection: on a reused one, a server that has gone away looks like a lost acknowledgement."""
+
+    def __init__(self, url: str | None, api_key: str | None, seconds: float = _CALL_SECONDS) -> None:
+        self.url = server_url(url)
+        self._key = (os.environ.get("OPENEXTEAM_API_KEY") or api_key or "").strip()
+        self._http = http_client(seconds)
+
+    async def __aenter__(self) -> "ExFlower":
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        await self._http.aclose()
+
+    async def check_health(self) -> None:
+        await self._read("/health")
+
+    async def agents(self) -> dict[str, Json]:
+        """Each agent's `name` and whether it is `connected`."""
+        body = await self._read("/api/agents")
+        listed = body.get("agents", body.get("data"))
+        if not isinstance(listed, list):
+            raise AgentError(Outcome.UNREADABLE, Cause.BAD_RESPONSE, "no list of agents")
+        found = {}
+        for agent in listed:
+            if isinstance(agent, dict) and (id := bare_id(well_formed(str(agent.get("id") or "")).strip())):
+                name = well_formed(str(agent.get("name") or "")).strip() or id
+                found[id] = {"name": name, "connected": agent.get("connected") is not False}
+        return found
+
+    async def send(self, body: bytes) -> str:
+        headers = bearer(self._key) | {b"Content-Type": b"application/json"}
+        try:
+            response = await self._http.post(f"{self.url}/api/message/send", content=body, headers=headers)
+        except (*NOT_CONNECTED, httpx.InvalidURL, httpx.UnsupportedProtocol):
+            raise AgentError(Outcome.NOT_STARTED, Cause.UNREACHABLE, f"ExFlower {public_url(self.url)}") from None
+        except httpx.HTTPError as error:
+            raise AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST, describe(error)) from None
+        answer, detail = body_of(response), complaint(response, self._key)
+        if cause := TURNED_AWAY.get(response.status_code):
+            raise AgentError(Outcome.NOT_STARTED, cause, detail)
+        if response.is_client_error:
+            raise AgentError(Outcome.REJECTED, Cause.REFUSED, detail)
+        if not response.is_success or answer.get("success") is False:
+            raise AgentError(Outcome.UNCERTAIN, Cause.SERVER_ERROR, detail)
+        if not (task_id := answer.get("taskId")) or type(task_id) not in (str, int):
+            raise AgentError(Outcome.UNCERTAIN, Cause.BAD_RESPONSE, f"{detail}, no taskId")
+        return well_formed(str(task_id))
+
+    async def result(self, task_id: str) -> Answer:
+        """Waits as long as it takes: a slow task is no failure."""
+        pause = _FIRST_POLL_SECONDS
+        while (
+            message := (await self._read(f"/api/messages/by-task/{quote(task_id, safe='')}")).get("message")
+        ) is None:
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, _POLL_SECONDS)
+        if not isinstance(message, dict) or not isinstance(message.get("content") or "", str):
+            raise AgentError(Outcome.UNREADABLE, Cause.BAD_RESPONSE, "a result of an unknown shape")
+        steps = _steps(message.get("steps") or message.get("steps_json"))
+        return Answer(message.get("content") or "", str(message.get("thinking") or ""), steps=steps)
+
+    async def _read(self, path: str) -> Json:
+        try:
+            response = await self._http.get(self.url + path, headers=bearer(self._key))
+        except (httpx.HTTPError, httpx.InvalidURL):
+            raise AgentError(Outcome.UNREADABLE, Cause.UNREACHABLE, f"ExFlower {public_url(self.url)}") from None
+        body = body_of(response)
+        if not response.is_success or body.get("success") is False:
+            cause = TURNED_AWAY.get(response.status_code, Cause.SERVER_ERROR)
+            raise AgentError(Outcome.UNREADABLE, cause, complaint(response, self._key))
+        if not body and response.content.strip() != b"{}":
+            raise AgentError(Outcome.UNREADABLE, Cause.BAD_RESPONSE, f"ExFlower {public_url(self.url)} sent no JSON")
+        return body
+
+
+class ExFlowerSession(Session):
+    def __init__(self, spec: AgentSpec) -> None:
+        self._spec = spec
+
+    async def run(self, turn: Turn, host: Host) -> Answer:
+        async with ExFlower(self._spec.base_url, self._spec.api_key) as server:
+            if not (task_id := turn.task_id):
+                body = request_body(self._spec.id, turn.content, turn.history)
+                await host.starting()
+                await host.accepted(task_id := await server.send(body))
+            return await server.result(task_id)
+
+
+def open_session(spec: AgentSpec, owner: str) -> Session:
+    return ExFlowerSession(spec)
+
+
+def request_body(agent_id: str, content: str, history: Sequence[Exchange]) -> bytes:
+    """With as many of the latest turns as fit under the server's limit."""
+    request = {"agentId": f"{_ADAPTER}:{agent_id}", "content": content, "type": "chat", "history": []}
+    room, entries = BODY_BYTES - len(_encoded(request)), list[Json]()
+    for turn in reversed(history):
+        extras = {name: value for name, value in (("steps", turn.steps), ("thinking", turn.thinking)) if value}
+        asked: Json = {"role": "user", "content": turn.user}
+        said: Json = {"role": "assistant", "content": turn.assistant}
+        # A turn too large with its steps is still worth having without them.
+        pair = next((pair for pair in ([asked, said | extras], [asked, said]) if len(_encoded(pair)) <= room), None)
+        if not pair:
+            break
+        entries[:0] = pair
+        room -= len(_encoded(pair))
+    return _encoded(request | {"history": entries})
+
+
+def _encoded(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def _steps(given: Any) -> tuple[Json, ...]:
+    if isinstance(given, str):
+        with suppress(ValueError, RecursionError):
+            given = json.loads(given)
+    steps = [step for step in given if isinstance(step, dict)] if isinstance(given, list) else []
+    return tuple(step | {"result": _result_text(step["result"])} if "result" in step else step for step in steps)
+
+
+def _result_text(result: object) -> str:
+    return (result if isinstance(result, str) else json.dumps(result, ensure_ascii=False))[:STEP_CHARS]
