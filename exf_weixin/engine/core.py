@@ -1,0 +1,76 @@
+"""What every part of the engine works with: the store, the settings, the clock and the way out."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from exf_weixin.engine.settings import Settings
+from exf_weixin.home import Home
+from exf_weixin.model import Reply
+from exf_weixin.store import Store, is_storage_fault
+from exf_weixin.text import well_formed
+
+T = TypeVar("T")
+
+_COMMIT_RETRY_SECONDS = 1
+
+
+class Channel:
+    """What the engine tells WeChat, or the terminal. Every call must return at once. This one shows nothing."""
+
+    def reply_posted(self, contact: str) -> None:
+        pass
+
+    def attachment_added(self) -> None:
+        pass
+
+    def working(self, contact: str, started: bool) -> None:
+        """A turn for this contact has started, or ended."""
+
+    def storage_trouble(self, error: Exception | None) -> None:
+        """A commit has failed, and is tried again unless this raises. None once it has succeeded."""
+        if error:
+            raise error
+
+
+class Core:
+    def __init__(
+        self,
+        home: Home,
+        store: Store,
+        settings: Callable[[], Settings],
+        channel: Channel,
+        now: Callable[[], float] = time.time,
+    ) -> None:
+        self.home = home
+        self.store = store
+        self.settings = settings
+        self.channel = channel
+        self.now = now
+
+    async def commit(self, change: Callable[[], T]) -> T:
+        """Run `change` in a transaction, again and again until the disk takes it.
+
+        So `change` reads what it needs afresh, and touches memory only through `store.after_commit`.
+        """
+        failed = False
+        while True:
+            try:
+                with self.store.transaction():
+                    result = change()
+            except Exception as error:
+                if not is_storage_fault(error):
+                    raise
+                failed = True
+                self.channel.storage_trouble(error)
+                await asyncio.sleep(_COMMIT_RETRY_SECONDS)
+            else:
+                if failed:
+                    self.channel.storage_trouble(None)
+                return result
+
+    def post(self, reply: Reply) -> int:
+        id = self.store.outbox.post(reply._replace(text=well_formed(reply.text)))
+        self.store.after_commit(lambda: self.channel.reply_posted(reply.contact))
+        return id

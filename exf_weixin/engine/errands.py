@@ -1,0 +1,107 @@
+"""The chat commands that must ask an agent or copy a file. They run beside the lane's turn, and are safe to repeat."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from exf_weixin import phrases
+from exf_weixin.config import AgentSpec
+from exf_weixin.engine import outcomes, outgoing
+from exf_weixin.engine.core import Core
+from exf_weixin.engine.sessions import AgentSource, Sessions
+from exf_weixin.engine.tasks import Workers, log_fault
+from exf_weixin.errors import AgentError
+from exf_weixin.model import Conversation, Errand, Lane, Offer, Option, Reason, Reply, ReplyKind
+from exf_weixin.text import fold
+
+CHAT_MENU = "chats"
+
+Conclusion = Callable[[], object]  # runs in the transaction that removes the errand
+
+
+class Errands:
+    def __init__(self, core: Core, sessions: Sessions, agents: AgentSource, done: Callable[[Lane], None]) -> None:
+        self._core, self._sessions, self._agents, self._done = core, sessions, agents, done
+        self.workers: Workers[Lane] = Workers(self._work)
+
+    def add(self, lane: Lane, conversation: Conversation, name: str, *arguments: str) -> None:
+        self._core.store.errands.add(lane, conversation.id, name, arguments)
+        self._core.store.after_commit(lambda: self.workers.wake(lane))
+
+    async def _work(self, lane: Lane, woken: asyncio.Event) -> None:
+        while errand := self._core.store.errands.first(lane):
+            await self._finish(errand, await self._attempt(errand))
+            self._done(lane)
+
+    async def _finish(self, errand: Errand, conclusion: Conclusion) -> None:
+        def conclude() -> None:
+            conclusion()
+            self._core.store.errands.remove(errand.id)
+
+        await self._core.commit(conclude)
+
+    async def _attempt(self, errand: Errand) -> Conclusion:
+        core, (contact, agent_id) = self._core, errand.lane
+        spec = core.settings().agents_for(contact).get(agent_id)
+        if not spec:
+            return self._saying(errand, phrases.warning(agent_id, phrases.gave_up(Reason.AGENT_REMOVED)))
+        run = {"options": self._options, "set": self._set_option, "chats": self._chats, "get": self._get}[errand.name]
+        try:
+            return await run(errand, spec, core.store.conversations.get(errand.conversation_id))
+        except AgentError as error:
+            reason = outcomes.reason_for(core, contact, error.cause, error.detail)
+            return self._saying(errand, phrases.warning(spec.alias, reason))
+        except Exception as error:
+            log_fault(f"/{errand.name}", error)
+            return self._saying(errand, phrases.NOT_UNDERSTOOD)
+
+    def _saying(self, errand: Errand, text: str = "", file: str | None = None) -> Conclusion:
+        return lambda: self._core.post(
+            Reply(errand.lane.contact, ReplyKind.COMMAND, text, errand.lane.agent_id, file=file)
+        )
+
+    async def _ask_options(self, errand: Errand, spec: AgentSpec, conversation: Conversation) -> Sequence[Option]:
+        async with self._sessions.use(errand.lane, spec, conversation.id) as session:
+            return await session.options(conversation)
+
+    async def _options(self, errand: Errand, spec: AgentSpec, conversation: Conversation) -> Conclusion:
+        return self._saying(errand, phrases.options(spec.alias, await self._ask_options(errand, spec, conversation)))
+
+    async def _set_option(self, errand: Errand, spec: AgentSpec, conversation: Conversation) -> Conclusion:
+        name, typed = errand.arguments
+        options = await self._ask_options(errand, spec, conversation)
+        option = next((option for option in options if fold(name) in (fold(option.id), fold(option.name))), None)
+        if not option:
+            return self._saying(errand, phrases.no_such_option(name, spec.alias, options))
+        value = next((choice for choice in option.choices or [typed] if fold(choice) == fold(typed)), None)
+        if value is None:
+            return self._saying(errand, phrases.no_such_value(option, typed))
+        chosen = {**conversation.options, option.id: value}
+        applied = await self._ask_options(errand, spec, conversation._replace(options=chosen))
+        if not any((now.id, now.value) == (option.id, value) for now in applied):
+            return self._saying(errand, phrases.no_such_value(option, typed))
+
+        def keep() -> None:
+            self._core.store.conversations.set_options(errand.lane, conversation.id, chosen)
+            self._saying(errand, phrases.option_set(spec.alias, option.id, value))()
+
+        return keep
+
+    async def _chats(self, errand: Errand, spec: AgentSpec, conversation: Conversation) -> Conclusion:
+        chats = await self._agents.codex_chats(spec)
+
+        def show() -> None:
+            contacts, contact = self._core.store.contacts, errand.lane.contact
+            contacts.set_menu(contact, CHAT_MENU, [(spec.id, *chat) for chat in chats])
+            contacts.update(contact, offer=Offer.CODEX if chats else Offer.NOTHING)
+            self._saying(errand, phrases.chat_menu(chats) if chats else phrases.NO_CHATS)()
+
+        return show
+
+    async def _get(self, errand: Errand, spec: AgentSpec, conversation: Conversation) -> Conclusion:
+        path = Path(errand.arguments[0])
+        try:
+            file = await asyncio.to_thread(outgoing.stage_from_directory, self._core.home, conversation.cwd, path)
+        except outgoing.NotSent as refusal:
+            return self._saying(errand, str(refusal))
+        return self._saying(errand, file=file)

@@ -1,0 +1,82 @@
+"""Files on their way out. Each is copied to the outbox folder first, so that later changes cannot lose it."""
+
+import mimetypes
+import os
+import stat
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+from exf_weixin import phrases
+from exf_weixin.files import replacing, safe_name
+from exf_weixin.home import Home
+from exf_weixin.model import MAX_FILE_BYTES, Image
+
+
+class TooLarge(Exception):
+    pass
+
+
+class NotSent(Exception):
+    """Its text tells the reader why."""
+
+
+def stage(home: Home, name: str, chunks: Iterable[bytes]) -> str:
+    """Returns the copy's name in the outbox folder."""
+    home.outbox.mkdir(mode=0o700, exist_ok=True)
+    staged = f"{uuid.uuid4().hex}-{safe_name(name)}"
+    with replacing(home.outbox / staged) as file:
+        for chunk in chunks:
+            if file.tell() + len(chunk) > MAX_FILE_BYTES:
+                raise TooLarge
+            file.write(chunk)
+    return staged
+
+
+def shown_name(staged: str) -> str:
+    return staged.partition("-")[2]
+
+
+def stage_file(home: Home, path: Path) -> str:
+    """Raises TooLarge or OSError."""
+    found = path.stat()
+    if not stat.S_ISREG(found.st_mode):
+        raise OSError(0, "Not a regular file")
+    if found.st_size > MAX_FILE_BYTES:
+        raise TooLarge
+    with path.open("rb") as source:
+        return stage(home, path.name, iter(lambda: source.read(2**20), b""))
+
+
+def stage_image(home: Home, image: Image) -> str:
+    name = phrases.PICTURE + (mimetypes.guess_extension(image.mime_type) or "")
+    try:
+        return stage(home, name, [image.data])
+    except (TooLarge, OSError):
+        raise NotSent(phrases.file_missing(name)) from None
+
+
+def stage_from_directory(home: Home, directory: str | None, path: Path) -> str:
+    """Only a file whose real path is inside `directory`, and never the connector's own secrets."""
+    try:
+        if directory is None:
+            raise NotSent(phrases.file_outside(path.name))
+        root = Path(directory).resolve()
+        real = (root / os.path.expanduser(path)).resolve()  # noqa: PTH111 - never raises
+        if not real.is_relative_to(root) or _is_ours(home, real):
+            raise NotSent(phrases.file_outside(path.name))
+        return stage_file(home, real)
+    except TooLarge:
+        raise NotSent(phrases.file_too_large(path.name)) from None
+    except (OSError, ValueError, RuntimeError):
+        raise NotSent(phrases.file_missing(path.name)) from None
+
+
+def _is_ours(home: Home, real: Path) -> bool:
+    # By identity, not by name: some file systems ignore letter case.
+    root = home.root.resolve()
+    every_instance = root.parent.parent if root.parent.name == "instances" else root
+    if real.parent.exists() and (root / "inbox").exists() and real.parent.samefile(root / "inbox"):
+        return False
+    ours = [path for path in (every_instance, home.config) if path.exists()]
+    return any(path.samefile(own) for path in (real, *real.parents) if path.exists() for own in ours)
