@@ -1,0 +1,1 @@
+"""WeChat's iLink protocol and its limits."""

@@ -1,0 +1,169 @@
+"""The iLink Bot API on the wire."""
+
+import base64
+import json
+import os
+import secrets
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import httpx
+
+from exf_weixin import __version__
+from exf_weixin.model import Json
+from exf_weixin.net import NOT_CONNECTED, describe, http_client
+from exf_weixin.text import excerpt
+
+OFFICIAL_VERSION = (2, 4, 9)  # of Tencent's client, whose requests ours follow
+STALE_TOKEN = -14
+HOLD_SECONDS = 35
+CALL_SECONDS = 15
+_HOLD_MARGIN_SECONDS = 10
+_GATEWAY_TIMEOUTS = (504, 524)
+_SKEW_NOISE_SECONDS = 2  # the Date header has whole seconds, and takes a while to arrive
+
+_APP_HEADERS = {
+    "iLink-App-Id": "bot",
+    "iLink-App-ClientVersion": str(int.from_bytes(bytes(OFFICIAL_VERSION))),
+}
+_BASE_INFO = {
+    "channel_version": "{}.{}.{}/exf-weixin-{}".format(*OFFICIAL_VERSION, __version__),
+    "bot_agent": f"exf-weixin/{__version__}",
+}
+
+
+class Failure(Enum):
+    NOT_CONNECTED = auto()  # the request certainly did not arrive
+    TIMED_OUT = auto()  # it may have been carried out; for a long poll, the usual end
+    NO_ANSWER = auto()  # it may have been carried out
+    STALE = auto()
+    REFUSED = auto()
+
+
+class WeChatError(Exception):
+    def __init__(self, failure: Failure, detail: str) -> None:
+        super().__init__(detail)
+        self.failure = failure
+
+
+class Updates(NamedTuple):
+    messages: list[Any]
+    cursor: str
+    skew: float  # add to WeChat's times to get this computer's
+
+
+class Receipt(NamedTuple):
+    message_id: str | None
+    bare: bool  # only {"ret": 0}, which has been seen for messages that never arrived
+
+
+def login_url() -> str:
+    return os.environ.get("EXF_WEIXIN_ILINK_URL") or "https://ilinkai.weixin.qq.com"
+
+
+class ILink:
+    def __init__(self, base_url: str | None, token: str | None = None, proxy: str | None = None) -> None:
+        self.http = http_client(CALL_SECONDS, proxy)
+        self._base = f"{(base_url or login_url()).rstrip('/')}/ilink/bot/"
+        self._token = token
+        self._hold = float(HOLD_SECONDS)
+
+    async def close(self) -> None:
+        await self.http.aclose()
+
+    async def qr_code(self, known_tokens: list[str]) -> Json:
+        return _content(await self._post("get_bot_qrcode?bot_type=3", {"local_token_list": known_tokens}))
+
+    async def qr_status(self, qrcode: str, verify_code: str | None, seconds: float) -> Json:
+        params = {"qrcode": qrcode} | ({"verify_code": verify_code} if verify_code else {})
+        return _content(await self._request("GET", "get_qrcode_status", seconds, headers=_APP_HEADERS, params=params))
+
+    async def updates(self, cursor: str) -> Updates:
+        response = await self._post("getupdates", {"get_updates_buf": cursor}, self._hold + _HOLD_MARGIN_SECONDS)
+        content = _content(response)
+        if isinstance(hold := content.get("longpolling_timeout_ms"), int) and hold > 0:
+            self._hold = min(hold / 1000, 10 * HOLD_SECONDS)
+        messages, next_cursor = content.get("msgs") or [], content.get("get_updates_buf") or cursor
+        if not isinstance(messages, list) or not (isinstance(next_cursor, str) and next_cursor.isprintable()):
+            raise WeChatError(Failure.NO_ANSWER, "an answer of an unknown shape")
+        return Updates(messages, next_cursor, _skew(response) if messages else 0)
+
+    async def send(self, to: str, context_token: str, client_id: str, item: Json) -> Receipt:
+        message = {
+            "from_user_id": "",
+            "to_user_id": to,
+            "client_id": client_id,
+            "message_type": 2,
+            "message_state": 2,
+            "context_token": context_token,
+            "item_list": [item],
+        }
+        content = await self.call("sendmessage", {"msg": message})
+        message_id = str(content["message_id"]) if content.get("message_id") else None
+        return Receipt(message_id, bare=message_id is None and "ret" in content)
+
+    async def typing_ticket(self, contact: str, context_token: str) -> str:
+        content = await self.call("getconfig", {"ilink_user_id": contact, "context_token": context_token})
+        return str(content.get("typing_ticket") or "")
+
+    async def typing(self, contact: str, ticket: str, *, on: bool) -> None:
+        await self.call("sendtyping", {"ilink_user_id": contact, "typing_ticket": ticket, "status": 1 if on else 2})
+
+    async def announce(self, *, running: bool, seconds: float) -> None:
+        """A courtesy to the service: nothing depends on it."""
+        with suppress(WeChatError):
+            await self._post("msg/notifystart" if running else "msg/notifystop", {}, seconds)
+
+    async def call(self, path: str, body: Json) -> Json:
+        return _content(await self._post(path, body))
+
+    async def _post(self, path: str, body: Json, seconds: float = CALL_SECONDS) -> httpx.Response:
+        headers = _APP_HEADERS | {
+            "Content-Type": "application/json",
+            "AuthorizationType": "ilink_bot_token",
+            "X-WECHAT-UIN": base64.b64encode(str(secrets.randbits(32)).encode()).decode(),
+        }
+        if self._token:
+            headers["Authorization"] = f"Bearer {self._token}"
+            body = body | {"base_info": _BASE_INFO}
+        return await self._request("POST", path, seconds, headers=headers, content=json.dumps(body).encode())
+
+    async def _request(self, method: str, path: str, seconds: float, **request: Any) -> httpx.Response:
+        timeout = httpx.Timeout(seconds, connect=min(seconds, 10))
+        try:
+            return await self.http.request(method, self._base + path, timeout=timeout, **request)
+        except (*NOT_CONNECTED, httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError) as error:
+            raise WeChatError(Failure.NOT_CONNECTED, describe(error)) from None
+        except httpx.HTTPError as error:
+            failure = Failure.TIMED_OUT if isinstance(error, httpx.ReadTimeout) else Failure.NO_ANSWER
+            raise WeChatError(failure, describe(error)) from None
+
+
+def _content(response: httpx.Response) -> Json:
+    """Errors come as HTTP 200 too, and JSON under any content type."""
+    status = response.status_code
+    if status != 200:
+        failures = {401: Failure.STALE, 400: Failure.REFUSED, 413: Failure.REFUSED, 422: Failure.REFUSED}
+        failure = Failure.TIMED_OUT if status in _GATEWAY_TIMEOUTS else failures.get(status, Failure.NO_ANSWER)
+        raise WeChatError(failure, f"HTTP {status}")
+    try:
+        content = json.loads(response.content.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict):
+        raise WeChatError(Failure.NO_ANSWER, "an answer that is not JSON")
+    if codes := [code for code in (content.get("ret"), content.get("errcode")) if code]:
+        failure = Failure.STALE if STALE_TOKEN in codes else Failure.REFUSED
+        raise WeChatError(failure, excerpt(f"code {codes[0]!a} {content.get('errmsg') or ''!a}", 100))
+    return content
+
+
+def _skew(response: httpx.Response) -> float:
+    try:
+        skew = time.time() - parsedate_to_datetime(response.headers["date"]).timestamp() - 0.5
+    except (KeyError, ValueError):
+        return 0
+    return skew if abs(skew) > _SKEW_NOISE_SECONDS else 0
