@@ -1,1 +1,120 @@
-def main() -> None: ...
+"""The command line: parse, call, print. A command's module is imported only when it is used."""
+
+import importlib
+import io
+import os
+import sqlite3
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from exf_weixin import __version__
+from exf_weixin.cli.output import Invocation, global_options, print_json
+from exf_weixin.errors import UserError
+from exf_weixin.text import well_formed
+
+_MODULES = {
+    "chat": ("chat", "ask"),
+    "login": ("login", "login-status", "login-wait"),
+    "daemon": ("start", "stop", "daemon"),
+    "status": ("status",),
+    "doctor": ("doctor",),
+    "logs": ("logs",),
+    "agents": ("agents",),
+    "people": ("allow", "owner"),
+    "messages": ("send", "inject", "history"),
+    "pending": ("pending", "recover"),
+    "integrations": ("service", "skill", "mcp", "completion"),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _MODULES.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in _MODULES.items():
+            if cmd_name in names:
+                command: click.Command = getattr(
+                    importlib.import_module(f"{__name__}.{module}"), cmd_name.replace("-", "_")
+                )
+                return command
+        return None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and not args[0].startswith("-") and args[0] not in self.list_commands(ctx):
+            from difflib import get_close_matches
+
+            close = get_close_matches(args[0], self.list_commands(ctx), 1)
+            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
+        return super().resolve_command(ctx, args)
+
+
+def _print_version(context: click.Context, option: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        context.ensure_object(Invocation).emit({"version": __version__}, f"exf-weixin {__version__}")
+        context.exit()
+
+
+root = _Commands(
+    "exf-weixin",
+    help="Your whole team of AI agents in one WeChat chat.\n\n"
+    "Try the router in this terminal with `exf-weixin chat`; connect WeChat with `exf-weixin start`.",
+    params=[
+        *global_options(hidden=False),
+        click.Option(
+            ["-V", "--version"], is_flag=True, expose_value=False, callback=_print_version, help="Print the version."
+        ),
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = [well_formed(argument) for argument in (sys.argv[1:] if arguments is None else arguments)]
+    invocation = Invocation()
+    try:
+        root.main(arguments, "exf-weixin", "_EXF_WEIXIN_COMPLETE", standalone_mode=False, obj=invocation)
+    except click.UsageError as error:
+        # Parsing may have stopped before it came to the flag.
+        invocation.json = "--json" in arguments
+        if isinstance(error, click.exceptions.NoArgsIsHelpError) and not invocation.json:
+            click.echo(error.format_message())
+            return
+        command = error.ctx.command_path if error.ctx else "exf-weixin"
+        _fail(invocation, UserError("usage", f"{error.format_message()} See `{command} --help`."))
+    except Exception as error:
+        _fail(invocation, _explained(error, invocation))
+
+
+def _explained(error: Exception, invocation: Invocation) -> UserError:
+    if isinstance(error, UserError):
+        return error
+    if isinstance(error, click.Abort):
+        return UserError("interrupted", "Interrupted.")
+    if isinstance(error, sqlite3.OperationalError) or type(error) is sqlite3.DatabaseError:
+        fix = "Check the free disk space and the file's permissions; if it is damaged, restore it from a backup."
+        return UserError("storage", f"Cannot use {invocation.home.database}: {error}. {fix}")
+    if isinstance(error, OSError):
+        where = f" {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes) else " a file"
+        return UserError("io", f"Cannot use{where}: {error.strerror or error}.")
+    if invocation.verbose:
+        import traceback
+
+        traceback.print_tb(error.__traceback__)
+    return UserError("internal", f"exf-weixin hit a fault of its own ({type(error).__name__}). Add -v to see where.")
+
+
+def _fail(invocation: Invocation, error: UserError) -> NoReturn:
+    if invocation.json:
+        print_json({"success": False, "error": str(error), "code": error.code, **error.extra})
+    else:
+        click.echo(f"Error: {error}", err=True)
+    sys.exit(1)

@@ -85,6 +85,13 @@ class Command(click.Command):
         super().__init__(*args, **kwargs)
         self.params += global_options(hidden=True)
 
+    def invoke(self, ctx: click.Context) -> Any:
+        if ctx.ensure_object(Invocation).verbose:
+            from exf_weixin.daemon import logs
+
+            logs.configure(verbose=True)
+        return super().invoke(ctx)
+
 
 class Group(Command, click.Group):
     command_class = Command

@@ -1,0 +1,1 @@
+"""WeChat around the engine, and the life of the process that runs both."""

@@ -1,0 +1,76 @@
+"""`start`, `stop` and `daemon run`."""
+
+import gc
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
+from exf_weixin.config import load_config
+from exf_weixin.credentials import require_credentials
+from exf_weixin.daemon import control
+from exf_weixin.files import read_json
+
+_allow_first = click.option("--allow-first", is_flag=True, help="With no owner, the first sender becomes the owner.")
+
+
+@click.command(cls=Command)
+@click.option("--agent", metavar="PRESET_OR_COMMAND", help="Add this agent for the directory, and switch to it.")
+@click.option("--cwd", metavar="DIR", help="The directory for --agent. Default: the current one.")
+@_allow_first
+@pass_invocation
+def start(run: Invocation, agent: str | None, cwd: str | None, allow_first: bool) -> None:
+    """Start the daemon. At a terminal, first log in and find agents if need be."""
+    from exf_weixin.cli import onboarding
+
+    if cwd and agent is None:
+        raise click.UsageError("--cwd needs --agent.")
+    directory = None if agent is None else onboarding.check_project(agent, cwd)
+    if run.interactive:
+        onboarding.fill_gaps(run, find_agents=agent is None)
+    require_credentials(run.home)
+    added = onboarding.open_project(run.home, agent, directory) if agent and directory else None
+    flags = [flag for flag, wanted in (("--allow-first", allow_first), ("-v", run.verbose)) if wanted]
+    with run.spinner("Starting"):
+        result = control.start(run.home, flags)
+    state = "Started" if result["status"] == "started" else "Already running"
+    advice = onboarding.what_to_type(load_config(run.home), added)
+    if allow_first and result["status"] != "started":
+        advice += "\n--allow-first applies only when the daemon starts: run `exf-weixin stop` first."
+    result |= {"log": str(run.home.log)} | ({"agentId": added.id, "alias": added.alias} if added else {})
+    run.emit(result, f"{state}, pid {result['pid']}.\n{advice}")
+
+
+@click.command(cls=Command)
+@pass_invocation
+def stop(run: Invocation) -> None:
+    """Stop the daemon and every agent process that it started."""
+    with run.spinner("Stopping"):
+        control.stop(run.home)
+    run.emit({"status": "stopped"}, "Stopped.")
+
+
+@click.group(cls=Group)
+def daemon() -> None:
+    """Run the daemon in the foreground."""
+
+
+@daemon.command("run")
+@click.option("--once", is_flag=True, help="Poll once, do the work that is due, and exit.")
+@_allow_first
+@click.option("--env-file", type=click.Path(path_type=Path), hidden=True)
+@pass_invocation
+def run_(run: Invocation, once: bool, allow_first: bool, env_file: Path | None) -> None:
+    """Run until interrupted. One daemon runs in a home."""
+    if env_file:
+        os.environ.update(read_json(env_file, "bad_service", "Run `exf-weixin service install` again.") or {})
+    # httpx would load its own command line, and with it 5 MiB of rich and pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    from exf_weixin.daemon import runner
+
+    gc.freeze()  # what is loaded by now stays for good, so collections need not walk it
+    runner.run(run.home, once=once, allow_first=allow_first, verbose=run.verbose)
+    if run.json:
+        run.emit({"status": "stopped"}, "")

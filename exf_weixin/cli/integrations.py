@@ -1,0 +1,86 @@
+"""`service`, `skill`, `mcp` and `completion`: the ways in which other programs take up this one."""
+
+from pathlib import Path
+
+import click
+from click.shell_completion import get_completion_class
+
+from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
+from exf_weixin.install import service as services
+from exf_weixin.install import skill as skills
+
+
+@click.group(cls=Group)
+def service() -> None:
+    """Start the daemon whenever you sign in to this computer."""
+
+
+@service.command("install")
+@pass_invocation
+def install_service(run: Invocation) -> None:
+    """Install and start a systemd user unit, a launchd agent or a Windows task.
+
+    It takes this shell's PATH, proxies and API keys: run it again when they change.
+    """
+    plan = services.install(run.home)
+    result = {"status": "installed", "name": plan.name, "path": str(plan.path)}
+    run.emit(result, f"Installed {plan.path}. The daemon starts now, and whenever you sign in.")
+
+
+@service.command()
+@pass_invocation
+def uninstall(run: Invocation) -> None:
+    """Stop and remove the service. The home is kept."""
+    if services.uninstall(run.home):
+        run.emit({"status": "uninstalled"}, "Removed the service and stopped the daemon.")
+    else:
+        run.emit({"status": "not_installed"}, "No service is installed for this home.")
+
+
+@service.command("print")
+@click.option("--system", type=click.Choice(services.SYSTEMS), help="Default: this computer's.")
+@pass_invocation
+def print_(run: Invocation, system: str | None) -> None:
+    """Print the definition, and change nothing."""
+    plan = services.plan(run.home, system or services.this_system())
+    run.emit({"name": plan.name, "path": str(plan.path), "definition": plan.definition}, plan.definition.rstrip())
+
+
+@click.group(cls=Group)
+def skill() -> None:
+    """Teach your agents to run this connector for you."""
+
+
+@skill.command("install")
+@click.option("--dir", "folder", type=click.Path(path_type=Path), help="Default: where the installed agents look.")
+@pass_invocation
+def install_skill(run: Invocation, folder: Path | None) -> None:
+    """Copy the skill to DIR/weixin-connector."""
+    folders = [folder.expanduser().absolute()] if folder else skills.default_folders()
+    installed = [str(skills.install(folder)) for folder in folders]
+    run.emit({"status": "installed", "paths": installed}, "\n".join(f"Installed {path}" for path in installed))
+
+
+@click.command(cls=Command)
+@pass_invocation
+def mcp(run: Invocation) -> None:
+    """Serve Codex and WeChat as MCP tools on stdio."""
+    from exf_weixin.daemon import logs
+    from exf_weixin.mcp import serve
+
+    logs.configure(verbose=run.verbose)
+    serve(run.home)
+
+
+@click.command(cls=Command)
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@pass_invocation
+def completion(run: Invocation, shell: str) -> None:
+    """Print the shell's completion script.
+
+    For bash, add to ~/.bashrc: eval "$(exf-weixin completion bash)"
+    """
+    kind = get_completion_class(shell)
+    assert kind
+    script = kind(click.get_current_context().find_root().command, {}, "exf-weixin", "_EXF_WEIXIN_COMPLETE").source()
+    run.emit({"script": script}, script)

@@ -1,0 +1,130 @@
+"""`login`, `login-status` and `login-wait`."""
+
+import asyncio
+import time
+
+import click
+
+from exf_weixin.cli.output import Command, Invocation, pass_invocation
+from exf_weixin.config import load_config
+from exf_weixin.daemon.record import wake
+from exf_weixin.daemon.status import weixin_state
+from exf_weixin.errors import UserError
+from exf_weixin.model import Json
+from exf_weixin.weixin.client import HOLD_SECONDS
+from exf_weixin.weixin.login import ENDED, Login, drawing
+
+_WAIT_MILLISECONDS = 480_000
+_QR_CODES = 3
+_MEANINGS = {
+    "wait": "Waiting for the scan.",
+    "scaned": "Scanned. Confirm on the phone.",
+    "scaned_but_redirect": "Scanned. Confirm on the phone.",
+    "confirmed": "WeChat is connected.",
+    "expired": "The QR code has expired. Run `exf-weixin login` for a new one.",
+    "verify_code_blocked": "Too many wrong codes. Wait a little, then run `exf-weixin login` again.",
+    "binded_redirect": "WeChat says that this account is already bound, and gave no new login. Nothing was changed.",
+    "not_started": "No login is under way. Run `exf-weixin login`.",
+    "timeout": "Nobody scanned in time. Run `exf-weixin login-wait` to go on waiting.",
+}
+
+
+@click.command(cls=Command)
+@click.option("--no-wait", is_flag=True, help="Only make the QR code; follow with login-status or login-wait.")
+@click.option("--relogin", is_flag=True, help="Scan again though connected. The old login works until then.")
+@pass_invocation
+def login(run: Invocation, no_wait: bool, relogin: bool) -> None:
+    """Connect WeChat by scanning a QR code."""
+    if not relogin and (state := weixin_state(run.home))["connected"]:
+        text = f"WeChat is already connected as {state['account']}. Add --relogin to scan again."
+        run.emit({"status": "connected", **state}, text)
+    elif no_wait:
+        _new_code(run)
+        result = {"status": "waiting", "qrPngPath": str(run.home.qr_png), "qrTextPath": str(run.home.qr_text)}
+        run.emit(result, "Then run `exf-weixin login-wait`.")
+    else:
+        _report(run, scan(run))
+
+
+@click.command("login-status", cls=Command)
+@click.option("--code", help="The digits that the phone shows, when it asks for them.")
+@pass_invocation
+def login_status(run: Invocation, code: str | None) -> None:
+    """Ask WeChat once how the login stands."""
+    _report(run, _poll(run, code, HOLD_SECONDS))
+
+
+@click.command("login-wait", cls=Command)
+@click.option("--timeout", type=click.IntRange(1), default=_WAIT_MILLISECONDS, show_default=True, metavar="MS")
+@pass_invocation
+def login_wait(run: Invocation, timeout: int) -> None:
+    """Wait until the login ends or needs a code."""
+    _report(run, _wait(run, timeout / 1000))
+
+
+def scan(run: Invocation) -> Json:
+    """A whole login. At a terminal it asks for the verify code, and replaces a QR code that expires."""
+    for _ in range(_QR_CODES if run.interactive else 1):
+        _new_code(run)
+        result = _wait(run, _WAIT_MILLISECONDS / 1000)
+        while result["needsCode"] and run.interactive:
+            code = click.prompt("The digits shown on your phone", value_proc=_digits)
+            result = _wait(run, _WAIT_MILLISECONDS / 1000, code)
+        if result["status"] != "expired":
+            break
+    if result["status"] != "confirmed" and not result["needsCode"]:
+        raise UserError(result["status"], _meaning(result), **result)
+    return result
+
+
+def _digits(typed: str) -> str:
+    if not "".join(typed.split()).isdecimal():
+        raise click.UsageError("Type only the digits.")
+    return typed
+
+
+def _login(run: Invocation) -> Login:
+    return Login(run.home, load_config(run.home).weixin_proxy)
+
+
+def _new_code(run: Invocation) -> None:
+    code = asyncio.run(_login(run).begin())
+    if run.interactive:
+        click.echo(drawing(code))
+    click.echo(f"Scan the QR code with WeChat. It is saved as {run.home.qr_png}", err=run.json)
+
+
+def _poll(run: Invocation, code: str | None, seconds: float) -> Json:
+    result = asyncio.run(_login(run).poll(code, seconds))
+    if result["status"] == "confirmed":
+        wake(run.home)
+    return result
+
+
+def _wait(run: Invocation, seconds: float, code: str | None = None) -> Json:
+    deadline, trouble = time.monotonic() + seconds, None
+    with run.spinner("Waiting for the phone"):
+        while (left := deadline - time.monotonic()) > 0:
+            try:
+                result, code, trouble = _poll(run, code, min(left, HOLD_SECONDS)), None, None
+                if result["status"] in ENDED or result["needsCode"]:
+                    return result
+            except UserError as error:
+                if error.code != "wechat_unreachable":
+                    raise
+                trouble = error  # one failed poll must not cost the scan
+            time.sleep(min(0.5, left))
+    if trouble:
+        raise trouble
+    return {"status": "timeout", "needsCode": False}
+
+
+def _meaning(result: Json) -> str:
+    if result["needsCode"]:
+        return "The phone shows some digits. Run `exf-weixin login-status --code DIGITS`."
+    return _MEANINGS.get(result["status"], f"WeChat reports {result['status']!r}.")
+
+
+def _report(run: Invocation, result: Json) -> None:
+    then = " Next: `exf-weixin start`." if result["status"] == "confirmed" else ""
+    run.emit(result | {"message": _meaning(result)}, _meaning(result) + then)

@@ -1,0 +1,111 @@
+"""`send`, `inject` and `history`."""
+
+import asyncio
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from exf_weixin.cli import roster
+from exf_weixin.cli.output import Command, Invocation, pass_invocation
+from exf_weixin.credentials import load_credentials
+from exf_weixin.daemon.queue import editing_queue
+from exf_weixin.daemon.record import daemon_runs
+from exf_weixin.daemon.storage import open_store
+from exf_weixin.engine import operator
+from exf_weixin.engine.core import Core
+from exf_weixin.errors import UserError
+from exf_weixin.model import MAX_TEXT_BYTES, TERMINAL, Exchange, Lane
+from exf_weixin.text import checked_text, decode, too_large
+
+_LAST_ACTIVE = "last-active-user"
+
+
+def read_text(source: BinaryIO, name: str) -> str:
+    most = 2 * MAX_TEXT_BYTES + 2  # as UTF-16, with its mark
+    if len(data := source.read(most + 1)) > most:
+        raise too_large()
+    try:
+        text = decode(data)
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise UserError("bad_encoding", f"{name} is not UTF-8 text. Save it as plain text with the encoding UTF-8.")
+    return checked_text(text.replace("\r\n", "\n").replace("\r", "\n").rstrip().lstrip("\n"))
+
+
+def given_text(text: str) -> str:
+    return read_text(sys.stdin.buffer, "The input") if text == "-" else checked_text(text)
+
+
+@click.command(cls=Command)
+@click.option("--to", metavar="ID", help="The contact. Default: the owner.")
+@click.option("--text", help="The words; - reads them from stdin.")
+@click.option("--file", type=click.Path(path_type=Path), help="A picture, video or other file, up to 100 MiB.")
+@pass_invocation
+def send(run: Invocation, to: str | None, text: str | None, file: Path | None) -> None:
+    """Send a note to WeChat, with or without the daemon.
+
+    A note that is queued goes out later by itself: do not send it again.
+    """
+    from exf_weixin.daemon.notes import send_note
+
+    if text is None and file is None:
+        raise click.UsageError("Give --text or --file.")
+    words = None if text is None else given_text(text)
+    with run.spinner("Sending"):
+        result = asyncio.run(send_note(run.home, to=to, text=words, file=file and file.expanduser()))
+    queued = f"Queued: it waits for {result.get('waitsFor')} and then goes out. Do not send it again."
+    run.emit(result, "WeChat accepted it." if result["accepted"] else queued)
+
+
+@click.command(cls=Command)
+@click.option("--text", help="The prompt, which may start with a mention; - reads it from stdin.")
+@click.option("--file", type=click.Path(path_type=Path), help="A text file that holds the prompt.")
+@click.option("--to", metavar="ID", help=f"Whose prompt it is: a contact, or {_LAST_ACTIVE}. Default: the owner.")
+@pass_invocation
+def inject(run: Invocation, text: str | None, file: Path | None, to: str | None) -> None:
+    """Queue a prompt whose answer goes to WeChat. It is never a command."""
+    if file and text is None:
+        with file.expanduser().open("rb") as source:
+            prompt = read_text(source, str(file))
+    elif text is not None and not file:
+        prompt = given_text(text)
+    else:
+        raise click.UsageError("Give one of --text and --file.")
+    with editing_queue(run.home) as core:
+        keys = operator.inject(core, _contact(core, to), prompt)
+    when = "" if daemon_runs(run.home) else " It runs once the daemon is started."
+    run.emit({"key": keys[0], "keys": keys}, f"Queued as {', '.join(keys)}.{when}")
+
+
+def _contact(core: Core, to: str | None) -> str:
+    settings = core.settings()
+    if to == _LAST_ACTIVE:
+        wrote = [contact.id for contact in core.store.contacts.all() if contact.wrote_at and contact.id != TERMINAL]
+        if not (to := next(filter(settings.role, wrote), None)):
+            raise UserError("no_conversation", "Nobody has written yet. Leave out --to for the owner.")
+    if not (contact := to or settings.owner):
+        raise UserError("no_owner", "There is no owner. Run `exf-weixin login`, or give --to.")
+    if contact == TERMINAL or not settings.role(contact):
+        raise UserError("not_allowed", f"{contact} is neither the owner nor a guest. See `exf-weixin allow list`.")
+    return contact
+
+
+@click.command(cls=Command)
+@click.option("--agent", required=True, metavar="ID", help="The agent's id or alias.")
+@click.option("--contact", metavar="ID", help=f"Default: the owner, else `{TERMINAL}`, which chat and ask speak as.")
+@pass_invocation
+def history(run: Invocation, agent: str, contact: str | None) -> None:
+    """Show the last 12 turns of one contact with one agent."""
+    credentials, agent_id = load_credentials(run.home), roster.find_id(run.home, agent)
+    lane = Lane(contact or (credentials and credentials.owner) or TERMINAL, agent_id or agent)
+    with open_store(run.home, create=False) as store:
+        conversation = store.conversations.current(lane)
+        if not conversation and not agent_id:
+            raise roster.unknown_agent(run.home, agent)
+        turns: list[Exchange] = store.conversations.history(lane, conversation.history_id) if conversation else []
+    shown = "\n\n".join(f"> {turn.user}\n{turn.assistant}" for turn in turns)
+    result = {"contact": lane.contact, "turns": [{"user": turn.user, "assistant": turn.assistant} for turn in turns]}
+    run.emit(result, shown or f"{lane.contact} has no history with {lane.agent_id}.")

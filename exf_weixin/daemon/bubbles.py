@@ -1,0 +1,107 @@
+"""The outbox's transactions: replies become pieces, pieces become bubbles, and WeChat's verdicts are stored."""
+
+import logging
+import uuid
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+
+from exf_weixin import phrases
+from exf_weixin.engine import lifecycle, outgoing
+from exf_weixin.engine.core import Core
+from exf_weixin.model import Bubble, Incoming, Job, Json, Reason, Reply, ReplyKind
+from exf_weixin.weixin import budget
+from exf_weixin.weixin.client import Receipt
+from exf_weixin.weixin.messages import text_item
+from exf_weixin.weixin.shaping import shape
+
+log = logging.getLogger(__name__)
+
+_OMITS_IDS = "weixin_omits_message_ids"
+
+
+class Bubbles:
+    def __init__(self, core: Core, delivered: Callable[[Iterable[int]], None]) -> None:
+        self._core, self._store, self._delivery, self._delivered = core, core.store, core.store.delivery, delivered
+
+    def reopen(self, message: Incoming, token: str) -> None:
+        contact, delivery = message.contact, self._delivery
+        window = budget.reopened(
+            delivery.window(contact), token, delivery.count_sent_since(contact, message.written_at)
+        )
+        if window.token:
+            delivery.set_window(contact, window)
+            self._clear_suspicion(contact)
+
+    def fix_next(self, contact: str, uploaded: Mapping[int, Json]) -> Bubble | None:
+        """The bubble and its place in the budget are stored together."""
+        for reply in self._store.outbox.uncut(contact):
+            self._delivery.cut(reply, self._parts(reply))
+        window = self._delivery.window(contact)
+        draft = budget.next_bubble(window, self._delivery.waiting(contact), uploaded) if budget.left(window) else None
+        if not window or not draft:
+            return None
+        self._delivery.set_window(contact, budget.spent(window))
+        item = text_item(draft.text) if draft.text else uploaded[draft.pieces[0].id]
+        return self._delivery.fix(contact, f"exf-weixin:{uuid.uuid4().hex}", item, draft.pieces, draft.buries)
+
+    def taken(self, bubble: Bubble, receipt: Receipt, at: float, *, maybe_sent: bool) -> None:
+        store, empty = self._store, not receipt.message_id and not receipt.bare
+        if not maybe_sent and not receipt.bare and store.meta.get(_OMITS_IDS, False) != empty:
+            store.meta.set(_OMITS_IDS, empty)
+        if maybe_sent and empty and not store.meta.get(_OMITS_IDS):
+            # WeChat dropped this repeat unseen and has no message to name, so the first may have been refused.
+            # Under a new id it may show twice, which is better than never.
+            self._delivery.dissolve(bubble, refused=False)
+            return
+        files = [piece.file for piece in self._delivery.pieces_in(bubble.id) if piece.file]
+        confirmed = bool(receipt.message_id) or not (receipt.bare or maybe_sent)
+        completed = self._delivery.mark_sent(bubble, at, receipt.message_id, confirmed=confirmed)
+        for reply_id in completed:
+            store.outbox.end(reply_id, at, sent=True)
+        if bubble.buries:
+            self.bury(bubble.contact, bubble.buries, "WeChat refuses this reply while it takes others")
+        store.after_commit(lambda: self._delivered(completed))
+        store.after_commit(lambda: self._delete(files))
+
+    def refused(self, bubble: Bubble, serial: int, why: str) -> None:
+        contact, pieces = bubble.contact, self._delivery.pieces_in(bubble.id)
+        window = self._delivery.window(contact)
+        self._delivery.dissolve(bubble, refused=bool(window and window.serial == serial))
+        if window:
+            self._delivery.set_window(contact, window := budget.refused(window, serial, pieces))
+            if window.closed:
+                self._clear_suspicion(contact)
+        self._store.after_commit(lambda: log.info("WeChat refused a bubble (%s); it waits for the next message", why))
+
+    def bury(self, contact: str, piece_id: int, why: str) -> None:
+        """The piece becomes a dead letter, and the rest of the outbox goes on."""
+        if not (piece := self._delivery.piece(piece_id)):
+            return
+        now = self._core.now()
+        self._store.outbox.end(self._delivery.remove_piece(piece_id), now, sent=False)
+        job = Job(f"reply-{piece.id}", contact, piece.agent_id, piece.text, now, file=piece.file, last_error=why)
+        self._store.jobs.add(lifecycle.bury(job._replace(attempts=piece.refusals), Reason.UNDELIVERABLE, now))
+        self._store.after_commit(lambda: log.warning("job %s: dead letter undeliverable", job.key))
+
+    def _clear_suspicion(self, contact: str) -> None:
+        # A bubble taken in another window proves nothing about a piece refused in this one.
+        self._delivery.cap_refusals(contact, budget.SUSPECT_REFUSALS - 1)
+
+    def _parts(self, reply: Reply) -> list[tuple[str, str | None]]:
+        if reply.file:
+            return [("", reply.file)]
+        # The command in a request is shown exactly, whatever the settings.
+        strip = self._core.settings().config.strip_markdown and reply.kind is not ReplyKind.REQUEST
+        texts, whole = shape(reply.text, reply.label, strip=strip)
+        parts: list[tuple[str, str | None]] = [(text or "…", None) for text in texts]
+        if not whole:
+            # With a byte order mark, without which phones read Chinese as GBK.
+            parts.append(
+                ("", outgoing.stage(self._core.home, phrases.WHOLE_ANSWER_FILE, [reply.text.encode("utf-8-sig")]))
+            )
+        return parts
+
+    def _delete(self, files: Iterable[str]) -> None:
+        for file in files:
+            with suppress(OSError):  # housekeeping gets it later
+                (self._core.home.outbox / file).unlink()

@@ -1,0 +1,111 @@
+"""The engine with WeChat as its channel."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from exf_weixin.daemon.downloads import Downloads
+from exf_weixin.daemon.health import Health
+from exf_weixin.daemon.housekeeping import DAY, tidy
+from exf_weixin.daemon.link import Link
+from exf_weixin.daemon.receiver import Receiver
+from exf_weixin.daemon.sender import Sender
+from exf_weixin.daemon.typing_indicator import TypingIndicator
+from exf_weixin.engine.core import Channel, Core
+from exf_weixin.engine.engine import Engine
+from exf_weixin.engine.sessions import AgentSource
+from exf_weixin.engine.tasks import Tasks, Workers
+from exf_weixin.home import Home
+from exf_weixin.store import Store
+
+_GRACE_SECONDS = 1.5
+_FLUSH_SECONDS = 1.0
+_ONCE_FLUSH_SECONDS = 60
+
+
+class Connector(Channel):
+    def __init__(
+        self,
+        home: Home,
+        store: Store,
+        link: Link,
+        agents: AgentSource,
+        health: Health,
+        *,
+        allow_first: bool = False,
+        now: Callable[[], float] = time.time,
+    ) -> None:
+        self._link, self._health = link, health
+        self._core = core = Core(home, store, link.settings, self, now)
+        self._engine = Engine(core, agents)
+        self._sender = Sender(core, link, health, self._engine.delivered)
+        self._receiver = Receiver(self._engine, link, self._sender, health, allow_first=allow_first)
+        self._downloads = Downloads(core, link, health, self._engine.refresh)
+        self._typing = TypingIndicator(store, link)
+        self._polling: Workers[None] = Workers(lambda _, woken: self._receiver.run(self.refresh))
+        self._chores = Tasks()
+        self._settings = link.settings()
+        self._tidied_at = 0.0
+
+    async def start(self) -> None:
+        await self._receiver.adopt_account()
+        await self._engine.start()
+        self._sender.wake_all()
+        self._downloads.wake_all()
+        self._chores.spawn(self._link.client.announce(running=True, seconds=10))
+
+    def listen(self) -> None:
+        self._polling.wake(None)
+
+    async def run_once(self) -> None:
+        """One poll, and all the work that can be done without another. Raises WeChatError."""
+        self._engine.stop_asking()
+        await self._receiver.poll()
+        await self._downloads.workers.tasks.join()
+        await self._engine.settle()
+        await self._sender.drain(_ONCE_FLUSH_SECONDS)
+
+    def refresh(self) -> None:
+        """Take up what other processes have changed. Called when woken, and after every poll in case that was lost."""
+        before, self._settings = self._settings, self._link.settings()
+        self._health.report("config", self._link.config.problem)
+        if self._link.outdated:
+            self._chores.spawn(self._reconnect())
+        if self._core.store.changed_elsewhere() or before != self._settings:
+            self._engine.refresh()
+            self._sender.wake_all()
+        if abs(self._core.now() - self._tidied_at) > DAY:
+            self._tidied_at = self._core.now()
+            self._chores.spawn(tidy(self._core))
+
+    async def close(self) -> None:
+        await self._chores.cancel()
+        await asyncio.gather(self._polling.close(), self._downloads.workers.close())
+        await self._engine.close(_GRACE_SECONDS)
+        await asyncio.gather(self._sender.drain(_FLUSH_SECONDS), self._typing.workers.tasks.join(_FLUSH_SECONDS))
+        await asyncio.gather(self._sender.close(), self._typing.workers.close())
+        await self._link.client.announce(running=False, seconds=0.5)
+
+    def reply_posted(self, contact: str) -> None:
+        self._sender.wake(contact)
+
+    def attachment_added(self) -> None:
+        self._downloads.wake_all()
+
+    def working(self, contact: str, started: bool) -> None:
+        self._typing.working(contact, started)
+
+    def storage_trouble(self, error: Exception | None) -> None:
+        fix = "Nothing is lost: work waits until it can be stored. Free some disk space."
+        self._health.report("storage", f"Cannot write to {self._core.home.root}: {error}. {fix}" if error else None)
+
+    async def _reconnect(self) -> None:
+        if not self._link.outdated:
+            return
+        old = self._link.reconnect()
+        await self._polling.tasks.cancel()
+        self._health.update(staleLogin=None)
+        await self._receiver.adopt_account()
+        self.listen()
+        self._sender.wake_all()
+        await old.close()

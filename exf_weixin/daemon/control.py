@@ -1,0 +1,129 @@
+"""Starting and stopping the daemon from another process."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import psutil
+from filelock import FileLock, Timeout
+
+from exf_weixin.agents.reaper import MARK, end_processes
+from exf_weixin.config import load_config
+from exf_weixin.credentials import require_credentials
+from exf_weixin.daemon.record import daemon_runs, read_record, wake
+from exf_weixin.daemon.storage import open_store
+from exf_weixin.errors import UserError
+from exf_weixin.home import Home
+from exf_weixin.model import Json
+
+_START_SECONDS = 30
+_STOP_SECONDS = 7.5
+
+
+def process_mark(home: Home) -> str:
+    """Marks the agents of this home's daemon, and not those of `chat`, `ask`, the MCP server or another home."""
+    return f"daemon-{hashlib.sha256(os.fsencode(home.root.resolve())).hexdigest()[:16]}"
+
+
+def end_agents(home: Home) -> None:
+    """Call with the daemon's lock held."""
+    end_processes(process_mark(home))
+
+
+def check_startable(home: Home) -> None:
+    if home.node_pid.exists():
+        from exf_weixin.daemon.node import refuse_if_running
+
+        refuse_if_running(home)
+    require_credentials(home)
+    load_config(home)
+    open_store(home).close()
+
+
+def daemon_arguments(home: Home) -> list[str]:
+    """The home itself travels in EXF_WEIXIN_HOME."""
+    own_config = home.config != Home(home.root).config
+    return ["daemon", "run", *(["--config", str(home.config)] if own_config else [])]
+
+
+def start(home: Home, flags: Sequence[str] = ()) -> Json:
+    if not daemon_runs(home):
+        check_startable(home)
+    if daemon_runs(home) and _until(lambda: _ready(home) or not daemon_runs(home), _START_SECONDS) and _ready(home):
+        return {"status": "already_running", "pid": read_record(home)["pid"]}
+    # Without the mark: an agent may run this command, and the daemon must outlive that agent.
+    environment = {name: value for name, value in os.environ.items() if name != MARK}
+    child = subprocess.Popen(
+        [sys.executable, "-P", "-m", "exf_weixin", *daemon_arguments(home), *flags],
+        cwd=home.root,
+        env=environment | {"EXF_WEIXIN_HOME": str(home.root)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+    _until(lambda: child.poll() is not None or (_ready(home) and _is_or_started(child.pid, home)), _START_SECONDS)
+    if not _ready(home):
+        raise UserError(
+            "start_failed", f"The daemon did not become ready. See {home.log}, or run `exf-weixin daemon run`."
+        )
+    return {"status": "started" if child.poll() is None else "already_running", "pid": read_record(home)["pid"]}
+
+
+def stop(home: Home) -> None:
+    if not home.daemon_lock.exists() and not home.daemon_record.exists():
+        return
+    if daemon_runs(home):
+        _until(lambda: _ready(home) or not daemon_runs(home), 1)
+        with suppress(psutil.Error):
+            _stop_process(home, psutil.Process(read_record(home).get("pid", 0)))
+    try:
+        with FileLock(home.daemon_lock, timeout=1, mode=0o600):
+            home.stop_request.unlink(missing_ok=True)
+            end_agents(home)
+    except Timeout:
+        raise UserError("stop_failed", "A daemon still runs in this home. Run `exf-weixin stop` again.") from None
+
+
+def _stop_process(home: Home, process: psutil.Process) -> None:
+    """By a file and not a signal: Windows has no gentle one, and a file cannot hit the wrong process."""
+    with suppress(OSError):
+        home.stop_request.touch(0o600)
+    wake(home)
+    if not _until(lambda: _has_ended(process), _STOP_SECONDS) and _holds_the_lock(home, process):
+        process.kill()
+        _until(lambda: _has_ended(process), 1)
+
+
+def _holds_the_lock(home: Home, process: psutil.Process) -> bool:
+    return daemon_runs(home) and read_record(home).get("pid") == process.pid and "daemon" in " ".join(process.cmdline())
+
+
+def _has_ended(process: psutil.Process) -> bool:
+    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+
+
+def _ready(home: Home) -> bool:
+    return daemon_runs(home) and bool(read_record(home).get("ready"))
+
+
+def _is_or_started(pid: int, home: Home) -> bool:
+    """On Windows, a virtual environment's python is a launcher that starts the real one."""
+    with suppress(psutil.Error):
+        daemon = psutil.Process(read_record(home).get("pid", 0))
+        return pid in (daemon.pid, daemon.ppid())
+    return False
+
+
+def _until(condition: Callable[[], object], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True

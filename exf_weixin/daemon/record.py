@@ -1,0 +1,50 @@
+"""How other processes see and wake the daemon. The lock says whether it runs; daemon.json says the rest."""
+
+import json
+import sys
+from contextlib import suppress
+
+from exf_weixin.files import stamp
+from exf_weixin.home import Home
+from exf_weixin.model import Json
+
+
+def daemon_runs(home: Home) -> bool:
+    if not home.daemon_lock.exists():
+        return False
+    if sys.platform == "win32":
+        from filelock import FileLock, Timeout
+
+        with suppress(Timeout), FileLock(home.daemon_lock, timeout=0.2):
+            return False
+        return True
+    # The lock that filelock takes, but shared, so that two commands asking at once do not see each other.
+    import fcntl
+
+    try:
+        with home.daemon_lock.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except (BlockingIOError, FileNotFoundError) as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def read_record(home: Home) -> Json:
+    """What the daemon last wrote, whether or not it still runs."""
+    for _ in range(3):  # a read can fall in the middle of a write
+        with suppress(OSError, ValueError):
+            return dict(json.loads(home.daemon_record.read_bytes()))
+    return {}
+
+
+def wake(home: Home) -> None:
+    """Tell a running daemon to look at its files. The datagram is empty: it carries no authority."""
+    import socket
+
+    if daemon_runs(home) and (port := read_record(home).get("port")):
+        with suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as bell:
+            bell.sendto(b"", ("127.0.0.1", port))
+
+
+def login_stamp(home: Home) -> list[int]:
+    return list(stamp(home.credentials) or ())

@@ -1,0 +1,114 @@
+"""Drains the outbox: one worker for each contact, one bubble at a time, each on disk before it is sent."""
+
+import asyncio
+import itertools
+from collections.abc import Callable, Iterable
+
+from exf_weixin.daemon.bubbles import Bubbles
+from exf_weixin.daemon.health import Health
+from exf_weixin.daemon.link import Link
+from exf_weixin.daemon.uploads import Uploads
+from exf_weixin.engine.core import Core
+from exf_weixin.engine.lifecycle import MAX_BACKOFF_SECONDS, backoff
+from exf_weixin.engine.tasks import Workers, wait_for_event
+from exf_weixin.model import Bubble, Incoming, ReplyKind
+from exf_weixin.weixin.budget import GAP_SECONDS
+from exf_weixin.weixin.client import Failure, WeChatError
+
+_ANSWER_TRIP_SECONDS = 0.5  # the phone shows a bubble up to this long before we hear that it was taken
+_ERRORS_LIKE_A_REFUSAL = 10
+
+
+class Sender:
+    def __init__(self, core: Core, link: Link, health: Health, delivered: Callable[[Iterable[int]], None]) -> None:
+        self._core, self._link, self._health = core, link, health
+        self._bubbles = Bubbles(core, delivered)
+        self._workers: Workers[str] = Workers(self._work)
+        self._uploads = Uploads(core, link, health, self._bubbles, self.wake)
+        self._requests_under_way: set[asyncio.Event] = set()
+
+    def wake(self, contact: str) -> None:
+        self._workers.wake(contact)
+
+    def wake_all(self) -> None:
+        for contact in self._core.store.outbox.contacts_waiting():
+            self.wake(contact)
+
+    def reopen(self, message: Incoming, token: str) -> None:
+        """Inside the transaction that receives `message`."""
+        self._bubbles.reopen(message, token)
+        if self._core.store.outbox.count_waiting(message.contact):
+            self._core.store.after_commit(lambda: self.wake(message.contact))
+
+    async def requests_recorded(self) -> None:
+        """The owner's answer to a permission request can overtake WeChat's receipt for the request itself."""
+        for recorded in list(self._requests_under_way):
+            await wait_for_event(recorded, _ANSWER_TRIP_SECONDS)
+
+    async def drain(self, seconds: float) -> None:
+        """Wait until all that can be sent has been."""
+        deadline = asyncio.get_running_loop().time() + seconds
+        while (left := deadline - asyncio.get_running_loop().time()) > 0 and (
+            self._workers.tasks or self._uploads.tasks
+        ):
+            await (self._workers.tasks or self._uploads.tasks).join(left)
+
+    async def close(self) -> None:
+        await asyncio.gather(self._workers.close(), self._uploads.close())
+
+    async def _work(self, contact: str, woken: asyncio.Event) -> None:
+        delivery = self._core.store.delivery
+        while True:
+            woken.clear()
+            leftover = delivery.in_flight(contact)
+            bubble = leftover or await self._core.commit(lambda: self._bubbles.fix_next(contact, self._uploads.ready))
+            self._uploads.start(contact)
+            if not bubble or not delivery.window(contact):
+                return
+            await self._deliver(bubble, woken, maybe_sent=bool(leftover))
+            await asyncio.sleep(GAP_SECONDS)
+
+    async def _deliver(self, bubble: Bubble, woken: asyncio.Event, *, maybe_sent: bool) -> None:
+        """Repeat the same send until WeChat takes it or refuses it."""
+        delivery = self._core.store.delivery
+        first_window = delivery.window(bubble.contact)
+        for failures in itertools.count(1):
+            try:
+                await self._attempt(bubble, maybe_sent)
+                self._health.report("sending", None)
+                return
+            except WeChatError as error:
+                failure = error.failure
+                if failure is not Failure.STALE:
+                    self._health.report("sending", f"Cannot send to WeChat: {error}. Replies wait and are repeated.")
+            maybe_sent |= failure in (Failure.TIMED_OUT, Failure.NO_ANSWER)
+            # Their messages still arrive, so this is no outage: the bubble itself may be what the server trips on.
+            heard_since = delivery.window(bubble.contact) != first_window
+            if failure is Failure.NO_ANSWER and failures >= _ERRORS_LIKE_A_REFUSAL and heard_since:
+                await self._core.commit(lambda: delivery.dissolve(bubble, refused=True))
+                return
+            woken.clear()
+            await wait_for_event(woken, 10 * MAX_BACKOFF_SECONDS if failure is Failure.STALE else backoff(failures) / 2)
+            await asyncio.sleep(GAP_SECONDS)
+
+    async def _attempt(self, bubble: Bubble, maybe_sent: bool) -> None:
+        """Send once and record the verdict. Raises WeChatError when there is none."""
+        core, recorded = self._core, asyncio.Event()
+        if not (window := core.store.delivery.window(bubble.contact)):
+            return
+        if any(piece.kind is ReplyKind.REQUEST for piece in core.store.delivery.pieces_in(bubble.id)):
+            self._requests_under_way.add(recorded)
+        began = core.now()
+        try:
+            receipt = await self._link.client.send(bubble.contact, window.token, bubble.client_id, bubble.item)
+        except WeChatError as error:
+            if error.failure is not Failure.REFUSED:
+                raise
+            why = str(error)
+            await core.commit(lambda: self._bubbles.refused(bubble, window.serial, why))
+        else:
+            shown_at = max(began, core.now() - _ANSWER_TRIP_SECONDS)
+            await core.commit(lambda: self._bubbles.taken(bubble, receipt, shown_at, maybe_sent=maybe_sent))
+        finally:
+            self._requests_under_way.discard(recorded)
+            recorded.set()

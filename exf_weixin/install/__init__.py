@@ -1,0 +1,1 @@
+"""Puts the connector where the system and the agents look for it."""
