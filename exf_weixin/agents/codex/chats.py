@@ -12,7 +12,7 @@ from exf_weixin.model import Chat, Json
 from exf_weixin.text import excerpt
 
 LISTED_CHATS = 20
-_TITLE_CHARS = 80
+TITLE_CHARS = 80
 _PAGE_TURNS = 100
 
 
@@ -91,5 +91,5 @@ def _turn_status(turn: Json) -> str:
 
 
 def _chat(thread: Json) -> Chat:
-    title = excerpt(thread.get("name") or thread["preview"], _TITLE_CHARS) or thread["id"]
+    title = excerpt(thread.get("name") or thread["preview"], TITLE_CHARS) or thread["id"]
     return Chat(thread["id"], title, thread["cwd"], thread["status"]["type"])

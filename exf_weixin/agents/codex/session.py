@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from exf_weixin.agents.base import Host, Session, Turn
-from exf_weixin.agents.codex.connection import own_server
+from exf_weixin.agents.codex.chats import TITLE_CHARS
+from exf_weixin.agents.codex.connection import Refusal, own_server
 from exf_weixin.agents.codex.opening import open_chat
 from exf_weixin.agents.codex.options import EFFORT, MODEL, read_options
 from exf_weixin.agents.codex.turn import RunningTurn
@@ -13,6 +14,7 @@ from exf_weixin.agents.prompt import recap
 from exf_weixin.config import AgentSpec
 from exf_weixin.files import image_type
 from exf_weixin.model import Answer, Conversation, Json, Option
+from exf_weixin.text import excerpt
 
 
 class CodexSession(Session):
@@ -28,6 +30,10 @@ class CodexSession(Session):
         model = chosen.get(MODEL) or self._spec.model
         fresh = {**self._new_chat, **({MODEL: model} if model else {})}
         async with open_chat(self._spec, self._owner, turn.conversation, fresh) as chat:
+            if chat.new and (turn.history or turn.context):
+                # Left alone, Codex would list the chat under the text that comes before the user's words.
+                with suppress(Refusal):
+                    await chat.server.call("thread/name/set", threadId=chat.id, name=excerpt(turn.text, TITLE_CHARS))
             prompt = _prompt(turn, recap(turn.history) if chat.new else "")
             return await RunningTurn(chat, host, self._standing).run(prompt, chat.settings | chosen)
 

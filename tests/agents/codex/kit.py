@@ -132,6 +132,7 @@ class Script:
         self.on("thread/list", result(data=[thread(project)]))
         self.on("thread/read", result(thread=thread(project)))
         self.on("thread/start", opened(project))
+        self.on("thread/name/set", result())
         self.on("thread/resume", opened(project))
         self.on("turn/interrupt", result(), ended("interrupted"))
         self.turn(said("hi"), ended())

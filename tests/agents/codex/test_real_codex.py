@@ -87,6 +87,7 @@ async def test_a_removed_chat(codex, removal):
     assert not codex.chats()
     answer = await run(codex.spec, "roses", Conversation(session_id=chat), history=[Exchange("garden", "soil")])
     assert "soil" in answer.text and answer.text.endswith("roses")
+    assert [found.title for found in await list_chats(codex.spec, owner_of(codex.spec))] == ["roses"]
 
 
 @pytest.mark.parametrize(
