@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import inspect
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
@@ -63,7 +64,7 @@ def build_server(home: Home, codex: AgentSpec, turns: Turns) -> MCPServer:
     # Below WARNING, the SDK and httpx log the text of errors and the URLs of requests.
     server: MCPServer = MCPServer("exf-weixin", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     for name, title, tool, annotations in tools:
-        server.add_tool(_explained(tool), name, title, annotations=annotations, structured_output=False)
+        server.add_tool(_explained(tool), name, title, inspect.getdoc(tool), annotations, structured_output=False)
     return server
 
 

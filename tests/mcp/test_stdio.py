@@ -8,14 +8,15 @@ from mcp import Client, StdioServerParameters
 
 from tests.agents.codex.kit import eventually
 from tests.mcp.calls import data, error, select_first, text
-from tests.support.bridge import alive, executable, until
+from tests.support.bridge import EXF_WEIXIN, alive, until
 from tests.support.real_agents import Rpc
 
 pytestmark = pytest.mark.anyio
 
 
 def client_of(bridge):
-    return Client(StdioServerParameters(command=executable(), args=["mcp"], env=bridge.env, cwd=bridge.project))
+    program, *args = EXF_WEIXIN
+    return Client(StdioServerParameters(command=program, args=[*args, "mcp"], env=bridge.env, cwd=bridge.project))
 
 
 async def test_the_tools_say_what_they_change(fresh):
