@@ -1,0 +1,1 @@
+"""Real daemons, killed at random moments while people and commands use them."""
