@@ -295,7 +295,7 @@ def request_summary(request: Permission) -> str:
 
 def permission_request(number: int, alias: str, summary: str, guest: str | None, seconds: float) -> str:
     cause = f"（由访客 {guest} 发起）" if guest else ""
-    always = "" if guest else f"以后同类都同意：/approve {number} always。"
+    always = "" if guest else f"同意且不再问：/approve {number} always。"
     return (
         f"权限请求 #{number}：{label(alias)}想执行{cause}\n{code(summary)}\n"
         f"回复「同意」或「拒绝」，也可以发 /approve {number} 或 /deny {number}。{always}"

@@ -53,7 +53,7 @@ class Session(Protocol):
 
     @property
     def resident(self) -> bool:
-        """Whether a process stays behind between turns."""
+        """Whether a process, or anything worth keeping, stays behind between turns."""
         return False
 
     async def close(self) -> None:

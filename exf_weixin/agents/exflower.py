@@ -12,12 +12,12 @@ from urllib.parse import quote
 import httpx
 
 from exf_weixin.agents.base import Host, Session, Turn
-from exf_weixin.agents.responses import TURNED_AWAY, bearer, body_of, complaint
+from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers
 from exf_weixin.config import AgentSpec
 from exf_weixin.config.schema import public_url
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Exchange, Json
-from exf_weixin.net import NOT_CONNECTED, describe, http_client
+from exf_weixin.net import NOT_CONNECTED, Http, describe
 from exf_weixin.text import well_formed
 
 BODY_BYTES = 100_000
@@ -46,13 +46,13 @@ class ExFlower:
     def __init__(self, url: str | None, api_key: str | None, seconds: float = _CALL_SECONDS) -> None:
         self.url = server_url(url)
         self._key = (os.environ.get("OPENEXTEAM_API_KEY") or api_key or "").strip()
-        self._http = http_client(seconds)
+        self._http, self._seconds = Http(), seconds
 
     async def __aenter__(self) -> "ExFlower":
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:
-        await self._http.aclose()
+        await self._http.close()
 
     async def check_health(self) -> None:
         await self._read("/health")
@@ -71,10 +71,9 @@ class ExFlower:
         return found
 
     async def send(self, body: bytes) -> str:
-        headers = bearer(self._key) | {b"Content-Type": b"application/json"}
         try:
-            response = await self._http.post(f"{self.url}/api/message/send", content=body, headers=headers)
-        except (*NOT_CONNECTED, httpx.InvalidURL, httpx.UnsupportedProtocol):
+            response = await self._request("POST", "/api/message/send", body)
+        except NOT_CONNECTED:
             raise AgentError(Outcome.NOT_STARTED, Cause.UNREACHABLE, f"ExFlower {public_url(self.url)}") from None
         except httpx.HTTPError as error:
             raise AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST, describe(error)) from None
@@ -102,9 +101,12 @@ class ExFlower:
         steps = _steps(message.get("steps") or message.get("steps_json"))
         return Answer(message.get("content") or "", str(message.get("thinking") or ""), steps=steps)
 
+    async def _request(self, method: str, path: str, body: bytes | None = None) -> httpx.Response:
+        return await self._http.request(method, self.url + path, self._seconds, json_headers(self._key), body)
+
     async def _read(self, path: str) -> Json:
         try:
-            response = await self._http.get(self.url + path, headers=bearer(self._key))
+            response = await self._request("GET", path)
         except (httpx.HTTPError, httpx.InvalidURL):
             raise AgentError(Outcome.UNREADABLE, Cause.UNREACHABLE, f"ExFlower {public_url(self.url)}") from None
         body = body_of(response)

@@ -13,12 +13,12 @@ import httpx
 from exf_weixin import phrases
 from exf_weixin.agents.base import Host, Session, Turn
 from exf_weixin.agents.prompt import embeddable
-from exf_weixin.agents.responses import TURNED_AWAY, bearer, body_of, complaint
+from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers
 from exf_weixin.config import AgentSpec
 from exf_weixin.config.schema import public_url
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Json
-from exf_weixin.net import NOT_CONNECTED, describe, http_client
+from exf_weixin.net import NOT_CONNECTED, Http, describe
 
 _ANSWER_SECONDS = 600
 _PASSING_CLIENT_ERRORS = (408, 409, 425)
@@ -67,14 +67,15 @@ class CompletionSession(Session):
         return [*images, {"type": "text", "text": text}] if images else text
 
     async def _post(self, body: bytes, key: str | None) -> httpx.Response:
+        http = Http(self._spec.proxy or system_proxy(self._url))
         try:
-            async with http_client(_ANSWER_SECONDS, self._spec.proxy or system_proxy(self._url)) as http:
-                headers = bearer(key) | {b"Content-Type": b"application/json"}
-                return await http.post(self._url, content=body, headers=headers)
-        except (*NOT_CONNECTED, httpx.InvalidURL):
+            return await http.request("POST", self._url, _ANSWER_SECONDS, json_headers(key), body)
+        except NOT_CONNECTED:
             raise AgentError(Outcome.NOT_STARTED, Cause.UNREACHABLE, public_url(self._url)) from None
         except httpx.HTTPError as error:
             raise AgentError(Outcome.NOT_STARTED, Cause.CONNECTION_LOST, describe(error)) from None
+        finally:
+            await http.close()
 
 
 def open_session(spec: AgentSpec, owner: str) -> Session:

@@ -31,5 +31,5 @@ def complaint(response: httpx.Response, key: str | None) -> str:
     return f"HTTP {response.status_code} {excerpt(words.replace(key, '***') if key else words, 300)}".strip()
 
 
-def bearer(key: str | None) -> dict[bytes, bytes]:
-    return {b"Authorization": f"Bearer {key}".encode()} if key else {}
+def json_headers(key: str | None) -> dict[str, str]:
+    return {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})

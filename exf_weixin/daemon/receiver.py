@@ -22,6 +22,7 @@ from exf_weixin.weixin.messages import Received, parse_message
 log = logging.getLogger(__name__)
 
 _SHORTEST_IDLE_POLL_SECONDS = 1  # so that a server which answers at once is not spun against
+_HEAD_START_SECONDS = 0.02  # for the batch just stored, whose answers the next poll would only delay
 _LONGEST_OUTAGE_PAUSE_SECONDS = 30
 _STALE_PAUSES_SECONDS = (5, 30, 120, 600, 1800)
 
@@ -47,16 +48,15 @@ class Receiver:
         await self.adopt_account()
         failures, clock = 0, asyncio.get_running_loop().time
         while True:
-            began, pause = clock(), 0.0
+            began = clock()
             try:
-                if not await self.poll():
-                    pause = began + _SHORTEST_IDLE_POLL_SECONDS - clock()
+                pause = _HEAD_START_SECONDS if await self.poll() else began + _SHORTEST_IDLE_POLL_SECONDS - clock()
                 failures = 0
             except WeChatError as error:
                 failures += 1
                 pause = self._pause_after(error, failures)
-            after_each()
             await asyncio.sleep(pause)
+            after_each()
 
     async def poll(self) -> bool:
         """Whether anything came. Raises WeChatError."""

@@ -9,12 +9,13 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import httpx
 
 from exf_weixin import __version__
 from exf_weixin.model import Json
-from exf_weixin.net import NOT_CONNECTED, describe, http_client
+from exf_weixin.net import NOT_CONNECTED, Http, describe
 from exf_weixin.text import excerpt
 
 OFFICIAL_VERSION = (2, 4, 9)  # of Tencent's client, whose requests ours follow
@@ -66,20 +67,20 @@ def login_url() -> str:
 
 class ILink:
     def __init__(self, base_url: str | None, token: str | None = None, proxy: str | None = None) -> None:
-        self.http = http_client(CALL_SECONDS, proxy)
+        self.http = Http(proxy)
         self._base = f"{(base_url or login_url()).rstrip('/')}/ilink/bot/"
         self._token = token
         self._hold = float(HOLD_SECONDS)
 
     async def close(self) -> None:
-        await self.http.aclose()
+        await self.http.close()
 
     async def qr_code(self, known_tokens: list[str]) -> Json:
         return _content(await self._post("get_bot_qrcode?bot_type=3", {"local_token_list": known_tokens}))
 
     async def qr_status(self, qrcode: str, verify_code: str | None, seconds: float) -> Json:
         params = {"qrcode": qrcode} | ({"verify_code": verify_code} if verify_code else {})
-        return _content(await self._request("GET", "get_qrcode_status", seconds, headers=_APP_HEADERS, params=params))
+        return _content(await self._request("GET", f"get_qrcode_status?{urlencode(params)}", seconds, _APP_HEADERS))
 
     async def updates(self, cursor: str) -> Updates:
         response = await self._post("getupdates", {"get_updates_buf": cursor}, self._hold + _HOLD_MARGIN_SECONDS)
@@ -129,13 +130,14 @@ class ILink:
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
             body = body | {"base_info": _BASE_INFO}
-        return await self._request("POST", path, seconds, headers=headers, content=json.dumps(body).encode())
+        return await self._request("POST", path, seconds, headers, json.dumps(body).encode())
 
-    async def _request(self, method: str, path: str, seconds: float, **request: Any) -> httpx.Response:
-        timeout = httpx.Timeout(seconds, connect=min(seconds, 10))
+    async def _request(
+        self, method: str, path: str, seconds: float, headers: Json, body: bytes | None = None
+    ) -> httpx.Response:
         try:
-            return await self.http.request(method, self._base + path, timeout=timeout, **request)
-        except (*NOT_CONNECTED, httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError) as error:
+            return await self.http.request(method, self._base + path, seconds, headers, body)
+        except (*NOT_CONNECTED, UnicodeError) as error:
             raise WeChatError(Failure.NOT_CONNECTED, describe(error)) from None
         except httpx.HTTPError as error:
             failure = Failure.TIMED_OUT if isinstance(error, httpx.ReadTimeout) else Failure.NO_ANSWER
