@@ -1,0 +1,1 @@
+"""The benchmark behind `scripts/bench`. references/performance.md has its method and figures."""

@@ -1,0 +1,28 @@
+import os
+import platform
+
+import click
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+from tests.bench.measures import MEASURES
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(MEASURES)))
+def main(names):
+    """Measure speed and memory against the stand-ins. All of it takes about seven minutes."""
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    table = Table("Measure", "Figure", "Target", "", caption=machine)
+    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=0.5) as progress:
+        bar = progress.add_task("", total=len(names or MEASURES))
+        for name in names or MEASURES:
+            progress.update(bar, description=name, refresh=True)
+            for *row, met in MEASURES[name]():
+                table.add_row(*row, "[green]met" if met else "[red]missed")
+            progress.advance(bar)
+    Console().print(table)
+
+
+main(prog_name="scripts/bench")
