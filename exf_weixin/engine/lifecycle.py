@@ -83,7 +83,7 @@ def bury(job: Job, reason: Reason, now: float) -> Job:
 
 
 def discard(job: Job, now: float) -> Job:
-    reason, ended_at = job.reason or Reason.DISCARDED, job.ended_at or now
+    reason, ended_at = (job.reason, job.ended_at) if job.reason else (Reason.DISCARDED, now)
     return _move(job, Move.DISCARD, status=Status.DISCARDED, reason=reason, ended_at=ended_at)
 
 
@@ -104,11 +104,11 @@ def _requeue(job: Job, move: Move, task_id: str | None, now: float) -> Job:
 
 def fail(job: Job, outcome: Outcome, error: str, policy: Config, now: float) -> Job:
     """What a failed attempt leads to: another one later, a dead letter, or a wait for a person."""
-    job = job._replace(attempts=job.attempts + 1, last_error=error)
+    job = _move(job, Move.FAIL, attempts=job.attempts + 1, last_error=error)
     if outcome is Outcome.REJECTED:
         return bury(job, Reason.REJECTED, now)._replace(invoke=Invoke.REJECTED, task_id=None)
     if phase(job) is Phase.CALLING and outcome is not Outcome.NOT_STARTED:
-        return _move(job, Move.HOLD, status=Status.HELD, invoke=Invoke.UNCERTAIN)
+        return _move(job, Move.HOLD, status=Status.HELD, invoke=Invoke.UNCERTAIN, ended_at=now)
     invoke = Invoke.ACCEPTED if job.task_id else Invoke.FAILED
     job = _move(job, Move.FAIL, invoke=invoke, next_retry_at=now + backoff(job.attempts))
     reason = exhausted(job, policy, now)

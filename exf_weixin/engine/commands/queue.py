@@ -76,7 +76,7 @@ def retry(speaker: Speaker, argument: str, parts: Parts) -> None:
     if not candidates:
         raise Refused("nothing_to_retry", phrases.NOTHING_TO_RETRY)
     chosen = candidates if plain(rest) in _ALL else _chosen(speaker, candidates, rest, "retry")
-    if not chosen:
+    if not chosen or any(_failed_since_written(speaker, job) for job in chosen):
         entries = _offer(speaker, candidates[-_MENU_SIZE:])
         speaker.say(phrases.retry_menu(entries, len(candidates) - len(entries)))
         return
@@ -122,6 +122,11 @@ def _chosen(speaker: Speaker, candidates: list[Job], argument: str, command: str
     menu = speaker.store.contacts.menu(speaker.id, _MENU) or [job.key for job in candidates[-_MENU_SIZE:]]
     key = menu[position - 1] if 1 <= position <= len(menu) else None
     return [job for job in candidates if job.key == key]
+
+
+def _failed_since_written(speaker: Speaker, job: Job) -> bool:
+    """Then the sender cannot have meant it. A time in the future only shows that the clock was set back."""
+    return speaker.message.written_at < (job.ended_at or 0) <= speaker.core.now()
 
 
 def _offer(speaker: Speaker, jobs: list[Job]) -> list[str]:
