@@ -28,6 +28,7 @@ class Approvals:
         self._waits: dict[int, _Wait] = {}
         self._tasks = Tasks()
         self._attended = True
+        self._lapsed_at = 0.0  # need not outlive the daemon, since no request does
 
     async def ask(self, job: Job, request: Permission) -> Decision:
         settings = self._core.settings()
@@ -73,6 +74,11 @@ class Approvals:
             self._core.store.after_commit(wait.answered.set)
         return decision
 
+    def lapsed_since(self, time: float, owner: str) -> bool:
+        """Whether a request has ended unanswered since `time`, or is ending now because its job was cancelled."""
+        approvals = self._core.store.approvals
+        return self._lapsed_at > time or len(approvals.undecided()) > len(approvals.open_for(owner))
+
     def deny_leftovers(self) -> None:
         """Close the requests of a daemon that has ended."""
         for number in self._core.store.approvals.undecided():
@@ -112,3 +118,7 @@ class Approvals:
             store.approvals.decide(number, Decision.DENY)
             store.outbox.withdraw(reply_id, self._core.now())
             store.contacts.update(owner, lapsed=True)
+            store.after_commit(self._note_lapse)
+
+    def _note_lapse(self) -> None:
+        self._lapsed_at = self._core.now()

@@ -21,13 +21,13 @@ def _answer(speaker: Speaker, parts: Parts, command: str, words: list[str], deci
     speaker.require_owner()
     if len(words) > 1 or (words and number(words[0]) is None):
         raise misuse(command)
-    request = _meant(speaker, number(words[0]) if words else speaker.quoted.request)
+    request = _meant(speaker, parts, number(words[0]) if words else speaker.quoted.request)
     if request.seen_at is None or request.seen_at > speaker.message.written_at:
         raise Refused("not_seen", phrases.not_seen_yet(request.number))
     speaker.say(phrases.decided(request.number, parts.approvals.decide(request.number, decision)))
 
 
-def _meant(speaker: Speaker, wanted: int | None) -> OpenRequest:
+def _meant(speaker: Speaker, parts: Parts, wanted: int | None) -> OpenRequest:
     requests = speaker.store.approvals.open_for(speaker.id)
     if wanted is not None:
         for request in requests:
@@ -36,7 +36,9 @@ def _meant(speaker: Speaker, wanted: int | None) -> OpenRequest:
         raise Refused("no_request", phrases.no_such_request(wanted))
     if not requests:
         raise Refused("no_request", phrases.NO_OPEN_REQUEST)
-    if len(requests) > 1 or speaker.contact.lapsed or speaker.message.quote:
+    # The answer may be for a request that was still open when it was written.
+    lapsed = speaker.contact.lapsed or parts.approvals.lapsed_since(speaker.message.written_at, speaker.id)
+    if len(requests) > 1 or lapsed or speaker.message.quote:
         listed = [(request.number, speaker.settings.alias(request.agent_id), request.summary) for request in requests]
-        raise Refused("which_request", phrases.request_menu(listed, lapsed=speaker.contact.lapsed))
+        raise Refused("which_request", phrases.request_menu(listed, lapsed=lapsed))
     return requests[0]
