@@ -73,6 +73,15 @@ class Bubbles:
                 self._clear_suspicion(contact)
         self._store.after_commit(lambda: log.info("WeChat refused a bubble (%s); it waits for the next message", why))
 
+    def give_up(self, bubble: Bubble) -> None:
+        """WeChat keeps failing on it with no verdict. It may be on the phone, so only a person sends it anew."""
+        pieces = self._delivery.pieces_in(bubble.id)
+        self._delivery.dissolve(bubble, refused=True)
+        for piece in pieces:
+            self.bury(bubble.contact, piece.id, "WeChat keeps failing on this reply, which may have arrived")
+        if pieces:
+            self._core.post(Reply(bubble.contact, ReplyKind.NOTICE, phrases.UNDELIVERABLE))
+
     def bury(self, contact: str, piece_id: int, why: str) -> None:
         """The piece becomes a dead letter, and the rest of the outbox goes on."""
         if not (piece := self._delivery.piece(piece_id)):
