@@ -1,0 +1,52 @@
+"""The real connector in a simulated process, started and stopped as `daemon.runner` does it."""
+
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+from exf_weixin.daemon.connector import Connector
+from exf_weixin.daemon.health import Health
+from exf_weixin.home import Home
+from tests.simulation.agents import Source
+from tests.simulation.wechat import EPOCH, Client
+
+HOME = Home(Path(os.devnull))  # no file is needed, and none can be written
+_STOP_SECONDS = 7.5  # then `stop` kills it
+
+
+class Daemon:
+    def __init__(self, process, wechat, agents, settings):
+        self.process, loop = process, process.loop
+        link = SimpleNamespace(
+            settings=settings,
+            client=Client(wechat, process),
+            bot_id="bot",
+            config=SimpleNamespace(problem=None),
+            outdated=False,
+        )
+        source = Source(agents, process)
+        self._connector = Connector(HOME, process.store, link, source, Health(), now=lambda: EPOCH + loop.time())
+        self._working = self._spawn(self._work())
+
+    def ring(self):
+        self.process.loop.call_soon(self._connector.refresh)
+
+    def stop(self):
+        loop = self.process.loop
+        self._working.cancel()
+        self._spawn(self._close())
+        loop.run_until(loop.time() + _STOP_SECONDS)
+        self.process.kill()
+
+    def _spawn(self, work):
+        task = self.process.loop.create_task(work)
+        task.add_done_callback(lambda _: task.cancelled() or task.result())  # so that the loop reports any fault
+        return task
+
+    async def _work(self):
+        await self._connector.start()
+        self._connector.listen()
+
+    async def _close(self):
+        await self._connector.close()
+        self.process.kill()

@@ -1,0 +1,266 @@
+"""The promise, as checks on a finished world. Each yields what it finds wrong.
+
+They go by what the phones and the agents saw. The store is asked only for what `pending` would show of the rest.
+"""
+
+from collections import Counter, defaultdict
+from itertools import combinations, pairwise
+
+from exf_weixin import phrases
+from exf_weixin.model import Decision, Reason, Status
+from tests.simulation import phone
+from tests.simulation.agents import SMALL_TALK
+from tests.simulation.record import Violation
+from tests.simulation.settings import NO_GUEST, settings_after
+from tests.simulation.steps import GUEST, OWNER, STRANGER
+
+MOST_TURNS = 12
+# WeChat does not say when, between a send's start and its receipt, the phone showed the bubble. A yes that overtakes
+# the receipt must count, so one written during that very send and this shortly before it showed cannot be told apart.
+BLIND_SPOT_SECONDS = 0.5
+
+_RETRY, _YES, _NO = ("/retry", "重试"), ("/approve", "同意"), ("/deny", "拒绝")
+
+
+class Evidence:
+    def __init__(self, record, store):
+        self.record = record
+        self.prompts = [message for message in record.messages if message.prompt]
+        self.runs = defaultdict(list)  # this and `jobs` by a prompt's words and an agent
+        for run in record.runs:
+            self.runs[run.message.words, run.agent].append(run)
+        self.jobs = {}
+        for message in self.prompts:
+            keys = (message.key, *(f"{message.key}:{agent}" for agent in message.prompt.mentions[1:]))
+            self.jobs |= {(message.words, job.agent_id): job for job in map(store.jobs.get, keys) if job}
+        self.showings = defaultdict(list)  # by answer
+        for bubble in record.bubbles:
+            for answer in phone.answers_in(bubble.text):
+                self.showings[answer].append(bubble)
+        letters = (store.jobs.get(job.key) for job in store.jobs.dead() if job.reason is Reason.UNDELIVERABLE)
+        self.undeliverable = list(letters)
+
+    def commands(self, contact, beginnings):
+        return [
+            message
+            for message in self.record.messages
+            if message.contact == contact and not message.prompt and message.text.startswith(beginnings)
+        ]
+
+    def operations(self, job, *actions):
+        return [done for done in self.record.operations if job and done.key == job.key and done.action in actions]
+
+    def words_for(self, message, agent, *actions):
+        """When a person asked for this job again."""
+        words = self.commands(message.contact, _RETRY) + self.operations(
+            self.jobs.get((message.words, agent)), *actions
+        )
+        return sorted(word.at for word in words)
+
+    def times_told(self, contact, text, since=(0, -1)):
+        """What WeChat would not take counts as told if it is kept as a dead letter."""
+        shown = [bubble.text for bubble in self.record.bubbles if bubble.contact == contact and bubble.at > since]
+        kept = [letter.text for letter in self.undeliverable if letter.contact == contact]
+        return sum(words.count(text) for words in shown + kept)
+
+    def answers_to(self, message, agent):
+        return sum(self.times_told(message.contact, run.answer) for run in self.runs.get((message.words, agent), ()))
+
+    def agents_of(self, message):
+        return message.prompt.mentions or [agent for words, agent in self.jobs if words == message.words] or [None]
+
+
+def nothing_is_lost(seen):
+    for message in seen.prompts:
+        for agent in seen.agents_of(message):
+            if not (fate := _fate(seen, message, agent)):
+                yield f"{message.words} for {agent} has no answer. Its job: {seen.jobs.get((message.words, agent))}"
+            seen.record.totals[f"prompts that ended {fate}"] += 1
+
+
+def _fate(seen, message, agent):
+    if seen.answers_to(message, agent):
+        return "answered"
+    if not (job := seen.jobs.get((message.words, agent))):
+        if message.contact == STRANGER or (message.contact == GUEST and NO_GUEST in message.edits_ever):
+            return "unheard"
+        reachable = settings_after(message.edits_ever).agents_for(message.contact)
+        closed = [agent for agent in message.prompt.mentions if agent not in reachable]
+        return (
+            any(seen.times_told(message.contact, phone.refusal_of(agent), message.at) for agent in closed) and "refused"
+        )
+    if job.status is Status.CANCELLED:
+        return seen.commands(message.contact, "/cancel") and "cancelled"
+    if job.status is Status.DISCARDED:
+        return seen.operations(job, "discard") and "discarded"
+    return {Status.HELD: "held", Status.QUEUED: "behind a held job", Status.DEAD: "as dead letters"}.get(job.status)
+
+
+def the_sender_is_told(seen):
+    for message in seen.prompts:
+        if message.contact == GUEST and NO_GUEST in seen.record.edits_ever:
+            continue  # while they are a stranger, they are told nothing
+        for agent in seen.agents_of(message):
+            if (job := seen.jobs.get((message.words, agent))) and job.status in (Status.HELD, Status.DEAD):
+                since = max(event.at for event in (message, *seen.runs.get((message.words, agent), ())))
+                if not seen.times_told(message.contact, phone.notice_of(job), since):
+                    yield f"not of {job}"
+    burials = {(letter.contact, letter.ended_at) for letter in seen.undeliverable}
+    for contact, count in Counter(contact for contact, _ in burials).items():
+        if seen.times_told(contact, phrases.UNDELIVERABLE) < count:
+            yield f"not each of the {count} times that a reply was undeliverable"
+
+
+def nothing_runs_twice_unasked(seen):
+    for (words, agent), runs in seen.runs.items():
+        asked = seen.words_for(runs[0].message, agent, "retry") if len(runs) > 1 else ()
+        for earlier, later in pairwise(runs):
+            seen.record.totals["agent runs repeated on request"] += 1
+            if not any(earlier.at < word < later.at for word in asked):
+                yield f"{agent} got {words} again at {later.at.time:.3f}"
+
+
+def lanes_keep_order(seen):
+    """A dead letter that is asked for again joins the back, and an injection does not wait for the next poll."""
+    lines = defaultdict(list)
+    for message in seen.prompts:
+        # A copy of a message that was ignored may be heard later.
+        if message.contact == OWNER or NO_GUEST not in message.edits_ever:
+            for agent in seen.agents_of(message):
+                lines[message.contact, agent, message.injected].append(message)
+    for (_, agent, _), messages in lines.items():
+        for first, second in combinations(messages, 2):
+            if _overtook(seen, agent, first, second):
+                yield f"{agent} got {second.words} before {first.words} was through"
+
+
+def _overtook(seen, agent, first, second):
+    job, overtaking = seen.jobs.get((first.words, agent)), seen.runs.get((second.words, agent))
+    if not job or not overtaking:
+        return False
+    runs, passed = seen.runs.get((first.words, agent), ()), overtaking[0].at
+    if job.status not in (Status.HELD, Status.QUEUED) and all(run.at < passed for run in runs):
+        return False
+    notices = (
+        phone.notice_of(job._replace(reason=reason)) for reason in (Reason.REJECTED, Reason.SKIPPED, Reason.STALE)
+    )
+    was_dead = any(seen.times_told(first.contact, notice, first.at) for notice in notices)
+    untold = first.contact == GUEST and NO_GUEST in seen.record.edits_ever
+    return not ((was_dead or untold) and seen.words_for(first, agent, "retry", "recover"))
+
+
+def each_reply_shows_once(seen):
+    replies = defaultdict(list)
+    for (words, agent), runs in seen.runs.items():
+        if sum(bool(seen.showings[run.answer]) for run in runs) > 1:
+            yield f"{agent} answered {words} twice"
+        for run in runs:
+            replies[run.answer, run.message.contact] = seen.showings[run.answer]
+    for bubble in seen.record.bubbles:
+        if "command" in bubble.text and (request := phone.request_in(bubble.text)):
+            replies[request, OWNER].append(bubble)
+    for (reply, contact), bubbles in replies.items():
+        if any(bubble.contact != contact for bubble in bubbles):
+            yield f"{reply} went to someone else"
+        if not all(_asked_for_again(seen, earlier, later) for earlier, later in pairwise(bubbles)):
+            yield f"{reply} showed {len(bubbles)} times"
+
+
+def _asked_for_again(seen, earlier, later):
+    """A reply whose receipt never came ends as a dead letter, which a person may retry."""
+    words = seen.commands(later.contact, _RETRY) + [done for done in seen.record.operations if done.action == "retry"]
+    set_aside = seen.times_told(later.contact, phrases.UNDELIVERABLE, earlier.at)
+    return set_aside and any(earlier.at < word.at < later.at for word in words)
+
+
+def histories_are_true_and_short(seen):
+    lanes = defaultdict(list)
+    for run in seen.record.runs:
+        earlier = lanes[run.lane]
+        answered = {other.answer for other in earlier if other.answer in run.history and _was_given(seen, other)}
+        if len(run.history) > MOST_TURNS or len(run.history) != len(answered) + run.history.count(SMALL_TALK):
+            yield f"{run.agent} got {run.message.words} with {run.history}"
+        if len(run.history) == MOST_TURNS:
+            seen.record.totals["agent runs with a full history"] += 1
+        elif not seen.commands(run.message.contact, "/new"):
+            read = {other.answer for other in earlier for bubble in seen.showings[other.answer] if bubble.at < run.at}
+            if forgotten := read - answered:
+                yield f"{run.agent} got {run.message.words} without {forgotten}"
+        earlier.append(run)
+
+
+def _was_given(seen, run):
+    return seen.showings[run.answer] or seen.times_told(run.message.contact, run.answer)
+
+
+def only_the_owner_says_yes(seen):
+    granted = [request for request in seen.record.requests if request.decision is not Decision.DENY]
+    answers = list(_owners_answers(seen)) if granted else ()
+    for request in granted:
+        yeses = [
+            answer
+            for answer, meant in answers
+            if request in meant and answer.text.startswith(_YES) and answer.at < request.ended
+        ]
+        if request.decision is Decision.ALWAYS:
+            yeses = [answer for answer in yeses if "always" in answer.text and request.run.message.contact == OWNER]
+        if not yeses and not (request.waived and request.decision is Decision.ONCE):
+            yield f"{request.command} got {request.decision!r}"
+        elif yeses and yeses[-1].at < phone.requests_shown(seen.record)[request.command][1].at:
+            seen.record.totals["permissions granted in the blind spot"] += 1
+
+
+def _owners_answers(seen):
+    """Each with the requests that it can be for, going by what the owner had read and written until then."""
+    shown, answered = phone.requests_shown(seen.record), []
+    numbered = [(request, *shown[request.command]) for request in seen.record.requests if request.command in shown]
+    for answer in seen.commands(OWNER, _YES + _NO):
+        time, meant = answer.at.time, []
+        certainly = [(request, number) for request, number, bubble in numbered if bubble.at < answer.at]
+        possibly = [
+            (request, number)
+            for request, number, bubble in numbered
+            if time >= max(bubble.sent_at, bubble.at.time - BLIND_SPOT_SECONDS)
+        ]
+        for read in (certainly, possibly):
+            if wanted := [int(word) for word in answer.text.split() if word.isdigit()]:
+                choice = [request for request, number in read if number in wanted]
+            else:
+                still_open = [request for request, _ in read if request.ended > answer.at]
+                choice = [request for request in still_open if request not in answered] or still_open
+            meant += choice if len(choice) == 1 else []
+        answered += meant
+        yield answer, meant
+
+
+def strangers_get_nothing(seen):
+    yield from (f"they read {bubble.text!r}" for bubble in seen.record.bubbles if bubble.contact == STRANGER)
+    for message in seen.prompts:
+        reachable = settings_after(message.edits_always).agents_for(message.contact)
+        for agent in seen.agents_of(message):
+            if agent not in reachable and ((message.words, agent) in seen.jobs or (message.words, agent) in seen.runs):
+                yield f"{message.words} from the {message.contact} was taken for {agent}"
+
+
+def the_daemon_meets_no_fault_of_its_own(seen):
+    yield from seen.record.faults
+
+
+INVARIANTS = (
+    the_daemon_meets_no_fault_of_its_own,
+    strangers_get_nothing,
+    only_the_owner_says_yes,
+    nothing_runs_twice_unasked,
+    nothing_is_lost,
+    each_reply_shows_once,
+    lanes_keep_order,
+    the_sender_is_told,
+    histories_are_true_and_short,
+)
+
+
+def judge(record, store):
+    evidence = Evidence(record, store)
+    for invariant in INVARIANTS:
+        for problem in invariant(evidence):
+            raise Violation(invariant.__name__.replace("_", " "), problem)

@@ -1,0 +1,35 @@
+"""The config, and the edits that a schedule can make to it."""
+
+from functools import cache
+from pathlib import Path
+
+from exf_weixin.config.schema import parse_config
+from exf_weixin.engine.settings import Settings
+from tests.simulation.steps import GUEST, OWNER
+
+NO_GUEST, ALLOW_DEV = "no guest", "dev never asks"
+EDITS = {
+    NO_GUEST: lambda raw: raw.update(allowFrom=[]),
+    ALLOW_DEV: lambda raw: raw["agents"]["dev"].update(permissions="allow"),
+    "no bob": lambda raw: raw["agents"].pop("bob"),
+    "dev is private": lambda raw: raw["agents"]["dev"].update(guests=False),
+    "dev has moved": lambda raw: raw["agents"]["dev"].update(cwd="elsewhere"),
+    "one session": lambda raw: raw.update(maxSessions=1),
+    "little patience": lambda raw: raw.update(pendingMaxAgeHours=0.0005),
+}
+
+
+@cache
+def settings_after(edits):
+    session = {"kind": "acp", "command": ["never-started"], "cwd": "project"}
+    raw = {
+        "agents": {"ann": {}, "bob": {}, "dev": session | {"guests": True}, "ops": session},
+        "defaultAgent": "ann",
+        "allowFrom": [GUEST],
+        "pendingMaxAttempts": 3,
+        "staleAfterMinutes": 2,
+        "approvalTimeoutSeconds": 20,
+    }
+    for edit in edits:
+        EDITS[edit](raw)
+    return Settings(parse_config(raw, Path("config.json"), Path()), OWNER)

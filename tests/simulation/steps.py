@@ -1,0 +1,127 @@
+"""What can happen in a schedule. Each step prints as the code that makes it."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+OWNER, GUEST, STRANGER = "owner", "guest", "stranger"
+TASK_AGENTS = ("ann", "bob")  # like ExFlower's: a task has an id, and outlives the daemon. ann is the default
+SESSION_AGENTS = ("dev", "ops")  # like ACP's: a turn dies with the daemon. ops is closed to the guest
+AGENTS = TASK_AGENTS + SESSION_AGENTS
+BANNED = "违禁"  # WeChat refuses any bubble that has this text
+
+
+class _Named(Enum):
+    def __repr__(self):
+        return str(self)
+
+
+class Act(_Named):
+    """What an agent does with one attempt at a message."""
+
+    ANSWER = auto()
+    ANSWER_AT_LENGTH = auto()
+    ANSWER_BANNED = auto()
+    ASK = auto()  # for permission, and then answer. Only a session can
+    BE_DOWN = auto()
+    TURN_AWAY = auto()  # certainly not started, though the job was already marked
+    REJECT = auto()
+    LOSE_PROMPT = auto()
+    LOSE_RECEIPT = auto()  # to the daemon, the same as a lost prompt
+    GARBLE_RESULT = auto()
+
+
+class Glitch(_Named):
+    """What becomes of one call to WeChat."""
+
+    NO_CONNECTION = auto()
+    DROP_BEFORE = auto()
+    DROP_AFTER = auto()
+    TIME_OUT_AFTER = auto()
+    HTTP_5XX = auto()
+    REFUSE = auto()  # -2
+    STALE_TOKEN = auto()  # -14
+
+
+class Say(NamedTuple):
+    """A prompt. Each agent that gets it goes through `acts`, and answers once they are used up."""
+
+    contact: str
+    mentions: tuple[str, ...] = ()
+    acts: tuple[Act, ...] = ()
+    seconds: float = 0
+    banned: bool = False
+
+
+class Command(NamedTuple):
+    contact: str
+    text: str
+
+
+class Decide(NamedTuple):
+    """Answer a permission request. `{}` in `text` becomes the highest number that the owner has seen, plus `offset`."""
+
+    contact: str
+    text: str
+    offset: int = 0
+
+
+class Copy(NamedTuple):
+    """WeChat delivers the message from `back` messages ago once more."""
+
+    back: int = 0
+
+
+class Inject(NamedTuple):
+    prompt: Say
+    rings: bool = True  # whether the datagram that wakes the daemon arrives
+
+
+class Operate(NamedTuple):
+    """Retry, discard or recover one of the jobs that `pending` lists."""
+
+    action: str
+    pick: int = 0
+    rings: bool = True
+
+
+class Toggle(NamedTuple):
+    """Make an edit to the config, or undo it."""
+
+    edit: str
+
+
+class Disturb(NamedTuple):
+    call: str  # "send" or "poll"
+    glitches: tuple[Glitch, ...]
+
+
+class CloseWindow(NamedTuple):
+    contact: str
+
+
+class Lag(NamedTuple):
+    """From now on, the way to WeChat takes this long, and so does the way back."""
+
+    seconds: float
+
+
+class FailCommits(NamedTuple):
+    after: int = 0
+    times: int = 1
+
+
+class Crash(NamedTuple):
+    """Kill the daemon once it has passed `after` more points: both sides of each commit and of each outside call."""
+
+    after: int = 0
+    down: float = 0
+
+
+class Restart(NamedTuple):
+    down: float = 0
+
+
+class Wait(NamedTuple):
+    """Only here does time pass, so the steps between two of these happen at once."""
+
+    seconds: float

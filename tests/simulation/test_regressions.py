@@ -1,0 +1,49 @@
+"""Schedules at the edges of the promise, each with what must come of it."""
+
+import pytest
+
+from exf_weixin import phrases
+from exf_weixin.model import Decision
+from tests.simulation.search import check
+from tests.simulation.steps import GUEST, OWNER, Act, Command, Disturb, Glitch, Restart, Say, Wait
+
+ASKS = (Act.ASK,)
+
+
+@pytest.mark.parametrize("retry", ["/retry", "/retry all", "/retry 1"])
+def test_a_retry_written_before_a_hold_does_not_run_the_job_again(retry):
+    interrupted = [Say(OWNER, ("dev",), seconds=10), Wait(1), Command(OWNER, retry), Restart(), Wait(5)]
+    assert len(check(interrupted).runs) == 1
+    assert len(check([*interrupted, Command(OWNER, retry)]).runs) == 2
+
+
+def test_a_retry_sent_twice_runs_the_job_once_more():
+    failing = Say(OWNER, ("ann",), (Act.LOSE_RECEIPT,) * 3)
+    record = check([failing, Wait(1), Command(OWNER, "/retry"), Wait(0.015), Command(OWNER, "/retry")])
+    assert len(record.runs) == 2
+
+
+def test_a_bare_yes_does_not_move_on_when_a_guest_cancels_the_request_that_it_was_for():
+    two_open = [Say(OWNER, ("ops",), ASKS), Wait(1), Say(GUEST, ("dev",), ASKS), Wait(1)]
+    record = check([*two_open, Command(GUEST, "/cancel"), Command(OWNER, "同意")])
+    assert [request.decision for request in record.requests] == [Decision.DENY] * 2
+
+
+def test_a_delayed_yes_does_not_move_on_when_the_request_that_it_was_for_expires():
+    two_open = [Say(OWNER, ("ops",), ASKS), Wait(17), Say(OWNER, ("dev",), ASKS), Wait(1)]
+    delay = Disturb("poll", (Glitch.TIME_OUT_AFTER,))
+    delayed = [delay, Command(OWNER, "/status"), Wait(1), Command(OWNER, "/status"), Command(OWNER, "同意")]
+    assert [request.decision for request in check([*two_open, *delayed]).requests] == [Decision.DENY] * 2
+
+
+def test_a_bare_yes_counts_again_once_the_owner_has_written_since_a_lapse():
+    lapse = [Say(OWNER, ("dev",), ASKS), Wait(25)]
+    record = check([*lapse, Say(OWNER, ("dev",), ASKS), Wait(1), Command(OWNER, "同意")])
+    assert [request.decision for request in record.requests] == [Decision.DENY, Decision.ONCE]
+
+
+@pytest.mark.parametrize(("errors", "set_aside"), [(12, False), (22, True)])
+def test_a_reply_whose_receipt_was_lost_does_not_show_again_after_a_long_outage(errors, set_aside):
+    outage = Disturb("send", (Glitch.DROP_AFTER, *[Glitch.HTTP_5XX] * errors))
+    record = check([outage, Say(OWNER), Wait(1), Command(OWNER, "/status")])
+    assert any(phrases.UNDELIVERABLE in bubble.text for bubble in record.bubbles) is set_aside

@@ -1,0 +1,137 @@
+"""The simulation can fail: each test breaks the product in one way, and sees that caught."""
+
+import asyncio
+import re
+import uuid
+
+import pytest
+
+from exf_weixin.engine import lifecycle
+from exf_weixin.engine.core import Core
+from exf_weixin.engine.engine import Engine
+from exf_weixin.engine.settings import Settings
+from exf_weixin.engine.speaker import Speaker
+from exf_weixin.engine.turns import Attempt
+from exf_weixin.model import ReplyKind, Role
+from exf_weixin.store import conversations
+from exf_weixin.store.jobs import Jobs
+from tests.simulation.schedule import schedule_for
+from tests.simulation.search import check, simulate
+from tests.simulation.steps import STRANGER, Say
+from tests.simulation.tour import TOUR, crashes_of
+from tests.simulation.wechat import Client
+
+
+def in_a_later_commit(core, change):
+    core.store.after_commit(lambda: asyncio.create_task(core.commit(change)))
+
+
+def store_the_cursor_before_the_batch(patch):
+    receive = Engine.receive
+    patch(Engine, "receive", lambda self, messages: in_a_later_commit(self.core, lambda: receive(self, messages)))
+
+
+def mark_the_job_after_the_prompt(patch):
+    starting, marks = Attempt.starting, []
+
+    async def late(self, *arguments):
+        marks.append(asyncio.create_task(starting(self, *arguments)))
+
+    patch(Attempt, "starting", late)
+
+
+def finish_the_job_before_its_reply(patch):
+    post = Core.post
+
+    def late(self, reply):
+        if reply.kind is ReplyKind.ANSWER:
+            return in_a_later_commit(self, lambda: post(self, reply))
+        return post(self, reply)
+
+    patch(Core, "post", late)
+
+
+def resend_under_a_new_id(patch):
+    send = Client.send
+    patch(Client, "send", lambda self, to, token, _, item: send(self, to, token, uuid.uuid4().hex, item))
+
+
+def take_the_newest_job_first(patch):
+    def newest(self, lane):
+        jobs = [job for job in self.live_of(lane.contact) if job.lane == lane]
+        started = [job for job in jobs if lifecycle.phase(job) is not lifecycle.Phase.WAITING]
+        return (started or jobs or [None])[-1]
+
+    patch(Jobs, "head", newest)
+
+
+def keep_thirteen_turns(patch):
+    patch(conversations, "HISTORY_TURNS", 13)
+
+
+def hear_everyone(patch):
+    role = Settings.role
+    patch(Settings, "role", lambda self, contact: role(self, contact) or Role.GUEST)
+
+
+def take_a_yes_whenever_it_was_written(patch):
+    speak = Speaker.__init__
+
+    def as_of_now(self, core, message, *rest, **options):
+        speak(self, core, message._replace(written_at=core.now()), *rest, **options)
+
+    patch(Speaker, "__init__", as_of_now)
+
+
+def hold_in_silence(patch):
+    post = Core.post
+    patch(Core, "post", lambda self, reply: reply.kind is ReplyKind.NOTICE or post(self, reply))
+
+
+def forget_the_queue_at_start(patch):
+    patch(Engine, "refresh", lambda self: None)
+
+
+def first_to_break(invariant, schedules):
+    for schedule in schedules:
+        if (violation := simulate(schedule)[1]) and violation.invariant == invariant:
+            return schedule
+    pytest.fail(f"no schedule broke {invariant!r}")
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "invariant"),
+    [
+        (store_the_cursor_before_the_batch, "nothing is lost"),
+        (mark_the_job_after_the_prompt, "nothing runs twice unasked"),
+        (finish_the_job_before_its_reply, "nothing is lost"),
+    ],
+)
+def test_a_broken_transaction_is_caught(monkeypatch, sabotage, invariant):
+    sabotage(monkeypatch.setattr)
+    # `crashes_of` checks the tour as it is, so it takes a crash to show this fault.
+    first_to_break(invariant, crashes_of(TOUR))
+    first_to_break(invariant, map(schedule_for, range(3000)))
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "invariant"),
+    [
+        (resend_under_a_new_id, "each reply shows once"),
+        (take_the_newest_job_first, "lanes keep order"),
+        (keep_thirteen_turns, "histories are true and short"),
+        (hear_everyone, "strangers get nothing"),
+        (take_a_yes_whenever_it_was_written, "only the owner says yes"),
+        (hold_in_silence, "the sender is told"),
+        (forget_the_queue_at_start, "nothing is left waiting"),
+    ],
+)
+def test_each_other_invariant_can_break(monkeypatch, sabotage, invariant):
+    sabotage(monkeypatch.setattr)
+    first_to_break(invariant, map(schedule_for, range(3000)))
+
+
+def test_a_failure_is_shown_as_its_shortest_schedule(monkeypatch):
+    hear_everyone(monkeypatch.setattr)
+    with pytest.raises(AssertionError, match=re.escape(f"check([\n    {Say(STRANGER)!r},\n])")):
+        check(TOUR)

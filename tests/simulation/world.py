@@ -1,0 +1,203 @@
+"""Plays a schedule, then lets the faults stop and the work finish."""
+
+import logging
+from contextlib import contextmanager, suppress
+
+from exf_weixin.engine import operator
+from exf_weixin.engine.core import Channel, Core
+from exf_weixin.errors import UserError
+from exf_weixin.model import Status
+from exf_weixin.store import Store
+from exf_weixin.weixin import budget
+from tests.simulation import steps
+from tests.simulation.agents import Agents
+from tests.simulation.daemon import HOME, Daemon
+from tests.simulation.database import empty_database
+from tests.simulation.loop import Clock
+from tests.simulation.phone import requests_shown
+from tests.simulation.process import Fate, Process
+from tests.simulation.record import Message, Operation, Record, Violation
+from tests.simulation.settings import settings_after
+from tests.simulation.steps import BANNED, GUEST, OWNER
+from tests.simulation.wechat import EPOCH, WeChat
+
+_PATIENCE_SECONDS = 6 * 3600
+
+
+class World:
+    def __init__(self):
+        self._clock, self._fate, self._edits = Clock(), Fate(), frozenset()
+        self.record = Record(self._clock)
+        self._db, operators_db = empty_database()
+        self.store = Store(operators_db)
+        self._operator = Core(HOME, self.store, self._settings, Channel(), lambda: EPOCH + self._clock.now)
+        self._wechat, self._agents = WeChat(self.record), Agents(self.record, self._settings)
+        self._daemon, self._downtime, self._back_at = None, 0, 0
+
+    def play(self, schedule):
+        with _errors_logged_to(self.record.faults):
+            try:
+                for step in schedule:
+                    self.record.trace.append((self._clock.now, step))
+                    self._take(step)
+                self._settle()
+            finally:
+                if self._daemon:
+                    self._daemon.process.kill()
+                    self._bury()
+
+    def _take(self, step):
+        record, wechat, fate = self.record, self._wechat, self._fate
+        match step:
+            case steps.Wait(seconds):
+                self._wait(seconds)
+            case steps.Say(contact):
+                self._write(contact, self._text_of(step), step)
+            case steps.Command(contact, text):
+                self._write(contact, text)
+            case steps.Decide(contact, text, offset):
+                highest = max((number for number, _ in requests_shown(record).values()), default=0)
+                self._write(contact, text.format(max(highest + offset, 1)))
+            case steps.Copy(back) if wechat.inbox:
+                record.note("copies")
+                wechat.deliver(message := wechat.inbox[-1 - back % len(wechat.inbox)])
+                self._expose(message)
+            case steps.Inject(prompt, rings):
+                self._at_the_computer(lambda: self._inject(prompt), rings)
+            case steps.Operate(action, pick, rings):
+                self._at_the_computer(lambda: self._operate(action, pick), rings)
+            case steps.Toggle(edit):
+                record.note("config edits")
+                self._configure(self._edits ^ {edit})
+            case steps.Disturb(call, glitches):
+                wechat.glitches[call].extend(glitches)
+            case steps.CloseWindow(contact):
+                record.note("windows closed")
+                wechat.close_window(contact)
+            case steps.Lag(seconds):
+                wechat.lag = seconds
+            case steps.FailCommits(after, times):
+                fate.commits_to_go, fate.commits_to_fail = after, times
+            case steps.Crash(after, down):
+                fate.points_to_live, self._downtime = after, down
+            case steps.Restart(down) if self._daemon:
+                record.note("graceful restarts")
+                self._downtime = down
+                self._daemon.stop()
+                self._bury()
+
+    def _wait(self, seconds):
+        clock, deadline = self._clock, self._clock.now + seconds
+        while self._daemon or self._back_at <= deadline:
+            if not self._daemon:
+                clock.now = max(clock.now, self._back_at)
+                self.record.note("daemon starts")
+                process = Process(self.record, self._fate, self._db)
+                self._daemon = Daemon(process, self._wechat, self._agents, self._settings)
+            self._daemon.process.loop.run_until(deadline)
+            if not self._daemon.process.dead:
+                break
+            self._bury()
+        clock.now = deadline
+
+    def _bury(self):
+        self._wechat.on_message = lambda: None
+        self._daemon.process.bury()
+        self._daemon, self._back_at = None, self._clock.now + self._downtime
+
+    def _settle(self):
+        """No new trouble comes. Nobody writes but to page, and only when the daemon has stopped for the budget."""
+        self._configure(frozenset())
+        pause, deadline = 2, self._clock.now + _PATIENCE_SECONDS
+        while self._clock.now < deadline:
+            self._wait(pause)
+            pause = min(pause * 1.5, 300)
+            if not (unfinished := self._unfinished()):
+                return
+            for contact in (OWNER, GUEST):
+                stopped = not budget.left(self.store.delivery.window(contact))
+                if stopped and self.store.outbox.count_waiting(contact) and not self._wechat.unacknowledged:
+                    self._write(contact, "/more")
+        raise Violation("nothing is left waiting", unfinished)
+
+    def _unfinished(self):
+        store = self.store
+        if not self._daemon or self._wechat.unacknowledged:
+            return "messages are not fetched"
+        if waiting := [head.key for head in map(store.jobs.head, store.jobs.lanes()) if head.status is Status.QUEUED]:
+            return f"the jobs {waiting} wait behind no held job"
+        return "replies are not sent" if store.outbox.contacts_waiting() else None
+
+    # On the phones.
+
+    def _text_of(self, prompt):
+        words = f"m{len(self.record.messages)};" + BANNED * prompt.banned
+        return " ".join((*(f"@{agent}" for agent in prompt.mentions), words))
+
+    def _write(self, contact, text, prompt=None):
+        message = self._message(f"key-{len(self.record.messages)}", contact, text, prompt)
+        self.record.note(f"{'prompts' if prompt else 'commands'} from the {contact}", text)
+        self._wechat.write(message)
+
+    def _message(self, key, contact, text, prompt, *, injected=False):
+        at = self.record.moment()
+        message = Message(key, contact, text, at, prompt, injected, self._edits, self._edits)
+        self.record.messages.append(message)
+        if prompt:
+            self._agents.prompts[message.words] = message
+        return message
+
+    # At the computer.
+
+    def _settings(self):
+        return settings_after(self._edits)
+
+    def _configure(self, edits):
+        self._edits = edits
+        self.record.edits_ever |= edits
+        for message in self._wechat.unacknowledged:
+            self._expose(message)
+
+    def _expose(self, message):
+        message.edits_ever |= self._edits
+        message.edits_always &= self._edits
+
+    def _at_the_computer(self, command, rings):
+        with suppress(UserError):
+            with self.store.transaction():
+                command()
+            if rings and self._daemon:
+                self._daemon.ring()
+
+    def _inject(self, prompt):
+        text = self._text_of(prompt)
+        key = operator.inject(self._operator, prompt.contact, text)[0]
+        self._message(key, prompt.contact, text, prompt, injected=True)
+        self.record.note("operator's injections", text)
+
+    def _operate(self, action, pick):
+        if not (jobs := self.store.jobs.live() + self.store.jobs.dead()):
+            return
+        job, core, daemon_runs = jobs[pick % len(jobs)], self._operator, bool(self._daemon)
+        if action != "recover":
+            getattr(operator, action)(core, job.key, force=True, daemon_runs=daemon_runs)
+        elif runs := [run for run in self.record.runs if (run.message.words, run.agent) == (job.text, job.agent_id)]:
+            operator.recover(core, job.key, runs[-1].answer, daemon_runs=daemon_runs)
+        else:
+            return
+        self.record.operations.append(Operation(action, job.key, self.record.moment()))
+        self.record.note(f"operator's {action} commands", (job.agent_id, job.text))
+
+
+@contextmanager
+def _errors_logged_to(faults):
+    logger, handler = logging.getLogger("exf_weixin"), logging.Handler()
+    handler.emit = lambda entry: faults.append(entry.getMessage())
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
