@@ -16,7 +16,7 @@ from exf_weixin.weixin.budget import GAP_SECONDS
 from exf_weixin.weixin.client import Failure, WeChatError
 
 _ANSWER_TRIP_SECONDS = 0.5  # the phone shows a bubble up to this long before we hear that it was taken
-_ERRORS_LIKE_A_REFUSAL = 10
+_MOST_ERRORS = 20
 
 
 class Sender:
@@ -84,8 +84,8 @@ class Sender:
             maybe_sent |= failure in (Failure.TIMED_OUT, Failure.NO_ANSWER)
             # Their messages still arrive, so this is no outage: the bubble itself may be what the server trips on.
             heard_since = delivery.window(bubble.contact) != first_window
-            if failure is Failure.NO_ANSWER and failures >= _ERRORS_LIKE_A_REFUSAL and heard_since:
-                await self._core.commit(lambda: delivery.dissolve(bubble, refused=True))
+            if failure is Failure.NO_ANSWER and failures >= _MOST_ERRORS and heard_since:
+                await self._core.commit(lambda: self._bubbles.give_up(bubble))
                 return
             woken.clear()
             await wait_for_event(woken, 10 * MAX_BACKOFF_SECONDS if failure is Failure.STALE else backoff(failures) / 2)
