@@ -51,9 +51,12 @@ class Bubbles:
         if maybe_sent and empty and not store.meta.get(_OMITS_IDS):
             # WeChat dropped this repeat unseen and has no message to name, so the first may have been refused.
             # Under a new id it may show twice, which is better than never.
-            self._delivery.dissolve(bubble, refused=False)
+            self._dissolve(bubble, refused=False)
             return
-        files = [piece.file for piece in self._delivery.pieces_in(bubble.id) if piece.file]
+        pieces = self._delivery.pieces_in(bubble.id)
+        files = [piece.file for piece in pieces if piece.file]
+        if any(piece.kind is ReplyKind.REQUEST for piece in pieces) and self._withdrawn_requests(bubble):
+            store.contacts.update(bubble.contact, lapsed=True)  # on the phone it looks open, and may get a bare yes
         confirmed = bool(receipt.message_id) or not (receipt.bare or maybe_sent)
         completed = self._delivery.mark_sent(bubble, at, receipt.message_id, confirmed=confirmed)
         for reply_id in completed:
@@ -66,7 +69,7 @@ class Bubbles:
     def refused(self, bubble: Bubble, serial: int, why: str) -> None:
         contact, pieces = bubble.contact, self._delivery.pieces_in(bubble.id)
         window = self._delivery.window(contact)
-        self._delivery.dissolve(bubble, refused=bool(window and window.serial == serial))
+        self._dissolve(bubble, refused=bool(window and window.serial == serial))
         if window:
             self._delivery.set_window(contact, window := budget.refused(window, serial, pieces))
             if window.closed:
@@ -75,8 +78,8 @@ class Bubbles:
 
     def give_up(self, bubble: Bubble) -> None:
         """WeChat keeps failing on it with no verdict. It may be on the phone, so only a person sends it anew."""
-        pieces = self._delivery.pieces_in(bubble.id)
-        self._delivery.dissolve(bubble, refused=True)
+        pieces = [] if self._withdrawn_requests(bubble) else self._delivery.pieces_in(bubble.id)
+        self._dissolve(bubble, refused=True)
         for piece in pieces:
             self.bury(bubble.contact, piece.id, "WeChat keeps failing on this reply, which may have arrived")
         if pieces:
@@ -91,6 +94,18 @@ class Bubbles:
         job = Job(f"reply-{piece.id}", contact, piece.agent_id, piece.text, now, file=piece.file, last_error=why)
         self._store.jobs.add(lifecycle.bury(job._replace(attempts=piece.refusals), Reason.UNDELIVERABLE, now))
         self._store.after_commit(lambda: log.warning("job %s: dead letter undeliverable", job.key))
+
+    def _dissolve(self, bubble: Bubble, *, refused: bool) -> None:
+        """Its pieces wait again, unless they put a request that has ended meanwhile."""
+        withdrawn = self._withdrawn_requests(bubble)
+        self._delivery.dissolve(bubble, refused=refused)
+        for reply_id in withdrawn:
+            self._store.outbox.withdraw(reply_id, self._core.now())
+
+    def _withdrawn_requests(self, bubble: Bubble) -> list[int]:
+        outbox = self._store.outbox
+        requests = [reply.id for reply in outbox.in_bubble(bubble.id) if reply.kind is ReplyKind.REQUEST]
+        return [id for id in requests if outbox.was_sent(id) is False]
 
     def _clear_suspicion(self, contact: str) -> None:
         # A bubble taken in another window proves nothing about a piece refused in this one.

@@ -4,6 +4,7 @@ import pytest
 
 from exf_weixin import phrases
 from exf_weixin.model import Decision
+from tests.simulation.phone import requests_shown
 from tests.simulation.search import check
 from tests.simulation.steps import GUEST, OWNER, Act, Command, Disturb, Glitch, Restart, Say, Wait
 
@@ -47,3 +48,17 @@ def test_a_reply_whose_receipt_was_lost_does_not_show_again_after_a_long_outage(
     outage = Disturb("send", (Glitch.DROP_AFTER, *[Glitch.HTTP_5XX] * errors))
     record = check([outage, Say(OWNER), Wait(1), Command(OWNER, "/status")])
     assert any(phrases.UNDELIVERABLE in bubble.text for bubble in record.bubbles) is set_aside
+
+
+def test_a_request_that_ended_while_wechat_was_refusing_it_never_shows():
+    refused_at_last = Disturb("send", (Glitch.NO_CONNECTION, Glitch.NO_CONNECTION, Glitch.REFUSE))
+    cancelled = [refused_at_last, Say(OWNER, ("dev",), ASKS), Wait(0.5), Command(OWNER, "/cancel"), Wait(5)]
+    assert not requests_shown(check([*cancelled, Command(OWNER, "/status")]))
+
+
+def test_a_bare_yes_to_a_request_that_showed_only_after_its_end_does_not_land_on_the_next():
+    outage = Disturb("send", (Glitch.NO_CONNECTION,) * 5)
+    cancelled = [outage, Say(OWNER, ("dev",), ASKS), Wait(0.5), Command(OWNER, "/cancel"), Wait(0.1)]
+    record = check([*cancelled, Say(OWNER, ("ops",), ASKS), Wait(18), Command(OWNER, "同意")])
+    assert all(bubble.at.time < 18 for _, bubble in requests_shown(record).values())
+    assert [request.decision for request in record.requests] == [Decision.DENY] * 2
