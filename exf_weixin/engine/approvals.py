@@ -43,6 +43,8 @@ class Approvals:
         try:
             async with asyncio.timeout(UNDELIVERED_SECONDS) as timer:
                 self._waits[number] = wait = _Wait(reply_id, asyncio.Event(), timer, role is Role.GUEST)
+                if self._core.store.outbox.was_sent(reply_id):  # by a channel that delivers within the commit
+                    self.delivered([reply_id])
                 await wait.answered.wait()
         except TimeoutError:
             pass
