@@ -31,6 +31,8 @@ def main(schedules, seed, jobs):
             for batch, (happened, failed) in zip(batches, results, strict=True):
                 totals.update(happened)
                 failures |= failed
+                for number, invariant in failed.items():
+                    progress.console.print(f"Seed {number} broke: {invariant}")
                 progress.advance(bar, len(batch))
     for name, count in sorted(totals.items()):
         click.echo(f"{count:>12,}  {name}")

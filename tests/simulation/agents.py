@@ -10,9 +10,9 @@ from tests.simulation.record import Request, Run
 from tests.simulation.steps import BANNED, OWNER, Act
 
 SMALL_TALK = "noted;"  # the answer to 同意 or 重试, when nothing has made it a command
+FILLER = "字"
 _TRIP_SECONDS = 0.01
 _LAUNCH_SECONDS = 0.3
-_ENDINGS = {Act.ANSWER_BANNED: BANNED, Act.ANSWER_AT_LENGTH: "\n\n" + "字" * 3000 + "\n\n" + "字" * 3000}
 
 
 class Agents:
@@ -20,7 +20,7 @@ class Agents:
 
     def __init__(self, record, settings):
         self.record, self.settings = record, settings
-        self.prompts = {}  # by the text that the agent gets
+        self.prompts = {}  # by their words
         self._attempts = Counter()
 
     def next_act(self, message, agent):
@@ -56,7 +56,7 @@ class _Scripted(Session):
 
     async def run(self, turn, host):
         self._process.point("on reaching for an agent")
-        if not (message := self._agents.prompts.get(turn.text)):
+        if not (message := self._agents.prompts.get(turn.text.rpartition(" ")[2])):
             return Answer(SMALL_TALK)
         return await self._act(message, self._agents.next_act(message, self._id), turn, host)
 
@@ -90,7 +90,7 @@ class _Tasks(_Scripted):
         run = next(run for run in self._agents.record.runs if run.answer == task_id)
         await asyncio.sleep(max(run.at.time + message.prompt.seconds - self._process.loop.time(), _TRIP_SECONDS))
         self._process.point("on an agent's answer")
-        return Answer(run.answer + _ENDINGS.get(act, ""))
+        return _answer(run, act)
 
     async def _submit(self, message, act, turn):
         run = await self._prompt(message, act, turn)
@@ -124,7 +124,7 @@ class _Resident(_Scripted):
             self.resident = False
             await self._fail(Outcome.UNCERTAIN if act is Act.LOSE_RECEIPT else Outcome.UNREADABLE, Cause.CRASHED)
         self._process.point("on an agent's answer")
-        return Answer(run.answer + _ENDINGS.get(act, ""))
+        return _answer(run, act)
 
     async def close(self):
         self.resident = False
@@ -142,3 +142,9 @@ class _Resident(_Scripted):
                 record.note(f"permissions, {decision}", request.command)
         finally:
             request.ended = record.moment()
+
+
+def _answer(run, act):
+    if act is Act.ANSWER_AT_LENGTH:
+        return Answer(f"{run.answer}{FILLER * 3000}\n\n{FILLER * 3000}{run.ending}")
+    return Answer(run.answer + BANNED * (act is Act.ANSWER_BANNED))

@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 from exf_weixin import phrases
 from exf_weixin.model import Decision, Reason, Status
 from tests.simulation import phone
-from tests.simulation.agents import SMALL_TALK
+from tests.simulation.agents import FILLER, SMALL_TALK
 from tests.simulation.record import Violation
 from tests.simulation.settings import NO_GUEST, settings_after
 from tests.simulation.steps import GUEST, OWNER, STRANGER
@@ -33,7 +33,7 @@ class Evidence:
         for message in self.prompts:
             keys = (message.key, *(f"{message.key}:{agent}" for agent in message.prompt.mentions[1:]))
             self.jobs |= {(message.words, job.agent_id): job for job in map(store.jobs.get, keys) if job}
-        self.showings = defaultdict(list)  # by answer
+        self.showings = defaultdict(list)  # by the marks in answers
         for bubble in record.bubbles:
             for answer in phone.answers_in(bubble.text):
                 self.showings[answer].append(bubble)
@@ -76,6 +76,10 @@ def nothing_is_lost(seen):
             if not (fate := _fate(seen, message, agent)):
                 yield f"{message.words} for {agent} has no answer. Its job: {seen.jobs.get((message.words, agent))}"
             seen.record.totals[f"prompts that ended {fate}"] += 1
+    for run in seen.record.runs:
+        contact = run.message.contact
+        if seen.times_told(contact, run.answer + FILLER) and not seen.times_told(contact, run.ending):
+            yield f"the answer to {run.message.words} lacks its end"
 
 
 def _fate(seen, message, agent):
@@ -84,7 +88,10 @@ def _fate(seen, message, agent):
     if not (job := seen.jobs.get((message.words, agent))):
         if message.contact == STRANGER or (message.contact == GUEST and NO_GUEST in message.edits_ever):
             return "unheard"
-        reachable = settings_after(message.edits_ever).agents_for(message.contact)
+        settings = settings_after(message.edits_ever)
+        if agent in message.prompt.mentions[1:] and agent not in settings.config.agents:
+            return "unheard"  # after a mention, an unknown name is just a word
+        reachable = settings.agents_for(message.contact)
         closed = [agent for agent in message.prompt.mentions if agent not in reachable]
         return (
             any(seen.times_told(message.contact, phone.refusal_of(agent), message.at) for agent in closed) and "refused"
@@ -154,10 +161,10 @@ def each_reply_shows_once(seen):
     for (words, agent), runs in seen.runs.items():
         if sum(bool(seen.showings[run.answer]) for run in runs) > 1:
             yield f"{agent} answered {words} twice"
-        for run in runs:
-            replies[run.answer, run.message.contact] = seen.showings[run.answer]
+        for mark in (mark for run in runs for mark in (run.answer, run.ending)):
+            replies[mark, runs[0].message.contact] = seen.showings[mark]
     for bubble in seen.record.bubbles:
-        if "command" in bubble.text and (request := phone.request_in(bubble.text)):
+        if request := phone.request_in(bubble.text):
             replies[request, OWNER].append(bubble)
     for (reply, contact), bubbles in replies.items():
         if any(bubble.contact != contact for bubble in bubbles):

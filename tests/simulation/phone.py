@@ -5,26 +5,27 @@ import re
 from exf_weixin import phrases
 from exf_weixin.model import Reason
 
-_REQUEST = re.compile(r"#(\d+).*?(command \d+;)", re.DOTALL)
 _GAP = "\ue000"  # stands for the part of a phrase that varies
+_BEFORE_NUMBER, _BEFORE_ALIAS, *_ = map(re.escape, phrases.permission_request(_GAP, _GAP, "", None, 0).split(_GAP))
+_REQUEST = re.compile(rf"{_BEFORE_NUMBER}(\d+){_BEFORE_ALIAS}.*?(command \d+;)", re.DOTALL)
 
 
 def answers_in(text):
-    return re.findall(r"answer \d+;", text)
+    """The mark that starts each, and the one that ends each long one."""
+    return re.findall(r"(?:answer|ending) \d+;", text)
 
 
 def request_in(text):
     """The number and the command, if `text` puts a request, and does not merely list it."""
-    opening = phrases.permission_request(_GAP, "", "", None, 0).partition(_GAP)[0]
-    found = text.startswith(opening) and _REQUEST.search(text)
-    return (int(found[1]), found[2]) if found else None
+    found = _REQUEST.match(text)
+    return found and (int(found[1]), found[2])
 
 
 def requests_shown(record):
     """By command: its number, and the bubble that first showed it."""
     shown = {}
     for bubble in record.bubbles:
-        if "command" in bubble.text and (request := request_in(bubble.text)):
+        if request := request_in(bubble.text):
             shown.setdefault(request[1], (request[0], bubble))
     return shown
 

@@ -58,6 +58,11 @@ class Run(NamedTuple):
     def lane(self):
         return self.message.contact, self.agent
 
+    @property
+    def ending(self):
+        """The last words of its answer, if that takes several bubbles."""
+        return self.answer.replace("answer", "ending")
+
 
 @dataclass(eq=False)
 class Request:

@@ -1,6 +1,7 @@
 """WeChat, by the rules of tests/support/fakes/ilink.py, and a client for it with the methods of `ILink`."""
 
 import asyncio
+import math
 from collections import deque
 
 from exf_weixin.weixin.client import CALL_SECONDS, Failure, Receipt, Updates, WeChatError
@@ -125,7 +126,7 @@ def _on_the_wire(message):
     return {
         "message_id": message.key,
         "from_user_id": message.contact,
-        "create_time_ms": int((EPOCH + message.at.time) * 1000),
+        "create_time_ms": math.floor((EPOCH + message.at.time) * 1000 - 0.01),  # so that no rounding makes it later
         "item_list": [{"type": 1, "text_item": {"text": message.text}}],
         "context_token": f"token-{message.key}",
     }

@@ -181,7 +181,7 @@ class World:
         job, core, daemon_runs = jobs[pick % len(jobs)], self._operator, bool(self._daemon)
         if action != "recover":
             getattr(operator, action)(core, job.key, force=True, daemon_runs=daemon_runs)
-        elif runs := [run for run in self.record.runs if (run.message.words, run.agent) == (job.text, job.agent_id)]:
+        elif runs := [run for run in self.record.runs if run.lane == job.lane and job.text.endswith(run.message.words)]:
             operator.recover(core, job.key, runs[-1].answer, daemon_runs=daemon_runs)
         else:
             return
