@@ -6,7 +6,7 @@ from mcp import Client
 from exf_weixin.home import Home
 from exf_weixin.mcp import turns
 from exf_weixin.mcp.server import build_server
-from tests.agents.codex.conftest import anyio_backend, codex, schema, script  # noqa: F401 - fixtures
+from tests.agents.codex.conftest import codex, schema, script  # noqa: F401 - fixtures
 
 
 @pytest.fixture

@@ -12,11 +12,6 @@ from tests.support.real_agents import Codex
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def script(tmp_path):
     (tmp_path / "work").mkdir()
     scripted = Script(tmp_path / "own", tmp_path / "work")

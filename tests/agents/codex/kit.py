@@ -12,38 +12,12 @@ from exf_weixin.agents.base import Turn
 from exf_weixin.agents.codex import open_session
 from exf_weixin.agents.reaper import MARK
 from exf_weixin.config import AgentSpec
-from exf_weixin.errors import AgentError
-from exf_weixin.model import Conversation, Decision
+from exf_weixin.model import Conversation
+from tests.support.host import RecordingHost
 
 CHAT, TURN = "chat-1", "turn-1"
 PINNED = Conversation(session_id=CHAT, pinned=True)
 COMMAND_APPROVAL = "item/commandExecution/requestApproval"
-
-
-class RecordingHost:
-    """Answers every request with `decision`; with None, never."""
-
-    def __init__(self, decision=Decision.DENY):
-        self.decision = decision
-        self.started, self.steps, self.warnings, self.asked, self.withdrawn = [], [], [], [], []
-
-    async def starting(self, session_id=None):
-        self.started.append(session_id)
-
-    def step(self, description):
-        self.steps.append(description)
-
-    async def warn(self, cause, detail=""):
-        self.warnings.append((cause, detail))
-
-    async def permit(self, request):
-        self.asked.append(request)
-        if self.decision is None:
-            try:
-                await asyncio.Event().wait()
-            finally:
-                self.withdrawn.append(request)
-        return self.decision
 
 
 def owner_of(spec):
@@ -54,12 +28,6 @@ async def run(spec, text="hello", conversation=None, host=None, **rest):
     turn = Turn(text, conversation or Conversation(), **rest)
     async with asyncio.timeout(60):
         return await open_session(spec, owner_of(spec)).run(turn, host or RecordingHost())
-
-
-async def failure(awaitable):
-    with pytest.raises(AgentError) as caught:
-        await awaitable
-    return caught.value
 
 
 async def eventually(condition):

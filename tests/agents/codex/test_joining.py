@@ -19,12 +19,10 @@ from tests.agents.codex.kit import (
     COMMAND_APPROVAL,
     PINNED,
     TURN,
-    RecordingHost,
     Script,
     cancel,
     ended,
     eventually,
-    failure,
     item,
     opened,
     owner_of,
@@ -36,6 +34,7 @@ from tests.agents.codex.kit import (
     thread,
 )
 from tests.agents.codex.scripted_server import replies
+from tests.support.host import RecordingHost, failure
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(sys.platform == "win32", reason="needs a Unix socket")]
 

@@ -15,8 +15,9 @@ from exf_weixin.agents.codex import CodexSession, chat_status, chats, list_chats
 from exf_weixin.agents.codex.shared import SOCKET, shared_server
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Conversation, Decision, Exchange
-from tests.agents.codex.kit import RecordingHost, cancel, eventually, failure, owner_of, run
+from tests.agents.codex.kit import cancel, eventually, owner_of, run
 from tests.support.bridge import until
+from tests.support.host import RecordingHost, failure
 
 pytestmark = pytest.mark.anyio
 

@@ -5,18 +5,8 @@ import pytest
 from exf_weixin.agents.base import Turn
 from exf_weixin.agents.codex import open_session
 from exf_weixin.model import Decision, Permission
-from tests.agents.codex.kit import (
-    COMMAND_APPROVAL,
-    RecordingHost,
-    cancel,
-    ended,
-    event,
-    eventually,
-    item,
-    owner_of,
-    request,
-    run,
-)
+from tests.agents.codex.kit import COMMAND_APPROVAL, cancel, ended, event, eventually, item, owner_of, request, run
+from tests.support.host import RecordingHost
 
 pytestmark = pytest.mark.anyio
 

@@ -10,12 +10,10 @@ from tests.agents.codex.kit import (
     CHAT,
     PINNED,
     TURN,
-    RecordingHost,
     cancel,
     ended,
     event,
     eventually,
-    failure,
     item,
     opened,
     refusal,
@@ -23,6 +21,7 @@ from tests.agents.codex.kit import (
     run,
     said,
 )
+from tests.support.host import RecordingHost, failure
 
 pytestmark = pytest.mark.anyio
 

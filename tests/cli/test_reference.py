@@ -1,0 +1,25 @@
+import re
+
+from exf_weixin.config import schema
+from exf_weixin.errors import Cause
+from exf_weixin.model import Reason
+from exf_weixin.presets import PRESETS
+from tests.cli.reference import PAGE, wanted_page
+
+ROOT = PAGE.parents[1]
+PAGES = {path: path.read_text(encoding="utf-8") for path in (*ROOT.glob("*.md"), *PAGE.parent.glob("*.md"))}
+
+
+def test_the_command_reference_is_what_help_prints():
+    assert PAGES[PAGE] == wanted_page(), "run: .venv/bin/python -m tests.cli.reference"
+
+
+def test_the_manual_names_every_setting_command_preset_and_reason():
+    manual = "".join(PAGES.values())
+    names = [*schema._SETTINGS, *schema._AGENT_SETTINGS, *PRESETS, *Reason, *(cause.code for cause in Cause)]
+    assert [name for name in (*names, *(f"/{name}" for name in schema.COMMANDS)) if f"`{name}" not in manual] == []
+
+
+def test_every_link_between_pages_leads_somewhere():
+    links = [(path, link) for path, text in PAGES.items() for link in re.findall(r"]\((?!https?:)([^)#]+)", text)]
+    assert links and [(path.name, link) for path, link in links if not (path.parent / link).exists()] == []

@@ -1,0 +1,180 @@
+"""The daemon as a process, against the stand-ins."""
+
+import json
+import os
+import resource
+import signal
+import sys
+import time
+
+import psutil
+import pytest
+
+from exf_weixin import phrases
+from exf_weixin.daemon.housekeeping import DAY
+from exf_weixin.store import Store
+from tests.support.bridge import alive, until
+from tests.support.fakes.ilink import OWNER, FakeILink
+from tests.support.fakes.server import DROP_AFTER, Response
+
+
+def test_a_message_is_answered_and_nothing_private_is_logged(bridge, wechat):
+    bridge.add_acp_agent()
+    bridge.cli("start", "-v")
+    assert bridge.exchange("@dev 私密的话") == "【dev】\necho: 私密的话"
+    bridge.exchange("私密的话 [[crash]]")
+    bridge.cli("status"), bridge.cli("pending"), bridge.cli("stop")
+    shown = bridge.cli("logs") + bridge.printed
+    assert "answered by dev" in shown and not any(secret in shown for secret in ("私密", wechat.token, "ctx-secret"))
+
+
+def test_once_does_what_is_due_and_ends(bridge, wechat):
+    bridge.add_acp_agent()
+    wechat.say_file("a.txt", b"notes")
+    wechat.say("@dev [[permission make]]")
+    assert bridge.cli("daemon", "run", "--once") == {"status": "stopped"}
+    assert "outcome: opt-no" in wechat.transcript()
+
+
+def test_with_no_owner_only_allow_first_takes_the_first_sender(bridge, wechat):
+    bridge.configure(allowFrom=[])
+    assert bridge.cli("owner", "clear") == {"owner": None}
+    bridge.cli("start", "--allow-first")
+    wechat.say("@项项 mine", "first@im")
+    wechat.say("@项项 too late", "second@im")
+    bridge.reads("echo: mine", "first@im")
+    assert bridge.cli("owner") == {"owner": "first@im"} and "second@im" in bridge.cli("logs")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_while_nothing_can_be_stored_nothing_is_lost_and_status_says_why(bridge, wechat, exflower):
+    wechat.replays = False
+    bridge.start()
+    bridge.exchange("@项项 warm")
+    until(lambda: bridge.cli("status")["outbox"]["queued"] == 0, "the receipt to be stored")
+    daemon = psutil.Process(bridge.daemon.pid)
+    daemon.rlimit(resource.RLIMIT_FSIZE, (16384, resource.RLIM_INFINITY))
+    wechat.say("one")
+    assert "Free some disk space" in until(lambda: bridge.cli("status")["lastError"], "the error")["message"]
+    wechat.say("two")
+    assert len(exflower.tasks) == 1
+    daemon.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+    bridge.reads("echo: two")
+    assert [text for _, text in exflower.calls] == ["warm", "one", "two"] and bridge.cli("status")["lastError"] is None
+
+
+def test_a_bad_edit_shows_in_status(bridge):
+    bridge.start()
+    (bridge.home / "config.json").write_text("{oops")
+    assert "config.json" in bridge.cli("status")["lastError"]["message"]
+    assert "echo: hi" in bridge.exchange("@项项 hi") and bridge.cli("send", "--text", "note")["accepted"]
+
+
+def test_a_new_bot_starts_with_a_new_cursor_and_the_same_person_keeps_their_history(bridge, exflower):
+    bridge.start()
+    bridge.exchange("@项项 before")
+    with FakeILink() as bridge.wechat:
+        login = {
+            "token": "sim-token",
+            "ilink_bot_id": "new@im.bot",
+            "ilink_user_id": OWNER,
+            "baseUrl": bridge.wechat.url,
+        }
+        (bridge.home / "credentials.json").write_text(json.dumps(login))
+        until(lambda: bridge.wechat.polls, "a poll as the new bot")
+        assert bridge.refused("send", "--text", "too early")["code"] == "no_conversation"
+        bridge.wechat.say("after", message_id=2)
+        bridge.reads("echo: after")
+    assert exflower.tasks[1].history[0]["content"] == "before"
+
+
+def test_a_refusal_whose_answer_was_lost_does_not_pass_for_a_delivery(bridge, wechat):
+    wechat.say("@项项 hello")
+    wechat.close_window()
+    wechat.faults["sendmessage"].append(DROP_AFTER)
+    bridge.start()
+    until(lambda: wechat.refusals == 2, "a send under a new id")
+    wechat.say("/more")
+    bridge.reads("echo: hello")
+
+
+def test_an_undeliverable_reply_can_be_sent_again_without_its_agent(bridge, wechat, exflower):
+    wechat.banned = "echo"
+    bridge.start()
+    wechat.say("@项项 hello")
+    until(lambda: wechat.refusals, "the refusal")
+    bridge.page_until(lambda: phrases.UNDELIVERABLE in wechat.transcript(), "the notice")
+    wechat.banned = None
+    bridge.cli("pending", "retry", "--key", bridge.dead_letter()["key"])
+    bridge.reads("echo: hello")
+    assert len(exflower.tasks) == 1
+
+
+def test_a_file_that_cannot_be_passed_on_gets_one_reply_and_harms_nothing_else(bridge, wechat, exflower):
+    wechat.say_file("bad.bin", b"data")["item_list"][0]["file_item"]["media"]["aes_key"] = "AAAA"
+    wechat.say_file("good.bin", b"data")
+    wechat.say("@项项 read them")
+    bridge.start()
+    bridge.reads("read them")
+    assert wechat.transcript().count(phrases.file_damaged("bad.bin")) == 1
+    assert [path.name[-8:] for path in (bridge.home / "inbox").iterdir()] == ["good.bin"]
+
+
+def test_a_stuck_upload_holds_up_no_other_agent(bridge, wechat):
+    bridge.start()
+    bridge.exchange("/agents")
+    wechat.faults["getuploadurl"].extend([Response(b"", 503)] * 100)
+    (bridge.root / "a.bin").write_bytes(b"data")
+    sending = bridge.spawn("send", "--file", "a.bin")
+    until(lambda: len(wechat.faults["getuploadurl"]) < 100, "the upload")
+    assert "echo: hi" in bridge.exchange("@项项 hi")
+    wechat.faults["getuploadurl"].clear()
+    bridge.reads("data")
+    sending.wait()
+    until(lambda: not list((bridge.home / "outbox").iterdir()), "the delivered file to go")
+
+
+def test_a_daemon_that_hangs_is_ended_with_its_agents(bridge):
+    bridge.add_acp_agent()
+    bridge.start()
+    bridge.exchange("@dev [[child]]")
+    bridge.daemon.send_signal(signal.SIGSTOP)
+    assert bridge.cli("stop") == {"status": "stopped"}
+    assert not any(map(alive, (bridge.daemon.pid, bridge.acp("child")[0]["pid"], bridge.acp("child")[0]["child"])))
+
+
+def test_old_finished_rows_go_and_dead_letters_seen_ids_and_the_inbox_stay(bridge, wechat, exflower):
+    exflower.faults["send"].append(Response({}, 400))
+    bridge.start()
+    bridge.exchange("@项项 dead")
+    wechat.say_file("a.bin", b"kept")
+    copied = wechat.say("done")
+    bridge.reads("done")
+    bridge.stop()
+    (orphan := bridge.home / "outbox" / "orphan").parent.mkdir(exist_ok=True)
+    orphan.touch()
+    os.utime(orphan, (0, 0))
+    with Store.open(bridge.home / "state.db") as store:
+        long_ago = time.time() - 31 * DAY
+        for table, column in (("jobs", "ended_at"), ("replies", "ended_at"), ("bubbles", "sent_at")):
+            store._db.execute(f"UPDATE {table} SET {column} = ?", (long_ago,))
+        bridge.start()
+        until(lambda: not orphan.exists(), "housekeeping")
+        counts = [
+            store._db.execute(f"SELECT count(*) FROM {t}").fetchone()[0] for t in ("replies", "pieces", "bubbles")
+        ]
+        assert counts == [0, 0, 0] and store.jobs.get(str(copied["message_id"])) is None
+    wechat.redeliver(copied)
+    bridge.exchange("next")
+    assert len(exflower.tasks) == 2 and bridge.dead_letter() and len(list((bridge.home / "inbox").iterdir())) == 1
+
+
+def test_the_log_rotates_and_stays_private(bridge):
+    (bridge.home / "daemon.log").write_text("an old line\n" * 200_000)
+    bridge.start()
+    assert {path.name: path.stat().st_mode & 0o777 for path in bridge.home.glob("daemon.log*")} == {
+        "daemon.log": 0o600,
+        "daemon.log.1": 0o600,
+    }
+    lines = bridge.cli("logs").split("\n")
+    assert len(lines) == 100 and lines[0] == "an old line" and "starting" in lines[-1]

@@ -1,0 +1,120 @@
+"""The real engine and store, with scripted agents and a channel that shows every reply at once."""
+
+import asyncio
+import itertools
+import time
+
+from exf_weixin.agents.base import Session
+from exf_weixin.config import parse_config
+from exf_weixin.engine.core import Channel, Core
+from exf_weixin.engine.engine import Engine
+from exf_weixin.engine.settings import Settings
+from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.home import Home
+from exf_weixin.model import Answer, Chat, Incoming, Option, Permission
+from exf_weixin.store import Store
+
+OWNER, GUEST = "owner", "guest"
+
+
+class ScriptedSession(Session):
+    """Echoes. A text that starts with `hold`, `lose`, `refuse` or `ask` does that first."""
+
+    def __init__(self, chat, spec):
+        self.chat, self.spec, self.closed = chat, spec, False
+
+    async def run(self, turn, host):
+        await host.starting(turn.conversation.session_id or f"session-{turn.conversation.id}")
+        self.chat.turns.append((self.spec.id, turn))
+        verb, _, rest = turn.text.partition(" ")
+        if verb == "hold":
+            host.step("reading files")
+            await self.chat.released.wait()
+        if verb in ("lose", "refuse") and not self.chat.released.is_set():
+            raise AgentError(Outcome.UNCERTAIN if verb == "lose" else Outcome.REJECTED, Cause.CRASHED, "/secret/path")
+        if verb == "ask":
+            self.chat.decisions.append(await host.permit(Permission("run", rest)))
+        return self.chat.answers.get(turn.text, Answer(f"echo: {turn.text}"))
+
+    async def options(self, conversation):
+        return [Option("model", "Model", conversation.options.get("model", "small"), ("small", "Large"))]
+
+    @property
+    def resident(self):
+        return self.spec.local
+
+    async def close(self):
+        self.closed = True
+
+
+class ChatRig(Channel):
+    def __init__(self, root):
+        self.home, self.project = Home(root / "connector"), root / "project"
+        self.home.create()
+        self.project.mkdir()
+        local = {"cwd": str(self.project)}
+        agents = {"xiang": {"alias": "项项"}, "hong": {"alias": "红红"}, "codex": {"kind": "codex", **local}}
+        agents |= {"dev": {"command": ["dev"], "guests": True, **local}, "ops": {"command": ["ops"], **local}}
+        self.raw = {"agents": agents, "allowFrom": [GUEST]}
+        self.store = Store.open(self.home.database)
+        self.turns, self.decisions, self.replies, self.sessions, self.answers = [], [], [], [], {}
+        self.chats = [Chat(f"chat-{n}", f"title {n}", str(root)) for n in (1, 2)]
+        self.released, self.reachable, self._keys = asyncio.Event(), True, itertools.count()
+        self.engine = Engine(Core(self.home, self.store, self.settings, self), self)
+
+    def settings(self):
+        return Settings(parse_config(self.raw, self.home.config, self.home.root), OWNER)
+
+    async def open(self, spec):
+        self.sessions.append(ScriptedSession(self, spec))
+        return self.sessions[-1]
+
+    async def codex_chats(self, spec):
+        return self.chats
+
+    def reply_posted(self, contact):
+        if self.reachable:
+            replies = self.store.outbox.uncut(contact)
+            for reply in replies:
+                self.store.outbox.end(reply.id, time.time(), sent=True)
+            self.replies += replies
+            self.engine.delivered(reply.id for reply in replies)
+
+    async def say(self, *texts, contact=OWNER, age=0, **parts):
+        """One batch. Returns all that this contact is shown by the time that the engine has nothing to do."""
+        shown = len(self.replies)
+        batch = [Incoming(f"m{next(self._keys)}", contact, time.time() - age, text, **parts) for text in texts]
+        await self.engine.core.commit(lambda: self.engine.receive(batch))
+        await self.pause()
+        return "\n".join(reply.text for reply in self.replies[shown:] if reply.contact == contact)
+
+    async def pause(self):
+        for _ in range(200):
+            await asyncio.sleep(0)
+
+    async def until(self, condition):
+        async with asyncio.timeout(20):
+            while not condition():
+                await asyncio.sleep(0.005)
+
+    async def release(self):
+        self.released.set()
+        await self.pause()
+
+    async def restart(self):
+        await self.engine.close()
+        self.engine = Engine(self.engine.core, self)
+        await self.engine.start()
+        await self.pause()
+
+    @property
+    def calls(self):
+        return [(agent, turn.text) for agent, turn in self.turns]
+
+    @property
+    def last_turn(self):
+        return self.turns[-1][1]
+
+    @property
+    def dead_reasons(self):
+        return [job.reason for job in self.store.jobs.dead()]

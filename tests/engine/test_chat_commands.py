@@ -1,0 +1,150 @@
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from exf_weixin import phrases
+from exf_weixin.config.schema import COMMANDS
+from exf_weixin.errors import Cause
+from exf_weixin.model import Reason
+from tests.engine.chat import GUEST
+
+pytestmark = pytest.mark.anyio
+
+
+def test_every_cause_and_reason_has_its_phrase():
+    assert (set(phrases.CAUSES), set(phrases.REASONS)) == (set(Cause), set(Reason))
+
+
+async def test_help_names_every_command(chat):
+    shown = await chat.say("/help")
+    assert [name for name in COMMANDS if f"/{name}" not in shown] == ["help"]
+
+
+async def test_status_shows_what_runs_waits_and_is_held_to_its_sender_alone(chat):
+    await chat.say("@项项 hold this", "behind", "@红红 lose that", "@dev refuse")
+    shown = await chat.say("查状态")
+    for part in (
+        "正在处理「hold this」",
+        "reading files",
+        "还有 1 条排队",
+        "「lose that」在等你决定",
+        "有 1 条消息被搁置",
+    ):
+        assert part in shown
+    assert "hold" not in await chat.say("/status", contact=GUEST)
+
+
+async def test_new_clears_the_history_for_later_messages_only(chat):
+    await chat.say("@dev one")
+    await chat.say("hold two", "three", "/new", "four")
+    await chat.release()
+    await chat.say("five")
+    assert [[past.user for past in turn.history] for _, turn in chat.turns[2:]] == [["one", "hold two"], [], ["four"]]
+    assert [turn.conversation.session_id for _, turn in chat.turns[2:]] == ["session-1", None, "session-2"]
+    assert chat.store.conversations.history(("owner", "dev"), 1) == [] and chat.sessions[0].closed
+
+
+async def test_cancel_stops_one_turn_and_all_drops_the_rest(chat):
+    await chat.say("@dev hold one", "hold two", "three", "@项项 hold other")
+    await chat.say("/cancel dev")
+    await chat.say("/cancel all dev")
+    await chat.release()
+    assert [text for agent, text in chat.calls if agent == "dev"] == ["hold one", "hold two"]
+    assert [reply.text for reply in chat.replies if "echo" in reply.text] == ["echo: hold other"]
+
+
+async def test_a_message_cancelled_in_its_own_batch_never_starts(chat):
+    await chat.say("@dev oops", "/cancel", "right")
+    assert chat.calls == [("dev", "right")]
+
+
+async def test_cancel_points_to_the_busy_agent_and_leaves_a_held_job_alone(chat):
+    await chat.say("@dev hold", "@红红")
+    assert "/cancel dev" in await chat.say("/cancel")
+    await chat.say("lose")
+    assert "/skip" in await chat.say("/cancel all") and chat.store.jobs.is_held(("owner", "hong"))
+
+
+async def test_a_number_means_what_it_meant_in_the_list(chat):
+    await chat.say("@项项 refuse one", "refuse two", "refuse three")
+    await chat.release()
+    assert "3. 【项项】「refuse three」" in await chat.say("/retry")
+    await chat.say("/retry 1")
+    await chat.say("/retry 2")
+    assert "要重试哪一条" in await chat.say("/retry 2")
+    assert [text for _, text in chat.calls[3:]] == ["refuse one", "refuse two"]
+
+
+async def test_retry_all_keeps_a_held_job_first_and_touches_nobody_elses(chat):
+    await chat.say("@项项 refuse theirs", contact=GUEST)
+    await chat.say("@项项 refuse old", "lose held", "waiting")
+    await chat.release()
+    await chat.say("/retry all")
+    assert [text for _, text in chat.calls[3:]] == ["lose held", "waiting", "refuse old"]
+
+
+async def test_the_bare_words_work_only_right_after_a_notice(chat):
+    await chat.say("@项项 lose")
+    await chat.say("@红红 something else")
+    await chat.say("跳过")
+    assert chat.calls[-1] == ("hong", "跳过")
+    await chat.say("@项项 behind")
+    await chat.say("跳过")
+    assert chat.calls[-1] == ("xiang", "behind") and chat.dead_reasons == [Reason.SKIPPED]
+
+
+async def test_begin_collects_until_done_and_cancel_drops_it(chat):
+    await chat.say("/begin", "@红红 one", "@项项 two")
+    await chat.restart()
+    assert phrases.collected(2) in await chat.say("/status") and chat.calls == []
+    await chat.say("/done")
+    await chat.say("/begin", "dropped", "/cancel", "plain")
+    assert chat.calls == [("hong", "one\n\n@项项 two"), ("hong", "plain")]
+    assert await chat.say("/done") == phrases.NOT_BEGUN
+
+
+async def test_config_applies_from_the_next_message_and_outlives_new(chat):
+    assert "small（可选：small、Large）" in await chat.say("@dev", "/config")
+    assert "不能设为「huge」" in await chat.say("/config set model huge")
+    assert "没有「colour」" in await chat.say("/config set colour red")
+    await chat.say("/config set MODEL large", "/new", "go")
+    assert chat.last_turn.conversation.options == {"model": "Large"}
+
+
+async def test_a_messages_directory_is_fixed_when_it_arrives(chat):
+    (chat.project / "子 目录").mkdir()
+    await chat.say("@dev hold", "waiting", "/cwd “子 目录”", "moved")
+    assert "找不到这个目录" in await chat.say("/cwd nowhere")
+    await chat.release()
+    await chat.say("@dev theirs", contact=GUEST)
+    here, there = str(chat.project), str(chat.project / "子 目录")
+    assert [turn.conversation.cwd for _, turn in chat.turns] == [here, here, there, here]
+    assert len(chat.turns[2][1].history) == 2 and "没有工作目录" in await chat.say("/cwd 项项")
+
+
+async def test_codex_continues_the_chat_that_had_that_number(chat):
+    assert "2. title 2" in await chat.say("/codex 1")
+    chat.chats.reverse()
+    assert await chat.say("7") == phrases.no_such_chat(2)
+    await chat.say("2", "1")
+    conversation = chat.last_turn.conversation
+    assert (chat.calls, conversation.session_id, conversation.pinned) == ([("codex", "1")], "chat-2", True)
+
+
+async def test_a_command_that_was_received_is_answered_after_a_restart(chat):
+    await chat.say("@dev one")
+    chat.store.errands.add(("owner", "dev"), 1, "options", ())
+    await chat.restart()
+    assert "model" in chat.replies[-1].text
+
+
+ARGUMENTS = st.lists(
+    st.sampled_from(["all", "set", "1", "0", "@", "dev", "项项", "~", "\0", "/"]) | st.text(max_size=4), max_size=4
+)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(name=st.sampled_from([name for name in COMMANDS if name != "get"]), words=ARGUMENTS)
+async def test_any_command_with_any_argument_gets_a_proper_reply(chat, name, words):
+    shown = await chat.say(f"/{name} {' '.join(words)}")
+    assert shown and phrases.NOT_UNDERSTOOD not in shown

@@ -1,0 +1,73 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from exf_weixin import phrases
+from exf_weixin.engine.outgoing import NotSent, shown_name, stage_from_directory
+from exf_weixin.home import Home
+from exf_weixin.model import MAX_FILE_BYTES, Answer, Image
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A home inside the agent's directory, as when an agent works in ~."""
+    home = Home(tmp_path / "work" / ".connector" / "instances" / "b")
+    (home.root / "inbox").mkdir(parents=True)
+    for path in (home.credentials, home.root.parent.parent / "credentials.json", tmp_path / "private.txt"):
+        path.write_text("secret")
+    (home.root / "inbox" / "mine.txt").write_text("mine")
+    (tmp_path / "work" / "link.txt").symlink_to(tmp_path / "private.txt")
+    (tmp_path / "work" / "up").symlink_to(tmp_path)
+    return home
+
+
+def fetch(home, path):
+    return stage_from_directory(home, str(home.root.parents[2]), Path(path))
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "../private.txt",
+        "../nothing",
+        "link.txt",
+        "up/private.txt",
+        ".connector/credentials.json",
+        ".connector/instances/b/credentials.json",
+    ],
+)
+def test_nothing_leaves_from_outside_the_directory_or_from_any_home(home, path):
+    with pytest.raises(NotSent) as refusal:
+        fetch(home, path)
+    assert str(refusal.value) == phrases.file_outside(Path(path).name)
+
+
+@pytest.mark.parametrize("path", ["nothing", "pipe", ".", "a\0b", "x" * 5000])
+def test_what_is_no_file_is_refused_without_hanging(home, tmp_path, path):
+    os.mkfifo(tmp_path / "work" / "pipe")
+    with pytest.raises(NotSent):
+        fetch(home, path)
+
+
+def test_the_limit_is_named(home, tmp_path):
+    with (tmp_path / "work" / "big").open("wb") as file:
+        file.truncate(MAX_FILE_BYTES + 1)
+    with pytest.raises(NotSent, match="100 MiB"):
+        fetch(home, "big")
+
+
+def test_a_received_file_can_be_fetched_back(home):
+    staged = fetch(home, home.root / "inbox" / "mine.txt")
+    assert (shown_name(staged), (home.outbox / staged).read_text()) == ("mine.txt", "mine")
+
+
+@pytest.mark.anyio
+async def test_an_agents_images_and_links_follow_its_answer(chat):
+    (chat.project / "a.csv").write_text("1,2")
+    links = (chat.project / "a.csv", Path("a.csv").absolute())
+    chat.answers["draw"] = Answer("here", images=(Image(b"PNG", "image/png"),), links=links)
+    await chat.say("@dev draw")
+    await chat.until(lambda: chat.replies)
+    shown = [(chat.home.outbox / reply.file).read_text() if reply.file else reply.text for reply in chat.replies]
+    assert shown == ["here", "PNG", "1,2", phrases.file_outside("a.csv")]

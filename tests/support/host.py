@@ -1,0 +1,44 @@
+"""What a test of one kind of agent needs in place of the engine."""
+
+import asyncio
+
+import pytest
+
+from exf_weixin.errors import AgentError
+from exf_weixin.model import Decision
+
+
+class RecordingHost:
+    """Answers every request with `decision`; with None, never."""
+
+    def __init__(self, decision=Decision.DENY):
+        self.decision = decision
+        self.started, self.steps, self.warnings, self.asked, self.withdrawn = [], [], [], [], []
+        self.task_ids = []
+
+    async def starting(self, session_id=None):
+        self.started.append(session_id)
+
+    async def accepted(self, task_id):
+        self.task_ids.append(task_id)
+
+    def step(self, description):
+        self.steps.append(description)
+
+    async def warn(self, cause, detail=""):
+        self.warnings.append((cause, detail))
+
+    async def permit(self, request):
+        self.asked.append(request)
+        if self.decision is None:
+            try:
+                await asyncio.Event().wait()
+            finally:
+                self.withdrawn.append(request)
+        return self.decision
+
+
+async def failure(awaitable):
+    with pytest.raises(AgentError) as caught:
+        await awaitable
+    return caught.value
