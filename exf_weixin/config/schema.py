@@ -98,6 +98,7 @@ class SettingError(ValueError):
 class _Rule(NamedTuple):
     holds: Callable[[Any], object]
     wanted: str
+    read: Callable[[Any], Any] = lambda value: value  # from a way of writing it that has one meaning
 
 
 def _is_text(value: object) -> bool:
@@ -117,19 +118,26 @@ def _is_url(value: Any) -> bool:
     return bool(url and int(url[4] or 0) < 2**16)
 
 
+def _number(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,10}(\.[0-9]+)?\s*", value):
+        value = float(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def _one_of(*choices: str) -> _Rule:
-    return _Rule(lambda value: value in choices, "one of " + ", ".join(choices))
+    def word(value: Any) -> Any:
+        return fold(value).strip() if isinstance(value, str) else value
+
+    return _Rule(lambda value: value in choices, "one of " + ", ".join(choices), word)
 
 
 _TEXT = _Rule(_is_text, "text in quotes")
 _TEXTS = _Rule(_is_texts, 'a list of texts, such as ["a", "b"]')
 _FLAG = _Rule(lambda value: isinstance(value, bool), "true or false, without quotes")
 _URL = _Rule(_is_url, "a URL that starts with http:// or https://")
-_COUNT = _Rule(
-    lambda value: _is_number(value) and value >= 1 and value % 1 == 0, "a whole number from 1, without quotes"
-)
-_POSITIVE = _Rule(lambda value: _is_number(value) and value > 0, "a number above 0, without quotes")
-_LIMIT = _Rule(_is_number, "a number without quotes, or 0 for never")
+_COUNT = _Rule(lambda value: _is_number(value) and isinstance(value, int) and value, "a whole number from 1", _number)
+_POSITIVE = _Rule(lambda value: _is_number(value) and value > 0, "a number above 0", _number)
+_LIMIT = _Rule(_is_number, "a number, or 0 for never", _number)
 _OBJECT = _Rule(lambda value: isinstance(value, dict), "an object, in braces")
 
 _SETTINGS = {
@@ -220,7 +228,7 @@ def split_command(line: str) -> tuple[str, ...]:
 
 def _checked(raw: Json, rules: Mapping[str, _Rule], where: str = "") -> Json:
     """The known settings that have a value, under their Python names."""
-    given = {key: value for key, value in raw.items() if key in rules and value not in (None, "")}
+    given = {key: rules[key].read(value) for key, value in raw.items() if key in rules and value not in (None, "")}
     for key, value in given.items():
         if not rules[key].holds(value):
             raise SettingError(f"{where}{key} must be {rules[key].wanted}")

@@ -49,6 +49,13 @@ def test_the_defaults_are_safe(home):
     assert "s3cret" not in json.dumps([spec.public() for spec in config.agents.values()])
 
 
+def test_a_value_with_one_meaning_is_read_however_it_is_written(home):
+    config = loaded(home, {"pendingMaxAttempts": "5", "maxSessions": 2.0, "agents": {"a": {"preset": " Claude"}}})
+    assert (
+        json.dumps([config.pending_max_attempts, config.max_sessions, config.agents["a"].preset]) == '[5, 2, "claude"]'
+    )
+
+
 def test_there_is_a_default_agent_only_if_set_or_alone(home):
     assert loaded(home, {"agents": {"a": {}}}).default_agent == "a"
     assert loaded(home, {"agents": {"a": {}, "b": {}}}).default_agent is None
@@ -70,7 +77,7 @@ def test_each_of_notepads_unicode_encodings_loads(home, encoding):
         (b'{"a": 1,\n}', "a comma too many before line 2"),
         (b"{ // mine\n}", "starts a comment"),
         (b'{"inboxDir": "C:\\Users"}', "single backslash"),
-        ({"pendingMaxAttempts": "10"}, "pendingMaxAttempts must be a whole number"),
+        ({"pendingMaxAttempts": 1.5}, "pendingMaxAttempts must be a whole number"),
         ({"pendingMaxAgeHours": float("nan")}, "pendingMaxAgeHours must be"),
         ({"allowFrom": "guest"}, "allowFrom must be a list"),
         ({"exflowerUrl": "127.0.0.1:4000"}, "exflowerUrl must be a URL"),
