@@ -22,6 +22,7 @@ from exf_weixin.text import well_formed
 
 BODY_BYTES = 100_000
 STEP_CHARS = 3000
+LONGEST_TASK_SECONDS = 86_400
 _ADAPTER = "CrewAI"
 _CALL_SECONDS = 30
 _FIRST_POLL_SECONDS, _POLL_SECONDS = 0.02, 1.0
@@ -89,11 +90,14 @@ class ExFlower:
         return well_formed(str(task_id))
 
     async def result(self, task_id: str) -> Answer:
-        """Waits as long as it takes: a slow task is no failure."""
-        pause = _FIRST_POLL_SECONDS
+        """A slow task is no failure. But one that ExFlower has forgotten looks the same, and would hold its lane."""
+        clock = asyncio.get_running_loop().time
+        pause, deadline = _FIRST_POLL_SECONDS, clock() + LONGEST_TASK_SECONDS
         while (
             message := (await self._read(f"/api/messages/by-task/{quote(task_id, safe='')}")).get("message")
         ) is None:
+            if clock() > deadline:
+                raise AgentError(Outcome.UNREADABLE, Cause.BAD_RESPONSE, "no result for a day")
             await asyncio.sleep(pause)
             pause = min(pause * 1.5, _POLL_SECONDS)
         if not isinstance(message, dict) or not isinstance(message.get("content") or "", str):

@@ -49,6 +49,11 @@ async def test_a_result_that_cannot_be_read_comes_after_the_task_id_is_stored(ex
     assert (await run(exflower, Turn("hi", task_id=host.task_ids[0]))).text == "echo: hi" and len(exflower.tasks) == 1
 
 
+async def test_a_forgotten_task_does_not_hold_its_lane_for_ever(exflower, monkeypatch):
+    monkeypatch.setattr("exf_weixin.agents.exflower.LONGEST_TASK_SECONDS", 0.05)
+    assert (await failure(run(exflower, Turn("hi", task_id="forgotten")))).outcome is Outcome.UNREADABLE
+
+
 async def test_steps_and_thinking_come_back_with_the_history(exflower):
     steps = json.dumps([{"name": "read", "result": "x" * 5000}])
     exflower.faults["task-0"].append(Response({"message": {"content": "ok", "steps_json": steps, "thinking": "hm"}}))
