@@ -21,6 +21,11 @@ _IMAGE_SIGNATURES = {
 }
 
 
+def user_path(typed: str | Path) -> Path:
+    """With ~ expanded. Unlike Path.expanduser, this leaves a name such as ~$report.docx as it is."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
+
+
 def private_opener(path: str, flags: int) -> int:
     """For `open`. A umask would do the same, but agents would inherit it."""
     return os.open(path, flags, 0o600)

@@ -6,12 +6,14 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from exf_weixin.errors import UserError
+from exf_weixin.files import user_path
 
 
 class Home:
     def __init__(self, root: Path, config: Path | None = None) -> None:
         self.root = root
         self.config = config or root / "config.json"
+        self.has_own_config = config is not None
         self.credentials = root / "credentials.json"
         self.database = root / "state.db"
         self.log = root / "daemon.log"
@@ -30,14 +32,14 @@ class Home:
 
     @classmethod
     def locate(cls, instance: str | None = None, config: str | None = None) -> "Home":
-        root = Path(os.environ.get("EXF_WEIXIN_HOME") or "~/.exflower/connectors/weixin").expanduser().absolute()
+        root = user_path(os.environ.get("EXF_WEIXIN_HOME") or "~/.exflower/connectors/weixin").absolute()
         if instance is not None:
             if not re.fullmatch(r"\w[\w.-]{0,63}", instance) or instance.endswith("."):
                 raise UserError(
                     "bad_instance", f"{instance!r} cannot name an instance. Use up to 64 letters, digits, - and _."
                 )
             root = root / "instances" / instance
-        return cls(root, Path(config).expanduser().absolute() if config else None)
+        return cls(root, user_path(config).absolute() if config else None)
 
     def create(self) -> None:
         for folder in (*reversed(self.root.parents), self.root):

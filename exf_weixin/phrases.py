@@ -95,7 +95,7 @@ STALE_COMMAND = "这条 /retry 是很久以前发的，没有执行。还需要�
 NOTHING_TO_PASS = "还没有可以转交的回答。"
 BEGUN = "好，接下来的消息和文件先攒着。发 /done 一起提交，发 /cancel 放弃。"
 NOT_BEGUN = "现在没有在攒消息。先发 /begin，发完内容再发 /done。"
-EMPTY_DRAFT = "没有攒到文字，已结束。刚发的文件会跟下一条消息一起交给助手。"
+EMPTY_DRAFT = "没有攒到文字，已结束。如果发过文件，会跟下一条消息一起交给助手。"
 DRAFT_DROPPED = "已放弃攒下的消息。要停止正在进行的任务，请再发一次 /cancel。"
 USAGES = {
     "use": "/use 名字",
@@ -124,7 +124,7 @@ def cleared(alias: str) -> str:
 
 
 def cancelled(alias: str, count: int, *, runs_on: bool) -> str:
-    done = f"已取消{label(alias)}的" + ("当前任务。" if count == 1 else f" {count} 条消息。")
+    done = f"已取消{label(alias)}的 {count} 条消息。"
     return done + ("ExFlower 里已开始的任务停不下来，需要的话请在电脑上停止。" if runs_on else "")
 
 
@@ -221,8 +221,8 @@ def will_read_again(alias: str, text: str, reason: str) -> str:
 
 def held(alias: str, text: str, reason: str) -> str:
     return (
-        f"{label(alias)}不确定{_message(text)}有没有执行：{reason}\n"
-        "为免重复，它和后面的消息已暂停。发 /retry 再执行一次，或发 /skip 跳过。"
+        f"无法确定{label(alias)}有没有执行{_message(text)}：{reason}\n"
+        "为免重复执行，这条和后面的消息已暂停。发 /retry 再执行一次，或发 /skip 跳过。"
     )
 
 
@@ -398,8 +398,11 @@ PICTURE, VIDEO, FILE = "图片", "视频", "文件"
 WHOLE_ANSWER_FILE = "完整内容.txt"
 SEE_FILE = "（内容较长，全文见随后的文件）"
 NO_INBOX = "电脑上设置了不保存文件，所以这个附件没法交给助手。请把内容用文字发来。"
+QUOTE_NEEDED = "找不到你引用的那条消息，所以什么都没做。请去掉引用再发一次，或者把内容复制过来。"
 QUOTE_LEFT_OUT = "找不到你引用的那条消息，只把你的文字交给了助手。需要的话，请把内容复制过来。"
-QUOTE_UNRESOLVED = "找不到你引用的那条消息，所以这条还没有执行。请把内容复制过来再发；不带引用直接执行，发 /retry。"
+QUOTE_UNRESOLVED = (
+    "找不到你引用的那条消息，所以这条还没有执行。请把内容复制过来再发；如果想不带引用直接执行，请发 /retry。"
+)
 
 
 def files_waiting(names: Sequence[str]) -> str:
@@ -420,7 +423,7 @@ def file_not_fetched(name: str) -> str:
 
 
 def file_outside(name: str) -> str:
-    return f"「{excerpt(name, 40)}」没有发送：只能发助手工作目录里的文件，连接器自己的数据除外。"
+    return f"「{excerpt(name, 40)}」没有发送：只能发助手工作目录里的文件，连接器自己的数据也不能发。"
 
 
 def file_missing(name: str) -> str:
@@ -439,7 +442,7 @@ def diffs(text: str) -> str:
 
 MORE_WAITS = "（微信限制了连续发送的条数，还有内容没发完。回复 /more 继续。）"
 MORE_MAY_FOLLOW = "（微信限制了连续发送的条数。如果还在等后续内容，请回复 /more。）"
-UNDELIVERABLE = "有一条回复发不到微信，已搁置。发 /retry 重发，或在电脑上用 `exf-weixin pending` 查看。"
+UNDELIVERABLE = "有一条回复可能没发到微信，已搁置。发 /retry 重发，或在电脑上用 `exf-weixin pending` 查看。"
 
 
 # What frames a prompt

@@ -15,6 +15,7 @@ class Turn(NamedTuple):
     context: str = ""  # a quoted answer and the paths of `files`, already worded for the agent
     files: Sequence[Path] = ()
     task_id: str | None = None  # already accepted: only its answer is wanted
+    wants_diffs: bool = False  # if not, an agent need not work them out
 
     @property
     def content(self) -> str:

@@ -20,6 +20,11 @@ _EXIT_SECONDS = 1.0
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
+def _is_rpc(message: Json) -> bool:
+    """A line of a JSON log can have an `id` too. Codex leaves out the `jsonrpc` field, so that cannot tell."""
+    return "method" in message or ("id" in message and ("result" in message or isinstance(message.get("error"), dict)))
+
+
 class _Pipes(asyncio.subprocess.SubprocessStreamProtocol):
     """Tells of the exit at once. `Process.wait` also waits for the pipes, which a grandchild can hold open."""
 
@@ -92,7 +97,7 @@ class AgentProcess:
                 return None
             with suppress(ValueError, RecursionError):
                 message = json.loads(line.decode("utf-8-sig", errors="replace"))
-                if isinstance(message, dict) and ("method" in message or "id" in message):
+                if isinstance(message, dict) and _is_rpc(message):
                     return message
             self._remember(line)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from exf_weixin.config import AgentSpec
 from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.files import user_path
 from exf_weixin.presets import PRESETS, Preset
 
 
@@ -13,7 +14,7 @@ def command_of(spec: AgentSpec) -> list[str]:
     """The arguments that start this agent, with the program's full path first."""
     search = spec.env.get("PATH")
     program, *args = spec.command or preset_command(PRESETS[spec.preset or "codex"], search)
-    if (path := Path(os.path.expanduser(program))).name != program:  # noqa: PTH111 - never raises
+    if (path := user_path(program)).name != program:
         program = str(Path(spec.cwd or ".") / path)
     if found := shutil.which(program, path=search):
         return [str(Path(found).absolute()), *args]

@@ -6,6 +6,7 @@ import click
 from click.shell_completion import get_completion_class
 
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
+from exf_weixin.files import user_path
 from exf_weixin.install import service as services
 from exf_weixin.install import skill as skills
 
@@ -56,7 +57,7 @@ def skill() -> None:
 @pass_invocation
 def install_skill(run: Invocation, folder: Path | None) -> None:
     """Copy the skill to DIR/weixin-connector."""
-    folders = [folder.expanduser().absolute()] if folder else skills.default_folders()
+    folders = [user_path(folder).absolute()] if folder else skills.default_folders()
     installed = [str(skills.install(folder)) for folder in folders]
     run.emit({"status": "installed", "paths": installed}, "\n".join(f"Installed {path}" for path in installed))
 

@@ -16,6 +16,7 @@ from exf_weixin.daemon.storage import open_store
 from exf_weixin.engine import operator
 from exf_weixin.engine.core import Core
 from exf_weixin.errors import UserError
+from exf_weixin.files import user_path
 from exf_weixin.model import MAX_TEXT_BYTES, TERMINAL, Exchange, Lane
 from exf_weixin.text import checked_text, decode, too_large
 
@@ -55,7 +56,7 @@ def send(run: Invocation, to: str | None, text: str | None, file: Path | None) -
         raise click.UsageError("Give --text or --file.")
     words = None if text is None else given_text(text)
     with run.spinner("Sending"):
-        result = asyncio.run(send_note(run.home, to=to, text=words, file=file and file.expanduser()))
+        result = asyncio.run(send_note(run.home, to=to, text=words, file=file and user_path(file)))
     queued = f"Queued: it waits for {result.get('waitsFor')} and then goes out. Do not send it again."
     run.emit(result, "WeChat accepted it." if result["accepted"] else queued)
 
@@ -68,7 +69,7 @@ def send(run: Invocation, to: str | None, text: str | None, file: Path | None) -
 def inject(run: Invocation, text: str | None, file: Path | None, to: str | None) -> None:
     """Queue a prompt whose answer goes to WeChat. It is never a command."""
     if file and text is None:
-        with file.expanduser().open("rb") as source:
+        with user_path(file).open("rb") as source:
             prompt = read_text(source, str(file))
     elif text is not None and not file:
         prompt = given_text(text)

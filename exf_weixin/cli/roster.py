@@ -8,6 +8,7 @@ from exf_weixin.config import AgentSpec, editing_config, load_config, parse_conf
 from exf_weixin.config.schema import SettingError, plain_alias, split_command
 from exf_weixin.daemon.record import wake
 from exf_weixin.errors import AgentError, UserError
+from exf_weixin.files import user_path
 from exf_weixin.home import Home
 from exf_weixin.model import Json
 from exf_weixin.presets import PRESETS
@@ -34,7 +35,7 @@ def words_of(command: str) -> list[str]:
 
 
 def directory(given: str | None) -> str:
-    path = Path(given or ".").expanduser().resolve()
+    path = user_path(given or ".").resolve()
     if not path.is_dir():
         raise UserError("no_directory", f"{path} is not a directory. Create it, or give another with --cwd.")
     return str(path)

@@ -47,5 +47,7 @@ class ConfigFollower:
                 self._home.config.stat()
                 self._config, self.problem = load_config(self._home), None
             except (UserError, OSError) as error:
+                if isinstance(error, OSError):
+                    self._stamp = None  # look again: on Windows, a file that is being saved cannot be opened
                 self.problem = f"{error} The last good settings stay in use."
         return self._config

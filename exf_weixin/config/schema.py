@@ -1,6 +1,5 @@
 """From config.json's JSON to checked settings."""
 
-import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from exf_weixin.errors import UserError
+from exf_weixin.files import user_path
 from exf_weixin.model import Json
 from exf_weixin.presets import PRESETS
 from exf_weixin.text import fold
@@ -49,8 +49,8 @@ class AgentSpec(NamedTuple):
         return (self.alias, *self.aliases)
 
     def runs_like(self, other: "AgentSpec") -> bool:
-        """Whether a process started for `other` serves this too."""
-        return (self.kind, self.preset, self.command, self.env) == (other.kind, other.preset, other.command, other.env)
+        """Whether a session opened for `other`, with all that it was allowed for good, serves this too."""
+        return self._replace(name=other.name, alias=other.alias, aliases=other.aliases, guests=other.guests) == other
 
     def public(self) -> Json:
         """What may be printed: arguments, variables and a URL's user part can all hold secrets."""
@@ -244,13 +244,9 @@ def _config(raw: Json, folder: Path, home: Path) -> Config:
         agents=agents,
         default_agent=_default_agent(values.get("default_agent"), agents),
         allow_from=tuple(contact.strip() for contact in values.get("allow_from", ())),
-        inbox_dir=_path(values.get("inbox_dir", "inbox"), home) if saves_files else None,
+        inbox_dir=home / user_path(values.get("inbox_dir", "inbox")) if saves_files else None,
         command_aliases=_command_aliases(values.get("command_aliases", {})),
     )
-
-
-def _path(text: str, base: Path) -> Path:
-    return base / os.path.expanduser(text)  # noqa: PTH111 - Path.expanduser raises for "~nobody"
 
 
 def _agent(id: str, raw: object, shared: Json, folder: Path) -> AgentSpec:
@@ -269,7 +265,7 @@ def _agent(id: str, raw: object, shared: Json, folder: Path) -> AgentSpec:
         aliases=tuple(map(plain_alias, spec.aliases)),
         command=split_command(command) if isinstance(command, str) else tuple(command),
         guests=values.get("guests", not spec.local),
-        cwd=str(_path(spec.cwd or "~", folder)) if spec.local else None,
+        cwd=str(folder / user_path(spec.cwd or "~")) if spec.local else None,
     )
     if not all(spec.names):
         raise SettingError(f"agents.{id} has an empty alias")

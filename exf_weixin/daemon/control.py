@@ -40,14 +40,16 @@ def check_startable(home: Home) -> None:
 
         refuse_if_running(home)
     require_credentials(home)
+    if home.has_own_config and not home.config.exists():
+        # With no agents, every waiting message would become a dead letter.
+        raise UserError("bad_config", f"{home.config} does not exist. Check the path after --config.")
     load_config(home)
     open_store(home).close()
 
 
 def daemon_arguments(home: Home) -> list[str]:
     """The home itself travels in EXF_WEIXIN_HOME."""
-    own_config = home.config != Home(home.root).config
-    return ["daemon", "run", *(["--config", str(home.config)] if own_config else [])]
+    return ["daemon", "run", *(["--config", str(home.config)] if home.has_own_config else [])]
 
 
 def start(home: Home, flags: Sequence[str] = ()) -> Json:

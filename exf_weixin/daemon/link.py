@@ -21,9 +21,8 @@ class Link:
 
     def settings(self) -> Settings:
         if (now := stamp(self._home.credentials)) != self._stamp:
-            self._stamp = now
             with suppress(UserError, OSError):  # the login that works stays in use
-                self._credentials = load_credentials(self._home) or self._credentials
+                self._credentials, self._stamp = load_credentials(self._home) or self._credentials, now
         return Settings(self.config.current(), self._credentials.owner)
 
     @property

@@ -45,7 +45,6 @@ class Receiver:
         await self._core.commit(adopt)
 
     async def run(self, after_each: Callable[[], None]) -> None:
-        await self.adopt_account()
         failures, clock = 0, asyncio.get_running_loop().time
         while True:
             began = clock()
@@ -64,23 +63,25 @@ class Receiver:
         try:
             updates = await self._link.client.updates(cursor)
         except WeChatError as error:
-            if error.failure is Failure.TIMED_OUT:
-                return False
-            raise
+            if error.failure is not Failure.TIMED_OUT:
+                raise
+            self._health.report("receiving", None)
+            return False
         if updates.messages or updates.cursor != cursor:
             heard = self._heard(updates)
             await self._sender.requests_recorded()
             await self._core.commit(lambda: self._store(heard, updates.cursor))
-        self._health.report("weixin", None)
+        self._health.report("receiving", None)
+        self._health.report("login", None)
         self._health.update(lastPollAt=iso_time(self._core.now()), staleLogin=None)
         return bool(updates.messages) and (updates.cursor != cursor)
 
     def _pause_after(self, error: WeChatError, failures: int) -> float:
         if error.failure is Failure.STALE:
-            self._health.report("weixin", STALE_LOGIN)
+            self._health.report("login", STALE_LOGIN)
             self._health.update(staleLogin=login_stamp(self._core.home))
             return _STALE_PAUSES_SECONDS[min(failures, len(_STALE_PAUSES_SECONDS)) - 1]
-        self._health.report("weixin", f"Cannot receive from WeChat: {error}. Trying again; check the network.")
+        self._health.report("receiving", f"Cannot receive from WeChat: {error}. Trying again; check the network.")
         return min(backoff(failures) / 2, _LONGEST_OUTAGE_PAUSE_SECONDS)
 
     def _heard(self, updates: Updates) -> list[Received]:

@@ -90,6 +90,7 @@ class Intake:
         asked = contact.lapsed or speaker.quoted.request is not None or bool(store.approvals.open_for(speaker.id))
         expecting = Expecting(contact.offer is Offer.RETRY, asked, contact.offer is Offer.CODEX)
         if command := parse_command(message.text, speaker.settings.config.command_aliases, speaker.names, expecting):
+            speaker.addressed = command.agent_id
             HANDLERS[command.name](speaker, command.argument.strip(), self._parts)
             store.meta.count_processed()
         elif store.drafts.size(speaker.id) is not None:

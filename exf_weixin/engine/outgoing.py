@@ -1,14 +1,13 @@
 """Files on their way out. Each is copied to the outbox folder first, so that later changes cannot lose it."""
 
 import mimetypes
-import os
 import stat
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
 from exf_weixin import phrases
-from exf_weixin.files import replacing, safe_name
+from exf_weixin.files import replacing, safe_name, user_path
 from exf_weixin.home import Home
 from exf_weixin.model import MAX_FILE_BYTES, Image
 
@@ -62,7 +61,7 @@ def stage_from_directory(home: Home, directory: str | None, path: Path) -> str:
         if directory is None:
             raise NotSent(phrases.file_outside(path.name))
         root = Path(directory).resolve()
-        real = (root / os.path.expanduser(path)).resolve()  # noqa: PTH111 - never raises
+        real = (root / user_path(path)).resolve()
         if not real.is_relative_to(root) or _is_ours(home, real):
             raise NotSent(phrases.file_outside(path.name))
         return stage_file(home, real)

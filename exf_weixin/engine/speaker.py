@@ -29,6 +29,7 @@ class Speaker:
         self.agents = self.settings.agents_for(self.id)
         self.names = self.settings.names()
         self.quoted = Quoted()
+        self.addressed: str | None = None  # the agent mentioned before a command
         self.stale_texts: list[str] = []
 
     @property
@@ -57,6 +58,11 @@ class Speaker:
         if not self.is_owner:
             raise Refused("owner_only", phrases.OWNER_ONLY)
 
+    def require_quote(self) -> None:
+        """For a message that means nothing certain without the one that it quotes."""
+        if self.quoted.missing:
+            raise Refused("quote_unresolved", phrases.QUOTE_NEEDED)
+
     def unknown(self, name: str) -> Refused:
         return Refused("unknown_agent", phrases.unknown_agent(excerpt(name), self.aliases))
 
@@ -72,7 +78,9 @@ class Speaker:
 
     def agent_and_rest(self, argument: str) -> tuple[AgentSpec, str]:
         """For a command that takes an optional alias before its own argument."""
-        agent_id, rest = self.names.leading(argument)
+        agent_id, rest = (self.addressed, argument) if self.addressed else self.names.leading(argument)
+        if not agent_id:
+            self.require_quote()
         return self.agent(agent_id), rest
 
     def address(self, text: str, *, spoken: bool = False) -> Address:
@@ -101,6 +109,8 @@ class Speaker:
         """Queue `text` for the agents that it mentions, or for the one that it goes to without a mention."""
         mentioned, words = self.address(text, spoken=spoken)
         specs = self.turn_to(mentioned)
+        if not words:
+            self.require_quote()
         if not words and not quoted:
             self.say(phrases.switched(specs[0].alias))
         elif self.quoted.missing and not mentioned and len(self.agents) > 1:

@@ -21,6 +21,7 @@ _LONGEST_WORD = 200
 class Command(NamedTuple):
     name: str
     argument: str = ""  # as typed
+    agent_id: str | None = None  # mentioned before it
 
 
 class Expecting(NamedTuple):
@@ -37,7 +38,7 @@ def parse_command(text: str, aliases: Mapping[str, str], names: Names, expecting
         return command
     match address(text, names):
         case Address((agent_id,), rest) if (command := _slashed(rest, aliases)) and command.name in _FOR_ONE_AGENT:
-            return Command(command.name, f"@{agent_id} {command.argument}")
+            return command._replace(agent_id=agent_id)
     return None
 
 

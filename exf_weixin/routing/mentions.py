@@ -76,7 +76,7 @@ def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
 
 
 def _inside_word(text: str, end: int) -> bool:
-    """Whether `end` falls inside a Latin word or a number, such as `Coco|a`, `dev|-ops` or `2.0|.1`."""
+    """Whether `end` falls inside a Latin word or a number, such as `Coco|a`, `dev|-ops`, `dev|/utils` or `2.0|.1`."""
     last, following = fold(text[end - 1])[-1], fold(text[end : end + 2])
     if not following:
         return False
@@ -84,7 +84,7 @@ def _inside_word(text: str, end: int) -> bool:
         return True
     if not _is_latin(last):
         return False
-    joiners = "-_." if last.isdigit() and following[1:2].isdigit() else "-_"
+    joiners = "-_/." if last.isdigit() and following[1:2].isdigit() else "-_/"
     return _is_latin(following[0]) or (following[0] in joiners and _is_latin(following[1:2]))
 
 

@@ -55,6 +55,7 @@ class Store:
         try:
             _use_wal(db)
             db.execute("PRAGMA synchronous = FULL")
+            db.execute("PRAGMA fullfsync = ON")  # without which macOS leaves a commit in the drive's cache
             db.execute("PRAGMA cache_size = -1000")
             schema.migrate(db)
             if private_queue:

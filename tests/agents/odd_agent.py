@@ -27,7 +27,7 @@ def prompt(params):
     session = params["sessionId"]
     agent.record("environment", claudecode=os.environ.get("CLAUDECODE"))
     if ODDITY == "noisy":
-        sys.stdout.write('Welcome!\n[1, 2]\n{"level": "info"}\n{broken\n')
+        sys.stdout.write('Welcome!\n[1, 2]\n{"level": "info", "id": 2, "error": "none"}\n{broken\n')
         sys.stderr.write("x" * 20_000_000)
     if ODDITY == "deaf":
         agent.record("prompt")
@@ -37,6 +37,7 @@ def prompt(params):
         agent.speak(session, "Let me see.")
         agent.update(session, "tool_call", toolCallId="1", title="Edit", content=[edit])
         agent.update(session, "tool_call", toolCallId="2", title="Shell", rawInput={"command": "make", "cwd": "/x"})
+        agent.update(session, "tool_call_update", toolCallId="2", locations=[{"path": "README.md"}])
         for id in "12":
             asked = {"sessionId": session, "toolCall": {"toolCallId": id}, "options": agent.OPTIONS[:2]}
             agent.write(id=id, method="session/request_permission", params=asked)

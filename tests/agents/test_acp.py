@@ -91,7 +91,7 @@ async def test_noise_on_stdout_and_a_flood_on_stderr_do_no_harm(agent):
 
 async def test_a_request_shows_what_was_said_of_its_call_and_once_never_becomes_always(agent):
     dev = agent("editing")
-    answer = await dev.run()
+    answer = await dev.run(wants_diffs=True)
     assert dev.host.asked == [Permission("Edit", "a.py"), Permission("Shell", "make\ncwd: /x")]
     assert [event["optionId"] for event in dev.events("permission")] == ["opt-no", "opt-no"]
     assert (answer.text, answer.images) == ("Let me see.\n\necho: hi", (Image(b"PNG", "image/png"),))

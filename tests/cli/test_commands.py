@@ -37,6 +37,8 @@ from tests.support.fakes.server import Response
         ("inject --text hi", "no_agent", "@项项"),
         ("inject --text hi --to nobody", "not_allowed", "nobody"),
         ("inject --file missing.txt", "io", "missing.txt"),
+        ("inject --file ~$draft.txt", "io", "~$draft.txt"),
+        ("start --config typo.json", "bad_config", "typo.json"),
         ("pending show --key nothing", "unknown_key", "nothing"),
         ("pending policy --max-age-hours nan", "bad_config", "above 0"),
     ],

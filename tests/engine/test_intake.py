@@ -103,14 +103,20 @@ async def test_a_quote_never_crosses_to_another_contact(chat, quoted):
     await chat.say("@项项 private")
     show_as_bubble(chat, chat.replies[-1], "77")
     shown = await chat.say("@红红 repeat it", "/pass 红红", contact=GUEST, quote=Quote(quoted))
-    assert phrases.QUOTE_LEFT_OUT in shown and "private" not in shown + chat.last_turn.content
+    assert (
+        phrases.QUOTE_LEFT_OUT in shown
+        and phrases.QUOTE_NEEDED in shown
+        and "private" not in shown + chat.last_turn.content
+    )
 
 
 async def test_with_a_lost_quote_and_no_mention_nobody_is_guessed(chat):
     await chat.say("@项项")
+    for needs_its_quote in ("/new", "@红红"):
+        assert await chat.say(needs_its_quote, quote=Quote("404")) == phrases.QUOTE_NEEDED
     assert await chat.say("delete that", quote=Quote("404")) == phrases.QUOTE_UNRESOLVED
     assert chat.calls == []
-    await chat.say("重试")
+    await chat.say("/more", "重试")
     assert chat.calls == [("xiang", "delete that")]
 
 

@@ -16,6 +16,10 @@ def parse(text, expecting=Expecting()):  # noqa: B008
     return parse_command(text, ALIASES, NAMES, expecting)
 
 
+def test_a_mention_before_a_command_names_its_agent():
+    assert parse("@红红 /cancel all") == Command("cancel", "all", "hong")
+
+
 def test_every_command_has_a_handler_and_parses():
     assert set(HANDLERS) == set(COMMANDS)
     assert [parse(f"/{name}") for name in COMMANDS] == [Command(name) for name in COMMANDS]
@@ -36,7 +40,6 @@ def test_every_command_has_a_handler_and_parses():
         ("取消。", "cancel", ""),
         ("查状态！", "status", ""),
         ("Codex 任务。", "codex", ""),
-        ("@红红 /new", "new", "@hong "),
     ],
 )
 def test_commands_as_people_type_them(typed, name, argument):

@@ -37,6 +37,7 @@ NAMES = Names({"xiang": ["项项", "向向"], "hong": ["红红"], "coco": ["Coco
         ("@红红 @decorator 是什么", "hong", "@decorator 是什么"),
         ("@项项 @红红 你们怎么看", "xiang hong", "你们怎么看"),
         ("@项项、@红红和@Coco 2.0 看看", "xiang hong coco2", "看看"),
+        ("@项项 @dev/utils is broken", "xiang", "@dev/utils is broken"),
         ("@项项 @向向 看看", "xiang", "看看"),
         ("@项项 问问 @红红", "xiang", "问问 @红红"),
         ("mail me@Coco", "", "mail me@Coco"),

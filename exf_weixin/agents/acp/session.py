@@ -10,7 +10,7 @@ from acp import RequestError, schema
 from acp.client.connection import ClientSideConnection
 from pydantic import ValidationError
 
-from exf_weixin import __version__, phrases
+from exf_weixin import __version__
 from exf_weixin.agents.acp.client import Listener
 from exf_weixin.agents.acp.options import SessionOptions
 from exf_weixin.agents.acp.transcript import Transcript
@@ -84,17 +84,15 @@ class AcpSession(Session):
         link = await self._ready(turn.conversation)
         blocks = _blocks(turn, files, link)
         await host.starting(link.session_id)
-        link.listener.transcript = transcript = Transcript(host)
+        link.listener.transcript = transcript = Transcript(host, keep_edits=turn.wants_diffs)
         link.knows_history = True
         try:
             stop_reason = await self._prompt(link, blocks)
         finally:
             link.listener.end_turn()
-        answer = transcript.answer()
+        answer = await transcript.answer(cut_short=stop_reason in ("max_tokens", "max_turn_requests"))
         if stop_reason == "refusal" and not answer.text.strip():
             raise AgentError(Outcome.REJECTED, Cause.REFUSED)
-        if stop_reason in ("max_tokens", "max_turn_requests"):
-            return answer._replace(text=f"{answer.text}\n\n{phrases.CUT_SHORT}")
         return answer
 
     async def options(self, conversation: Conversation) -> Sequence[Option]:
@@ -108,7 +106,7 @@ class AcpSession(Session):
         async with self._opening:
             if not self._link or not self.resident:
                 await self.close()
-                argv, cwd = command_of(self._spec), conversation.cwd or "."
+                argv, cwd = command_of(self._spec), self._directory(conversation)
                 self._link = _Link(await AgentProcess.start(argv, cwd, self._spec.env, self._owner))
             link = self._link
             try:
@@ -119,11 +117,15 @@ class AcpSession(Session):
                 raise
             return link
 
+    def _directory(self, conversation: Conversation) -> str:
+        """A message that arrived while this id meant another kind of agent has none of its own."""
+        return conversation.cwd or self._spec.cwd or ""
+
     async def _prepare(self, link: _Link, conversation: Conversation) -> None:
         try:
             async with asyncio.timeout(START_SECONDS):
                 if not link.session_id:
-                    await link.open(conversation, conversation.cwd or ".")
+                    await link.open(conversation, self._directory(conversation))
                 await link.listener.options.apply(link.agent, link.session_id, conversation.options)
         except ConnectionError:
             raise await link.process.failure(Outcome.NOT_STARTED) from None

@@ -1,38 +1,67 @@
 """Gathers one turn's updates into an answer. Tool output is never kept, so memory does not grow with it."""
 
+import asyncio
 import base64
 import difflib
 import json
 from collections import OrderedDict
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from acp import schema
 
+from exf_weixin import phrases
 from exf_weixin.agents.base import Host
 from exf_weixin.model import Answer, Image, Permission
 
+_ANSWER_CHARS = 10_000_000
 _THOUGHT_CHARS = 8000
-_DIFF_CHARS = 100_000
+_EDITED_CHARS = 400_000  # difflib is quadratic at worst
 _REMEMBERED_CALLS = 32
-_REMEMBERED_CHARS = 100_000
+_NOT_TERMS = ("command", "description")
 
 ToolCall = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 
 
+class _Call(NamedTuple):
+    """All that has been said of a tool call. An update names only the fields that change."""
+
+    title: str = ""
+    kind: str = ""
+    given: Any = None
+    edited: tuple[str, ...] = ()
+    places: tuple[str, ...] = ()
+
+    def updated(self, call: ToolCall) -> "_Call":
+        edited, places = (edit.path for edit in _edits(call)), (place.path for place in call.locations or ())
+        news = (call.title, call.kind, call.raw_input, tuple(edited), tuple(places))
+        return _Call._make(new or old for new, old in zip(news, self, strict=True))
+
+    def detail(self) -> str:
+        """All that the owner needs to judge it: its whole command, the files that it edits, or else its input."""
+        given, paths = self.given, list(dict.fromkeys(self.edited + self.places))
+        if isinstance(given, dict) and given.get("command"):
+            others = [f"{key}: {_shown(value)}" for key, value in given.items() if value and key not in _NOT_TERMS]
+            return "\n".join((_shown(given["command"]), *others, *self.edited))
+        only_files = paths and (self.kind == "edit" or self.edited)
+        return "\n".join(paths if only_files or not given else (*paths, _shown(given)))
+
+
 class Transcript:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, *, keep_edits: bool) -> None:
         self.host = host
         self._text: list[str] = []
+        self._room = _ANSWER_CHARS
         self._interrupted = False  # by a tool call, so that the next words start a paragraph
         self._thinking = ""
-        self._diffs: dict[tuple[str, str], str] = {}
+        self._keep_edits = keep_edits
+        self._edits: dict[tuple[str, str], tuple[str, str]] = {}  # by call and path: before and after
         self._images: list[Image] = []
         self._links: list[Path] = []
-        self._open_calls: OrderedDict[str, Permission] = OrderedDict()
+        self._open_calls: OrderedDict[str, _Call] = OrderedDict()
 
     def add(self, update: object) -> None:
         match update:
@@ -45,12 +74,16 @@ class Transcript:
 
     def permission(self, call: ToolCall) -> Permission:
         """A request may name its tool call only by id, so what was said of that call before fills the gaps."""
-        known = self._open_calls.get(call.tool_call_id, Permission(""))
-        return Permission(call.title or known.title or call.kind or call.tool_call_id, _detail(call) or known.detail)
+        known = self._known(call)
+        return Permission(known.title or known.kind or call.tool_call_id, known.detail())
 
-    def answer(self) -> Answer:
-        diffs = "\n".join(self._diffs.values())
-        return Answer("".join(self._text), self._thinking, diffs, (), tuple(self._images), tuple(self._links))
+    async def answer(self, *, cut_short: bool) -> Answer:
+        text = "".join(self._text) + (f"\n\n{phrases.CUT_SHORT}" if cut_short or self._room < 0 else "")
+        diffs = await asyncio.to_thread(self._diffs) if self._edits else ""
+        return Answer(text, self._thinking, diffs, (), tuple(self._images), tuple(self._links))
+
+    def _known(self, call: ToolCall) -> _Call:
+        return self._open_calls.get(call.tool_call_id, _Call()).updated(call)
 
     def _add_content(self, content: object) -> None:
         match content:
@@ -68,6 +101,9 @@ class Transcript:
                 self._say(f"\n\n{text}\n\n")
 
     def _say(self, text: str) -> None:
+        self._room -= len(text)
+        if self._room < 0:
+            return
         if self._interrupted and self._text and not self._text[-1].endswith("\n\n"):
             self._text.append("\n\n")
         self._interrupted = False
@@ -77,44 +113,35 @@ class Transcript:
         self._interrupted |= isinstance(call, schema.ToolCallStart)
         if call.title:
             self.host.step(call.title)
-        self._add_diffs(call)
+        if self._keep_edits:
+            self._add_edits(call)
         if call.status in ("completed", "failed"):
             self._open_calls.pop(call.tool_call_id, None)
-        elif call.raw_input or call.title or call.locations:
-            title, detail = self.permission(call)
-            too_long = len(detail) > _REMEMBERED_CHARS
-            self._open_calls[call.tool_call_id] = Permission(
-                title, f"{detail[:_REMEMBERED_CHARS]}…" if too_long else detail
-            )
+        else:
+            self._open_calls[call.tool_call_id] = self._known(call)
             if len(self._open_calls) > _REMEMBERED_CALLS:
                 self._open_calls.popitem(last=False)
 
-    def _add_diffs(self, call: ToolCall) -> None:
+    def _add_edits(self, call: ToolCall) -> None:
         if call.status == "failed":
-            self._diffs = {key: diff for key, diff in self._diffs.items() if key[0] != call.tool_call_id}
+            self._edits = {key: edit for key, edit in self._edits.items() if key[0] != call.tool_call_id}
             return
         for edit in _edits(call):
-            old, new = edit.old_text or "", edit.new_text
-            if sum(map(len, self._diffs.values())) < _DIFF_CHARS:
-                small = len(old) + len(new) <= 2 * _DIFF_CHARS  # difflib is quadratic at worst
-                lines = difflib.unified_diff(old.splitlines(), new.splitlines(), edit.path, edit.path, lineterm="")
-                self._diffs[call.tool_call_id, edit.path] = "\n".join(lines) if small else f"--- {edit.path}\n…"
+            key, texts = (call.tool_call_id, edit.path), (edit.old_text or "", edit.new_text)
+            self._edits.pop(key, None)
+            fits = sum(len(old) + len(new) for old, new in (texts, *self._edits.values())) <= _EDITED_CHARS
+            self._edits[key] = texts if fits else ("", "…")
+
+    def _diffs(self) -> str:
+        return "\n".join(
+            line
+            for (_, path), (old, new) in self._edits.items()
+            for line in difflib.unified_diff(old.splitlines(), new.splitlines(), path, path, lineterm="")
+        )
 
 
 def _edits(call: ToolCall) -> list[schema.FileEditToolCallContent]:
     return [part for part in call.content or () if isinstance(part, schema.FileEditToolCallContent)]
-
-
-def _detail(call: ToolCall) -> str:
-    """All that the owner needs to judge the call: its whole command, the files that it edits, or else its input."""
-    given: Any = call.raw_input
-    paths = list(dict.fromkeys([edit.path for edit in _edits(call)] + [place.path for place in call.locations or ()]))
-    if isinstance(given, dict) and given.get("command"):
-        others = {name: value for name, value in given.items() if name not in ("command", "description") and value}
-        return "\n".join((_shown(given["command"]), *(f"{name}: {_shown(value)}" for name, value in others.items())))
-    if paths and (call.kind == "edit" or _edits(call) or not given):
-        return "\n".join(paths)
-    return "\n".join((*paths, _shown(given))) if given else ""
 
 
 def _shown(value: object) -> str:

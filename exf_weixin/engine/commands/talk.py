@@ -37,7 +37,8 @@ def new(speaker: Speaker, argument: str, parts: Parts) -> None:
 
 
 def more(speaker: Speaker, argument: str, parts: Parts) -> None:
-    # Any message reopens the budget; this one only has no other effect.
+    # Any message reopens the budget; this one only has no other effect. It may be what fetches a notice.
+    speaker.store.contacts.update(speaker.id, offer=speaker.contact.offer, lapsed=speaker.contact.lapsed)
     if not speaker.store.outbox.count_waiting(speaker.id):
         speaker.say(phrases.NOTHING_MORE)
 
@@ -47,8 +48,7 @@ def pass_on(speaker: Speaker, argument: str, parts: Parts) -> None:
         raise misuse("pass")
     agent_ids, text = _named(speaker, argument)
     specs, store = speaker.turn_to(agent_ids), speaker.store
-    if speaker.quoted.missing:
-        raise Refused("nothing_to_pass", phrases.NOTHING_TO_PASS)
+    speaker.require_quote()
     if not (context := speaker.quoted.context):
         # The terminal's outbox lasts for one command only, but its history stays.
         latest = store.outbox.latest_answer(speaker.id) or store.conversations.latest_answer(speaker.id)

@@ -9,6 +9,7 @@ from exf_weixin.engine import conversations
 from exf_weixin.engine.commands.parts import Parts, misuse
 from exf_weixin.engine.errands import CHAT_MENU
 from exf_weixin.engine.speaker import Refused, Speaker
+from exf_weixin.files import user_path
 from exf_weixin.model import Chat, Lane, Offer
 from exf_weixin.routing.commands import number, plain
 
@@ -32,7 +33,7 @@ def cwd(speaker: Speaker, argument: str, parts: Parts) -> None:
     if not typed:
         speaker.say(phrases.directory(spec.alias, here))
         return
-    target = Path(here, os.path.expanduser(_unquoted(typed)))  # noqa: PTH111 - never raises
+    target = Path(here, user_path(_unquoted(typed)))
     if not os.path.isdir(target):  # noqa: PTH112 - never raises
         raise Refused("no_directory", phrases.no_such_directory(str(target)))
     conversations.move(speaker.store, speaker.id, spec, str(target.resolve()))
