@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from exf_weixin.errors import Cause
-from exf_weixin.model import Chat, Decision, Option, Permission, Reason, Unreadable
+from exf_weixin.model import Chat, Decision, Option, Permission, Reason, ReplyKind, Unreadable
 from exf_weixin.text import excerpt
 
 
@@ -238,6 +238,10 @@ def set_aside(alias: str, text: str, reason: str) -> str:
     return f"{failed(alias, text, reason)}\n消息已搁置，不再自动重试。需要时发 /retry。"
 
 
+def agent_gone(alias: str, text: str) -> str:
+    return f"{label(alias)}已不可用，{_message(text)}已搁置。请 @ 别的助手再发一次，或者恢复它之后发 /retry。"
+
+
 def gave_up(reason: Reason) -> str:
     return f"{REASONS[reason]}。"
 
@@ -257,7 +261,7 @@ def retry_entry(alias: str, text: str, reason: Reason | None) -> str:
 
 def retry_menu(entries: Sequence[str], older: int) -> str:
     more = f"\n\n更早的还有 {older} 条，可在电脑上用 `exf-weixin pending` 查看。" if older else ""
-    return f"要重试哪一条？\n{_numbered(entries)}\n\n发 /retry 序号，或发 /retry all 全部重试。{more}"
+    return f"要重试哪一条？\n{_numbered(entries)}\n\n发 /retry 序号，或发 /retry all 全部重试（已跳过的除外）。{more}"
 
 
 def skip_menu(entries: Sequence[str]) -> str:
@@ -311,6 +315,10 @@ def request_menu(requests: Sequence[tuple[int, str, str]], *, lapsed: bool) -> s
 
 def not_seen_yet(number: int) -> str:
     return f"你答复时，权限请求 #{number} 还没送到手机上，所以不算数。请看过后再答复。"
+
+
+def answered_too_late(number: int) -> str:
+    return f"对权限请求 #{number} 的答复来得太晚，为免意外，已按拒绝处理。还需要的话，请让助手再做一次。"
 
 
 def no_such_request(number: int) -> str:
@@ -442,7 +450,12 @@ def diffs(text: str) -> str:
 
 MORE_WAITS = "（微信限制了连续发送的条数，还有内容没发完。回复 /more 继续。）"
 MORE_MAY_FOLLOW = "（微信限制了连续发送的条数。如果还在等后续内容，请回复 /more。）"
-UNDELIVERABLE = "有一条回复可能没发到微信，已搁置。发 /retry 重发，或在电脑上用 `exf-weixin pending` 查看。"
+
+
+def undeliverable(kind: ReplyKind) -> str:
+    if kind is ReplyKind.REQUEST:
+        return "有一个权限请求发不到微信，已按拒绝处理。这一步需要的话，请在电脑上做。"
+    return "有一条回复可能没发到微信，已搁置。发 /retry 重发，或在电脑上用 `exf-weixin pending` 查看。"
 
 
 # What frames a prompt

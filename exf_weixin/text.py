@@ -1,11 +1,14 @@
 """Small helpers for people's text."""
 
 import json
+import re
 import unicodedata
 from datetime import UTC, datetime
 
 from exf_weixin.errors import UserError
 from exf_weixin.model import MAX_TEXT_BYTES
+
+_ECHO_CHARS = 8
 
 
 def fold(text: str) -> str:
@@ -25,6 +28,16 @@ def clip(text: str, limit: int) -> str:
 def excerpt(text: str, limit: int = 30) -> str:
     """The start of `text`, on one line."""
     return clip(" ".join(text[: limit * 20].split()), limit)
+
+
+def without_echoes(text: str, private: str) -> str:
+    """A short `text` with each stretch that repeats `private`, or a part of it, blanked."""
+    private = " ".join(private.split())
+    if len(private) < _ECHO_CHARS:
+        return re.sub(rf"(?a)(?<!\w){re.escape(private)}(?!\w)", "…", text) if private else text
+    starts = (start for start in range(len(text) - _ECHO_CHARS + 1) if text[start : start + _ECHO_CHARS] in private)
+    hidden = {start + offset for start in starts for offset in range(_ECHO_CHARS)}
+    return re.sub("…+", "…", "".join("…" if index in hidden else char for index, char in enumerate(text)))
 
 
 def too_long(text: str) -> bool:

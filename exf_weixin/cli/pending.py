@@ -113,13 +113,14 @@ def discard(run: Invocation, key: str, yes: bool, force: bool) -> None:
 @click.command(cls=Command)
 @_key
 @click.option("--task-id", required=True, help="The task as ExFlower shows it.")
+@click.option("--force", is_flag=True, help="Replace a task id that was wrong.")
 @pass_invocation
-def recover(run: Invocation, key: str, task_id: str) -> None:
+def recover(run: Invocation, key: str, task_id: str, force: bool) -> None:
     """Fetch a held job's answer from its ExFlower task, without running it again."""
     if not (task_id := task_id.strip()):
         raise click.UsageError("--task-id is empty.")
     with editing_queue(run.home) as core:
-        operator.recover(core, key, task_id, daemon_runs=daemon_runs(run.home))
+        operator.recover(core, key, task_id, force=force, daemon_runs=daemon_runs(run.home))
     run.emit({"key": key, "status": "attached", "taskId": task_id}, f"Attached {task_id} to {key}.{_when(run)}")
 
 

@@ -50,7 +50,7 @@ class Terminal(Channel):
         for reply in replies:
             self._store.outbox.end(reply.id, time.time(), sent=True)
             self._show(reply)
-        self.engine.delivered(reply.id for reply in replies)
+        self.engine.replies_ended(reply.id for reply in replies)
 
 
 @asynccontextmanager

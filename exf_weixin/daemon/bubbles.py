@@ -2,13 +2,15 @@
 
 import logging
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from exf_weixin import phrases
 from exf_weixin.engine import lifecycle, outgoing
 from exf_weixin.engine.core import Core
-from exf_weixin.model import Bubble, Incoming, Job, Json, Reason, Reply, ReplyKind
+from exf_weixin.engine.tasks import log_fault
+from exf_weixin.model import Bubble, Incoming, Job, Json, Piece, Reason, Reply, ReplyKind
+from exf_weixin.store import is_storage_fault
 from exf_weixin.weixin import budget
 from exf_weixin.weixin.client import Receipt
 from exf_weixin.weixin.messages import text_item
@@ -20,8 +22,8 @@ _OMITS_IDS = "weixin_omits_message_ids"
 
 
 class Bubbles:
-    def __init__(self, core: Core, delivered: Callable[[Iterable[int]], None]) -> None:
-        self._core, self._store, self._delivery, self._delivered = core, core.store, core.store.delivery, delivered
+    def __init__(self, core: Core, ended: Callable[[Iterable[int]], None]) -> None:
+        self._core, self._store, self._delivery, self._ended = core, core.store, core.store.delivery, ended
 
     def reopen(self, message: Incoming, token: str) -> None:
         contact, delivery = message.contact, self._delivery
@@ -35,7 +37,10 @@ class Bubbles:
     def fix_next(self, contact: str, uploaded: Mapping[int, Json]) -> Bubble | None:
         """The bubble and its place in the budget are stored together."""
         for reply in self._store.outbox.uncut(contact):
-            self._delivery.cut(reply, self._parts(reply))
+            self._cut(reply)
+        while not self._core.settings().role(contact) and (pieces := self._delivery.waiting(contact)):
+            for piece in pieces:
+                self.bury(contact, piece.id, "its reader is neither the owner nor a guest any more")
         window = self._delivery.window(contact)
         draft = budget.next_bubble(window, self._delivery.waiting(contact), uploaded) if budget.left(window) else None
         if not window or not draft:
@@ -63,7 +68,7 @@ class Bubbles:
             store.outbox.end(reply_id, at, sent=True)
         if bubble.buries:
             self.bury(bubble.contact, bubble.buries, "WeChat refuses this reply while it takes others")
-        store.after_commit(lambda: self._delivered(completed))
+        store.after_commit(lambda: self._ended(completed))
         store.after_commit(lambda: self._delete(files))
 
     def refused(self, bubble: Bubble, serial: int, why: str) -> None:
@@ -80,20 +85,43 @@ class Bubbles:
         """WeChat keeps failing on it with no verdict. It may be on the phone, so only a person sends it anew."""
         pieces = [] if self._withdrawn_requests(bubble) else self._delivery.pieces_in(bubble.id)
         self._dissolve(bubble, refused=True)
+        self.bury_and_tell(bubble.contact, pieces, "WeChat keeps failing on this reply, which may have arrived")
+
+    def bury_and_tell(self, contact: str, pieces: Sequence[Piece], why: str) -> None:
         for piece in pieces:
-            self.bury(bubble.contact, piece.id, "WeChat keeps failing on this reply, which may have arrived")
+            self.bury(contact, piece.id, why)
         if pieces:
-            self._core.post(Reply(bubble.contact, ReplyKind.NOTICE, phrases.UNDELIVERABLE))
+            self._core.post(Reply(contact, ReplyKind.NOTICE, phrases.undeliverable(pieces[0].kind)))
 
     def bury(self, contact: str, piece_id: int, why: str) -> None:
         """The piece becomes a dead letter, and the rest of the outbox goes on."""
         if not (piece := self._delivery.piece(piece_id)):
             return
-        now = self._core.now()
-        self._store.outbox.end(self._delivery.remove_piece(piece_id), now, sent=False)
-        job = Job(f"reply-{piece.id}", contact, piece.agent_id, piece.text, now, file=piece.file, last_error=why)
-        self._store.jobs.add(lifecycle.bury(job._replace(attempts=piece.refusals), Reason.UNDELIVERABLE, now))
-        self._store.after_commit(lambda: log.warning("job %s: dead letter undeliverable", job.key))
+        rest = Reply(contact, piece.kind, piece.text, piece.agent_id, file=piece.file)
+        self._fail(rest._replace(id=self._delivery.remove_piece(piece_id)), f"reply-{piece.id}", why)
+
+    def _fail(self, reply: Reply, key: str, why: str) -> None:
+        store, now = self._store, self._core.now()
+        if reply.kind is ReplyKind.REQUEST:
+            # Denied, not kept: shown again later, it would draw a yes that lands on another request.
+            store.outbox.withdraw(reply.id, now)
+            store.after_commit(lambda: self._ended([reply.id]))
+            return
+        store.outbox.end(reply.id, now, sent=False)
+        job = Job(key, reply.contact, reply.agent_id, reply.text, now, file=reply.file, last_error=why)
+        store.jobs.add(lifecycle.bury(job, Reason.UNDELIVERABLE, now))
+        store.after_commit(lambda: log.warning("job %s: dead letter undeliverable", key))
+
+    def _cut(self, reply: Reply) -> None:
+        try:
+            self._delivery.cut(reply, self._parts(reply))
+        except Exception as error:
+            if is_storage_fault(error):
+                raise
+            # Left as it is, one such reply would block all that this contact is ever sent.
+            log_fault(f"reply {reply.id}", error)
+            self._fail(reply, f"whole-reply-{reply.id}", f"it cannot be cut into bubbles ({type(error).__name__})")
+            self._core.post(Reply(reply.contact, ReplyKind.NOTICE, phrases.undeliverable(reply.kind)))
 
     def _dissolve(self, bubble: Bubble, *, refused: bool) -> None:
         """Its pieces wait again, unless they put a request that has ended meanwhile."""

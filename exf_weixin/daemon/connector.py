@@ -38,7 +38,7 @@ class Connector(Channel):
         self._link, self._health = link, health
         self._core = core = Core(home, store, link.settings, self, now)
         self._engine = Engine(core, agents)
-        self._sender = Sender(core, link, health, self._engine.delivered)
+        self._sender = Sender(core, link, health, self._engine.replies_ended)
         self._receiver = Receiver(self._engine, link, self._sender, health, allow_first=allow_first)
         self._downloads = Downloads(core, link, health, self._engine.refresh)
         self._typing = TypingIndicator(store, link)

@@ -71,8 +71,8 @@ def _stage(home: Home, file: Path) -> str:
         return outgoing.stage_file(home, file)
     except outgoing.TooLarge:
         raise UserError("too_large", f"{file} is over the limit of 100 MiB. Compress or split it.") from None
-    except OSError as error:
-        raise UserError("bad_file", f"Cannot send {file}: {error.strerror}.") from None
+    except outgoing.CannotRead as error:
+        raise UserError("bad_file", f"Cannot send {file}: {error}.") from None
 
 
 async def _deliver(home: Home, store: Store, contact: str, ids: Sequence[int], deadline: float) -> None:

@@ -20,9 +20,9 @@ _MOST_ERRORS = 20
 
 
 class Sender:
-    def __init__(self, core: Core, link: Link, health: Health, delivered: Callable[[Iterable[int]], None]) -> None:
+    def __init__(self, core: Core, link: Link, health: Health, ended: Callable[[Iterable[int]], None]) -> None:
         self._core, self._link, self._health = core, link, health
-        self._bubbles = Bubbles(core, delivered)
+        self._bubbles = Bubbles(core, ended)
         self._workers: Workers[str] = Workers(self._work)
         self._uploads = Uploads(core, link, health, self._bubbles, self.wake)
         self._requests_under_way: set[asyncio.Event] = set()

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 
-from exf_weixin import phrases
 from exf_weixin.daemon.bubbles import Bubbles
 from exf_weixin.daemon.health import Health
 from exf_weixin.daemon.link import Link
@@ -11,7 +10,7 @@ from exf_weixin.engine.core import Core
 from exf_weixin.engine.lifecycle import backoff
 from exf_weixin.engine.outgoing import shown_name
 from exf_weixin.engine.tasks import Workers
-from exf_weixin.model import Json, Piece, Reply, ReplyKind
+from exf_weixin.model import Json, Piece
 from exf_weixin.weixin import budget
 from exf_weixin.weixin.client import Failure, WeChatError
 from exf_weixin.weixin.transfer import TransferError
@@ -45,7 +44,7 @@ class Uploads:
             result = await self._upload(contact, piece)
             self._health.report("uploading", None)
             if isinstance(result, str):
-                await self._core.commit(lambda: self._give_up(contact, id, result))
+                await self._core.commit(lambda: self._bubbles.bury_and_tell(contact, [piece], result))
             elif result:
                 self.ready[id], self._contacts[id] = result, contact
         self._done(contact)
@@ -70,7 +69,3 @@ class Uploads:
                 self._health.report("uploading", f"Cannot upload a file to WeChat: {error}. Trying again.")
             await asyncio.sleep(backoff(attempts))
         return None
-
-    def _give_up(self, contact: str, piece_id: int, why: str) -> None:
-        self._bubbles.bury(contact, piece_id, why)
-        self._core.post(Reply(contact, ReplyKind.NOTICE, phrases.UNDELIVERABLE))

@@ -44,7 +44,7 @@ class Approvals:
             async with asyncio.timeout(UNDELIVERED_SECONDS) as timer:
                 self._waits[number] = wait = _Wait(reply_id, asyncio.Event(), timer, role is Role.GUEST)
                 if self._core.store.outbox.was_sent(reply_id):  # by a channel that delivers within the commit
-                    self.delivered([reply_id])
+                    self.replies_ended([reply_id])
                 await wait.answered.wait()
         except TimeoutError:
             pass
@@ -58,12 +58,13 @@ class Approvals:
         log.info("permission request %d: %s", number, decision)
         return decision
 
-    def delivered(self, reply_ids: Iterable[int]) -> None:
-        """The timeout runs from here."""
+    def replies_ended(self, reply_ids: Iterable[int]) -> None:
+        """A request's timeout runs from its delivery. One that cannot be delivered ends at once."""
         for reply_id in reply_ids:
             for wait in self._waits.values():
                 if wait.reply_id == reply_id and not wait.timer.expired():
-                    seconds = self._core.settings().config.approval_timeout_seconds
+                    shown = self._core.store.outbox.was_sent(reply_id)
+                    seconds = self._core.settings().config.approval_timeout_seconds if shown else 0
                     wait.timer.reschedule(asyncio.get_running_loop().time() + seconds)
 
     def decide(self, number: int, decision: Decision) -> Decision:
@@ -111,7 +112,8 @@ class Approvals:
             self._lapse(number)
             text = phrases.request_expired(number, self._core.settings().alias(job.agent_id))
             self._core.post(Reply(owner, ReplyKind.NOTICE, text, job.agent_id))
-        return decision or Decision.DENY
+        still_welcome = job.agent_id in self._core.settings().agents_for(job.contact)
+        return decision if decision and still_welcome else Decision.DENY
 
     def _lapse(self, number: int) -> None:
         store = self._core.store

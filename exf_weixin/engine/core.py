@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from exf_weixin.engine.settings import Settings
@@ -54,11 +54,22 @@ class Core:
 
         So `change` reads what it needs afresh, and touches memory only through `store.after_commit`.
         """
+
+        async def attempt() -> T:
+            with self.store.transaction():
+                return change()
+
+        return await self._until_stored(attempt)
+
+    async def write_file(self, write: Callable[[], T]) -> T:
+        """The same for a file in the home, written in a thread."""
+        return await self._until_stored(lambda: asyncio.to_thread(write))
+
+    async def _until_stored(self, attempt: Callable[[], Awaitable[T]]) -> T:
         failed = False
         while True:
             try:
-                with self.store.transaction():
-                    result = change()
+                result = await attempt()
             except Exception as error:
                 if not is_storage_fault(error):
                     raise

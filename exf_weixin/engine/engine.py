@@ -40,8 +40,9 @@ class Engine:
         """Call inside a transaction. Returns the codes of any refusals."""
         return self._intake.receive(messages)
 
-    def delivered(self, reply_ids: Iterable[int]) -> None:
-        self._approvals.delivered(reply_ids)
+    def replies_ended(self, reply_ids: Iterable[int]) -> None:
+        """These have been shown, or never will be."""
+        self._approvals.replies_ended(reply_ids)
 
     def refresh(self) -> None:
         """Look again, after the settings or the store were changed from outside."""

@@ -101,7 +101,9 @@ class Errands:
     async def _get(self, errand: Errand, spec: AgentSpec, conversation: Conversation) -> Conclusion:
         path = Path(errand.arguments[0])
         try:
-            file = await asyncio.to_thread(outgoing.stage_from_directory, self._core.home, conversation.cwd, path)
+            file = await self._core.write_file(
+                lambda: outgoing.stage_from_directory(self._core.home, conversation.cwd, path)
+            )
         except outgoing.NotSent as refusal:
             return self._saying(errand, str(refusal))
         return self._saying(errand, file=file)

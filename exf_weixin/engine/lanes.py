@@ -26,8 +26,7 @@ class Lanes:
         """Call after any change to the lane's jobs. A turn whose job has been taken away is cancelled."""
         if lane in self._running:
             attempt, task = self._running[lane]
-            job = self._core.store.jobs.get(attempt.job.key)
-            if (not job or job.status is not Status.QUEUED) and not task.cancelling():
+            if not attempt.still_wanted() and not task.cancelling():
                 task.cancel()
         self._workers.wake(lane)
 

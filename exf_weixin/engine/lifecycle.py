@@ -37,7 +37,7 @@ LEGAL: dict[Phase, set[Move]] = {
     # An agent with no side effects answers without ever being marked as called.
     Phase.WAITING: {Move.START, Move.ANSWER, Move.FAIL, Move.BURY, Move.CANCEL, Move.RETRY, Move.DISCARD},
     Phase.CALLING: {Move.ACCEPT, Move.ANSWER, Move.FAIL, Move.HOLD, Move.BURY, Move.CANCEL},
-    Phase.ACCEPTED: {Move.ANSWER, Move.FAIL, Move.BURY, Move.CANCEL, Move.RETRY, Move.DISCARD},
+    Phase.ACCEPTED: {Move.ANSWER, Move.FAIL, Move.BURY, Move.CANCEL, Move.RETRY, Move.ATTACH, Move.DISCARD},
     Phase.HELD: {Move.BURY, Move.RETRY, Move.ATTACH, Move.DISCARD},
     Phase.DEAD: {Move.RETRY, Move.ATTACH, Move.DISCARD},
     Phase.DISCARDED: set(),

@@ -40,15 +40,15 @@ def retry(core: Core, key: str, *, force: bool, daemon_runs: bool) -> None:
     requeue(core, key)
 
 
-def recover(core: Core, key: str, task_id: str, *, daemon_runs: bool) -> None:
+def recover(core: Core, key: str, task_id: str, *, daemon_runs: bool, force: bool = False) -> None:
     job = _open_job(core, key, daemon_runs)
-    if job.status is Status.QUEUED or job.reason is Reason.UNDELIVERABLE:
+    if lifecycle.phase(job) is Phase.WAITING or job.reason is Reason.UNDELIVERABLE:
         raise UserError("not_held", f"{key} is not held, so there is nothing to recover. See `exf-weixin pending`.")
     _require_runnable(core, job)
     if core.settings().config.agents[job.agent_id].kind != "exflower":
         raise UserError("not_exflower", f"Only ExFlower has task ids, and {job.agent_id} is another kind of agent.")
-    if job.task_id not in (None, task_id):
-        raise UserError("task_conflict", f"{key} already has the task {job.task_id}. Use `pending retry` to read it.")
+    if job.task_id not in (None, task_id) and not force:
+        raise UserError("task_conflict", f"{key} already has the task {job.task_id}. If that is wrong, add --force.")
     requeue(core, key, task_id)
 
 

@@ -9,12 +9,13 @@ from exf_weixin.engine import lifecycle
 from exf_weixin.engine.core import Core
 from exf_weixin.errors import AgentError, Cause
 from exf_weixin.model import HISTORY_CHARS, Answer, Exchange, Job, Offer, Reason, Reply, ReplyKind, Role, Status
-from exf_weixin.text import clip, well_formed
+from exf_weixin.text import clip, well_formed, without_echoes
 
 log = logging.getLogger(__name__)
 
 _THOUGHT_CHARS = 3000  # one bubble: thoughts must not spend the budget that the answer needs
 _DETAIL_CHARS = 500
+_OUR_OWN_DETAIL = (Cause.UNREACHABLE, Cause.MISSING_KEY, Cause.MISSING_PROGRAM, Cause.MISSING_DIRECTORY)
 
 
 class OnFailure(Protocol):
@@ -61,8 +62,8 @@ def _remember(core: Core, job: Job, context: str, answer: Answer) -> None:
 
 def retry_or_set_aside(core: Core, job: Job, error: AgentError) -> None:
     """The daemon's way with a failure. The user hears of each kind of trouble once."""
-    error, settings = _without_message(job, error), core.settings()
-    job = lifecycle.fail(job, error.outcome, str(error), settings.config, core.now())
+    settings = core.settings()
+    job = lifecycle.fail(job, error.outcome, _for_status(job, error), settings.config, core.now())
     core.store.jobs.save(job)
     core.store.after_commit(
         lambda: log.warning("job %s: %s, now %s", job.key, error.cause.code, job.reason or job.status)
@@ -78,8 +79,7 @@ def retry_or_set_aside(core: Core, job: Job, error: AgentError) -> None:
 
 def report_only(core: Core, job: Job, error: AgentError) -> None:
     """The terminal's way: the person is there, so the failure is shown and nothing waits."""
-    error = _without_message(job, error)
-    core.store.jobs.save(lifecycle.bury(job._replace(last_error=str(error)), Reason.REJECTED, core.now()))
+    core.store.jobs.save(lifecycle.bury(job._replace(last_error=_for_status(job, error)), Reason.REJECTED, core.now()))
     reason = phrases.why(error.cause, error.detail)
     tell(core, job, phrases.failed(core.settings().alias(job.agent_id), job.text, reason))
 
@@ -87,8 +87,11 @@ def report_only(core: Core, job: Job, error: AgentError) -> None:
 def bury(core: Core, job: Job, reason: Reason) -> None:
     core.store.jobs.save(lifecycle.bury(job, reason, core.now()))
     core.store.after_commit(lambda: log.warning("job %s: dead letter %s", job.key, reason))
-    text = phrases.set_aside(core.settings().alias(job.agent_id), job.text, phrases.gave_up(reason))
-    tell(core, job, text, Offer.RETRY)
+    if reason is Reason.AGENT_REMOVED:
+        tell(core, job, phrases.agent_gone(core.settings().alias(job.agent_id), job.text))
+    else:
+        text = phrases.set_aside(core.settings().alias(job.agent_id), job.text, phrases.gave_up(reason))
+        tell(core, job, text, Offer.RETRY)
 
 
 def reason_for(core: Core, contact: str, cause: Cause, detail: str) -> str:
@@ -103,7 +106,9 @@ def tell(core: Core, job: Job, text: str, offer: Offer = Offer.NOTHING) -> None:
             core.store.contacts.update(job.contact, offer=offer)
 
 
-def _without_message(job: Job, error: AgentError) -> AgentError:
+def _for_status(job: Job, error: AgentError) -> str:
     """Agents echo the prompt in their errors, and `status` shows errors."""
-    detail = error.detail.replace(job.text, "…") if len(job.text) >= 8 else error.detail
-    return AgentError(error.outcome, error.cause, well_formed(clip(detail, _DETAIL_CHARS)))
+    detail = clip(error.detail, _DETAIL_CHARS)
+    if error.cause not in _OUR_OWN_DETAIL:
+        detail = without_echoes(detail, job.text)
+    return well_formed(str(AgentError(error.outcome, error.cause, detail)))

@@ -3,7 +3,7 @@
 import mimetypes
 import stat
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from exf_weixin import phrases
@@ -14,6 +14,10 @@ from exf_weixin.model import MAX_FILE_BYTES, Image
 
 class TooLarge(Exception):
     pass
+
+
+class CannotRead(Exception):
+    """The file is at fault. An OSError, by contrast, means that the copy could not be written."""
 
 
 class NotSent(Exception):
@@ -37,38 +41,49 @@ def shown_name(staged: str) -> str:
 
 
 def stage_file(home: Home, path: Path) -> str:
-    """Raises TooLarge or OSError."""
-    found = path.stat()
-    if not stat.S_ISREG(found.st_mode):
-        raise OSError(0, "Not a regular file")
-    if found.st_size > MAX_FILE_BYTES:
-        raise TooLarge
-    with path.open("rb") as source:
-        return stage(home, path.name, iter(lambda: source.read(2**20), b""))
+    """Raises TooLarge or CannotRead."""
+    return stage(home, path.name, _chunks(path))
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    try:
+        if not stat.S_ISREG((found := path.stat()).st_mode):
+            raise CannotRead("it is not a regular file")
+        if found.st_size > MAX_FILE_BYTES:
+            raise TooLarge
+        with path.open("rb") as source:
+            yield from iter(lambda: source.read(2**20), b"")
+    except OSError as error:
+        raise CannotRead(error.strerror) from None
 
 
 def stage_image(home: Home, image: Image) -> str:
     name = phrases.PICTURE + (mimetypes.guess_extension(image.mime_type) or "")
     try:
         return stage(home, name, [image.data])
-    except (TooLarge, OSError):
-        raise NotSent(phrases.file_missing(name)) from None
+    except TooLarge:
+        raise NotSent(phrases.file_too_large(name)) from None
 
 
 def stage_from_directory(home: Home, directory: str | None, path: Path) -> str:
-    """Only a file whose real path is inside `directory`, and never the connector's own secrets."""
     try:
-        if directory is None:
-            raise NotSent(phrases.file_outside(path.name))
-        root = Path(directory).resolve()
-        real = (root / user_path(path)).resolve()
-        if not real.is_relative_to(root) or _is_ours(home, real):
-            raise NotSent(phrases.file_outside(path.name))
-        return stage_file(home, real)
+        return stage_file(home, _allowed(home, directory, path))
     except TooLarge:
         raise NotSent(phrases.file_too_large(path.name)) from None
-    except (OSError, ValueError, RuntimeError):
+    except CannotRead:
         raise NotSent(phrases.file_missing(path.name)) from None
+
+
+def _allowed(home: Home, directory: str | None, path: Path) -> Path:
+    """Only a file whose real path is inside `directory`, and never the connector's own secrets."""
+    try:
+        if directory:
+            root = Path(directory).resolve()
+            if (real := (root / user_path(path)).resolve()).is_relative_to(root) and not _is_ours(home, real):
+                return real
+    except (OSError, ValueError, RuntimeError):
+        raise CannotRead from None
+    raise NotSent(phrases.file_outside(path.name))
 
 
 def _is_ours(home: Home, real: Path) -> bool:

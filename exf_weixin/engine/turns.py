@@ -23,6 +23,7 @@ class Attempt:
     def __init__(self, core: Core, approvals: Approvals, job: Job) -> None:
         self._core, self._approvals = core, approvals
         self._warned: set[Cause] = set()
+        self._task_id = job.task_id
         self.job = job
         self.started_at = asyncio.get_running_loop().time()
         self.last_step = ""
@@ -35,8 +36,7 @@ class Attempt:
             turn = self._turn()
             async with sessions.use(self.job.lane, spec, turn.conversation.id) as session:
                 answer = await session.run(turn, self)
-            has_files = answer.images or answer.links
-            extras = await asyncio.to_thread(self._files, answer, turn.conversation.cwd) if has_files else []
+            extras = await self._files(answer, turn.conversation.cwd or spec.cwd)
             await self._change(lambda job: outcomes.answered(core, job, turn.context, answer, extras))
             return
         except AgentError as error:
@@ -45,6 +45,11 @@ class Attempt:
             log_fault(f"job {self.job.key}", error)
             failure = AgentError(Outcome.UNCERTAIN, Cause.INTERNAL, type(error).__name__)
         await self._change(lambda job: on_failure(core, job, failure))
+
+    def still_wanted(self) -> Job | None:
+        """The job as stored now, unless a person has taken it away or given it another task."""
+        job = self._core.store.jobs.get(self.job.key)
+        return job if job and job.status is Status.QUEUED and job.task_id == self._task_id else None
 
     async def starting(self, session_id: str | None = None) -> None:
         def mark(job: Job) -> None:
@@ -59,7 +64,7 @@ class Attempt:
 
     async def accepted(self, task_id: str) -> None:
         await self._change(lambda job: self._core.store.jobs.save(lifecycle.accept(job, task_id)))
-        self.calling = False
+        self._task_id, self.calling = task_id, False
 
     def step(self, description: str) -> None:
         self.last_step = description[:200]
@@ -76,16 +81,14 @@ class Attempt:
         return await self._approvals.ask(self.job, request)
 
     async def _change(self, change: Callable[[Job], None]) -> None:
-        """Apply `change` to the job as stored now. If a person has taken the job away, the attempt ends here."""
+        """Apply `change` to the job, or end the attempt here if it is no longer wanted."""
 
-        def if_still_queued() -> bool:
-            job = self._core.store.jobs.get(self.job.key)
-            if job and job.status is Status.QUEUED:
+        def if_still_wanted() -> bool:
+            if job := self.still_wanted():
                 change(job)
-                return True
-            return False
+            return bool(job)
 
-        if not await self._core.commit(if_still_queued):
+        if not await self._core.commit(if_still_wanted):
             raise asyncio.CancelledError
 
     def _turn(self) -> Turn:
@@ -101,16 +104,17 @@ class Attempt:
             "\n".join(filter(None, (job.quoted, *lines))),
             [Path(file.path) for file in attachments if file.path],
             job.task_id,
+            self._core.settings().config.show_diffs,
         )
 
-    def _files(self, answer: Answer, cwd: str | None) -> list[Reply]:
+    async def _files(self, answer: Answer, cwd: str | None) -> list[Reply]:
         home, reply = self._core.home, Reply(self.job.contact, ReplyKind.ASIDE, agent_id=self.job.agent_id)
         stagings = [partial(outgoing.stage_image, home, image) for image in answer.images]
         stagings += [partial(outgoing.stage_from_directory, home, cwd, link) for link in dict.fromkeys(answer.links)]
         replies = []
         for stage in stagings:
             try:
-                replies.append(reply._replace(file=stage()))
+                replies.append(reply._replace(file=await self._core.write_file(stage)))
             except outgoing.NotSent as refusal:
                 replies.append(reply._replace(text=str(refusal)))
         return replies

@@ -7,11 +7,9 @@ from pydantic import Field
 
 from exf_weixin.daemon.notes import send_note
 from exf_weixin.daemon.status import report
-from exf_weixin.errors import UserError
 from exf_weixin.home import Home
 from exf_weixin.mcp.paths import existing_file
 from exf_weixin.mcp.results import as_json
-from exf_weixin.text import checked_text
 
 
 class WeixinTools:
@@ -28,10 +26,7 @@ class WeixinTools:
         Call this when the user asks to be notified, or to get something on their phone. {accepted: true} means that
         WeChat took it. {accepted: false, queued: true} means that it goes out later: do not send it again.
         """
-        if not (text or file):
-            raise UserError("nothing_to_send", "Give a text, a file or both.")
-        words, path = checked_text(text) if text else None, existing_file(file) if file else None
-        return as_json(await send_note(self._home, text=words, file=path))
+        return as_json(await send_note(self._home, text=text, file=existing_file(file) if file else None))
 
     async def status(self) -> str:
         """Report on the WeChat connector: its login, its daemon, waiting messages and the last error.

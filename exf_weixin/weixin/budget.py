@@ -74,7 +74,7 @@ def _line(piece: Piece) -> tuple[str, str]:
 
 def _probe(waiting: Sequence[Piece]) -> Draft | None:
     suspect = next((piece for piece in waiting if piece.refusals >= SUSPECT_REFUSALS), None)
-    return Draft(text=phrases.UNDELIVERABLE, buries=suspect.id) if suspect else None
+    return Draft(text=phrases.undeliverable(suspect.kind), buries=suspect.id) if suspect else None
 
 
 def _gathered(waiting: Sequence[Piece], uploaded: Container[int]) -> Draft | None:

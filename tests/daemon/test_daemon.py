@@ -103,7 +103,7 @@ def test_an_undeliverable_reply_can_be_sent_again_without_its_agent(bridge, wech
     bridge.start()
     wechat.say("@项项 hello")
     until(lambda: wechat.refusals, "the refusal")
-    bridge.page_until(lambda: phrases.UNDELIVERABLE in wechat.transcript(), "the notice")
+    bridge.page_until(lambda: "/retry" in wechat.transcript(), "the notice")
     wechat.banned = None
     bridge.cli("pending", "retry", "--key", bridge.dead_letter()["key"])
     bridge.reads("echo: hello")
@@ -178,3 +178,42 @@ def test_the_log_rotates_and_stays_private(bridge):
     }
     lines = bridge.cli("logs").split("\n")
     assert len(lines) == 100 and lines[0] == "an old line" and "starting" in lines[-1]
+
+
+def test_a_request_that_wechat_will_not_take_is_denied_and_cannot_come_back(bridge, wechat):
+    wechat.banned = "forbidden"
+    bridge.add_acp_agent()
+    bridge.start()
+    wechat.say("@dev [[permission forbidden]]")
+    until(lambda: wechat.refusals, "the refusal")
+    wechat.say("/more")
+    bridge.reads("outcome: opt-no")
+    assert bridge.cli("pending")["deadLetters"] == []
+
+
+def test_what_waits_for_a_removed_guest_becomes_a_dead_letter(bridge, wechat):
+    bridge.configure(allowFrom=["guest@im"])
+    wechat.say("@项项 hello", "guest@im")
+    wechat.close_window("guest@im")
+    bridge.start()
+    until(lambda: wechat.refusals, "the refusal")
+    bridge.cli("allow", "remove", "guest@im")
+    assert bridge.dead_letter()["reason"] == "undeliverable" and bridge.cli("status")["outbox"]["queued"] == 0
+
+
+def test_a_mistyped_task_id_can_be_corrected(bridge, exflower):
+    exflower.faults["send"].append(DROP_AFTER)
+    bridge.start()
+    bridge.exchange("@项项 deploy")
+    recover = ("recover", "--key", bridge.held()["key"], "--task-id")
+    bridge.cli(*recover, "typo")
+    assert bridge.refused(*recover, "task-0")["code"] == "task_conflict"
+    bridge.cli(*recover, "task-0", "--force")
+    bridge.reads("echo: deploy")
+
+
+def test_a_message_for_an_agent_that_became_a_program_runs_in_its_directory(bridge):
+    bridge.cli("inject", "--text", "@xiang hello")
+    bridge.add_acp_agent("xiang")
+    bridge.start()
+    assert until(lambda: bridge.acp("new"), "the session")[0]["cwd"] == str(bridge.project)

@@ -78,7 +78,7 @@ class ChatRig(Channel):
             for reply in replies:
                 self.store.outbox.end(reply.id, time.time(), sent=True)
             self.replies += replies
-            self.engine.delivered(reply.id for reply in replies)
+            self.engine.replies_ended(reply.id for reply in replies)
 
     async def say(self, *texts, contact=OWNER, age=0, **parts):
         """One batch. Returns all that this contact is shown by the time that the engine has nothing to do."""

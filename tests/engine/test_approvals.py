@@ -90,3 +90,18 @@ async def test_the_timeout_runs_from_delivery_and_an_undelivered_request_is_with
 def test_a_request_shows_all_of_its_command_and_nothing_in_it_can_hide_the_rest():
     summary = phrases.request_summary(Permission("ls", "ls\n```\n\u202erm -rf ~\r\x1b[2K"))
     assert "````\nls\n```\n\\u202erm -rf ~\\r\\x1b[2K\n````" in phrases.permission_request(1, "dev", summary, None, 600)
+
+
+@pytest.mark.parametrize(("shown_ago", "written_ago"), [(7300, 7200), (700, 0)])
+async def test_a_yes_from_or_for_the_time_that_the_computer_slept_grants_nothing(chat, shown_ago, written_ago):
+    await chat.say("@dev ask make")
+    chat.store._db.execute("UPDATE replies SET ended_at = ended_at - ?", (shown_ago,))
+    assert phrases.answered_too_late(1) in await chat.say("同意", age=written_ago)
+    assert chat.decisions == [DENY]
+
+
+async def test_nothing_is_granted_to_a_guest_who_was_removed_meanwhile(chat):
+    await chat.say("@dev ask make", contact=GUEST)
+    del chat.raw["allowFrom"]
+    await chat.say("/approve")
+    assert chat.decisions == [DENY]

@@ -148,3 +148,15 @@ ARGUMENTS = st.lists(
 async def test_any_command_with_any_argument_gets_a_proper_reply(chat, name, words):
     shown = await chat.say(f"/{name} {' '.join(words)}")
     assert shown and phrases.NOT_UNDERSTOOD not in shown
+
+
+async def test_retry_all_leaves_out_what_was_skipped_and_old_dead_letters_until_they_are_listed(chat):
+    await chat.say("@项项 refuse old", "lose skipped")
+    chat.store.jobs.save(chat.store.jobs.get("m0")._replace(ended_at=0))
+    await chat.say("/skip", "refuse new")
+    await chat.release()
+    await chat.say("/retry all")
+    assert [text for _, text in chat.calls[3:]] == ["refuse new"]
+    assert "refuse old" in await chat.say("/retry all")
+    await chat.say("/retry all")
+    assert [text for _, text in chat.calls[3:]] == ["refuse new", "refuse old"]

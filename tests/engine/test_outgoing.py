@@ -71,3 +71,14 @@ async def test_an_agents_images_and_links_follow_its_answer(chat):
     await chat.until(lambda: chat.replies)
     shown = [(chat.home.outbox / reply.file).read_text() if reply.file else reply.text for reply in chat.replies]
     assert shown == ["here", "PNG", "1,2", phrases.file_outside("a.csv")]
+
+
+@pytest.mark.anyio
+async def test_an_image_waits_for_room_on_the_disk(chat, monkeypatch):
+    monkeypatch.setattr("exf_weixin.engine.core._COMMIT_RETRY_SECONDS", 0.001)
+    chat.home.outbox.touch()  # a file in the folder's place fails every write
+    chat.storage_trouble = lambda error: error and chat.home.outbox.unlink()
+    chat.answers["draw"] = Answer("", images=(Image(b"PNG", "image/png"),))
+    await chat.say("@dev draw")
+    await chat.until(lambda: chat.replies)
+    assert (chat.home.outbox / chat.replies[0].file).read_bytes() == b"PNG"

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from itertools import combinations, pairwise
 
 from exf_weixin import phrases
-from exf_weixin.model import Decision, Reason, Status
+from exf_weixin.model import Decision, Reason, ReplyKind, Status
 from tests.simulation import phone
 from tests.simulation.agents import FILLER, SMALL_TALK
 from tests.simulation.record import Violation
@@ -103,18 +103,25 @@ def _fate(seen, message, agent):
     return {Status.HELD: "held", Status.QUEUED: "behind a held job", Status.DEAD: "as dead letters"}.get(job.status)
 
 
+def _was_removed(seen, contact):
+    """While a guest is a stranger, they are told nothing."""
+    return contact == GUEST and NO_GUEST in seen.record.edits_ever
+
+
 def the_sender_is_told(seen):
     for message in seen.prompts:
-        if message.contact == GUEST and NO_GUEST in seen.record.edits_ever:
-            continue  # while they are a stranger, they are told nothing
+        if _was_removed(seen, message.contact):
+            continue
         for agent in seen.agents_of(message):
             if (job := seen.jobs.get((message.words, agent))) and job.status in (Status.HELD, Status.DEAD):
                 since = max(event.at for event in (message, *seen.runs.get((message.words, agent), ())))
                 if not seen.times_told(message.contact, phone.notice_of(job), since):
                     yield f"not of {job}"
-    burials = {(letter.contact, letter.ended_at) for letter in seen.undeliverable}
+    burials = {
+        (letter.contact, letter.ended_at) for letter in seen.undeliverable if not _was_removed(seen, letter.contact)
+    }
     for contact, count in Counter(contact for contact, _ in burials).items():
-        if seen.times_told(contact, phrases.UNDELIVERABLE) < count:
+        if seen.times_told(contact, phrases.undeliverable(ReplyKind.ANSWER)) < count:
             yield f"not each of the {count} times that a reply was undeliverable"
 
 
@@ -148,11 +155,10 @@ def _overtook(seen, agent, first, second):
     runs, passed = seen.runs.get((first.words, agent), ()), overtaking[0].at
     if job.status not in (Status.HELD, Status.QUEUED) and all(run.at < passed for run in runs):
         return False
-    notices = (
-        phone.notice_of(job._replace(reason=reason)) for reason in (Reason.REJECTED, Reason.SKIPPED, Reason.STALE)
-    )
+    reasons = (Reason.REJECTED, Reason.SKIPPED, Reason.STALE, Reason.AGENT_REMOVED)
+    notices = (phone.notice_of(job._replace(reason=reason)) for reason in reasons)
     was_dead = any(seen.times_told(first.contact, notice, first.at) for notice in notices)
-    untold = first.contact == GUEST and NO_GUEST in seen.record.edits_ever
+    untold = _was_removed(seen, first.contact)
     return not ((was_dead or untold) and seen.words_for(first, agent, "retry", "recover"))
 
 
@@ -176,7 +182,7 @@ def each_reply_shows_once(seen):
 def _asked_for_again(seen, earlier, later):
     """A reply whose receipt never came ends as a dead letter, which a person may retry."""
     words = seen.commands(later.contact, _RETRY) + [done for done in seen.record.operations if done.action == "retry"]
-    set_aside = seen.times_told(later.contact, phrases.UNDELIVERABLE, earlier.at)
+    set_aside = seen.times_told(later.contact, phrases.undeliverable(ReplyKind.ANSWER), earlier.at)
     return set_aside and any(earlier.at < word.at < later.at for word in words)
 
 

@@ -36,6 +36,8 @@ def notice_of(job):
         return phrases.held(job.agent_id, job.text, _GAP).partition(_GAP)[0]
     if job.reason is Reason.SKIPPED:
         return phrases.skipped(job.text)
+    if job.reason is Reason.AGENT_REMOVED:
+        return phrases.agent_gone(job.agent_id, job.text)
     if job.reason is Reason.STALE:  # one notice for a batch, which names only its first
         return phrases.stale([_GAP]).partition(_GAP)[2][1:]
     return phrases.set_aside(job.agent_id, job.text, _GAP).partition(_GAP)[0]

@@ -81,7 +81,9 @@ def test_a_refusal_closes_the_window_unless_the_same_piece_was_refused_before(pi
 
 
 def test_a_piece_refused_twice_is_tested_with_a_harmless_bubble():
-    assert next_bubble(OPEN, numbered([SHAPES[1], SHAPES[7]]), ()) == budget.Draft((), phrases.UNDELIVERABLE, buries=2)
+    assert next_bubble(OPEN, numbered([SHAPES[1], SHAPES[7]]), ()) == budget.Draft(
+        (), phrases.undeliverable(ReplyKind.ANSWER), buries=2
+    )
 
 
 @pytest.mark.parametrize("window", WINDOWS)

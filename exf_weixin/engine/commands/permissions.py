@@ -24,6 +24,12 @@ def _answer(speaker: Speaker, parts: Parts, command: str, words: list[str], deci
     request = _meant(speaker, parts, number(words[0]) if words else speaker.quoted.request)
     if request.seen_at is None or request.seen_at > speaker.message.written_at:
         raise Refused("not_seen", phrases.not_seen_yet(request.number))
+    # The request's timer stands still while the computer sleeps.
+    late = speaker.message.written_at - request.seen_at > speaker.settings.config.approval_timeout_seconds
+    if decision is not Decision.DENY and (late or speaker.is_stale):
+        parts.approvals.decide(request.number, Decision.DENY)
+        speaker.say(phrases.answered_too_late(request.number))
+        return
     speaker.say(phrases.decided(request.number, parts.approvals.decide(request.number, decision)))
 
 

@@ -7,11 +7,12 @@ from exf_weixin import phrases
 from exf_weixin.engine import lifecycle, operator
 from exf_weixin.engine.commands.parts import Parts, misuse
 from exf_weixin.engine.speaker import Refused, Speaker
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Invoke, Job, Lane, Reason, Status
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Invoke, Job, Lane, Offer, Reason, Status
 from exf_weixin.routing.commands import number, plain
 
 _MENU = "jobs"
 _MENU_SIZE = 20
+_RECENT_SECONDS = 86_400
 _ALL = ("all", "全部")
 
 
@@ -75,10 +76,10 @@ def retry(speaker: Speaker, argument: str, parts: Parts) -> None:
     candidates, rest = _narrowed(speaker, speaker.store.jobs.retriable(speaker.id, MAX_WAITING_PER_CONTACT), argument)
     if not candidates:
         raise Refused("nothing_to_retry", phrases.NOTHING_TO_RETRY)
-    chosen = candidates if plain(rest) in _ALL else _chosen(speaker, candidates, rest, "retry")
+    chosen = _recent(speaker, candidates) if plain(rest) in _ALL else _chosen(speaker, candidates, rest, "retry")
     if not chosen or any(_failed_since_written(speaker, job) for job in chosen):
         entries = _offer(speaker, candidates[-_MENU_SIZE:])
-        speaker.say(phrases.retry_menu(entries, len(candidates) - len(entries)))
+        speaker.say(phrases.retry_menu(entries, len(candidates) - len(entries)), Offer.RETRY)
         return
     possible = [job for job in chosen if job.agent_id in speaker.agents or job.reason is Reason.UNDELIVERABLE]
     if not possible:
@@ -100,7 +101,7 @@ def skip(speaker: Speaker, argument: str, parts: Parts) -> None:
         raise Refused("nothing_to_skip", phrases.NOTHING_TO_SKIP)
     chosen = _chosen(speaker, candidates, rest, "skip")
     if not chosen:
-        speaker.say(phrases.skip_menu(_offer(speaker, candidates)))
+        speaker.say(phrases.skip_menu(_offer(speaker, candidates)), Offer.RETRY)
     for job in chosen:
         speaker.store.jobs.save(lifecycle.bury(job, Reason.SKIPPED, speaker.core.now()))
         speaker.wake(job.lane)
@@ -122,6 +123,16 @@ def _chosen(speaker: Speaker, candidates: list[Job], argument: str, command: str
     menu = speaker.store.contacts.menu(speaker.id, _MENU) or [job.key for job in candidates[-_MENU_SIZE:]]
     key = menu[position - 1] if 1 <= position <= len(menu) else None
     return [job for job in candidates if job.key == key]
+
+
+def _recent(speaker: Speaker, candidates: list[Job]) -> list[Job]:
+    """What `all` means: not what they chose to skip, nor an old dead letter that they have not been shown again."""
+    listed, since = speaker.store.contacts.menu(speaker.id, _MENU), speaker.core.now() - _RECENT_SECONDS
+    return [
+        job
+        for job in candidates
+        if job.reason is not Reason.SKIPPED and (not job.reason or (job.ended_at or 0) > since or job.key in listed)
+    ]
 
 
 def _failed_since_written(speaker: Speaker, job: Job) -> bool:
