@@ -66,8 +66,9 @@ def run_(run: Invocation, once: bool, allow_first: bool, env_file: Path | None) 
     """Run until interrupted. One daemon runs in a home."""
     if env_file:
         os.environ.update(read_json(env_file, "bad_service", "Run `exf-weixin service install` again.") or {})
-    # httpx would load its own command line, and with it 5 MiB of rich and pygments.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # Optional parts that would load if they could: httpx's command line (5 MiB), and the ACP SDK's tracing.
+    for unwanted in ("httpx._main", "opentelemetry"):
+        sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
     from exf_weixin.daemon import runner
 
     gc.freeze()  # what is loaded by now stays for good, so collections need not walk it

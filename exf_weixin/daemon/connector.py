@@ -86,6 +86,9 @@ class Connector(Channel):
         await asyncio.gather(self._sender.close(), self._typing.workers.close())
         await self._link.client.announce(running=False, seconds=0.5)
 
+    def prepare_replies(self, contact: str) -> None:
+        self._sender.prepare(contact)
+
     def reply_posted(self, contact: str) -> None:
         self._sender.wake(contact)
 

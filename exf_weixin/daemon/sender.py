@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from exf_weixin.daemon.bubbles import Bubbles
 from exf_weixin.daemon.health import Health
@@ -25,6 +26,7 @@ class Sender:
         self._bubbles = Bubbles(core, ended)
         self._workers: Workers[str] = Workers(self._work)
         self._uploads = Uploads(core, link, health, self._bubbles, self.wake)
+        self._prepared: dict[str, Bubble] = {}  # fixed, and certainly not sent yet
         self._requests_under_way: set[asyncio.Event] = set()
 
     def wake(self, contact: str) -> None:
@@ -33,6 +35,13 @@ class Sender:
     def wake_all(self) -> None:
         for contact in self._core.store.outbox.contacts_waiting():
             self.wake(contact)
+
+    def prepare(self, contact: str) -> None:
+        """Inside a transaction: fix an idle contact's next bubble. A busy one's replies wait, to share a bubble."""
+        store = self._core.store
+        if contact not in self._workers and not store.delivery.in_flight(contact):
+            bubble = self._bubbles.fix_next(contact, self._uploads.ready)
+            store.after_commit(lambda: self._prepared.update({contact: bubble} if bubble else {}))
 
     def reopen(self, message: Incoming, token: str) -> None:
         """Inside the transaction that receives `message`."""
@@ -57,12 +66,14 @@ class Sender:
         await asyncio.gather(self._workers.close(), self._uploads.close())
 
     async def _work(self, contact: str, woken: asyncio.Event) -> None:
-        delivery = self._core.store.delivery
+        delivery, fix_next = self._core.store.delivery, partial(self._bubbles.fix_next, contact, self._uploads.ready)
         while True:
             woken.clear()
-            leftover = delivery.in_flight(contact)
-            bubble = leftover or await self._core.commit(lambda: self._bubbles.fix_next(contact, self._uploads.ready))
-            self._uploads.start(contact)
+            prepared = self._prepared.pop(contact, None)
+            leftover = None if prepared else delivery.in_flight(contact)
+            bubble = prepared or leftover or await self._core.commit(fix_next)
+            if not prepared:
+                self._uploads.start(contact)
             if not bubble or not delivery.window(contact):
                 return
             await self._deliver(bubble, woken, maybe_sent=bool(leftover))

@@ -19,6 +19,9 @@ _COMMIT_RETRY_SECONDS = 1
 class Channel:
     """What the engine tells WeChat, or the terminal. Every call must return at once. This one shows nothing."""
 
+    def prepare_replies(self, contact: str) -> None:
+        """Last in the transaction that posts them, so that the channel needs no commit of its own."""
+
     def reply_posted(self, contact: str) -> None:
         pass
 
@@ -48,6 +51,7 @@ class Core:
         self.settings = settings
         self.channel = channel
         self.now = now
+        self._posted_to: dict[str, None] = {}  # in this transaction
 
     async def commit(self, change: Callable[[], T]) -> T:
         """Run `change` in a transaction, again and again until the disk takes it.
@@ -57,7 +61,11 @@ class Core:
 
         async def attempt() -> T:
             with self.store.transaction():
-                return change()
+                self._posted_to.clear()
+                result = change()
+                for contact in list(self._posted_to):
+                    self.channel.prepare_replies(contact)
+                return result
 
         return await self._until_stored(attempt)
 
@@ -83,5 +91,6 @@ class Core:
 
     def post(self, reply: Reply) -> int:
         id = self.store.outbox.post(reply._replace(text=well_formed(reply.text)))
+        self._posted_to[reply.contact] = None
         self.store.after_commit(lambda: self.channel.reply_posted(reply.contact))
         return id

@@ -56,6 +56,7 @@ class Store:
             _use_wal(db)
             db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA fullfsync = ON")  # without which macOS leaves a commit in the drive's cache
+            db.execute("PRAGMA wal_autocheckpoint = 300")  # a log that is reused soon syncs faster than one that grows
             db.execute("PRAGMA cache_size = -1000")
             schema.migrate(db)
             if private_queue:

@@ -20,7 +20,7 @@ def main(names):
         for name in names or MEASURES:
             progress.update(bar, description=name, refresh=True)
             for *row, met in MEASURES[name]():
-                table.add_row(*row, "[green]met" if met else "[red]missed")
+                table.add_row(*row, {True: "[green]met", False: "[red]missed", None: ""}[met])
             progress.advance(bar)
     Console().print(table)
 

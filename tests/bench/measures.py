@@ -1,6 +1,8 @@
 """Each measure yields rows of (what, figure, target, whether it was met)."""
 
+import json
 import os
+import statistics
 import sys
 import threading
 import time
@@ -42,6 +44,27 @@ def latency():
         took = rig.medians({name: rig.spaced(*subject) for name, subject in subjects.items()}, ROUNDS)
     yield _ratio("Round trip, warm ACP agent, to the floor", took["acp"], took["floor"], 3)
     yield _ratio("Round trip, ExFlower, to the floor", took["exflower"], took["floor"], 3)
+
+
+def profile():
+    """Needs a clock that two processes share, as on Linux."""
+    with rig.running_bridge(program=[sys.executable, "-m", "tests.bench.traced"]) as bridge:
+        trips = {
+            agent: [(time.perf_counter(), rig.spaced(bridge.wechat, f"@{agent} hi")()) for _ in range(ROUNDS)][2:]
+            for agent in ("dev", "xiang")
+        }
+        bridge.stop()
+        marks = json.loads((bridge.root / "trace.json").read_text())
+    ends = {agent: [0.0] for agent in trips}
+    for stage in ("poll", "receive", "start", "agent", "finish", "send"):
+        for agent, samples in trips.items():
+            times = (
+                next(((at - began) * 1000 for at, name in marks if name == stage and at > began), whole)
+                for began, whole in samples
+            )
+            ends[agent].append(statistics.median(times))
+        acp, exflower = (ended[-1] - ended[-2] for ended in ends.values())
+        yield f"Stage: {stage}", f"ACP {acp:.1f} ms, ExFlower {exflower:.1f} ms", "", None
 
 
 def idle():
@@ -180,4 +203,4 @@ def shaping():
     yield _ratio("Shaping a reply of 1 MB, to 100 kB", best(shape, 10**6), best(shape, 10**5), 12)
 
 
-MEASURES = {measure.__name__: measure for measure in (latency, status, shaping, media, idle, memory, scale)}
+MEASURES = {measure.__name__: measure for measure in (latency, profile, status, shaping, media, idle, memory, scale)}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.bridge import ACP_AGENT, Bridge, until
+from tests.support.bridge import ACP_AGENT, EXF_WEIXIN, Bridge, until
 from tests.support.fakes.exflower import FakeExFlower
 from tests.support.fakes.ilink import FakeILink
 
@@ -19,10 +19,11 @@ REAL_HOLD_SECONDS = 35
 
 
 @contextmanager
-def running_bridge(prepare=None):
+def running_bridge(prepare=None, program=EXF_WEIXIN):
     with tempfile.TemporaryDirectory() as folder, FakeILink() as wechat, FakeExFlower() as exflower:
         wechat.hold_seconds = REAL_HOLD_SECONDS
         bridge = Bridge(Path(folder), wechat, exflower)
+        bridge.program = program
         bridge.sign_in()
         bridge.add_acp_agent()
         if prepare:

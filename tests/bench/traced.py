@@ -1,0 +1,39 @@
+"""The command line, noting in trace.json when each stage of a message ends."""
+
+import atexit
+import json
+import sys
+import time
+from pathlib import Path
+
+sys.modules["httpx._main"] = sys.modules["opentelemetry"] = None  # as `daemon run` does before it loads these
+
+from exf_weixin.agents.acp.session import AcpSession  # noqa: E402
+from exf_weixin.agents.exflower import ExFlowerSession  # noqa: E402
+from exf_weixin.cli import main  # noqa: E402
+from exf_weixin.engine.core import Core  # noqa: E402
+from exf_weixin.engine.turns import Attempt  # noqa: E402
+from exf_weixin.weixin.client import ILink  # noqa: E402
+
+marks = []
+
+
+def note_end(owner, name, stage):
+    method = getattr(owner, name)
+
+    async def noting(*arguments):
+        result = await method(*arguments)
+        marks.append((time.perf_counter(), stage))
+        return result
+
+    setattr(owner, name, noting)
+
+
+note_end(ILink, "updates", "poll")
+note_end(Core, "commit", "receive")
+note_end(Attempt, "starting", "start")
+note_end(AcpSession, "run", "agent")
+note_end(ExFlowerSession, "run", "agent")
+note_end(Attempt, "run", "finish")
+atexit.register(lambda: Path("trace.json").write_text(json.dumps(marks)))
+main()
