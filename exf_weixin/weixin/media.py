@@ -12,8 +12,8 @@ from typing import BinaryIO
 from urllib.parse import urlencode
 
 import httpx
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-from cryptography.hazmat.primitives.padding import PKCS7
+from Cryptodome.Cipher import AES
+from Cryptodome.Util.Padding import pad, unpad
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from exf_weixin.files import image_type
@@ -79,18 +79,21 @@ def _key(source: Json) -> bytes | None:
 
 
 async def _decrypted(chunks: AsyncIterator[bytes], key: bytes) -> AsyncIterator[bytes]:
-    cipher, padding = Cipher(algorithms.AES(key), modes.ECB()).decryptor(), PKCS7(8 * _BLOCK).unpadder()
+    cipher, held = AES.new(key, AES.MODE_ECB), b""
     async for chunk in chunks:
-        yield padding.update(cipher.update(chunk))
-    yield padding.update(cipher.finalize()) + padding.finalize()
+        held += chunk
+        before_last_block = max(len(held) - 1, 0) // _BLOCK * _BLOCK  # the last one holds the padding
+        yield cipher.decrypt(held[:before_last_block])
+        held = held[before_last_block:]
+    yield unpad(cipher.decrypt(held), _BLOCK)
 
 
 async def _encrypted(path: Path, key: bytes) -> AsyncIterator[bytes]:
-    cipher, padding = Cipher(algorithms.AES(key), modes.ECB()).encryptor(), PKCS7(8 * _BLOCK).padder()
+    cipher = AES.new(key, AES.MODE_ECB)
     with path.open("rb") as file:
-        while chunk := file.read(_CHUNK):
-            yield cipher.update(padding.update(chunk))
-    yield cipher.update(padding.finalize()) + cipher.finalize()
+        while len(chunk := file.read(_CHUNK)) == _CHUNK:
+            yield cipher.encrypt(chunk)
+    yield cipher.encrypt(pad(chunk, _BLOCK))
 
 
 @_retry_passing_faults

@@ -103,9 +103,11 @@ def test_a_wrong_clock_on_this_computer_is_measured(ahead, skew):
     ("name", "data", "media_type", "item"),
     [
         ("a.dat", b"\xff\xd8\xff" + bytes(13), 1, {"type": 2, "image_item": {"mid_size": 32}}),
+        ("a.bin", bytes(2**18), 3, {"type": 4, "file_item": {"file_name": "a.bin", "len": "262144"}}),
         ("a.MP4", bytes(15), 2, {"type": 5, "video_item": {"video_size": 16}}),
         ("月报.png", b"", 3, {"type": 4, "file_item": {"file_name": "月报.png", "len": "0"}}),
     ],
+    ids=["picture", "a whole chunk", "video", "empty file"],
 )
 async def test_an_upload(client, wechat, tmp_path, name, data, media_type, item):
     (tmp_path / "file").write_bytes(data)
@@ -130,8 +132,9 @@ async def downloaded(client, raw, **changes):
     return file.getvalue()
 
 
-async def test_a_download_with_each_form_of_key_and_address(client, wechat):
-    data = os.urandom(200_001)
+@pytest.mark.parametrize("size", [0, 16, 200_001])
+async def test_a_download_with_each_form_of_key_and_address(client, wechat, size):
+    data = os.urandom(size)
     assert await downloaded(client, wechat.say_file("a", data), url="", md5=hashlib.md5(data).hexdigest()) == data
     assert await downloaded(client, image := wechat.say_image(data), key="") == data
     assert await downloaded(client, image, hex_key="") == data
