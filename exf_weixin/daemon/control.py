@@ -21,7 +21,7 @@ from exf_weixin.home import Home
 from exf_weixin.model import Json
 
 _START_SECONDS = 30
-_STOP_SECONDS = 7.5
+_STOP_SECONDS = 7
 
 
 def process_mark(home: Home) -> str:
