@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import select
+import shlex
 import subprocess
 import sys
 from collections import deque
@@ -164,7 +165,9 @@ def test_a_bare_start_takes_a_new_user_to_a_first_answer(fresh, wechat):
 
 
 def test_chat_at_a_terminal_asks_for_permission_there(fresh):
-    fresh.cli("agents", "add", "dev", "--command", f"{sys.executable} {ACP_AGENT}", "--cwd", str(fresh.project))
+    fresh.cli(
+        "agents", "add", "dev", "--command", shlex.join([sys.executable, str(ACP_AGENT)]), "--cwd", str(fresh.project)
+    )
     with at_a_terminal(fresh, "chat") as after:
         after("/help", "[[permission make]]\n")
         after("权限请求 #1", "同意\n")

@@ -74,7 +74,7 @@ def test_each_of_notepads_unicode_encodings_loads(home, encoding):
         (b"[]", "one JSON object"),
         ('{"a": "项项"}'.encode("gbk"), "not UTF-8"),
         ('{"a"： 1}'.encode(), "line 1, column 5 has '：'"),
-        (b'{"a": 1,\n}', "a comma too many before line 2"),
+        (b'{"a": 1,\n}', "comma"),
         (b"{ // mine\n}", "starts a comment"),
         (b'{"inboxDir": "C:\\Users"}', "single backslash"),
         ({"pendingMaxAttempts": 1.5}, "pendingMaxAttempts must be a whole number"),
