@@ -56,7 +56,7 @@ def ask(run: Invocation, text: str) -> None:
             if terminal.is_demo:
                 click.echo(_DEMO, err=True)
             refusal = await terminal.say(words)
-            await terminal.engine.settle()
+            await terminal.settle()
             return refusal or terminal.failure()
 
     _conclude(run, converse(), replies)
@@ -81,7 +81,7 @@ def chat(run: Invocation) -> None:
             async for line in _lines():
                 await terminal.say(line)
                 if not run.interactive:  # at a terminal, /cancel and /approve must get through during a turn
-                    await terminal.engine.settle()
+                    await terminal.settle()
             return None if run.interactive else terminal.failure()
 
     _conclude(run, converse(), replies)

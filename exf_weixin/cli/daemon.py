@@ -27,6 +27,7 @@ def start(run: Invocation, agent: str | None, cwd: str | None, allow_first: bool
 
     if cwd and agent is None:
         raise click.UsageError("--cwd needs --agent.")
+    control.refuse_another_config(run.home)
     directory = None if agent is None else onboarding.check_project(agent, cwd)
     if run.interactive:
         onboarding.fill_gaps(run, find_agents=agent is None)
@@ -44,9 +45,12 @@ def start(run: Invocation, agent: str | None, cwd: str | None, allow_first: bool
 
 
 @click.command(cls=Command)
+@click.option("--force", is_flag=True, help="Even from one of its own agents, which ends with it.")
 @pass_invocation
-def stop(run: Invocation) -> None:
+def stop(run: Invocation, force: bool) -> None:
     """Stop the daemon and every agent process that it started."""
+    if not force:
+        control.refuse_from_own_agent(run.home, ", or add --force if they want it off")
     with run.spinner("Stopping"):
         control.stop(run.home)
     run.emit({"status": "stopped"}, "Stopped.")

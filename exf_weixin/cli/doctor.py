@@ -104,6 +104,14 @@ def _daemon(home: Home) -> Check:
     if not (state := daemon_state(home)):
         return Check("daemon", True, "Not running.", "Run `exf-weixin start`.")
     troubles = [problem["message"] for problem in problems(home)]
+    with open_store(home, create=False) as store:
+        # This shell may well have the variable that the daemon was started without.
+        keyless = {
+            job.agent_id for job in store.jobs.live() if (job.last_error or "").startswith(Cause.MISSING_KEY.code)
+        }
+    troubles += [
+        f"It has no key for {id}: start it, or install its service, again from here." for id in sorted(keyless)
+    ]
     return Check("daemon", not troubles, " ".join((f"Running, pid {state['pid']}.", *troubles)))
 
 

@@ -6,6 +6,7 @@ import click
 from click.shell_completion import get_completion_class
 
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
+from exf_weixin.daemon.control import becomes_ready
 from exf_weixin.files import user_path
 from exf_weixin.install import service as services
 from exf_weixin.install import skill as skills
@@ -24,8 +25,10 @@ def install_service(run: Invocation) -> None:
     It takes this shell's PATH, proxies and API keys: run it again when they change.
     """
     plan = services.install(run.home)
-    result = {"status": "installed", "name": plan.name, "path": str(plan.path)}
-    run.emit(result, f"Installed {plan.path}. The daemon starts now, and whenever you sign in.")
+    running = becomes_ready(run.home, seconds=5)
+    result = {"status": "installed", "name": plan.name, "path": str(plan.path), "running": running}
+    state = "The daemon runs" if running else "The daemon is not up yet: see `exf-weixin status` and `logs`"
+    run.emit(result, f"Installed {plan.path}, which starts whenever you sign in. {state}.")
 
 
 @service.command()

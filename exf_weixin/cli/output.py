@@ -4,10 +4,12 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import click
 
+from exf_weixin.daemon.record import as_daemon_sees
 from exf_weixin.home import Home
 
 
@@ -20,9 +22,9 @@ class Invocation:
         self.instance: str | None = None
         self.config: str | None = None
 
-    @property
+    @cached_property
     def home(self) -> Home:
-        return Home.locate(self.instance, self.config)
+        return as_daemon_sees(Home.locate(self.instance, self.config))
 
     @property
     def interactive(self) -> bool:

@@ -45,7 +45,8 @@ def add(home: Home, id: str, entry: Json) -> AgentSpec:
     with editing_config(home) as config:
         if id in config["agents"]:
             raise UserError("agent_exists", f"There is already an agent {id!r}. Choose another id, or unbind it first.")
-        _require_free(home, entry["alias"], id)
+        for name in (id, entry["alias"]):
+            _require_free(home, name, id)
         config["agents"][id] = entry
         try:
             parse_config(config, home.config, home.root)
@@ -139,4 +140,4 @@ def _require_free(home: Home, alias: str, id: str) -> None:
     if not plain_alias(alias):
         raise UserError("bad_alias", "The alias is empty. Give the name to write after @.")
     if owner := _owner(home, alias, id):
-        raise UserError("alias_taken", f"The alias {alias!r} already means the agent {owner}. Choose another.")
+        raise UserError("alias_taken", f"{alias!r} already means the agent {owner}. Choose another.")

@@ -40,6 +40,11 @@ class Terminal(Channel):
         aliases = [spec.alias for spec in self.settings().config.agents.values()]
         return operator.explained(refusals[0], aliases) if refusals else None
 
+    async def settle(self) -> None:
+        """Nobody can send /cancel meanwhile, so a turn that cannot reach its model fails."""
+        if error := await self.engine.settle():
+            raise UserError("agent_failed", f"Gave up: {error}.")
+
     def failure(self) -> UserError | None:
         """The first turn that failed."""
         failed = self._store.jobs.dead()

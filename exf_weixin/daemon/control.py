@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from exf_weixin.agents.reaper import MARK, end_processes
 from exf_weixin.config import load_config
 from exf_weixin.credentials import require_credentials
-from exf_weixin.daemon.record import daemon_runs, read_record, wake
+from exf_weixin.daemon.record import as_daemon_sees, daemon_runs, read_record, wake
 from exf_weixin.daemon.storage import open_store
 from exf_weixin.errors import UserError
 from exf_weixin.home import Home
@@ -32,6 +32,21 @@ def process_mark(home: Home) -> str:
 def end_agents(home: Home) -> None:
     """Call with the daemon's lock held."""
     end_processes(process_mark(home))
+
+
+def refuse_from_own_agent(home: Home, otherwise: str = "") -> None:
+    """Stopping the daemon ends its agents and all that they started, so such a command would end itself half-way."""
+    if os.environ.get(MARK, "").startswith(process_mark(home)):
+        raise UserError(
+            "inside_daemon",
+            "This runs in a turn that came from WeChat. It would cut WeChat off, and nothing could start it again "
+            f"from there. Ask the user to do it at the computer{otherwise}.",
+        )
+
+
+def refuse_another_config(home: Home) -> None:
+    if daemon_runs(home) and (used := as_daemon_sees(Home(home.root)).config).resolve() != home.config.resolve():
+        raise UserError("already_running", f"The daemon runs with {used}. Stop it first, to use {home.config}.")
 
 
 def check_startable(home: Home) -> None:
@@ -75,6 +90,10 @@ def start(home: Home, flags: Sequence[str] = ()) -> Json:
             "start_failed", f"The daemon did not become ready. See {home.log}, or run `exf-weixin daemon run`."
         )
     return {"status": "started" if child.poll() is None else "already_running", "pid": read_record(home)["pid"]}
+
+
+def becomes_ready(home: Home, seconds: float) -> bool:
+    return _until(lambda: _ready(home), seconds)
 
 
 def stop(home: Home) -> None:

@@ -3,6 +3,7 @@
 import json
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 from exf_weixin.files import stamp
 from exf_weixin.home import Home
@@ -35,6 +36,12 @@ def read_record(home: Home) -> Json:
         with suppress(OSError, ValueError):
             return dict(json.loads(home.daemon_record.read_bytes()))
     return {}
+
+
+def as_daemon_sees(home: Home) -> Home:
+    """With the config file that a running daemon was given, unless another is named."""
+    config = None if home.has_own_config else read_record(home).get("config")
+    return Home(home.root, Path(config)) if config and daemon_runs(home) else home
 
 
 def wake(home: Home) -> None:

@@ -41,7 +41,7 @@ def run(home: Home, *, once: bool, allow_first: bool, verbose: bool) -> None:
         raise UserError("already_running", "A daemon already runs in this home. See `exf-weixin status`.") from None
     with held:
         health = Health(home)
-        health.update()
+        health.update(config=str(home.config) if home.has_own_config else None)
         home.stop_request.unlink(missing_ok=True)
         logs.configure(home.log, to_stderr=bool(sys.stderr and sys.stderr.isatty()), verbose=verbose)
         _make_private(home)

@@ -28,6 +28,7 @@ def move(store: Store, contact: str, spec: AgentSpec, cwd: str) -> None:
 
 
 def pin(store: Store, contact: str, spec: AgentSpec, chat: Chat) -> None:
+    """Without the options chosen so far: the chat has its own, and Codex would keep ours in their place."""
     like = current(store, contact, spec)
-    chosen = like._replace(history_id=0, cwd=chat.cwd or like.cwd, session_id=chat.id, pinned=True)
+    chosen = Conversation(origin=like.origin, cwd=chat.cwd or like.cwd, session_id=chat.id, pinned=True)
     store.conversations.open(Lane(contact, spec.id), chosen)

@@ -12,8 +12,11 @@ from exf_weixin.engine.errands import Errands
 from exf_weixin.engine.intake import Intake
 from exf_weixin.engine.lanes import Lanes
 from exf_weixin.engine.sessions import AgentSource, Sessions
+from exf_weixin.errors import AgentError
 from exf_weixin.model import Incoming
 from exf_weixin.store import StoreError
+
+STALL_SECONDS = 30
 
 
 class Engine:
@@ -52,11 +55,14 @@ class Engine:
     def stop_asking(self) -> None:
         self._approvals.stop_asking()
 
-    async def settle(self) -> None:
-        """Wait until nothing is left to do but later retries."""
+    async def settle(self) -> AgentError | None:
+        """Wait until nothing is left to do but later retries, or return why that would be for ever."""
         await asyncio.sleep(0)
         while self._lanes.busy or self._errands.workers.tasks:
+            if error := self._lanes.stalled_for(STALL_SECONDS):
+                return error
             await asyncio.sleep(0.005)
+        return None
 
     async def close(self, grace: float = 0) -> None:
         await self._lanes.wind_down(grace)

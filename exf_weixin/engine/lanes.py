@@ -37,6 +37,11 @@ class Lanes:
     def attempt(self, lane: Lane) -> Attempt | None:
         return self._running[lane][0] if lane in self._running else None
 
+    def stalled_for(self, seconds: float) -> AgentError | None:
+        since = asyncio.get_running_loop().time() - seconds
+        stalls = (attempt.stalled for attempt, _ in self._running.values() if attempt.stalled)
+        return next((error for began, error in stalls if began < since), None)
+
     @property
     def busy(self) -> bool:
         """Whether any lane has more to do than wait for its next retry."""

@@ -10,7 +10,7 @@ from exf_weixin.agents.base import Session
 from exf_weixin.config import AgentSpec
 from exf_weixin.engine.core import Core
 from exf_weixin.engine.tasks import Tasks
-from exf_weixin.model import Chat, Lane
+from exf_weixin.model import Chat, Lane, Role
 
 
 class AgentSource(Protocol):
@@ -23,6 +23,7 @@ class AgentSource(Protocol):
 class _Entry:
     lane: Lane
     spec: AgentSpec
+    role: Role | None  # what the owner allowed for good must not pass to them as a guest
     session: Session
     users: int = 0
     idle_since: float = 0
@@ -74,7 +75,7 @@ class Sessions:
         for id, entry in list(self._entries.items()):
             spec = settings.agents_for(entry.lane.contact).get(entry.lane.agent_id)
             current = self._core.store.conversations.current(entry.lane)
-            if not entry.users and not (spec and spec.runs_like(entry.spec) and current and current.id == id):
+            if not entry.users and not (spec and self._still_fits(entry, spec) and current and current.id == id):
                 self._retire(id)
         self.review()
 
@@ -86,7 +87,7 @@ class Sessions:
         await self._tasks.join()
 
     async def _entry(self, lane: Lane, spec: AgentSpec, id: int) -> _Entry:
-        if (entry := self._entries.get(id)) and (entry.users or entry.spec.runs_like(spec)):
+        if (entry := self._entries.get(id)) and (entry.users or self._still_fits(entry, spec)):
             return entry
         for other_id, other in list(self._entries.items()):
             if other.lane == lane and not other.users:
@@ -97,7 +98,10 @@ class Sessions:
             # The old process may still hold the session that the new one is to resume.
             await asyncio.wait([closing])
         session = await self._agents.open(spec)
-        return self._entries.setdefault(id, _Entry(lane, spec, session))
+        return self._entries.setdefault(id, _Entry(lane, spec, self._core.settings().role(lane.contact), session))
+
+    def _still_fits(self, entry: _Entry, spec: AgentSpec) -> bool:
+        return spec.runs_like(entry.spec) and entry.role == self._core.settings().role(entry.lane.contact)
 
     def _retire(self, id: int) -> None:
         if entry := self._entries.pop(id, None):

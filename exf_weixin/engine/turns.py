@@ -27,6 +27,7 @@ class Attempt:
         self.job = job
         self.started_at = asyncio.get_running_loop().time()
         self.last_step = ""
+        self.stalled: tuple[float, AgentError] | None = None  # since when, and why, the agent has no model
         self.calling = False
         self.may_start = True
 
@@ -67,14 +68,16 @@ class Attempt:
         self._task_id, self.calling = task_id, False
 
     def step(self, description: str) -> None:
-        self.last_step = description[:200]
+        self.last_step, self.stalled = description[:200], None
 
     async def warn(self, cause: Cause, detail: str = "") -> None:
+        if cause is Cause.MODEL_UNREACHABLE and not self.stalled:
+            self.step(phrases.CAUSES[cause])
+            self.stalled = asyncio.get_running_loop().time(), AgentError(Outcome.REJECTED, cause, detail)
         if cause not in self._warned:
             self._warned.add(cause)
             core, job = self._core, self.job
             alias, reason = core.settings().alias(job.agent_id), outcomes.reason_for(core, job.contact, cause, detail)
-            self.step(phrases.CAUSES[cause])
             await core.commit(lambda: outcomes.tell(core, job, phrases.warning(alias, reason)))
 
     async def permit(self, request: Permission) -> Decision:

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from exf_weixin.config import load_config
 from exf_weixin.daemon import control
 from exf_weixin.daemon.record import daemon_runs
 from exf_weixin.errors import UserError
-from exf_weixin.files import write_json
+from exf_weixin.files import replacing, write_json
 from exf_weixin.home import Home
 from exf_weixin.install.definitions import Service, launchd_agent, systemd_unit, windows_task
 
@@ -72,9 +72,11 @@ def plan(home: Home, system: str) -> Plan:
 
 
 def install(home: Home) -> Plan:
-    """A daemon that runs is handed over to the service; if that fails, it is started again."""
+    """A daemon that runs is handed over to the service. If that fails, all is put back as it was."""
+    control.refuse_from_own_agent(home)
     control.check_startable(home)
     chosen, was_running = plan(home, this_system()), daemon_runs(home)
+    before = {path: path.read_bytes() for path in (chosen.path, home.service_env) if path.exists()}
     uninstall(home)
     control.stop(home)
     try:
@@ -83,9 +85,10 @@ def install(home: Home) -> Plan:
         chosen.path.write_text(chosen.definition, encoding=chosen.encoding)
         for command in chosen.enable:
             if complaint := _run(command):
-                raise UserError("service_failed", f"`{' '.join(command)}` failed: {complaint}. Nothing was installed.")
+                raise UserError("service_failed", f"`{' '.join(command)}` failed: {complaint}. Nothing was changed.")
     except BaseException:
         uninstall(home)
+        _restore(chosen, before)
         if was_running:
             control.start(home)
         raise
@@ -94,6 +97,7 @@ def install(home: Home) -> Plan:
 
 def uninstall(home: Home) -> bool:
     """False if there was none."""
+    control.refuse_from_own_agent(home)
     chosen = plan(home, this_system())
     if installed := chosen.path.exists():
         control.stop(home)
@@ -102,6 +106,14 @@ def uninstall(home: Home) -> bool:
         chosen.path.unlink()
     home.service_env.unlink(missing_ok=True)
     return installed
+
+
+def _restore(chosen: Plan, files: Mapping[Path, bytes]) -> None:
+    for path, content in files.items():
+        with replacing(path) as file:
+            file.write(content)
+    for command in chosen.enable if files else ():
+        _run(command)
 
 
 def _public_environment(home: Home) -> dict[str, str]:

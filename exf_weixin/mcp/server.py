@@ -5,7 +5,7 @@ import functools
 import inspect
 import os
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any
 
 from mcp.server import MCPServer
@@ -14,6 +14,7 @@ from mcp.types import ToolAnnotations
 
 from exf_weixin import __version__
 from exf_weixin.config import AgentSpec
+from exf_weixin.engine.tasks import on_signals
 from exf_weixin.errors import AgentError, Outcome, UserError
 from exf_weixin.home import Home
 from exf_weixin.mcp.chat_tools import ChatTools
@@ -36,14 +37,20 @@ _Tool = Callable[..., Awaitable[str]]
 
 
 def serve(home: Home) -> None:
-    """Returns when the client closes stdin, with every turn stopped and every chat given back."""
-    with suppress(KeyboardInterrupt):
-        asyncio.run(_serve(home))
+    """Returns when the client closes stdin or on a signal, with every turn stopped and every chat given back."""
+    asyncio.run(_serve(home))
 
 
 async def _serve(home: Home) -> None:
     async with aclosing(Turns()) as turns:
-        await build_server(home, AgentSpec("codex", kind="codex"), turns).run_stdio_async()
+        serving = asyncio.create_task(build_server(home, AgentSpec("codex", kind="codex"), turns).run_stdio_async())
+        over = asyncio.Event()
+        on_signals(over.set)
+        serving.add_done_callback(lambda _: over.set())
+        await over.wait()
+    if not serving.done():
+        os._exit(0)  # the SDK reads stdin in a thread that nothing can interrupt
+    serving.result()
 
 
 def build_server(home: Home, codex: AgentSpec, turns: Turns) -> MCPServer:

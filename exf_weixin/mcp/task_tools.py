@@ -24,6 +24,7 @@ class TaskTools:
     def __init__(self, codex: AgentSpec, owner: str, selection: Selection, turns: Turns) -> None:
         self._codex, self._owner, self._selection, self._turns = codex, owner, selection, turns
         self._running: dict[str, WatchedTurn] = {}  # by chat
+        self._unreported: dict[str, WatchedTurn] = {}  # turns that outlived their call
 
     async def list(self) -> str:
         """List the 20 latest Codex chats on this computer as [{number, title, selected, status}].
@@ -73,7 +74,8 @@ class TaskTools:
             "latestTurnStatus": "inProgress" if ours else status.latest_turn_status,
             "latestTurnId": status.latest_turn_id,
         }
-        return as_json(result | ({"reply": status.reply} if status.reply else {}) | _remarks(running))
+        watched = running or self._unreported.pop(chat_id, None)
+        return as_json(result | ({"reply": status.reply} if status.reply else {}) | _remarks(watched))
 
     async def send(
         self,
@@ -96,8 +98,10 @@ class TaskTools:
         turn = self._turns.start(open_session(self._codex, self._owner), Turn(text, conversation))
         self._running[chat_id] = turn
         turn.task.add_done_callback(lambda _: self._running.pop(chat_id))
+        self._unreported.pop(chat_id, None)
         if await turn.wait(call, enough=lambda: time.monotonic() >= deadline):
             return as_json(_outcome(turn) | _remarks(turn))
+        self._unreported[chat_id] = turn
         return as_json({"state": "still_running", "reply": ""} | _remarks(turn))
 
     def _selected(self) -> str:
@@ -113,7 +117,7 @@ def _outcome(turn: WatchedTurn) -> Json:
         return {"state": "interrupted", "reply": ""}
     except AgentError as error:
         if state := {Cause.WRITER_BUSY: "writer_busy", Cause.TURN_FAILED: "failed"}.get(error.cause):
-            return {"state": state, "reply": "", "error": str(error)}
+            return {"state": state, "reply": ""}
         raise
 
 
@@ -123,4 +127,11 @@ def _remarks(turn: WatchedTurn | None) -> Json:
         remarks["denied"] = turn.denied
     if turn and turn.trouble and not turn.task.done():
         remarks["warning"] = str(turn.trouble)
+    if (
+        turn
+        and turn.task.done()
+        and not turn.task.cancelled()
+        and isinstance(error := turn.task.exception(), AgentError)
+    ):
+        remarks["error"] = str(error)
     return remarks

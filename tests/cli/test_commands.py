@@ -10,6 +10,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from exf_weixin.agents.reaper import MARK
+from exf_weixin.daemon.control import process_mark
+from exf_weixin.home import Home
 from tests.support.bridge import ACP_AGENT, alive, until
 from tests.support.fakes.ilink import OWNER
 from tests.support.fakes.server import Response
@@ -25,6 +28,7 @@ from tests.support.fakes.server import Response
         ("agents add x", "usage", "--preset"),
         ("agents add xiang --kind echo", "agent_exists", "xiang"),
         ("agents add x --kind echo --alias ＣＯＣＯ", "alias_taken", "coco"),
+        ("agents add 红红 --kind echo --alias x", "alias_taken", "hong"),
         ("agents add x --preset claude --cwd nowhere", "no_directory", "nowhere"),
         ("agents add x --command 'open", "bad_command", "quote"),
         ("agents add x --kind openai --base-url localhost --model m", "bad_agent", "http://"),
@@ -172,3 +176,26 @@ def test_chat_at_a_terminal_asks_for_permission_there(fresh):
         after("/help", "[[permission make]]\n")
         after("权限请求 #1", "同意\n")
         after("outcome: opt-yes", "\x04")
+
+
+def test_an_agent_of_the_daemon_does_not_cut_wechat_off_by_accident(bridge):
+    bridge.start()
+    bridge.env[MARK] = f"{process_mark(Home(bridge.home))}/its-agent"
+    for command in (["stop"], ["service", "install"], ["service", "uninstall"]):
+        assert bridge.refused(*command)["code"] == "inside_daemon"
+    assert bridge.cli("status")["daemon"] and bridge.cli("stop", "--force")
+
+
+def test_commands_use_the_config_that_the_daemon_was_given(bridge):
+    (bridge.root / "other.json").write_text('{"agents": {"e": {"kind": "echo"}}}')
+    bridge.cli("start", "--config", "other.json")
+    assert list(bridge.cli("agents")) == ["e"] and bridge.cli("start")["status"] == "already_running"
+    assert "other.json" in bridge.refused("start", "--config", str(bridge.home / "config.json"))["error"]
+
+
+def test_doctor_sees_a_key_that_only_the_daemon_lacks(bridge, model):
+    bridge.add_agent("ds", kind="openai", baseUrl=model.base_url, model="m", apiKeyEnv="DS_KEY")
+    bridge.start()
+    bridge.exchange("@ds hi")
+    bridge.env["DS_KEY"] = "set-too-late"
+    assert "no key for ds" in bridge.refused("doctor")["error"]

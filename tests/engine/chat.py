@@ -18,7 +18,7 @@ OWNER, GUEST = "owner", "guest"
 
 
 class ScriptedSession(Session):
-    """Echoes. A text that starts with `hold`, `lose`, `refuse` or `ask` does that first."""
+    """Echoes. A text that starts with `hold`, `lose`, `refuse`, `stall` or `ask` does that first."""
 
     def __init__(self, chat, spec):
         self.chat, self.spec, self.closed = chat, spec, False
@@ -32,6 +32,9 @@ class ScriptedSession(Session):
             await self.chat.released.wait()
         if verb in ("lose", "refuse") and not self.chat.released.is_set():
             raise AgentError(Outcome.UNCERTAIN if verb == "lose" else Outcome.REJECTED, Cause.CRASHED, "/secret/path")
+        if verb == "stall":
+            await host.warn(Cause.MODEL_UNREACHABLE)
+            await self.chat.released.wait()
         if verb == "ask":
             self.chat.decisions.append(await host.permit(Permission("run", rest)))
         return self.chat.answers.get(turn.text, Answer(f"echo: {turn.text}"))
@@ -56,6 +59,7 @@ class ChatRig(Channel):
         agents = {"xiang": {"alias": "项项"}, "hong": {"alias": "红红"}, "codex": {"kind": "codex", **local}}
         agents |= {"dev": {"command": ["dev"], "guests": True, **local}, "ops": {"command": ["ops"], **local}}
         self.raw = {"agents": agents, "allowFrom": [GUEST]}
+        self.owner = OWNER
         self.store = Store.open(self.home.database)
         self.turns, self.decisions, self.replies, self.sessions, self.answers = [], [], [], [], {}
         self.chats = [Chat(f"chat-{n}", f"title {n}", str(root)) for n in (1, 2)]
@@ -63,7 +67,7 @@ class ChatRig(Channel):
         self.engine = Engine(Core(self.home, self.store, self.settings, self), self)
 
     def settings(self):
-        return Settings(parse_config(self.raw, self.home.config, self.home.root), OWNER)
+        return Settings(parse_config(self.raw, self.home.config, self.home.root), self.owner)
 
     async def open(self, spec):
         self.sessions.append(ScriptedSession(self, spec))

@@ -123,12 +123,14 @@ async def test_a_messages_directory_is_fixed_when_it_arrives(chat):
 
 
 async def test_codex_continues_the_chat_that_had_that_number(chat):
+    await chat.say("/config codex set model Large")
     assert "2. title 2" in await chat.say("/codex 1")
     chat.chats.reverse()
     assert await chat.say("7") == phrases.no_such_chat(2)
     await chat.say("2", "1")
     conversation = chat.last_turn.conversation
     assert (chat.calls, conversation.session_id, conversation.pinned) == ([("codex", "1")], "chat-2", True)
+    assert conversation.options == {}
 
 
 async def test_a_command_that_was_received_is_answered_after_a_restart(chat):

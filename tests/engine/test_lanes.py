@@ -117,3 +117,16 @@ async def test_an_idle_session_ends_and_the_next_turn_resumes_it(chat):
     await chat.until(lambda: chat.sessions[0].closed)
     await chat.say("two")
     assert chat.last_turn.conversation.session_id == "session-1"
+
+
+async def test_an_owner_who_becomes_a_guest_keeps_no_session_with_its_standing_grants(chat):
+    await chat.say("@dev one")
+    chat.owner, chat.raw["allowFrom"] = "successor", [OWNER]
+    await chat.say("two")
+    assert [session.closed for session in chat.sessions] == [True, False]
+
+
+async def test_waiting_for_a_turn_that_cannot_reach_its_model_ends(chat, monkeypatch):
+    monkeypatch.setattr("exf_weixin.engine.engine.STALL_SECONDS", 0.01)
+    assert "连不上模型" in await chat.say("@codex stall")
+    assert (await chat.engine.settle()).cause.code == "model_unreachable"

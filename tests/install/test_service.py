@@ -87,3 +87,14 @@ def test_a_failed_install_leaves_nothing_and_the_daemon_running(bridge, systemct
     (bridge.root / "refuse").touch()
     assert bridge.refused("service", "install")["code"] == "service_failed"
     assert not list(bridge.root.rglob("*.service")) and bridge.cli("status")["daemon"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="stands in for systemctl")
+def test_a_failed_reinstall_keeps_the_service_that_was_there(bridge, systemctl):
+    installed = bridge.cli("service", "install", env=bridge.env | {"OLD_API_KEY": "1"})
+    assert installed["running"] is False
+    (bridge.root / "refuse").touch()
+    bridge.refused("service", "install")
+    assert (bridge.root / installed["path"]).exists() and "OLD_API_KEY" in (
+        bridge.home / "service-env.json"
+    ).read_text()

@@ -1,5 +1,6 @@
 """`exf-weixin mcp` as a process, driven by the MCP SDK's own client."""
 
+import signal
 import subprocess
 
 import psutil
@@ -69,7 +70,7 @@ async def test_the_real_codex_needs_no_wechat(fresh, codex, model):
     assert not list(fresh.project.iterdir())
 
 
-@pytest.mark.parametrize("ending", ["close", "kill"])
+@pytest.mark.parametrize("ending", ["close", "interrupt", "kill"])
 def test_no_codex_outlives_the_server(fresh, codex, model, ending):
     with Rpc(fresh.spawn("mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=fresh.project)) as server:
         server.call(
@@ -81,5 +82,8 @@ def test_no_codex_outlives_the_server(fresh, codex, model, ending):
         children = psutil.Process(server.process.pid).children(recursive=True)
         if ending == "kill":
             server.process.kill()
+        if ending == "interrupt":
+            server.process.send_signal(signal.SIGINT)
+            assert server.process.wait(30) == 0
     assert children
     until(lambda: not any(alive(child.pid) for child in children), "Codex to end")

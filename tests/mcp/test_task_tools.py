@@ -136,6 +136,18 @@ async def test_a_long_turn_goes_on_until_the_server_ends(connect, script, monkey
     assert not any(psutil.pid_exists(message["pid"]) for message in script.received())
 
 
+async def test_status_tells_why_a_turn_that_outlived_its_call_failed(connect, script, monkeypatch):
+    monkeypatch.setattr(task_tools, "WAIT_SECONDS", 0)
+    script.turn(ended("failed", error={"message": "quota used up"}))
+    script.on("thread/turns/list", result(data=[{"id": "t", "status": "failed", "items": []}]))
+    async with connect() as client, asyncio.timeout(30):
+        await select_first(client)
+        assert (await data(client, "codex_send_task", message="one"))["state"] == "still_running"
+        while "error" not in (status := await data(client, "codex_task_status")):
+            pass
+    assert "quota used up" in status["error"]
+
+
 async def test_a_call_reports_progress_and_cancelling_it_stops_the_turn(connect, script):
     script.turn(said("reading the code", "commentary"))
     reports = []
