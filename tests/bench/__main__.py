@@ -12,7 +12,7 @@ from tests.bench.measures import MEASURES
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(MEASURES)))
 def main(names):
-    """Measure speed and memory against the stand-ins. All of it takes about seven minutes."""
+    """Measure speed and memory against the stand-ins. All of it takes about six minutes."""
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
     table = Table("Measure", "Figure", "Target", "", caption=machine)
     with Progress(console=Console(stderr=True), transient=True, refresh_per_second=0.5) as progress:
