@@ -7,12 +7,11 @@ what it has not, so that another client cannot redirect its next message.
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from filelock import FileLock
 
 from exf_weixin.errors import UserError
-from exf_weixin.files import read_json, write_json
+from exf_weixin.files import read_json, user_path, write_json
 from exf_weixin.home import Home
 from exf_weixin.model import Json
 
@@ -22,7 +21,7 @@ _LOCK_SECONDS = 5
 class Selection:
     def __init__(self, home: Home) -> None:
         folder = os.environ.get("CODEX_WECHAT_BRIDGE_STATE_DIR")
-        self._path = (Path(folder).expanduser().absolute() if folder else home.root) / "codex-selection.json"
+        self._path = (user_path(folder).absolute() if folder else home.root) / "codex-selection.json"
         self._listed: list[str] | None = None
         self._selected: str | None = None
 
