@@ -8,6 +8,8 @@ from pathlib import Path
 from exf_weixin.errors import UserError
 from exf_weixin.files import user_path
 
+DEFAULT_ROOT = "~/.exflower/connectors/weixin"
+
 
 class Home:
     def __init__(self, root: Path, config: Path | None = None) -> None:
@@ -32,7 +34,7 @@ class Home:
 
     @classmethod
     def locate(cls, instance: str | None = None, config: str | None = None) -> "Home":
-        root = user_path(os.environ.get("EXF_WEIXIN_HOME") or "~/.exflower/connectors/weixin").absolute()
+        root = user_path(os.environ.get("EXF_WEIXIN_HOME") or DEFAULT_ROOT).absolute()
         if instance is not None:
             if not re.fullmatch(r"\w[\w.-]{0,63}", instance) or instance.endswith("."):
                 raise UserError(

@@ -18,7 +18,7 @@ from exf_weixin.config.schema import public_url
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Exchange, Json
 from exf_weixin.net import NOT_CONNECTED, Http, describe
-from exf_weixin.text import well_formed
+from exf_weixin.text import as_text, well_formed
 
 BODY_BYTES = 100_000
 STEP_CHARS = 3000
@@ -169,4 +169,4 @@ def _steps(given: Any) -> tuple[Json, ...]:
 
 
 def _result_text(result: object) -> str:
-    return (result if isinstance(result, str) else json.dumps(result, ensure_ascii=False))[:STEP_CHARS]
+    return as_text(result)[:STEP_CHARS]

@@ -33,6 +33,13 @@ def end_processes(mark: str, child: int | None = None, patience: float = 0) -> N
         _wait(doomed, _TERMINATE_SECONDS)
 
 
+def is_alive(process: psutil.Process) -> bool:
+    """psutil counts a zombie as running."""
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def _marked(mark: str) -> set[psutil.Process]:
     found = set()
     for pid in psutil.pids():
@@ -43,12 +50,7 @@ def _marked(mark: str) -> set[psutil.Process]:
 
 
 def _running(processes: set[psutil.Process]) -> set[psutil.Process]:
-    alive = set()
-    for process in processes:
-        with suppress(psutil.Error):
-            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                alive.add(process)
-    return alive
+    return set(filter(is_alive, processes))
 
 
 def _wait(processes: set[psutil.Process], seconds: float) -> None:

@@ -11,7 +11,7 @@ from contextlib import suppress
 import psutil
 from filelock import FileLock, Timeout
 
-from exf_weixin.agents.reaper import MARK, end_processes
+from exf_weixin.agents.reaper import MARK, end_processes, is_alive
 from exf_weixin.config import load_config
 from exf_weixin.credentials import require_credentials
 from exf_weixin.daemon.record import as_daemon_sees, daemon_runs, read_record, wake
@@ -116,17 +116,13 @@ def _stop_process(home: Home, process: psutil.Process) -> None:
     with suppress(OSError):
         home.stop_request.touch(0o600)
     wake(home)
-    if not _until(lambda: _has_ended(process), _STOP_SECONDS) and _holds_the_lock(home, process):
+    if not _until(lambda: not is_alive(process), _STOP_SECONDS) and _holds_the_lock(home, process):
         process.kill()
-        _until(lambda: _has_ended(process), 1)
+        _until(lambda: not is_alive(process), 1)
 
 
 def _holds_the_lock(home: Home, process: psutil.Process) -> bool:
     return daemon_runs(home) and read_record(home).get("pid") == process.pid and "daemon" in " ".join(process.cmdline())
-
-
-def _has_ended(process: psutil.Process) -> bool:
-    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
 
 
 def _ready(home: Home) -> bool:

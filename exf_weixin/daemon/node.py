@@ -8,6 +8,7 @@ from typing import Any
 
 import psutil
 
+from exf_weixin.agents.reaper import is_alive
 from exf_weixin.config import AgentSpec, Config, load_config
 from exf_weixin.credentials import load_credentials
 from exf_weixin.daemon.storage import NODE_IMPORTED_AT
@@ -31,7 +32,7 @@ def running_pid(home: Home) -> int | None:
     """A process that is younger than the file has only inherited the id."""
     with suppress(UserError, OSError, psutil.Error, *_DAMAGE):
         process = psutil.Process((read_json(home.node_pid, "", "") or {})["pid"] or -1)
-        if process.create_time() <= home.node_pid.stat().st_mtime + 2 and process.status() != psutil.STATUS_ZOMBIE:
+        if process.create_time() <= home.node_pid.stat().st_mtime + 2 and is_alive(process):
             return process.pid
     return None
 
@@ -121,7 +122,7 @@ class _Import:
         if rest and is_dead:
             self._store.jobs.add(self._dead(job, record)._replace(text=rest, reason=Reason.UNDELIVERABLE))
         elif rest:
-            label = Settings(self._config, None).alias(job.agent_id) if len(self._config.agents) > 1 else ""
+            label = Settings(self._config, None).label(job.agent_id)
             kind = ReplyKind.ANSWER if job.agent_id else ReplyKind.COMMAND
             self._store.outbox.post(Reply(job.contact, kind, rest, job.agent_id, label))
 

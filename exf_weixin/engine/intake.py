@@ -13,7 +13,7 @@ from exf_weixin.engine.speaker import Refused, Speaker
 from exf_weixin.engine.tasks import Workers, log_fault, wait_for_event
 from exf_weixin.model import MAX_FILE_BYTES, Incoming, Media, Offer, Reply, ReplyKind
 from exf_weixin.routing.commands import Expecting, parse_command
-from exf_weixin.store import is_storage_fault
+from exf_weixin.store import is_database_fault
 from exf_weixin.text import too_long
 
 ATTACHMENT_SECONDS = 30 * 60
@@ -54,7 +54,7 @@ class Intake:
         except Refused as refusal:
             return refusal
         except Exception as error:
-            if is_storage_fault(error) and not isinstance(error, OSError):
+            if is_database_fault(error):
                 raise
             log_fault(f"message {speaker.message.key}", error)
             return Refused("internal", phrases.NOT_UNDERSTOOD)

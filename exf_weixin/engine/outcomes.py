@@ -30,8 +30,7 @@ def answered(core: Core, job: Job, context: str, answer: Answer, extras: Sequenc
     _remember(core, job, context, answer)
 
     alias = settings.alias(job.agent_id)
-    label = alias if len(settings.config.agents) > 1 else ""
-    reply = Reply(job.contact, ReplyKind.ASIDE, agent_id=job.agent_id, label=label)
+    reply = Reply(job.contact, ReplyKind.ASIDE, agent_id=job.agent_id, label=settings.label(job.agent_id))
     if settings.config.show_thoughts and answer.thinking.strip():
         cut = "…" if len(answer.thinking) > _THOUGHT_CHARS else ""
         core.post(reply._replace(text=phrases.thoughts(cut + answer.thinking[-_THOUGHT_CHARS:].strip())))

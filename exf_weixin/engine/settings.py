@@ -29,3 +29,7 @@ class Settings(NamedTuple):
     def alias(self, agent_id: str) -> str:
         spec = self.config.agents.get(agent_id)
         return spec.alias if spec else agent_id
+
+    def label(self, agent_id: str) -> str:
+        """The name on an answer. With one agent, it goes without saying."""
+        return self.alias(agent_id) if len(self.config.agents) > 1 else ""

@@ -13,8 +13,8 @@ from exf_weixin.config import load_config
 from exf_weixin.daemon import control
 from exf_weixin.daemon.record import daemon_runs
 from exf_weixin.errors import UserError
-from exf_weixin.files import replacing, write_json
-from exf_weixin.home import Home
+from exf_weixin.files import replacing, user_path, write_json
+from exf_weixin.home import DEFAULT_ROOT, Home
 from exf_weixin.install.definitions import Service, launchd_agent, systemd_unit, windows_task
 
 SYSTEMS = ("systemd", "launchd", "windows")
@@ -40,7 +40,7 @@ def this_system() -> str:
 
 
 def plan(home: Home, system: str) -> Plan:
-    default = home.root == Path.home() / ".exflower" / "connectors" / "weixin"
+    default = home.root == user_path(DEFAULT_ROOT)
     name = "exf-weixin" if default else f"exf-weixin-{control.process_mark(home)[-8:]}"
     arguments = [*control.daemon_arguments(home), "--env-file", str(home.service_env)]
     service = Service(name, sys.executable, arguments, _public_environment(home))

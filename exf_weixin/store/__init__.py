@@ -23,9 +23,14 @@ StoreError = sqlite3.DatabaseError
 _BUSY_SECONDS = 5
 
 
+def is_database_fault(error: BaseException) -> bool:
+    """Of the file, and not of one statement's values."""
+    return type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError)
+
+
 def is_storage_fault(error: BaseException) -> bool:
     """A full disk, an I/O error, a lock held too long: the same transaction may succeed later."""
-    return type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError) or isinstance(error, OSError)
+    return is_database_fault(error) or isinstance(error, OSError)
 
 
 class Store:

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import difflib
-import json
 from collections import OrderedDict
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from acp import schema
 from exf_weixin import phrases
 from exf_weixin.agents.base import Host
 from exf_weixin.model import Answer, Image, Permission
+from exf_weixin.text import as_text
 
 _ANSWER_CHARS = 10_000_000
 _THOUGHT_CHARS = 8000
@@ -44,10 +44,10 @@ class _Call(NamedTuple):
         """All that the owner needs to judge it: its whole command, the files that it edits, or else its input."""
         given, paths = self.given, list(dict.fromkeys(self.edited + self.places))
         if isinstance(given, dict) and given.get("command"):
-            others = [f"{key}: {_shown(value)}" for key, value in given.items() if value and key not in _NOT_TERMS]
-            return "\n".join((_shown(given["command"]), *others, *self.edited))
+            others = [f"{key}: {as_text(value)}" for key, value in given.items() if value and key not in _NOT_TERMS]
+            return "\n".join((as_text(given["command"]), *others, *self.edited))
         only_files = paths and (self.kind == "edit" or self.edited)
-        return "\n".join(paths if only_files or not given else (*paths, _shown(given)))
+        return "\n".join(paths if only_files or not given else (*paths, as_text(given)))
 
 
 class Transcript:
@@ -142,10 +142,6 @@ class Transcript:
 
 def _edits(call: ToolCall) -> list[schema.FileEditToolCallContent]:
     return [part for part in call.content or () if isinstance(part, schema.FileEditToolCallContent)]
-
-
-def _shown(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _local_path(uri: str) -> Path | None:

@@ -1,7 +1,6 @@
 """Answers what Codex asks during a turn. Whatever grants access goes to the owner; the rest is declined."""
 
 import asyncio
-import json
 import logging
 from collections.abc import Mapping
 
@@ -9,7 +8,7 @@ from exf_weixin.agents.base import Host
 from exf_weixin.agents.codex.connection import Connection
 from exf_weixin.agents.codex.transcript import describe_change
 from exf_weixin.model import Decision, Json, Permission
-from exf_weixin.text import well_formed
+from exf_weixin.text import as_text, well_formed
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +81,7 @@ class Requests:
             terms = {"access": known, "cwd": params.get("cwd")}
         else:
             return ""
-        lines = [subject, *(f"{name}: {_shown(value)}" for name, value in terms.items() if value)]
+        lines = [subject, *(f"{name}: {as_text(value)}" for name, value in terms.items() if value)]
         return well_formed("\n".join(filter(None, lines))) if known else ""
 
     async def _ask(self, request: Json, detail: str) -> None:
@@ -106,7 +105,3 @@ class Requests:
         if decision is Decision.ALWAYS:
             self._standing.add(key)
         return decision in (Decision.ONCE, Decision.ALWAYS)
-
-
-def _shown(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from exf_weixin import phrases
 from exf_weixin.engine import lifecycle, operator
-from exf_weixin.engine.commands.parts import Parts, misuse
+from exf_weixin.engine.commands.parts import Parts, misuse, name_before_number
 from exf_weixin.engine.speaker import Refused, Speaker
 from exf_weixin.model import MAX_WAITING_PER_CONTACT, Invoke, Job, Lane, Offer, Reason, Status
 from exf_weixin.routing.commands import number, plain
@@ -110,7 +110,7 @@ def skip(speaker: Speaker, argument: str, parts: Parts) -> None:
 
 def _narrowed(speaker: Speaker, jobs: list[Job], argument: str) -> tuple[list[Job], str]:
     """The jobs that the sender can have meant: all, or those of the agent that they name."""
-    agent_id, rest = (None, argument) if number(argument) is not None else speaker.names.leading(argument)
+    agent_id, rest = name_before_number(speaker, argument)
     return [job for job in jobs if agent_id in (None, job.agent_id)], rest
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from exf_weixin import phrases
 from exf_weixin.config import AgentSpec
 from exf_weixin.engine import conversations
-from exf_weixin.engine.commands.parts import Parts, misuse
+from exf_weixin.engine.commands.parts import Parts, misuse, name_before_number
 from exf_weixin.engine.errands import CHAT_MENU
 from exf_weixin.engine.speaker import Refused, Speaker
 from exf_weixin.files import user_path
@@ -54,7 +54,7 @@ def get(speaker: Speaker, argument: str, parts: Parts) -> None:
 
 def codex(speaker: Speaker, argument: str, parts: Parts) -> None:
     speaker.require_owner()
-    named, rest = (None, argument) if number(argument) is not None else speaker.names.leading(argument)
+    named, rest = name_before_number(speaker, argument)
     if plain(rest) and number(rest) is None:
         raise misuse("codex")
     menu, position = speaker.store.contacts.menu(speaker.id, CHAT_MENU), number(rest)
