@@ -7,6 +7,7 @@ from exf_weixin.files import read_json, write_json
 from exf_weixin.home import Home
 from exf_weixin.model import Json
 
+STALE_LOGIN = "WeChat no longer accepts the token. If this lasts, run `exf-weixin login --relogin` and scan again."
 _FIX = "Run `exf-weixin login --relogin` to replace it."
 
 

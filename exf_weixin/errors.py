@@ -22,7 +22,7 @@ class Outcome(StrEnum):
 
 
 class Cause(StrEnum):
-    """Why a turn failed. The value is the operator's wording; `phrases.CAUSES` has the phone's."""
+    """Why a turn failed. The value is the operator's wording; `about_jobs.CAUSES` has the phone's."""
 
     UNREACHABLE = "the agent's server cannot be reached; start it or correct its URL"
     UNAUTHORIZED = "the agent's server refused the API key; correct it and restart the daemon"

@@ -212,7 +212,7 @@ class Bubble(NamedTuple):
     contact: str
     client_id: str
     item: Json
-    buries: int | None = None  # the piece that is undeliverable if WeChat takes this bubble
+    tests_piece: int | None = None  # the piece that is undeliverable if WeChat takes this bubble
 
 
 class Window(NamedTuple):
@@ -258,7 +258,7 @@ class OpenRequest(NamedTuple):
     seen_at: float | None  # when it reached the phone
 
 
-class Errand(NamedTuple):
+class SlowCommand(NamedTuple):
     """A chat command whose answer takes outside work. Stored, so that a crash does not leave it unanswered."""
 
     id: int

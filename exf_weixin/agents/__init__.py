@@ -1,4 +1,4 @@
-"""The kinds of agent, behind the seam in `base`. A kind is a module with `open_session(spec, owner)`."""
+"""The kinds of agent, behind the seam in `base`. A kind is a module with `open_session(spec, mark)`."""
 
 import asyncio
 import importlib
@@ -19,15 +19,15 @@ async def _load(kind: str) -> ModuleType:
 
 
 class Agents:
-    """Reaches real agents. `owner` marks the processes that it starts."""
+    """Reaches real agents. `mark` is set on the processes that it starts."""
 
-    def __init__(self, owner: str) -> None:
-        self._owner = owner
+    def __init__(self, mark: str) -> None:
+        self._mark = mark
 
     async def open(self, spec: AgentSpec) -> Session:
-        session: Session = (await _load(spec.kind)).open_session(spec, self._owner)
+        session: Session = (await _load(spec.kind)).open_session(spec, self._mark)
         return session
 
     async def codex_chats(self, spec: AgentSpec) -> list[Chat]:
-        chats: list[Chat] = await (await _load("codex")).list_chats(spec, self._owner)
+        chats: list[Chat] = await (await _load("codex")).list_chats(spec, self._mark)
         return chats

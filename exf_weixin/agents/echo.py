@@ -10,5 +10,5 @@ class EchoSession(Session):
         return Answer(f"echo: {turn.content}")
 
 
-def open_session(spec: AgentSpec, owner: str) -> Session:
+def open_session(spec: AgentSpec, mark: str) -> Session:
     return EchoSession()

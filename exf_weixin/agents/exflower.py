@@ -135,7 +135,7 @@ class ExFlowerSession(Session):
             return await server.result(task_id)
 
 
-def open_session(spec: AgentSpec, owner: str) -> Session:
+def open_session(spec: AgentSpec, mark: str) -> Session:
     return ExFlowerSession(spec)
 
 

@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from exf_weixin import phrases
 from exf_weixin.agents.base import Host, Session, Turn
 from exf_weixin.agents.prompt import embeddable
 from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers
@@ -19,6 +18,7 @@ from exf_weixin.config.schema import public_url
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Json
 from exf_weixin.net import NOT_CONNECTED, Http, describe
+from exf_weixin.phrases import about_jobs, for_agents
 
 _ANSWER_SECONDS = 600
 _PASSING_CLIENT_ERRORS = (408, 409, 425)
@@ -57,7 +57,7 @@ class CompletionSession(Session):
         taken = [file for file in found if self._spec.vision or not file.image_type]
         if left_out := set(turn.files) - {file.path for file in taken}:
             await host.warn(Cause.FILE_UNSUPPORTED, ", ".join(sorted(path.name for path in left_out)))
-        texts = [phrases.embedded(file.path.name, file.content) for file in taken if not file.image_type]
+        texts = [for_agents.embedded(file.path.name, file.content) for file in taken if not file.image_type]
         text = "\n\n".join((*texts, turn.content))
         images = [
             {"type": "image_url", "image_url": {"url": f"data:{file.image_type};base64,{file.content}"}}
@@ -78,7 +78,7 @@ class CompletionSession(Session):
             await http.close()
 
 
-def open_session(spec: AgentSpec, owner: str) -> Session:
+def open_session(spec: AgentSpec, mark: str) -> Session:
     return CompletionSession(spec)
 
 
@@ -107,5 +107,5 @@ def _answer(body: Json) -> Answer:
     if inline := re.match(r"\s*<think>(.*?)</think>\s*", text, re.DOTALL):
         text, thinking = text[inline.end() :], thinking or inline[1]
     if choice.get("finish_reason") == "length":
-        text += f"\n\n{phrases.CUT_SHORT}"
+        text += f"\n\n{about_jobs.CUT_SHORT}"
     return Answer(text, thinking)

@@ -51,12 +51,12 @@ class AgentProcess:
         self._watch = asyncio.create_task(self._end_with_the_process())
 
     @classmethod
-    async def start(cls, argv: Sequence[str], cwd: str, env: Mapping[str, str], owner: str) -> Self:
-        """`owner` marks the whole tree, so that `reaper.end_processes` finds it even after a crash of ours."""
+    async def start(cls, argv: Sequence[str], cwd: str, env: Mapping[str, str], mark: str) -> Self:
+        """`mark` is set on the whole tree, so that `reaper.end_processes` finds it even after a crash of ours."""
         if not Path(cwd).is_dir():
             raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_DIRECTORY, cwd)
-        mark = f"{owner}/{uuid.uuid4().hex}"
-        environment = {**os.environ, **env, MARK: mark}
+        own_mark = f"{mark}/{uuid.uuid4().hex}"
+        environment = {**os.environ, **env, MARK: own_mark}
         # Claude refuses to start inside itself, and a daemon that it started inherits this.
         environment.pop("CLAUDECODE", None)
         try:
@@ -74,7 +74,7 @@ class AgentProcess:
         except OSError as error:
             raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, f"{argv[0]}: {error.strerror}") from None
         secrets = [value for name, value in environment.items() if _SECRET_NAME.search(name) and len(value) >= 8]
-        return cls(process, pipes, mark, secrets)
+        return cls(process, pipes, own_mark, secrets)
 
     @property
     def alive(self) -> bool:

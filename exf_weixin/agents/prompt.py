@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from exf_weixin import phrases
 from exf_weixin.files import image_type
 from exf_weixin.model import Exchange
+from exf_weixin.phrases import for_agents
 from exf_weixin.text import decode
 
 EMBEDDED_IMAGE_BYTES = 5 * 2**20
@@ -41,4 +41,4 @@ def embeddable(files: Sequence[Path]) -> list[Embedded]:
 
 def recap(history: Sequence[Exchange]) -> str:
     """Earlier turns as text, for a session that could not be resumed. Empty when there are none."""
-    return phrases.recap([(turn.user, turn.assistant) for turn in history]) if history else ""
+    return for_agents.recap([(turn.user, turn.assistant) for turn in history]) if history else ""

@@ -5,9 +5,8 @@ import shlex
 import click
 
 from exf_weixin.agents.programs import command_of, is_installed, preset_command
-from exf_weixin.cli import roster
 from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table
-from exf_weixin.config import load_config
+from exf_weixin.config import load_config, roster
 from exf_weixin.config.schema import KINDS, plain_alias
 from exf_weixin.errors import AgentError
 from exf_weixin.model import Json

@@ -13,13 +13,13 @@ from typing import Any
 import click
 
 from exf_weixin import phrases
+from exf_weixin.channels.terminal import open_terminal
 from exf_weixin.cli.messages import given_text
 from exf_weixin.cli.output import Command, Invocation, pass_invocation
-from exf_weixin.cli.terminal import open_terminal
 from exf_weixin.daemon import logs
-from exf_weixin.engine.tasks import on_signals
 from exf_weixin.errors import UserError
 from exf_weixin.model import Json, Reply
+from exf_weixin.tasks import on_signals
 
 _DEMO = "No agent is configured, so @项项 and @红红 are built-in echo agents. See `exf-weixin agents add --help`."
 _TERMINAL_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

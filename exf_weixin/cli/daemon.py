@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
+from exf_weixin.admin import control
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
 from exf_weixin.config import load_config
 from exf_weixin.credentials import require_credentials
-from exf_weixin.daemon import control
 from exf_weixin.files import read_json
 
 _allow_first = click.option("--allow-first", is_flag=True, help="With no owner, the first sender becomes the owner.")
@@ -75,6 +75,7 @@ def run_(run: Invocation, once: bool, allow_first: bool, env_file: Path | None) 
         sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
     from exf_weixin.daemon import runner
 
+    control.check_startable(run.home)
     gc.freeze()  # what is loaded by now stays for good, so collections need not walk it
     runner.run(run.home, once=once, allow_first=allow_first, verbose=run.verbose)
     if run.json:

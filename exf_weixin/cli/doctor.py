@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 import click
 
+from exf_weixin.admin import node
+from exf_weixin.admin.status import daemon_state, problems, weixin_state
+from exf_weixin.admin.storage import open_store
 from exf_weixin.agents.exflower import ExFlower, server_url
 from exf_weixin.agents.openai import api_key
 from exf_weixin.agents.programs import command_of
 from exf_weixin.cli.output import Command, Invocation, pass_invocation
 from exf_weixin.config import AgentSpec, Config, load_config, read_raw_config
 from exf_weixin.config.schema import public_url, unknown_keys
-from exf_weixin.daemon import node
-from exf_weixin.daemon.status import STALE_LOGIN, daemon_state, problems, weixin_state
-from exf_weixin.daemon.storage import open_store
+from exf_weixin.credentials import STALE_LOGIN
 from exf_weixin.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.home import Home
 from exf_weixin.model import Json

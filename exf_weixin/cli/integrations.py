@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 from click.shell_completion import get_completion_class
 
+from exf_weixin.admin import service as services
+from exf_weixin.admin import skill as skills
+from exf_weixin.admin.control import becomes_ready
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
-from exf_weixin.daemon.control import becomes_ready
 from exf_weixin.files import user_path
-from exf_weixin.install import service as services
-from exf_weixin.install import skill as skills
 
 
 @click.group(cls=Group)

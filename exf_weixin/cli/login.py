@@ -5,14 +5,14 @@ import time
 
 import click
 
+from exf_weixin.admin.status import weixin_state
+from exf_weixin.channels.weixin.client import HOLD_SECONDS
+from exf_weixin.channels.weixin.login import ENDED, Login, drawing
 from exf_weixin.cli.output import Command, Invocation, pass_invocation
 from exf_weixin.config import load_config
-from exf_weixin.daemon.record import wake
-from exf_weixin.daemon.status import weixin_state
 from exf_weixin.errors import UserError
 from exf_weixin.model import Json
-from exf_weixin.weixin.client import HOLD_SECONDS
-from exf_weixin.weixin.login import ENDED, Login, drawing
+from exf_weixin.presence import wake
 
 _WAIT_MILLISECONDS = 480_000
 _QR_CODES = 3

@@ -7,17 +7,17 @@ from typing import BinaryIO
 
 import click
 
-from exf_weixin.cli import roster
+from exf_weixin.admin import repair
+from exf_weixin.admin.editing import editing_queue
+from exf_weixin.admin.storage import open_store
 from exf_weixin.cli.output import Command, Invocation, pass_invocation
+from exf_weixin.config import roster
+from exf_weixin.core.context import Core
 from exf_weixin.credentials import load_credentials
-from exf_weixin.daemon.queue import editing_queue
-from exf_weixin.daemon.record import daemon_runs
-from exf_weixin.daemon.storage import open_store
-from exf_weixin.engine import operator
-from exf_weixin.engine.core import Core
 from exf_weixin.errors import UserError
 from exf_weixin.files import user_path
 from exf_weixin.model import MAX_TEXT_BYTES, TERMINAL, Exchange, Lane
+from exf_weixin.presence import daemon_runs
 from exf_weixin.text import checked_text, decode, too_large
 
 _LAST_ACTIVE = "last-active-user"
@@ -50,7 +50,7 @@ def send(run: Invocation, to: str | None, text: str | None, file: Path | None) -
 
     A note that is queued goes out later by itself: do not send it again.
     """
-    from exf_weixin.daemon.notes import send_note
+    from exf_weixin.admin.notes import send_note
 
     if text is None and file is None:
         raise click.UsageError("Give --text or --file.")
@@ -76,7 +76,7 @@ def inject(run: Invocation, text: str | None, file: Path | None, to: str | None)
     else:
         raise click.UsageError("Give one of --text and --file.")
     with editing_queue(run.home) as core:
-        keys = operator.inject(core, _contact(core, to), prompt)
+        keys = repair.inject(core, _contact(core, to), prompt)
     when = "" if daemon_runs(run.home) else " It runs once the daemon is started."
     run.emit({"key": keys[0], "keys": keys}, f"Queued as {', '.join(keys)}.{when}")
 

@@ -4,16 +4,16 @@ from contextlib import suppress
 
 import click
 
+from exf_weixin.admin.editing import editing_queue
+from exf_weixin.admin.status import weixin_state
 from exf_weixin.agents.programs import command_of, is_installed
-from exf_weixin.cli import login, roster
+from exf_weixin.cli import login
 from exf_weixin.cli.output import Invocation
-from exf_weixin.config import AgentSpec, Config, editing_config, load_config
-from exf_weixin.daemon.queue import editing_queue
-from exf_weixin.daemon.status import weixin_state
-from exf_weixin.engine import conversations
+from exf_weixin.config import AgentSpec, Config, editing_config, load_config, roster
 from exf_weixin.errors import AgentError, UserError
 from exf_weixin.home import Home
 from exf_weixin.presets import PRESETS
+from exf_weixin.queue import conversations
 
 
 def fill_gaps(run: Invocation, *, find_agents: bool) -> None:

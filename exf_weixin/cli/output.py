@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from exf_weixin.daemon.record import as_daemon_sees
 from exf_weixin.home import Home
+from exf_weixin.presence import as_daemon_sees
 
 
 class Invocation:

@@ -2,15 +2,15 @@
 
 import click
 
+from exf_weixin.admin import repair
+from exf_weixin.admin.editing import editing_queue
+from exf_weixin.admin.status import dead_entry, pending_entry
+from exf_weixin.admin.storage import open_store
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation, print_table
 from exf_weixin.config import editing_config, load_config
-from exf_weixin.daemon.queue import editing_queue
-from exf_weixin.daemon.record import daemon_runs, wake
-from exf_weixin.daemon.status import dead_entry, pending_entry
-from exf_weixin.daemon.storage import open_store
-from exf_weixin.engine import operator
 from exf_weixin.errors import UserError
 from exf_weixin.model import Json
+from exf_weixin.presence import daemon_runs, wake
 
 _key = click.option("--key", required=True, help="As `exf-weixin pending` shows it.")
 _force = click.option("--force", is_flag=True, help="For a held job, which may already have run.")
@@ -57,7 +57,7 @@ def dead(run: Invocation) -> None:
 def show(run: Invocation, key: str) -> None:
     """Show one job with its text."""
     with open_store(run.home, create=False) as store:
-        job, bot = operator.find(store, key), store.meta.get("bot", "")
+        job, bot = repair.find(store, key), store.meta.get("bot", "")
         files = [store.attachments.get(id).path for id in job.attachments]
     files += [str(run.home.outbox / job.file)] if job.file else []
     entry = {"status": job.status} | pending_entry(job, bot) | (dead_entry(job, bot) if job.reason else {})
@@ -91,7 +91,7 @@ def policy(run: Invocation, max_attempts: int | None, max_age_hours: float | Non
 def retry(run: Invocation, key: str, force: bool) -> None:
     """Run a dead letter or a held job again."""
     with editing_queue(run.home) as core:
-        operator.retry(core, key, force=force, daemon_runs=daemon_runs(run.home))
+        repair.retry(core, key, force=force, daemon_runs=daemon_runs(run.home))
     run.emit({"key": key, "status": "requeued"}, f"Requeued {key}.{_when(run)}")
 
 
@@ -103,10 +103,10 @@ def retry(run: Invocation, key: str, force: bool) -> None:
 def discard(run: Invocation, key: str, yes: bool, force: bool) -> None:
     """Archive a job for good. Its text is kept."""
     with editing_queue(run.home) as core:
-        operator.find(core.store, key)
+        repair.find(core.store, key)
         if not yes:
             raise UserError("needs_yes", "A discarded message can never be retried. Add --yes to confirm.")
-        operator.discard(core, key, force=force, daemon_runs=daemon_runs(run.home))
+        repair.discard(core, key, force=force, daemon_runs=daemon_runs(run.home))
     run.emit({"key": key, "status": "discarded", "preserved": True}, f"Discarded {key}. Its text is kept.")
 
 
@@ -120,7 +120,7 @@ def recover(run: Invocation, key: str, task_id: str, force: bool) -> None:
     if not (task_id := task_id.strip()):
         raise click.UsageError("--task-id is empty.")
     with editing_queue(run.home) as core:
-        operator.recover(core, key, task_id, force=force, daemon_runs=daemon_runs(run.home))
+        repair.recover(core, key, task_id, force=force, daemon_runs=daemon_runs(run.home))
     run.emit({"key": key, "status": "attached", "taskId": task_id}, f"Attached {task_id} to {key}.{_when(run)}")
 
 

@@ -2,8 +2,8 @@
 
 import click
 
+from exf_weixin.admin.status import report
 from exf_weixin.cli.output import Command, Invocation, pass_invocation
-from exf_weixin.daemon.status import report
 from exf_weixin.model import Json
 
 

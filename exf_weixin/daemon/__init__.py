@@ -1,1 +1,1 @@
-"""WeChat around the engine, and the life of the process that runs both."""
+"""The process that runs the engine with WeChat as its channel."""

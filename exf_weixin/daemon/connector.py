@@ -4,19 +4,19 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from exf_weixin.daemon.downloads import Downloads
-from exf_weixin.daemon.health import Health
+from exf_weixin.channels.weixin.account import Account
+from exf_weixin.channels.weixin.downloads import Downloads
+from exf_weixin.channels.weixin.receiver import Receiver
+from exf_weixin.channels.weixin.sender import Sender
+from exf_weixin.channels.weixin.typing_indicator import TypingIndicator
+from exf_weixin.core.context import Channel, Core
+from exf_weixin.core.health import Health
 from exf_weixin.daemon.housekeeping import DAY, tidy
-from exf_weixin.daemon.link import Link
-from exf_weixin.daemon.receiver import Receiver
-from exf_weixin.daemon.sender import Sender
-from exf_weixin.daemon.typing_indicator import TypingIndicator
-from exf_weixin.engine.core import Channel, Core
-from exf_weixin.engine.engine import Engine
-from exf_weixin.engine.sessions import AgentSource
-from exf_weixin.engine.tasks import Tasks, Workers
+from exf_weixin.engine import Engine
 from exf_weixin.home import Home
+from exf_weixin.queue.sessions import AgentSource
 from exf_weixin.store import Store
+from exf_weixin.tasks import Tasks, Workers
 
 _GRACE_SECONDS = 1.5
 _FLUSH_SECONDS = 1.0
@@ -28,23 +28,23 @@ class Connector(Channel):
         self,
         home: Home,
         store: Store,
-        link: Link,
+        account: Account,
         agents: AgentSource,
         health: Health,
         *,
         allow_first: bool = False,
         now: Callable[[], float] = time.time,
     ) -> None:
-        self._link, self._health = link, health
-        self._core = core = Core(home, store, link.settings, self, now)
+        self._account, self._health = account, health
+        self._core = core = Core(home, store, account.settings, self, now)
         self._engine = Engine(core, agents)
-        self._sender = Sender(core, link, health, self._engine.replies_ended)
-        self._receiver = Receiver(self._engine, link, self._sender, health, allow_first=allow_first)
-        self._downloads = Downloads(core, link, health, self._engine.refresh)
-        self._typing = TypingIndicator(store, link)
+        self._sender = Sender(core, account, health, self._engine.replies_ended)
+        self._receiver = Receiver(self._engine, account, self._sender, health, allow_first=allow_first)
+        self._downloads = Downloads(core, account, health, self._engine.refresh)
+        self._typing = TypingIndicator(store, account)
         self._polling: Workers[None] = Workers(lambda _, woken: self._receiver.run(self.refresh))
         self._chores = Tasks()
-        self._settings = link.settings()
+        self._settings = account.settings()
         self._tidied_at = 0.0
 
     async def start(self) -> None:
@@ -52,7 +52,7 @@ class Connector(Channel):
         await self._engine.start()
         self._sender.wake_all()
         self._downloads.wake_all()
-        self._chores.spawn(self._link.client.announce(running=True, seconds=10))
+        self._chores.spawn(self._account.client.announce(running=True, seconds=10))
 
     def listen(self) -> None:
         self._polling.wake(None)
@@ -67,9 +67,9 @@ class Connector(Channel):
 
     def refresh(self) -> None:
         """Take up what other processes have changed. Called when woken, and after every poll in case that was lost."""
-        before, self._settings = self._settings, self._link.settings()
-        self._health.report("config", self._link.config.problem)
-        if self._link.outdated:
+        before, self._settings = self._settings, self._account.settings()
+        self._health.report("config", self._account.config.problem)
+        if self._account.outdated:
             self._chores.spawn(self._reconnect())
         if self._core.store.changed_elsewhere() or before != self._settings:
             self._engine.refresh()
@@ -84,7 +84,7 @@ class Connector(Channel):
         await self._engine.close(_GRACE_SECONDS)
         await asyncio.gather(self._sender.drain(_FLUSH_SECONDS), self._typing.workers.tasks.join(_FLUSH_SECONDS))
         await asyncio.gather(self._sender.close(), self._typing.workers.close())
-        await self._link.client.announce(running=False, seconds=0.5)
+        await self._account.client.announce(running=False, seconds=0.5)
 
     def prepare_replies(self, contact: str) -> None:
         self._sender.prepare(contact)
@@ -103,9 +103,9 @@ class Connector(Channel):
         self._health.report("storage", f"Cannot write to {self._core.home.root}: {error}. {fix}" if error else None)
 
     async def _reconnect(self) -> None:
-        if not self._link.outdated:
+        if not self._account.outdated:
             return
-        old = self._link.reconnect()
+        old = self._account.reconnect()
         await self._polling.tasks.cancel()
         self._health.update(staleLogin=None)
         await self._receiver.adopt_account()

@@ -10,15 +10,15 @@ from filelock import FileLock, Timeout
 
 from exf_weixin import __version__
 from exf_weixin.agents import Agents
-from exf_weixin.daemon import control, logs
+from exf_weixin.channels.weixin.account import Account
+from exf_weixin.channels.weixin.client import WeChatError
+from exf_weixin.core.health import Health
+from exf_weixin.daemon import agent_processes, logs
 from exf_weixin.daemon.connector import Connector
-from exf_weixin.daemon.health import Health
-from exf_weixin.daemon.link import Link
-from exf_weixin.daemon.storage import open_store
-from exf_weixin.engine.tasks import log_fault, on_signals
 from exf_weixin.errors import UserError
 from exf_weixin.home import Home
-from exf_weixin.weixin.client import WeChatError
+from exf_weixin.store import Store
+from exf_weixin.tasks import log_fault, on_signals
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,6 @@ class _Doorbell(asyncio.DatagramProtocol):
 
 
 def run(home: Home, *, once: bool, allow_first: bool, verbose: bool) -> None:
-    control.check_startable(home)
     try:
         held = FileLock(home.daemon_lock, mode=0o600).acquire(timeout=_LOCK_SECONDS)
     except Timeout:
@@ -46,7 +45,7 @@ def run(home: Home, *, once: bool, allow_first: bool, verbose: bool) -> None:
         logs.configure(home.log, to_stderr=bool(sys.stderr and sys.stderr.isatty()), verbose=verbose)
         _make_private(home)
         log.info("exf-weixin %s starting", __version__)
-        control.end_agents(home)
+        agent_processes.end_agents(home)
         try:
             # One process at a time drains the outbox; a `send` that is doing so ends within seconds.
             with FileLock(home.outbox_lock, mode=0o600):
@@ -58,11 +57,13 @@ def run(home: Home, *, once: bool, allow_first: bool, verbose: bool) -> None:
 
 
 async def _serve(home: Home, health: Health, *, once: bool, allow_first: bool) -> None:
-    loop, link, stopping = asyncio.get_running_loop(), Link(home), asyncio.Event()
+    loop, account, stopping = asyncio.get_running_loop(), Account(home), asyncio.Event()
     loop.set_exception_handler(lambda _, context: log_fault("a callback", context.get("exception") or Exception()))
     on_signals(stopping.set)
-    with open_store(home) as store:
-        connector = Connector(home, store, link, Agents(control.process_mark(home)), health, allow_first=allow_first)
+    with Store.open(home.database) as store:
+        connector = Connector(
+            home, store, account, Agents(agent_processes.process_mark(home)), health, allow_first=allow_first
+        )
 
         def rung() -> None:
             if home.stop_request.exists():
@@ -93,7 +94,7 @@ async def _serve(home: Home, health: Health, *, once: bool, allow_first: bool) -
         finally:
             doorbell.close()
             await connector.close()
-            await link.client.close()
+            await account.client.close()
 
 
 def _make_private(home: Home) -> None:

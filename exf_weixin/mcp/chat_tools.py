@@ -31,8 +31,8 @@ Summary = Annotated[
 
 
 class ChatTools:
-    def __init__(self, codex: AgentSpec, owner: str, turns: Turns) -> None:
-        self._codex, self._owner, self._turns = codex, owner, turns
+    def __init__(self, codex: AgentSpec, mark: str, turns: Turns) -> None:
+        self._codex, self._mark, self._turns = codex, mark, turns
 
     async def chat(
         self,
@@ -74,7 +74,7 @@ class ChatTools:
         return await self._ask(call, Turn(checked_text(prompt), context=f"File: {path}", files=[path]), settings)
 
     async def _ask(self, call: Context, question: Turn, settings: Json) -> str:
-        session = CodexSession(self._codex, self._owner, settings)
+        session = CodexSession(self._codex, self._mark, settings)
         turn = self._turns.start(session, question._replace(conversation=Conversation(cwd=str(Path.cwd()))))
         if await turn.wait(call, enough=lambda: turn.seconds_in_trouble >= UNREACHABLE_SECONDS):
             return turn.task.result().text

@@ -14,7 +14,6 @@ from mcp.types import ToolAnnotations
 
 from exf_weixin import __version__
 from exf_weixin.config import AgentSpec
-from exf_weixin.engine.tasks import on_signals
 from exf_weixin.errors import AgentError, Outcome, UserError
 from exf_weixin.home import Home
 from exf_weixin.mcp.chat_tools import ChatTools
@@ -22,6 +21,7 @@ from exf_weixin.mcp.selection import Selection
 from exf_weixin.mcp.task_tools import TaskTools
 from exf_weixin.mcp.turns import Turns
 from exf_weixin.mcp.weixin_tools import WeixinTools
+from exf_weixin.tasks import on_signals
 
 _INSTRUCTIONS = (
     "Reaches the Codex chats on this computer and the user's own WeChat. To continue a chat: codex_list_tasks, let the"
@@ -54,9 +54,9 @@ async def _serve(home: Home) -> None:
 
 
 def build_server(home: Home, codex: AgentSpec, turns: Turns) -> MCPServer:
-    owner = f"mcp/{os.getpid()}"
-    tasks = TaskTools(codex, owner, Selection(home), turns)
-    chats = ChatTools(codex, owner, turns)
+    mark = f"mcp/{os.getpid()}"
+    tasks = TaskTools(codex, mark, Selection(home), turns)
+    chats = ChatTools(codex, mark, turns)
     weixin = WeixinTools(home)
     tools: list[tuple[str, str, _Tool, ToolAnnotations]] = [
         ("codex_list_tasks", "List Codex chats", tasks.list, _READS),

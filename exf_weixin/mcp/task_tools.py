@@ -21,8 +21,8 @@ WAIT_SECONDS = 88.0
 
 
 class TaskTools:
-    def __init__(self, codex: AgentSpec, owner: str, selection: Selection, turns: Turns) -> None:
-        self._codex, self._owner, self._selection, self._turns = codex, owner, selection, turns
+    def __init__(self, codex: AgentSpec, mark: str, selection: Selection, turns: Turns) -> None:
+        self._codex, self._mark, self._selection, self._turns = codex, mark, selection, turns
         self._running: dict[str, WatchedTurn] = {}  # by chat
         self._unreported: dict[str, WatchedTurn] = {}  # turns that outlived their call
 
@@ -32,7 +32,7 @@ class TaskTools:
         Call this when the user says "Codex任务" or asks which Codex chats or tasks there are. Show them every number
         with its title, and let them choose. Changes no chat.
         """
-        chats = await list_chats(self._codex, self._owner)
+        chats = await list_chats(self._codex, self._mark)
         self._selection.remember_list([chat.id for chat in chats])
         selected = self._selection.selected()
         return as_json(
@@ -53,7 +53,7 @@ class TaskTools:
         Call this when the user answers the list with a number; never guess one. The numbers are those last listed, even
         if the order has changed since. The choice is kept across restarts. Sends nothing to Codex.
         """
-        chat = await find_chat(self._codex, self._owner, self._selection.numbered(number))
+        chat = await find_chat(self._codex, self._mark, self._selection.numbered(number))
         self._selection.select(chat.id)
         return as_json({"selected": True, "title": chat.title})
 
@@ -66,7 +66,7 @@ class TaskTools:
         """
         chat_id = self._selected()
         running = self._running.get(chat_id)
-        status = await chat_status(self._codex, self._owner, chat_id)
+        status = await chat_status(self._codex, self._mark, chat_id)
         ours = running and status.latest_turn_status == "unfinished"
         result = {
             "title": status.title,
@@ -91,11 +91,11 @@ class TaskTools:
         """
         deadline = time.monotonic() + WAIT_SECONDS
         text, chat_id = checked_text(message), self._selected()
-        chat = await find_chat(self._codex, self._owner, chat_id)
+        chat = await find_chat(self._codex, self._mark, chat_id)
         if chat_id in self._running:
             return as_json({"state": "writer_busy", "reply": "", "error": "The previous message is still running."})
         conversation = Conversation(cwd=chat.cwd, session_id=chat_id, pinned=True)
-        turn = self._turns.start(open_session(self._codex, self._owner), Turn(text, conversation))
+        turn = self._turns.start(open_session(self._codex, self._mark), Turn(text, conversation))
         self._running[chat_id] = turn
         turn.task.add_done_callback(lambda _: self._running.pop(chat_id))
         self._unreported.pop(chat_id, None)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from exf_weixin.daemon.notes import send_note
-from exf_weixin.daemon.status import report
+from exf_weixin.admin.notes import send_note
+from exf_weixin.admin.status import report
 from exf_weixin.home import Home
 from exf_weixin.mcp.paths import existing_file
 from exf_weixin.mcp.results import as_json

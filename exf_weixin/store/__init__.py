@@ -14,7 +14,7 @@ from exf_weixin.store.attachments import Attachments
 from exf_weixin.store.contacts import Contacts, Drafts
 from exf_weixin.store.conversations import Conversations
 from exf_weixin.store.delivery import Delivery
-from exf_weixin.store.jobs import Errands, Jobs
+from exf_weixin.store.jobs import Jobs, SlowCommands
 from exf_weixin.store.meta import Meta
 from exf_weixin.store.outbox import Outbox
 from exf_weixin.store.pruning import Pruning
@@ -43,7 +43,7 @@ class Store:
         self.drafts = Drafts(db)
         self.conversations = Conversations(db)
         self.jobs = Jobs(db)
-        self.errands = Errands(db)
+        self.slow_commands = SlowCommands(db)
         self.attachments = Attachments(db)
         self.approvals = Approvals(db)
         self.outbox = Outbox(db)

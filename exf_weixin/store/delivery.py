@@ -48,12 +48,12 @@ class Delivery(Table):
         sql = "UPDATE pieces SET refusals = ?1 WHERE contact = ?2 AND bubble_id IS NULL AND refusals > ?1"
         self._run(sql, most, contact)
 
-    def fix(self, contact: str, client_id: str, item: Json, pieces: Sequence[Piece], buries: int | None) -> Bubble:
+    def fix(self, contact: str, client_id: str, item: Json, pieces: Sequence[Piece], tests_piece: int | None) -> Bubble:
         sql = "INSERT INTO bubbles (contact, client_id, item, buries) VALUES (?, ?, ?, ?)"
-        id = self._insert(sql, contact, client_id, as_json(item), buries)
+        id = self._insert(sql, contact, client_id, as_json(item), tests_piece)
         for piece in pieces:
             self._run("UPDATE pieces SET bubble_id = ? WHERE id = ?", id, piece.id)
-        return Bubble(id, contact, client_id, item, buries)
+        return Bubble(id, contact, client_id, item, tests_piece)
 
     def in_flight(self, contact: str) -> Bubble | None:
         row = self._row(

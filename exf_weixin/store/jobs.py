@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from exf_weixin.model import Errand, Invoke, Job, Lane, Reason, Status
+from exf_weixin.model import Invoke, Job, Lane, Reason, SlowCommand, Status
 from exf_weixin.store.table import Table, as_json
 
 _LIVE = "status IN ('queued', 'held')"
@@ -97,16 +97,16 @@ class Jobs(Table):
         return [_job(row) for row in self._run(f"SELECT {_BRIEF} FROM jobs {condition}", *values)]
 
 
-class Errands(Table):
+class SlowCommands(Table):
     def add(self, lane: Lane, conversation_id: int, name: str, arguments: Sequence[str]) -> None:
         self._run("INSERT INTO errands VALUES (NULL, ?, ?, ?, ?, ?)", *lane, conversation_id, name, as_json(arguments))
 
     def lanes(self) -> list[Lane]:
         return [Lane(*row) for row in self._run("SELECT DISTINCT contact, agent_id FROM errands")]
 
-    def first(self, lane: Lane) -> Errand | None:
+    def first(self, lane: Lane) -> SlowCommand | None:
         row = self._row("SELECT * FROM errands WHERE contact = ? AND agent_id = ? ORDER BY id LIMIT 1", *lane)
-        return Errand(row[0], lane, row[3], row[4], tuple(json.loads(row[5]))) if row else None
+        return SlowCommand(row[0], lane, row[3], row[4], tuple(json.loads(row[5]))) if row else None
 
     def remove(self, id: int) -> None:
         self._run("DELETE FROM errands WHERE id = ?", id)

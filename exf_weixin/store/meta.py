@@ -4,6 +4,8 @@ from typing import Any
 
 from exf_weixin.store.table import Table
 
+NODE_IMPORTED_AT = "node_imported_at"
+
 
 class Meta(Table):
     def get(self, key: str, default: Any = None) -> Any:

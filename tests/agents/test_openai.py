@@ -1,10 +1,10 @@
 import pytest
 
-from exf_weixin import phrases
 from exf_weixin.agents.base import Turn
 from exf_weixin.agents.openai import open_session, system_proxy
 from exf_weixin.config import AgentSpec
 from exf_weixin.errors import Cause, Outcome
+from exf_weixin.phrases import about_jobs
 from tests.support.fakes.server import DROP, FakeServer, Response
 from tests.support.host import RecordingHost, failure
 
@@ -68,7 +68,7 @@ async def test_a_key_that_is_not_set_is_named(provider):
 async def test_thoughts_are_taken_out_and_a_cut_answer_says_so(provider):
     provider.faults["completions"].append(completion("<think>hm</think>\n\nthe start", "length"))
     answer = await provider.run()
-    assert (answer.text, answer.thinking) == (f"the start\n\n{phrases.CUT_SHORT}", "hm")
+    assert (answer.text, answer.thinking) == (f"the start\n\n{about_jobs.CUT_SHORT}", "hm")
 
 
 async def test_a_file_is_embedded_or_the_user_is_told(provider, tmp_path):

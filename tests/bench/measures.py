@@ -11,13 +11,13 @@ from pathlib import Path
 
 import psutil
 
+from exf_weixin.channels.weixin.budget import PIECE_CHARS
+from exf_weixin.channels.weixin.markdown import rewrite
+from exf_weixin.channels.weixin.messages import text_item
+from exf_weixin.channels.weixin.shaping import shape
+from exf_weixin.channels.weixin.splitting import split
 from exf_weixin.model import Invoke, Job, Reason, Reply, ReplyKind, Status
 from exf_weixin.store import Store
-from exf_weixin.weixin.budget import PIECE_CHARS
-from exf_weixin.weixin.markdown import rewrite
-from exf_weixin.weixin.messages import text_item
-from exf_weixin.weixin.shaping import shape
-from exf_weixin.weixin.splitting import split
 from tests.bench import rig
 from tests.support.bridge import EXF_WEIXIN, until
 from tests.support.fakes.ilink import OWNER

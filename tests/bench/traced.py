@@ -10,10 +10,10 @@ sys.modules["httpx._main"] = sys.modules["opentelemetry"] = None  # as `daemon r
 
 from exf_weixin.agents.acp.session import AcpSession  # noqa: E402
 from exf_weixin.agents.exflower import ExFlowerSession  # noqa: E402
+from exf_weixin.channels.weixin.client import ILink  # noqa: E402
 from exf_weixin.cli import main  # noqa: E402
-from exf_weixin.engine.core import Core  # noqa: E402
-from exf_weixin.engine.turns import Attempt  # noqa: E402
-from exf_weixin.weixin.client import ILink  # noqa: E402
+from exf_weixin.core.context import Core  # noqa: E402
+from exf_weixin.queue.attempts import Attempt  # noqa: E402
 
 marks = []
 

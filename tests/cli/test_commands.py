@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from exf_weixin.admin.control import process_mark
 from exf_weixin.agents.reaper import MARK
-from exf_weixin.daemon.control import process_mark
 from exf_weixin.home import Home
 from tests.support.bridge import ACP_AGENT, alive, until
 from tests.support.fakes.ilink import OWNER

@@ -10,8 +10,8 @@ import time
 import psutil
 import pytest
 
-from exf_weixin import phrases
 from exf_weixin.daemon.housekeeping import DAY
+from exf_weixin.phrases import about_files
 from exf_weixin.store import Store
 from tests.support.bridge import alive, until
 from tests.support.fakes.ilink import OWNER, FakeILink
@@ -116,7 +116,7 @@ def test_a_file_that_cannot_be_passed_on_gets_one_reply_and_harms_nothing_else(b
     wechat.say("@项项 read them")
     bridge.start()
     bridge.reads("read them")
-    assert wechat.transcript().count(phrases.file_damaged("bad.bin")) == 1
+    assert wechat.transcript().count(about_files.file_damaged("bad.bin")) == 1
     assert [path.name[-8:] for path in (bridge.home / "inbox").iterdir()] == ["good.bin"]
 
 

@@ -6,9 +6,9 @@ import time
 
 from exf_weixin.agents.base import Session
 from exf_weixin.config import parse_config
-from exf_weixin.engine.core import Channel, Core
-from exf_weixin.engine.engine import Engine
-from exf_weixin.engine.settings import Settings
+from exf_weixin.core.context import Channel, Core
+from exf_weixin.core.settings import Settings
+from exf_weixin.engine import Engine
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.home import Home
 from exf_weixin.model import Answer, Chat, Incoming, Option, Permission

@@ -2,9 +2,9 @@
 
 import pytest
 
-from exf_weixin import phrases
-from exf_weixin.engine import approvals
 from exf_weixin.model import TERMINAL, Decision, Permission, Quote
+from exf_weixin.phrases import about_questions
+from exf_weixin.questions import approvals
 from tests.engine.chat import GUEST, OWNER
 
 pytestmark = pytest.mark.anyio
@@ -51,7 +51,7 @@ async def test_a_guests_turn_is_named_and_never_granted_for_good(chat):
 
 async def test_an_answer_written_before_the_request_arrived_does_not_count(chat):
     await chat.say("@dev ask make")
-    assert await chat.say("/approve 1", age=5) == phrases.not_seen_yet(1)
+    assert await chat.say("/approve 1", age=5) == about_questions.not_seen_yet(1)
     assert chat.decisions == []
 
 
@@ -74,7 +74,7 @@ async def test_a_yes_for_a_request_that_ended_does_not_land_on_the_next(chat, en
     chat.raw["approvalTimeoutSeconds"] = 600
     await chat.say("/skip", "ask rm -r data", contact=GUEST)
     assert "#2" in await chat.say("同意")
-    assert await chat.say("/approve 1") == phrases.no_such_request(1)
+    assert await chat.say("/approve 1") == about_questions.no_such_request(1)
     assert ONCE not in chat.decisions
 
 
@@ -88,15 +88,17 @@ async def test_the_timeout_runs_from_delivery_and_an_undelivered_request_is_with
 
 
 def test_a_request_shows_all_of_its_command_and_nothing_in_it_can_hide_the_rest():
-    summary = phrases.request_summary(Permission("ls", "ls\n```\n\u202erm -rf ~\r\x1b[2K"))
-    assert "````\nls\n```\n\\u202erm -rf ~\\r\\x1b[2K\n````" in phrases.permission_request(1, "dev", summary, None, 600)
+    summary = about_questions.request_summary(Permission("ls", "ls\n```\n\u202erm -rf ~\r\x1b[2K"))
+    assert "````\nls\n```\n\\u202erm -rf ~\\r\\x1b[2K\n````" in about_questions.permission_request(
+        1, "dev", summary, None, 600
+    )
 
 
 @pytest.mark.parametrize(("shown_ago", "written_ago"), [(7300, 7200), (700, 0)])
 async def test_a_yes_from_or_for_the_time_that_the_computer_slept_grants_nothing(chat, shown_ago, written_ago):
     await chat.say("@dev ask make")
     chat.store._db.execute("UPDATE replies SET ended_at = ended_at - ?", (shown_ago,))
-    assert phrases.answered_too_late(1) in await chat.say("同意", age=written_ago)
+    assert about_questions.answered_too_late(1) in await chat.say("同意", age=written_ago)
     assert chat.decisions == [DENY]
 
 

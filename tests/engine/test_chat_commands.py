@@ -2,17 +2,17 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from exf_weixin import phrases
 from exf_weixin.config.schema import COMMANDS
 from exf_weixin.errors import Cause
 from exf_weixin.model import Reason
+from exf_weixin.phrases import about_commands, about_jobs, about_workspace
 from tests.engine.chat import GUEST
 
 pytestmark = pytest.mark.anyio
 
 
 def test_every_cause_and_reason_has_its_phrase():
-    assert (set(phrases.CAUSES), set(phrases.REASONS)) == (set(Cause), set(Reason))
+    assert (set(about_jobs.CAUSES), set(about_jobs.REASONS)) == (set(Cause), set(Reason))
 
 
 async def test_help_names_every_command(chat):
@@ -96,11 +96,11 @@ async def test_the_bare_words_work_only_right_after_a_notice(chat):
 async def test_begin_collects_until_done_and_cancel_drops_it(chat):
     await chat.say("/begin", "@红红 one", "@项项 two")
     await chat.restart()
-    assert phrases.collected(2) in await chat.say("/status") and chat.calls == []
+    assert about_commands.collected(2) in await chat.say("/status") and chat.calls == []
     await chat.say("/done")
     await chat.say("/begin", "dropped", "/cancel", "plain")
     assert chat.calls == [("hong", "one\n\n@项项 two"), ("hong", "plain")]
-    assert await chat.say("/done") == phrases.NOT_BEGUN
+    assert await chat.say("/done") == about_commands.NOT_BEGUN
 
 
 async def test_config_applies_from_the_next_message_and_outlives_new(chat):
@@ -126,7 +126,7 @@ async def test_codex_continues_the_chat_that_had_that_number(chat):
     await chat.say("/config codex set model Large")
     assert "2. title 2" in await chat.say("/codex 1")
     chat.chats.reverse()
-    assert await chat.say("7") == phrases.no_such_chat(2)
+    assert await chat.say("7") == about_workspace.no_such_chat(2)
     await chat.say("2", "1")
     conversation = chat.last_turn.conversation
     assert (chat.calls, conversation.session_id, conversation.pinned) == ([("codex", "1")], "chat-2", True)
@@ -135,7 +135,7 @@ async def test_codex_continues_the_chat_that_had_that_number(chat):
 
 async def test_a_command_that_was_received_is_answered_after_a_restart(chat):
     await chat.say("@dev one")
-    chat.store.errands.add(("owner", "dev"), 1, "options", ())
+    chat.store.slow_commands.add(("owner", "dev"), 1, "options", ())
     await chat.restart()
     assert "model" in chat.replies[-1].text
 
@@ -149,7 +149,7 @@ ARGUMENTS = st.lists(
 @given(name=st.sampled_from([name for name in COMMANDS if name != "get"]), words=ARGUMENTS)
 async def test_any_command_with_any_argument_gets_a_proper_reply(chat, name, words):
     shown = await chat.say(f"/{name} {' '.join(words)}")
-    assert shown and phrases.NOT_UNDERSTOOD not in shown
+    assert shown and about_commands.NOT_UNDERSTOOD not in shown
 
 
 async def test_retry_all_leaves_out_what_was_skipped_and_old_dead_letters_until_they_are_listed(chat):

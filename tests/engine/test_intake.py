@@ -2,10 +2,10 @@
 
 import pytest
 
-from exf_weixin import phrases
-from exf_weixin.engine import intake
-from exf_weixin.engine.commands import HANDLERS
+from exf_weixin.chat import intake
+from exf_weixin.chat.commands import HANDLERS
 from exf_weixin.model import MAX_FILE_BYTES, Answer, Media, Quote, Reason, Unreadable
+from exf_weixin.phrases import about_agents, about_commands, about_files, about_jobs, for_agents
 from tests.engine.chat import GUEST, OWNER
 
 pytestmark = pytest.mark.anyio
@@ -35,13 +35,13 @@ async def test_one_of_several_mentioned_agents_failing_never_repeats_the_other(c
 
 async def test_a_guest_learns_nothing_of_closed_agents_or_of_this_computer(chat):
     assert "ops" not in await chat.say("/agents", "/help", contact=GUEST)
-    assert await chat.say("@ops hi", contact=GUEST) == phrases.unknown_agent("ops", ["项项", "红红", "dev"])
+    assert await chat.say("@ops hi", contact=GUEST) == about_agents.unknown_agent("ops", ["项项", "红红", "dev"])
     await chat.say("@dev @ops hi", "/pass ops hi", "/use ops", contact=GUEST)
     assert chat.calls == []
     assert "/secret/path" not in await chat.say("@dev refuse", contact=GUEST)
     assert "/secret/path" in await chat.say("@dev refuse")
     for command in ("/cwd", "/get a", "/codex", "/approve", "/deny", "/config set model Large"):
-        assert await chat.say(command, contact=GUEST) == phrases.OWNER_ONLY
+        assert await chat.say(command, contact=GUEST) == about_commands.OWNER_ONLY
 
 
 async def test_history_is_clipped_and_keeps_the_persons_own_words(chat):
@@ -58,17 +58,17 @@ async def test_history_is_clipped_and_keeps_the_persons_own_words(chat):
 
 async def test_stale_messages_get_one_notice_and_a_stale_retry_runs_nothing(chat):
     shown = await chat.say("@项项 deploy", "@红红 publish", age=7200)
-    assert shown == phrases.stale(["deploy", "publish"]) and chat.dead_reasons == [Reason.STALE] * 2
-    assert await chat.say("/retry all", age=7200) == phrases.STALE_COMMAND
+    assert shown == about_jobs.stale(["deploy", "publish"]) and chat.dead_reasons == [Reason.STALE] * 2
+    assert await chat.say("/retry all", age=7200) == about_commands.STALE_COMMAND
     chat.raw["staleAfterMinutes"] = 0
     await chat.say("@dev old", age=7200)
     assert chat.calls == [("dev", "old")]
 
 
 async def test_the_limits_are_named(chat):
-    assert await chat.say("@项项 " + "x" * 10**6) == phrases.TEXT_TOO_LONG
+    assert await chat.say("@项项 " + "x" * 10**6) == about_commands.TEXT_TOO_LONG
     assert "100 MiB" in await chat.say("", media=(Media("big", {}, MAX_FILE_BYTES + 1),))
-    assert await chat.say("@项项 hold", *["more"] * 1000) == phrases.QUEUE_FULL
+    assert await chat.say("@项项 hold", *["more"] * 1000) == about_commands.QUEUE_FULL
     assert chat.store.jobs.count_live() == 1000
 
 
@@ -78,13 +78,13 @@ async def test_a_fault_in_one_message_costs_no_other(chat, monkeypatch):
         raise KeyError
 
     monkeypatch.setitem(HANDLERS, "help", broken)
-    assert phrases.NOT_UNDERSTOOD in await chat.say("@项项 one", "/help", "two")
+    assert about_commands.NOT_UNDERSTOOD in await chat.say("@项项 one", "/help", "two")
     assert chat.calls == [("xiang", "one"), ("xiang", "two")]
 
 
 @pytest.mark.parametrize("kind", Unreadable)
 async def test_what_cannot_be_read_is_said_to_be_so(chat, kind):
-    assert await chat.say("", unreadable=(kind, kind)) == phrases.UNREADABLE[kind]
+    assert await chat.say("", unreadable=(kind, kind)) == about_files.UNREADABLE[kind]
 
 
 async def test_a_quote_goes_to_its_author_and_is_never_a_command(chat):
@@ -104,8 +104,8 @@ async def test_a_quote_never_crosses_to_another_contact(chat, quoted):
     show_as_bubble(chat, chat.replies[-1], "77")
     shown = await chat.say("@红红 repeat it", "/pass 红红", contact=GUEST, quote=Quote(quoted))
     assert (
-        phrases.QUOTE_LEFT_OUT in shown
-        and phrases.QUOTE_NEEDED in shown
+        about_files.QUOTE_LEFT_OUT in shown
+        and about_files.QUOTE_NEEDED in shown
         and "private" not in shown + chat.last_turn.content
     )
 
@@ -113,8 +113,8 @@ async def test_a_quote_never_crosses_to_another_contact(chat, quoted):
 async def test_with_a_lost_quote_and_no_mention_nobody_is_guessed(chat):
     await chat.say("@项项")
     for needs_its_quote in ("/new", "@红红"):
-        assert await chat.say(needs_its_quote, quote=Quote("404")) == phrases.QUOTE_NEEDED
-    assert await chat.say("delete that", quote=Quote("404")) == phrases.QUOTE_UNRESOLVED
+        assert await chat.say(needs_its_quote, quote=Quote("404")) == about_files.QUOTE_NEEDED
+    assert await chat.say("delete that", quote=Quote("404")) == about_files.QUOTE_UNRESOLVED
     assert chat.calls == []
     await chat.say("/more", "重试")
     assert chat.calls == [("xiang", "delete that")]
@@ -124,7 +124,7 @@ async def test_files_wait_for_words_for_half_an_hour(chat, monkeypatch):
     monkeypatch.setattr(intake, "QUIET_SECONDS", 0.05)
     await chat.say("", media=(Media("old.pdf", {}),), age=1900)
     await chat.say("", media=(Media("a.pdf", {}), Media("b.pdf", {})))
-    await chat.until(lambda: phrases.files_waiting(["a.pdf", "b.pdf"]) in [reply.text for reply in chat.replies])
+    await chat.until(lambda: about_files.files_waiting(["a.pdf", "b.pdf"]) in [reply.text for reply in chat.replies])
     await chat.say("@项项 read them")
     assert chat.calls == []
     for id, change in ((2, {"path": "/inbox/a.pdf"}), (3, {"failed": True})):
@@ -132,12 +132,15 @@ async def test_files_wait_for_words_for_half_an_hour(chat, monkeypatch):
     chat.engine.refresh()
     await chat.say("and now")
     first, second = (turn for _, turn in chat.turns)
-    assert first.context == f"{phrases.attached('/inbox/a.pdf')}\n{phrases.not_attached('b.pdf')}" and not second.files
+    assert (
+        first.context == f"{for_agents.attached('/inbox/a.pdf')}\n{for_agents.not_attached('b.pdf')}"
+        and not second.files
+    )
 
 
 async def test_with_no_inbox_no_file_is_kept(chat):
     chat.raw["inboxDir"] = None
-    assert await chat.say("", media=(Media("a.pdf", {}),)) == phrases.NO_INBOX
+    assert await chat.say("", media=(Media("a.pdf", {}),)) == about_files.NO_INBOX
     assert chat.store.attachments.unsettled() == []
 
 

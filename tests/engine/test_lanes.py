@@ -4,7 +4,8 @@ import sqlite3
 
 import pytest
 
-from exf_weixin.engine import core, operator
+from exf_weixin.admin import repair
+from exf_weixin.core import context as core
 from exf_weixin.errors import UserError
 from exf_weixin.model import Answer, Invoke, Reason, Status
 from tests.engine.chat import GUEST, OWNER
@@ -44,8 +45,8 @@ async def test_what_was_removed_meanwhile_does_not_run(chat):
     del chat.raw["agents"]["xiang"], chat.raw["allowFrom"]
     await chat.release()
     assert len(chat.turns) == 2 and set(chat.dead_reasons) == {Reason.AGENT_REMOVED, Reason.CONTACT_REMOVED}
-    assert refusal(chat, operator.retry, "m1", force=True, daemon_runs=True) == "agent_removed"
-    assert refusal(chat, operator.retry, "m3", force=True, daemon_runs=True) == "contact_removed"
+    assert refusal(chat, repair.retry, "m1", force=True, daemon_runs=True) == "agent_removed"
+    assert refusal(chat, repair.retry, "m3", force=True, daemon_runs=True) == "contact_removed"
 
 
 async def test_an_answer_that_cannot_be_stored_is_kept_until_it_can(chat, monkeypatch):
@@ -71,24 +72,22 @@ async def test_half_a_character_in_an_answer_is_no_obstacle(chat):
 async def test_the_operators_refusals_change_nothing(chat):
     await chat.say("@项项 lose", "@dev lose", "@红红 hold", "@ops fine")
     flags = {"force": False, "daemon_runs": True}
-    assert (
-        refusal(chat, operator.retry, "m0", **flags) == refusal(chat, operator.discard, "m0", **flags) == "needs_force"
-    )
-    assert refusal(chat, operator.retry, "m2", **flags) == "running"
-    assert refusal(chat, operator.retry, "m2", force=False, daemon_runs=False) == "needs_force"
-    assert refusal(chat, operator.retry, "m3", **flags) == "finished"
-    assert refusal(chat, operator.retry, "m9", **flags) == "unknown_key"
-    assert refusal(chat, operator.recover, "m1", "task", daemon_runs=True) == "not_exflower"
-    operate(chat, operator.discard, "m0", force=True, daemon_runs=True)
-    assert refusal(chat, operator.recover, "m0", "task", daemon_runs=True) == "discarded"
+    assert refusal(chat, repair.retry, "m0", **flags) == refusal(chat, repair.discard, "m0", **flags) == "needs_force"
+    assert refusal(chat, repair.retry, "m2", **flags) == "running"
+    assert refusal(chat, repair.retry, "m2", force=False, daemon_runs=False) == "needs_force"
+    assert refusal(chat, repair.retry, "m3", **flags) == "finished"
+    assert refusal(chat, repair.retry, "m9", **flags) == "unknown_key"
+    assert refusal(chat, repair.recover, "m1", "task", daemon_runs=True) == "not_exflower"
+    operate(chat, repair.discard, "m0", force=True, daemon_runs=True)
+    assert refusal(chat, repair.recover, "m0", "task", daemon_runs=True) == "discarded"
 
 
 async def test_an_injection_is_never_a_command_and_switches_nothing(chat):
-    assert refusal(chat, operator.inject, OWNER, "hello") == "no_agent"
-    assert refusal(chat, operator.inject, GUEST, "@ops hello") == "unknown_agent"
+    assert refusal(chat, repair.inject, OWNER, "hello") == "no_agent"
+    assert refusal(chat, repair.inject, GUEST, "@ops hello") == "unknown_agent"
     await chat.say("@项项")
-    operate(chat, operator.inject, OWNER, "@红红 /new")
-    operate(chat, operator.inject, OWNER, "/cancel all")
+    operate(chat, repair.inject, OWNER, "@红红 /new")
+    operate(chat, repair.inject, OWNER, "/cancel all")
     await chat.say("typed")
     assert sorted(chat.calls) == [("hong", "/new"), ("xiang", "/cancel all"), ("xiang", "typed")]
 
@@ -127,6 +126,6 @@ async def test_an_owner_who_becomes_a_guest_keeps_no_session_with_its_standing_g
 
 
 async def test_waiting_for_a_turn_that_cannot_reach_its_model_ends(chat, monkeypatch):
-    monkeypatch.setattr("exf_weixin.engine.engine.STALL_SECONDS", 0.01)
+    monkeypatch.setattr("exf_weixin.engine.STALL_SECONDS", 0.01)
     assert "连不上模型" in await chat.say("@codex stall")
     assert (await chat.engine.settle()).cause.code == "model_unreachable"

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from exf_weixin import phrases
-from exf_weixin.engine.outgoing import NotSent, shown_name, stage_from_directory
+from exf_weixin.core.outgoing import NotSent, shown_name, stage_from_directory
 from exf_weixin.home import Home
 from exf_weixin.model import MAX_FILE_BYTES, Answer, Image
+from exf_weixin.phrases import about_files
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def fetch(home, path):
 def test_nothing_leaves_from_outside_the_directory_or_from_any_home(home, path):
     with pytest.raises(NotSent) as refusal:
         fetch(home, path)
-    assert str(refusal.value) == phrases.file_outside(Path(path).name)
+    assert str(refusal.value) == about_files.file_outside(Path(path).name)
 
 
 @pytest.mark.parametrize("path", ["nothing", "pipe", ".", "a\0b", "x" * 5000])
@@ -70,12 +70,12 @@ async def test_an_agents_images_and_links_follow_its_answer(chat):
     await chat.say("@dev draw")
     await chat.until(lambda: chat.replies)
     shown = [(chat.home.outbox / reply.file).read_text() if reply.file else reply.text for reply in chat.replies]
-    assert shown == ["here", "PNG", "1,2", phrases.file_outside("a.csv")]
+    assert shown == ["here", "PNG", "1,2", about_files.file_outside("a.csv")]
 
 
 @pytest.mark.anyio
 async def test_an_image_waits_for_room_on_the_disk(chat, monkeypatch):
-    monkeypatch.setattr("exf_weixin.engine.core._COMMIT_RETRY_SECONDS", 0.001)
+    monkeypatch.setattr("exf_weixin.core.context._COMMIT_RETRY_SECONDS", 0.001)
     chat.home.outbox.touch()  # a file in the folder's place fails every write
     chat.storage_trouble = lambda error: error and chat.home.outbox.unlink()
     chat.answers["draw"] = Answer("", images=(Image(b"PNG", "image/png"),))

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from types import SimpleNamespace
 
+from exf_weixin.core.health import Health
 from exf_weixin.daemon.connector import Connector
-from exf_weixin.daemon.health import Health
 from exf_weixin.home import Home
 from tests.simulation.agents import Source
 from tests.simulation.wechat import EPOCH, Client
@@ -17,7 +17,7 @@ _STOP_SECONDS = 7.5  # then `stop` kills it
 class Daemon:
     def __init__(self, process, wechat, agents, settings):
         self.process, loop = process, process.loop
-        link = SimpleNamespace(
+        account = SimpleNamespace(
             settings=settings,
             client=Client(wechat, process),
             bot_id="bot",
@@ -25,7 +25,7 @@ class Daemon:
             outdated=False,
         )
         source = Source(agents, process)
-        self._connector = Connector(HOME, process.store, link, source, Health(), now=lambda: EPOCH + loop.time())
+        self._connector = Connector(HOME, process.store, account, source, Health(), now=lambda: EPOCH + loop.time())
         self._working = self._spawn(self._work())
 
     def ring(self):

@@ -6,8 +6,8 @@ They go by what the phones and the agents saw. The store is asked only for what 
 from collections import Counter, defaultdict
 from itertools import combinations, pairwise
 
-from exf_weixin import phrases
 from exf_weixin.model import Decision, Reason, ReplyKind, Status
+from exf_weixin.phrases import about_delivery
 from tests.simulation import phone
 from tests.simulation.agents import FILLER, SMALL_TALK
 from tests.simulation.record import Violation
@@ -121,7 +121,7 @@ def the_sender_is_told(seen):
         (letter.contact, letter.ended_at) for letter in seen.undeliverable if not _was_removed(seen, letter.contact)
     }
     for contact, count in Counter(contact for contact, _ in burials).items():
-        if seen.times_told(contact, phrases.undeliverable(ReplyKind.ANSWER)) < count:
+        if seen.times_told(contact, about_delivery.undeliverable(ReplyKind.ANSWER)) < count:
             yield f"not each of the {count} times that a reply was undeliverable"
 
 
@@ -182,7 +182,7 @@ def each_reply_shows_once(seen):
 def _asked_for_again(seen, earlier, later):
     """A reply whose receipt never came ends as a dead letter, which a person may retry."""
     words = seen.commands(later.contact, _RETRY) + [done for done in seen.record.operations if done.action == "retry"]
-    set_aside = seen.times_told(later.contact, phrases.undeliverable(ReplyKind.ANSWER), earlier.at)
+    set_aside = seen.times_told(later.contact, about_delivery.undeliverable(ReplyKind.ANSWER), earlier.at)
     return set_aside and any(earlier.at < word.at < later.at for word in words)
 
 

@@ -2,11 +2,13 @@
 
 import re
 
-from exf_weixin import phrases
 from exf_weixin.model import Reason
+from exf_weixin.phrases import about_agents, about_jobs, about_questions
 
 _GAP = "\ue000"  # stands for the part of a phrase that varies
-_BEFORE_NUMBER, _BEFORE_ALIAS, *_ = map(re.escape, phrases.permission_request(_GAP, _GAP, "", None, 0).split(_GAP))
+_BEFORE_NUMBER, _BEFORE_ALIAS, *_ = map(
+    re.escape, about_questions.permission_request(_GAP, _GAP, "", None, 0).split(_GAP)
+)
 _REQUEST = re.compile(rf"{_BEFORE_NUMBER}(\d+){_BEFORE_ALIAS}.*?(command \d+;)", re.DOTALL)
 
 
@@ -33,15 +35,15 @@ def requests_shown(record):
 def notice_of(job):
     """Words from the notice that is due for a held job or a dead letter."""
     if job.reason is None:
-        return phrases.held(job.agent_id, job.text, _GAP).partition(_GAP)[0]
+        return about_jobs.held(job.agent_id, job.text, _GAP).partition(_GAP)[0]
     if job.reason is Reason.SKIPPED:
-        return phrases.skipped(job.text)
+        return about_jobs.skipped(job.text)
     if job.reason is Reason.AGENT_REMOVED:
-        return phrases.agent_gone(job.agent_id, job.text)
+        return about_jobs.agent_gone(job.agent_id, job.text)
     if job.reason is Reason.STALE:  # one notice for a batch, which names only its first
-        return phrases.stale([_GAP]).partition(_GAP)[2][1:]
-    return phrases.set_aside(job.agent_id, job.text, _GAP).partition(_GAP)[0]
+        return about_jobs.stale([_GAP]).partition(_GAP)[2][1:]
+    return about_jobs.set_aside(job.agent_id, job.text, _GAP).partition(_GAP)[0]
 
 
 def refusal_of(agent):
-    return phrases.unknown_agent(agent, ()).splitlines()[0]
+    return about_agents.unknown_agent(agent, ()).splitlines()[0]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from exf_weixin import phrases
 from exf_weixin.model import Decision, ReplyKind
+from exf_weixin.phrases import about_delivery
 from tests.simulation.phone import requests_shown
 from tests.simulation.search import check
 from tests.simulation.steps import GUEST, OWNER, Act, Command, Disturb, Glitch, Restart, Say, Wait
@@ -47,7 +47,7 @@ def test_a_bare_yes_counts_again_once_the_owner_has_written_since_a_lapse():
 def test_a_reply_whose_receipt_was_lost_does_not_show_again_after_a_long_outage(errors, set_aside):
     outage = Disturb("send", (Glitch.DROP_AFTER, *[Glitch.HTTP_5XX] * errors))
     record = check([outage, Say(OWNER), Wait(1), Command(OWNER, "/status")])
-    assert any(phrases.undeliverable(ReplyKind.ANSWER) in bubble.text for bubble in record.bubbles) is set_aside
+    assert any(about_delivery.undeliverable(ReplyKind.ANSWER) in bubble.text for bubble in record.bubbles) is set_aside
 
 
 def test_a_request_that_ended_while_wechat_was_refusing_it_never_shows():

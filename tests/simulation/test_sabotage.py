@@ -6,13 +6,13 @@ import uuid
 
 import pytest
 
-from exf_weixin.engine import lifecycle
-from exf_weixin.engine.core import Core
-from exf_weixin.engine.engine import Engine
-from exf_weixin.engine.settings import Settings
-from exf_weixin.engine.speaker import Speaker
-from exf_weixin.engine.turns import Attempt
+from exf_weixin.chat.message import Message
+from exf_weixin.core.context import Core
+from exf_weixin.core.settings import Settings
+from exf_weixin.engine import Engine
 from exf_weixin.model import ReplyKind, Role
+from exf_weixin.queue import lifecycle
+from exf_weixin.queue.attempts import Attempt
 from exf_weixin.store import conversations
 from exf_weixin.store.jobs import Jobs
 from tests.simulation.schedule import schedule_for
@@ -75,12 +75,12 @@ def hear_everyone(patch):
 
 
 def take_a_yes_whenever_it_was_written(patch):
-    speak = Speaker.__init__
+    speak = Message.__init__
 
     def as_of_now(self, core, message, *rest, **options):
         speak(self, core, message._replace(written_at=core.now()), *rest, **options)
 
-    patch(Speaker, "__init__", as_of_now)
+    patch(Message, "__init__", as_of_now)
 
 
 def hold_in_silence(patch):

@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections import deque
 
-from exf_weixin.weixin.client import CALL_SECONDS, Failure, Receipt, Updates, WeChatError
+from exf_weixin.channels.weixin.client import CALL_SECONDS, Failure, Receipt, Updates, WeChatError
 from tests.simulation.record import Bubble
 from tests.simulation.steps import BANNED, Glitch
 from tests.support.fakes.ilink import MAX_TEXT_BYTES, SENDS_PER_INBOUND

@@ -3,12 +3,12 @@
 import logging
 from contextlib import contextmanager, suppress
 
-from exf_weixin.engine import operator
-from exf_weixin.engine.core import Channel, Core
+from exf_weixin.admin import repair
+from exf_weixin.channels.weixin import budget
+from exf_weixin.core.context import Channel, Core
 from exf_weixin.errors import UserError
 from exf_weixin.model import Status
 from exf_weixin.store import Store
-from exf_weixin.weixin import budget
 from tests.simulation import steps
 from tests.simulation.agents import Agents
 from tests.simulation.daemon import HOME, Daemon
@@ -171,7 +171,7 @@ class World:
 
     def _inject(self, prompt):
         text = self._text_of(prompt)
-        key = operator.inject(self._operator, prompt.contact, text)[0]
+        key = repair.inject(self._operator, prompt.contact, text)[0]
         self._message(key, prompt.contact, text, prompt, injected=True)
         self.record.note("operator's injections", text)
 
@@ -180,9 +180,9 @@ class World:
             return
         job, core, daemon_runs = jobs[pick % len(jobs)], self._operator, bool(self._daemon)
         if action != "recover":
-            getattr(operator, action)(core, job.key, force=True, daemon_runs=daemon_runs)
+            getattr(repair, action)(core, job.key, force=True, daemon_runs=daemon_runs)
         elif runs := [run for run in self.record.runs if run.lane == job.lane and job.text.endswith(run.message.words)]:
-            operator.recover(core, job.key, runs[-1].answer, daemon_runs=daemon_runs)
+            repair.recover(core, job.key, runs[-1].answer, daemon_runs=daemon_runs)
         else:
             return
         self.record.operations.append(Operation(action, job.key, self.record.moment()))

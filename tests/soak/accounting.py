@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from exf_weixin import phrases
+from exf_weixin.phrases import about_jobs
 from tests.soak.ledger import ACP, GUEST, STRANGER
 from tests.support.fakes.exflower import AGENTS
 from tests.support.fakes.ilink import OWNER
@@ -75,7 +75,7 @@ class Accounting:
     def _holds(self):
         for message in self._heard:
             alias = AGENTS.get(message.agent, message.agent)
-            opening = phrases.held(alias, message.tag, "").partition(message.tag)[0] + message.tag
+            opening = about_jobs.held(alias, message.tag, "").partition(message.tag)[0] + message.tag
             if message.key in self._ledger.held and opening not in self._phones[message.contact]:
                 yield f"{message.contact} was not told that {message.tag} was held"
 

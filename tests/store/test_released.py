@@ -41,7 +41,7 @@ def test_the_queue(store):
         job("discarded", status="discarded", reason="stale", ended_at=THEN),
     ]
     assert [store.jobs.get(listed.key) for listed in store.jobs.live() + store.jobs.dead()] == expected
-    assert store.errands.first(LANE).arguments == ("a.txt",) and store.jobs.get("done").status == "done"
+    assert store.slow_commands.first(LANE).arguments == ("a.txt",) and store.jobs.get("done").status == "done"
     assert store.attachments.get(1).path == "/inbox/saved.pdf" and store.attachments.unsettled() == [2]
     assert store.approvals.open_for(OWNER) == [(1, "shop", "make", None)] and store.approvals.add(OWNER, "", "", 0) == 2
 

@@ -13,5 +13,5 @@ finally:
     del BaseModel.model_config["defer_build"]
 
 
-def open_session(spec: AgentSpec, owner: str) -> Session:
-    return AcpSession(spec, owner)
+def open_session(spec: AgentSpec, mark: str) -> Session:
+    return AcpSession(spec, mark)

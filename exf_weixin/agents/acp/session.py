@@ -70,8 +70,8 @@ class _Link:
 
 
 class AcpSession(Session):
-    def __init__(self, spec: AgentSpec, owner: str) -> None:
-        self._spec, self._owner = spec, owner
+    def __init__(self, spec: AgentSpec, mark: str) -> None:
+        self._spec, self._mark = spec, mark
         self._link: _Link | None = None
         self._opening = asyncio.Lock()
 
@@ -107,7 +107,7 @@ class AcpSession(Session):
             if not self._link or not self.resident:
                 await self.close()
                 argv, cwd = command_of(self._spec), self._directory(conversation)
-                self._link = _Link(await AgentProcess.start(argv, cwd, self._spec.env, self._owner))
+                self._link = _Link(await AgentProcess.start(argv, cwd, self._spec.env, self._mark))
             link = self._link
             try:
                 await self._prepare(link, conversation)

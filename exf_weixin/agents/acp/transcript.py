@@ -12,9 +12,9 @@ from urllib.request import url2pathname
 
 from acp import schema
 
-from exf_weixin import phrases
 from exf_weixin.agents.base import Host
 from exf_weixin.model import Answer, Image, Permission
+from exf_weixin.phrases import about_jobs
 from exf_weixin.text import as_text
 
 _ANSWER_CHARS = 10_000_000
@@ -78,7 +78,7 @@ class Transcript:
         return Permission(known.title or known.kind or call.tool_call_id, known.detail())
 
     async def answer(self, *, cut_short: bool) -> Answer:
-        text = "".join(self._text) + (f"\n\n{phrases.CUT_SHORT}" if cut_short or self._room < 0 else "")
+        text = "".join(self._text) + (f"\n\n{about_jobs.CUT_SHORT}" if cut_short or self._room < 0 else "")
         diffs = await asyncio.to_thread(self._diffs) if self._edits else ""
         return Answer(text, self._thinking, diffs, (), tuple(self._images), tuple(self._links))
 

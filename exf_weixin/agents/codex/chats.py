@@ -24,9 +24,9 @@ class ChatStatus(NamedTuple):
     reply: str = ""
 
 
-async def list_chats(spec: AgentSpec, owner: str) -> list[Chat]:
+async def list_chats(spec: AgentSpec, mark: str) -> list[Chat]:
     """The latest chats, newest first."""
-    async with own_server(spec, owner) as own:
+    async with own_server(spec, mark) as own:
         # Codex's defaults hide the chats of `codex exec` and those of other model providers.
         page = await own.call(
             "thread/list",
@@ -40,13 +40,13 @@ async def list_chats(spec: AgentSpec, owner: str) -> list[Chat]:
     return [live.get(chat.id, chat) for chat in chats]
 
 
-async def find_chat(spec: AgentSpec, owner: str, chat_id: str) -> Chat:
-    async with own_server(spec, owner) as own:
+async def find_chat(spec: AgentSpec, mark: str, chat_id: str) -> Chat:
+    async with own_server(spec, mark) as own:
         return await read_chat(own, chat_id)
 
 
-async def chat_status(spec: AgentSpec, owner: str, chat_id: str) -> ChatStatus:
-    async with own_server(spec, owner) as own, shared_server(own.codex_home) as shared:
+async def chat_status(spec: AgentSpec, mark: str, chat_id: str) -> ChatStatus:
+    async with own_server(spec, mark) as own, shared_server(own.codex_home) as shared:
         server = shared if shared and chat_id in await loaded_chats(shared) else own
         chat = await read_chat(server, chat_id)
         latest = await server.call("thread/turns/list", threadId=chat_id, limit=1, itemsView="summary")

@@ -126,9 +126,9 @@ class Connection:
 
 
 @asynccontextmanager
-async def own_server(spec: AgentSpec, owner: str, cwd: str | None = None) -> AsyncIterator[Connection]:
+async def own_server(spec: AgentSpec, mark: str, cwd: str | None = None) -> AsyncIterator[Connection]:
     """A server of our own. Ending it is what gives its chats back. Leave `cwd` out where no turn will run."""
-    process = await AgentProcess.start(command_of(spec), cwd or str(Path.home()), spec.env, owner)
+    process = await AgentProcess.start(command_of(spec), cwd or str(Path.home()), spec.env, mark)
     async with aclosing(Connection(process, shared=False)) as server:
         try:
             await server.initialize()

@@ -26,11 +26,11 @@ def busy() -> AgentError:
 
 
 @asynccontextmanager
-async def open_chat(spec: AgentSpec, owner: str, conversation: Conversation, fresh: Json) -> AsyncIterator[OpenChat]:
+async def open_chat(spec: AgentSpec, mark: str, conversation: Conversation, fresh: Json) -> AsyncIterator[OpenChat]:
     """The chat is ours until the block ends. `fresh` has the settings for a new one."""
     cwd = conversation.cwd or spec.cwd or str(Path.home())
     async with AsyncExitStack() as stack:
-        own = await stack.enter_async_context(own_server(spec, owner, cwd))
+        own = await stack.enter_async_context(own_server(spec, mark, cwd))
         config = await _read_config(own)
         found = await _find(own, conversation, stack)
         if found is None:
@@ -45,7 +45,7 @@ async def open_chat(spec: AgentSpec, owner: str, conversation: Conversation, fre
         if Path(chat["cwd"]).resolve() == Path(cwd).resolve():
             configured = await _configured(own, config)
         else:
-            async with own_server(spec, owner, chat["cwd"]) as there:
+            async with own_server(spec, mark, chat["cwd"]) as there:
                 configured = await _configured(there, await _read_config(there))
         if server.shared:
             await own.aclose()

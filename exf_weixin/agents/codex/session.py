@@ -20,8 +20,8 @@ from exf_weixin.text import excerpt
 class CodexSession(Session):
     """`new_chat` holds parameters for Codex's `thread/start`. Without them, the user's configuration decides."""
 
-    def __init__(self, spec: AgentSpec, owner: str, new_chat: Mapping[str, object] = {}) -> None:
-        self._spec, self._owner, self._new_chat = spec, owner, new_chat
+    def __init__(self, spec: AgentSpec, mark: str, new_chat: Mapping[str, object] = {}) -> None:
+        self._spec, self._mark, self._new_chat = spec, mark, new_chat
         self._standing: set[str] = set()
 
     async def run(self, turn: Turn, host: Host) -> Answer:
@@ -29,7 +29,7 @@ class CodexSession(Session):
         # Codex picks a chat's instructions by the model that it starts with.
         model = chosen.get(MODEL) or self._spec.model
         fresh = {**self._new_chat, **({MODEL: model} if model else {})}
-        async with open_chat(self._spec, self._owner, turn.conversation, fresh) as chat:
+        async with open_chat(self._spec, self._mark, turn.conversation, fresh) as chat:
             if chat.new and (turn.history or turn.context):
                 # Left alone, Codex would list the chat under the text that comes before the user's words.
                 with suppress(Refusal):
@@ -40,7 +40,7 @@ class CodexSession(Session):
     async def options(self, conversation: Conversation) -> Sequence[Option]:
         if self._spec.model and not conversation.session_id:
             conversation = conversation._replace(options={MODEL: self._spec.model, **conversation.options})
-        async with own_server(self._spec, self._owner) as server:
+        async with own_server(self._spec, self._mark) as server:
             return await read_options(server, conversation, conversation.cwd or self._spec.cwd)
 
     @property
@@ -49,8 +49,8 @@ class CodexSession(Session):
         return bool(self._standing)
 
 
-def open_session(spec: AgentSpec, owner: str) -> Session:
-    return CodexSession(spec, owner)
+def open_session(spec: AgentSpec, mark: str) -> Session:
+    return CodexSession(spec, mark)
 
 
 def _prompt(turn: Turn, earlier: str) -> list[Json]:

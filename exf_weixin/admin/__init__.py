@@ -1,0 +1,1 @@
+"""What the command line and the MCP server call: status, repairs, notes, the service, starting and stopping."""

@@ -1,0 +1,22 @@
+"""Edits the queue from another process, whether or not the daemon runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from exf_weixin.admin.storage import open_store
+from exf_weixin.config import load_config
+from exf_weixin.core.context import Channel, Core
+from exf_weixin.core.settings import Settings
+from exf_weixin.credentials import load_credentials
+from exf_weixin.home import Home
+from exf_weixin.presence import wake
+
+
+@contextmanager
+def editing_queue(home: Home) -> Iterator[Core]:
+    """One transaction, after which a running daemon is woken."""
+    credentials = load_credentials(home)
+    settings = Settings(load_config(home), credentials.owner if credentials else None)
+    with open_store(home) as store, store.transaction():
+        yield Core(home, store, lambda: settings, Channel())
+    wake(home)

@@ -1,0 +1,137 @@
+"""Starts the daemon at sign-in."""
+
+import getpass
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from exf_weixin.admin import control
+from exf_weixin.admin.service_definitions import Service, launchd_agent, systemd_unit, windows_task
+from exf_weixin.config import load_config
+from exf_weixin.daemon.agent_processes import process_mark
+from exf_weixin.errors import UserError
+from exf_weixin.files import replacing, user_path, write_json
+from exf_weixin.home import DEFAULT_ROOT, Home
+from exf_weixin.presence import daemon_runs
+
+SYSTEMS = ("systemd", "launchd", "windows")
+_NEEDED_BY_AGENTS = re.compile(
+    r"(HTTPS?|ALL|NO)_PROXY|.*_(API_KEY|BASE_URL|AUTH_TOKEN|OAUTH_TOKEN)|LANG|LC_ALL|XDG_\w+_HOME"
+    r"|(ANTHROPIC|OPENAI|GEMINI|GOOGLE|AZURE_OPENAI|AWS|OPENCODE|OLLAMA|CLAUDE_CODE_USE)_\w+|CLAUDE_CONFIG_DIR"
+    r"|CODEX_HOME|CODEX_BRIDGE_CODEX_EXE|EXFLOWER_URL|EXF_WEIXIN_\w+_URL|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS",
+    re.IGNORECASE,
+)
+
+
+class Plan(NamedTuple):
+    name: str
+    path: Path
+    definition: str
+    encoding: str
+    enable: Sequence[Sequence[str]]
+    disable: Sequence[Sequence[str]]
+
+
+def this_system() -> str:
+    return {"darwin": "launchd", "win32": "windows"}.get(sys.platform, "systemd")
+
+
+def plan(home: Home, system: str) -> Plan:
+    default = home.root == user_path(DEFAULT_ROOT)
+    name = "exf-weixin" if default else f"exf-weixin-{process_mark(home)[-8:]}"
+    arguments = [*control.daemon_arguments(home), "--env-file", str(home.service_env)]
+    service = Service(name, sys.executable, arguments, _public_environment(home))
+    if system == "launchd":
+        path = Path.home() / "Library" / "LaunchAgents" / f"{name}.plist"
+        domain = f"gui/{getattr(os, 'getuid', int)()}"
+        enable, disable = (
+            [("launchctl", "bootstrap", domain, str(path))],
+            [("launchctl", "bootout", f"{domain}/{name}")],
+        )
+        return Plan(name, path, launchd_agent(service), "utf-8", enable, disable)
+    if system == "windows":
+        path, windowless = home.root / "service.xml", Path(sys.executable).with_name("pythonw.exe")
+        user = "\\".join(filter(None, (os.environ.get("USERDOMAIN"), getpass.getuser())))
+        task = windows_task(service._replace(python=str(windowless)), user)
+        create = ("schtasks", "/Create", "/F", "/TN", name, "/XML", str(path))
+        return Plan(
+            name,
+            path,
+            task,
+            "utf-16",
+            [create, ("schtasks", "/Run", "/TN", name)],
+            [("schtasks", "/Delete", "/F", "/TN", name)],
+        )
+    path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user" / f"{name}.service"
+    systemctl = ("systemctl", "--user")
+    start = [(*systemctl, "daemon-reload"), (*systemctl, "enable", "--now", path.name)]
+    return Plan(name, path, systemd_unit(service), "utf-8", start, [(*systemctl, "disable", "--now", path.name)])
+
+
+def install(home: Home) -> Plan:
+    """A daemon that runs is handed over to the service. If that fails, all is put back as it was."""
+    control.refuse_from_own_agent(home)
+    control.check_startable(home)
+    chosen, was_running = plan(home, this_system()), daemon_runs(home)
+    before = {path: path.read_bytes() for path in (chosen.path, home.service_env) if path.exists()}
+    uninstall(home)
+    control.stop(home)
+    try:
+        write_json(home.service_env, _private_environment(home) | _public_environment(home))
+        chosen.path.parent.mkdir(parents=True, exist_ok=True)
+        chosen.path.write_text(chosen.definition, encoding=chosen.encoding)
+        for command in chosen.enable:
+            if complaint := _run(command):
+                raise UserError("service_failed", f"`{' '.join(command)}` failed: {complaint}. Nothing was changed.")
+    except BaseException:
+        uninstall(home)
+        _restore(chosen, before)
+        if was_running:
+            control.start(home)
+        raise
+    return chosen
+
+
+def uninstall(home: Home) -> bool:
+    """False if there was none."""
+    control.refuse_from_own_agent(home)
+    chosen = plan(home, this_system())
+    if installed := chosen.path.exists():
+        control.stop(home)
+        for command in chosen.disable:
+            _run(command)  # fails when the system never loaded it, which is the state wanted
+        chosen.path.unlink()
+    home.service_env.unlink(missing_ok=True)
+    return installed
+
+
+def _restore(chosen: Plan, files: Mapping[Path, bytes]) -> None:
+    for path, content in files.items():
+        with replacing(path) as file:
+            file.write(content)
+    for command in chosen.enable if files else ():
+        _run(command)
+
+
+def _public_environment(home: Home) -> dict[str, str]:
+    return {"EXF_WEIXIN_HOME": str(home.root), "PATH": os.environ.get("PATH", os.defpath)}
+
+
+def _private_environment(home: Home) -> dict[str, str]:
+    keys = {spec.api_key_env for spec in load_config(home).agents.values()}
+    return {name: value for name, value in os.environ.items() if name in keys or _NEEDED_BY_AGENTS.fullmatch(name)}
+
+
+def _run(command: Sequence[str]) -> str | None:
+    """What went wrong, if anything."""
+    try:
+        done = subprocess.run(
+            command, capture_output=True, encoding="locale", errors="replace", timeout=60, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return getattr(error, "strerror", None) or "it did not finish"
+    return (done.stderr.strip() or f"exit {done.returncode}") if done.returncode else None

@@ -1,0 +1,70 @@
+"""The engine with the terminal as its channel. It shares histories with the daemon, but no queue."""
+
+import time
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from exf_weixin.agents import Agents
+from exf_weixin.chat.refusals import explained
+from exf_weixin.config import AgentSpec, ConfigFollower
+from exf_weixin.core.context import Channel, Core
+from exf_weixin.core.settings import Settings
+from exf_weixin.engine import Engine
+from exf_weixin.errors import UserError
+from exf_weixin.home import Home
+from exf_weixin.model import TERMINAL, Incoming, Reply
+from exf_weixin.queue import outcomes
+from exf_weixin.store import Store
+
+_DEMO_AGENTS = {id: AgentSpec(id, "echo", alias, alias) for id, alias in (("demo1", "项项"), ("demo2", "红红"))}
+
+
+class Terminal(Channel):
+    def __init__(self, home: Home, store: Store, show: Callable[[Reply], None], *, attended: bool) -> None:
+        self._config, self._store, self._show = ConfigFollower(home), store, show
+        self._owner = TERMINAL if attended else None
+        self.engine = Engine(Core(home, store, self.settings, self), Agents(uuid.uuid4().hex), outcomes.report_only)
+
+    @property
+    def is_demo(self) -> bool:
+        return not self._config.current().agents
+
+    def settings(self) -> Settings:
+        config = self._config.current()
+        return Settings(config if config.agents else config._replace(agents=_DEMO_AGENTS), self._owner)
+
+    async def say(self, text: str) -> UserError | None:
+        """Returns why the message was refused, if it was."""
+        message = Incoming(uuid.uuid4().hex, TERMINAL, time.time(), text)
+        refusals = await self.engine.core.commit(lambda: self.engine.receive([message]))
+        aliases = [spec.alias for spec in self.settings().config.agents.values()]
+        return explained(refusals[0], aliases) if refusals else None
+
+    async def settle(self) -> None:
+        """Nobody can send /cancel meanwhile, so a turn that cannot reach its model fails."""
+        if error := await self.engine.settle():
+            raise UserError("agent_failed", f"Gave up: {error}.")
+
+    def failure(self) -> UserError | None:
+        """The first turn that failed."""
+        failed = self._store.jobs.dead()
+        return UserError("agent_failed", f"{failed[0].agent_id} failed: {failed[0].last_error}.") if failed else None
+
+    def reply_posted(self, contact: str) -> None:
+        replies = self._store.outbox.uncut(contact)
+        for reply in replies:
+            self._store.outbox.end(reply.id, time.time(), sent=True)
+            self._show(reply)
+        self.engine.replies_ended(reply.id for reply in replies)
+
+
+@asynccontextmanager
+async def open_terminal(home: Home, show: Callable[[Reply], None], *, attended: bool) -> AsyncIterator[Terminal]:
+    home.create()
+    with Store.open(home.database, private_queue=True) as store:
+        terminal = Terminal(home, store, show, attended=attended)
+        try:
+            yield terminal
+        finally:
+            await terminal.engine.close()

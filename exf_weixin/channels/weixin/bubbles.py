@@ -1,0 +1,160 @@
+"""The outbox's transactions: replies become pieces, pieces become bubbles, and WeChat's verdicts are stored."""
+
+import logging
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from exf_weixin.channels.weixin import budget
+from exf_weixin.channels.weixin.client import Receipt
+from exf_weixin.channels.weixin.messages import text_item
+from exf_weixin.channels.weixin.shaping import shape
+from exf_weixin.core import outgoing
+from exf_weixin.core.context import Core
+from exf_weixin.model import Bubble, Incoming, Job, Json, Piece, Reason, Reply, ReplyKind
+from exf_weixin.phrases import about_delivery, about_files
+from exf_weixin.queue import lifecycle
+from exf_weixin.store import is_storage_fault
+from exf_weixin.tasks import log_fault
+
+log = logging.getLogger(__name__)
+
+_OMITS_IDS = "weixin_omits_message_ids"
+
+
+class Bubbles:
+    def __init__(self, core: Core, ended: Callable[[Iterable[int]], None]) -> None:
+        self._core, self._store, self._delivery, self._ended = core, core.store, core.store.delivery, ended
+
+    def reopen(self, message: Incoming, token: str) -> None:
+        contact, delivery = message.contact, self._delivery
+        window = budget.reopened(
+            delivery.window(contact), token, delivery.count_sent_since(contact, message.written_at)
+        )
+        if window.token:
+            delivery.set_window(contact, window)
+            self._clear_suspicion(contact)
+
+    def fix_next(self, contact: str, uploaded: Mapping[int, Json]) -> Bubble | None:
+        """The bubble and its place in the budget are stored together."""
+        for reply in self._store.outbox.uncut(contact):
+            self._cut(reply)
+        while not self._core.settings().role(contact) and (pieces := self._delivery.waiting(contact)):
+            for piece in pieces:
+                self.bury(contact, piece.id, "its reader is neither the owner nor a guest any more")
+        window = self._delivery.window(contact)
+        draft = budget.next_bubble(window, self._delivery.waiting(contact), uploaded) if budget.left(window) else None
+        if not window or not draft:
+            return None
+        self._delivery.set_window(contact, budget.spent(window))
+        item = text_item(draft.text) if draft.text else uploaded[draft.pieces[0].id]
+        return self._delivery.fix(contact, f"exf-weixin:{uuid.uuid4().hex}", item, draft.pieces, draft.tests_piece)
+
+    def taken(self, bubble: Bubble, receipt: Receipt, at: float, *, maybe_sent: bool) -> None:
+        store, empty = self._store, not receipt.message_id and not receipt.bare
+        if not maybe_sent and not receipt.bare and store.meta.get(_OMITS_IDS, False) != empty:
+            store.meta.set(_OMITS_IDS, empty)
+        if maybe_sent and empty and not store.meta.get(_OMITS_IDS):
+            # WeChat dropped this repeat unseen and has no message to name, so the first may have been refused.
+            # Under a new id it may show twice, which is better than never.
+            self._dissolve(bubble, refused=False)
+            return
+        pieces = self._delivery.pieces_in(bubble.id)
+        files = [piece.file for piece in pieces if piece.file]
+        if any(piece.kind is ReplyKind.REQUEST for piece in pieces) and self._withdrawn_requests(bubble):
+            store.contacts.update(bubble.contact, lapsed=True)  # on the phone it looks open, and may get a bare yes
+        confirmed = bool(receipt.message_id) or not (receipt.bare or maybe_sent)
+        completed = self._delivery.mark_sent(bubble, at, receipt.message_id, confirmed=confirmed)
+        for reply_id in completed:
+            store.outbox.end(reply_id, at, sent=True)
+        if bubble.tests_piece:
+            self.bury(bubble.contact, bubble.tests_piece, "WeChat refuses this reply while it takes others")
+        store.after_commit(lambda: self._ended(completed))
+        store.after_commit(lambda: self._delete(files))
+
+    def refused(self, bubble: Bubble, serial: int, why: str) -> None:
+        contact, pieces = bubble.contact, self._delivery.pieces_in(bubble.id)
+        window = self._delivery.window(contact)
+        self._dissolve(bubble, refused=bool(window and window.serial == serial))
+        if window:
+            self._delivery.set_window(contact, window := budget.refused(window, serial, pieces))
+            if window.closed:
+                self._clear_suspicion(contact)
+        self._store.after_commit(lambda: log.info("WeChat refused a bubble (%s); it waits for the next message", why))
+
+    def give_up(self, bubble: Bubble) -> None:
+        """WeChat keeps failing on it with no verdict. It may be on the phone, so only a person sends it anew."""
+        pieces = [] if self._withdrawn_requests(bubble) else self._delivery.pieces_in(bubble.id)
+        self._dissolve(bubble, refused=True)
+        self.bury_and_tell(bubble.contact, pieces, "WeChat keeps failing on this reply, which may have arrived")
+
+    def bury_and_tell(self, contact: str, pieces: Sequence[Piece], why: str) -> None:
+        for piece in pieces:
+            self.bury(contact, piece.id, why)
+        if pieces:
+            self._core.post(Reply(contact, ReplyKind.NOTICE, about_delivery.undeliverable(pieces[0].kind)))
+
+    def bury(self, contact: str, piece_id: int, why: str) -> None:
+        """The piece becomes a dead letter, and the rest of the outbox goes on."""
+        if not (piece := self._delivery.piece(piece_id)):
+            return
+        rest = Reply(contact, piece.kind, piece.text, piece.agent_id, file=piece.file)
+        self._fail(rest._replace(id=self._delivery.remove_piece(piece_id)), f"reply-{piece.id}", why)
+
+    def _fail(self, reply: Reply, key: str, why: str) -> None:
+        store, now = self._store, self._core.now()
+        if reply.kind is ReplyKind.REQUEST:
+            # Denied, not kept: shown again later, it would draw a yes that lands on another request.
+            store.outbox.withdraw(reply.id, now)
+            store.after_commit(lambda: self._ended([reply.id]))
+            return
+        store.outbox.end(reply.id, now, sent=False)
+        job = Job(key, reply.contact, reply.agent_id, reply.text, now, file=reply.file, last_error=why)
+        store.jobs.add(lifecycle.bury(job, Reason.UNDELIVERABLE, now))
+        store.after_commit(lambda: log.warning("job %s: dead letter undeliverable", key))
+
+    def _cut(self, reply: Reply) -> None:
+        try:
+            self._delivery.cut(reply, self._parts(reply))
+        except Exception as error:
+            if is_storage_fault(error):
+                raise
+            # Left as it is, one such reply would block all that this contact is ever sent.
+            log_fault(f"reply {reply.id}", error)
+            self._fail(reply, f"whole-reply-{reply.id}", f"it cannot be cut into bubbles ({type(error).__name__})")
+            self._core.post(Reply(reply.contact, ReplyKind.NOTICE, about_delivery.undeliverable(reply.kind)))
+
+    def _dissolve(self, bubble: Bubble, *, refused: bool) -> None:
+        """Its pieces wait again, unless they put a request that has ended meanwhile."""
+        withdrawn = self._withdrawn_requests(bubble)
+        self._delivery.dissolve(bubble, refused=refused)
+        for reply_id in withdrawn:
+            self._store.outbox.withdraw(reply_id, self._core.now())
+
+    def _withdrawn_requests(self, bubble: Bubble) -> list[int]:
+        outbox = self._store.outbox
+        requests = [reply.id for reply in outbox.in_bubble(bubble.id) if reply.kind is ReplyKind.REQUEST]
+        return [id for id in requests if outbox.was_sent(id) is False]
+
+    def _clear_suspicion(self, contact: str) -> None:
+        # A bubble taken in another window proves nothing about a piece refused in this one.
+        self._delivery.cap_refusals(contact, budget.SUSPECT_REFUSALS - 1)
+
+    def _parts(self, reply: Reply) -> list[tuple[str, str | None]]:
+        if reply.file:
+            return [("", reply.file)]
+        # The command in a request is shown exactly, whatever the settings.
+        strip = self._core.settings().config.strip_markdown and reply.kind is not ReplyKind.REQUEST
+        texts, whole = shape(reply.text, reply.label, strip=strip)
+        parts: list[tuple[str, str | None]] = [(text or "…", None) for text in texts]
+        if not whole:
+            # With a byte order mark, without which phones read Chinese as GBK.
+            parts.append(
+                ("", outgoing.stage(self._core.home, about_files.WHOLE_ANSWER_FILE, [reply.text.encode("utf-8-sig")]))
+            )
+        return parts
+
+    def _delete(self, files: Iterable[str]) -> None:
+        for file in files:
+            with suppress(OSError):  # housekeeping gets it later
+                (self._core.home.outbox / file).unlink()

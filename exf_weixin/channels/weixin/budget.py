@@ -1,0 +1,100 @@
+"""WeChat's send budget, and what the next bubble holds. No I/O.
+
+A refusal does not say whether the window or the content was at fault. So the first one closes the window. If the same
+piece is refused again, alone and in a later window, one harmless bubble follows: should WeChat take that, the piece is
+undeliverable; should it not, the window is closed after all.
+"""
+
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from exf_weixin.model import Piece, ReplyKind, Window
+from exf_weixin.phrases import about_delivery
+
+SENDS_PER_WINDOW = 10
+BUBBLE_CHARS = 4000
+GAP_SECONDS = 0.15
+SUSPECT_REFUSALS = 2
+PIECE_CHARS = BUBBLE_CHARS - 60  # leaves room for the note that ends a budget
+_JOINER = "\n\n"
+
+
+class Draft(NamedTuple):
+    pieces: Sequence[Piece] = ()
+    text: str = ""  # empty: the one piece is a file
+    tests_piece: int | None = None
+
+
+def left(window: Window | None) -> int:
+    return 0 if window is None or window.closed else SENDS_PER_WINDOW - window.used
+
+
+def reopened(window: Window | None, token: str, sent_since: int) -> Window:
+    """WeChat counts from when the message was written, so sends since then count; but a message always buys one."""
+    serial = window.serial + 1 if window else 0
+    return Window(token or (window.token if window else ""), serial, min(sent_since, SENDS_PER_WINDOW - 2))
+
+
+def spent(window: Window) -> Window:
+    return window._replace(used=window.used + 1)
+
+
+def refused(window: Window, serial: int, pieces: Sequence[Piece]) -> Window:
+    """After WeChat refused these pieces in the window `serial`. One that has opened since then is not affected."""
+    if window.serial != serial:
+        return window
+    suspect = len(pieces) == 1 and pieces[0].refusals + 1 >= SUSPECT_REFUSALS
+    return window._replace(used=max(window.used - 1, 0), closed=not suspect)
+
+
+def next_bubble(window: Window | None, waiting: Sequence[Piece], uploaded: Container[int]) -> Draft | None:
+    """`waiting` is in the order of sending. A file that is not uploaded yet holds up only its own agent's replies."""
+    if not left(window):
+        return None
+    draft = _probe(waiting) or _gathered(waiting, uploaded)
+    if draft is None or left(window) > 1:
+        return draft
+    if not draft.text:
+        return Draft(text=about_delivery.MORE_WAITS)  # a file cannot carry the note
+    more = len(waiting) > len(draft.pieces) + (draft.tests_piece is not None)
+    return draft._replace(
+        text=draft.text + _JOINER + (about_delivery.MORE_WAITS if more else about_delivery.MORE_MAY_FOLLOW)
+    )
+
+
+def to_upload(window: Window | None, waiting: Sequence[Piece]) -> list[Piece]:
+    """The files that are first in their line. An upload may expire, so none is made that cannot be sent soon."""
+    heads = {_line(piece): piece for piece in reversed(waiting)}
+    return [piece for piece in reversed(heads.values()) if piece.file] if left(window) else []
+
+
+def _line(piece: Piece) -> tuple[str, str]:
+    """The replies among which order is kept."""
+    urgent = piece.kind in (ReplyKind.REQUEST, ReplyKind.COMMAND)
+    return piece.kind if urgent else "", piece.agent_id
+
+
+def _probe(waiting: Sequence[Piece]) -> Draft | None:
+    suspect = next((piece for piece in waiting if piece.refusals >= SUSPECT_REFUSALS), None)
+    return Draft(text=about_delivery.undeliverable(suspect.kind), tests_piece=suspect.id) if suspect else None
+
+
+def _gathered(waiting: Sequence[Piece], uploaded: Container[int]) -> Draft | None:
+    blocked = set()
+    for first in waiting:
+        if first.file and first.id not in uploaded:
+            blocked.add(_line(first))
+        elif _line(first) not in blocked:
+            pieces = _sharing([piece for piece in waiting if _line(piece) == _line(first)])
+            return Draft(pieces, _JOINER.join(piece.text for piece in pieces))
+    return None
+
+
+def _sharing(line: Sequence[Piece]) -> Sequence[Piece]:
+    """As many pieces from the start of one line as fit in a bubble."""
+    size = -len(_JOINER)
+    for count, piece in enumerate(line):
+        size += len(_JOINER) + len(piece.text)
+        if piece.file or piece.refusals or piece.kind is ReplyKind.REQUEST or size > PIECE_CHARS:
+            return line[: max(count, 1)]
+    return line

@@ -1,0 +1,86 @@
+"""Fetches incoming files into the inbox. Each is a row until it is saved, so a crash or an outage only delays it."""
+
+import asyncio
+import errno
+import hashlib
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from exf_weixin.channels.weixin.account import Account
+from exf_weixin.channels.weixin.transfer import Problem, TransferError
+from exf_weixin.core.context import Core
+from exf_weixin.core.health import Health
+from exf_weixin.files import image_type, replacing, safe_name
+from exf_weixin.model import Attachment, Reply, ReplyKind
+from exf_weixin.phrases import about_files
+from exf_weixin.queue.lifecycle import backoff
+from exf_weixin.tasks import Workers
+
+_AT_ONCE = 3
+_MOST_ATTEMPTS = 10
+_FINAL = {
+    Problem.REFUSED: about_files.file_not_fetched,
+    Problem.DAMAGED: about_files.file_damaged,
+    Problem.TOO_LARGE: about_files.file_too_large,
+}
+
+
+class Downloads:
+    def __init__(self, core: Core, account: Account, health: Health, settled: Callable[[], None]) -> None:
+        self._core, self._account, self._health, self._settled = core, account, health, settled
+        self._slots = asyncio.Semaphore(_AT_ONCE)
+        self.workers: Workers[int] = Workers(self._work)
+
+    def wake_all(self) -> None:
+        for id in self._core.store.attachments.unsettled():
+            self.workers.wake(id)
+
+    async def _work(self, id: int, woken: asyncio.Event) -> None:
+        while not (attachment := self._core.store.attachments.get(id)).settled:
+            attachment, excuse = await self._attempt(attachment)
+            await self._core.commit(partial(self._record, attachment, excuse))
+            if not attachment.settled:
+                await asyncio.sleep(backoff(attachment.attempts or _MOST_ATTEMPTS))
+        self._health.report("inbox", None)
+        self._settled()
+
+    async def _attempt(self, attachment: Attachment) -> tuple[Attachment, str]:
+        """The attachment as it now stands, and what to tell its sender if it is given up."""
+        if not (inbox := self._core.settings().config.inbox_dir):
+            return attachment._replace(failed=True), about_files.NO_INBOX
+        try:
+            async with self._slots:
+                return attachment._replace(path=str(await self._fetch(attachment, inbox))), ""
+        except TransferError as error:
+            if excuse := _FINAL.get(error.problem):
+                return attachment._replace(failed=True), excuse(attachment.name)
+            self._health.report("inbox", f"Cannot download a file from WeChat: {error}. Trying again.")
+        except OSError as error:
+            self._health.report("inbox", f"Cannot save a file in {inbox}: {error.strerror}.")
+            if error.errno == errno.ENOSPC:  # not the file's fault, so it waits for room
+                return attachment, ""
+        if attachment.attempts + 1 >= _MOST_ATTEMPTS:
+            return attachment._replace(failed=True), about_files.file_not_fetched(attachment.name)
+        return attachment._replace(attempts=attachment.attempts + 1), ""
+
+    def _record(self, attachment: Attachment, excuse: str) -> None:
+        self._core.store.attachments.save(attachment)
+        if excuse:
+            self._core.post(Reply(attachment.contact, ReplyKind.COMMAND, excuse))
+
+    async def _fetch(self, attachment: Attachment, inbox: Path) -> Path:
+        from exf_weixin.channels.weixin.media import download
+
+        # The same name each time, so that a download repeated after a crash leaves no second copy.
+        prefix = hashlib.sha256(f"{attachment.id}{attachment.source}".encode()).hexdigest()[:12]
+        path = inbox / f"{prefix}-{safe_name(attachment.name)}"
+        inbox.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with replacing(path) as file:
+            await download(self._account.client, attachment.source, file)
+            file.flush()
+            await asyncio.to_thread(os.fsync, file.fileno())  # the slow part of `replacing`, off the event loop
+        if not path.suffix and (kind := image_type(path)):
+            return path.replace(path.with_suffix(f".{kind.partition('/')[2]}"))
+        return path

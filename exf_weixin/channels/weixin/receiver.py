@@ -1,0 +1,122 @@
+"""Polls WeChat. A batch and its cursor are on disk before the next poll, since an old cursor may not replay."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from exf_weixin.channels.weixin.account import Account
+from exf_weixin.channels.weixin.client import Failure, Updates, WeChatError
+from exf_weixin.channels.weixin.messages import Received, parse_message
+from exf_weixin.channels.weixin.sender import Sender
+from exf_weixin.core.health import Health
+from exf_weixin.credentials import STALE_LOGIN, set_owner
+from exf_weixin.engine import Engine
+from exf_weixin.model import Incoming
+from exf_weixin.presence import login_stamp
+from exf_weixin.queue.lifecycle import backoff
+from exf_weixin.store.meta import NODE_IMPORTED_AT
+from exf_weixin.text import iso_time
+
+log = logging.getLogger(__name__)
+
+_SHORTEST_IDLE_POLL_SECONDS = 1  # so that a server which answers at once is not spun against
+_HEAD_START_SECONDS = 0.02  # for the batch just stored, whose answers the next poll would only delay
+_LONGEST_OUTAGE_PAUSE_SECONDS = 30
+_STALE_PAUSES_SECONDS = (5, 30, 120, 600, 1800)
+
+
+class Receiver:
+    def __init__(self, engine: Engine, account: Account, sender: Sender, health: Health, *, allow_first: bool) -> None:
+        self._engine, self._core, self._account, self._sender, self._health = (
+            engine,
+            engine.core,
+            account,
+            sender,
+            health,
+        )
+        self._allow_first = allow_first
+
+    async def adopt_account(self) -> None:
+        """A new bot starts with a new cursor, reply tokens and budget."""
+        store, bot = self._core.store, self._account.bot_id
+
+        def adopt() -> None:
+            if store.meta.get("bot") != bot:
+                store.meta.set("bot", bot)
+                store.meta.set("cursor", "")
+                store.delivery.forget_windows()
+
+        await self._core.commit(adopt)
+
+    async def run(self, after_each: Callable[[], None]) -> None:
+        failures, clock = 0, asyncio.get_running_loop().time
+        while True:
+            began = clock()
+            try:
+                pause = _HEAD_START_SECONDS if await self.poll() else began + _SHORTEST_IDLE_POLL_SECONDS - clock()
+                failures = 0
+            except WeChatError as error:
+                failures += 1
+                pause = self._pause_after(error, failures)
+            await asyncio.sleep(pause)
+            after_each()
+
+    async def poll(self) -> bool:
+        """Whether anything came. Raises WeChatError."""
+        cursor = self._core.store.meta.get("cursor", "")
+        try:
+            updates = await self._account.client.updates(cursor)
+        except WeChatError as error:
+            if error.failure is not Failure.TIMED_OUT:
+                raise
+            self._health.report("receiving", None)
+            return False
+        if updates.messages or updates.cursor != cursor:
+            heard = self._heard(updates)
+            await self._sender.requests_recorded()
+            await self._core.commit(lambda: self._store(heard, updates.cursor))
+        self._health.report("receiving", None)
+        self._health.report("login", None)
+        self._health.update(lastPollAt=iso_time(self._core.now()), staleLogin=None)
+        return bool(updates.messages) and (updates.cursor != cursor)
+
+    def _pause_after(self, error: WeChatError, failures: int) -> float:
+        if error.failure is Failure.STALE:
+            self._health.report("login", STALE_LOGIN)
+            self._health.update(staleLogin=login_stamp(self._core.home))
+            return _STALE_PAUSES_SECONDS[min(failures, len(_STALE_PAUSES_SECONDS)) - 1]
+        self._health.report("receiving", f"Cannot receive from WeChat: {error}. Trying again; check the network.")
+        return min(backoff(failures) / 2, _LONGEST_OUTAGE_PAUSE_SECONDS)
+
+    def _heard(self, updates: Updates) -> list[Received]:
+        heard = []
+        for received in filter(None, (parse_message(raw, self._core.now(), updates.skew) for raw in updates.messages)):
+            contact = received.message.contact
+            if self._allow_first and not self._core.settings().owner:
+                set_owner(self._core.home, contact)
+                log.info("%a wrote first and is now the owner", contact)
+            self._allow_first = False
+            if self._core.settings().role(contact):
+                heard.append(received)
+            else:
+                log.info("ignored a message from %.80a, who is not in allowFrom", contact)
+        return heard
+
+    def _store(self, heard: Sequence[Received], cursor: str) -> None:
+        store, new = self._core.store, []
+        for message, token in heard:
+            if store.meta.see(message.key) and not self._heard_by_node(message):
+                self._sender.reopen(message, token)
+                new.append(message)
+        self._engine.receive(new)
+        store.meta.set("cursor", cursor)
+        store.after_commit(lambda: log.debug("received %d messages, %d new", len(heard), len(new)))
+
+    def _heard_by_node(self, message: Incoming) -> bool:
+        """It knew a message by its id rounded to a double, so only older messages are compared in that form."""
+        meta, key = self._core.store.meta, message.key
+        if message.written_at > meta.get(NODE_IMPORTED_AT, 0):
+            return False
+        rounded = f"{Decimal(repr(float(key))):.0f}" if key.isascii() and key.isdigit() else key
+        return meta.has_seen(f"node:{rounded}") or meta.has_seen(f"node:{key}")

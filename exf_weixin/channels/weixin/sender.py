@@ -1,0 +1,125 @@
+"""Drains the outbox: one worker for each contact, one bubble at a time, each on disk before it is sent."""
+
+import asyncio
+import itertools
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from exf_weixin.channels.weixin.account import Account
+from exf_weixin.channels.weixin.bubbles import Bubbles
+from exf_weixin.channels.weixin.budget import GAP_SECONDS
+from exf_weixin.channels.weixin.client import Failure, WeChatError
+from exf_weixin.channels.weixin.uploads import Uploads
+from exf_weixin.core.context import Core
+from exf_weixin.core.health import Health
+from exf_weixin.model import Bubble, Incoming, ReplyKind
+from exf_weixin.queue.lifecycle import MAX_BACKOFF_SECONDS, backoff
+from exf_weixin.tasks import Workers, wait_for_event
+
+_ANSWER_TRIP_SECONDS = 0.5  # the phone shows a bubble up to this long before we hear that it was taken
+_MOST_ERRORS = 20
+
+
+class Sender:
+    def __init__(self, core: Core, account: Account, health: Health, ended: Callable[[Iterable[int]], None]) -> None:
+        self._core, self._account, self._health = core, account, health
+        self._bubbles = Bubbles(core, ended)
+        self._workers: Workers[str] = Workers(self._work)
+        self._uploads = Uploads(core, account, health, self._bubbles, self.wake)
+        self._prepared: dict[str, Bubble] = {}  # fixed, and certainly not sent yet
+        self._requests_under_way: set[asyncio.Event] = set()
+
+    def wake(self, contact: str) -> None:
+        self._workers.wake(contact)
+
+    def wake_all(self) -> None:
+        for contact in self._core.store.outbox.contacts_waiting():
+            self.wake(contact)
+
+    def prepare(self, contact: str) -> None:
+        """Inside a transaction: fix an idle contact's next bubble. A busy one's replies wait, to share a bubble."""
+        store = self._core.store
+        if contact not in self._workers and not store.delivery.in_flight(contact):
+            bubble = self._bubbles.fix_next(contact, self._uploads.ready)
+            store.after_commit(lambda: self._prepared.update({contact: bubble} if bubble else {}))
+
+    def reopen(self, message: Incoming, token: str) -> None:
+        """Inside the transaction that receives `message`."""
+        self._bubbles.reopen(message, token)
+        if self._core.store.outbox.count_waiting(message.contact):
+            self._core.store.after_commit(lambda: self.wake(message.contact))
+
+    async def requests_recorded(self) -> None:
+        """The owner's answer to a permission request can overtake WeChat's receipt for the request itself."""
+        for recorded in list(self._requests_under_way):
+            await wait_for_event(recorded, _ANSWER_TRIP_SECONDS)
+
+    async def drain(self, seconds: float) -> None:
+        """Wait until all that can be sent has been."""
+        deadline = asyncio.get_running_loop().time() + seconds
+        while (left := deadline - asyncio.get_running_loop().time()) > 0 and (
+            self._workers.tasks or self._uploads.tasks
+        ):
+            await (self._workers.tasks or self._uploads.tasks).join(left)
+
+    async def close(self) -> None:
+        await asyncio.gather(self._workers.close(), self._uploads.close())
+
+    async def _work(self, contact: str, woken: asyncio.Event) -> None:
+        delivery, fix_next = self._core.store.delivery, partial(self._bubbles.fix_next, contact, self._uploads.ready)
+        while True:
+            woken.clear()
+            prepared = self._prepared.pop(contact, None)
+            leftover = None if prepared else delivery.in_flight(contact)
+            bubble = prepared or leftover or await self._core.commit(fix_next)
+            if not prepared:
+                self._uploads.start(contact)
+            if not bubble or not delivery.window(contact):
+                return
+            await self._deliver(bubble, woken, maybe_sent=bool(leftover))
+            await asyncio.sleep(GAP_SECONDS)
+
+    async def _deliver(self, bubble: Bubble, woken: asyncio.Event, *, maybe_sent: bool) -> None:
+        """Repeat the same send until WeChat takes it or refuses it."""
+        delivery = self._core.store.delivery
+        first_window = delivery.window(bubble.contact)
+        for failures in itertools.count(1):
+            try:
+                await self._attempt(bubble, maybe_sent)
+                self._health.report("sending", None)
+                return
+            except WeChatError as error:
+                failure = error.failure
+                if failure is not Failure.STALE:
+                    self._health.report("sending", f"Cannot send to WeChat: {error}. Replies wait and are repeated.")
+            maybe_sent |= failure in (Failure.TIMED_OUT, Failure.NO_ANSWER)
+            # Their messages still arrive, so this is no outage: the bubble itself may be what the server trips on.
+            heard_since = delivery.window(bubble.contact) != first_window
+            if failure is Failure.NO_ANSWER and failures >= _MOST_ERRORS and heard_since:
+                await self._core.commit(lambda: self._bubbles.give_up(bubble))
+                return
+            woken.clear()
+            await wait_for_event(woken, 10 * MAX_BACKOFF_SECONDS if failure is Failure.STALE else backoff(failures) / 2)
+            await asyncio.sleep(GAP_SECONDS)
+
+    async def _attempt(self, bubble: Bubble, maybe_sent: bool) -> None:
+        """Send once and record the verdict. Raises WeChatError when there is none."""
+        core, recorded = self._core, asyncio.Event()
+        if not (window := core.store.delivery.window(bubble.contact)):
+            return
+        if any(piece.kind is ReplyKind.REQUEST for piece in core.store.delivery.pieces_in(bubble.id)):
+            self._requests_under_way.add(recorded)
+        began = core.now()
+        try:
+            receipt = await self._account.client.send(bubble.contact, window.token, bubble.client_id, bubble.item)
+        except WeChatError as error:
+            if error.failure is not Failure.REFUSED:
+                raise
+            why = str(error)
+            await core.commit(lambda: self._bubbles.refused(bubble, window.serial, why))
+        else:
+            shown_at = max(began, core.now() - _ANSWER_TRIP_SECONDS)
+            await core.commit(lambda: self._bubbles.taken(bubble, receipt, shown_at, maybe_sent=maybe_sent))
+        finally:
+            self._requests_under_way.discard(recorded)
+            recorded.set()

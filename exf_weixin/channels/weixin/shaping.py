@@ -1,0 +1,46 @@
+"""From a reply's text to the texts of its bubbles."""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from exf_weixin import phrases
+from exf_weixin.channels.weixin.budget import PIECE_CHARS
+from exf_weixin.phrases import about_files
+from exf_weixin.text import clip
+
+MOST_BUBBLES = 4
+# Text with none of these needs no parser, which is most text; and the daemon is smaller without one.
+_REWRITTEN = re.compile(r"[<*_]|!\[|\[]|#####")
+_STRIPPED = re.compile(r"[<*_\[#`~\\]")
+
+
+class Shaped(NamedTuple):
+    texts: list[str]
+    whole: bool  # if not, `texts` is the first bubble, and the full text must follow as a file
+
+
+def shape(text: str, alias: str = "", *, strip: bool = False) -> Shaped:
+    heading = f"{phrases.label(clip(alias, 50))}\n" if alias else ""
+    limit = PIECE_CHARS - len(heading) - len(about_files.SEE_FILE) - 2
+    text = text.rstrip().lstrip("\r\n")
+    # Nothing past this point can be shown in a bubble, so it is not parsed.
+    head = re.sub(r"\r\n?", "\n", text[: (MOST_BUBBLES + 1) * limit]).replace("\0", "\ufffd")
+    pieces = [head]
+    if len(head) > limit:
+        from exf_weixin.channels.weixin.splitting import split
+
+        pieces = list(islice(split(head, limit), MOST_BUBBLES + 1)) or [""]
+    whole = len(pieces) <= MOST_BUBBLES and len(text) <= (MOST_BUBBLES + 1) * limit
+    # Each piece by itself, since that is how WeChat will read it.
+    texts = [_rewritten(piece, strip) for piece in (pieces if whole else pieces[:1])]
+    texts[0] = heading + texts[0] + ("" if whole else f"\n\n{about_files.SEE_FILE}")
+    return Shaped(texts, whole)
+
+
+def _rewritten(piece: str, strip: bool) -> str:
+    if not (_STRIPPED if strip else _REWRITTEN).search(piece):
+        return piece
+    from exf_weixin.channels.weixin.markdown import rewrite
+
+    return rewritten if (rewritten := rewrite(piece, strip=strip).rstrip()) else piece

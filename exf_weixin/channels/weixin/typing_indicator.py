@@ -1,0 +1,41 @@
+"""Shows "typing" while an agent works. It costs no bubble, and nothing waits for it or fails with it."""
+
+import asyncio
+from collections import Counter
+from contextlib import suppress
+
+from exf_weixin.channels.weixin.account import Account
+from exf_weixin.channels.weixin.client import WeChatError
+from exf_weixin.store import Store
+from exf_weixin.tasks import Workers, wait_for_event
+
+RENEW_SECONDS = 5
+_QUICK_TURN_SECONDS = 0.3  # an answer this quick needs no sign that it is coming
+
+
+class TypingIndicator:
+    def __init__(self, store: Store, account: Account) -> None:
+        self._store, self._account = store, account
+        self._turns: Counter[str] = Counter()
+        self.workers: Workers[str] = Workers(self._show)
+
+    def working(self, contact: str, started: bool) -> None:
+        self._turns[contact] += 1 if started else -1
+        self.workers.wake(contact)
+
+    async def _show(self, contact: str, woken: asyncio.Event) -> None:
+        clock, ticket = asyncio.get_running_loop().time, ""
+        due = clock() + _QUICK_TURN_SECONDS
+        while self._turns[contact]:
+            woken.clear()
+            if clock() < due:
+                await wait_for_event(woken, due - clock())
+                continue
+            if window := self._store.delivery.window(contact):
+                with suppress(WeChatError):
+                    if ticket := ticket or await self._account.client.typing_ticket(contact, window.token):
+                        await self._account.client.typing(contact, ticket, on=True)
+            due = clock() + RENEW_SECONDS
+        if ticket:
+            with suppress(WeChatError):
+                await self._account.client.typing(contact, ticket, on=False)

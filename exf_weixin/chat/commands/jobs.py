@@ -1,0 +1,154 @@
+"""Commands about a contact's own running, waiting and failed messages."""
+
+import asyncio
+from collections import defaultdict
+
+from exf_weixin.chat.message import Message
+from exf_weixin.chat.parsing import number, plain
+from exf_weixin.chat.refusals import Refused
+from exf_weixin.chat.services import Services, misuse, name_before_number
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Invoke, Job, Lane, Offer, Reason, Status
+from exf_weixin.phrases import about_commands, about_jobs
+from exf_weixin.queue import lifecycle
+from exf_weixin.queue.entrance import requeue
+
+_MENU = "jobs"
+_MENU_SIZE = 20
+_RECENT_SECONDS = 86_400
+_ALL = ("all", "全部")
+
+
+def _by_agent(message: Message) -> dict[str, list[Job]]:
+    lanes = defaultdict(list)
+    for job in message.store.jobs.live_of(message.sender):
+        lanes[job.agent_id].append(job)
+    return lanes
+
+
+def status(message: Message, argument: str, services: Services) -> None:
+    store, lanes = message.store, _by_agent(message)
+    lines = [
+        about_commands.status_lane(message.settings.alias(id), _progress(jobs[0], services), len(jobs) - 1)
+        for id, jobs in lanes.items()
+    ]
+    requests = [request.number for request in store.approvals.open_for(message.sender)]
+    dead = store.jobs.count_retriable(message.sender) - sum(jobs[0].status is Status.HELD for jobs in lanes.values())
+    current = message.current.alias if message.current else None
+    message.say(about_commands.status(current, lines, requests, dead, store.drafts.size(message.sender)))
+
+
+def _progress(job: Job, services: Services) -> str:
+    if job.status is Status.HELD:
+        return about_commands.status_held(job.text)
+    if (attempt := services.lanes.attempt(job.lane)) and attempt.job.key == job.key:
+        seconds = asyncio.get_running_loop().time() - attempt.started_at
+        return about_commands.status_running(job.text, seconds, attempt.last_step)
+    return about_commands.status_waiting(job.text, job.attempts)
+
+
+def cancel(message: Message, argument: str, services: Services) -> None:
+    store = message.store
+    if not argument and store.drafts.size(message.sender) is not None:
+        store.drafts.take(message.sender)
+        store.attachments.claim(message.sender)
+        message.say(about_commands.DRAFT_DROPPED)
+        return
+    first, _, after = argument.partition(" ")
+    all_first = plain(first) in _ALL
+    spec, rest = message.agent_and_rest(after.strip() if all_first else argument)
+    if plain(rest) not in ("", *_ALL):
+        raise misuse("cancel")
+    lanes = _by_agent(message)
+    jobs = lanes.pop(spec.id, [])
+    doomed = [job for job in (jobs if all_first or plain(rest) else jobs[:1]) if job.status is Status.QUEUED]
+    if not doomed:
+        busy = [message.settings.alias(id) for id, others in lanes.items() if others[0].status is Status.QUEUED]
+        message.say(about_commands.nothing_to_cancel(spec.alias, busy, held=bool(jobs)))
+        return
+    for job in doomed:
+        store.jobs.save(lifecycle.cancel(job, message.core.now()))
+    message.wake(Lane(message.sender, spec.id))
+    runs_on = spec.kind == "exflower" and doomed[0].invoke in (Invoke.CALLING, Invoke.ACCEPTED)
+    message.say(about_commands.cancelled(spec.alias, len(doomed), runs_on=runs_on))
+
+
+def retry(message: Message, argument: str, services: Services) -> None:
+    if message.is_stale:
+        raise Refused("stale", about_commands.STALE_COMMAND)
+    candidates, rest = _narrowed(
+        message, message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT), argument
+    )
+    if not candidates:
+        raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
+    chosen = _recent(message, candidates) if plain(rest) in _ALL else _chosen(message, candidates, rest, "retry")
+    if not chosen or any(_failed_since_written(message, job) for job in chosen):
+        entries = _offer(message, candidates[-_MENU_SIZE:])
+        message.say(about_jobs.retry_menu(entries, len(candidates) - len(entries)), Offer.RETRY)
+        return
+    possible = [job for job in chosen if job.agent_id in message.agents or job.reason is Reason.UNDELIVERABLE]
+    if not possible:
+        raise Refused("agent_removed", about_jobs.cannot_retry(chosen[0].text))
+    room = MAX_WAITING_PER_CONTACT - message.store.jobs.count_live(message.sender)
+    held, dead = ([job for job in possible if job.status is wanted] for wanted in (Status.HELD, Status.DEAD))
+    if not (retried := held + dead[: max(room, 0)]):
+        raise Refused("queue_full", about_commands.QUEUE_FULL)
+    message.say(about_jobs.retrying([_shown(job) for job in retried], len(chosen) - len(retried)))
+    for job in retried:
+        requeue(message.core, message.store.jobs.get(job.key) or job)
+        message.wake(job.lane)
+
+
+def skip(message: Message, argument: str, services: Services) -> None:
+    held = [job for job in message.store.jobs.live_of(message.sender) if job.status is Status.HELD]
+    candidates, rest = _narrowed(message, held, argument)
+    if not candidates:
+        raise Refused("nothing_to_skip", about_jobs.NOTHING_TO_SKIP)
+    chosen = _chosen(message, candidates, rest, "skip")
+    if not chosen:
+        message.say(about_jobs.skip_menu(_offer(message, candidates)), Offer.RETRY)
+    for job in chosen:
+        message.store.jobs.save(lifecycle.bury(job, Reason.SKIPPED, message.core.now()))
+        message.wake(job.lane)
+        message.say(about_jobs.skipped(job.text))
+
+
+def _narrowed(message: Message, jobs: list[Job], argument: str) -> tuple[list[Job], str]:
+    """The jobs that the sender can have meant: all, or those of the agent that they name."""
+    agent_id, rest = name_before_number(message, argument)
+    return [job for job in jobs if agent_id in (None, job.agent_id)], rest
+
+
+def _chosen(message: Message, candidates: list[Job], argument: str, command: str) -> list[Job]:
+    """Empty when the list must be shown. A number means what it meant in the last list, whatever has changed since."""
+    if not plain(argument):
+        return candidates if len(candidates) == 1 else []
+    if (position := number(argument)) is None:
+        raise misuse(command)
+    menu = message.store.contacts.menu(message.sender, _MENU) or [job.key for job in candidates[-_MENU_SIZE:]]
+    key = menu[position - 1] if 1 <= position <= len(menu) else None
+    return [job for job in candidates if job.key == key]
+
+
+def _recent(message: Message, candidates: list[Job]) -> list[Job]:
+    """What `all` means: not what they chose to skip, nor an old dead letter that they have not been shown again."""
+    listed, since = message.store.contacts.menu(message.sender, _MENU), message.core.now() - _RECENT_SECONDS
+    return [
+        job
+        for job in candidates
+        if job.reason is not Reason.SKIPPED and (not job.reason or (job.ended_at or 0) > since or job.key in listed)
+    ]
+
+
+def _failed_since_written(message: Message, job: Job) -> bool:
+    """Then the sender cannot have meant it. A time in the future only shows that the clock was set back."""
+    return message.incoming.written_at < (job.ended_at or 0) <= message.core.now()
+
+
+def _offer(message: Message, jobs: list[Job]) -> list[str]:
+    message.store.contacts.set_menu(message.sender, _MENU, [job.key for job in jobs])
+    return [about_jobs.retry_entry(message.settings.alias(job.agent_id), _shown(job), job.reason) for job in jobs]
+
+
+def _shown(job: Job) -> str:
+    """Words that WeChat refused would get this reply refused too."""
+    return "" if job.reason is Reason.UNDELIVERABLE else job.text

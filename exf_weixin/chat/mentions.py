@@ -1,0 +1,98 @@
+"""Who a message is for."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from exf_weixin.config import Config
+from exf_weixin.text import fold
+
+_LEADING = re.compile(r"[\s\u200b\ufeff]*")
+_AT = re.compile(r"[\s\u200b\ufeff]*[@＠﹫][^\S\n]*")
+# What parts a mention from the words. The first line of the words keeps its indentation.
+_SEPARATOR = re.compile(r"(?:[:。！；;]|[^\S\n]*(?:[,，、：]|:(?=\s)))?(?:\s*\n|\s*)")
+_BETWEEN_MENTIONS = re.compile(r"[\s,，、]*(?:(?:和|跟|与|and|&)\s*)?(?=[@＠﹫])")
+_PAUSE = re.compile(r"[,，、。.:：!！?？]|\s|$")
+_ONLY_PUNCTUATION = re.compile(r"[\s。.]*")
+
+
+class Address(NamedTuple):
+    """With no `agent_ids`, the message names nobody and `text` is as typed."""
+
+    agent_ids: tuple[str, ...]
+    text: str
+
+
+class Unknown(NamedTuple):
+    name: str
+
+
+class Names:
+    """Every agent's aliases and id. An alias wins over another agent's id."""
+
+    def __init__(self, aliases: Mapping[str, Iterable[str]]) -> None:
+        self._ids = {fold(id): id for id in aliases}
+        self._ids |= {fold(name): id for id, names in aliases.items() for name in names}
+        self._longest = max(map(len, self._ids), default=0)
+
+    def match(self, text: str, start: int = 0) -> tuple[str, int] | None:
+        """The agent with the longest name at `start`, and where that name ends."""
+        # Folding can change a text's length, so each candidate is folded by itself and `text` is cut as typed.
+        for end in range(min(len(text), start + 3 * self._longest), start, -1):
+            if (id := self._ids.get(fold(text[start:end]))) and not _inside_word(text, end):
+                return id, end
+        return None
+
+    def leading(self, argument: str) -> tuple[str | None, str]:
+        """An optional name at the start of a command's argument, and the rest. Without @, it must be a whole word."""
+        at = _AT.match(argument)
+        found = self.match(argument, at.end() if at else 0)
+        if found and (at or not argument[found[1] : found[1] + 1].strip()):
+            return found[0], argument[found[1] :].strip()
+        return None, argument
+
+
+def names_in(config: Config) -> Names:
+    """Of all agents, so that a closed agent's name is never read as an open one's shorter name."""
+    return Names({id: spec.names for id, spec in config.agents.items()})
+
+
+def address(text: str, names: Names, *, spoken: bool = False) -> Address | Unknown:
+    if at := _AT.match(text):
+        first = names.match(text, at.end())
+        if not first:
+            return Unknown(re.split(r"[\s,，:：]", text[at.end() : at.end() + 30])[0])
+    else:
+        first = names.match(text, _end(_LEADING, text, 0)) if spoken else None
+        if not first or not _PAUSE.match(text, first[1]):
+            return Address((), text)
+    ids, end = {first[0]: None}, first[1]
+    while (gap := _BETWEEN_MENTIONS.match(text, end)) and (another := names.match(text, _end(_AT, text, gap.end()))):
+        ids[another[0]], end = None, another[1]
+    if not at:
+        end = _end(_PAUSE, text, end)
+    words = text[_end(_SEPARATOR, text, end) :]
+    return Address(tuple(ids), "" if _ONLY_PUNCTUATION.fullmatch(words) else words)
+
+
+def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
+    found = pattern.match(text, start)
+    return found.end() if found else start
+
+
+def _inside_word(text: str, end: int) -> bool:
+    """Whether `end` falls inside a Latin word or a number, such as `Coco|a`, `dev|-ops`, `dev|/utils` or `2.0|.1`."""
+    last, following = fold(text[end - 1])[-1], fold(text[end : end + 2])
+    if not following:
+        return False
+    if unicodedata.combining(following[0]):
+        return True
+    if not _is_latin(last):
+        return False
+    joiners = "-_/." if last.isdigit() and following[1:2].isdigit() else "-_/"
+    return _is_latin(following[0]) or (following[0] in joiners and _is_latin(following[1:2]))
+
+
+def _is_latin(char: str) -> bool:
+    return char.isalnum() and (char.isascii() or unicodedata.name(char, "").startswith("LATIN"))

@@ -1,0 +1,141 @@
+"""One message as the engine sees it: who wrote it, what they may reach, and how to answer or queue it."""
+
+from collections.abc import Callable, Sequence
+
+from exf_weixin.chat.mentions import Address, Unknown, address, names_in
+from exf_weixin.chat.quotes import Quoted
+from exf_weixin.chat.refusals import Refused
+from exf_weixin.config import AgentSpec
+from exf_weixin.core.context import Core
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Incoming, Job, Lane, Offer, Reason, Reply, ReplyKind, Role
+from exf_weixin.phrases import about_agents, about_commands, about_files, about_jobs
+from exf_weixin.queue import conversations, lifecycle
+from exf_weixin.text import excerpt
+
+
+class Message:
+    def __init__(self, core: Core, incoming: Incoming, wake: Callable[[Lane], None]) -> None:
+        self.core, self.store, self.incoming, self._wake = core, core.store, incoming, wake
+        self.sender = incoming.contact
+        self.settings = core.settings()
+        self.contact = core.store.contacts.get(self.sender)  # as before this message
+        self.agents = self.settings.agents_for(self.sender)
+        self.names = names_in(self.settings.config)
+        self.quoted = Quoted()
+        self.addressed: str | None = None  # the agent mentioned before a command
+        self.stale_texts: list[str] = []
+
+    @property
+    def is_owner(self) -> bool:
+        return self.settings.role(self.sender) is Role.OWNER
+
+    @property
+    def is_stale(self) -> bool:
+        limit = self.settings.config.stale_after_minutes * 60
+        return bool(limit) and self.core.now() - self.incoming.written_at > limit
+
+    @property
+    def aliases(self) -> list[str]:
+        return [spec.alias for spec in self.agents.values()]
+
+    @property
+    def current(self) -> AgentSpec | None:
+        return self.agents.get(self.contact.agent_id or "") or self.agents.get(self.settings.config.default_agent or "")
+
+    def say(self, text: str, offer: Offer = Offer.NOTHING) -> None:
+        self.core.post(Reply(self.sender, ReplyKind.COMMAND, text))
+        if offer:
+            self.store.contacts.update(self.sender, offer=offer)
+
+    def require_owner(self) -> None:
+        if not self.is_owner:
+            raise Refused("owner_only", about_commands.OWNER_ONLY)
+
+    def require_quote(self) -> None:
+        """For a message that means nothing certain without the one that it quotes."""
+        if self.quoted.missing:
+            raise Refused("quote_unresolved", about_files.QUOTE_NEEDED)
+
+    def unknown(self, name: str) -> Refused:
+        return Refused("unknown_agent", about_agents.unknown_agent(excerpt(name), self.aliases))
+
+    def agent(self, agent_id: str | None) -> AgentSpec:
+        """The named agent, else the one whose bubble is quoted, else the current one."""
+        if agent_id := agent_id or self.quoted.agent_id:
+            if agent_id not in self.agents:
+                raise self.unknown(self.settings.alias(agent_id))
+            return self.agents[agent_id]
+        if not (current := self.current):
+            raise Refused("no_agent", about_agents.choose_agent(self.aliases))
+        return current
+
+    def agent_and_rest(self, argument: str) -> tuple[AgentSpec, str]:
+        """For a command that takes an optional alias before its own argument."""
+        agent_id, rest = (self.addressed, argument) if self.addressed else self.names.leading(argument)
+        if not agent_id:
+            self.require_quote()
+        return self.agent(agent_id), rest
+
+    def address(self, text: str, *, spoken: bool = False) -> Address:
+        found = address(text, self.names, spoken=spoken)
+        if isinstance(found, Unknown):
+            raise self.unknown(found.name)
+        return found
+
+    def switch_to(self, spec: AgentSpec) -> None:
+        self.store.contacts.update(self.sender, agent_id=spec.id, bound_at=self.core.now())
+
+    def wake(self, lane: Lane) -> None:
+        self.store.after_commit(lambda: self._wake(lane))
+
+    def recipients(self, mentioned: Sequence[str]) -> list[AgentSpec]:
+        return [self.agent(id) for id in mentioned] or [self.agent(None)]
+
+    def turn_to(self, mentioned: Sequence[str]) -> list[AgentSpec]:
+        """The recipients. One that a mention or a quote chose becomes the current agent."""
+        specs = self.recipients(mentioned)
+        if mentioned or self.quoted.agent_id:
+            self.switch_to(specs[0])
+        return specs
+
+    def route(self, text: str, quoted: str = "", *, spoken: bool = False) -> None:
+        """Queue `text` for the agents that it mentions, or for the one that it goes to without a mention."""
+        mentioned, words = self.address(text, spoken=spoken)
+        specs = self.turn_to(mentioned)
+        if not words:
+            self.require_quote()
+        if not words and not quoted:
+            self.say(about_agents.switched(specs[0].alias))
+        elif self.quoted.missing and not mentioned and len(self.agents) > 1:
+            # The quote alone would have said who this is for, and a guess could run it in the wrong place.
+            self.submit(specs, words, "", Reason.QUOTE_UNRESOLVED)
+            self.say(about_files.QUOTE_UNRESOLVED, Offer.RETRY)
+        else:
+            self.submit(specs, words, quoted)
+            if self.quoted.missing:
+                self.say(about_files.QUOTE_LEFT_OUT)
+
+    def submit(self, specs: Sequence[AgentSpec], text: str, quoted: str, set_aside: Reason | None = None) -> None:
+        files = self.store.attachments.claim(self.sender)
+        if self.is_stale and not set_aside:
+            set_aside = Reason.STALE
+            self.stale_texts.append(text)
+        for job in self.new_jobs(specs, text, quoted, files):
+            self.store.jobs.add(lifecycle.bury(job, set_aside, self.core.now()) if set_aside else job)
+            if not set_aside:
+                self.wake(job.lane)
+                if self.store.jobs.is_held(job.lane):
+                    self.say(about_jobs.behind_held(self.settings.alias(job.agent_id)), Offer.RETRY)
+
+    def new_jobs(
+        self, specs: Sequence[AgentSpec], text: str, quoted: str = "", files: tuple[int, ...] = ()
+    ) -> list[Job]:
+        """One for each agent, so that one failing never repeats another."""
+        if self.store.jobs.count_live(self.sender) + len(specs) > MAX_WAITING_PER_CONTACT:
+            raise Refused("queue_full", about_commands.QUEUE_FULL)
+        jobs: list[Job] = []
+        for spec in specs:
+            key = f"{self.incoming.key}:{spec.id}" if jobs else self.incoming.key
+            conversation = conversations.current(self.store, self.sender, spec)
+            jobs.append(Job(key, self.sender, spec.id, text, self.core.now(), conversation.id, quoted, files))
+        return jobs

@@ -1,0 +1,41 @@
+"""What a quote points at. Every look-up is within one contact's own messages."""
+
+from typing import NamedTuple
+
+from exf_weixin.core.outgoing import shown_name
+from exf_weixin.core.settings import Settings
+from exf_weixin.model import Incoming, Media, Reply, ReplyKind
+from exf_weixin.phrases import for_agents
+from exf_weixin.store import Store
+
+
+class Quoted(NamedTuple):
+    context: str = ""  # worded for the agent
+    agent_id: str | None = None  # who wrote it
+    request: int | None = None  # the permission request that it showed
+    media: tuple[Media, ...] = ()  # files that it carries and that we do not have
+    missing: bool = False
+
+
+def resolve(store: Store, settings: Settings, message: Incoming) -> Quoted:
+    if not (quote := message.quote):
+        return Quoted()
+    bubble = store.delivery.find_bubble(message.contact, quote.message_id, quote.text)
+    if replies := store.outbox.in_bubble(bubble) if bubble else []:
+        return _of_replies(store, settings, replies)
+    if quote.message_id and store.attachments.offer_again(message.contact, quote.message_id, message.written_at):
+        return Quoted()
+    if quote.text or quote.media:
+        return Quoted(for_agents.quoted(None, quote.text) if quote.text else "", media=quote.media)
+    own = store.jobs.get(quote.message_id) if quote.message_id else None
+    if own and own.contact == message.contact:
+        return Quoted(for_agents.quoted(None, own.text))
+    return Quoted(for_agents.QUOTE_MISSING, missing=True)
+
+
+def _of_replies(store: Store, settings: Settings, replies: list[Reply]) -> Quoted:
+    answers = [reply for reply in replies if reply.kind is ReplyKind.ANSWER]
+    text = "\n\n".join(reply.text or shown_name(reply.file or "") for reply in answers or replies)
+    agent_id = replies[0].agent_id or None
+    author = settings.alias(agent_id) if agent_id and answers else None
+    return Quoted(for_agents.quoted(author, text), agent_id, store.approvals.number_of(replies[0].id))

@@ -1,0 +1,143 @@
+"""Edits the agents in config.json, for `agents` and `start`."""
+
+import asyncio
+import itertools
+from pathlib import Path
+
+from exf_weixin.config import AgentSpec, editing_config, load_config, parse_config
+from exf_weixin.config.schema import SettingError, plain_alias, split_command
+from exf_weixin.errors import AgentError, UserError
+from exf_weixin.files import user_path
+from exf_weixin.home import Home
+from exf_weixin.model import Json
+from exf_weixin.presence import wake
+from exf_weixin.presets import PRESETS
+from exf_weixin.text import fold
+
+
+def unknown_agent(home: Home, name: str) -> UserError:
+    known = ", ".join(load_config(home).agents) or "none"
+    return UserError("unknown_agent", f"There is no agent {name!r}. Known: {known}.")
+
+
+def find_id(home: Home, name: str) -> str | None:
+    """The id of the agent with this id or alias."""
+    return _owner(home, name, None) if name not in (agents := load_config(home).agents) else agents[name].id
+
+
+def words_of(command: str) -> list[str]:
+    try:
+        if words := split_command(command):
+            return list(words)
+    except SettingError as error:
+        raise UserError("bad_command", f"Cannot use that command: {error}.") from None
+    raise UserError("bad_command", "The command is empty. Give the program that speaks ACP, with its arguments.")
+
+
+def directory(given: str | None) -> str:
+    path = user_path(given or ".").resolve()
+    if not path.is_dir():
+        raise UserError("no_directory", f"{path} is not a directory. Create it, or give another with --cwd.")
+    return str(path)
+
+
+def add(home: Home, id: str, entry: Json) -> AgentSpec:
+    with editing_config(home) as config:
+        if id in config["agents"]:
+            raise UserError("agent_exists", f"There is already an agent {id!r}. Choose another id, or unbind it first.")
+        for name in (id, entry["alias"]):
+            _require_free(home, name, id)
+        config["agents"][id] = entry
+        try:
+            parse_config(config, home.config, home.root)
+        except UserError as error:
+            raise UserError("bad_agent", str(error).replace(f"{home.config}: ", "Nothing was added: ")) from None
+    wake(home)
+    return load_config(home).agents[id]
+
+
+def add_for_directory(home: Home, agent: str, cwd: str) -> AgentSpec:
+    """A preset or a command, under the directory's name. One that is already there is used as it is."""
+    entry: Json = {"preset": agent} if agent in PRESETS else {"command": words_of(agent)}
+    for spec in load_config(home).agents.values():
+        same = (spec.preset, list(spec.command)) == (entry.get("preset"), entry.get("command", []))
+        if same and spec.cwd and Path(spec.cwd).resolve() == Path(cwd):
+            return spec
+    base, suffix = plain_alias(Path(cwd).name) or "root", entry.get("preset") or Path(entry["command"][0]).stem
+    names = itertools.chain((base, f"{base}-{suffix}"), (f"{base}-{suffix}-{n}" for n in itertools.count(2)))
+    name = next(name for name in names if not find_id(home, name))
+    kind = PRESETS[agent].kind if agent in PRESETS else "acp"
+    return add(home, name, {"kind": kind, "alias": name, **entry, "cwd": cwd})
+
+
+def bind(home: Home, id: str, alias: str) -> None:
+    name = None if id in load_config(home).agents else exflower_agents(home).get(id, {}).get("name")
+    with editing_config(home) as config:
+        if id not in config["agents"] and not name:
+            raise unknown_agent(home, id)
+        _require_free(home, alias, id)
+        _keep_default(home, config)
+        config["agents"].setdefault(id, {"name": name})["alias"] = plain_alias(alias)
+    wake(home)
+
+
+def remove(home: Home, id: str) -> None:
+    with editing_config(home) as config:
+        _keep_default(home, config)
+        config["agents"].pop(id, None)
+        if config.get("defaultAgent") == id:
+            del config["defaultAgent"]
+    wake(home)
+
+
+def sync(home: Home) -> None:
+    """Add ExFlower's connected agents. Aliases, and agents of other kinds, stay as they are."""
+    remote = {id: agent["name"] for id, agent in exflower_agents(home).items() if agent["connected"]}
+    with editing_config(home) as config:
+        known = load_config(home).agents
+        taken = {fold(name) for spec in known.values() for name in (spec.id, *spec.names)}
+        for id, name in remote.items():
+            if id not in known:
+                others = taken | {fold(other) for other in remote if other != id}
+                choices = itertools.chain((plain_alias(name), id), (f"{id}-{n}" for n in itertools.count(2)))
+                alias = next(choice for choice in choices if choice and fold(choice) not in others)
+                config["agents"][id] = {"name": name, "alias": alias}
+                taken.add(fold(alias))
+            elif known[id].kind == "exflower":
+                config["agents"][id] |= {"name": name, "alias": known[id].alias}
+    wake(home)
+
+
+def exflower_agents(home: Home) -> dict[str, Json]:
+    from exf_weixin.agents.exflower import ExFlower
+
+    async def ask() -> dict[str, Json]:
+        async with ExFlower(config.exflower_url, config.api_key, seconds=5) as server:
+            return await server.agents()
+
+    config = load_config(home)
+    try:
+        return asyncio.run(ask())
+    except AgentError as error:
+        raise UserError(
+            "exflower_unreachable", f"Cannot list ExFlower's agents: {error.cause} ({error.detail})."
+        ) from None
+
+
+def _keep_default(home: Home, config: Json) -> None:
+    """It may be given by an alias that is about to change."""
+    if config.get("defaultAgent"):
+        config["defaultAgent"] = load_config(home).default_agent
+
+
+def _owner(home: Home, name: str, besides: str | None) -> str | None:
+    wanted = fold(plain_alias(name))
+    specs = (spec for spec in load_config(home).agents.values() if spec.id != besides)
+    return next((spec.id for spec in specs if wanted in map(fold, (spec.id, *spec.names))), None)
+
+
+def _require_free(home: Home, alias: str, id: str) -> None:
+    if not plain_alias(alias):
+        raise UserError("bad_alias", "The alias is empty. Give the name to write after @.")
+    if owner := _owner(home, alias, id):
+        raise UserError("alias_taken", f"{alias!r} already means the agent {owner}. Choose another.")

@@ -1,0 +1,96 @@
+"""Files on their way out. Each is copied to the outbox folder first, so that later changes cannot lose it."""
+
+import mimetypes
+import stat
+import uuid
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from exf_weixin.files import replacing, safe_name, user_path
+from exf_weixin.home import Home
+from exf_weixin.model import MAX_FILE_BYTES, Image
+from exf_weixin.phrases import about_files
+
+
+class TooLarge(Exception):
+    pass
+
+
+class CannotRead(Exception):
+    """The file is at fault. An OSError, by contrast, means that the copy could not be written."""
+
+
+class NotSent(Exception):
+    """Its text tells the reader why."""
+
+
+def stage(home: Home, name: str, chunks: Iterable[bytes]) -> str:
+    """Returns the copy's name in the outbox folder."""
+    home.outbox.mkdir(mode=0o700, exist_ok=True)
+    staged = f"{uuid.uuid4().hex}-{safe_name(name)}"
+    with replacing(home.outbox / staged) as file:
+        for chunk in chunks:
+            if file.tell() + len(chunk) > MAX_FILE_BYTES:
+                raise TooLarge
+            file.write(chunk)
+    return staged
+
+
+def shown_name(staged: str) -> str:
+    return staged.partition("-")[2]
+
+
+def stage_file(home: Home, path: Path) -> str:
+    """Raises TooLarge or CannotRead."""
+    return stage(home, path.name, _chunks(path))
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    try:
+        if not stat.S_ISREG((found := path.stat()).st_mode):
+            raise CannotRead("it is not a regular file")
+        if found.st_size > MAX_FILE_BYTES:
+            raise TooLarge
+        with path.open("rb") as source:
+            yield from iter(lambda: source.read(2**20), b"")
+    except OSError as error:
+        raise CannotRead(error.strerror) from None
+
+
+def stage_image(home: Home, image: Image) -> str:
+    name = about_files.PICTURE + (mimetypes.guess_extension(image.mime_type) or "")
+    try:
+        return stage(home, name, [image.data])
+    except TooLarge:
+        raise NotSent(about_files.file_too_large(name)) from None
+
+
+def stage_from_directory(home: Home, directory: str | None, path: Path) -> str:
+    try:
+        return stage_file(home, _allowed(home, directory, path))
+    except TooLarge:
+        raise NotSent(about_files.file_too_large(path.name)) from None
+    except CannotRead:
+        raise NotSent(about_files.file_missing(path.name)) from None
+
+
+def _allowed(home: Home, directory: str | None, path: Path) -> Path:
+    """Only a file whose real path is inside `directory`, and never the connector's own secrets."""
+    try:
+        if directory:
+            root = Path(directory).resolve()
+            if (real := (root / user_path(path)).resolve()).is_relative_to(root) and not _is_ours(home, real):
+                return real
+    except (OSError, ValueError, RuntimeError):
+        raise CannotRead from None
+    raise NotSent(about_files.file_outside(path.name))
+
+
+def _is_ours(home: Home, real: Path) -> bool:
+    # By identity, not by name: some file systems ignore letter case.
+    root = home.root.resolve()
+    every_instance = root.parent.parent if root.parent.name == "instances" else root
+    if real.parent.exists() and (root / "inbox").exists() and real.parent.samefile(root / "inbox"):
+        return False
+    ours = [path for path in (every_instance, home.config) if path.exists()]
+    return any(path.samefile(own) for path in (real, *real.parents) if path.exists() for own in ours)

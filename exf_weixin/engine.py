@@ -1,0 +1,78 @@
+"""The engine's parts, put together."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from exf_weixin.chat.intake import Intake
+from exf_weixin.chat.services import Services
+from exf_weixin.chat.slow_commands import SlowCommands
+from exf_weixin.core.context import Core
+from exf_weixin.errors import AgentError
+from exf_weixin.model import Incoming
+from exf_weixin.questions.approvals import Approvals
+from exf_weixin.queue import outcomes
+from exf_weixin.queue.lanes import Lanes
+from exf_weixin.queue.sessions import AgentSource, Sessions
+from exf_weixin.store import StoreError
+
+STALL_SECONDS = 30
+
+
+class Engine:
+    def __init__(
+        self, core: Core, agents: AgentSource, on_failure: outcomes.OnFailure = outcomes.retry_or_set_aside
+    ) -> None:
+        self.core = core
+        self._sessions = Sessions(core, agents)
+        self._approvals = Approvals(core)
+        self._lanes = Lanes(core, self._sessions, self._approvals, on_failure)
+        self._slow_commands = SlowCommands(core, self._sessions, agents, done=self._lanes.wake)
+        self._intake = Intake(core, Services(self._lanes, self._sessions, self._approvals, self._slow_commands))
+
+    async def start(self) -> None:
+        """Recovery is the normal way to start: whatever the store holds is taken up."""
+        await self.core.commit(self._close_what_was_interrupted)
+        for lane in self.core.store.slow_commands.lanes():
+            self._slow_commands.workers.wake(lane)
+        for contact in self.core.store.attachments.unannounced():
+            self._intake.announcers.wake(contact)
+        self.refresh()
+
+    def receive(self, messages: Sequence[Incoming]) -> list[str]:
+        """Call inside a transaction. Returns the codes of any refusals."""
+        return self._intake.receive(messages)
+
+    def replies_ended(self, reply_ids: Iterable[int]) -> None:
+        """These have been shown, or never will be."""
+        self._approvals.replies_ended(reply_ids)
+
+    def refresh(self) -> None:
+        """Look again, after the settings or the store were changed from outside."""
+        self._lanes.wake_all()
+        self._sessions.drop_outdated()
+
+    def stop_asking(self) -> None:
+        self._approvals.stop_asking()
+
+    async def settle(self) -> AgentError | None:
+        """Wait until nothing is left to do but later retries, or return why that would be for ever."""
+        await asyncio.sleep(0)
+        while self._lanes.busy or self._slow_commands.workers.tasks:
+            if error := self._lanes.stalled_for(STALL_SECONDS):
+                return error
+            await asyncio.sleep(0.005)
+        return None
+
+    async def close(self, grace: float = 0) -> None:
+        await self._lanes.wind_down(grace)
+        workers = (self._lanes, self._slow_commands.workers, self._intake.announcers)
+        # Together: a turn that ignores its cancellation ends with its process.
+        await asyncio.gather(*(worker.close() for worker in workers), self._sessions.close())
+        await asyncio.gather(self._sessions.close(), self._approvals.close())
+        with suppress(StoreError), self.core.store.transaction():  # or else the next start does it
+            self._close_what_was_interrupted()
+
+    def _close_what_was_interrupted(self) -> None:
+        self._approvals.deny_leftovers()
+        self._lanes.hold_interrupted()

@@ -1,1 +1,0 @@
-"""Puts the connector where the system and the agents look for it."""

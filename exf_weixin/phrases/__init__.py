@@ -1,0 +1,30 @@
+"""All that the phone shows, in a module for each subject. Each says what happened and what to do next."""
+
+import re
+from collections.abc import Iterable
+
+from exf_weixin.text import excerpt
+
+
+def code(text: str, language: str = "") -> str:
+    """`text` in a fence that nothing inside it can close."""
+    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.0f} 秒"
+    return f"{seconds // 60:.0f} 分钟" if seconds < 7200 else f"{seconds // 3600:.0f} 小时"
+
+
+def label(alias: str) -> str:
+    return f"【{alias}】"
+
+
+def mention_of(text: str) -> str:
+    return f"「{excerpt(text, 20)}」" if text.strip() else "这条消息"
+
+
+def numbered(lines: Iterable[str]) -> str:
+    return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))

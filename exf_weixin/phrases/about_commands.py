@@ -1,0 +1,85 @@
+"""Replies to the everyday commands."""
+
+from collections.abc import Sequence
+
+from exf_weixin.phrases import duration, label, mention_of
+from exf_weixin.text import excerpt
+
+OWNER_ONLY = "这个命令只有主人能用。"
+NOTHING_MORE = "没有等待发送的内容了。"
+NOT_UNDERSTOOD = "处理这条消息时出了错，它没有执行。请再发一次；还不行的话，在电脑上运行 `exf-weixin logs` 看原因。"
+TEXT_TOO_LONG = "文字超过了 1 MB 的上限，这条没有收下。请改用文件发送。"
+QUEUE_FULL = "排队的消息已达 1000 条的上限，这条没有收下。等前面的处理完再发，或者发 /cancel all 清空。"
+STALE_COMMAND = "这条 /retry 是很久以前发的，没有执行。还需要的话，请再发一次。"
+NOTHING_TO_PASS = "还没有可以转交的回答。"
+BEGUN = "好，接下来的消息和文件先攒着。发 /done 一起提交，发 /cancel 放弃。"
+NOT_BEGUN = "现在没有在攒消息。先发 /begin，发完内容再发 /done。"
+EMPTY_DRAFT = "没有攒到文字，已结束。如果发过文件，会跟下一条消息一起交给助手。"
+DRAFT_DROPPED = "已放弃攒下的消息。要停止正在进行的任务，请再发一次 /cancel。"
+USAGES = {
+    "use": "/use 名字",
+    "cancel": "/cancel [名字] [all]",
+    "retry": "/retry [序号] 或 /retry all",
+    "skip": "/skip [序号]",
+    "approve": "/approve [编号] [always]",
+    "deny": "/deny [编号]",
+    "config": "/config 或 /config set 设置项 值",
+    "pass": "/pass 名字 [补充的话]",
+    "get": "/get 文件路径",
+    "codex": "/codex [序号]",
+}
+
+
+def usage(command: str) -> str:
+    return f"用法：{USAGES[command]}"
+
+
+def collected(count: int) -> str:
+    return f"已攒 {count} 条，发 /done 提交。"
+
+
+def cleared(alias: str) -> str:
+    return f"已和{label(alias)}开始新对话，之前的内容不再带上。"
+
+
+def cancelled(alias: str, count: int, *, runs_on: bool) -> str:
+    done = f"已取消{label(alias)}的 {count} 条消息。"
+    return done + ("ExFlower 里已开始的任务停不下来，需要的话请在电脑上停止。" if runs_on else "")
+
+
+def nothing_to_cancel(alias: str, busy: Sequence[str], *, held: bool) -> str:
+    if held:
+        return f"{label(alias)}有一条消息在等你决定：发 /retry 重试，或发 /skip 跳过。"
+    return f"{label(alias)}现在没有任务。" + (f"要停止{label(busy[0])}，请发 /cancel {busy[0]}" if busy else "")
+
+
+def status_running(text: str, seconds: float, step: str) -> str:
+    return f"正在处理{mention_of(text)}，已用 {duration(seconds)}" + (
+        f"，最近一步：{excerpt(step, 60)}" if step else ""
+    )
+
+
+def status_held(text: str) -> str:
+    return f"{mention_of(text)}在等你决定（/retry 或 /skip）"
+
+
+def status_waiting(text: str, attempts: int) -> str:
+    return f"{mention_of(text)}" + (f"已失败 {attempts} 次，稍后自动重试" if attempts else "即将开始")
+
+
+def status_lane(alias: str, head: str, behind: int) -> str:
+    return f"- {label(alias)}{head}" + (f"；后面还有 {behind} 条排队" if behind else "")
+
+
+def status(current: str | None, lanes: Sequence[str], requests: Sequence[int], dead: int, draft: int | None) -> str:
+    parts = [
+        f"当前助手：{current}" if current else "还没有选助手，发 /agents 看看。",
+        "\n".join(lanes) or "现在没有任务。",
+    ]
+    if requests:
+        parts.append(f"权限请求 {'、'.join(f'#{number}' for number in requests)} 在等你答复（/approve 或 /deny）。")
+    if dead:
+        parts.append(f"有 {dead} 条消息被搁置，发 /retry 重试。")
+    if draft is not None:
+        parts.append(collected(draft))
+    return "\n\n".join(parts)

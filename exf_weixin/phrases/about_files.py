@@ -1,0 +1,54 @@
+"""Files and quotes."""
+
+from collections.abc import Sequence
+
+from exf_weixin.model import Unreadable
+from exf_weixin.phrases import code
+from exf_weixin.text import excerpt
+
+UNREADABLE = {
+    Unreadable.UNKNOWN_KIND: "这种消息（比如转发的文章、聊天记录）读不了。请把内容复制成文字，或者发截图、文件。",
+    Unreadable.NO_TRANSCRIPT: "这条语音没有转出文字。请再说一次，或者打字。",
+}
+PICTURE, VIDEO, FILE = "图片", "视频", "文件"
+WHOLE_ANSWER_FILE = "完整内容.txt"
+SEE_FILE = "（内容较长，全文见随后的文件）"
+NO_INBOX = "电脑上设置了不保存文件，所以这个附件没法交给助手。请把内容用文字发来。"
+QUOTE_NEEDED = "找不到你引用的那条消息，所以什么都没做。请去掉引用再发一次，或者把内容复制过来。"
+QUOTE_LEFT_OUT = "找不到你引用的那条消息，只把你的文字交给了助手。需要的话，请把内容复制过来。"
+QUOTE_UNRESOLVED = (
+    "找不到你引用的那条消息，所以这条还没有执行。请把内容复制过来再发；如果想不带引用直接执行，请发 /retry。"
+)
+
+
+def files_waiting(names: Sequence[str]) -> str:
+    which = f"「{excerpt(names[0], 40)}」" + (f"等 {len(names)} 个附件" if len(names) > 1 else "")
+    return f"收到{which}。想怎么处理？30 分钟内发的下一条消息会带上附件。"
+
+
+def file_too_large(name: str) -> str:
+    return f"「{excerpt(name, 40)}」超过了 100 MiB 的上限，没法传送。请压缩或拆分后再试。"
+
+
+def file_damaged(name: str) -> str:
+    return f"「{excerpt(name, 40)}」解密或校验没通过，没法交给助手。请重新发送。"
+
+
+def file_not_fetched(name: str) -> str:
+    return f"「{excerpt(name, 40)}」下载失败，没法交给助手。请重新发送。"
+
+
+def file_outside(name: str) -> str:
+    return f"「{excerpt(name, 40)}」没有发送：只能发助手工作目录里的文件，连接器自己的数据也不能发。"
+
+
+def file_missing(name: str) -> str:
+    return f"「{excerpt(name, 40)}」没有发送：找不到这个文件，或者读不了。请核对路径。"
+
+
+def thoughts(text: str) -> str:
+    return f"思考过程：\n{text}"
+
+
+def diffs(text: str) -> str:
+    return f"改动：\n{code(text, 'diff')}"

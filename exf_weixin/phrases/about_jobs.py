@@ -1,0 +1,121 @@
+"""What became of a message."""
+
+from collections.abc import Sequence
+
+from exf_weixin.errors import Cause
+from exf_weixin.model import Reason
+from exf_weixin.phrases import code, label, mention_of, numbered
+
+CAUSES = {
+    Cause.UNREACHABLE: "连不上它的服务，请确认服务已启动",
+    Cause.UNAUTHORIZED: "API 密钥被拒绝，请在电脑上更正后重启连接器",
+    Cause.MISSING_KEY: "没有设置 API 密钥，请在电脑上设置后重启连接器",
+    Cause.RATE_LIMITED: "请求太频繁，被限流了",
+    Cause.SERVER_ERROR: "它的服务出错了",
+    Cause.BAD_RESPONSE: "它的服务返回了无法识别的内容",
+    Cause.CONNECTION_LOST: "没等到回应，连接就断了",
+    Cause.REFUSED: "它拒绝了这条消息",
+    Cause.MISSING_PROGRAM: "找不到它的程序，请在电脑上安装",
+    Cause.MISSING_DIRECTORY: "工作目录不存在，请恢复目录，或者 /cancel 后用 /cwd 换一个",
+    Cause.NEEDS_LOGIN: "它还没登录，请在电脑上打开它登录一次",
+    Cause.START_FAILED: "它的程序启动失败，请在电脑上手动运行看看",
+    Cause.CRASHED: "它的程序中途退出了",
+    Cause.LINE_TOO_LONG: "它的单行输出超过了 64 MiB 的上限",
+    Cause.TURN_FAILED: "它在处理时报错了",
+    Cause.WRITER_BUSY: "这个对话正被电脑上的 Codex 占用，请等它结束或关掉那边的对话",
+    Cause.CHAT_MISSING: "这个 Codex 对话已不存在，请发 /codex 另选一个",
+    Cause.MODEL_UNREACHABLE: "连不上模型，还在重试。不想等可以发 /cancel",
+    Cause.FILE_UNSUPPORTED: "读不了这个附件，只收到了你的文字",
+    Cause.INTERRUPTED: "连接器中途停止过",
+    Cause.INTERNAL: "连接器内部出错，请在电脑上运行 `exf-weixin logs` 查看",
+}
+REASONS = {
+    Reason.MAX_ATTEMPTS: "多次重试仍失败",
+    Reason.MAX_AGE: "太久没能办成",
+    Reason.REJECTED: "被拒绝或出错",
+    Reason.STALE: "发出太久才收到",
+    Reason.AGENT_REMOVED: "助手已被移除",
+    Reason.CONTACT_REMOVED: "当时没有使用权限",
+    Reason.QUOTE_UNRESOLVED: "找不到引用的内容",
+    Reason.SKIPPED: "已跳过",
+    Reason.DISCARDED: "已丢弃",
+    Reason.UNDELIVERABLE: "回复被微信拒收",
+}
+NOTHING_TO_RETRY = "没有需要重试的消息。"
+NOTHING_TO_SKIP = "没有在等你决定的消息。"
+EMPTY_ANSWER = "这一轮结束了，但没有返回任何内容。可以换个说法再问一次。"
+CUT_SHORT = "（回答达到长度或步数上限，被截断了。发「继续」可以接着来。）"
+
+
+def why(cause: Cause, detail: str = "") -> str:
+    return f"{CAUSES[cause]}。" + (f"\n{code(detail)}" if detail else "")
+
+
+def will_retry(alias: str, text: str, reason: str) -> str:
+    return f"{label(alias)}暂时没收到{mention_of(text)}：{reason}\n消息已保存，会自动重试，不用重发。"
+
+
+def will_read_again(alias: str, text: str, reason: str) -> str:
+    return f"{label(alias)}已接下{mention_of(text)}，但暂时取不到结果：{reason}\n会继续去取，不会重复执行。"
+
+
+def held(alias: str, text: str, reason: str) -> str:
+    return (
+        f"无法确定{label(alias)}有没有执行{mention_of(text)}：{reason}\n"
+        "为免重复执行，这条和后面的消息已暂停。发 /retry 再执行一次，或发 /skip 跳过。"
+    )
+
+
+def behind_held(alias: str) -> str:
+    return f"消息已排队，但{label(alias)}的上一条还在等你决定：发 /retry 再执行一次，或发 /skip 跳过。"
+
+
+def failed(alias: str, text: str, reason: str) -> str:
+    return f"{label(alias)}没能完成{mention_of(text)}：{reason}"
+
+
+def set_aside(alias: str, text: str, reason: str) -> str:
+    return f"{failed(alias, text, reason)}\n消息已搁置，不再自动重试。需要时发 /retry。"
+
+
+def agent_gone(alias: str, text: str) -> str:
+    return f"{label(alias)}已不可用，{mention_of(text)}已搁置。请 @ 别的助手再发一次，或者恢复它之后发 /retry。"
+
+
+def gave_up(reason: Reason) -> str:
+    return f"{REASONS[reason]}。"
+
+
+def stale(texts: Sequence[str]) -> str:
+    which = mention_of(texts[0]) + (f"等 {len(texts)} 条消息" if len(texts) > 1 else "")
+    return f"{which}发出很久后电脑才收到，为免意外，没有执行。还需要的话，发 /retry。"
+
+
+def warning(alias: str, reason: str) -> str:
+    return f"{label(alias)}{reason}"
+
+
+def retry_entry(alias: str, text: str, reason: Reason | None) -> str:
+    return f"{label(alias) if alias else ''}{mention_of(text)}：{REASONS[reason] if reason else '可能已执行过'}"
+
+
+def retry_menu(entries: Sequence[str], older: int) -> str:
+    more = f"\n\n更早的还有 {older} 条，可在电脑上用 `exf-weixin pending` 查看。" if older else ""
+    return f"要重试哪一条？\n{numbered(entries)}\n\n发 /retry 序号，或发 /retry all 全部重试（已跳过的除外）。{more}"
+
+
+def skip_menu(entries: Sequence[str]) -> str:
+    return f"要跳过哪一条？\n{numbered(entries)}\n\n发 /skip 序号。"
+
+
+def retrying(texts: Sequence[str], left_out: int = 0) -> str:
+    done = f"好，重试{mention_of(texts[0])}。" if len(texts) == 1 else f"好，重试这 {len(texts)} 条消息。"
+    return done + (f"另有 {left_out} 条现在无法重试。" if left_out else "")
+
+
+def cannot_retry(text: str) -> str:
+    return f"{mention_of(text)}的助手已不可用，无法重试。请 @ 别的助手再发一次。"
+
+
+def skipped(text: str) -> str:
+    return f"已跳过{mention_of(text)}，后面的消息会继续处理。"

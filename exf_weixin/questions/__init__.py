@@ -1,0 +1,1 @@
+"""Whatever waits for a person's word, and the rules for when that word counts."""

@@ -1,0 +1,1 @@
+"""Jobs: how they come in, wait in their lanes, run and end."""

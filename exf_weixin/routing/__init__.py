@@ -1,1 +1,0 @@
-"""From a person's text to what they mean. Pure functions only."""

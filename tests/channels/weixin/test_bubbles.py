@@ -1,0 +1,23 @@
+from exf_weixin.channels.weixin.bubbles import Bubbles
+from exf_weixin.config import Config
+from exf_weixin.core import outgoing
+from exf_weixin.core.context import Channel, Core
+from exf_weixin.core.settings import Settings
+from exf_weixin.home import Home
+from exf_weixin.model import Reason, Reply, ReplyKind, Window
+from exf_weixin.store import Store
+
+
+def test_a_reply_that_cannot_be_cut_is_kept_and_blocks_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(outgoing, "MAX_FILE_BYTES", 1000)
+    with Store.empty() as store, store.transaction():
+        core = Core(Home(tmp_path), store, lambda: Settings(Config(), "owner"), Channel())
+        store.delivery.set_window("owner", Window("token"))
+        for text in ("x" * 30_000, "next"):
+            core.post(Reply("owner", ReplyKind.ANSWER, text))
+        bubble = Bubbles(core, lambda ended: None).fix_next("owner", {})
+        dead = store.jobs.get(store.jobs.dead()[0].key)
+    assert bubble.item["text_item"] == {"text": "next"} and (dead.reason, len(dead.text)) == (
+        Reason.UNDELIVERABLE,
+        30_000,
+    )
