@@ -10,6 +10,7 @@ Json = dict[str, Any]
 MAX_FILE_BYTES = 100 * 2**20
 MAX_TEXT_BYTES = 1_000_000
 MAX_LINE_BYTES = 64 * 2**20
+MAX_FILES_PER_TURN = 20
 MAX_WAITING_PER_CONTACT = 1000
 HISTORY_TURNS = 12
 HISTORY_CHARS = 6000
@@ -229,13 +230,23 @@ class Image(NamedTuple):
     mime_type: str
 
 
+class Ending(StrEnum):
+    FINISHED = "finished"
+    CUT_SHORT = "cut_short"  # by a limit on length or steps
+    BROKEN_OFF = "broken_off"  # cancelled, refused, filtered or cut off in the middle
+
+
 class Answer(NamedTuple):
     text: str
     thinking: str = ""
-    diffs: str = ""
+    diffs: str = ""  # the edits that the turn reported
     steps: tuple[Json, ...] = ()
     images: tuple[Image, ...] = ()
     links: tuple[Path, ...] = ()  # unchecked: the engine decides what may leave
+    media: tuple[str, ...] = ()  # from `Listener.keep`: pictures and sounds that are part of the answer
+    tool_pictures: tuple[str, ...] = ()  # from `Listener.keep`: counted in a line, and sent on /get
+    edited: tuple[str, ...] = ()  # the paths of the files that the turn changed
+    ending: Ending = Ending.FINISHED
 
 
 class Permission(NamedTuple):
@@ -245,10 +256,57 @@ class Permission(NamedTuple):
     detail: str = ""
 
 
-class Decision(StrEnum):
+class Grant(StrEnum):
     ONCE = "once"
     ALWAYS = "always"
     DENY = "deny"
+
+
+class Topic(StrEnum):
+    """What a question is about. Only a PERMISSION can be granted without being shown."""
+
+    PERMISSION = "permission"
+    PLAN = "plan"
+    CHOICE = "choice"  # one or more of its choices, or free text; never a bare yes
+    CONFIRM = "confirm"  # a yes or no that is no tool's permission
+    DELEGATION = "delegation"
+    SCHEDULE = "schedule"
+
+
+class Choice(NamedTuple):
+    id: str  # what the asker gets back
+    name: str  # the asker's own words for it
+    description: str = ""
+
+
+class Question(NamedTuple):
+    """What a person is asked. All that a yes would allow must be in it, since nothing else is shown."""
+
+    topic: Topic
+    title: str  # one line: the tool, or the question itself
+    detail: str = ""  # the whole command, the diff or the plan; never a summary
+    directory: str = ""
+    why: str = ""  # the agent's last words before it asked
+    choices: tuple[Choice, ...] = ()  # a CHOICE's answers; for any other topic, the options wider than "once"
+    is_diff: bool = False
+    incomplete: bool = False  # the agent has not given the arguments
+    takes_yes: bool = True  # False where the agent offers nothing as narrow as "once"
+    takes_several: bool = False
+    takes_text: bool = False
+    takes_reason: bool = False  # the asker passes on the reason for a no; otherwise it follows as a message
+
+
+class Verdict(StrEnum):
+    YES = "yes"  # once
+    CHOSEN = "chosen"  # choices, free text or both
+    NO = "no"
+    UNANSWERED = "unanswered"  # nobody answered in time, or nobody could
+
+
+class Decision(NamedTuple):
+    verdict: Verdict
+    choices: tuple[str, ...] = ()  # their ids
+    text: str = ""  # the free-text answer, or the reason for a no
 
 
 class OpenRequest(NamedTuple):
@@ -275,12 +333,14 @@ class Option(NamedTuple):
     name: str
     value: str
     choices: tuple[str, ...] = ()
+    choice_names: tuple[str, ...] = ()  # what people call each choice, where that differs
 
 
 class Chat(NamedTuple):
-    """One of the user's own Codex chats."""
+    """A session that an agent has stored, wherever it was started."""
 
     id: str
     title: str
     cwd: str
     status: str = ""
+    updated_at: float | None = None

@@ -8,10 +8,11 @@ from typing import Any
 
 import psutil
 
+from exf_weixin.agents.exflower.kind import ExFlowerSpec
 from exf_weixin.agents.reaper import is_alive
 from exf_weixin.channels.weixin.messages import parse_message
 from exf_weixin.chat.mentions import Address, address, names_in
-from exf_weixin.config import AgentSpec, Config, load_config
+from exf_weixin.config import Config, load_config
 from exf_weixin.core.settings import Settings
 from exf_weixin.credentials import load_credentials
 from exf_weixin.errors import UserError
@@ -103,7 +104,7 @@ class _Import:
         return datetime.fromisoformat(iso).timestamp() if iso else self._now
 
     def _conversation(self, lane: Lane) -> Conversation:
-        return conversations.current(self._store, lane.contact, AgentSpec(lane.agent_id))
+        return conversations.current(self._store, lane.contact, ExFlowerSpec(lane.agent_id))
 
     def _remember(self, lane: Lane, turn: Exchange) -> None:
         self._store.conversations.remember(lane, self._conversation(lane).history_id, turn)

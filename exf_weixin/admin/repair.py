@@ -35,7 +35,7 @@ def recover(core: Core, key: str, task_id: str, *, daemon_runs: bool, force: boo
     if lifecycle.phase(job) is Phase.WAITING or job.reason is Reason.UNDELIVERABLE:
         raise UserError("not_held", f"{key} is not held, so there is nothing to recover. See `exf-weixin pending`.")
     _require_runnable(core, job)
-    if core.settings().config.agents[job.agent_id].kind != "exflower":
+    if not core.settings().config.agents[job.agent_id].has_task_ids:
         raise UserError("not_exflower", f"Only ExFlower has task ids, and {job.agent_id} is another kind of agent.")
     if job.task_id not in (None, task_id) and not force:
         raise UserError("task_conflict", f"{key} already has the task {job.task_id}. If that is wrong, add --force.")

@@ -122,7 +122,7 @@ def _public_environment(home: Home) -> dict[str, str]:
 
 
 def _private_environment(home: Home) -> dict[str, str]:
-    keys = {spec.api_key_env for spec in load_config(home).agents.values()}
+    keys = {name for spec in load_config(home).agents.values() for name in spec.variables}
     return {name: value for name, value in os.environ.items() if name in keys or _NEEDED_BY_AGENTS.fullmatch(name)}
 
 

@@ -2,12 +2,12 @@
 
 from exf_weixin.admin.storage import open_store
 from exf_weixin.config import Config, load_config
-from exf_weixin.config.schema import public_url
 from exf_weixin.credentials import STALE_LOGIN, load_credentials
 from exf_weixin.errors import UserError
 from exf_weixin.home import Home
 from exf_weixin.model import TERMINAL, Job, Json, Status
 from exf_weixin.presence import daemon_runs, login_stamp, read_record
+from exf_weixin.setting_rules import public_url
 from exf_weixin.text import iso_time
 
 SHOWN = 20  # of each list; `pending` has them all

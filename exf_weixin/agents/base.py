@@ -1,11 +1,15 @@
 """The seam between the engine and every kind of agent."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from exf_weixin.errors import Cause
-from exf_weixin.model import Answer, Conversation, Decision, Exchange, Option, Permission
+from exf_weixin.home import Home
+from exf_weixin.model import Answer, Conversation, Decision, Exchange, Grant, Option, Permission, Question, Verdict
+
+CANCEL_SECONDS = 3.0
+MODEL, MODE = "model", "mode"  # the options that /model and /mode show
 
 
 class Turn(NamedTuple):
@@ -15,7 +19,6 @@ class Turn(NamedTuple):
     context: str = ""  # a quoted answer and the paths of `files`, already worded for the agent
     files: Sequence[Path] = ()
     task_id: str | None = None  # already accepted: only its answer is wanted
-    wants_diffs: bool = False  # if not, an agent need not work them out
 
     @property
     def content(self) -> str:
@@ -23,8 +26,26 @@ class Turn(NamedTuple):
         return "\n\n".join(filter(None, (self.context, self.text)))
 
 
-class Host(Protocol):
-    """What an agent may ask of whoever runs its turn."""
+class Listener:
+    """Whom an agent speaks to. This one grants nothing and keeps nothing."""
+
+    async def ask(self, question: Question) -> Decision:
+        """Wait for the owner's word. Cancelling the wait withdraws the question."""
+        return Decision(Verdict.UNANSWERED)
+
+    async def tell(self, line: str) -> None:
+        """Show the user one line of ours about this agent, now."""
+
+    async def keep(self, data: bytes, mime_type: str) -> str | None:
+        """Put a picture or sound on disk, for `Answer`. None past the limit, of which the user is then told."""
+        return None
+
+    async def option_changed(self, id: str, value: str) -> None:
+        """The agent has changed one of its own options, so the user's earlier choice must not be set again."""
+
+
+class Host(Listener):
+    """Whoever runs a turn."""
 
     async def starting(self, session_id: str | None = None) -> None:
         """Call just before a prompt with side effects can reach the agent. From here on, a crash holds the job."""
@@ -33,23 +54,73 @@ class Host(Protocol):
         """The agent took the task, and its answer can be read later by this id."""
 
     def step(self, description: str) -> None:
-        """What the agent is doing now, for /status."""
+        """The agent has begun another step: for /status, /log and progress."""
 
     async def warn(self, cause: Cause, detail: str = "") -> None:
         """Tell the user of trouble that does not end the turn. Each cause is told once."""
 
-    async def permit(self, request: Permission) -> Decision:
-        """Wait for the owner's word. Cancelling the wait withdraws the request."""
+    async def permit(self, request: Permission) -> Grant:
+        return Grant.DENY
+
+
+class BetweenTurns(Listener):
+    """Hears an agent while none of our turns runs, as when its background command ends."""
+
+    async def deliver(self, answer: Answer) -> None:
+        """Store and send what it said. Never call this for a replayed history."""
+
+
+class ToolServer(NamedTuple):
+    """An MCP server on stdio, which the agent starts. Calls of its tools need no permission and may wait long."""
+
+    name: str
+    command: tuple[str, ...]
+    env: Mapping[str, str]
+
+
+class Surroundings(NamedTuple):
+    """What a session is given when it is opened."""
+
+    mark: str = ""  # set on its processes, so that they can be found and ended
+    home: Home | None = None
+    withheld: Collection[str] = ()  # variables of ours that its processes must not inherit
+    listener: BetweenTurns = BetweenTurns()
+    tools: ToolServer | None = None
+    guest: bool = False  # it works for a guest, who must not learn local paths
 
 
 class Session(Protocol):
-    """One conversation with one agent. It runs one turn at a time; `options` may be called during a turn."""
+    """One conversation with one agent. It runs one turn at a time; all else may be called during a turn."""
 
     async def run(self, turn: Turn, host: Host) -> Answer:
         """Raises AgentError. When cancelled, it stops the agent's work, by force after CANCEL_SECONDS."""
 
+    def unfinished(self) -> Answer:
+        """What the last `run` had produced when it failed or was cancelled."""
+        return Answer("")
+
+    @property
+    def steerable(self) -> bool:
+        """Whether a turn is running that `steer` could enter."""
+        return False
+
+    async def steer(self, turn: Turn) -> bool:
+        """Put more words into the running turn, whose answer then covers them.
+
+        False if they certainly did not enter, as when the turn had just ended. Raises AgentError if that is not known.
+        """
+        return False
+
+    async def get_ready(self, conversation: Conversation) -> None:
+        """Do ahead what would delay the first turn: no prompt, no download, no empty session left behind."""
+        return
+
     async def options(self, conversation: Conversation) -> Sequence[Option]:
         """The agent's own settings, with `conversation.options` applied. Raises AgentError."""
+        return ()
+
+    async def commands(self, conversation: Conversation) -> Collection[str]:
+        """The slash commands, without the slash, that `run` takes as a turn's text: `compact`, `usage` and so on."""
         return ()
 
     @property
@@ -57,9 +128,11 @@ class Session(Protocol):
         """Whether a process, or anything worth keeping, stays behind between turns."""
         return False
 
+    @property
+    def works_in_background(self) -> bool:
+        """Whether something that a turn started still runs, which `close` would end."""
+        return False
+
     async def close(self) -> None:
         """End every process and connection of this session."""
         return
-
-
-CANCEL_SECONDS = 3.0

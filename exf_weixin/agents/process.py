@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.reaper import MARK, end_processes
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import MAX_LINE_BYTES, Json
@@ -51,12 +52,13 @@ class AgentProcess:
         self._watch = asyncio.create_task(self._end_with_the_process())
 
     @classmethod
-    async def start(cls, argv: Sequence[str], cwd: str, env: Mapping[str, str], mark: str) -> Self:
-        """`mark` is set on the whole tree, so that `reaper.end_processes` finds it even after a crash of ours."""
+    async def start(cls, argv: Sequence[str], cwd: str, env: Mapping[str, str], around: Surroundings) -> Self:
+        """`around.mark` is set on the whole tree, so that the reaper finds it even after a crash of ours."""
         if not Path(cwd).is_dir():
             raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_DIRECTORY, cwd)
-        own_mark = f"{mark}/{uuid.uuid4().hex}"
-        environment = {**os.environ, **env, MARK: own_mark}
+        own_mark = f"{around.mark}/{uuid.uuid4().hex}"
+        inherited = {name: value for name, value in os.environ.items() if name not in around.withheld}
+        environment = {**inherited, **env, MARK: own_mark}
         # Claude refuses to start inside itself, and a daemon that it started inherits this.
         environment.pop("CLAUDECODE", None)
         try:

@@ -4,13 +4,13 @@ import os
 import shutil
 from pathlib import Path
 
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.presets import PRESETS, Preset
+from exf_weixin.agents.spec import ProgramSpec
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.files import user_path
-from exf_weixin.presets import PRESETS, Preset
 
 
-def command_of(spec: AgentSpec) -> list[str]:
+def command_of(spec: ProgramSpec) -> list[str]:
     """The arguments that start this agent, with the program's full path first."""
     search = spec.env.get("PATH")
     program, *args = spec.command or preset_command(PRESETS[spec.preset or "codex"], search)

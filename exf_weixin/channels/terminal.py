@@ -5,9 +5,10 @@ import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from exf_weixin.agents import Agents
+from exf_weixin.agents.echo.kind import EchoSpec
+from exf_weixin.agents.source import Agents
 from exf_weixin.chat.refusals import explained
-from exf_weixin.config import AgentSpec, ConfigFollower
+from exf_weixin.config import ConfigFollower
 from exf_weixin.core.context import Channel, Core
 from exf_weixin.core.settings import Settings
 from exf_weixin.engine import Engine
@@ -17,7 +18,7 @@ from exf_weixin.model import TERMINAL, Incoming, Reply
 from exf_weixin.queue import outcomes
 from exf_weixin.store import Store
 
-_DEMO_AGENTS = {id: AgentSpec(id, "echo", alias, alias) for id, alias in (("demo1", "项项"), ("demo2", "红红"))}
+_DEMO_AGENTS = {id: EchoSpec(id, alias, alias) for id, alias in (("demo1", "项项"), ("demo2", "红红"))}
 
 
 class Terminal(Channel):

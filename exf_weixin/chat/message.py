@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.chat.mentions import Address, Unknown, address, names_in
 from exf_weixin.chat.quotes import Quoted
 from exf_weixin.chat.refusals import Refused
-from exf_weixin.config import AgentSpec
 from exf_weixin.core.context import Core
 from exf_weixin.model import MAX_WAITING_PER_CONTACT, Incoming, Job, Lane, Offer, Reason, Reply, ReplyKind, Role
 from exf_weixin.phrases import about_agents, about_commands, about_files, about_jobs

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.base import Surroundings
+from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.core import outgoing
 from exf_weixin.core.context import Core
 from exf_weixin.errors import AgentError
@@ -91,7 +92,7 @@ class SlowCommands:
         return keep
 
     async def _chats(self, command: SlowCommand, spec: AgentSpec, conversation: Conversation) -> Conclusion:
-        chats = await self._agents.codex_chats(spec)
+        chats = await self._agents.chats(spec, Surroundings())
 
         def show() -> None:
             contacts, contact = self._core.store.contacts, command.lane.contact

@@ -4,13 +4,15 @@ import shlex
 
 import click
 
+from exf_weixin.agents.kinds import KINDS
+from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.programs import command_of, is_installed, preset_command
+from exf_weixin.agents.spec import ProgramSpec
 from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table
 from exf_weixin.config import load_config, roster
-from exf_weixin.config.schema import KINDS, plain_alias
 from exf_weixin.errors import AgentError
 from exf_weixin.model import Json
-from exf_weixin.presets import PRESETS
+from exf_weixin.setting_rules import plain_alias
 
 
 @click.group(cls=Group, invoke_without_command=True)
@@ -69,7 +71,7 @@ def add(run: Invocation, /, id: str, alias: str | None, cwd: str | None, **given
         f"Added {id}. Write `@{spec.alias} …` in WeChat or in `exf-weixin chat`.",
     )
     try:
-        if spec.local:
+        if isinstance(spec, ProgramSpec):
             command_of(spec)
     except AgentError as error:
         result["warning"] = f"Its program {error.detail} was not found. Install it; messages wait until then."

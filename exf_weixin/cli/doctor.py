@@ -12,16 +12,19 @@ import click
 from exf_weixin.admin import node
 from exf_weixin.admin.status import daemon_state, problems, weixin_state
 from exf_weixin.admin.storage import open_store
-from exf_weixin.agents.exflower import ExFlower, server_url
-from exf_weixin.agents.openai import api_key
+from exf_weixin.agents.exflower.driver import ExFlower, server_url
+from exf_weixin.agents.openai.driver import api_key
+from exf_weixin.agents.openai.kind import ModelSpec
 from exf_weixin.agents.programs import command_of
+from exf_weixin.agents.spec import AgentSpec, ProgramSpec
 from exf_weixin.cli.output import Command, Invocation, pass_invocation
-from exf_weixin.config import AgentSpec, Config, load_config, read_raw_config
-from exf_weixin.config.schema import public_url, unknown_keys
+from exf_weixin.config import Config, load_config, read_raw_config
+from exf_weixin.config.schema import unknown_keys
 from exf_weixin.credentials import STALE_LOGIN
 from exf_weixin.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.home import Home
 from exf_weixin.model import Json
+from exf_weixin.setting_rules import public_url
 from exf_weixin.store import StoreError
 
 _LEAST_FREE_BYTES = 20 * 2**20
@@ -129,7 +132,7 @@ def _exflower(config: Config, error: AgentError | None) -> Check:
     url = public_url(server_url(config.exflower_url))
     if not error:
         return Check("exflower", True, f"ExFlower answers at {url}.")
-    if not any(spec.kind == "exflower" for spec in config.agents.values()):
+    if not any(spec.has_task_ids for spec in config.agents.values()):
         return Check("exflower", True, "ExFlower is not running, and no agent needs it.")
     return Check("exflower", False, f"ExFlower does not work at {url} ({error.cause.code}).", _sentence(error.cause))
 
@@ -144,10 +147,10 @@ def _agents(config: Config) -> Iterator[Check]:
 
 
 def _agent(spec: AgentSpec) -> str | None:
-    if spec.kind == "openai":
+    if isinstance(spec, ModelSpec):
         api_key(spec)
         return f"{spec.model} at {public_url(spec.base_url or '')}."
-    if not spec.cwd:
+    if not isinstance(spec, ProgramSpec) or not spec.cwd:
         return None
     if not Path(spec.cwd).is_dir():
         raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_DIRECTORY, spec.cwd)

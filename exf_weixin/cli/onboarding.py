@@ -6,13 +6,14 @@ import click
 
 from exf_weixin.admin.editing import editing_queue
 from exf_weixin.admin.status import weixin_state
+from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.programs import command_of, is_installed
+from exf_weixin.agents.spec import AgentSpec, ProgramSpec
 from exf_weixin.cli import login
 from exf_weixin.cli.output import Invocation
-from exf_weixin.config import AgentSpec, Config, editing_config, load_config, roster
+from exf_weixin.config import Config, editing_config, load_config, roster
 from exf_weixin.errors import AgentError, UserError
 from exf_weixin.home import Home
-from exf_weixin.presets import PRESETS
 from exf_weixin.queue import conversations
 
 
@@ -59,7 +60,7 @@ def check_project(agent: str, cwd: str | None) -> str:
     directory = roster.directory(cwd)
     try:
         if agent not in PRESETS:
-            command_of(AgentSpec("", "acp", command=tuple(roster.words_of(agent)), cwd=directory))
+            command_of(ProgramSpec("", command=tuple(roster.words_of(agent)), cwd=directory))
     except AgentError as error:
         message = f"{error.detail!r} is neither a program nor a preset. The presets are {', '.join(PRESETS)}."
         raise UserError("missing_program", message) from None

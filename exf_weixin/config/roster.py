@@ -4,14 +4,16 @@ import asyncio
 import itertools
 from pathlib import Path
 
-from exf_weixin.config import AgentSpec, editing_config, load_config, parse_config
-from exf_weixin.config.schema import SettingError, plain_alias, split_command
+from exf_weixin.agents.kinds import kind_of
+from exf_weixin.agents.presets import PRESETS
+from exf_weixin.agents.spec import AgentSpec, ProgramSpec
+from exf_weixin.config import editing_config, load_config, parse_config
 from exf_weixin.errors import AgentError, UserError
 from exf_weixin.files import user_path
 from exf_weixin.home import Home
 from exf_weixin.model import Json
 from exf_weixin.presence import wake
-from exf_weixin.presets import PRESETS
+from exf_weixin.setting_rules import SettingError, plain_alias, split_command
 from exf_weixin.text import fold
 
 
@@ -60,14 +62,14 @@ def add_for_directory(home: Home, agent: str, cwd: str) -> AgentSpec:
     """A preset or a command, under the directory's name. One that is already there is used as it is."""
     entry: Json = {"preset": agent} if agent in PRESETS else {"command": words_of(agent)}
     for spec in load_config(home).agents.values():
-        same = (spec.preset, list(spec.command)) == (entry.get("preset"), entry.get("command", []))
+        wanted = (entry.get("preset"), tuple(entry.get("command", ())))
+        same = isinstance(spec, ProgramSpec) and (spec.preset, spec.command) == wanted
         if same and spec.cwd and Path(spec.cwd).resolve() == Path(cwd):
             return spec
     base, suffix = plain_alias(Path(cwd).name) or "root", entry.get("preset") or Path(entry["command"][0]).stem
     names = itertools.chain((base, f"{base}-{suffix}"), (f"{base}-{suffix}-{n}" for n in itertools.count(2)))
     name = next(name for name in names if not find_id(home, name))
-    kind = PRESETS[agent].kind if agent in PRESETS else "acp"
-    return add(home, name, {"kind": kind, "alias": name, **entry, "cwd": cwd})
+    return add(home, name, {"kind": kind_of(entry, name).kind, "alias": name, **entry, "cwd": cwd})
 
 
 def bind(home: Home, id: str, alias: str) -> None:
@@ -103,13 +105,13 @@ def sync(home: Home) -> None:
                 alias = next(choice for choice in choices if choice and fold(choice) not in others)
                 config["agents"][id] = {"name": name, "alias": alias}
                 taken.add(fold(alias))
-            elif known[id].kind == "exflower":
+            elif known[id].has_task_ids:
                 config["agents"][id] |= {"name": name, "alias": known[id].alias}
     wake(home)
 
 
 def exflower_agents(home: Home) -> dict[str, Json]:
-    from exf_weixin.agents.exflower import ExFlower
+    from exf_weixin.agents.exflower.driver import ExFlower
 
     async def ask() -> dict[str, Json]:
         async with ExFlower(config.exflower_url, config.api_key, seconds=5) as server:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from exf_weixin.config import AgentSpec, Config
+from exf_weixin.agents.spec import AgentSpec
+from exf_weixin.config import Config
 from exf_weixin.model import TERMINAL, Role
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from filelock import FileLock, Timeout
 
 from exf_weixin import __version__
-from exf_weixin.agents import Agents
+from exf_weixin.agents.source import Agents
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.client import WeChatError
 from exf_weixin.core.health import Health

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from exf_weixin.agents.base import Turn
-from exf_weixin.agents.codex import CodexSession
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.base import Surroundings, Turn
+from exf_weixin.agents.codex.driver import CodexSession
+from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.errors import UserError
 from exf_weixin.mcp.paths import existing_file
 from exf_weixin.mcp.turns import Turns
@@ -31,8 +31,8 @@ Summary = Annotated[
 
 
 class ChatTools:
-    def __init__(self, codex: AgentSpec, mark: str, turns: Turns) -> None:
-        self._codex, self._mark, self._turns = codex, mark, turns
+    def __init__(self, codex: CodexSpec, around: Surroundings, turns: Turns) -> None:
+        self._codex, self._around, self._turns = codex, around, turns
 
     async def chat(
         self,
@@ -74,7 +74,7 @@ class ChatTools:
         return await self._ask(call, Turn(checked_text(prompt), context=f"File: {path}", files=[path]), settings)
 
     async def _ask(self, call: Context, question: Turn, settings: Json) -> str:
-        session = CodexSession(self._codex, self._mark, settings)
+        session = CodexSession(self._codex, self._around, settings)
         turn = self._turns.start(session, question._replace(conversation=Conversation(cwd=str(Path.cwd()))))
         if await turn.wait(call, enough=lambda: turn.seconds_in_trouble >= UNREACHABLE_SECONDS):
             return turn.task.result().text

@@ -13,7 +13,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from exf_weixin import __version__
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.base import Surroundings
+from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.errors import AgentError, Outcome, UserError
 from exf_weixin.home import Home
 from exf_weixin.mcp.chat_tools import ChatTools
@@ -43,7 +44,7 @@ def serve(home: Home) -> None:
 
 async def _serve(home: Home) -> None:
     async with aclosing(Turns()) as turns:
-        serving = asyncio.create_task(build_server(home, AgentSpec("codex", kind="codex"), turns).run_stdio_async())
+        serving = asyncio.create_task(build_server(home, CodexSpec("codex"), turns).run_stdio_async())
         over = asyncio.Event()
         on_signals(over.set)
         serving.add_done_callback(lambda _: over.set())
@@ -53,10 +54,10 @@ async def _serve(home: Home) -> None:
     serving.result()
 
 
-def build_server(home: Home, codex: AgentSpec, turns: Turns) -> MCPServer:
-    mark = f"mcp/{os.getpid()}"
-    tasks = TaskTools(codex, mark, Selection(home), turns)
-    chats = ChatTools(codex, mark, turns)
+def build_server(home: Home, codex: CodexSpec, turns: Turns) -> MCPServer:
+    around = Surroundings(f"mcp/{os.getpid()}")
+    tasks = TaskTools(codex, around, Selection(home), turns)
+    chats = ChatTools(codex, around, turns)
     weixin = WeixinTools(home)
     tools: list[tuple[str, str, _Tool, ToolAnnotations]] = [
         ("codex_list_tasks", "List Codex chats", tasks.list, _READS),

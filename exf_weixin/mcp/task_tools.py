@@ -6,9 +6,9 @@ from typing import Annotated
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from exf_weixin.agents.base import Turn
-from exf_weixin.agents.codex import TurnInterrupted, chat_status, find_chat, list_chats, open_session
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.base import Surroundings, Turn
+from exf_weixin.agents.codex.driver import TurnInterrupted, chat_status, find_chat, list_chats, open_session
+from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.errors import AgentError, Cause, UserError
 from exf_weixin.mcp.results import as_json
 from exf_weixin.mcp.selection import Selection
@@ -21,8 +21,8 @@ WAIT_SECONDS = 88.0
 
 
 class TaskTools:
-    def __init__(self, codex: AgentSpec, mark: str, selection: Selection, turns: Turns) -> None:
-        self._codex, self._mark, self._selection, self._turns = codex, mark, selection, turns
+    def __init__(self, codex: CodexSpec, around: Surroundings, selection: Selection, turns: Turns) -> None:
+        self._codex, self._around, self._selection, self._turns = codex, around, selection, turns
         self._running: dict[str, WatchedTurn] = {}  # by chat
         self._unreported: dict[str, WatchedTurn] = {}  # turns that outlived their call
 
@@ -32,7 +32,7 @@ class TaskTools:
         Call this when the user says "Codex任务" or asks which Codex chats or tasks there are. Show them every number
         with its title, and let them choose. Changes no chat.
         """
-        chats = await list_chats(self._codex, self._mark)
+        chats = await list_chats(self._codex, self._around)
         self._selection.remember_list([chat.id for chat in chats])
         selected = self._selection.selected()
         return as_json(
@@ -53,7 +53,7 @@ class TaskTools:
         Call this when the user answers the list with a number; never guess one. The numbers are those last listed, even
         if the order has changed since. The choice is kept across restarts. Sends nothing to Codex.
         """
-        chat = await find_chat(self._codex, self._mark, self._selection.numbered(number))
+        chat = await find_chat(self._codex, self._around, self._selection.numbered(number))
         self._selection.select(chat.id)
         return as_json({"selected": True, "title": chat.title})
 
@@ -66,7 +66,7 @@ class TaskTools:
         """
         chat_id = self._selected()
         running = self._running.get(chat_id)
-        status = await chat_status(self._codex, self._mark, chat_id)
+        status = await chat_status(self._codex, self._around, chat_id)
         ours = running and status.latest_turn_status == "unfinished"
         result = {
             "title": status.title,
@@ -91,11 +91,11 @@ class TaskTools:
         """
         deadline = time.monotonic() + WAIT_SECONDS
         text, chat_id = checked_text(message), self._selected()
-        chat = await find_chat(self._codex, self._mark, chat_id)
+        chat = await find_chat(self._codex, self._around, chat_id)
         if chat_id in self._running:
             return as_json({"state": "writer_busy", "reply": "", "error": "The previous message is still running."})
         conversation = Conversation(cwd=chat.cwd, session_id=chat_id, pinned=True)
-        turn = self._turns.start(open_session(self._codex, self._mark), Turn(text, conversation))
+        turn = self._turns.start(open_session(self._codex, self._around), Turn(text, conversation))
         self._running[chat_id] = turn
         turn.task.add_done_callback(lambda _: self._running.pop(chat_id))
         self._unreported.pop(chat_id, None)

@@ -10,14 +10,14 @@ from collections.abc import Callable
 
 from mcp.server.mcpserver import Context
 
-from exf_weixin.agents.base import Session, Turn
+from exf_weixin.agents.base import Host, Session, Turn
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import Answer, Decision, Permission
+from exf_weixin.model import Answer, Grant, Permission
 
 PROGRESS_SECONDS = 2.0
 
 
-class WatchedTurn:
+class WatchedTurn(Host):
     """A running turn, and its host. Nobody is there to approve, so every request is denied."""
 
     def __init__(self, session: Session, turn: Turn) -> None:
@@ -62,9 +62,9 @@ class WatchedTurn:
             self._trouble_began = time.monotonic()
         self.trouble = AgentError(Outcome.REJECTED, cause, detail)
 
-    async def permit(self, request: Permission) -> Decision:
+    async def permit(self, request: Permission) -> Grant:
         self.denied.append(request.detail)
-        return Decision.DENY
+        return Grant.DENY
 
 
 class Turns:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from exf_weixin.model import Decision, Permission
+from exf_weixin.model import Grant, Permission
 from exf_weixin.phrases import code, duration, label
 from exf_weixin.text import excerpt
 
@@ -49,11 +49,11 @@ def no_such_request(number: int) -> str:
     return f"权限请求 #{number} 不存在或已结束。发 /status 看哪些还在等待。"
 
 
-def decided(number: int, decision: Decision) -> str:
+def decided(number: int, decision: Grant) -> str:
     return {
-        Decision.ONCE: f"已同意 #{number}，仅此一次。",
-        Decision.ALWAYS: f"已同意 #{number}，并请助手记住这个选择。",
-        Decision.DENY: f"已拒绝 #{number}。",
+        Grant.ONCE: f"已同意 #{number}，仅此一次。",
+        Grant.ALWAYS: f"已同意 #{number}，并请助手记住这个选择。",
+        Grant.DENY: f"已拒绝 #{number}。",
     }[decision]
 
 

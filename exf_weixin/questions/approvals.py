@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from exf_weixin.core.context import Core
-from exf_weixin.model import Decision, Job, Permission, Reply, ReplyKind, Role
+from exf_weixin.model import Grant, Job, Permission, Reply, ReplyKind, Role
 from exf_weixin.phrases import about_questions
 from exf_weixin.tasks import Tasks
 
@@ -30,15 +30,15 @@ class Approvals:
         self._attended = True
         self._lapsed_at = 0.0  # need not outlive the daemon, since no request does
 
-    async def ask(self, job: Job, request: Permission) -> Decision:
+    async def ask(self, job: Job, request: Permission) -> Grant:
         settings = self._core.settings()
         role, spec, owner = settings.role(job.contact), settings.config.agents.get(job.agent_id), settings.owner
         if role not in (Role.OWNER, Role.GUEST) or not spec or not owner or spec.permissions == "deny":
-            return Decision.DENY
+            return Grant.DENY
         if role is Role.OWNER and spec.permissions == "allow":
-            return Decision.ONCE
+            return Grant.ONCE
         if not self._attended:
-            return Decision.DENY
+            return Grant.DENY
         number, reply_id = await self._core.commit(lambda: self._put(owner, job, request))
         try:
             async with asyncio.timeout(UNDELIVERED_SECONDS) as timer:
@@ -67,11 +67,11 @@ class Approvals:
                     seconds = self._core.settings().config.approval_timeout_seconds if shown else 0
                     wait.timer.reschedule(asyncio.get_running_loop().time() + seconds)
 
-    def decide(self, number: int, decision: Decision) -> Decision:
+    def decide(self, number: int, decision: Grant) -> Grant:
         """Record the owner's answer, inside the transaction that received it. Returns what it amounts to."""
         wait = self._waits.get(number)
-        if decision is Decision.ALWAYS and (not wait or wait.for_guest):
-            decision = Decision.ONCE
+        if decision is Grant.ALWAYS and (not wait or wait.for_guest):
+            decision = Grant.ONCE
         self._core.store.approvals.decide(number, decision)
         if wait:
             self._core.store.after_commit(wait.answered.set)
@@ -106,20 +106,20 @@ class Approvals:
             core.post(Reply(guest, ReplyKind.NOTICE, about_questions.GUEST_WAITS, job.agent_id))
         return number, reply_id
 
-    def _conclude(self, number: int, job: Job) -> Decision:
+    def _conclude(self, number: int, job: Job) -> Grant:
         owner, _, decision = self._core.store.approvals.state(number)
         if decision is None:
             self._lapse(number)
             text = about_questions.request_expired(number, self._core.settings().alias(job.agent_id))
             self._core.post(Reply(owner, ReplyKind.NOTICE, text, job.agent_id))
         still_welcome = job.agent_id in self._core.settings().agents_for(job.contact)
-        return decision if decision and still_welcome else Decision.DENY
+        return decision if decision and still_welcome else Grant.DENY
 
     def _lapse(self, number: int) -> None:
         store = self._core.store
         owner, reply_id, decision = store.approvals.state(number)
         if decision is None:
-            store.approvals.decide(number, Decision.DENY)
+            store.approvals.decide(number, Grant.DENY)
             store.outbox.withdraw(reply_id, self._core.now())
             store.contacts.update(owner, lapsed=True)
             store.after_commit(self._note_lapse)

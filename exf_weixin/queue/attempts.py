@@ -5,12 +5,24 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from exf_weixin.agents.base import Turn
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.base import Host, Turn
+from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.core import outgoing
 from exf_weixin.core.context import Core
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import Answer, Decision, Job, Permission, Reply, ReplyKind, Status
+from exf_weixin.model import (
+    Answer,
+    Decision,
+    Grant,
+    Image,
+    Job,
+    Permission,
+    Question,
+    Reply,
+    ReplyKind,
+    Status,
+    Verdict,
+)
 from exf_weixin.phrases import about_jobs, for_agents
 from exf_weixin.questions.approvals import Approvals
 from exf_weixin.queue import lifecycle, outcomes
@@ -18,7 +30,7 @@ from exf_weixin.queue.sessions import Sessions
 from exf_weixin.tasks import log_fault
 
 
-class Attempt:
+class Attempt(Host):
     """Also the `Host` that the agent sees."""
 
     def __init__(self, core: Core, approvals: Approvals, job: Job) -> None:
@@ -81,7 +93,16 @@ class Attempt:
             alias, reason = core.settings().alias(job.agent_id), outcomes.reason_for(core, job.contact, cause, detail)
             await core.commit(lambda: outcomes.tell(core, job, about_jobs.warning(alias, reason)))
 
-    async def permit(self, request: Permission) -> Decision:
+    async def ask(self, question: Question) -> Decision:
+        grant = await self.permit(Permission(question.title, question.detail))
+        if grant is Grant.ALWAYS and len(question.choices) == 1:
+            return Decision(Verdict.CHOSEN, (question.choices[0].id,))
+        return Decision(Verdict.NO if grant is Grant.DENY else Verdict.YES)
+
+    async def keep(self, data: bytes, mime_type: str) -> str | None:
+        return await self._core.write_file(lambda: outgoing.stage_image(self._core.home, Image(data, mime_type)))
+
+    async def permit(self, request: Permission) -> Grant:
         return await self._approvals.ask(self.job, request)
 
     async def _change(self, change: Callable[[Job], None]) -> None:
@@ -110,14 +131,13 @@ class Attempt:
             "\n".join(filter(None, (job.quoted, *lines))),
             [Path(file.path) for file in attachments if file.path],
             job.task_id,
-            self._core.settings().config.show_diffs,
         )
 
     async def _files(self, answer: Answer, cwd: str | None) -> list[Reply]:
         home, reply = self._core.home, Reply(self.job.contact, ReplyKind.ASIDE, agent_id=self.job.agent_id)
         stagings = [partial(outgoing.stage_image, home, image) for image in answer.images]
         stagings += [partial(outgoing.stage_from_directory, home, cwd, link) for link in dict.fromkeys(answer.links)]
-        replies = []
+        replies = [reply._replace(file=file) for file in answer.media]
         for stage in stagings:
             try:
                 replies.append(reply._replace(file=await self._core.write_file(stage)))

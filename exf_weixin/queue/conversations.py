@@ -1,6 +1,6 @@
 """Which conversation a lane's next message belongs to."""
 
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.model import Chat, Conversation, Lane
 from exf_weixin.store import Store
 

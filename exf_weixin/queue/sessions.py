@@ -6,17 +6,17 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from exf_weixin.agents.base import Session
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.base import Session, Surroundings
+from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.core.context import Core
 from exf_weixin.model import Chat, Lane, Role
 from exf_weixin.tasks import Tasks
 
 
 class AgentSource(Protocol):
-    async def open(self, spec: AgentSpec) -> Session: ...
+    async def open(self, spec: AgentSpec, around: Surroundings) -> Session: ...
 
-    async def codex_chats(self, spec: AgentSpec) -> list[Chat]: ...
+    async def chats(self, spec: AgentSpec, around: Surroundings) -> list[Chat]: ...
 
 
 @dataclass
@@ -97,7 +97,7 @@ class Sessions:
         if closing := self._closing.get(id):
             # The old process may still hold the session that the new one is to resume.
             await asyncio.wait([closing])
-        session = await self._agents.open(spec)
+        session = await self._agents.open(spec, Surroundings(home=self._core.home))
         return self._entries.setdefault(id, _Entry(lane, spec, self._core.settings().role(lane.contact), session))
 
     def _still_fits(self, entry: _Entry, spec: AgentSpec) -> bool:

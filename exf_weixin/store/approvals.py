@@ -1,6 +1,6 @@
 """Permission requests. AUTOINCREMENT keeps a number from ever being used again."""
 
-from exf_weixin.model import Decision, OpenRequest
+from exf_weixin.model import Grant, OpenRequest
 from exf_weixin.store.table import Table
 
 
@@ -29,10 +29,10 @@ class Approvals(Table):
         number: int | None = self._value("SELECT number FROM approvals WHERE reply_id = ?", reply_id)
         return number
 
-    def state(self, number: int) -> tuple[str, int, Decision | None]:
+    def state(self, number: int) -> tuple[str, int, Grant | None]:
         """Who was asked, by which reply, and what they said."""
         row = self._row("SELECT contact, reply_id, decision FROM approvals WHERE number = ?", number)
-        return row[0], row[1], row[2] and Decision(row[2])
+        return row[0], row[1], row[2] and Grant(row[2])
 
-    def decide(self, number: int, decision: Decision) -> None:
+    def decide(self, number: int, decision: Grant) -> None:
         self._run("UPDATE approvals SET decision = ? WHERE number = ? AND decision IS NULL", decision, number)

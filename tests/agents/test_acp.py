@@ -8,13 +8,13 @@ import psutil
 import pytest
 
 from exf_weixin.agents import process
-from exf_weixin.agents.acp import open_session
 from exf_weixin.agents.acp import session as session_module
-from exf_weixin.agents.base import Turn
+from exf_weixin.agents.acp.driver import open_session
+from exf_weixin.agents.acp.kind import AcpSpec
+from exf_weixin.agents.base import Surroundings, Turn
 from exf_weixin.agents.reaper import MARK, end_processes
-from exf_weixin.config import AgentSpec
 from exf_weixin.errors import Cause, Outcome
-from exf_weixin.model import Conversation, Decision, Exchange, Image, Permission
+from exf_weixin.model import Conversation, Exchange, Grant, Image, Permission
 from tests.support.bridge import acp_events, alive
 from tests.support.host import RecordingHost, failure
 
@@ -25,8 +25,8 @@ ENVIRONMENT = {"PYTHONPATH": str(Path(__file__).parents[2]), "MY_API_KEY": "sk-v
 class Agent:
     def __init__(self, cwd, oddity):
         command = (sys.executable, "-m", "tests.agents.odd_agent", oddity)
-        self.session = open_session(AgentSpec("dev", "acp", command=command, env=ENVIRONMENT), f"test:{cwd}:")
-        self.cwd, self.host, self.conversation = cwd, RecordingHost(Decision.ONCE), Conversation(cwd=str(cwd))
+        self.session = open_session(AcpSpec("dev", command=command, env=ENVIRONMENT), Surroundings(f"test:{cwd}:"))
+        self.cwd, self.host, self.conversation = cwd, RecordingHost(Grant.ONCE), Conversation(cwd=str(cwd))
 
     async def run(self, text="hi", session_id=None, **rest):
         return await self.session.run(Turn(text, self.conversation._replace(session_id=session_id), **rest), self.host)
@@ -91,7 +91,7 @@ async def test_noise_on_stdout_and_a_flood_on_stderr_do_no_harm(agent):
 
 async def test_a_request_shows_what_was_said_of_its_call_and_once_never_becomes_always(agent):
     dev = agent("editing")
-    answer = await dev.run(wants_diffs=True)
+    answer = await dev.run()
     assert dev.host.asked == [Permission("Edit", "a.py"), Permission("Shell", "make\ncwd: /x")]
     assert [event["optionId"] for event in dev.events("permission")] == ["opt-no", "opt-no"]
     assert (answer.text, answer.images) == ("Let me see.\n\necho: hi", (Image(b"PNG", "image/png"),))

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from exf_weixin.agents.base import Turn
-from exf_weixin.agents.exflower import BODY_BYTES, open_session, request_body, server_url
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.base import Surroundings, Turn
+from exf_weixin.agents.exflower.driver import BODY_BYTES, open_session, request_body, server_url
+from exf_weixin.agents.exflower.kind import ExFlowerSpec
 from exf_weixin.errors import Cause, Outcome
 from exf_weixin.model import Exchange
 from tests.support.fakes.server import DROP, Response
@@ -14,8 +14,8 @@ pytestmark = pytest.mark.anyio
 
 
 def run(exflower, turn=Turn("hi"), host=None):  # noqa: B008
-    spec = AgentSpec("xiang", base_url=exflower.url, api_key="the-key")
-    return open_session(spec, "").run(turn, host or RecordingHost())
+    spec = ExFlowerSpec("xiang", base_url=exflower.url, api_key="the-key")
+    return open_session(spec, Surroundings()).run(turn, host or RecordingHost())
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ async def test_a_result_that_cannot_be_read_comes_after_the_task_id_is_stored(ex
 
 
 async def test_a_forgotten_task_does_not_hold_its_lane_for_ever(exflower, monkeypatch):
-    monkeypatch.setattr("exf_weixin.agents.exflower.LONGEST_TASK_SECONDS", 0.05)
+    monkeypatch.setattr("exf_weixin.agents.exflower.driver.LONGEST_TASK_SECONDS", 0.05)
     assert (await failure(run(exflower, Turn("hi", task_id="forgotten")))).outcome is Outcome.UNREADABLE
 
 

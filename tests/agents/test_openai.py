@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
-from exf_weixin.agents.base import Turn
-from exf_weixin.agents.openai import open_session, system_proxy
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.base import Surroundings, Turn
+from exf_weixin.agents.openai.driver import open_session, system_proxy
+from exf_weixin.agents.openai.kind import ModelSpec
 from exf_weixin.errors import Cause, Outcome
 from exf_weixin.phrases import about_jobs
 from tests.support.fakes.server import DROP, FakeServer, Response
@@ -18,10 +20,8 @@ class Provider(FakeServer):
 
     def run(self, turn=Turn("hi"), **settings):  # noqa: B008
         self.host = RecordingHost()
-        spec = AgentSpec("ds", "openai", base_url=f"{self.url}/v1/", model="m", api_key_env="DS_KEY")._replace(
-            **settings
-        )
-        return open_session(spec, "").run(turn, self.host)
+        spec = replace(ModelSpec("ds", base_url=f"{self.url}/v1/", model="m", api_key_env="DS_KEY"), **settings)
+        return open_session(spec, Surroundings()).run(turn, self.host)
 
 
 def completion(content, finish_reason="stop"):

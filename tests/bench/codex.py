@@ -16,16 +16,17 @@ import tracemalloc
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from exf_weixin.agents.base import Turn
-from exf_weixin.agents.codex import chat_status, list_chats, open_session
+from exf_weixin.agents.base import Surroundings, Turn
 from exf_weixin.agents.codex.connection import Connection, own_server
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.codex.driver import chat_status, list_chats, open_session
+from exf_weixin.agents.codex.kind import CodexSpec
+from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.model import Conversation
 from tests.support.fakes.model import FakeModel
 from tests.support.host import RecordingHost
 from tests.support.real_agents import CODEX_CONFIG
 
-OWNER = f"bench/{os.getpid()}"
+AROUND = Surroundings(f"bench/{os.getpid()}")
 CHATS_PER_SERVER = 25
 MESSAGE = "lorem ipsum " * 170  # 2 kB, which the stand-in echoes
 
@@ -45,7 +46,7 @@ async def add_chat(server: Connection, turns: int) -> str:
 async def add_chats(spec: AgentSpec, count: int, turns: int) -> list[str]:
     made: list[str] = []
     while len(made) < count:
-        async with own_server(spec, OWNER, spec.cwd) as server:
+        async with own_server(spec, AROUND, spec.cwd) as server:
             made += [await add_chat(server, turns) for _ in range(min(CHATS_PER_SERVER, count - len(made)))]
     return made
 
@@ -70,7 +71,7 @@ async def compare(cases: dict[str, Case], runs: int) -> None:
 async def measure(spec: AgentSpec, chats: int, turns: int, runs: int) -> None:
     async def ours(chat_id: str | None) -> None:
         turn = Turn("hello", Conversation(session_id=chat_id, pinned=True))
-        assert (await open_session(spec, OWNER).run(turn, RecordingHost())).text == "echo: hello"
+        assert (await open_session(spec, AROUND).run(turn, RecordingHost())).text == "echo: hello"
 
     async def codex_exec(*args: str) -> None:
         command = [shutil.which("codex") or "codex", "exec", "--skip-git-repo-check", *args, "hello"]
@@ -78,19 +79,19 @@ async def measure(spec: AgentSpec, chats: int, turns: int, runs: int) -> None:
         assert done.stdout.strip() == b"echo: hello"
 
     async def read_whole(chat_id: str) -> None:
-        async with own_server(spec, OWNER) as server:
+        async with own_server(spec, AROUND) as server:
             await server.call("thread/read", threadId=chat_id, includeTurns=True)
 
     print(f"{'':<44}{'median ms':>10}{'range':>12}{'heap MiB':>10}")
     short, other, *_ = await add_chats(spec, 20, 1)
-    await compare({"list, 20 chats": lambda: list_chats(spec, OWNER)}, runs)
+    await compare({"list, 20 chats": lambda: list_chats(spec, AROUND)}, runs)
     await add_chats(spec, chats - 21, 1)
     [long] = await add_chats(spec, 1, turns)
-    assert (await chat_status(spec, OWNER, long)).turn_count == turns
+    assert (await chat_status(spec, AROUND, long)).turn_count == turns
     reading: dict[str, Case] = {
-        f"list, {chats} chats": lambda: list_chats(spec, OWNER),
-        "status, 1 turn": lambda: chat_status(spec, OWNER, short),
-        f"status, {turns} turns": lambda: chat_status(spec, OWNER, long),
+        f"list, {chats} chats": lambda: list_chats(spec, AROUND),
+        "status, 1 turn": lambda: chat_status(spec, AROUND, short),
+        f"status, {turns} turns": lambda: chat_status(spec, AROUND, long),
         f"for comparison: read all {turns} turns": lambda: read_whole(long),
     }
     await compare(reading, runs)
@@ -122,7 +123,7 @@ def main() -> None:
         (home / "config.toml").write_text(CODEX_CONFIG.format(url=model.base_url), encoding="utf-8")
         os.environ.update(HOME=folder, USERPROFILE=folder, CODEX_HOME=str(home))
         os.environ.pop("CODEX_BRIDGE_CODEX_EXE", None)
-        asyncio.run(measure(AgentSpec("codex", kind="codex", cwd=str(project)), args.chats, args.turns, args.runs))
+        asyncio.run(measure(CodexSpec("codex", cwd=str(project)), args.chats, args.turns, args.runs))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 import re
 
+from exf_weixin.agents.kinds import KINDS
+from exf_weixin.agents.presets import PRESETS
 from exf_weixin.config import schema
 from exf_weixin.errors import Cause
 from exf_weixin.model import Reason
-from exf_weixin.presets import PRESETS
 from tests.cli.reference import PAGE, wanted_page
 
 ROOT = PAGE.parents[1]
@@ -16,7 +17,8 @@ def test_the_command_reference_is_what_help_prints():
 
 def test_the_manual_names_every_setting_command_preset_and_reason():
     manual = "".join(PAGES.values())
-    names = [*schema._SETTINGS, *schema._AGENT_SETTINGS, *PRESETS, *Reason, *(cause.code for cause in Cause)]
+    agent_settings = {key for kind in KINDS.values() for key in kind.rules()}
+    names = [*schema._SETTINGS, *agent_settings, *PRESETS, *Reason, *(cause.code for cause in Cause)]
     assert [name for name in (*names, *(f"/{name}" for name in schema.COMMANDS)) if f"`{name}" not in manual] == []
 
 

@@ -85,7 +85,7 @@ def test_each_of_notepads_unicode_encodings_loads(home, encoding):
         ({"agents": {"a": {"kind": "apc"}}}, "agents.a.kind must be one of"),
         ({"agents": {"a": {"kind": "acp"}}}, "needs a preset or a command"),
         ({"agents": {"a": {"command": "x", "guests": "false"}}}, "agents.a.guests must be true or false"),
-        ({"agents": {"a": {"apiKeyEnv": "sk-s3cret"}}}, "not the key itself"),
+        ({"agents": {"a": {"kind": "openai", "apiKeyEnv": "sk-s3cret"}}}, "not the key itself"),
         ({"agents": {"a": {"alias": "Coco"}, "b": {"aliases": ["ＣＯＣＯ"]}}}, "belongs to both a and b"),
         ({"commandAliases": {"/nope": ["x"]}}, "no command"),
         ({"commandAliases": {"/approve": ["/deny"]}}, "two meanings"),

@@ -62,19 +62,19 @@ class ChatRig(Channel):
         self.owner = OWNER
         self.store = Store.open(self.home.database)
         self.turns, self.decisions, self.replies, self.sessions, self.answers = [], [], [], [], {}
-        self.chats = [Chat(f"chat-{n}", f"title {n}", str(root)) for n in (1, 2)]
+        self.stored_chats = [Chat(f"chat-{n}", f"title {n}", str(root)) for n in (1, 2)]
         self.released, self.reachable, self._keys = asyncio.Event(), True, itertools.count()
         self.engine = Engine(Core(self.home, self.store, self.settings, self), self)
 
     def settings(self):
         return Settings(parse_config(self.raw, self.home.config, self.home.root), self.owner)
 
-    async def open(self, spec):
+    async def open(self, spec, around):
         self.sessions.append(ScriptedSession(self, spec))
         return self.sessions[-1]
 
-    async def codex_chats(self, spec):
-        return self.chats
+    async def chats(self, spec, around):
+        return self.stored_chats
 
     def reply_posted(self, contact):
         if self.reachable:

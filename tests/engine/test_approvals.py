@@ -2,13 +2,13 @@
 
 import pytest
 
-from exf_weixin.model import TERMINAL, Decision, Permission, Quote
+from exf_weixin.model import TERMINAL, Grant, Permission, Quote
 from exf_weixin.phrases import about_questions
 from exf_weixin.questions import approvals
 from tests.engine.chat import GUEST, OWNER
 
 pytestmark = pytest.mark.anyio
-ONCE, ALWAYS, DENY = Decision.ONCE, Decision.ALWAYS, Decision.DENY
+ONCE, ALWAYS, DENY = Grant.ONCE, Grant.ALWAYS, Grant.DENY
 
 
 @pytest.mark.parametrize(

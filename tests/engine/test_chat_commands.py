@@ -125,7 +125,7 @@ async def test_a_messages_directory_is_fixed_when_it_arrives(chat):
 async def test_codex_continues_the_chat_that_had_that_number(chat):
     await chat.say("/config codex set model Large")
     assert "2. title 2" in await chat.say("/codex 1")
-    chat.chats.reverse()
+    chat.stored_chats.reverse()
     assert await chat.say("7") == about_workspace.no_such_chat(2)
     await chat.say("2", "1")
     conversation = chat.last_turn.conversation

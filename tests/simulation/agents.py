@@ -46,7 +46,7 @@ class Source:
     def __init__(self, agents, process):
         self._agents, self._process = agents, process
 
-    async def open(self, spec):
+    async def open(self, spec, around):
         return (_Resident if spec.local else _Tasks)(spec.id, self._agents, self._process)
 
 

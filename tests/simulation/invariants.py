@@ -6,7 +6,7 @@ They go by what the phones and the agents saw. The store is asked only for what 
 from collections import Counter, defaultdict
 from itertools import combinations, pairwise
 
-from exf_weixin.model import Decision, Reason, ReplyKind, Status
+from exf_weixin.model import Grant, Reason, ReplyKind, Status
 from exf_weixin.phrases import about_delivery
 from tests.simulation import phone
 from tests.simulation.agents import FILLER, SMALL_TALK
@@ -207,7 +207,7 @@ def _was_given(seen, run):
 
 
 def only_the_owner_says_yes(seen):
-    granted = [request for request in seen.record.requests if request.decision is not Decision.DENY]
+    granted = [request for request in seen.record.requests if request.decision is not Grant.DENY]
     answers = list(_owners_answers(seen)) if granted else ()
     for request in granted:
         yeses = [
@@ -215,9 +215,9 @@ def only_the_owner_says_yes(seen):
             for answer, meant in answers
             if request in meant and answer.text.startswith(_YES) and answer.at < request.ended
         ]
-        if request.decision is Decision.ALWAYS:
+        if request.decision is Grant.ALWAYS:
             yeses = [answer for answer in yeses if "always" in answer.text and request.run.message.contact == OWNER]
-        if not yeses and not (request.waived and request.decision is Decision.ONCE):
+        if not yeses and not (request.waived and request.decision is Grant.ONCE):
             yield f"{request.command} got {request.decision!r}"
         elif yeses and yeses[-1].at < phone.requests_shown(seen.record)[request.command][1].at:
             seen.record.totals["permissions granted in the blind spot"] += 1

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from exf_weixin.model import Decision
+from exf_weixin.model import Grant
 from tests.simulation.steps import Say
 
 
@@ -70,7 +70,7 @@ class Request:
     command: str
     waived: bool  # the config says not to ask
     ended: Moment | None = None
-    decision: Decision = Decision.DENY
+    decision: Grant = Grant.DENY
 
 
 class Operation(NamedTuple):

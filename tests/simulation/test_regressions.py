@@ -2,7 +2,7 @@
 
 import pytest
 
-from exf_weixin.model import Decision, ReplyKind
+from exf_weixin.model import Grant, ReplyKind
 from exf_weixin.phrases import about_delivery
 from tests.simulation.phone import requests_shown
 from tests.simulation.search import check
@@ -27,20 +27,20 @@ def test_a_retry_sent_twice_runs_the_job_once_more():
 def test_a_bare_yes_does_not_move_on_when_a_guest_cancels_the_request_that_it_was_for():
     two_open = [Say(OWNER, ("ops",), ASKS), Wait(1), Say(GUEST, ("dev",), ASKS), Wait(1)]
     record = check([*two_open, Command(GUEST, "/cancel"), Command(OWNER, "同意")])
-    assert [request.decision for request in record.requests] == [Decision.DENY] * 2
+    assert [request.decision for request in record.requests] == [Grant.DENY] * 2
 
 
 def test_a_delayed_yes_does_not_move_on_when_the_request_that_it_was_for_expires():
     two_open = [Say(OWNER, ("ops",), ASKS), Wait(17), Say(OWNER, ("dev",), ASKS), Wait(1)]
     delay = Disturb("poll", (Glitch.TIME_OUT_AFTER,))
     delayed = [delay, Command(OWNER, "/status"), Wait(1), Command(OWNER, "/status"), Command(OWNER, "同意")]
-    assert [request.decision for request in check([*two_open, *delayed]).requests] == [Decision.DENY] * 2
+    assert [request.decision for request in check([*two_open, *delayed]).requests] == [Grant.DENY] * 2
 
 
 def test_a_bare_yes_counts_again_once_the_owner_has_written_since_a_lapse():
     lapse = [Say(OWNER, ("dev",), ASKS), Wait(25)]
     record = check([*lapse, Say(OWNER, ("dev",), ASKS), Wait(1), Command(OWNER, "同意")])
-    assert [request.decision for request in record.requests] == [Decision.DENY, Decision.ONCE]
+    assert [request.decision for request in record.requests] == [Grant.DENY, Grant.ONCE]
 
 
 @pytest.mark.parametrize(("errors", "set_aside"), [(12, False), (22, True)])
@@ -61,4 +61,4 @@ def test_a_bare_yes_to_a_request_that_showed_only_after_its_end_does_not_land_on
     cancelled = [outage, Say(OWNER, ("dev",), ASKS), Wait(0.5), Command(OWNER, "/cancel"), Wait(0.1)]
     record = check([*cancelled, Say(OWNER, ("ops",), ASKS), Wait(18), Command(OWNER, "同意")])
     assert all(bubble.at.time < 18 for _, bubble in requests_shown(record).values())
-    assert [request.decision for request in record.requests] == [Decision.DENY] * 2
+    assert [request.decision for request in record.requests] == [Grant.DENY] * 2

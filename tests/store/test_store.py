@@ -93,5 +93,5 @@ async def test_no_query_of_a_message_scans_what_has_accumulated(tmp_path):
 
     partial = {name for name, sql in db.execute("SELECT name, sql FROM sqlite_master") if "WHERE" in (sql or "")}
     plans = {(row[3], sql) for sql in statements for row in db.execute(f"EXPLAIN QUERY PLAN {sql}")}
-    scans = {(step, sql) for step, sql in plans if re.match("SCAN (?!slow_commands|CONSTANT)", step)}
+    scans = {(step, sql) for step, sql in plans if re.match("SCAN (?!errands|CONSTANT)", step)}
     assert len(statements) > 50 and {(step, sql) for step, sql in scans if step.split()[-1] not in partial} == set()

@@ -4,14 +4,15 @@ import asyncio
 
 import pytest
 
+from exf_weixin.agents.base import Host
 from exf_weixin.errors import AgentError
-from exf_weixin.model import Decision
+from exf_weixin.model import Grant
 
 
-class RecordingHost:
+class RecordingHost(Host):
     """Answers every request with `decision`; with None, never."""
 
-    def __init__(self, decision=Decision.DENY):
+    def __init__(self, decision=Grant.DENY):
         self.decision = decision
         self.started, self.steps, self.warnings, self.asked, self.withdrawn = [], [], [], [], []
         self.task_ids = []

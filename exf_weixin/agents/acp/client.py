@@ -7,13 +7,13 @@ from acp import schema
 
 from exf_weixin.agents.acp.options import SessionOptions
 from exf_weixin.agents.acp.transcript import Transcript
-from exf_weixin.model import Decision
+from exf_weixin.model import Grant
 
 # By kind, never by position or id. A yes for once never becomes a yes for good.
 _KINDS = {
-    Decision.ONCE: ("allow_once", "reject_once"),
-    Decision.ALWAYS: ("allow_always", "allow_once", "reject_once"),
-    Decision.DENY: ("reject_once",),
+    Grant.ONCE: ("allow_once", "reject_once"),
+    Grant.ALWAYS: ("allow_always", "allow_once", "reject_once"),
+    Grant.DENY: ("reject_once",),
 }
 
 
@@ -21,7 +21,7 @@ class Listener:
     def __init__(self) -> None:
         self.options = SessionOptions()
         self.transcript: Transcript | None = None  # None between turns, which mutes a loaded session's replay
-        self._asking: set[asyncio.Future[Decision]] = set()
+        self._asking: set[asyncio.Future[Grant]] = set()
 
     async def session_update(self, session_id: str, update: object, **extra: Any) -> None:
         self.options.follow(update)
@@ -44,7 +44,7 @@ class Listener:
         for asking in self._asking:
             asking.cancel()
 
-    async def _decision(self, transcript: Transcript, call: schema.ToolCallUpdate) -> Decision | None:
+    async def _decision(self, transcript: Transcript, call: schema.ToolCallUpdate) -> Grant | None:
         """None if the turn ended first."""
         asking = asyncio.ensure_future(transcript.host.permit(transcript.permission(call)))
         self._asking.add(asking)

@@ -12,13 +12,13 @@ from pydantic import ValidationError
 
 from exf_weixin import __version__
 from exf_weixin.agents.acp.client import Listener
+from exf_weixin.agents.acp.kind import AcpSpec
 from exf_weixin.agents.acp.options import SessionOptions
 from exf_weixin.agents.acp.transcript import Transcript
-from exf_weixin.agents.base import CANCEL_SECONDS, Host, Session, Turn
+from exf_weixin.agents.base import CANCEL_SECONDS, Host, Session, Surroundings, Turn
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.agents.programs import command_of
 from exf_weixin.agents.prompt import Embedded, embeddable, recap
-from exf_weixin.config import AgentSpec
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Conversation, Option
 from exf_weixin.text import excerpt
@@ -70,8 +70,8 @@ class _Link:
 
 
 class AcpSession(Session):
-    def __init__(self, spec: AgentSpec, mark: str) -> None:
-        self._spec, self._mark = spec, mark
+    def __init__(self, spec: AcpSpec, around: Surroundings) -> None:
+        self._spec, self._around = spec, around
         self._link: _Link | None = None
         self._opening = asyncio.Lock()
 
@@ -84,7 +84,7 @@ class AcpSession(Session):
         link = await self._ready(turn.conversation)
         blocks = _blocks(turn, files, link)
         await host.starting(link.session_id)
-        link.listener.transcript = transcript = Transcript(host, keep_edits=turn.wants_diffs)
+        link.listener.transcript = transcript = Transcript(host, keep_edits=True)
         link.knows_history = True
         try:
             stop_reason = await self._prompt(link, blocks)
@@ -107,7 +107,7 @@ class AcpSession(Session):
             if not self._link or not self.resident:
                 await self.close()
                 argv, cwd = command_of(self._spec), self._directory(conversation)
-                self._link = _Link(await AgentProcess.start(argv, cwd, self._spec.env, self._mark))
+                self._link = _Link(await AgentProcess.start(argv, cwd, self._spec.env, self._around))
             link = self._link
             try:
                 await self._prepare(link, conversation)

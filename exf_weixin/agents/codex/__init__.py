@@ -1,7 +1,1 @@
-"""The `codex` kind: the user's own Codex and its chats, through `codex app-server`."""
-
-from exf_weixin.agents.codex.chats import ChatStatus, chat_status, find_chat, list_chats
-from exf_weixin.agents.codex.session import CodexSession, open_session
-from exf_weixin.agents.codex.turn import TurnInterrupted
-
-__all__ = ["ChatStatus", "CodexSession", "TurnInterrupted", "chat_status", "find_chat", "list_chats", "open_session"]
+"""The user's own Codex and its chats, through `codex app-server`."""

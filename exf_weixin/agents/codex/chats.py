@@ -3,10 +3,11 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.codex.connection import Connection, own_server
+from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.agents.codex.shared import shared_server
 from exf_weixin.agents.codex.transcript import reply_in
-from exf_weixin.config import AgentSpec
 from exf_weixin.errors import AgentError
 from exf_weixin.model import Chat, Json
 from exf_weixin.text import excerpt
@@ -24,9 +25,9 @@ class ChatStatus(NamedTuple):
     reply: str = ""
 
 
-async def list_chats(spec: AgentSpec, mark: str) -> list[Chat]:
+async def list_chats(spec: CodexSpec, around: Surroundings) -> list[Chat]:
     """The latest chats, newest first."""
-    async with own_server(spec, mark) as own:
+    async with own_server(spec, around) as own:
         # Codex's defaults hide the chats of `codex exec` and those of other model providers.
         page = await own.call(
             "thread/list",
@@ -40,13 +41,13 @@ async def list_chats(spec: AgentSpec, mark: str) -> list[Chat]:
     return [live.get(chat.id, chat) for chat in chats]
 
 
-async def find_chat(spec: AgentSpec, mark: str, chat_id: str) -> Chat:
-    async with own_server(spec, mark) as own:
+async def find_chat(spec: CodexSpec, around: Surroundings, chat_id: str) -> Chat:
+    async with own_server(spec, around) as own:
         return await read_chat(own, chat_id)
 
 
-async def chat_status(spec: AgentSpec, mark: str, chat_id: str) -> ChatStatus:
-    async with own_server(spec, mark) as own, shared_server(own.codex_home) as shared:
+async def chat_status(spec: CodexSpec, around: Surroundings, chat_id: str) -> ChatStatus:
+    async with own_server(spec, around) as own, shared_server(own.codex_home) as shared:
         server = shared if shared and chat_id in await loaded_chats(shared) else own
         chat = await read_chat(server, chat_id)
         latest = await server.call("thread/turns/list", threadId=chat_id, limit=1, itemsView="summary")

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Protocol
 
 from exf_weixin import __version__
+from exf_weixin.agents.base import Surroundings
+from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.agents.programs import command_of
-from exf_weixin.config import AgentSpec
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Json
 from exf_weixin.text import clip, well_formed
@@ -126,9 +127,9 @@ class Connection:
 
 
 @asynccontextmanager
-async def own_server(spec: AgentSpec, mark: str, cwd: str | None = None) -> AsyncIterator[Connection]:
+async def own_server(spec: CodexSpec, around: Surroundings, cwd: str | None = None) -> AsyncIterator[Connection]:
     """A server of our own. Ending it is what gives its chats back. Leave `cwd` out where no turn will run."""
-    process = await AgentProcess.start(command_of(spec), cwd or str(Path.home()), spec.env, mark)
+    process = await AgentProcess.start(command_of(spec), cwd or str(Path.home()), spec.env, around)
     async with aclosing(Connection(process, shared=False)) as server:
         try:
             await server.initialize()

@@ -5,11 +5,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.codex.chats import loaded_chats
 from exf_weixin.agents.codex.connection import Connection, Refusal, own_server
+from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.agents.codex.policy import tightened
 from exf_weixin.agents.codex.shared import shared_server
-from exf_weixin.config import AgentSpec
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Conversation, Json
 
@@ -26,11 +27,13 @@ def busy() -> AgentError:
 
 
 @asynccontextmanager
-async def open_chat(spec: AgentSpec, mark: str, conversation: Conversation, fresh: Json) -> AsyncIterator[OpenChat]:
+async def open_chat(
+    spec: CodexSpec, around: Surroundings, conversation: Conversation, fresh: Json
+) -> AsyncIterator[OpenChat]:
     """The chat is ours until the block ends. `fresh` has the settings for a new one."""
     cwd = conversation.cwd or spec.cwd or str(Path.home())
     async with AsyncExitStack() as stack:
-        own = await stack.enter_async_context(own_server(spec, mark, cwd))
+        own = await stack.enter_async_context(own_server(spec, around, cwd))
         config = await _read_config(own)
         found = await _find(own, conversation, stack)
         if found is None:
@@ -45,7 +48,7 @@ async def open_chat(spec: AgentSpec, mark: str, conversation: Conversation, fres
         if Path(chat["cwd"]).resolve() == Path(cwd).resolve():
             configured = await _configured(own, config)
         else:
-            async with own_server(spec, mark, chat["cwd"]) as there:
+            async with own_server(spec, around, chat["cwd"]) as there:
                 configured = await _configured(there, await _read_config(there))
         if server.shared:
             await own.aclose()

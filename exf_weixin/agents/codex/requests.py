@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from exf_weixin.agents.base import Host
 from exf_weixin.agents.codex.connection import Connection
 from exf_weixin.agents.codex.transcript import describe_change
-from exf_weixin.model import Decision, Json, Permission
+from exf_weixin.model import Grant, Json, Permission
 from exf_weixin.text import as_text, well_formed
 
 log = logging.getLogger(__name__)
@@ -102,6 +102,6 @@ class Requests:
         except Exception as error:
             log.error("a permission request could not be put to the owner (%s): denied", type(error).__name__)
             return False
-        if decision is Decision.ALWAYS:
+        if decision is Grant.ALWAYS:
             self._standing.add(key)
-        return decision in (Decision.ONCE, Decision.ALWAYS)
+        return decision in (Grant.ONCE, Grant.ALWAYS)

@@ -68,7 +68,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     for job in doomed:
         store.jobs.save(lifecycle.cancel(job, message.core.now()))
     message.wake(Lane(message.sender, spec.id))
-    runs_on = spec.kind == "exflower" and doomed[0].invoke in (Invoke.CALLING, Invoke.ACCEPTED)
+    runs_on = spec.has_task_ids and doomed[0].invoke in (Invoke.CALLING, Invoke.ACCEPTED)
     message.say(about_commands.cancelled(spec.alias, len(doomed), runs_on=runs_on))
 
 

@@ -4,21 +4,21 @@ from exf_weixin.chat.message import Message
 from exf_weixin.chat.parsing import number, plain
 from exf_weixin.chat.refusals import Refused
 from exf_weixin.chat.services import Services, misuse
-from exf_weixin.model import Decision, OpenRequest
+from exf_weixin.model import Grant, OpenRequest
 from exf_weixin.phrases import about_questions
 
 
 def approve(message: Message, argument: str, services: Services) -> None:
     words = plain(argument).split()
     rest = [word for word in words if word != "always"]
-    _answer(message, services, "approve", rest, Decision.ALWAYS if rest != words else Decision.ONCE)
+    _answer(message, services, "approve", rest, Grant.ALWAYS if rest != words else Grant.ONCE)
 
 
 def deny(message: Message, argument: str, services: Services) -> None:
-    _answer(message, services, "deny", plain(argument).split(), Decision.DENY)
+    _answer(message, services, "deny", plain(argument).split(), Grant.DENY)
 
 
-def _answer(message: Message, services: Services, command: str, words: list[str], decision: Decision) -> None:
+def _answer(message: Message, services: Services, command: str, words: list[str], decision: Grant) -> None:
     message.require_owner()
     if len(words) > 1 or (words and number(words[0]) is None):
         raise misuse(command)
@@ -27,8 +27,8 @@ def _answer(message: Message, services: Services, command: str, words: list[str]
         raise Refused("not_seen", about_questions.not_seen_yet(request.number))
     # The request's timer stands still while the computer sleeps.
     late = message.incoming.written_at - request.seen_at > message.settings.config.approval_timeout_seconds
-    if decision is not Decision.DENY and (late or message.is_stale):
-        services.approvals.decide(request.number, Decision.DENY)
+    if decision is not Grant.DENY and (late or message.is_stale):
+        services.approvals.decide(request.number, Grant.DENY)
         message.say(about_questions.answered_too_late(request.number))
         return
     message.say(about_questions.decided(request.number, services.approvals.decide(request.number, decision)))

@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
+from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.chat.message import Message
 from exf_weixin.chat.parsing import number, plain
 from exf_weixin.chat.refusals import Refused
 from exf_weixin.chat.services import Services, misuse, name_before_number
 from exf_weixin.chat.slow_commands import CHAT_MENU
-from exf_weixin.config import AgentSpec
 from exf_weixin.files import user_path
 from exf_weixin.model import Chat, Lane, Offer
 from exf_weixin.phrases import about_workspace
@@ -61,7 +61,7 @@ def codex(message: Message, argument: str, services: Services) -> None:
     menu, position = message.store.contacts.menu(message.sender, CHAT_MENU), number(rest)
     listed_by = menu[0][0] if menu and position is not None else None
     choices = (named or listed_by or message.contact.agent_id, *message.agents)
-    spec = next((spec for id in choices if (spec := message.agents.get(id or "")) and spec.kind == "codex"), None)
+    spec = next((spec for id in choices if (spec := message.agents.get(id or "")) and spec.has_chats), None)
     if not spec:
         raise Refused("no_codex", about_workspace.NO_CODEX)
     if position is None or spec.id != listed_by:

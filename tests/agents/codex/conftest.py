@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from exf_weixin.agents.codex.connection import Connection
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.codex.kind import CodexSpec
 from tests.agents.codex.kit import Script, processes_of
 from tests.agents.codex.schema import Schema
 from tests.support.real_agents import Codex
@@ -40,7 +40,7 @@ def codex(schema, fresh, model, monkeypatch):
     for name in ("HOME", "CODEX_HOME"):
         monkeypatch.setenv(name, fresh.env[name])
     monkeypatch.delenv("CODEX_BRIDGE_CODEX_EXE", raising=False)
-    real.spec = AgentSpec("codex", kind="codex", cwd=str(fresh.project))
+    real.spec = CodexSpec("codex", cwd=str(fresh.project))
     real.config = fresh.root / "codex" / "config.toml"
     sent, send = [], Connection._send
     monkeypatch.setattr(Connection, "_send", lambda self, message: sent.append(message) or send(self, message))

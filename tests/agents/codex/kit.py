@@ -8,10 +8,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from exf_weixin.agents.base import Turn
-from exf_weixin.agents.codex import open_session
+from exf_weixin.agents.base import Surroundings, Turn
+from exf_weixin.agents.codex.driver import open_session
+from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.agents.reaper import MARK
-from exf_weixin.config import AgentSpec
 from exf_weixin.model import Conversation
 from tests.support.host import RecordingHost
 
@@ -20,14 +20,14 @@ PINNED = Conversation(session_id=CHAT, pinned=True)
 COMMAND_APPROVAL = "item/commandExecution/requestApproval"
 
 
-def owner_of(spec):
+def mark_of(spec):
     return f"test:{spec.cwd}:"
 
 
 async def run(spec, text="hello", conversation=None, host=None, **rest):
     turn = Turn(text, conversation or Conversation(), **rest)
     async with asyncio.timeout(60):
-        return await open_session(spec, owner_of(spec)).run(turn, host or RecordingHost())
+        return await open_session(spec, around(spec)).run(turn, host or RecordingHost())
 
 
 async def eventually(condition):
@@ -45,7 +45,7 @@ async def cancel(task):
 
 def processes_of(spec):
     marks = ((process, (process.info["environ"] or {}).get(MARK, "")) for process in psutil.process_iter(["environ"]))
-    return [process for process, mark in marks if mark.startswith(owner_of(spec))]
+    return [process for process, mark in marks if mark.startswith(mark_of(spec))]
 
 
 def result(**fields):
@@ -93,7 +93,7 @@ class Script:
         self.folder, self.project, self._script = folder, project, {}
         folder.mkdir()
         command = (sys.executable, str(Path(__file__).with_name("scripted_server.py")), str(folder))
-        self.spec = AgentSpec("codex", kind="codex", command=command, cwd=str(project))
+        self.spec = CodexSpec("codex", command=command, cwd=str(project))
         self.on("initialize", result(codexHome=str(folder)))
         self.on("account/read", result(requiresOpenaiAuth=True, account={"type": "apiKey"}))
         self.on("config/read", result(config={}))
@@ -123,3 +123,7 @@ class Script:
 
     def answers(self):
         return {m["id"]: m.get("result", m.get("error")) for m in self.received() if "method" not in m}
+
+
+def around(spec):
+    return Surroundings(mark_of(spec))

@@ -1,8 +1,8 @@
 import pytest
 
-from exf_weixin.agents.codex import ChatStatus, chat_status, list_chats, open_session
+from exf_weixin.agents.codex.driver import ChatStatus, chat_status, list_chats, open_session
 from exf_weixin.model import Chat, Conversation
-from tests.agents.codex.kit import CHAT, PINNED, owner_of, result, run, thread
+from tests.agents.codex.kit import CHAT, PINNED, around, result, run, thread
 
 pytestmark = pytest.mark.anyio
 
@@ -18,14 +18,14 @@ def catalog_entry(name, default, *efforts):
 
 
 async def options(script, conversation):
-    found = await open_session(script.spec, owner_of(script.spec)).options(conversation)
+    found = await open_session(script.spec, around(script.spec)).options(conversation)
     return {option.id: (option.value, option.choices) for option in found}
 
 
 async def test_a_title_is_the_name_or_else_the_start_of_the_first_message(script):
     threads = [thread("/a", "a", name="Garden"), thread("/b", "b", preview="two\nlines"), thread("/c", "c", preview="")]
     script.on("thread/list", result(data=threads))
-    assert await list_chats(script.spec, owner_of(script.spec)) == [
+    assert await list_chats(script.spec, around(script.spec)) == [
         Chat("a", "Garden", "/a", "idle"),
         Chat("b", "two lines", "/b", "idle"),
         Chat("c", "c", "/c", "idle"),
@@ -37,7 +37,7 @@ async def test_status_loads_one_turn_and_takes_no_chat(script, completed_at, sta
     items = [{"type": "agentMessage", "text": "so far"}]
     turn = {"id": "t", "status": "interrupted", "completedAt": completed_at, "items": items}
     script.on("thread/turns/list", result(data=[turn]))
-    found = await chat_status(script.spec, owner_of(script.spec), CHAT)
+    found = await chat_status(script.spec, around(script.spec), CHAT)
     assert found == ChatStatus("plan the garden", 1, "t", status, "so far")
     assert [call["limit"] for call in script.calls("thread/turns/list") if call["itemsView"] != "notLoaded"] == [1]
     assert script.calls("thread/read") == [{"threadId": CHAT}] and not script.calls("thread/resume")

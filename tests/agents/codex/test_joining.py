@@ -10,22 +10,22 @@ from pathlib import Path
 import pytest
 import websockets.asyncio.server
 
-from exf_weixin.agents.codex import list_chats
+from exf_weixin.agents.codex.driver import list_chats
 from exf_weixin.agents.codex.shared import SOCKET
 from exf_weixin.errors import Cause, Outcome
-from exf_weixin.model import Decision
+from exf_weixin.model import Grant
 from tests.agents.codex.kit import (
     CHAT,
     COMMAND_APPROVAL,
     PINNED,
     TURN,
     Script,
+    around,
     cancel,
     ended,
     eventually,
     item,
     opened,
-    owner_of,
     refusal,
     request,
     result,
@@ -140,7 +140,7 @@ async def test_only_our_own_turn_is_followed_and_answered_for(script, desk):
         request(COMMAND_APPROVAL, "helper", chat="helper", turn="its own", command="for us"),
     )
     desk.on("answer", said("for the phone"), ended())
-    host = RecordingHost(Decision.ONCE)
+    host = RecordingHost(Grant.ONCE)
     assert (await run(script.spec, conversation=PINNED, host=host)).text == "for the phone"
     assert [permission.detail for permission in host.asked] == ["for us"]
     assert list(desk.answers()) == ["helper"]
@@ -188,4 +188,4 @@ async def test_losing_the_server_in_the_turn_is_uncertain(script, desk):
 
 async def test_the_list_shows_the_live_status(script, desk):
     desk.on("thread/read", result(thread=thread(script.project, status="active")))
-    assert [chat.status for chat in await list_chats(script.spec, owner_of(script.spec))] == ["active"]
+    assert [chat.status for chat in await list_chats(script.spec, around(script.spec))] == ["active"]

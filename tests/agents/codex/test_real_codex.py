@@ -11,11 +11,12 @@ from contextlib import suppress
 import pytest
 
 from exf_weixin.agents.base import Turn
-from exf_weixin.agents.codex import CodexSession, chat_status, chats, list_chats, open_session
+from exf_weixin.agents.codex import chats
+from exf_weixin.agents.codex.driver import CodexSession, chat_status, list_chats, open_session
 from exf_weixin.agents.codex.shared import SOCKET, shared_server
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import Conversation, Decision, Exchange
-from tests.agents.codex.kit import cancel, eventually, owner_of, run
+from exf_weixin.model import Conversation, Exchange, Grant
+from tests.agents.codex.kit import around, cancel, eventually, run
 from tests.support.bridge import until
 from tests.support.host import RecordingHost, failure
 
@@ -40,7 +41,7 @@ def edit_config(codex, old, new):
 
 
 async def status_of(codex, chat):
-    return await chat_status(codex.spec, owner_of(codex.spec), chat)
+    return await chat_status(codex.spec, around(codex.spec), chat)
 
 
 @pytest.fixture
@@ -69,11 +70,11 @@ async def test_a_chat_is_started_resumed_listed_and_given_back(codex, model, mon
     assert (body["model"], body["reasoning"]["effort"]) == ("other", "high")
     assert "first" in str(body) and "data:image/png" in str(body)
 
-    assert [found.id for found in await list_chats(codex.spec, owner_of(codex.spec))] == [chat]
+    assert [found.id for found in await list_chats(codex.spec, around(codex.spec))] == [chat]
     monkeypatch.setattr(chats, "_PAGE_TURNS", 1)
     status = await status_of(codex, chat)
     assert (status.turn_count, status.latest_turn_status, status.reply) == (2, "completed", "echo: second")
-    options = await open_session(codex.spec, owner_of(codex.spec)).options(pinned(chat))
+    options = await open_session(codex.spec, around(codex.spec)).options(pinned(chat))
     assert [(option.value, option.choices) for option in options] == [("other", ()), ("high", ())]
     with codex.open(chat):
         assert (await failure(run(codex.spec, conversation=conversation))).cause is Cause.WRITER_BUSY
@@ -88,14 +89,14 @@ async def test_a_removed_chat(codex, removal):
     assert not codex.chats()
     answer = await run(codex.spec, "roses", Conversation(session_id=chat), history=[Exchange("garden", "soil")])
     assert "soil" in answer.text and answer.text.endswith("roses")
-    assert [found.title for found in await list_chats(codex.spec, owner_of(codex.spec))] == ["roses"]
+    assert [found.title for found in await list_chats(codex.spec, around(codex.spec))] == ["roses"]
 
 
 @pytest.mark.parametrize(
     "flags", [(), ("--dangerously-bypass-approvals-and-sandbox",), ("-c", 'approvals_reviewer="auto_review"')]
 )
 async def test_a_resumed_chat_asks_the_owner_whatever_it_was_made_with(codex, flags):
-    conversation, host = pinned(made_with(codex, *flags)), RecordingHost(Decision.DENY)
+    conversation, host = pinned(made_with(codex, *flags)), RecordingHost(Grant.DENY)
     await run(codex.spec, "[[escalate touch asked]]", conversation, host)
     await run(codex.spec, "[[shell touch unasked]]", conversation)
     assert "touch asked" in host.asked[0].detail and codex.spec.cwd in host.asked[0].detail
@@ -104,14 +105,14 @@ async def test_a_resumed_chat_asks_the_owner_whatever_it_was_made_with(codex, fl
 
 async def test_a_new_chat_asks_the_owner_and_no_automatic_reviewer(codex):
     edit_config(codex, 'model = "fake"', 'model = "fake"\napprovals_reviewer = "auto_review"')
-    host = RecordingHost(Decision.ONCE)
+    host = RecordingHost(Grant.ONCE)
     await run(codex.spec, "[[escalate touch made-it]]", host=host)
     assert host.asked and (codex.bridge.project / "made-it").exists()
 
 
 async def test_an_edit_is_asked_for_by_its_files_and_comes_back_as_a_diff(codex):
     patch = "*** Begin Patch\n*** Add File: a.txt\n+roses\n*** Add File: b.txt\n+tulips\n*** End Patch"
-    host, project = RecordingHost(Decision.ONCE), codex.bridge.project
+    host, project = RecordingHost(Grant.ONCE), codex.bridge.project
     answer = await run(codex.spec, f"[[shell apply_patch <<'EOF'\n{patch}\nEOF\n]]", host=host)
     assert [asked.detail for asked in host.asked] == [f"add {project / 'a.txt'}\nadd {project / 'b.txt'}"]
     assert "tulips" in answer.diffs and (project / "a.txt").read_text() == "roses\n"
@@ -121,7 +122,7 @@ async def test_a_writable_chat_does_not_make_its_project_trusted(codex):
     subprocess.run(["git", "init", "-q", codex.spec.cwd], check=True)
     edit_config(codex, "read-only", "workspace-write")
     before, host = codex.config.read_text(), RecordingHost()
-    await CodexSession(codex.spec, owner_of(codex.spec), {"sandbox": "workspace-write"}).run(Turn("one"), host)
+    await CodexSession(codex.spec, around(codex.spec), {"sandbox": "workspace-write"}).run(Turn("one"), host)
     await run(codex.spec, "two", pinned(host.started[0]))
     assert codex.config.read_text() == before
 
@@ -217,9 +218,9 @@ async def test_a_chat_in_the_real_terminal_ui_is_continued(codex, shared):
     tmux("new", "-d", "-x", "120", "-y", "50", "-c", codex.spec.cwd, codex.program, "hello desk")
     try:
         await eventually(lambda: "echo: hello desk" in tmux("capture-pane", "-p"))
-        [chat] = await list_chats(codex.spec, owner_of(codex.spec))
+        [chat] = await list_chats(codex.spec, around(codex.spec))
         assert chat.status != "notLoaded"
-        host = RecordingHost(Decision.ONCE)
+        host = RecordingHost(Grant.ONCE)
         async with asyncio.timeout(30):
             while not host.asked:  # the desk's turn may still be ending
                 with suppress(AgentError):

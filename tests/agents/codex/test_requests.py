@@ -3,9 +3,19 @@ import asyncio
 import pytest
 
 from exf_weixin.agents.base import Turn
-from exf_weixin.agents.codex import open_session
-from exf_weixin.model import Decision, Permission
-from tests.agents.codex.kit import COMMAND_APPROVAL, cancel, ended, event, eventually, item, owner_of, request, run
+from exf_weixin.agents.codex.driver import open_session
+from exf_weixin.model import Grant, Permission
+from tests.agents.codex.kit import (
+    COMMAND_APPROVAL,
+    around,
+    cancel,
+    ended,
+    event,
+    eventually,
+    item,
+    request,
+    run,
+)
 from tests.support.host import RecordingHost
 
 pytestmark = pytest.mark.anyio
@@ -19,7 +29,7 @@ CHANGES = [
 ]
 
 
-async def ask(script, *events, decision=Decision.ONCE):
+async def ask(script, *events, decision=Grant.ONCE):
     """Play the events, which end in one request. Returns what the owner saw and what Codex heard."""
     script.turn(*events)
     script.on("answer", ended())
@@ -29,7 +39,7 @@ async def ask(script, *events, decision=Decision.ONCE):
 
 
 @pytest.mark.parametrize(
-    ("decision", "word"), [(Decision.ONCE, "accept"), (Decision.ALWAYS, "accept"), (Decision.DENY, "decline")]
+    ("decision", "word"), [(Grant.ONCE, "accept"), (Grant.ALWAYS, "accept"), (Grant.DENY, "decline")]
 )
 async def test_the_owner_sees_the_whole_command_and_decides(script, decision, word):
     command = "echo " + "x" * 5000 + "\nrm -r build"
@@ -60,7 +70,7 @@ async def test_what_cannot_be_shown_is_declined(script, method):
 
 @pytest.mark.parametrize(
     ("decision", "granted"),
-    [(Decision.ALWAYS, {"permissions": ACCESS, "scope": "turn"}), (Decision.DENY, {"permissions": {}})],
+    [(Grant.ALWAYS, {"permissions": ACCESS, "scope": "turn"}), (Grant.DENY, {"permissions": {}})],
 )
 async def test_wider_access_lasts_one_turn_at_most(script, decision, granted):
     asked, answer = await ask(script, request(ACCESS_APPROVAL, permissions=ACCESS), decision=decision)
@@ -79,17 +89,15 @@ async def test_other_requests_get_a_safe_answer(script, method, expected):
     assert await ask(script, request(method)) == ([], expected)
 
 
-@pytest.mark.parametrize(
-    ("decision", "asked"), [(Decision.ALWAYS, ["make", "ls"]), (Decision.ONCE, ["make"] * 2 + ["ls"])]
-)
+@pytest.mark.parametrize(("decision", "asked"), [(Grant.ALWAYS, ["make", "ls"]), (Grant.ONCE, ["make"] * 2 + ["ls"])])
 async def test_always_covers_the_same_command_in_later_turns(script, decision, asked):
-    session, host = open_session(script.spec, owner_of(script.spec)), RecordingHost(decision)
+    session, host = open_session(script.spec, around(script.spec)), RecordingHost(decision)
     script.on("answer", ended())
     for command in ("make", "make", "ls"):
         script.turn(request(COMMAND_APPROVAL, command=command))
         await session.run(Turn("go"), host)
     assert [permission.detail for permission in host.asked] == asked
-    assert session.resident is (decision is Decision.ALWAYS)
+    assert session.resident is (decision is Grant.ALWAYS)
 
 
 async def test_a_host_that_fails_has_not_said_yes(script):
@@ -115,7 +123,7 @@ async def test_a_request_is_withdrawn_when_resolved_elsewhere_ended_or_cancelled
     assert "ask-1" not in script.answers()
 
 
-@pytest.mark.parametrize("decision", [Decision.ONCE, Decision.DENY])
+@pytest.mark.parametrize("decision", [Grant.ONCE, Grant.DENY])
 async def test_every_request_in_the_real_schema_gets_a_valid_answer(schema, script, decision):
     methods = schema.server_requests
     requests = [request(method, method, itemId="item-1", command="make", permissions=ACCESS) for method in methods]

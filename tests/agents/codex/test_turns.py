@@ -1,9 +1,11 @@
 import asyncio
 import base64
+from dataclasses import replace
 
 import pytest
 
-from exf_weixin.agents.codex import TurnInterrupted, connection, transcript, turn
+from exf_weixin.agents.codex import connection, transcript, turn
+from exf_weixin.agents.codex.driver import TurnInterrupted
 from exf_weixin.errors import Cause, Outcome
 from exf_weixin.model import Conversation, Exchange, Image
 from tests.agents.codex.kit import (
@@ -147,7 +149,7 @@ async def test_a_failure_before_the_prompt_may_be_retried(script, method, reply,
 
 
 async def test_no_codex_installed(script):
-    error = await failure(run(script.spec._replace(command=("no-such-codex",))))
+    error = await failure(run(replace(script.spec, command=("no-such-codex",))))
     assert (error.outcome, error.cause) == (Outcome.NOT_STARTED, Cause.MISSING_PROGRAM)
 
 
@@ -175,7 +177,7 @@ async def test_a_death_in_the_turn_is_uncertain(script):
 
 async def test_a_failed_turn_gives_the_reason_without_secrets(script):
     script.turn(ended("failed", error={"message": "bad key sk-0123456789"}))
-    error = await failure(run(script.spec._replace(env={"MODEL_KEY": "sk-0123456789"})))
+    error = await failure(run(replace(script.spec, env={"MODEL_KEY": "sk-0123456789"})))
     assert (error.outcome, error.cause, error.detail) == (Outcome.REJECTED, Cause.TURN_FAILED, "bad key ***")
 
 

@@ -1,7 +1,7 @@
 """An agent that repeats what it is told, for trying the router with nothing set up."""
 
-from exf_weixin.agents.base import Host, Session, Turn
-from exf_weixin.config import AgentSpec
+from exf_weixin.agents.base import Host, Session, Surroundings, Turn
+from exf_weixin.agents.echo.kind import EchoSpec
 from exf_weixin.model import Answer
 
 
@@ -10,5 +10,5 @@ class EchoSession(Session):
         return Answer(f"echo: {turn.content}")
 
 
-def open_session(spec: AgentSpec, mark: str) -> Session:
+def open_session(spec: EchoSpec, around: Surroundings) -> Session:
     return EchoSession()

@@ -11,13 +11,13 @@ from urllib.parse import quote
 
 import httpx
 
-from exf_weixin.agents.base import Host, Session, Turn
+from exf_weixin.agents.base import Host, Session, Surroundings, Turn
+from exf_weixin.agents.exflower.kind import ExFlowerSpec
 from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers
-from exf_weixin.config import AgentSpec
-from exf_weixin.config.schema import public_url
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Exchange, Json
 from exf_weixin.net import NOT_CONNECTED, Http, describe
+from exf_weixin.setting_rules import public_url
 from exf_weixin.text import as_text, well_formed
 
 BODY_BYTES = 100_000
@@ -123,7 +123,7 @@ class ExFlower:
 
 
 class ExFlowerSession(Session):
-    def __init__(self, spec: AgentSpec) -> None:
+    def __init__(self, spec: ExFlowerSpec) -> None:
         self._spec = spec
 
     async def run(self, turn: Turn, host: Host) -> Answer:
@@ -135,7 +135,7 @@ class ExFlowerSession(Session):
             return await server.result(task_id)
 
 
-def open_session(spec: AgentSpec, mark: str) -> Session:
+def open_session(spec: ExFlowerSpec, around: Surroundings) -> Session:
     return ExFlowerSession(spec)
 
 

@@ -10,21 +10,21 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from exf_weixin.agents.base import Host, Session, Turn
+from exf_weixin.agents.base import Host, Session, Surroundings, Turn
+from exf_weixin.agents.openai.kind import ModelSpec
 from exf_weixin.agents.prompt import embeddable
 from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers
-from exf_weixin.config import AgentSpec
-from exf_weixin.config.schema import public_url
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Json
 from exf_weixin.net import NOT_CONNECTED, Http, describe
 from exf_weixin.phrases import about_jobs, for_agents
+from exf_weixin.setting_rules import public_url
 
 _ANSWER_SECONDS = 600
 _PASSING_CLIENT_ERRORS = (408, 409, 425)
 
 
-def api_key(spec: AgentSpec) -> str | None:
+def api_key(spec: ModelSpec) -> str | None:
     if not spec.api_key_env:
         return None
     if key := (spec.env.get(spec.api_key_env) or os.environ.get(spec.api_key_env, "")).strip():
@@ -33,7 +33,7 @@ def api_key(spec: AgentSpec) -> str | None:
 
 
 class CompletionSession(Session):
-    def __init__(self, spec: AgentSpec) -> None:
+    def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
         self._url = f"{(spec.base_url or '').rstrip('/').removesuffix('/chat/completions')}/chat/completions"
 
@@ -78,7 +78,7 @@ class CompletionSession(Session):
             await http.close()
 
 
-def open_session(spec: AgentSpec, mark: str) -> Session:
+def open_session(spec: ModelSpec, around: Surroundings) -> Session:
     return CompletionSession(spec)
 
 

@@ -1,0 +1,19 @@
+"""The settings and abilities of an ACP agent."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from exf_weixin.agents.spec import ProgramSpec
+from exf_weixin.model import Json
+from exf_weixin.setting_rules import SettingError
+
+
+@dataclass(frozen=True)
+class AcpSpec(ProgramSpec):
+    kind = "acp"
+
+    @classmethod
+    def completed(cls, values: Json, shared: Json, folder: Path) -> Json:
+        if not values.keys() & {"preset", "command"}:
+            raise SettingError("needs a preset or a command")
+        return super().completed(values, shared, folder)

@@ -1,0 +1,22 @@
+"""The settings and abilities of Codex."""
+
+from dataclasses import dataclass
+
+from exf_weixin.agents.spec import ProgramSpec
+from exf_weixin.model import Json
+from exf_weixin.setting_rules import TEXT, Rule
+
+
+@dataclass(frozen=True)
+class CodexSpec(ProgramSpec):
+    kind = "codex"
+    has_chats = True
+
+    model: str | None = None
+
+    @classmethod
+    def rules(cls) -> dict[str, Rule]:
+        return super().rules() | {"model": TEXT}
+
+    def _particulars(self) -> Json:
+        return super()._particulars() | {"model": self.model}

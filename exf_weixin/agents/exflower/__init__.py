@@ -1,0 +1,1 @@
+"""The agents of ExFlower, a desktop app."""

@@ -1,0 +1,102 @@
+"""An agent as config.json describes it. Each kind is a subclass, which declares its settings and abilities."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import ClassVar
+
+from exf_weixin.agents.presets import PRESETS
+from exf_weixin.files import user_path
+from exf_weixin.model import Json
+from exf_weixin.setting_rules import FLAG, TEXT, TEXTS, Rule, is_text, is_texts, one_of, split_command
+
+ENV = Rule(
+    lambda value: (
+        isinstance(value, dict)
+        and all(re.fullmatch(r"[^=\0]+", name) and (text == "" or is_text(text)) for name, text in value.items())
+    ),
+    'an object of texts, such as {"NAME": "value"}',
+)
+_COMMAND = Rule(lambda value: is_text(value) or (value and is_texts(value)), 'a list such as ["my-agent", "--acp"]')
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    kind: ClassVar[str]  # also the name of its package
+    local: ClassVar[bool] = False  # a program on this computer, with a directory and access to files
+    has_task_ids: ClassVar[bool] = False  # its server runs a task on its own: we can read it later, but not stop it
+    has_chats: ClassVar[bool] = False  # /codex lists them
+
+    id: str
+    name: str = ""
+    alias: str = ""
+    aliases: tuple[str, ...] = ()
+    guests: bool = False
+    permissions: str = "ask"
+    steer: bool = True
+    cwd: str | None = None
+
+    @classmethod
+    def rules(cls) -> dict[str, Rule]:
+        """Its keys in config.json. Each fills the field of the same name."""
+        return {"kind": TEXT, "name": TEXT, "alias": TEXT, "aliases": TEXTS, "guests": FLAG}
+
+    @classmethod
+    def completed(cls, values: Json, shared: Json, folder: Path) -> Json:
+        """Its fields, from its checked `values` and the `shared` top-level ones. Raises SettingError."""
+        return values
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.alias, *self.aliases)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The environment variables that the connector reads for this agent."""
+        return ()
+
+    def runs_like(self, other: "AgentSpec") -> bool:
+        """Whether a session opened for `other`, with all that it was allowed for good, serves this too."""
+        looks = {name: getattr(other, name) for name in ("name", "alias", "aliases", "guests", "steer")}
+        return replace(self, **looks) == other
+
+    def public(self) -> Json:
+        """What may be printed: arguments, variables and a URL's user part can all hold secrets."""
+        shown = {"name": self.name, "alias": self.alias, "aliases": list(self.aliases), "kind": self.kind}
+        return shown | {"guests": self.guests} | {key: value for key, value in self._particulars().items() if value}
+
+    def _particulars(self) -> Json:
+        return {}
+
+
+@dataclass(frozen=True)
+class ProgramSpec(AgentSpec):
+    local = True
+
+    preset: str | None = None
+    command: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def rules(cls) -> dict[str, Rule]:
+        return super().rules() | {
+            "permissions": one_of("ask", "allow", "deny"),
+            "steer": FLAG,
+            "preset": one_of(*PRESETS),
+            "command": _COMMAND,
+            "cwd": TEXT,
+            "env": ENV,
+        }
+
+    @classmethod
+    def completed(cls, values: Json, shared: Json, folder: Path) -> Json:
+        command = values.get("command", ())
+        return values | {
+            "command": split_command(command) if isinstance(command, str) else tuple(command),
+            "cwd": str(folder / user_path(values.get("cwd", "~"))),
+        }
+
+    def _particulars(self) -> Json:
+        program = self.command[0] if self.command else None
+        return {"preset": self.preset, "program": program, "cwd": self.cwd, "permissions": self.permissions}
