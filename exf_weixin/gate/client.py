@@ -1,0 +1,71 @@
+"""The caller's side of the gate. It needs only the standard library, so that a hook starts at once."""
+
+import os
+import socket
+
+TYPE_CHECKING = False  # importing `typing` would take as long as all the rest
+if TYPE_CHECKING:
+    from typing import Any
+
+GREETING_SECONDS = 5.0
+GREETING_BYTES = 256
+
+
+def proof(secret: str, side: str, port: int, nonces: bytes) -> bytes:
+    """The port is part of it, so that nobody on another port can pass a proof along."""
+    import hmac
+
+    return hmac.digest(secret.encode(), f"{side} {port} ".encode() + nonces, "sha256").hex().encode()
+
+
+class Connection:
+    """Blocking. Raises OSError when the daemon is down or stuck, or whoever answers is not the daemon."""
+
+    def __init__(self, ticket: str, seconds: float = GREETING_SECONDS) -> None:
+        self.socket = socket.socket()
+        self._lines = self.socket.makefile("rb")
+        try:
+            self.socket.settimeout(seconds)
+            self._greet(ticket)
+            self.socket.settimeout(None)
+        except BaseException:
+            self.close()
+            raise
+
+    def send(self, message: "dict[str, Any]") -> None:
+        import json
+
+        self.socket.sendall(json.dumps(message).encode() + b"\n")
+
+    def receive(self) -> "dict[str, Any] | None":
+        """The next message, or None when the daemon has hung up."""
+        import json
+
+        line = self._lines.readline()
+        return dict(json.loads(line)) if line.endswith(b"\n") else None
+
+    def close(self) -> None:
+        self._lines.close()
+        self.socket.close()
+
+    def __enter__(self) -> "Connection":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _greet(self, ticket: str) -> None:
+        try:
+            digits, service, secret = ticket.split()
+            port = int(digits)
+            self.socket.connect((b"127.0.0.1", port))  # as bytes, or Python would load the IDNA codec
+        except (ValueError, OverflowError):
+            raise ConnectionError("the ticket is damaged") from None
+        import hmac
+
+        ours = os.urandom(16).hex().encode()
+        self.socket.sendall(b"%s %s\n" % (service.encode(), ours))
+        theirs, _, shown = self._lines.readline(GREETING_BYTES).strip().partition(b" ")
+        if not hmac.compare_digest(shown, proof(secret, "daemon", port, ours + theirs)):
+            raise ConnectionError("the daemon that gave this ticket no longer honours it")
+        self.socket.sendall(proof(secret, "caller", port, ours + theirs) + b"\n")
