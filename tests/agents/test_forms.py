@@ -7,6 +7,7 @@ from exf_weixin.agents.forms import FormResult, fill_form
 from exf_weixin.model import Decision, Topic, Verdict
 from exf_weixin.phrases import about_forms
 
+pytestmark = pytest.mark.anyio
 YES, NO, SILENCE = Decision(Verdict.YES), Decision(Verdict.NO), Decision(Verdict.UNANSWERED)
 DATABASES = [{"const": "pg", "title": "Postgres", "description": "a server"}, {"const": "lite", "title": "SQLite"}]
 
