@@ -25,8 +25,10 @@ class Cause(StrEnum):
     """Why a turn failed. The value is the operator's wording; `about_jobs.CAUSES` has the phone's."""
 
     UNREACHABLE = "the agent's server cannot be reached; start it or correct its URL"
-    UNAUTHORIZED = "the agent's server refused the API key; correct it and restart the daemon"
-    MISSING_KEY = "the variable that holds the API key is not set; set it and restart the daemon"
+    UNAUTHORIZED = "the agent's server refused the API key; correct it (a model's: `exf-weixin agents key`)"
+    MISSING_KEY = "there is no API key; store one with `exf-weixin agents key`, or set its variable and restart"
+    NO_BALANCE = "the account at the model's provider has no balance left; top it up"
+    UNTRUSTED_CERTIFICATE = "the server's certificate is not trusted; add its authority to the system's certificates"
     RATE_LIMITED = "the agent's server asks for fewer requests"
     SERVER_ERROR = "the agent's server reported an error"
     BAD_RESPONSE = "the agent's server answered with something unreadable; check its URL"
@@ -54,8 +56,9 @@ class Cause(StrEnum):
 class AgentError(Exception):
     """A failed turn. `detail` is a bare fact: a program's name, a status, the agent's own last words."""
 
-    def __init__(self, outcome: Outcome, cause: Cause, detail: str = "") -> None:
+    def __init__(self, outcome: Outcome, cause: Cause, detail: str = "", *, retry_after: float = 0) -> None:
         super().__init__(f"{cause.code}: {cause}" + (f" ({detail})" if detail else ""))
         self.outcome = outcome
         self.cause = cause
         self.detail = detail
+        self.retry_after = retry_after  # the seconds for which its server asked to be left alone

@@ -17,6 +17,7 @@ class Home:
         self.config = config or root / "config.json"
         self.has_own_config = config is not None
         self.credentials = root / "credentials.json"
+        self.keys = root / "keys.json"
         self.database = root / "state.db"
         self.log = root / "daemon.log"
         self.outbox = root / "outbox"

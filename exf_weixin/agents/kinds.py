@@ -18,12 +18,14 @@ KINDS: dict[str, type[AgentSpec]] = {
 
 
 def kind_of(entry: Json, id: str) -> type[AgentSpec]:
-    """A preset or a command implies it. The Node connector's entries name none, and are ExFlower's."""
+    """A preset, a command or a provider implies it. The Node connector's entries name none, and are ExFlower's."""
     given = checked(entry, {"kind": one_of(*KINDS), "preset": one_of(*PRESETS)}, f"agents.{id}.")
     if "preset" in given:
         return KINDS[PRESETS[given["preset"]].kind]
     if "kind" in given:
         return KINDS[given["kind"]]
+    if entry.get("provider"):
+        return ModelSpec
     return ExFlowerSpec if entry.get("command") in (None, "") else AcpSpec
 
 

@@ -11,6 +11,7 @@ from exf_weixin.files import user_path
 from exf_weixin.model import Json
 from exf_weixin.setting_rules import FLAG, TEXT, TEXTS, Rule, is_text, is_texts, one_of, split_command
 
+EXFLOWER_KEY_VARIABLE = "OPENEXTEAM_API_KEY"
 ENV = Rule(
     lambda value: (
         isinstance(value, dict)
@@ -55,6 +56,16 @@ class AgentSpec:
     def variables(self) -> tuple[str, ...]:
         """The environment variables that the connector reads for this agent."""
         return ()
+
+    @property
+    def withheld(self) -> tuple[str, ...]:
+        """The variables that only the connector needs, which no agent's process may inherit."""
+        return (EXFLOWER_KEY_VARIABLE,)
+
+    @property
+    def key_name(self) -> str | None:
+        """The name under which `agents key` stores its key. None for a kind that takes none."""
+        return None
 
     def runs_like(self, other: "AgentSpec") -> bool:
         """Whether a session opened for `other`, with all that it was allowed for good, serves this too."""

@@ -8,8 +8,10 @@ from exf_weixin.phrases import code, label, mention_of, numbered
 
 CAUSES = {
     Cause.UNREACHABLE: "连不上它的服务，请确认服务已启动",
-    Cause.UNAUTHORIZED: "API 密钥被拒绝，请在电脑上更正后重启连接器",
-    Cause.MISSING_KEY: "没有设置 API 密钥，请在电脑上设置后重启连接器",
+    Cause.UNAUTHORIZED: "API 密钥被拒绝，请在电脑上更正（模型的密钥用 `exf-weixin agents key` 更换）",
+    Cause.MISSING_KEY: "还没有 API 密钥，请在电脑上运行 `exf-weixin agents key` 填入",
+    Cause.NO_BALANCE: "模型账户的余额或额度用完了，请到服务商的网站充值",
+    Cause.UNTRUSTED_CERTIFICATE: "电脑不信任它的服务器证书，请检查电脑的时间、代理和证书设置",
     Cause.RATE_LIMITED: "请求太频繁，被限流了",
     Cause.SERVER_ERROR: "它的服务出错了",
     Cause.BAD_RESPONSE: "它的服务返回了无法识别的内容",

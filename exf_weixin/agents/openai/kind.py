@@ -5,40 +5,70 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from exf_weixin.agents.openai.providers import PROVIDERS, USUAL_VARIABLES
 from exf_weixin.agents.spec import ENV, AgentSpec
 from exf_weixin.model import Json
-from exf_weixin.setting_rules import FLAG, TEXT, URL, Rule, SettingError, is_text, public_url
+from exf_weixin.setting_rules import FLAG, TEXT, URL, Rule, SettingError, is_text, one_of, public_url
+
+_VARIABLE = Rule(
+    lambda value: is_text(value) and re.fullmatch(r"[A-Za-z_]\w*", value),
+    "the name of an environment variable, not the key itself",
+)
 
 
 @dataclass(frozen=True)
 class ModelSpec(AgentSpec):
     kind = "openai"
 
+    provider: str | None = None
     base_url: str = ""
-    model: str = ""
+    model: str = ""  # empty: one from the provider's list
+    system_prompt: str = ""
     api_key_env: str | None = None
+    key_of: str | None = None
     vision: bool = False
     proxy: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def rules(cls) -> dict[str, Rule]:
-        variable = Rule(
-            lambda value: is_text(value) and re.fullmatch(r"[A-Za-z_]\w*", value),
-            "the name of an environment variable, not the key itself",
-        )
-        own = {"baseUrl": URL, "model": TEXT, "apiKeyEnv": variable, "vision": FLAG, "proxy": URL, "env": ENV}
-        return super().rules() | own
+        return super().rules() | {
+            "provider": one_of(*PROVIDERS),
+            "baseUrl": URL,
+            "model": TEXT,
+            "systemPrompt": TEXT,
+            "apiKeyEnv": _VARIABLE,
+            "keyOf": TEXT,
+            "vision": FLAG,
+            "proxy": URL,
+            "env": ENV,
+        }
 
     @classmethod
     def completed(cls, values: Json, shared: Json, folder: Path) -> Json:
+        if provider := PROVIDERS.get(values.get("provider", "")):
+            return {"base_url": provider.base_url, "api_key_env": provider.variable} | values
         if not values.keys() >= {"base_url", "model"}:
-            raise SettingError("needs a baseUrl and a model")
+            raise SettingError("needs a provider, or a baseUrl and a model")
         return values
 
     @property
     def variables(self) -> tuple[str, ...]:
         return (self.api_key_env,) if self.api_key_env else ()
 
+    @property
+    def withheld(self) -> tuple[str, ...]:
+        return (*super().withheld, *(name for name in self.variables if name not in USUAL_VARIABLES))
+
+    @property
+    def key_name(self) -> str:
+        return self.key_of or self.id
+
     def _particulars(self) -> Json:
-        return {"baseUrl": public_url(self.base_url), "model": self.model, "apiKeyEnv": self.api_key_env}
+        return {
+            "provider": self.provider,
+            "baseUrl": public_url(self.base_url),
+            "model": self.model,
+            "systemPrompt": self.system_prompt,
+            "apiKeyEnv": self.api_key_env,
+        }
