@@ -3,15 +3,21 @@
 import json
 import os
 import re
+import stat
+import sys
+import time
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from exf_weixin.errors import UserError
 from exf_weixin.model import Json
 
+T = TypeVar("T")
+
+_SHARING_SECONDS = 2
 _NAME_BYTES = 150  # leaves room for a prefix under every file system's 255
 _IMAGE_SIGNATURES = {
     rb"\x89PNG\r\n\x1a\n": "image/png",
@@ -39,10 +45,59 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with open(partial, "wb", opener=private_opener) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+            sync(file.fileno())
+        move(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):  # which would hide the real cause
+            partial.unlink()
+
+
+def sync(descriptor: int) -> None:
+    """Wait until what was written would survive a power cut."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync stops at the drive's cache. Network drives lack this call.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename within one folder, durably, so that a row stored afterwards never names a missing file."""
+    once_unshared(lambda: source.replace(target))
+    _sync_folder(target.parent)
+
+
+def make_folder(path: Path) -> None:
+    """Private and durable, and so is each folder above it that was missing."""
+    if not path.is_dir():
+        if path.parent != path:
+            make_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+        _sync_folder(path.parent)
+
+
+def _sync_folder(path: Path) -> None:
+    with suppress(OSError):  # Windows and some network drives cannot
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            sync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def once_unshared(operation: Callable[[], T]) -> T:
+    """Windows refuses to replace a file that another process has open, and to open one that is being replaced."""
+    deadline = time.monotonic() + _SHARING_SECONDS
+    while True:
+        try:
+            return operation()
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)
 
 
 def write_json(path: Path, value: Json) -> None:
@@ -54,7 +109,7 @@ def write_json(path: Path, value: Json) -> None:
 def read_json(path: Path, code: str, fix: str) -> Json | None:
     """The object in `path`, or None when there is no such file."""
     try:
-        value = json.loads(path.read_bytes())
+        value = json.loads(once_unshared(path.read_bytes))
     except FileNotFoundError:
         return None
     except UnicodeDecodeError:
@@ -91,6 +146,17 @@ def stamp(path: Path) -> tuple[int, int, int] | None:
     except OSError:
         return None
     return found.st_mtime_ns, found.st_size, found.st_ino
+
+
+def is_hidden(path: Path) -> bool:
+    """By a leading dot, or by the flag that Windows and macOS set on AppData and Library."""
+    with suppress(OSError):
+        found = path.stat()
+        if getattr(found, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN:
+            return True
+        if getattr(found, "st_flags", 0) & stat.UF_HIDDEN:
+            return True
+    return path.name.startswith(".")
 
 
 def safe_name(name: str) -> str:

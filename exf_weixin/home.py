@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from exf_weixin.errors import UserError
-from exf_weixin.files import user_path
+from exf_weixin.files import make_folder, user_path
 
 DEFAULT_ROOT = "~/.exflower/connectors/weixin"
 
@@ -45,9 +45,7 @@ class Home:
         return cls(root, user_path(config).absolute() if config else None)
 
     def create(self) -> None:
-        for folder in (*reversed(self.root.parents), self.root):
-            if not folder.is_dir():
-                folder.mkdir(mode=0o700, exist_ok=True)
+        make_folder(self.root)
         if self.root.stat().st_mode & 0o077:
             self.root.chmod(0o700)
 

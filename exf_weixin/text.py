@@ -9,6 +9,8 @@ from exf_weixin.errors import UserError
 from exf_weixin.model import MAX_TEXT_BYTES
 
 _ECHO_CHARS = 8
+# What a terminal obeys, and the marks that make it show a line in another order.
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def fold(text: str) -> str:
@@ -19,6 +21,10 @@ def fold(text: str) -> str:
 def well_formed(text: str) -> str:
     """JSON and command lines can carry half a surrogate pair, which neither SQLite nor UTF-8 takes."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def printable(text: str) -> str:
+    return CONTROLS.sub("", text)
 
 
 def as_text(value: object) -> str:

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from exf_weixin.files import replacing, safe_name, user_path
+from exf_weixin.files import is_hidden, make_folder, replacing, safe_name, user_path
 from exf_weixin.home import Home
 from exf_weixin.model import MAX_FILE_BYTES, Image
 from exf_weixin.phrases import about_files
@@ -26,7 +26,7 @@ class NotSent(Exception):
 
 def stage(home: Home, name: str, chunks: Iterable[bytes]) -> str:
     """Returns the copy's name in the outbox folder."""
-    home.outbox.mkdir(mode=0o700, exist_ok=True)
+    make_folder(home.outbox)
     staged = f"{uuid.uuid4().hex}-{safe_name(name)}"
     with replacing(home.outbox / staged) as file:
         for chunk in chunks:
@@ -65,32 +65,43 @@ def stage_image(home: Home, image: Image) -> str:
         raise NotSent(about_files.file_too_large(name)) from None
 
 
-def stage_from_directory(home: Home, directory: str | None, path: Path) -> str:
+def stage_from_directory(
+    home: Home, directory: str | None, path: Path, *, inbox: Path | None = None, hidden_too: bool = False
+) -> str:
+    """`hidden_too` is for a path that the owner has typed in full. `inbox` is the configured one. Raises NotSent."""
     try:
-        return stage_file(home, _allowed(home, directory, path))
+        return stage_file(home, _allowed(home, directory, path, inbox or home.root / "inbox", hidden_too))
     except TooLarge:
         raise NotSent(about_files.file_too_large(path.name)) from None
     except CannotRead:
         raise NotSent(about_files.file_missing(path.name)) from None
 
 
-def _allowed(home: Home, directory: str | None, path: Path) -> Path:
+def _allowed(home: Home, directory: str | None, path: Path, inbox: Path, hidden_too: bool) -> Path:
     """Only a file whose real path is inside `directory`, and never the connector's own secrets."""
+    if not directory:
+        raise NotSent(about_files.file_outside(path.name))
     try:
-        if directory:
-            root = Path(directory).resolve()
-            if (real := (root / user_path(path)).resolve()).is_relative_to(root) and not _is_ours(home, real):
-                return real
+        root = Path(directory).resolve()
+        if not (real := (root / user_path(path)).resolve()).is_relative_to(root):
+            raise NotSent(about_files.file_outside(path.name))
+        received = _same(real.parent, inbox) and not _same(inbox, home.root) and not _same(real, home.config)
+        if not received and _is_ours(home, real):
+            raise NotSent(about_files.file_outside(path.name))
+        below = (real,) if received else (real, *real.parents)[: len(real.relative_to(root).parts)]
+        if not hidden_too and any(map(is_hidden, below)):
+            raise NotSent(about_files.file_hidden(real.relative_to(root).as_posix()))
     except (OSError, ValueError, RuntimeError):
         raise CannotRead from None
-    raise NotSent(about_files.file_outside(path.name))
+    return real
 
 
 def _is_ours(home: Home, real: Path) -> bool:
-    # By identity, not by name: some file systems ignore letter case.
     root = home.root.resolve()
     every_instance = root.parent.parent if root.parent.name == "instances" else root
-    if real.parent.exists() and (root / "inbox").exists() and real.parent.samefile(root / "inbox"):
-        return False
-    ours = [path for path in (every_instance, home.config) if path.exists()]
-    return any(path.samefile(own) for path in (real, *real.parents) if path.exists() for own in ours)
+    return any(_same(path, own) for path in (real, *real.parents) for own in (every_instance, home.config))
+
+
+def _same(one: Path, other: Path) -> bool:
+    """By identity, not by name: some file systems ignore letter case."""
+    return one.exists() and other.exists() and one.samefile(other)

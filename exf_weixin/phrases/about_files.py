@@ -42,6 +42,20 @@ def file_outside(name: str) -> str:
     return f"「{excerpt(name, 40)}」没有发送：只能发助手工作目录里的文件，连接器自己的数据也不能发。"
 
 
+def file_hidden(path: str) -> str:
+    return f"「{excerpt(path, 200)}」没有发送：隐藏文件里常有密钥。主人确实需要的话，可以用 /get 加完整路径来取。"
+
+
+def file_not_stored(name: str, *, full: bool) -> str:
+    which = f"「{excerpt(name, 40)}」" if name else "有个文件"
+    why = (
+        "电脑的磁盘空间不够。请清理后再试"
+        if full
+        else "电脑上存不下它的副本。请在电脑上运行 exf-weixin doctor 查看原因"
+    )
+    return f"{which}没有发送：{why}。"
+
+
 def file_missing(name: str) -> str:
     return f"「{excerpt(name, 40)}」没有发送：找不到这个文件，或者读不了。请核对路径。"
 
