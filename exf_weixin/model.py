@@ -181,6 +181,8 @@ class ReplyKind(StrEnum):
     ASIDE = "aside"  # an agent's thoughts, diffs and files
     NOTICE = "notice"  # what became of a message
     NOTE = "note"  # from `send`
+    PROGRESS = "progress"  # how a running turn stands: dropped rather than sent late, or with a budget's last sends
+    DESK = "desk"  # a turn that finished in a terminal: waits rather than take a budget's last sends
 
 
 class Reply(NamedTuple):

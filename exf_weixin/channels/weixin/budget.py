@@ -12,6 +12,8 @@ from exf_weixin.model import Piece, ReplyKind, Window
 from exf_weixin.phrases import about_delivery
 
 SENDS_PER_WINDOW = 10
+RESERVED_SENDS = 3  # the last of a budget, kept from what nobody has asked for
+UNASKED = (ReplyKind.PROGRESS, ReplyKind.DESK)
 BUBBLE_CHARS = 4000
 GAP_SECONDS = 0.15
 SUSPECT_REFUSALS = 2
@@ -51,7 +53,8 @@ def next_bubble(window: Window | None, waiting: Sequence[Piece], uploaded: Conta
     """`waiting` is in the order of sending. A file that is not uploaded yet holds up only its own agent's replies."""
     if not left(window):
         return None
-    draft = _probe(waiting) or _gathered(waiting, uploaded)
+    allowed = _allowed(window, waiting)
+    draft = _probe(allowed) or _gathered(allowed, uploaded)
     if draft is None or left(window) > 1:
         return draft
     if not draft.text:
@@ -64,8 +67,12 @@ def next_bubble(window: Window | None, waiting: Sequence[Piece], uploaded: Conta
 
 def to_upload(window: Window | None, waiting: Sequence[Piece]) -> list[Piece]:
     """The files that are first in their line. An upload may expire, so none is made that cannot be sent soon."""
-    heads = {_line(piece): piece for piece in reversed(waiting)}
+    heads = {_line(piece): piece for piece in reversed(_allowed(window, waiting))}
     return [piece for piece in reversed(heads.values()) if piece.file] if left(window) else []
+
+
+def _allowed(window: Window | None, waiting: Sequence[Piece]) -> Sequence[Piece]:
+    return waiting if left(window) > RESERVED_SENDS else [piece for piece in waiting if piece.kind not in UNASKED]
 
 
 def _line(piece: Piece) -> tuple[str, str]:

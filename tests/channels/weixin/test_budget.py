@@ -91,3 +91,10 @@ def test_a_message_reopens_any_window_and_a_late_refusal_does_not_close_the_new_
     assert [budget.left(budget.reopened(window, "new", sent)) for sent in (0, 3, 99)] == [10, 7, 2]
     reopened = budget.reopened(window, "", 0)
     assert reopened.token == "token" and budget.refused(reopened, window.serial, [SHAPES[2]]) == reopened
+
+
+@pytest.mark.parametrize("kind", [ReplyKind.PROGRESS, ReplyKind.DESK])
+def test_what_nobody_asked_for_leaves_the_last_three_sends(kind):
+    queue = numbered([Piece(0, kind, "a", "unasked"), SHAPES[2]])
+    assert "unasked" in next_bubble(OPEN._replace(used=6), queue, ()).text
+    assert next_bubble(OPEN._replace(used=7), queue, ()).text == "short"
