@@ -195,6 +195,26 @@ class Reply(NamedTuple):
     label: str = ""  # the agent's alias, where the reader needs it
     file: str | None = None
     id: int = 0
+    question: int | None = None  # the one that it puts, or is about
+
+
+class Event(StrEnum):
+    """What can happen in a person's chat."""
+
+    SHOWN = "shown"  # a reply, or a part of one, reached the phone
+    WROTE = "wrote"
+    ANSWERED = "answered"  # they wrote, and it was a yes, a no or a choice
+    LAPSED = "lapsed"  # a question on the phone ended without their answer
+
+
+class Moment(NamedTuple):
+    """One entry of a chat's timeline. The last three fields are those of a reply that was shown."""
+
+    at: float
+    event: Event
+    kind: ReplyKind | None = None
+    agent_id: str = ""
+    question: int | None = None
 
 
 class Piece(NamedTuple):

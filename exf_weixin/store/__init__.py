@@ -18,6 +18,7 @@ from exf_weixin.store.jobs import Jobs, SlowCommands
 from exf_weixin.store.meta import Meta
 from exf_weixin.store.outbox import Outbox
 from exf_weixin.store.pruning import Pruning
+from exf_weixin.store.timeline import Timeline
 
 StoreError = sqlite3.DatabaseError
 _BUSY_SECONDS = 5
@@ -47,6 +48,7 @@ class Store:
         self.attachments = Attachments(db)
         self.approvals = Approvals(db)
         self.outbox = Outbox(db)
+        self.timeline = Timeline(db)
         self.delivery = Delivery(db)
         self.pruning = Pruning(db)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from exf_weixin.model import Reply, ReplyKind
+from exf_weixin.model import Event, Reply, ReplyKind
 from exf_weixin.store.table import Table
 
 _SELECT = f"SELECT {', '.join(Reply._fields)} FROM replies"
@@ -15,8 +15,8 @@ def _reply(row: Sequence[Any]) -> Reply:
 
 class Outbox(Table):
     def post(self, reply: Reply) -> int:
-        sql = "INSERT INTO replies (contact, kind, text, agent_id, label, file) VALUES (?, ?, ?, ?, ?, ?)"
-        return self._insert(sql, reply.contact, reply.kind, reply.text, reply.agent_id, reply.label, reply.file)
+        sql = "INSERT INTO replies (contact, kind, text, agent_id, label, file, question) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        return self._insert(sql, *reply[:6], reply.question)
 
     def uncut(self, contact: str) -> list[Reply]:
         return self._replies("WHERE contact = ? AND state = 'whole' AND ended_at IS NULL ORDER BY id", contact)
@@ -24,6 +24,12 @@ class Outbox(Table):
     def end(self, id: int, at: float, *, sent: bool) -> None:
         sql = "UPDATE replies SET state = ?, ended_at = ? WHERE id = ? AND ended_at IS NULL"
         self._run(sql, "sent" if sent else "failed", at, id)
+        if sent:
+            self.partly_shown(id, at)
+
+    def partly_shown(self, id: int, at: float) -> None:
+        sql = "INSERT INTO timeline (contact, at, event, reply_id) SELECT contact, ?, ?, id FROM replies WHERE id = ?"
+        self._run(sql, at, Event.SHOWN, id)
 
     def withdraw(self, id: int, now: float) -> None:
         """Drop whatever part of a reply has not left yet."""

@@ -19,6 +19,8 @@ class Pruning(Table):
                 SELECT position FROM jobs WHERE status IN ('done', 'cancelled') AND ended_at < ?1 LIMIT {_BATCH})""",
             f"""DELETE FROM approvals WHERE number IN (
                 SELECT number FROM approvals WHERE decision IS NOT NULL AND asked_at < ?1 LIMIT {_BATCH})""",
+            f"""DELETE FROM timeline WHERE at < ?1 AND position IN (
+                SELECT position FROM timeline WHERE position > 0 ORDER BY position LIMIT {_BATCH})""",
         )
         return max(self._run(sql, before).rowcount for sql in batches) == _BATCH
 

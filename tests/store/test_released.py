@@ -12,7 +12,7 @@ RELEASED = Path(__file__).with_name("released")
 OWNER, LANE, THEN = "owner@im", Lane("owner@im", "shop"), 1798700000.0
 
 
-@pytest.fixture(params=range(1, len(schema.MIGRATIONS) + 1))
+@pytest.fixture(params=range(1, len(schema.MIGRATIONS)))
 def store(request, tmp_path):
     with Store.open(Path(shutil.copy(RELEASED / f"version-{request.param}.db", tmp_path))) as store:
         yield store

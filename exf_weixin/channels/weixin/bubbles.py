@@ -61,12 +61,13 @@ class Bubbles:
             return
         pieces = self._delivery.pieces_in(bubble.id)
         files = [piece.file for piece in pieces if piece.file]
-        if any(piece.kind is ReplyKind.REQUEST for piece in pieces) and self._withdrawn_requests(bubble):
-            store.contacts.update(bubble.contact, lapsed=True)  # on the phone it looks open, and may get a bare yes
         confirmed = bool(receipt.message_id) or not (receipt.bare or maybe_sent)
         completed = self._delivery.mark_sent(bubble, at, receipt.message_id, confirmed=confirmed)
-        for reply_id in completed:
-            store.outbox.end(reply_id, at, sent=True)
+        for reply in store.outbox.in_bubble(bubble.id):
+            if reply.id in completed:
+                store.outbox.end(reply.id, at, sent=True)
+            else:
+                store.outbox.partly_shown(reply.id, at)
         if bubble.tests_piece:
             self.bury(bubble.contact, bubble.tests_piece, "WeChat refuses this reply while it takes others")
         store.after_commit(lambda: self._ended(completed))
