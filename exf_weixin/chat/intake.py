@@ -4,10 +4,9 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 
-from exf_weixin.chat import quotes
-from exf_weixin.chat.commands import HANDLERS, talk
+from exf_weixin.chat import dispatch, quotes
+from exf_weixin.chat.commands import drafts
 from exf_weixin.chat.message import Message
-from exf_weixin.chat.parsing import Expecting, parse_command
 from exf_weixin.chat.refusals import Refused
 from exf_weixin.chat.services import Services
 from exf_weixin.core.context import Core
@@ -50,9 +49,12 @@ class Intake:
                 self._core.store.contacts.update(
                     message.sender, wrote_at=self._core.now(), offer=Offer.NOTHING, lapsed=False
                 )
+                self._core.store.contacts.set_open_menu(message.sender, None)
                 with self._core.store.savepoint():
                     self._take_words(message)
         except Refused as refusal:
+            if dispatch.picks_from_list(message):  # a wrong number leaves the list open
+                self._core.store.contacts.set_open_menu(message.sender, message.open_list)
             return refusal
         except Exception as error:
             if is_database_fault(error):
@@ -82,20 +84,16 @@ class Intake:
             store.after_commit(lambda: self.announcers.wake(message.sender))
 
     def _take_words(self, message: Message) -> None:
-        incoming, store, contact = message.incoming, self._core.store, message.contact
+        incoming, store = message.incoming, self._core.store
         if too_long(incoming.text):
             raise Refused("too_large", about_commands.TEXT_TOO_LONG)
         message.quoted = quotes.resolve(store, message.settings, incoming)
         for media in message.quoted.media:
             self._take_file(message, media)
-        asked = contact.lapsed or message.quoted.request is not None or bool(store.approvals.open_for(message.sender))
-        expecting = Expecting(contact.offer is Offer.RETRY, asked, contact.offer is Offer.CODEX)
-        if command := parse_command(incoming.text, message.settings.config.command_aliases, message.names, expecting):
-            message.addressed = command.agent_id
-            HANDLERS[command.name](message, command.argument.strip(), self._services)
-            store.meta.count_processed()
-        elif store.drafts.size(message.sender) is not None:
-            talk.collect(message, incoming.text)
+        if dispatch.run_command(message, self._services):
+            return
+        if store.drafts.size(message.sender) is not None:
+            drafts.collect(message, incoming.text)
         else:
             message.route(incoming.text, message.quoted.context, spoken=incoming.spoken)
 

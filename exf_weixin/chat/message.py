@@ -22,8 +22,13 @@ class Message:
         self.agents = self.settings.agents_for(self.sender)
         self.names = names_in(self.settings.config)
         self.quoted = Quoted()
-        self.addressed: str | None = None  # the agent mentioned before a command
+        self.open_list = core.store.contacts.open_menu(self.sender)
+        self.mentioned: tuple[str, ...] = ()  # the agents mentioned before a command
         self.stale_texts: list[str] = []
+
+    @property
+    def addressed(self) -> str | None:
+        return next(iter(self.mentioned), None)
 
     @property
     def is_owner(self) -> bool:

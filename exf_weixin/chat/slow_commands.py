@@ -1,24 +1,62 @@
-"""The chat commands that must ask an agent or copy a file. They run beside the lane's turn, and are safe to repeat."""
+"""The part of a command that needs outside work. It is stored, runs beside the lane's turn, and is safe to repeat."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
-from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.spec import AgentSpec
-from exf_weixin.core import outgoing
+from exf_weixin.chat.message import Message
+from exf_weixin.chat.refusals import Refused
 from exf_weixin.core.context import Core
 from exf_weixin.errors import AgentError
-from exf_weixin.model import Conversation, Lane, Offer, Option, Reason, Reply, ReplyKind, SlowCommand
-from exf_weixin.phrases import about_commands, about_jobs, about_workspace
-from exf_weixin.queue import outcomes
+from exf_weixin.model import Conversation, Lane, Reason, Reply, ReplyKind, SlowCommand
+from exf_weixin.phrases import about_commands, about_jobs
+from exf_weixin.queue import conversations, outcomes
 from exf_weixin.queue.sessions import AgentSource, Sessions
 from exf_weixin.tasks import Workers, log_fault
-from exf_weixin.text import fold
-
-CHAT_MENU = "chats"
 
 Conclusion = Callable[[], object]  # runs in the transaction that removes the command
+
+
+class Errand(NamedTuple):
+    """What slow work is given."""
+
+    core: Core
+    sessions: Sessions
+    agents: AgentSource
+    lane: Lane  # with no agent's id, if the command is for none
+    conversation_id: int
+    arguments: tuple[str, ...]
+
+    @property
+    def spec(self) -> AgentSpec:
+        if spec := self.core.settings().agents_for(self.lane.contact).get(self.lane.agent_id):
+            return spec
+        raise Refused("agent_removed", about_jobs.warning(self.lane.agent_id, about_jobs.gave_up(Reason.AGENT_REMOVED)))
+
+    @property
+    def conversation(self) -> Conversation:
+        return self.core.store.conversations.get(self.conversation_id)
+
+    def say(self, text: str = "", file: str | None = None) -> None:
+        """For a conclusion."""
+        self.core.post(Reply(self.lane.contact, ReplyKind.COMMAND, text, self.lane.agent_id, file=file))
+
+
+Work = Callable[[Errand], Awaitable[Conclusion]]
+
+_WORK: dict[str, Work] = {}
+
+
+def slow_work(name: str) -> Callable[[Work], str]:
+    """Declares work for `SlowCommands.add`. Its name is stored, so it never changes. It may raise `Refused`."""
+
+    def declare(work: Work) -> str:
+        assert name not in _WORK, f"{name} is declared twice"
+        _WORK[name] = work
+        return name
+
+    return declare
 
 
 class SlowCommands:
@@ -26,9 +64,12 @@ class SlowCommands:
         self._core, self._sessions, self._agents, self._done = core, sessions, agents, done
         self.workers: Workers[Lane] = Workers(self._work)
 
-    def add(self, lane: Lane, conversation: Conversation, name: str, *arguments: str) -> None:
-        self._core.store.slow_commands.add(lane, conversation.id, name, arguments)
-        self._core.store.after_commit(lambda: self.workers.wake(lane))
+    def add(self, message: Message, spec: AgentSpec | None, work: str, *arguments: str) -> None:
+        """The sender's next turn with that agent waits for the work."""
+        store, lane = self._core.store, Lane(message.sender, spec.id if spec else "")
+        conversation_id = conversations.current(store, message.sender, spec).id if spec else 0
+        store.slow_commands.add(lane, conversation_id, work, arguments)
+        store.after_commit(lambda: self.workers.wake(lane))
 
     async def _work(self, lane: Lane, woken: asyncio.Event) -> None:
         while command := self._core.store.slow_commands.first(lane):
@@ -43,71 +84,16 @@ class SlowCommands:
         await self._core.commit(conclude)
 
     async def _attempt(self, command: SlowCommand) -> Conclusion:
-        core, (contact, agent_id) = self._core, command.lane
-        spec = core.settings().agents_for(contact).get(agent_id)
-        if not spec:
-            return self._saying(command, about_jobs.warning(agent_id, about_jobs.gave_up(Reason.AGENT_REMOVED)))
-        run = {"options": self._options, "set": self._set_option, "chats": self._chats, "get": self._get}[command.name]
+        core, lane = self._core, command.lane
+        errand = Errand(core, self._sessions, self._agents, lane, command.conversation_id, command.arguments)
         try:
-            return await run(command, spec, core.store.conversations.get(command.conversation_id))
+            return await _WORK[command.name](errand)
+        except Refused as refusal:
+            text = refusal.phrase
         except AgentError as error:
-            reason = outcomes.reason_for(core, contact, error.cause, error.detail)
-            return self._saying(command, about_jobs.warning(spec.alias, reason))
+            reason = outcomes.reason_for(core, lane.contact, error.cause, error.detail)
+            text = about_jobs.warning(core.settings().alias(lane.agent_id), reason)
         except Exception as error:
             log_fault(f"/{command.name}", error)
-            return self._saying(command, about_commands.NOT_UNDERSTOOD)
-
-    def _saying(self, command: SlowCommand, text: str = "", file: str | None = None) -> Conclusion:
-        return lambda: self._core.post(
-            Reply(command.lane.contact, ReplyKind.COMMAND, text, command.lane.agent_id, file=file)
-        )
-
-    async def _ask_options(self, command: SlowCommand, spec: AgentSpec, conversation: Conversation) -> Sequence[Option]:
-        async with self._sessions.use(command.lane, spec, conversation.id) as session:
-            return await session.options(conversation)
-
-    async def _options(self, command: SlowCommand, spec: AgentSpec, conversation: Conversation) -> Conclusion:
-        return self._saying(
-            command, about_workspace.options(spec.alias, await self._ask_options(command, spec, conversation))
-        )
-
-    async def _set_option(self, command: SlowCommand, spec: AgentSpec, conversation: Conversation) -> Conclusion:
-        name, typed = command.arguments
-        options = await self._ask_options(command, spec, conversation)
-        option = next((option for option in options if fold(name) in (fold(option.id), fold(option.name))), None)
-        if not option:
-            return self._saying(command, about_workspace.no_such_option(name, spec.alias, options))
-        value = next((choice for choice in option.choices or [typed] if fold(choice) == fold(typed)), None)
-        if value is None:
-            return self._saying(command, about_workspace.no_such_value(option, typed))
-        chosen = {**conversation.options, option.id: value}
-        applied = await self._ask_options(command, spec, conversation._replace(options=chosen))
-        if not any((now.id, now.value) == (option.id, value) for now in applied):
-            return self._saying(command, about_workspace.no_such_value(option, typed))
-
-        def keep() -> None:
-            self._core.store.conversations.set_options(command.lane, conversation.id, chosen)
-            self._saying(command, about_workspace.option_set(spec.alias, option.id, value))()
-
-        return keep
-
-    async def _chats(self, command: SlowCommand, spec: AgentSpec, conversation: Conversation) -> Conclusion:
-        chats = await self._agents.chats(spec, Surroundings())
-
-        def show() -> None:
-            contacts, contact = self._core.store.contacts, command.lane.contact
-            contacts.set_menu(contact, CHAT_MENU, [(spec.id, *chat) for chat in chats])
-            contacts.update(contact, offer=Offer.CODEX if chats else Offer.NOTHING)
-            self._saying(command, about_workspace.chat_menu(chats) if chats else about_workspace.NO_CHATS)()
-
-        return show
-
-    async def _get(self, command: SlowCommand, spec: AgentSpec, conversation: Conversation) -> Conclusion:
-        path = Path(command.arguments[0])
-        try:
-            file = await self._core.write_file(
-                lambda: outgoing.stage_from_directory(self._core.home, conversation.cwd, path)
-            )
-        except outgoing.NotSent as refusal:
-            return self._saying(command, str(refusal))
-        return self._saying(command, file=file)
+            text = about_commands.NOT_UNDERSTOOD
+        return lambda: errand.say(text)

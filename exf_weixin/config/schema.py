@@ -20,16 +20,9 @@ from exf_weixin.setting_rules import (
     URL,
     SettingError,
     checked,
-    is_texts,
     plain_alias,
 )
 from exf_weixin.text import fold
-
-COMMANDS = (
-    *("help", "agents", "status", "use", "new", "cancel", "retry", "skip", "more", "approve", "deny"),
-    *("begin", "done", "config", "pass", "cwd", "get", "codex"),
-)
-ACP_SPELLINGS = {"acp-cancel": "cancel", "acp-config": "config", "acp-prompt-start": "begin", "acp-prompt-done": "done"}
 
 
 class Config(NamedTuple):
@@ -132,17 +125,9 @@ def _default_agent(name: str | None, agents: Mapping[str, AgentSpec]) -> str | N
 
 
 def _command_aliases(raw: Json) -> dict[str, str]:
-    meanings: dict[str, str] = {}
-    for spelled, given in raw.items():
-        name = fold(spelled).strip().removeprefix("/")
-        command = ACP_SPELLINGS.get(name, name)
-        aliases = [given] if isinstance(given, str) else given
-        if command not in COMMANDS:
-            raise SettingError(f"commandAliases has {spelled!r}, which is no command")
-        if not is_texts(aliases):
-            raise SettingError(f"commandAliases.{spelled} must be {TEXTS.wanted}")
-        for alias in (fold(alias).strip() for alias in aliases):
-            built_in = ACP_SPELLINGS.get(alias[1:], alias[1:]) if alias.startswith("/") else None
-            if meanings.setdefault(alias, built_in if built_in in COMMANDS else command) != command:
-                raise SettingError(f"commandAliases gives {alias!r} two meanings")
-    return meanings
+    if not raw:
+        return {}
+    # Only the table of commands can check them. Loading it takes time, which most configs are spared.
+    from exf_weixin.chat.aliases import read_aliases
+
+    return read_aliases(raw)

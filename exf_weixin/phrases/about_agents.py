@@ -1,4 +1,4 @@
-"""Choosing an agent, and the help."""
+"""Choosing an agent."""
 
 from collections.abc import Sequence
 
@@ -26,28 +26,3 @@ def choose_agent(aliases: Sequence[str]) -> str:
 
 def switched(alias: str) -> str:
     return f"已切换到{label(alias)}，直接发消息就行。"
-
-
-def help_text(example: str | None, *, owner: bool) -> str:
-    lines = [
-        f"在消息开头 @ 一位助手，比如：@{example or '名字'} 你好。之后不带 @ 的消息都交给它。"
-        "可以一次 @ 几位，也可以引用一条回答接着说。\n",
-        "- /agents 看有哪些助手",
-        "- /use 名字 切换助手",
-        "- /status 看进度",
-        "- /new 开始新对话",
-        "- /cancel 停止当前任务（加 all 连排队的一起取消）",
-        "- /retry、/skip 重试或跳过没办成的消息",
-        "- /more 接收剩下的回复",
-        "- /pass 名字 把上一条回答转给它",
-        "- /begin … /done 把几条消息合成一条",
-        "- /config 看助手的模型等设置",
-    ]
-    if owner:
-        lines += [
-            "- /approve、/deny 同意或拒绝权限请求",
-            "- /cwd 查看或更换工作目录",
-            "- /get 路径 取回工作目录里的文件",
-            "- /codex 接着电脑上的 Codex 对话聊",
-        ]
-    return "\n".join(lines)

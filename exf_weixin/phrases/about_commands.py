@@ -1,5 +1,6 @@
 """Replies to the everyday commands."""
 
+import re
 from collections.abc import Sequence
 
 from exf_weixin.phrases import duration, label, mention_of
@@ -16,22 +17,33 @@ BEGUN = "好，接下来的消息和文件先攒着。发 /done 一起提交，�
 NOT_BEGUN = "现在没有在攒消息。先发 /begin，发完内容再发 /done。"
 EMPTY_DRAFT = "没有攒到文字，已结束。如果发过文件，会跟下一条消息一起交给助手。"
 DRAFT_DROPPED = "已放弃攒下的消息。要停止正在进行的任务，请再发一次 /cancel。"
-USAGES = {
-    "use": "/use 名字",
-    "cancel": "/cancel [名字] [all]",
-    "retry": "/retry [序号] 或 /retry all",
-    "skip": "/skip [序号]",
-    "approve": "/approve [编号] [always]",
-    "deny": "/deny [编号]",
-    "config": "/config 或 /config set 设置项 值",
-    "pass": "/pass 名字 [补充的话]",
-    "get": "/get 文件路径",
-    "codex": "/codex [序号]",
-}
+_PLACEHOLDERS = {
+    "ALIAS": "名字", "DIR": "目录", "ID": "设置项", "LETTER": "字母", "N": "序号", "NAME": "名称", "PATH": "路径",
+    "PRESET": "类型", "REASON": "理由", "TEXT": "内容", "TIME": "时间", "VALUE": "值",
+}  # fmt: skip
 
 
-def usage(command: str) -> str:
-    return f"用法：{USAGES[command]}"
+def usage(name: str, arguments: str) -> str:
+    return f"/{name} {re.sub('[A-Z]+', lambda found: _PLACEHOLDERS[found[0]], arguments)}".strip()
+
+
+def misused(usage: str, help: str) -> str:
+    return f"用法：{usage}\n{help}。"
+
+
+def short_help(example: str | None, commands: Sequence[tuple[str, str]]) -> str:
+    lines = "\n".join(f"- /{name} {help}" for name, help in commands)
+    return f"@{example or '名字'} 加上要说的话，就交给那位助手；之后不用再 @。\n\n{lines}\n\n全部命令：/help all"
+
+
+def full_help(commands: Sequence[tuple[str, Sequence[str], str]]) -> str:
+    return "\n".join(
+        f"- {usage}：{help}" + (f"（或说「{words[0]}」）" if words else "") for usage, words, help in commands
+    )
+
+
+def not_listed(command: str, count: int) -> str:
+    return f"请发 1 到 {count} 之间的序号，或者发 /{command} 重新列出。" if count else f"请先发 /{command} 看列表。"
 
 
 def collected(count: int) -> str:

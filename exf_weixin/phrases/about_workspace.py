@@ -55,9 +55,5 @@ def chat_menu(chats: Sequence[Chat]) -> str:
     return f"最近的 Codex 对话：\n{titles}\n\n回复序号，就接着那个对话聊。"
 
 
-def no_such_chat(count: int) -> str:
-    return f"请发 1 到 {count} 之间的序号，或者发 /codex 重新列出。"
-
-
-def chat_chosen(alias: str, title: str) -> str:
-    return f"{label(alias)}已接上对话「{excerpt(title, 40)}」，直接发消息就行。"
+def chat_chosen(alias: str, title: str, cwd: str) -> str:
+    return f"{label(alias)}已接上对话「{excerpt(title, 40)}」，直接发消息就行。工作目录：\n{code(cwd)}"

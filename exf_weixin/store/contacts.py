@@ -2,10 +2,17 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from exf_weixin.model import Contact, Offer
 from exf_weixin.store.table import Table, as_json
+
+_OPEN = ""  # the row of `menus` that names the open one
+
+
+class OpenList(NamedTuple):
+    command: str  # a bare number is its argument
+    reply_id: int
 
 
 def _contact(row: Sequence[Any]) -> Contact:
@@ -30,6 +37,26 @@ class Contacts(Table):
 
     def set_menu(self, contact: str, name: str, entries: Sequence[object]) -> None:
         self._run("INSERT OR REPLACE INTO menus VALUES (?, ?, ?)", contact, name, as_json(entries))
+
+    def open_menu(self, contact: str) -> OpenList | None:
+        """The list from which a bare number picks: none once an agent's answer has been shown below it."""
+        if not (stored := self.menu(contact, _OPEN)):
+            return None
+        answer_follows = self._value(
+            """SELECT kind = 'answer' FROM timeline JOIN replies ON replies.id = reply_id
+               WHERE timeline.contact = ?1 AND (reply_id = ?2 OR kind = 'answer')
+                   AND NOT EXISTS (SELECT 1 FROM replies WHERE id = ?2 AND ended_at IS NULL)
+               ORDER BY position DESC LIMIT 1""",
+            contact,
+            stored[1],
+        )
+        return None if answer_follows else OpenList(*stored)
+
+    def set_open_menu(self, contact: str, menu: OpenList | None) -> None:
+        if menu:
+            self.set_menu(contact, _OPEN, menu)
+        else:
+            self._run("DELETE FROM menus WHERE contact = ? AND name = ?", contact, _OPEN)
 
 
 class Drafts(Table):

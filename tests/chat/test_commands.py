@@ -2,27 +2,38 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exf_weixin.chat.commands import HANDLERS
+from exf_weixin.chat.aliases import read_aliases
+from exf_weixin.chat.arguments import number
+from exf_weixin.chat.commands import COMMANDS, SLASHES, WORDS
 from exf_weixin.chat.mentions import Names
-from exf_weixin.chat.parsing import Command, Expecting, number, parse_command
-from exf_weixin.config.schema import COMMANDS
+from exf_weixin.chat.parsing import parse_command
+from tests.chat.manual import PAGE, wanted_page
 
 NAMES = Names({"xiang": ["项项"], "hong": ["红红"]})
 ALIASES = {"/stop": "cancel", "取消": "cancel"}
-ANYTHING = Expecting(retry=True, approval=True, chat_number=True)
 
 
-def parse(text, expecting=Expecting()):  # noqa: B008
-    return parse_command(text, ALIASES, NAMES, expecting)
+def parse(text, aliases=ALIASES, spoken=False):
+    call = parse_command(text, aliases, NAMES, spoken=spoken)
+    return call and (call.command.name, call.argument, *call.agent_ids)
 
 
-def test_a_mention_before_a_command_names_its_agent():
-    assert parse("@红红 /cancel all") == Command("cancel", "all", "hong")
+def test_the_manual_has_the_table():
+    assert PAGE.read_text(encoding="utf-8") == wanted_page(), "run: .venv/bin/python -m tests.chat.manual"
 
 
-def test_every_command_has_a_handler_and_parses():
-    assert set(HANDLERS) == set(COMMANDS)
-    assert [parse(f"/{name}") for name in COMMANDS] == [Command(name) for name in COMMANDS]
+def test_every_spelling_works_typed_spoken_and_after_a_mention():
+    for spelling, command in (SLASHES | WORDS).items():
+        spoken = spelling.replace("/", "斜杠 ")
+        assert parse(spelling, {}) == parse(f"{spoken}。", {}, spoken=True) == (command.name, "")
+        assert (
+            parse(f"@红红 {spelling}", {}) == parse(f"红红，{spoken}。", {}, spoken=True) == (command.name, "", "hong")
+        )
+
+
+def test_a_users_spelling_wins_over_a_new_one_of_ours():
+    aliases = read_aliases({"/status": ["/clear", "帮助"]})
+    assert parse("/clear", aliases) == parse("帮助", aliases) == ("status", "")
 
 
 @pytest.mark.parametrize(
@@ -43,7 +54,7 @@ def test_every_command_has_a_handler_and_parses():
     ],
 )
 def test_commands_as_people_type_them(typed, name, argument):
-    assert parse(typed) == Command(name, argument)
+    assert parse(typed) == (name, argument)
 
 
 @pytest.mark.parametrize(
@@ -55,29 +66,11 @@ def test_commands_as_people_type_them(typed, name, argument):
         "请 /cancel",
         "取消订单",
         "不同意",
-        "同意 3",
-        "@红红 /approve",
-        "@红红 同意",
         "2 个",
     ],
 )
 def test_other_text_is_for_the_agent(typed):
-    assert parse(typed, ANYTHING) is None
-
-
-@pytest.mark.parametrize(
-    ("typed", "moment", "command"),
-    [
-        ("重试", "retry", Command("retry")),
-        ("跳过。", "retry", Command("skip")),
-        ("同意。", "approval", Command("approve")),
-        ("拒绝", "approval", Command("deny")),
-        ("２", "chat_number", Command("codex", "2")),
-    ],
-)
-def test_a_bare_word_is_a_command_only_at_its_moment(typed, moment, command):
-    assert parse(typed, Expecting(**{moment: True})) == command
-    assert parse(typed, ANYTHING._replace(**{moment: False})) is None
+    assert parse(typed) is None
 
 
 @pytest.mark.parametrize(("word", "value"), [("3", 3), ("#１２。", 12), ("-1", None), ("9" * 5000, None), ("三", None)])
@@ -89,5 +82,5 @@ def test_numbers(word, value):
     st.lists(st.sampled_from(["/", "／", "@", "红红", " ", "\n", "同意", *COMMANDS]) | st.text(max_size=3)).map("".join)
 )
 def test_whatever_is_typed_only_its_start_can_be_a_command(typed):
-    assert (command := parse(typed, ANYTHING)) is None or command.name in COMMANDS
-    assert parse(f"他说 {typed}", ANYTHING) is None
+    assert (command := parse(typed)) is None or command[0] in COMMANDS
+    assert parse(f"他说 {typed}") is None

@@ -15,11 +15,11 @@ def test_the_command_reference_is_what_help_prints():
     assert PAGES[PAGE] == wanted_page(), "run: .venv/bin/python -m tests.cli.reference"
 
 
-def test_the_manual_names_every_setting_command_preset_and_reason():
+def test_the_manual_names_every_setting_preset_and_reason():
     manual = "".join(PAGES.values())
     agent_settings = {key for kind in KINDS.values() for key in kind.rules()}
     names = [*schema._SETTINGS, *agent_settings, *PRESETS, *Reason, *(cause.code for cause in Cause)]
-    assert [name for name in (*names, *(f"/{name}" for name in schema.COMMANDS)) if f"`{name}" not in manual] == []
+    assert [name for name in names if f"`{name}" not in manual] == []
 
 
 def test_every_link_between_pages_leads_somewhere():

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from exf_weixin.config.schema import COMMANDS
+from exf_weixin.chat.commands import COMMANDS
 from exf_weixin.errors import Cause
-from exf_weixin.model import Reason
-from exf_weixin.phrases import about_commands, about_jobs, about_workspace
-from tests.engine.chat import GUEST
+from exf_weixin.model import Reason, Reply, ReplyKind
+from exf_weixin.phrases import about_commands, about_jobs
+from tests.engine.chat import GUEST, OWNER
 
 pytestmark = pytest.mark.anyio
 
@@ -16,8 +16,8 @@ def test_every_cause_and_reason_has_its_phrase():
 
 
 async def test_help_names_every_command(chat):
-    shown = await chat.say("/help")
-    assert [name for name in COMMANDS if f"/{name}" not in shown] == ["help"]
+    shown = await chat.say("/help all")
+    assert [name for name in COMMANDS if f"/{name}" not in shown] == []
 
 
 async def test_status_shows_what_runs_waits_and_is_held_to_its_sender_alone(chat):
@@ -126,7 +126,7 @@ async def test_codex_continues_the_chat_that_had_that_number(chat):
     await chat.say("/config codex set model Large")
     assert "2. title 2" in await chat.say("/codex 1")
     chat.stored_chats.reverse()
-    assert await chat.say("7") == about_workspace.no_such_chat(2)
+    assert await chat.say("7") == about_commands.not_listed("codex", 2)
     await chat.say("2", "1")
     conversation = chat.last_turn.conversation
     assert (chat.calls, conversation.session_id, conversation.pinned) == ([("codex", "1")], "chat-2", True)
@@ -162,3 +162,13 @@ async def test_retry_all_leaves_out_what_was_skipped_and_old_dead_letters_until_
     assert "refuse old" in await chat.say("/retry all")
     await chat.say("/retry all")
     assert [text for _, text in chat.calls[3:]] == ["refuse new", "refuse old"]
+
+
+async def test_a_bare_number_picks_after_a_notice_but_not_after_an_answer(chat):
+    await chat.say("@项项 hold", "/codex")
+    await chat.release()
+    await chat.say("1")
+    assert chat.calls[-1] == ("xiang", "1")
+    await chat.say("/codex")
+    await chat.engine.core.commit(lambda: chat.engine.core.post(Reply(OWNER, ReplyKind.NOTICE, "a notice")))
+    assert "title 1" in await chat.say("/more", "1")

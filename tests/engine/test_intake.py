@@ -3,7 +3,7 @@
 import pytest
 
 from exf_weixin.chat import intake
-from exf_weixin.chat.commands import HANDLERS
+from exf_weixin.chat.commands import SLASHES
 from exf_weixin.model import MAX_FILE_BYTES, Answer, Media, Quote, Reason, Unreadable
 from exf_weixin.phrases import about_agents, about_commands, about_files, about_jobs, for_agents
 from tests.engine.chat import GUEST, OWNER
@@ -77,7 +77,7 @@ async def test_a_fault_in_one_message_costs_no_other(chat, monkeypatch):
         speaker.switch_to(speaker.agents["hong"])
         raise KeyError
 
-    monkeypatch.setitem(HANDLERS, "help", broken)
+    monkeypatch.setitem(SLASHES, "/help", SLASHES["/help"]._replace(run=broken))
     assert about_commands.NOT_UNDERSTOOD in await chat.say("@项项 one", "/help", "two")
     assert chat.calls == [("xiang", "one"), ("xiang", "two")]
 

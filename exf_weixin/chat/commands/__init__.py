@@ -1,28 +1,19 @@
-"""The chat commands. Each runs inside the transaction that receives its message, and so answers at once."""
+"""The chat commands. Importing this package fills the table, in the order of /help and the manual."""
 
-from collections.abc import Callable
+from importlib import import_module
 
-from exf_weixin.chat.commands import jobs, permissions, talk, workspace
-from exf_weixin.chat.message import Message
-from exf_weixin.chat.services import Services
+from exf_weixin.chat.table import COMMANDS, SLASHES, WORDS
 
-HANDLERS: dict[str, Callable[[Message, str, Services], None]] = {
-    "help": talk.show_help,
-    "agents": talk.list_agents,
-    "use": talk.use,
-    "new": talk.new,
-    "more": talk.more,
-    "begin": talk.begin,
-    "done": talk.done,
-    "pass": talk.pass_on,
-    "status": jobs.status,
-    "cancel": jobs.cancel,
-    "retry": jobs.retry,
-    "skip": jobs.skip,
-    "approve": permissions.approve,
-    "deny": permissions.deny,
-    "config": workspace.config,
-    "cwd": workspace.cwd,
-    "get": workspace.get,
-    "codex": workspace.codex,
-}
+__all__ = ["COMMANDS", "SLASHES", "WORDS"]
+
+for _module in (
+    "talk",
+    "jobs",
+    "permissions",
+    "drafts",
+    "workspace",
+    "options",
+    "codex",
+    "help",
+):
+    import_module(f"{__name__}.{_module}")

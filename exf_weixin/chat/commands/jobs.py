@@ -3,19 +3,23 @@
 import asyncio
 from collections import defaultdict
 
+from exf_weixin.chat import lists
+from exf_weixin.chat.arguments import ALL, name_before_number, number, plain
 from exf_weixin.chat.message import Message
-from exf_weixin.chat.parsing import number, plain
 from exf_weixin.chat.refusals import Refused
-from exf_weixin.chat.services import Services, misuse, name_before_number
+from exf_weixin.chat.services import Services
+from exf_weixin.chat.table import command, misuse
 from exf_weixin.model import MAX_WAITING_PER_CONTACT, Invoke, Job, Lane, Offer, Reason, Status
 from exf_weixin.phrases import about_commands, about_jobs
 from exf_weixin.queue import lifecycle
 from exf_weixin.queue.entrance import requeue
 
-_MENU = "jobs"
 _MENU_SIZE = 20
 _RECENT_SECONDS = 86_400
-_ALL = ("all", "全部")
+
+
+def _just_offered(message: Message) -> bool:
+    return message.contact.offer is Offer.RETRY
 
 
 def _by_agent(message: Message) -> dict[str, list[Job]]:
@@ -25,6 +29,13 @@ def _by_agent(message: Message) -> dict[str, list[Job]]:
     return lanes
 
 
+@command(
+    "status",
+    words=("查状态",),
+    daily=True,
+    help="看进度",
+    manual="What runs, waits or is held",
+)
 def status(message: Message, argument: str, services: Services) -> None:
     store, lanes = message.store, _by_agent(message)
     lines = [
@@ -46,6 +57,15 @@ def _progress(job: Job, services: Services) -> str:
     return about_commands.status_waiting(job.text, job.attempts)
 
 
+@command(
+    "cancel",
+    "[ALIAS] [all]",
+    slashes=("/acp-cancel",),
+    daily=True,
+    help="停止当前任务",
+    manual="Stop the running turn; with `all`, drop the waiting ones too. ExFlower cannot be stopped: we only stop "
+    "waiting for its answer.",
+)
 def cancel(message: Message, argument: str, services: Services) -> None:
     store = message.store
     if not argument and store.drafts.size(message.sender) is not None:
@@ -54,9 +74,9 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         message.say(about_commands.DRAFT_DROPPED)
         return
     first, _, after = argument.partition(" ")
-    all_first = plain(first) in _ALL
+    all_first = plain(first) in ALL
     spec, rest = message.agent_and_rest(after.strip() if all_first else argument)
-    if plain(rest) not in ("", *_ALL):
+    if plain(rest) not in ("", *ALL):
         raise misuse("cancel")
     lanes = _by_agent(message)
     jobs = lanes.pop(spec.id, [])
@@ -72,6 +92,15 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     message.say(about_commands.cancelled(spec.alias, len(doomed), runs_on=runs_on))
 
 
+@command(
+    "retry",
+    "[N | all]",
+    words=("重试",),
+    when=_just_offered,
+    daily=True,
+    help="重试没办成的消息",
+    manual="Run a held or dead message again. The word counts right after a notice.",
+)
 def retry(message: Message, argument: str, services: Services) -> None:
     if message.is_stale:
         raise Refused("stale", about_commands.STALE_COMMAND)
@@ -80,10 +109,10 @@ def retry(message: Message, argument: str, services: Services) -> None:
     )
     if not candidates:
         raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
-    chosen = _recent(message, candidates) if plain(rest) in _ALL else _chosen(message, candidates, rest, "retry")
+    chosen = _recent(message, candidates) if plain(rest) in ALL else _chosen(message, candidates, rest, "retry")
     if not chosen or any(_failed_since_written(message, job) for job in chosen):
-        entries = _offer(message, candidates[-_MENU_SIZE:])
-        message.say(about_jobs.retry_menu(entries, len(candidates) - len(entries)), Offer.RETRY)
+        shown = candidates[-_MENU_SIZE:]
+        _list(message, "retry", about_jobs.retry_menu(_lines(message, shown), len(candidates) - len(shown)), shown)
         return
     possible = [job for job in chosen if job.agent_id in message.agents or job.reason is Reason.UNDELIVERABLE]
     if not possible:
@@ -98,6 +127,14 @@ def retry(message: Message, argument: str, services: Services) -> None:
         message.wake(job.lane)
 
 
+@command(
+    "skip",
+    "[N]",
+    words=("跳过",),
+    when=_just_offered,
+    help="跳过没办成的消息",
+    manual="Set a held message aside. The word counts right after a notice.",
+)
 def skip(message: Message, argument: str, services: Services) -> None:
     held = [job for job in message.store.jobs.live_of(message.sender) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
@@ -105,7 +142,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
         raise Refused("nothing_to_skip", about_jobs.NOTHING_TO_SKIP)
     chosen = _chosen(message, candidates, rest, "skip")
     if not chosen:
-        message.say(about_jobs.skip_menu(_offer(message, candidates)), Offer.RETRY)
+        _list(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
     for job in chosen:
         message.store.jobs.save(lifecycle.bury(job, Reason.SKIPPED, message.core.now()))
         message.wake(job.lane)
@@ -124,14 +161,14 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
         return candidates if len(candidates) == 1 else []
     if (position := number(argument)) is None:
         raise misuse(command)
-    menu = message.store.contacts.menu(message.sender, _MENU) or [job.key for job in candidates[-_MENU_SIZE:]]
+    menu = lists.entries(message, "retry") or [job.key for job in candidates[-_MENU_SIZE:]]
     key = menu[position - 1] if 1 <= position <= len(menu) else None
     return [job for job in candidates if job.key == key]
 
 
 def _recent(message: Message, candidates: list[Job]) -> list[Job]:
     """What `all` means: not what they chose to skip, nor an old dead letter that they have not been shown again."""
-    listed, since = message.store.contacts.menu(message.sender, _MENU), message.core.now() - _RECENT_SECONDS
+    listed, since = lists.entries(message, "retry"), message.core.now() - _RECENT_SECONDS
     return [
         job
         for job in candidates
@@ -144,8 +181,14 @@ def _failed_since_written(message: Message, job: Job) -> bool:
     return message.incoming.written_at < (job.ended_at or 0) <= message.core.now()
 
 
-def _offer(message: Message, jobs: list[Job]) -> list[str]:
-    message.store.contacts.set_menu(message.sender, _MENU, [job.key for job in jobs])
+def _list(message: Message, name: str, text: str, jobs: list[Job]) -> None:
+    keys = [job.key for job in jobs]
+    lists.show(message.core, message.sender, name, text, keys)
+    message.store.contacts.set_menu(message.sender, "retry", keys)  # /retry N and /skip N read the same list
+    message.store.contacts.update(message.sender, offer=Offer.RETRY)
+
+
+def _lines(message: Message, jobs: list[Job]) -> list[str]:
     return [about_jobs.retry_entry(message.settings.alias(job.agent_id), _shown(job), job.reason) for job in jobs]
 
 

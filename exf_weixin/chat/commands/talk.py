@@ -1,33 +1,49 @@
 """Commands about whom one talks to, and how."""
 
+from exf_weixin.chat.arguments import plain
 from exf_weixin.chat.mentions import Address
 from exf_weixin.chat.message import Message
-from exf_weixin.chat.parsing import plain
 from exf_weixin.chat.refusals import Refused
-from exf_weixin.chat.services import Services, misuse
-from exf_weixin.model import MAX_TEXT_BYTES
-from exf_weixin.phrases import about_agents, about_commands, about_files, for_agents
+from exf_weixin.chat.services import Services
+from exf_weixin.chat.table import command, misuse
+from exf_weixin.phrases import about_agents, about_commands, for_agents
 from exf_weixin.queue import conversations
 
 
-def show_help(message: Message, argument: str, services: Services) -> None:
-    message.say(about_agents.help_text(next(iter(message.aliases), None), owner=message.is_owner))
-
-
+@command(
+    "agents",
+    daily=True,
+    help="看有哪些助手",
+    manual="The agents",
+)
 def list_agents(message: Message, argument: str, services: Services) -> None:
     message.say(about_agents.agent_list(message.aliases, message.current.alias if message.current else None))
 
 
+@command(
+    "use",
+    "ALIAS",
+    help="切换助手",
+    manual="Switch to that agent",
+)
 def use(message: Message, argument: str, services: Services) -> None:
-    if not argument:
-        raise misuse("use")
-    (agent_id, *others), rest = _named(message, argument)
+    (agent_id, *others), rest = _named(message, argument, "use")
     if others or plain(rest):
         raise message.unknown(argument)
     message.switch_to(spec := message.agent(agent_id))
     message.say(about_agents.switched(spec.alias))
 
 
+@command(
+    "new",
+    "[ALIAS]",
+    slashes=("/clear",),
+    words=("新对话",),
+    daily=True,
+    help="开始新对话",
+    manual="Clear the history and the session, and drop the files that wait for words. Messages already waiting keep "
+    "the old conversation.",
+)
 def new(message: Message, argument: str, services: Services) -> None:
     spec, rest = message.agent_and_rest(argument)
     if plain(rest):
@@ -37,17 +53,27 @@ def new(message: Message, argument: str, services: Services) -> None:
     message.say(about_commands.cleared(spec.alias))
 
 
+@command(
+    "more",
+    help="接收剩下的回复",
+    manual="Reopen the send budget",
+)
 def more(message: Message, argument: str, services: Services) -> None:
     # Any message reopens the budget; this one only has no other effect. It may be what fetches a notice.
     message.store.contacts.update(message.sender, offer=message.contact.offer, lapsed=message.contact.lapsed)
+    message.store.contacts.set_open_menu(message.sender, message.open_list)
     if not message.store.outbox.count_waiting(message.sender):
         message.say(about_commands.NOTHING_MORE)
 
 
+@command(
+    "pass",
+    "ALIAS [TEXT]",
+    help="把上一条回答转给另一位助手",
+    manual="Hand the latest answer, or the quoted one, to another agent",
+)
 def pass_on(message: Message, argument: str, services: Services) -> None:
-    if not argument:
-        raise misuse("pass")
-    agent_ids, text = _named(message, argument)
+    agent_ids, text = _named(message, argument, "pass")
     specs, store = message.turn_to(agent_ids), message.store
     message.require_quote()
     if not (context := message.quoted.context):
@@ -59,40 +85,10 @@ def pass_on(message: Message, argument: str, services: Services) -> None:
     message.submit(specs, text, context)
 
 
-def begin(message: Message, argument: str, services: Services) -> None:
-    size = message.store.drafts.size(message.sender)
-    if size is None:
-        message.store.drafts.add(message.sender)
-    if argument:
-        collect(message, argument)
-    else:
-        message.say(about_commands.collected(size) if size else about_commands.BEGUN)
-
-
-def collect(message: Message, text: str) -> None:
-    drafts = message.store.drafts
-    if drafts.bytes(message.sender) + len(text.encode()) > MAX_TEXT_BYTES:
-        raise Refused("too_large", about_commands.TEXT_TOO_LONG)
-    if not drafts.size(message.sender):
-        # The first part says whom the whole is for. An unknown name is refused now, while it is easy to mend.
-        message.turn_to(message.address(text, spoken=message.incoming.spoken).agent_ids)
-    drafts.add(message.sender, text, message.quoted.context)
-    message.say(about_commands.collected(drafts.size(message.sender) or 0))
-    if message.quoted.missing:
-        message.say(about_files.QUOTE_LEFT_OUT)
-
-
-def done(message: Message, argument: str, services: Services) -> None:
-    if message.store.drafts.size(message.sender) is None:
-        raise Refused("not_collecting", about_commands.NOT_BEGUN)
-    collected = message.store.drafts.take(message.sender)
-    if not collected:
-        message.say(about_commands.EMPTY_DRAFT)
-        return
-    texts, quotes = zip(*collected, strict=True)
-    message.route("\n\n".join(filter(None, (*texts, argument))), "\n".join(filter(None, quotes)))
-
-
-def _named(message: Message, argument: str) -> Address:
-    """The agents at the start of `argument`, with or without an @."""
+def _named(message: Message, argument: str, name: str) -> Address:
+    """The agents at the start of `argument`, with or without an @, or else those mentioned before the command."""
+    if message.mentioned and not message.names.leading(argument)[0]:
+        return Address(message.mentioned, argument)
+    if not argument:
+        raise misuse(name)
     return message.address("@" + argument.lstrip("@＠"))
