@@ -21,6 +21,7 @@ class Home:
         self.database = root / "state.db"
         self.log = root / "daemon.log"
         self.outbox = root / "outbox"
+        self.desk = root / "desk"
         self.login = root / "login.json"
         self.qr_png = root / "login-qr.png"
         self.qr_text = root / "login-qr.txt"

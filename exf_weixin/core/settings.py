@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from exf_weixin.agents.desk_spec import DeskSpec
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.config import Config
 from exf_weixin.model import TERMINAL, Role
@@ -22,10 +23,14 @@ class Settings(NamedTuple):
         role = self.role(contact)
         return {id: spec for id, spec in self.config.agents.items() if role and (spec.guests or role is not Role.GUEST)}
 
+    def agent(self, contact: str, agent_id: str) -> AgentSpec | None:
+        """One that this contact may reach: a configured agent, or for the owner a session in a terminal."""
+        return self.agents_for(contact).get(agent_id) or (DeskSpec.from_id(agent_id) if contact == self.owner else None)
+
     def alias(self, agent_id: str) -> str:
-        spec = self.config.agents.get(agent_id)
+        spec = self.config.agents.get(agent_id) or DeskSpec.from_id(agent_id)
         return spec.alias if spec else agent_id
 
     def label(self, agent_id: str) -> str:
-        """The name on an answer. With one agent, it goes without saying."""
-        return self.alias(agent_id) if len(self.config.agents) > 1 else ""
+        """The name on an answer. For the only agent, it goes without saying."""
+        return self.alias(agent_id) if len(self.config.agents) > 1 or DeskSpec.from_id(agent_id) else ""
