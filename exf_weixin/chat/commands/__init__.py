@@ -9,6 +9,7 @@ __all__ = ["COMMANDS", "SLASHES", "WORDS"]
 for _module in (
     "talk",
     "jobs",
+    "retries",
     "permissions",
     "drafts",
     "workspace",
