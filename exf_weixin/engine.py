@@ -26,9 +26,9 @@ class Engine:
         self.core = core
         self._sessions = Sessions(core, agents)
         self._approvals = Approvals(core)
-        self._lanes = Lanes(core, self._sessions, self._approvals, on_failure)
-        self._slow_commands = SlowCommands(core, self._sessions, agents, done=self._lanes.wake)
-        self._intake = Intake(core, Services(self._lanes, self._sessions, self._approvals, self._slow_commands))
+        self.lanes = Lanes(core, self._sessions, self._approvals, on_failure)
+        self._slow_commands = SlowCommands(core, self._sessions, agents, done=self.lanes.wake)
+        self._intake = Intake(core, Services(self.lanes, self._sessions, self._approvals, self._slow_commands))
 
     async def start(self) -> None:
         """Recovery is the normal way to start: whatever the store holds is taken up."""
@@ -49,7 +49,7 @@ class Engine:
 
     def refresh(self) -> None:
         """Look again, after the settings or the store were changed from outside."""
-        self._lanes.wake_all()
+        self.lanes.wake_all()
         self._sessions.drop_outdated()
 
     def stop_asking(self) -> None:
@@ -58,15 +58,15 @@ class Engine:
     async def settle(self) -> AgentError | None:
         """Wait until nothing is left to do but later retries, or return why that would be for ever."""
         await asyncio.sleep(0)
-        while self._lanes.busy or self._slow_commands.workers.tasks:
-            if error := self._lanes.stalled_for(STALL_SECONDS):
+        while self.lanes.busy or self._slow_commands.workers.tasks:
+            if error := self.lanes.stalled_for(STALL_SECONDS):
                 return error
             await asyncio.sleep(0.005)
         return None
 
     async def close(self, grace: float = 0) -> None:
-        await self._lanes.wind_down(grace)
-        workers = (self._lanes, self._slow_commands.workers, self._intake.announcers)
+        await self.lanes.wind_down(grace)
+        workers = (self.lanes, self._slow_commands.workers, self._intake.announcers)
         # Together: a turn that ignores its cancellation ends with its process.
         await asyncio.gather(*(worker.close() for worker in workers), self._sessions.close())
         await asyncio.gather(self._sessions.close(), self._approvals.close())
@@ -75,4 +75,4 @@ class Engine:
 
     def _close_what_was_interrupted(self) -> None:
         self._approvals.deny_leftovers()
-        self._lanes.hold_interrupted()
+        self.lanes.hold_interrupted()

@@ -25,8 +25,11 @@ class Role(StrEnum):
 
 
 class Lane(NamedTuple):
+    """The jobs that run one after the other."""
+
     contact: str
     agent_id: str
+    track: str = ""  # empty for the chat; a schedule and a teammate's task each run apart from it
 
 
 class Offer(StrEnum):
@@ -79,6 +82,7 @@ class Status(StrEnum):
 class Invoke(StrEnum):
     NEW = "new"
     CALLING = "calling"
+    STEERED = "steered"
     ACCEPTED = "accepted"
     FAILED = "failed"
     REJECTED = "rejected"
@@ -95,13 +99,22 @@ class Reason(StrEnum):
     AGENT_REMOVED = "agent_removed"
     CONTACT_REMOVED = "contact_removed"
     QUOTE_UNRESOLVED = "quote_unresolved"
+    SET_ASIDE = "set_aside"
     SKIPPED = "skipped"
     DISCARDED = "discarded"
     UNDELIVERABLE = "undeliverable"
 
 
+class Origin(StrEnum):
+    MESSAGE = "message"
+    INJECTION = "injection"
+    SCHEDULE = "schedule"
+    DELEGATION = "delegation"
+    REPLY = "reply"  # no prompt: a reply that its channel would not take, kept as a dead letter
+
+
 class Job(NamedTuple):
-    """One message for one agent; or, as the dead letter `undeliverable`, a reply that WeChat would not take."""
+    """One prompt for one agent."""
 
     key: str
     contact: str
@@ -120,10 +133,22 @@ class Job(NamedTuple):
     next_retry_at: float | None = None
     reason: Reason | None = None
     ended_at: float | None = None
+    origin: Origin = Origin.MESSAGE
+    track: str = ""
+    named: tuple[str, ...] = ()  # the agents that the person's own words name with @
+    later: bool = False  # it waits for the running turn's end
+    written_at: float | None = None
+    joined: str | None = None  # the key of the job into whose turn it was steered
+    asker: str | None = None  # the key of the job whose turn gave this task to a teammate
+    awaited: bool = False  # that turn still waits for the answer
 
     @property
     def lane(self) -> Lane:
-        return Lane(self.contact, self.agent_id)
+        return Lane(self.contact, self.agent_id, self.track)
+
+    @property
+    def may_steer(self) -> bool:
+        return self.origin is Origin.MESSAGE and not self.later
 
 
 class Media(NamedTuple):
@@ -269,6 +294,20 @@ class Answer(NamedTuple):
     tool_pictures: tuple[str, ...] = ()  # from `Listener.keep`: counted in a line, and sent on /get
     edited: tuple[str, ...] = ()  # the paths of the files that the turn changed
     ending: Ending = Ending.FINISHED
+
+
+class Report(NamedTuple):
+    """What a turn did, for /log, /diff, /get and /pass."""
+
+    asked: str = ""
+    cwd: str = ""
+    steps: tuple[str, ...] = ()  # the latest
+    step_count: int = 0
+    granted: tuple[str, ...] = ()  # the latest
+    grant_count: int = 0
+    edited: tuple[str, ...] = ()
+    diffs: str = ""
+    tool_pictures: tuple[str, ...] = ()
 
 
 class Permission(NamedTuple):

@@ -18,7 +18,7 @@ from exf_weixin.credentials import load_credentials
 from exf_weixin.errors import UserError
 from exf_weixin.files import read_json
 from exf_weixin.home import Home
-from exf_weixin.model import Conversation, Exchange, Invoke, Job, Json, Lane, Reason, Reply, ReplyKind, Status, Window
+from exf_weixin.model import Conversation, Exchange, Invoke, Job, Json, Lane, Origin, Reason, Reply, ReplyKind, Window
 from exf_weixin.queue import conversations, lifecycle
 from exf_weixin.store import Store
 from exf_weixin.store.meta import NODE_IMPORTED_AT
@@ -121,7 +121,7 @@ class _Import:
             self._remember(job.lane, Exchange(job.text, reply, steps, thinking))
         rest = _unsent(reply, len(record.get("sentClientIds") or ()))
         if rest and is_dead:
-            self._store.jobs.add(self._dead(job, record)._replace(text=rest, reason=Reason.UNDELIVERABLE))
+            self._store.jobs.add(self._dead(job._replace(text=rest, origin=Origin.REPLY), record))
         elif rest:
             label = Settings(self._config, None).label(job.agent_id)
             kind = ReplyKind.ANSWER if job.agent_id else ReplyKind.COMMAND
@@ -134,25 +134,27 @@ class _Import:
         agent_id = _text(record.get("agentId")) or ("" if lane_agent == "local" else lane_agent)
         if isinstance(mention := address(text, names_in(self._config)), Address) and mention.agent_ids:
             agent_id, text = agent_id or mention.agent_ids[0], mention.text
-        task_id = str(record["taskId"]) if record.get("taskId") else None
-        invoke = Invoke.ACCEPTED if task_id else Invoke(record.get("invokeState") or Invoke.NEW)
-        return Job(
+        job = Job(
             key,
             contact,
             agent_id,
             _text(record.get("text")) or text,
             self._time(record.get("queuedAt")),
             self._conversation(Lane(contact, agent_id)).id,
-            invoke=Invoke.UNCERTAIN if invoke is Invoke.CALLING else invoke,
-            task_id=task_id,
-            attempts=int(record.get("attempts") or 0),
-            last_error=_text(record.get("lastError") or record.get("invokeError")) or None,
         )
+        # Its `blocked` flag is not read: it sets that even where a task id says that only the answer is missing.
+        if record.get("taskId"):
+            job = lifecycle.accept(lifecycle.start(job), str(record["taskId"]))
+        elif (invoke := Invoke(record.get("invokeState") or Invoke.NEW)) in (Invoke.FAILED, Invoke.REJECTED):
+            job = job._replace(invoke=invoke)
+        elif invoke is not Invoke.NEW:
+            job = lifecycle.lose_track(lifecycle.start(job), job.queued_at)
+        error = _text(record.get("lastError") or record.get("invokeError"))
+        return job._replace(attempts=int(record.get("attempts") or 0), last_error=error or None)
 
     def _waiting(self, job: Job) -> Job:
-        """Its `blocked` flag is not read: it sets that even where a task id says that only the answer is missing."""
-        if job.invoke is Invoke.UNCERTAIN:
-            return job._replace(status=Status.HELD)
+        if lifecycle.phase(job) is lifecycle.Phase.HELD:
+            return job
         if job.invoke is Invoke.REJECTED or not job.text:
             return lifecycle.bury(job, Reason.REJECTED, self._now)
         if job.task_id:
@@ -161,12 +163,11 @@ class _Import:
         return lifecycle.bury(job, Reason.MAX_AGE, self._now) if too_old else job
 
     def _dead(self, job: Job, record: Json) -> Job:
-        reason = {"max_attempts": Reason.MAX_ATTEMPTS, "max_age": Reason.MAX_AGE, "manual_discard": Reason.DISCARDED}
-        return job._replace(
-            status=Status.DISCARDED if record.get("discarded") else Status.DEAD,
-            reason=reason.get(record.get("reason") or "", Reason.REJECTED),
-            ended_at=self._time(record.get("deadAt")),
-        )
+        reasons = {"max_attempts": Reason.MAX_ATTEMPTS, "max_age": Reason.MAX_AGE, "manual_discard": Reason.DISCARDED}
+        reason = reasons.get(record.get("reason") or "", Reason.REJECTED)
+        at = self._time(record.get("deadAt"))
+        job = lifecycle.bury(job, Reason.UNDELIVERABLE if job.origin is Origin.REPLY else reason, at)
+        return lifecycle.discard(job, at) if record.get("discarded") else job
 
 
 def _text(value: Any) -> str:

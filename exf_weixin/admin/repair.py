@@ -2,13 +2,12 @@
 
 import uuid
 
-from exf_weixin.chat.message import Message
-from exf_weixin.chat.refusals import Refused, explained
+from exf_weixin.chat.mentions import Unknown, address, names_in
+from exf_weixin.chat.refusals import explained
 from exf_weixin.core.context import Core
 from exf_weixin.errors import AgentError, Cause, Outcome, UserError
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Incoming, Job, Reason, Status
-from exf_weixin.queue import lifecycle
-from exf_weixin.queue.entrance import requeue
+from exf_weixin.model import Job, Lane, Origin, Status
+from exf_weixin.queue import entrance, lifecycle
 from exf_weixin.queue.lifecycle import Phase
 from exf_weixin.store import Store
 
@@ -23,23 +22,20 @@ def retry(core: Core, key: str, *, force: bool, daemon_runs: bool) -> None:
     job = _open_job(core, key, daemon_runs)
     if job.status is Status.HELD and not force:
         raise _needs_force(job, "run it again")
-    if job.reason is not Reason.UNDELIVERABLE:
-        _require_runnable(core, job)
-    elif job.file and not (core.home.outbox / job.file).is_file():
-        raise UserError("message_missing", f"The file of {key} is gone from {core.home.outbox}. Send it anew.")
-    requeue(core, job)
+    _require_retriable(core, job)
+    entrance.requeue(core, job)
 
 
 def recover(core: Core, key: str, task_id: str, *, daemon_runs: bool, force: bool = False) -> None:
     job = _open_job(core, key, daemon_runs)
-    if lifecycle.phase(job) is Phase.WAITING or job.reason is Reason.UNDELIVERABLE:
+    if lifecycle.phase(job) is Phase.WAITING or job.origin is Origin.REPLY:
         raise UserError("not_held", f"{key} is not held, so there is nothing to recover. See `exf-weixin pending`.")
-    _require_runnable(core, job)
-    if not core.settings().config.agents[job.agent_id].has_task_ids:
+    _require_retriable(core, job)
+    if not (spec := core.settings().agent(job.contact, job.agent_id)) or not spec.has_task_ids:
         raise UserError("not_exflower", f"Only ExFlower has task ids, and {job.agent_id} is another kind of agent.")
     if job.task_id not in (None, task_id) and not force:
         raise UserError("task_conflict", f"{key} already has the task {job.task_id}. If that is wrong, add --force.")
-    requeue(core, job, task_id)
+    entrance.requeue(core, job, task_id)
 
 
 def discard(core: Core, key: str, *, force: bool, daemon_runs: bool) -> None:
@@ -48,22 +44,37 @@ def discard(core: Core, key: str, *, force: bool, daemon_runs: bool) -> None:
     job = _open_job(core, key, daemon_runs)
     if job.status is Status.HELD and not force:
         raise _needs_force(job, "discard it")
-    core.store.jobs.save(lifecycle.discard(job, core.now()))
+    entrance.discard(core, job)
 
 
 def inject(core: Core, contact: str, text: str) -> list[str]:
-    """Queue a prompt as if `contact` had written it, except that it is never a command and switches nothing."""
-    message = Message(core, Incoming(f"inject-{uuid.uuid4().hex[:12]}", contact, core.now()), wake=lambda lane: None)
+    """Queue a prompt in `contact`'s chat. It is never a command, switches nothing and enters no running turn."""
+    agent_ids, words = recipients(core, contact, text)
+    first = f"inject-{uuid.uuid4().hex[:12]}"
+    keys = [first, *(f"{first}:{id}" for id in agent_ids[1:])]
     try:
-        mentioned, words = message.address(text)
-        if not words:
-            raise UserError("empty_text", "The text holds only a mention. Give the words to send after it.")
-        jobs = message.new_jobs(message.recipients(mentioned), words)
-    except Refused as refusal:
-        raise explained(refusal.code, message.aliases) from None
-    for job in jobs:
-        core.store.jobs.add(job)
-    return [job.key for job in jobs]
+        for key, agent_id in zip(keys, agent_ids, strict=True):
+            entrance.submit(core, key, Lane(contact, agent_id), words, Origin.INJECTION)
+    except entrance.QueueFull:
+        raise explained("queue_full", []) from None
+    return keys
+
+
+def recipients(core: Core, contact: str, text: str) -> tuple[tuple[str, ...], str]:
+    """The agents that `text` starts by mentioning, or else the contact's current one; and the words for them."""
+    settings = core.settings()
+    agents, found = settings.agents_for(contact), address(text, names_in(settings.config))
+    aliases = [spec.alias for spec in agents.values()]
+    if isinstance(found, Unknown) or not all(id in agents for id in found.agent_ids):
+        raise explained("unknown_agent", aliases)
+    if not found.text:
+        raise UserError("empty_text", "The text holds only a mention. Give the words to send after it.")
+    if found.agent_ids:
+        return found.agent_ids, found.text
+    for id in (core.store.contacts.get(contact).agent_id, settings.config.default_agent):
+        if id and settings.agent(contact, id):
+            return (id,), found.text
+    raise explained("no_agent", aliases)
 
 
 def _open_job(core: Core, key: str, daemon_runs: bool) -> Job:
@@ -71,11 +82,11 @@ def _open_job(core: Core, key: str, daemon_runs: bool) -> Job:
     match lifecycle.phase(job):
         case Phase.DISCARDED:
             raise UserError("discarded", f"{key} was discarded for good. `pending show` has its text, to send anew.")
-        case Phase.FINISHED:
+        case Phase.DONE | Phase.CANCELLED:
             raise UserError("finished", f"{key} is already {job.status}; there is nothing left to do for it.")
-        case Phase.CALLING if daemon_runs:
+        case Phase.CALLING | Phase.STEERED if daemon_runs:
             raise UserError("running", f"{key} is running now. Wait for it, or send /cancel in WeChat.")
-        case Phase.CALLING:
+        case Phase.CALLING | Phase.STEERED:
             error = AgentError(Outcome.UNCERTAIN, Cause.INTERRUPTED)
             job = lifecycle.fail(job, error.outcome, str(error), core.settings().config, core.now())
             core.store.jobs.save(job)
@@ -90,13 +101,15 @@ def _needs_force(job: Job, action: str) -> UserError:
     )
 
 
-def _require_runnable(core: Core, job: Job) -> None:
-    settings = core.settings()
-    if not (job.text or job.quoted) or not job.conversation_id:
-        raise UserError("message_missing", f"{job.key} has no stored message to run. Write it again in WeChat.")
-    if not settings.role(job.contact):
-        raise UserError("contact_removed", f"{job.contact} is neither the owner nor a guest any more.")
-    if job.agent_id not in settings.agents_for(job.contact):
-        raise UserError("agent_removed", f"The agent {job.agent_id} is gone or closed to {job.contact}. Add it again.")
-    if job.status is Status.DEAD and core.store.jobs.count_live(job.contact) >= MAX_WAITING_PER_CONTACT:
-        raise explained("queue_full", [])
+def _require_retriable(core: Core, job: Job) -> None:
+    match code := entrance.obstacle(core, job):
+        case "file_missing":
+            raise UserError("message_missing", f"The file of {job.key} is gone from {core.home.outbox}. Send it anew.")
+        case "message_missing":
+            raise UserError(code, f"{job.key} has no stored message to run. Write it again in WeChat.")
+        case "contact_removed":
+            raise UserError(code, f"{job.contact} is neither the owner nor a guest any more.")
+        case "agent_removed":
+            raise UserError(code, f"The agent {job.agent_id} is gone or closed to {job.contact}. Add it again.")
+        case str():
+            raise explained(code, [])

@@ -37,7 +37,7 @@ def read_agent(id: str, entry: object, shared: Json, folder: Path) -> AgentSpec:
     values.pop("kind", None)
     values.setdefault("name", id)
     values.setdefault("guests", not kind.local)
-    values["alias"] = plain_alias(values.get("alias", values["name"]))
+    values["alias"] = plain_alias(values.get("alias") or values["name"])
     values["aliases"] = tuple(map(plain_alias, values.get("aliases", ())))
     try:
         spec = kind(id, **kind.completed(values, shared, folder))

@@ -18,7 +18,7 @@ def run_command(message: Message, services: Services) -> bool:
     command = call.command
     if command.owner_only:
         message.require_owner()
-    each_alone = [(id,) for id in call.agent_ids] if command.is_for_one_agent else []
+    each_alone: list[tuple[str, ...]] = [(id,) for id in call.agent_ids] if command.is_for_one_agent else []
     for message.mentioned in each_alone or [call.agent_ids]:
         command.run(message, call.argument, services)
     message.store.meta.count_processed()

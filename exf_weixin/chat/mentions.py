@@ -13,6 +13,9 @@ _AT = re.compile(r"[\s\u200b\ufeff]*[@＠﹫][^\S\n]*")
 # What parts a mention from the words. The first line of the words keeps its indentation.
 _SEPARATOR = re.compile(r"(?:[:。！；;]|[^\S\n]*(?:[,，、：]|:(?=\s)))?(?:\s*\n|\s*)")
 _BETWEEN_MENTIONS = re.compile(r"[\s,，、]*(?:(?:和|跟|与|and|&)\s*)?(?=[@＠﹫])")
+# Anywhere in a text, but not inside an address such as me@dev. Voice input writes the sign as a word.
+_AT_INSIDE = re.compile(r"(?<![A-Za-z0-9_.+/-])[@＠﹫][^\S\n]*")
+_AT_SPOKEN = re.compile(rf"{_AT_INSIDE.pattern}|艾特\s*")
 _PAUSE = re.compile(r"[,，、。.:：!！?？]|\s|$")
 _ONLY_PUNCTUATION = re.compile(r"[\s。.]*")
 
@@ -74,6 +77,12 @@ def address(text: str, names: Names, *, spoken: bool = False) -> Address | Unkno
         end = _end(_PAUSE, text, end)
     words = text[_end(_SEPARATOR, text, end) :]
     return Address(tuple(ids), "" if _ONLY_PUNCTUATION.fullmatch(words) else words)
+
+
+def named_in(text: str, names: Names, *, spoken: bool = False) -> tuple[str, ...]:
+    """Every agent that `text` names with @, wherever it does."""
+    found = (names.match(text, at.end()) for at in (_AT_SPOKEN if spoken else _AT_INSIDE).finditer(text))
+    return tuple(dict.fromkeys(match[0] for match in found if match))
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:

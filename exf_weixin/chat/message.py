@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from exf_weixin.agents.spec import AgentSpec
-from exf_weixin.chat.mentions import Address, Unknown, address, names_in
+from exf_weixin.chat.mentions import Address, Unknown, address, named_in, names_in
 from exf_weixin.chat.quotes import Quoted
 from exf_weixin.chat.refusals import Refused
 from exf_weixin.core.context import Core
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Incoming, Job, Lane, Offer, Reason, Reply, ReplyKind, Role
+from exf_weixin.model import Incoming, Lane, Offer, Origin, Reason, Reply, ReplyKind, Role
 from exf_weixin.phrases import about_agents, about_commands, about_files, about_jobs
-from exf_weixin.queue import conversations, lifecycle
+from exf_weixin.queue import entrance
 from exf_weixin.text import excerpt
 
 
@@ -103,8 +103,8 @@ class Message:
             self.switch_to(specs[0])
         return specs
 
-    def route(self, text: str, quoted: str = "", *, spoken: bool = False) -> None:
-        """Queue `text` for the agents that it mentions, or for the one that it goes to without a mention."""
+    def route(self, text: str, quoted: str = "", *, spoken: bool = False, later: bool = False) -> None:
+        """Queue the person's own `text` for the agents that it mentions, or else for the current one."""
         mentioned, words = self.address(text, spoken=spoken)
         specs = self.turn_to(mentioned)
         if not words:
@@ -113,34 +113,49 @@ class Message:
             self.say(about_agents.switched(specs[0].alias))
         elif self.quoted.missing and not mentioned and len(self.agents) > 1:
             # The quote alone would have said who this is for, and a guess could run it in the wrong place.
-            self.submit(specs, words, "", Reason.QUOTE_UNRESOLVED)
+            self.submit(specs, words, "", Reason.QUOTE_UNRESOLVED, own_words=text, later=later)
             self.say(about_files.QUOTE_UNRESOLVED, Offer.RETRY)
         else:
-            self.submit(specs, words, quoted)
+            self.submit(specs, words, quoted, own_words=text, later=later)
             if self.quoted.missing:
                 self.say(about_files.QUOTE_LEFT_OUT)
 
-    def submit(self, specs: Sequence[AgentSpec], text: str, quoted: str, set_aside: Reason | None = None) -> None:
-        files = self.store.attachments.claim(self.sender)
+    def submit(
+        self,
+        specs: Sequence[AgentSpec],
+        text: str,
+        quoted: str,
+        set_aside: Reason | None = None,
+        *,
+        own_words: str = "",
+        later: bool = False,
+    ) -> None:
+        """One job for each agent, so that one failing never repeats another.
+
+        `own_words` are what the person typed or spoke, where that is more than this message, as for a draft.
+        """
+        incoming, files = self.incoming, self.store.attachments.claim(self.sender)
+        named = named_in(own_words or incoming.text, self.names, spoken=incoming.spoken)
         if self.is_stale and not set_aside:
             set_aside = Reason.STALE
             self.stale_texts.append(text)
-        for job in self.new_jobs(specs, text, quoted, files):
-            self.store.jobs.add(lifecycle.bury(job, set_aside, self.core.now()) if set_aside else job)
-            if not set_aside:
-                self.wake(job.lane)
-                if self.store.jobs.is_held(job.lane):
-                    self.say(about_jobs.behind_held(self.settings.alias(job.agent_id)), Offer.RETRY)
-
-    def new_jobs(
-        self, specs: Sequence[AgentSpec], text: str, quoted: str = "", files: tuple[int, ...] = ()
-    ) -> list[Job]:
-        """One for each agent, so that one failing never repeats another."""
-        if self.store.jobs.count_live(self.sender) + len(specs) > MAX_WAITING_PER_CONTACT:
-            raise Refused("queue_full", about_commands.QUEUE_FULL)
-        jobs: list[Job] = []
-        for spec in specs:
-            key = f"{self.incoming.key}:{spec.id}" if jobs else self.incoming.key
-            conversation = conversations.current(self.store, self.sender, spec)
-            jobs.append(Job(key, self.sender, spec.id, text, self.core.now(), conversation.id, quoted, files))
-        return jobs
+        for position, spec in enumerate(specs):
+            lane = Lane(self.sender, spec.id)
+            try:
+                entrance.submit(
+                    self.core,
+                    f"{incoming.key}:{spec.id}" if position else incoming.key,
+                    lane,
+                    text,
+                    Origin.MESSAGE,
+                    quoted=quoted,
+                    attachments=files,
+                    named=named,
+                    later=later,
+                    written_at=incoming.written_at,
+                    set_aside=set_aside,
+                )
+            except entrance.QueueFull:
+                raise Refused("queue_full", about_commands.QUEUE_FULL) from None
+            if not set_aside and self.store.jobs.is_held(lane):
+                self.say(about_jobs.behind_held(spec.alias), Offer.RETRY)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from exf_weixin.core.settings import Settings
 from exf_weixin.home import Home
-from exf_weixin.model import Reply
+from exf_weixin.model import Lane, Reply
 from exf_weixin.store import Store, is_storage_fault
 from exf_weixin.text import well_formed
 
@@ -51,6 +51,7 @@ class Core:
         self.settings = settings
         self.channel = channel
         self.now = now
+        self.lane_changed: Callable[[Lane], None] = lambda lane: None  # set by the engine, where one runs
         self._posted_to: dict[str, None] = {}  # in this transaction
 
     async def commit(self, change: Callable[[], T]) -> T:
@@ -94,3 +95,7 @@ class Core:
         self._posted_to[reply.contact] = None
         self.store.after_commit(lambda: self.channel.reply_posted(reply.contact))
         return id
+
+    def wake(self, lane: Lane) -> None:
+        """Have the lane look at its jobs again, once this transaction is committed."""
+        self.store.after_commit(lambda: self.lane_changed(lane))

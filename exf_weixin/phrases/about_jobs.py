@@ -41,6 +41,7 @@ REASONS = {
     Reason.AGENT_REMOVED: "助手已被移除",
     Reason.CONTACT_REMOVED: "当时没有使用权限",
     Reason.QUOTE_UNRESOLVED: "找不到引用的内容",
+    Reason.SET_ASIDE: "不确定是在答复什么",
     Reason.SKIPPED: "已跳过",
     Reason.DISCARDED: "已丢弃",
     Reason.UNDELIVERABLE: "回复被微信拒收",

@@ -38,6 +38,7 @@ class Attempt(Host):
         self._warned: set[Cause] = set()
         self._task_id = job.task_id
         self.job = job
+        self.named = set(job.named)
         self.started_at = asyncio.get_running_loop().time()
         self.last_step = ""
         self.stalled: tuple[float, AgentError] | None = None  # since when, and why, the agent has no model
@@ -131,6 +132,7 @@ class Attempt(Host):
             "\n".join(filter(None, (job.quoted, *lines))),
             [Path(file.path) for file in attachments if file.path],
             job.task_id,
+            job.may_steer,
         )
 
     async def _files(self, answer: Answer, cwd: str | None) -> list[Reply]:

@@ -7,7 +7,7 @@ from exf_weixin.store import Store
 
 def current(store: Store, contact: str, spec: AgentSpec) -> Conversation:
     """When the config has given the agent another kind or directory, that opens a new one with the same history."""
-    lane, origin = Lane(contact, spec.id), f"{spec.kind}:{spec.cwd or ''}"
+    lane, origin = Lane(contact, spec.id), _origin(spec)
     last = store.conversations.current(lane)
     if last and last.origin == origin:
         return last
@@ -32,3 +32,12 @@ def pin(store: Store, contact: str, spec: AgentSpec, chat: Chat) -> None:
     like = current(store, contact, spec)
     chosen = Conversation(origin=like.origin, cwd=chat.cwd or like.cwd, session_id=chat.id, pinned=True)
     store.conversations.open(Lane(contact, spec.id), chosen)
+
+
+def apart(store: Store, lane: Lane, spec: AgentSpec, cwd: str | None) -> Conversation:
+    """For one job in a lane with a track. It has no history, and none of the options chosen for the chat."""
+    return store.conversations.open(lane, Conversation(origin=_origin(spec), cwd=cwd if cwd and spec.cwd else spec.cwd))
+
+
+def _origin(spec: AgentSpec) -> str:
+    return f"{spec.kind}:{spec.cwd or ''}"

@@ -1,4 +1,4 @@
-"""One worker for each contact and agent: in order within a lane, side by side across them."""
+"""One worker for each lane: in order within a lane, side by side across them."""
 
 import asyncio
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from exf_weixin.model import Invoke, Job, Lane, Reason, Status
 from exf_weixin.questions.approvals import Approvals
 from exf_weixin.queue import lifecycle, outcomes
 from exf_weixin.queue.attempts import Attempt
+from exf_weixin.queue.results import Results
 from exf_weixin.queue.sessions import Sessions
 from exf_weixin.tasks import Workers, wait_for_event
 
@@ -21,6 +22,8 @@ class Lanes:
         self._running: dict[Lane, tuple[Attempt, asyncio.Task[None]]] = {}
         self._backing_off: set[Lane] = set()
         self._stopping = False
+        self.results = Results(core)
+        core.lane_changed = self.wake
 
     def wake(self, lane: Lane) -> None:
         """Call after any change to the lane's jobs. A turn whose job has been taken away is cancelled."""
@@ -29,10 +32,12 @@ class Lanes:
             if not attempt.still_wanted() and not task.cancelling():
                 task.cancel()
         self._workers.wake(lane)
+        self.results.look_again()
 
     def wake_all(self) -> None:
         for lane in dict.fromkeys((*self._running, *self._core.store.jobs.lanes())):
             self.wake(lane)
+        self.results.look_again()
 
     def attempt(self, lane: Lane) -> Attempt | None:
         return self._running[lane][0] if lane in self._running else None
@@ -59,11 +64,13 @@ class Lanes:
 
     async def close(self) -> None:
         await self._workers.close()
+        await self.results.close()
 
     def hold_interrupted(self) -> None:
         """Inside a transaction, when no turn runs: a job still marked as calling may have run."""
         for lane in self._core.store.jobs.lanes():
             self._hold_if_interrupted(self._core.store.jobs.head(lane))
+        self.results.give_up()
 
     def _hold_if_interrupted(self, job: Job | None) -> None:
         if job and lifecycle.phase(job) is lifecycle.Phase.CALLING:
@@ -76,6 +83,7 @@ class Lanes:
                 await self._change_head(job, self._hold_if_interrupted)
             elif await self._wait_until_ready(job, woken) and not self._stopping:
                 await self._take(job)
+            self.results.look_again()
 
     async def _wait_until_ready(self, job: Job, woken: asyncio.Event) -> bool:
         """False if the head of the lane changed meanwhile."""
@@ -96,8 +104,8 @@ class Lanes:
 
     async def _take(self, job: Job) -> None:
         core, settings = self._core, self._core.settings()
-        spec = settings.agents_for(job.contact).get(job.agent_id)
-        if not spec:
+        spec = settings.agent(job.contact, job.agent_id)
+        if not spec or not job.conversation_id:
             reason = Reason.AGENT_REMOVED if settings.role(job.contact) else Reason.CONTACT_REMOVED
             await self._change_head(job, lambda job: outcomes.bury(core, job, reason))
         elif exhausted := lifecycle.exhausted(job, settings.config, core.now()):

@@ -1,4 +1,4 @@
-"""A job's life as a table of legal moves, and the retry policy. No I/O."""
+"""A job's life as a table of states, and the retry policy. No I/O."""
 
 from enum import Enum, auto
 from typing import Any
@@ -13,19 +13,22 @@ MAX_BACKOFF_SECONDS = 60
 class Phase(Enum):
     WAITING = auto()  # certainly not started
     CALLING = auto()  # the prompt may be reaching the agent
+    STEERED = auto()  # its words may be entering another job's turn
     ACCEPTED = auto()  # the agent has it, under a task id
-    HELD = auto()
+    HELD = auto()  # it may have run, so a person must decide
     DEAD = auto()
     DISCARDED = auto()
-    FINISHED = auto()
+    DONE = auto()
+    CANCELLED = auto()
 
 
 class Move(Enum):
     START = auto()
+    STEER = auto()
     ACCEPT = auto()
     ANSWER = auto()
-    FAIL = auto()
-    HOLD = auto()
+    MISS = auto()  # the words certainly did not reach the agent
+    LOSE_TRACK = auto()  # they may have
     BURY = auto()
     CANCEL = auto()
     RETRY = auto()  # this and the next two are made only at a person's word
@@ -33,16 +36,49 @@ class Move(Enum):
     DISCARD = auto()
 
 
-LEGAL: dict[Phase, set[Move]] = {
-    # An agent with no side effects answers without ever being marked as called.
-    Phase.WAITING: {Move.START, Move.ANSWER, Move.FAIL, Move.BURY, Move.CANCEL, Move.RETRY, Move.DISCARD},
-    Phase.CALLING: {Move.ACCEPT, Move.ANSWER, Move.FAIL, Move.HOLD, Move.BURY, Move.CANCEL},
-    Phase.ACCEPTED: {Move.ANSWER, Move.FAIL, Move.BURY, Move.CANCEL, Move.RETRY, Move.ATTACH, Move.DISCARD},
-    Phase.HELD: {Move.BURY, Move.RETRY, Move.ATTACH, Move.DISCARD},
-    Phase.DEAD: {Move.RETRY, Move.ATTACH, Move.DISCARD},
-    Phase.DISCARDED: set(),
-    Phase.FINISHED: set(),
+_ENDINGS = {Move.ANSWER: Phase.DONE, Move.BURY: Phase.DEAD, Move.CANCEL: Phase.CANCELLED}
+_REPAIRS = {Move.RETRY: Phase.WAITING, Move.ATTACH: Phase.ACCEPTED, Move.DISCARD: Phase.DISCARDED}
+
+NEXT: dict[Phase, dict[Move, Phase]] = {
+    # An agent with no side effects answers, or fails, without ever being marked as called.
+    Phase.WAITING: {
+        Move.START: Phase.CALLING,
+        Move.STEER: Phase.STEERED,
+        Move.MISS: Phase.WAITING,
+        Move.LOSE_TRACK: Phase.WAITING,
+        Move.RETRY: Phase.WAITING,
+        Move.DISCARD: Phase.DISCARDED,
+        **_ENDINGS,
+    },
+    Phase.CALLING: {Move.ACCEPT: Phase.ACCEPTED, Move.MISS: Phase.WAITING, Move.LOSE_TRACK: Phase.HELD, **_ENDINGS},
+    Phase.STEERED: {Move.MISS: Phase.WAITING, Move.LOSE_TRACK: Phase.HELD, **_ENDINGS},
+    Phase.ACCEPTED: {
+        Move.MISS: Phase.ACCEPTED,
+        Move.LOSE_TRACK: Phase.ACCEPTED,
+        Move.ATTACH: Phase.ACCEPTED,
+        Move.DISCARD: Phase.DISCARDED,
+        **_ENDINGS,
+    },
+    Phase.HELD: {Move.BURY: Phase.DEAD, **_REPAIRS},
+    Phase.DEAD: _REPAIRS,
+    Phase.DISCARDED: {},
+    Phase.DONE: {},
+    Phase.CANCELLED: {},
 }
+
+# How each phase is stored. Where no `invoke` is given, the job keeps the one that it ended with.
+_COLUMNS: dict[Phase, dict[str, Any]] = {
+    Phase.WAITING: {"status": Status.QUEUED, "invoke": Invoke.NEW, "joined": None},
+    Phase.CALLING: {"status": Status.QUEUED, "invoke": Invoke.CALLING},
+    Phase.STEERED: {"status": Status.QUEUED, "invoke": Invoke.STEERED},
+    Phase.ACCEPTED: {"status": Status.QUEUED, "invoke": Invoke.ACCEPTED, "joined": None},
+    Phase.HELD: {"status": Status.HELD, "invoke": Invoke.UNCERTAIN},
+    Phase.DEAD: {"status": Status.DEAD},
+    Phase.DISCARDED: {"status": Status.DISCARDED},
+    Phase.DONE: {"status": Status.DONE},
+    Phase.CANCELLED: {"status": Status.CANCELLED},
+}
+_UNDER_WAY = {Invoke.CALLING: Phase.CALLING, Invoke.STEERED: Phase.STEERED, Invoke.ACCEPTED: Phase.ACCEPTED}
 
 
 class IllegalMove(Exception):
@@ -50,67 +86,77 @@ class IllegalMove(Exception):
 
 
 def phase(job: Job) -> Phase:
-    if job.status is Status.QUEUED:
-        return {Invoke.CALLING: Phase.CALLING, Invoke.ACCEPTED: Phase.ACCEPTED}.get(job.invoke, Phase.WAITING)
-    ended = {Status.HELD: Phase.HELD, Status.DEAD: Phase.DEAD, Status.DISCARDED: Phase.DISCARDED}
-    return ended.get(job.status, Phase.FINISHED)
+    return _UNDER_WAY.get(job.invoke, Phase.WAITING) if job.status is Status.QUEUED else Phase[job.status.name]
 
 
 def _move(job: Job, move: Move, **changes: Any) -> Job:
-    if move not in LEGAL[phase(job)]:
+    if not (target := NEXT[phase(job)].get(move)):
         raise IllegalMove(f"{move.name} from {phase(job).name}")
-    return job._replace(next_retry_at=None)._replace(**changes)
+    return job._replace(**{"next_retry_at": None, **_COLUMNS[target], **changes})
 
 
 def start(job: Job) -> Job:
-    return _move(job, Move.START, invoke=Invoke.CALLING)
+    return _move(job, Move.START)
+
+
+def steer(job: Job, into: str) -> Job:
+    return _move(job, Move.STEER, joined=into)
+
+
+def miss(job: Job) -> Job:
+    """For words that came too late for the turn that they were to enter. That is no failure."""
+    return _move(job, Move.MISS)
 
 
 def accept(job: Job, task_id: str) -> Job:
-    return _move(job, Move.ACCEPT, invoke=Invoke.ACCEPTED, task_id=task_id, attempts=0, last_error=None)
+    return _move(job, Move.ACCEPT, task_id=task_id, attempts=0, last_error=None)
 
 
 def answer(job: Job, now: float) -> Job:
-    return _move(job, Move.ANSWER, status=Status.DONE, last_error=None, ended_at=now)
+    return _move(job, Move.ANSWER, last_error=None, ended_at=now)
 
 
 def cancel(job: Job, now: float) -> Job:
-    return _move(job, Move.CANCEL, status=Status.CANCELLED, ended_at=now)
+    return _move(job, Move.CANCEL, ended_at=now)
 
 
 def bury(job: Job, reason: Reason, now: float) -> Job:
-    return _move(job, Move.BURY, status=Status.DEAD, reason=reason, ended_at=now)
+    return _move(job, Move.BURY, reason=reason, ended_at=now)
 
 
 def discard(job: Job, now: float) -> Job:
     reason, ended_at = (job.reason, job.ended_at) if job.reason else (Reason.DISCARDED, now)
-    return _move(job, Move.DISCARD, status=Status.DISCARDED, reason=reason, ended_at=ended_at)
+    return _move(job, Move.DISCARD, reason=reason, ended_at=ended_at)
 
 
 def retry(job: Job, now: float) -> Job:
     """A task that the agent accepted is only read again."""
-    return _requeue(job, Move.RETRY, job.task_id, now)
+    return attach(job, job.task_id, now) if job.task_id else _requeue(job, Move.RETRY, now)
 
 
 def attach(job: Job, task_id: str, now: float) -> Job:
-    return _requeue(job, Move.ATTACH, task_id, now)
+    return _requeue(job._replace(task_id=task_id), Move.ATTACH, now)
 
 
-def _requeue(job: Job, move: Move, task_id: str | None, now: float) -> Job:
-    afresh = {"attempts": 0, "last_error": None, "reason": None, "ended_at": None, "queued_at": now}
-    invoke = Invoke.ACCEPTED if task_id else Invoke.NEW
-    return _move(job, move, status=Status.QUEUED, invoke=invoke, task_id=task_id, **afresh)
+def _requeue(job: Job, move: Move, now: float) -> Job:
+    return _move(job, move, attempts=0, last_error=None, reason=None, ended_at=None, queued_at=now)
 
 
-def fail(job: Job, outcome: Outcome, error: str, policy: Config, now: float) -> Job:
+def lose_track(job: Job, now: float) -> Job:
+    job = _move(job, Move.LOSE_TRACK)
+    return job._replace(ended_at=now) if job.status is Status.HELD else job
+
+
+def fail(job: Job, outcome: Outcome, error: str, policy: Config, now: float, retry_after: float = 0) -> Job:
     """What a failed attempt leads to: another one later, a dead letter, or a wait for a person."""
-    job = _move(job, Move.FAIL, attempts=job.attempts + 1, last_error=error)
+    job = _move(job, Move.MISS) if outcome in (Outcome.NOT_STARTED, Outcome.REJECTED) else lose_track(job, now)
+    job = job._replace(attempts=job.attempts + 1, last_error=error)
     if outcome is Outcome.REJECTED:
         return bury(job, Reason.REJECTED, now)._replace(invoke=Invoke.REJECTED, task_id=None)
-    if phase(job) is Phase.CALLING and outcome is not Outcome.NOT_STARTED:
-        return _move(job, Move.HOLD, status=Status.HELD, invoke=Invoke.UNCERTAIN, ended_at=now)
-    invoke = Invoke.ACCEPTED if job.task_id else Invoke.FAILED
-    job = _move(job, Move.FAIL, invoke=invoke, next_retry_at=now + backoff(job.attempts))
+    if job.status is Status.HELD:
+        return job
+    pause = max(backoff(job.attempts), min(retry_after, MAX_BACKOFF_SECONDS))
+    job = job._replace(invoke=Invoke.ACCEPTED if job.task_id else Invoke.FAILED, next_retry_at=now + pause)
     reason = exhausted(job, policy, now)
     return bury(job, reason, now) if reason else job
 
@@ -129,5 +175,5 @@ def backoff(failures: int) -> float:
 
 
 def wait_before(job: Job, now: float) -> float:
-    """Seconds until the next attempt. A clock that was set back cannot stretch them."""
-    return 0 if job.next_retry_at is None else max(0, min(job.next_retry_at - now, backoff(job.attempts)))
+    """Seconds until the next attempt. A clock that was set back cannot stretch them past the longest pause."""
+    return 0 if job.next_retry_at is None else max(0, min(job.next_retry_at - now, MAX_BACKOFF_SECONDS))

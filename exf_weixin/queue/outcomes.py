@@ -27,14 +27,17 @@ def answered(core: Core, job: Job, context: str, answer: Answer, extras: Sequenc
     store, settings = core.store, core.settings()
     store.jobs.save(lifecycle.answer(job, core.now()))
     store.meta.count_processed()
-    _remember(core, job, context, answer)
+    if not job.track:
+        _remember(core, job, context, answer)
 
     alias = settings.alias(job.agent_id)
     reply = Reply(job.contact, ReplyKind.ASIDE, agent_id=job.agent_id, label=settings.label(job.agent_id))
     if settings.config.show_thoughts and answer.thinking.strip():
         cut = "…" if len(answer.thinking) > _THOUGHT_CHARS else ""
         core.post(reply._replace(text=about_files.thoughts(cut + answer.thinking[-_THOUGHT_CHARS:].strip())))
-    if answer.text.strip():
+    if job.awaited:
+        store.jobs.keep_result(job.key, well_formed(answer.text))
+    elif answer.text.strip():
         core.post(reply._replace(kind=ReplyKind.ANSWER, text=answer.text))
     elif not extras:
         core.post(
@@ -64,7 +67,7 @@ def _remember(core: Core, job: Job, context: str, answer: Answer) -> None:
 def retry_or_set_aside(core: Core, job: Job, error: AgentError) -> None:
     """The daemon's way with a failure. The user hears of each kind of trouble once."""
     settings = core.settings()
-    job = lifecycle.fail(job, error.outcome, _for_status(job, error), settings.config, core.now())
+    job = lifecycle.fail(job, error.outcome, _for_status(job, error), settings.config, core.now(), error.retry_after)
     core.store.jobs.save(job)
     core.store.after_commit(
         lambda: log.warning("job %s: %s, now %s", job.key, error.cause.code, job.reason or job.status)

@@ -1,12 +1,12 @@
 """Keeps agents' processes warm between turns, and ends those that are idle, surplus or outdated."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from exf_weixin.agents.base import Session, Surroundings
+from exf_weixin.agents.base import Session, Surroundings, ToolServer
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.core.context import Core
 from exf_weixin.model import Chat, Lane, Role
@@ -36,6 +36,7 @@ class Sessions:
         self._closing: dict[int, asyncio.Task[None]] = {}
         self._tasks = Tasks()
         self._timer: asyncio.TimerHandle | None = None
+        self.tools: Callable[[Lane], ToolServer | None] = lambda lane: None  # asked once for each new session
 
     @asynccontextmanager
     async def use(self, lane: Lane, spec: AgentSpec, conversation_id: int) -> AsyncIterator[Session]:
@@ -46,10 +47,15 @@ class Sessions:
         finally:
             entry.users -= 1
             entry.idle_since = asyncio.get_running_loop().time()
-            if not entry.users and not entry.session.resident:
+            if not entry.users and (lane.track or not entry.session.resident):
                 self._retire(conversation_id)
             elif not entry.users:
                 asyncio.get_running_loop().call_soon(self.review)
+
+    def surroundings(self, lane: Lane) -> Surroundings:
+        settings = self._core.settings()
+        withheld = {name for spec in settings.config.agents.values() for name in spec.withheld}
+        return Surroundings(home=self._core.home, withheld=withheld, guest=settings.role(lane.contact) is Role.GUEST)
 
     def review(self, making_room: int = 0) -> None:
         """End the idle sessions that should not stay, and set one timer for the next that will expire."""
@@ -73,7 +79,7 @@ class Sessions:
         """End the idle sessions of agents that were removed or changed, and of conversations that were left."""
         settings = self._core.settings()
         for id, entry in list(self._entries.items()):
-            spec = settings.agents_for(entry.lane.contact).get(entry.lane.agent_id)
+            spec = settings.agent(entry.lane.contact, entry.lane.agent_id)
             current = self._core.store.conversations.current(entry.lane)
             if not entry.users and not (spec and self._still_fits(entry, spec) and current and current.id == id):
                 self._retire(id)
@@ -97,7 +103,7 @@ class Sessions:
         if closing := self._closing.get(id):
             # The old process may still hold the session that the new one is to resume.
             await asyncio.wait([closing])
-        session = await self._agents.open(spec, Surroundings(home=self._core.home))
+        session = await self._agents.open(spec, self.surroundings(lane)._replace(tools=self.tools(lane)))
         return self._entries.setdefault(id, _Entry(lane, spec, self._core.settings().role(lane.contact), session))
 
     def _still_fits(self, entry: _Entry, spec: AgentSpec) -> bool:

@@ -18,6 +18,7 @@ from exf_weixin.store.jobs import Jobs, SlowCommands
 from exf_weixin.store.meta import Meta
 from exf_weixin.store.outbox import Outbox
 from exf_weixin.store.pruning import Pruning
+from exf_weixin.store.reports import Reports
 from exf_weixin.store.timeline import Timeline
 
 StoreError = sqlite3.DatabaseError
@@ -50,6 +51,7 @@ class Store:
         self.outbox = Outbox(db)
         self.timeline = Timeline(db)
         self.delivery = Delivery(db)
+        self.reports = Reports(db)
         self.pruning = Pruning(db)
 
     @classmethod

@@ -4,12 +4,15 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from exf_weixin.model import Invoke, Job, Lane, Reason, SlowCommand, Status
+from exf_weixin.model import Invoke, Job, Lane, Origin, Reason, SlowCommand, Status
 from exf_weixin.store.table import Table, as_json
 
 _LIVE = "status IN ('queued', 'held')"
 _DEAD = "status IN ('dead', 'discarded')"
 _RETRIABLE = "status IN ('held', 'dead')"
+_LANE = "contact = ? AND agent_id = ? AND track = ?"
+# A message that was steered into a turn is retried or skipped with that turn's job, so lists leave it out.
+_ON_ITS_OWN = "NOT EXISTS (SELECT 1 FROM jobs AS turn WHERE turn.key = jobs.joined AND turn.status = jobs.status)"
 _COLUMNS = ", ".join(Job._fields)
 # For lists, which would otherwise read every message whole.
 _BRIEF = _COLUMNS.replace("text", "substr(text, 1, 200)").replace("quoted", "''")
@@ -23,6 +26,7 @@ _PROGRESS = (
     "next_retry_at",
     "reason",
     "ended_at",
+    "joined",
 )
 
 
@@ -33,6 +37,10 @@ def _job(row: Sequence[Any]) -> Job:
         status=Status(stored.status),
         invoke=Invoke(stored.invoke),
         reason=stored.reason and Reason(stored.reason),
+        origin=Origin(stored.origin),
+        named=tuple(json.loads(stored.named)),
+        later=bool(stored.later),
+        awaited=bool(stored.awaited),
     )
     return job
 
@@ -52,15 +60,38 @@ class Jobs(Table):
     def get(self, key: str) -> Job | None:
         return self._one("WHERE key = ?", key)
 
+    def exists(self, key: str) -> bool:
+        return bool(self._value("SELECT 1 FROM jobs WHERE key = ?", key))
+
     def head(self, lane: Lane) -> Job | None:
-        return self._one(f"WHERE contact = ? AND agent_id = ? AND {_LIVE} ORDER BY position LIMIT 1", *lane)
+        return self._one(f"WHERE {_LANE} AND {_LIVE} ORDER BY position LIMIT 1", *lane)
 
     def is_held(self, lane: Lane) -> bool:
-        sql = f"SELECT status FROM jobs WHERE contact = ? AND agent_id = ? AND {_LIVE} ORDER BY position LIMIT 1"
+        sql = f"SELECT status FROM jobs WHERE {_LANE} AND {_LIVE} ORDER BY position LIMIT 1"
         return bool(self._value(sql, *lane) == Status.HELD)
 
     def lanes(self) -> list[Lane]:
-        return [Lane(*row) for row in self._run(f"SELECT DISTINCT contact, agent_id FROM jobs WHERE {_LIVE}")]
+        return [Lane(*row) for row in self._run(f"SELECT DISTINCT contact, agent_id, track FROM jobs WHERE {_LIVE}")]
+
+    def joined_to(self, key: str) -> list[Job]:
+        """The messages that were steered into this job's turn."""
+        return self._all("WHERE joined = ? ORDER BY position", key)
+
+    def asked_by(self, key: str) -> list[Job]:
+        """The tasks that this job's turn gave to teammates."""
+        return self._all("WHERE asker = ? ORDER BY position", key)
+
+    def awaited(self, asker: str | None = None) -> list[str]:
+        return self._column("SELECT key FROM jobs WHERE awaited = 1 AND asker = coalesce(?, asker)", asker)
+
+    def keep_result(self, key: str, answer: str) -> None:
+        self._run("UPDATE jobs SET result = ? WHERE key = ?", answer, key)
+
+    def stop_awaiting(self, key: str) -> str | None:
+        """Returns the answer that was kept for its asker, if there is one."""
+        answer: str | None = self._value("SELECT result FROM jobs WHERE key = ?", key)
+        self._run("UPDATE jobs SET awaited = 0, result = NULL WHERE key = ?", key)
+        return answer
 
     def count_live(self, contact: str | None = None) -> int:
         if contact is None:
@@ -71,7 +102,8 @@ class Jobs(Table):
         return int(self._value(f"SELECT count(*) FROM jobs WHERE {_DEAD}"))
 
     def count_retriable(self, contact: str) -> int:
-        return int(self._value(f"SELECT count(*) FROM jobs WHERE contact = ? AND {_RETRIABLE}", contact))
+        sql = f"SELECT count(*) FROM jobs WHERE contact = ? AND {_RETRIABLE} AND {_ON_ITS_OWN}"
+        return int(self._value(sql, contact))
 
     # The lists hold only the start of each text.
 
@@ -87,11 +119,15 @@ class Jobs(Table):
 
     def retriable(self, contact: str, limit: int) -> list[Job]:
         """The latest `limit` held jobs and dead letters, oldest first."""
-        return self._brief(f"WHERE contact = ? AND {_RETRIABLE} ORDER BY position DESC LIMIT ?", contact, limit)[::-1]
+        condition = f"WHERE contact = ? AND {_RETRIABLE} AND {_ON_ITS_OWN} ORDER BY position DESC LIMIT ?"
+        return self._brief(condition, contact, limit)[::-1]
 
     def _one(self, condition: str, *values: object) -> Job | None:
         row = self._row(f"SELECT {_COLUMNS} FROM jobs {condition}", *values)
         return _job(row) if row else None
+
+    def _all(self, condition: str, *values: object) -> list[Job]:
+        return [_job(row) for row in self._run(f"SELECT {_COLUMNS} FROM jobs {condition}", *values)]
 
     def _brief(self, condition: str, *values: object) -> list[Job]:
         return [_job(row) for row in self._run(f"SELECT {_BRIEF} FROM jobs {condition}", *values)]
@@ -99,13 +135,17 @@ class Jobs(Table):
 
 class SlowCommands(Table):
     def add(self, lane: Lane, conversation_id: int, name: str, arguments: Sequence[str]) -> None:
-        self._run("INSERT INTO errands VALUES (NULL, ?, ?, ?, ?, ?)", *lane, conversation_id, name, as_json(arguments))
+        sql = "INSERT INTO errands VALUES (NULL, ?, ?, ?, ?, ?)"
+        self._run(sql, lane.contact, lane.agent_id, conversation_id, name, as_json(arguments))
 
     def lanes(self) -> list[Lane]:
         return [Lane(*row) for row in self._run("SELECT DISTINCT contact, agent_id FROM errands")]
 
     def first(self, lane: Lane) -> SlowCommand | None:
-        row = self._row("SELECT * FROM errands WHERE contact = ? AND agent_id = ? ORDER BY id LIMIT 1", *lane)
+        """Commands are about the chat, so a lane with a track has none."""
+        row = self._row(
+            "SELECT * FROM errands WHERE contact = ? AND agent_id = ? AND ? = '' ORDER BY id LIMIT 1", *lane
+        )
         return SlowCommand(row[0], lane, row[3], row[4], tuple(json.loads(row[5]))) if row else None
 
     def remove(self, id: int) -> None:

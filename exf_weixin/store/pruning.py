@@ -12,6 +12,10 @@ class Pruning(Table):
             AND NOT EXISTS (SELECT 1 FROM pieces WHERE reply_id = replies.id AND bubble_id IS NULL)
             ORDER BY ended_at LIMIT {_BATCH}"""
         self._run(f"DELETE FROM pieces WHERE reply_id IN ({old_replies})", before)
+        self._run(
+            """DELETE FROM conversations WHERE track != ''
+               AND id NOT IN (SELECT conversation_id FROM jobs WHERE track != '' AND conversation_id NOT NULL)"""
+        )
         batches = (
             f"DELETE FROM replies WHERE id IN ({old_replies})",
             f"DELETE FROM bubbles WHERE id IN (SELECT id FROM bubbles WHERE sent_at < ?1 LIMIT {_BATCH})",
@@ -25,12 +29,13 @@ class Pruning(Table):
         return max(self._run(sql, before).rowcount for sql in batches) == _BATCH
 
     def files_in_use(self) -> set[str]:
-        """The files in the outbox folder that are still to be sent, or that a dead letter keeps."""
+        """The files in the outbox folder that are still to be sent, or that a dead letter or a report keeps."""
         return set(
             self._column(
                 """SELECT file FROM replies WHERE ended_at IS NULL
                    UNION SELECT file FROM pieces WHERE bubble_id IS NULL
                    UNION SELECT file FROM pieces WHERE bubble_id IN (SELECT id FROM bubbles WHERE sent_at IS NULL)
-                   UNION SELECT file FROM jobs WHERE status IN ('dead', 'discarded')"""
+                   UNION SELECT file FROM jobs WHERE status IN ('dead', 'discarded')
+                   UNION SELECT value FROM reports, json_each(report, '$.tool_pictures')"""
             )
         )

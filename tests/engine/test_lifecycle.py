@@ -12,6 +12,7 @@ NEW = Job("key", "contact", "agent", "the words", queued_at=0)
 POLICY = Config(pending_max_attempts=3, pending_max_age_hours=1)
 BY_THE_DAEMON = {
     "start": lifecycle.start,
+    "steer": lambda job: lifecycle.steer(job, "other"),
     "accept": lambda job: lifecycle.accept(job, "task"),
     "answer": lambda job: lifecycle.answer(job, 0),
     **{outcome: lambda job, outcome=outcome: lifecycle.fail(job, outcome, "why", POLICY, 0) for outcome in Outcome},
@@ -54,13 +55,13 @@ def test_a_prompt_that_may_have_run_is_never_started_again_without_a_person():
     may_have_run = [
         after
         for job in EVERY_STATE
-        if phase(job) is Phase.CALLING
+        if phase(job) in (Phase.CALLING, Phase.STEERED)
         for name, after in steps(job, BY_THE_DAEMON)
         if name is not Outcome.NOT_STARTED
     ]
     assert may_have_run
     for job in may_have_run:
-        assert Phase.CALLING not in map(phase, reachable(job, BY_THE_DAEMON))
+        assert not {Phase.CALLING, Phase.STEERED} & set(map(phase, reachable(job, BY_THE_DAEMON)))
 
 
 def test_only_a_person_moves_a_held_job_or_a_dead_letter():
@@ -71,7 +72,14 @@ def test_only_a_person_moves_a_held_job_or_a_dead_letter():
 
 def test_discarded_and_finished_jobs_are_final():
     for job in EVERY_STATE:
-        assert bool(dict(steps(job, BY_THE_DAEMON | BY_A_PERSON))) != (phase(job) in (Phase.DISCARDED, Phase.FINISHED))
+        is_final = phase(job) in (Phase.DISCARDED, Phase.DONE, Phase.CANCELLED)
+        assert bool(dict(steps(job, BY_THE_DAEMON | BY_A_PERSON))) != is_final
+
+
+def test_every_move_ends_in_the_phase_that_the_table_names():
+    for job in EVERY_STATE:
+        for move, target in lifecycle.NEXT[phase(job)].items():
+            assert phase(lifecycle._move(job, move)) is target
 
 
 def test_a_task_that_was_accepted_is_only_ever_read_again():
@@ -109,4 +117,5 @@ def test_the_policy_ends_failures_but_never_a_hold_or_a_wait():
 def test_backoff_doubles_up_to_a_minute_whatever_the_clock_does():
     assert [lifecycle.backoff(n) for n in (1, 2, 3, 6, 7, 10**6)] == [1, 2, 4, 32, 60, 60]
     job = NEW._replace(attempts=3, next_retry_at=1004)
-    assert [lifecycle.wait_before(job, now) for now in (1001, 2000, 0)] == [3, 0, 4]
+    assert [lifecycle.wait_before(job, now) for now in (1001, 2000, 0)] == [3, 0, 60]
+    assert lifecycle.fail(NEW, Outcome.NOT_STARTED, "why", POLICY, 0, retry_after=20).next_retry_at == 20

@@ -11,9 +11,9 @@ from exf_weixin.channels.weixin.messages import text_item
 from exf_weixin.channels.weixin.shaping import shape
 from exf_weixin.core import outgoing
 from exf_weixin.core.context import Core
-from exf_weixin.model import Bubble, Incoming, Job, Json, Piece, Reason, Reply, ReplyKind
+from exf_weixin.model import Bubble, Incoming, Json, Piece, Reply, ReplyKind
 from exf_weixin.phrases import about_delivery, about_files
-from exf_weixin.queue import lifecycle
+from exf_weixin.queue import entrance
 from exf_weixin.store import is_storage_fault
 from exf_weixin.tasks import log_fault
 
@@ -110,8 +110,7 @@ class Bubbles:
             store.after_commit(lambda: self._ended([reply.id]))
             return
         store.outbox.end(reply.id, now, sent=False)
-        job = Job(key, reply.contact, reply.agent_id, reply.text, now, file=reply.file, last_error=why)
-        store.jobs.add(lifecycle.bury(job, Reason.UNDELIVERABLE, now))
+        entrance.keep_undeliverable(self._core, key, reply, why)
         store.after_commit(lambda: log.warning("job %s: dead letter undeliverable", key))
 
     def _cut(self, reply: Reply) -> None:

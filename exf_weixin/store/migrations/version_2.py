@@ -16,4 +16,35 @@ CREATE TABLE timeline (
 CREATE INDEX timeline_of_contact ON timeline (contact);
 """
 
-STATEMENTS = _QUESTIONS
+_TURNS = """
+ALTER TABLE jobs ADD COLUMN origin TEXT NOT NULL DEFAULT 'message';
+ALTER TABLE jobs ADD COLUMN track TEXT NOT NULL DEFAULT '';
+ALTER TABLE jobs ADD COLUMN named TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE jobs ADD COLUMN later INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jobs ADD COLUMN written_at REAL;
+ALTER TABLE jobs ADD COLUMN joined TEXT;
+ALTER TABLE jobs ADD COLUMN asker TEXT;
+ALTER TABLE jobs ADD COLUMN awaited INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jobs ADD COLUMN result TEXT;
+UPDATE jobs SET origin = 'injection' WHERE key LIKE 'inject-%';
+UPDATE jobs SET origin = 'reply' WHERE reason = 'undeliverable';
+DROP INDEX jobs_live;
+CREATE INDEX jobs_live ON jobs (contact, agent_id, track) WHERE status IN ('queued', 'held');
+DROP INDEX jobs_one_call_a_lane;
+CREATE UNIQUE INDEX jobs_one_call_a_lane ON jobs (contact, agent_id, track)
+    WHERE status = 'queued' AND invoke = 'calling';
+CREATE INDEX jobs_joined ON jobs (joined) WHERE joined IS NOT NULL;
+CREATE INDEX jobs_of_asker ON jobs (asker) WHERE asker IS NOT NULL;
+CREATE INDEX jobs_awaited ON jobs (asker) WHERE awaited = 1;
+
+ALTER TABLE conversations ADD COLUMN track TEXT NOT NULL DEFAULT '';
+DROP INDEX conversations_of_lane;
+CREATE INDEX conversations_of_lane ON conversations (contact, agent_id, track);
+
+-- The job of the words that a file came right after.
+ALTER TABLE attachments ADD COLUMN follows TEXT;
+
+CREATE TABLE reports (contact TEXT, agent_id TEXT, report TEXT NOT NULL, PRIMARY KEY (contact, agent_id));
+"""
+
+STATEMENTS = _QUESTIONS + _TURNS

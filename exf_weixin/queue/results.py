@@ -1,0 +1,47 @@
+"""Hands a teammate's answer to the turn that asked for it. If that turn is gone, the answer goes to the phone."""
+
+import asyncio
+
+from exf_weixin.core.context import Core
+from exf_weixin.model import Job, Reply, ReplyKind, Status
+from exf_weixin.tasks import Tasks
+
+
+class Results:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._changed: set[asyncio.Event] = set()
+        self._tasks = Tasks()
+
+    async def of(self, key: str) -> tuple[Job, str | None]:
+        """Wait until a job that was submitted with an `asker` has ended or is held. With its answer, if it has one."""
+        jobs, changed = self._core.store.jobs, asyncio.Event()
+        self._changed.add(changed)
+        try:
+            while (job := jobs.get(key)) and job.status is Status.QUEUED:
+                await changed.wait()
+                changed.clear()
+            assert job
+            return job, await self._core.commit(lambda: jobs.stop_awaiting(key))
+        except asyncio.CancelledError:
+            self._tasks.spawn(self._core.commit(lambda: self._send_to_phone(key)))
+            raise
+        finally:
+            self._changed.discard(changed)
+
+    def look_again(self) -> None:
+        for changed in self._changed:
+            changed.set()
+
+    def give_up(self, asker: str | None = None) -> None:
+        """Inside a transaction: the turn of this job, or of every job, waits no more."""
+        for key in self._core.store.jobs.awaited(asker):
+            self._send_to_phone(key)
+
+    async def close(self) -> None:
+        await self._tasks.cancel()
+
+    def _send_to_phone(self, key: str) -> None:
+        core = self._core
+        if (answer := core.store.jobs.stop_awaiting(key)) and (job := core.store.jobs.get(key)):
+            core.post(Reply(job.contact, ReplyKind.ANSWER, answer, job.agent_id, core.settings().label(job.agent_id)))
