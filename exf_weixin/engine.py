@@ -1,7 +1,7 @@
 """The engine's parts, put together."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from exf_weixin.chat.intake import Intake
@@ -9,12 +9,15 @@ from exf_weixin.chat.services import Services
 from exf_weixin.chat.slow_commands import SlowCommands
 from exf_weixin.core.context import Core
 from exf_weixin.errors import AgentError
+from exf_weixin.gate.server import Gate
 from exf_weixin.model import Incoming
-from exf_weixin.questions.approvals import Approvals
+from exf_weixin.questions.asking import Questions
 from exf_weixin.queue import outcomes
 from exf_weixin.queue.lanes import Lanes
 from exf_weixin.queue.sessions import AgentSource, Sessions
 from exf_weixin.store import StoreError
+from exf_weixin.team.server import ToolsServer
+from exf_weixin.team.tools import Tools
 
 STALL_SECONDS = 30
 
@@ -24,11 +27,16 @@ class Engine:
         self, core: Core, agents: AgentSource, on_failure: outcomes.OnFailure = outcomes.retry_or_set_aside
     ) -> None:
         self.core = core
-        self._sessions = Sessions(core, agents)
-        self._approvals = Approvals(core)
-        self.lanes = Lanes(core, self._sessions, self._approvals, on_failure)
-        self._slow_commands = SlowCommands(core, self._sessions, agents, done=self.lanes.wake)
-        self._intake = Intake(core, Services(self.lanes, self._sessions, self._approvals, self._slow_commands))
+        self.questions = Questions(core)
+        self.sessions = Sessions(core, agents, self.questions)
+        self.lanes = Lanes(core, self.sessions, self.questions, on_failure)
+        self._slow_commands = SlowCommands(core, self.sessions, done=self.lanes.wake)
+        self._intake = Intake(core, Services(self.lanes, self.sessions, self.questions, self._slow_commands))
+        self.tools = Tools(core, self.lanes.results)
+        core.replies_ended = self.questions.replies_ended
+
+    def offer_tools(self, gate: Gate) -> None:
+        self.sessions.tools = ToolsServer(gate, self.lanes, self.tools).for_session
 
     async def start(self) -> None:
         """Recovery is the normal way to start: whatever the store holds is taken up."""
@@ -36,24 +44,17 @@ class Engine:
         for lane in self.core.store.slow_commands.lanes():
             self._slow_commands.workers.wake(lane)
         for contact in self.core.store.attachments.unannounced():
-            self._intake.announcers.wake(contact)
+            self._intake.attachments.workers.wake(contact)
         self.refresh()
 
     def receive(self, messages: Sequence[Incoming]) -> list[str]:
         """Call inside a transaction. Returns the codes of any refusals."""
         return self._intake.receive(messages)
 
-    def replies_ended(self, reply_ids: Iterable[int]) -> None:
-        """These have been shown, or never will be."""
-        self._approvals.replies_ended(reply_ids)
-
     def refresh(self) -> None:
         """Look again, after the settings or the store were changed from outside."""
         self.lanes.wake_all()
-        self._sessions.drop_outdated()
-
-    def stop_asking(self) -> None:
-        self._approvals.stop_asking()
+        self.sessions.drop_outdated()
 
     async def settle(self) -> AgentError | None:
         """Wait until nothing is left to do but later retries, or return why that would be for ever."""
@@ -66,13 +67,13 @@ class Engine:
 
     async def close(self, grace: float = 0) -> None:
         await self.lanes.wind_down(grace)
-        workers = (self.lanes, self._slow_commands.workers, self._intake.announcers)
+        workers = (self.lanes, self._slow_commands.workers, self._intake.attachments.workers)
         # Together: a turn that ignores its cancellation ends with its process.
-        await asyncio.gather(*(worker.close() for worker in workers), self._sessions.close())
-        await asyncio.gather(self._sessions.close(), self._approvals.close())
+        await asyncio.gather(*(worker.close() for worker in workers), self.sessions.close())
+        await asyncio.gather(self.sessions.close(), self.questions.close())
         with suppress(StoreError), self.core.store.transaction():  # or else the next start does it
             self._close_what_was_interrupted()
 
     def _close_what_was_interrupted(self) -> None:
-        self._approvals.deny_leftovers()
+        self.questions.end_leftovers()
         self.lanes.hold_interrupted()

@@ -44,7 +44,9 @@ class Cause(StrEnum):
     LINE_TOO_LONG = "the agent wrote a line of more than 64 MiB"
     TURN_FAILED = "the turn ended in an error"
     WRITER_BUSY = "the chat is open in another Codex window; close it there"
-    CHAT_MISSING = "the Codex chat no longer exists; choose another"
+    OPEN_ELSEWHERE = "the session is open in a terminal that cannot be reached; close it there, or run `desk install`"
+    STOPPED_AT_DESK = "the session was stopped in its terminal, and takes no text until someone acts there"
+    CHAT_MISSING = "the chosen session no longer exists; choose another"
     MODEL_UNREACHABLE = "the agent cannot reach its model and keeps trying"
     FILE_UNSUPPORTED = "the agent cannot read this attachment"
     INTERRUPTED = "the daemon ended during the turn"
@@ -64,3 +66,22 @@ class AgentError(Exception):
         self.cause = cause
         self.detail = detail
         self.retry_after = retry_after  # the seconds for which its server asked to be left alone
+
+
+class Mistake(StrEnum):
+    """Why a schedule cannot be made. `about_schedules.MISTAKES` has the phone's wording."""
+
+    BAD_TIME = "That is not a time. Write it as 2027-03-01T09:00, or as 09:00 for today"
+    BAD_CRON = "That is not a cron expression. It has five fields, such as '0 9 * * 1-5'"
+    AMBIGUOUS = "That time can be read two ways. Write it with a 24-hour clock, such as 21:00"
+    CLOCKS_CHANGE = "The clocks change then, so that time comes twice or never. Add its offset, or choose another"
+    PAST = "That time has passed. Give a later one, with its date"
+    NEVER = "That schedule would never run. Check its day and month"
+    TOO_OFTEN = "The times of a schedule must be at least a minute apart"
+    TOO_MANY = "The limit of 100 schedules is reached. Remove one first"
+
+
+class ScheduleError(UserError):
+    def __init__(self, mistake: Mistake) -> None:
+        super().__init__("too_many" if mistake is Mistake.TOO_MANY else "bad_time", f"{mistake}.")
+        self.mistake = mistake

@@ -29,7 +29,9 @@ _IMAGE_SIGNATURES = {
 
 def user_path(typed: str | Path) -> Path:
     """With ~ expanded. Unlike Path.expanduser, this leaves a name such as ~$report.docx as it is."""
-    return Path(os.path.expanduser(typed))  # noqa: PTH111
+    path = Path(os.path.expanduser(typed))  # noqa: PTH111
+    # To Windows, `C:` is wherever this process last was on that drive. To a person, it is the drive.
+    return Path(path.drive + os.sep, *path.parts[1:]) if path.drive and not path.root else path
 
 
 def private_opener(path: str, flags: int) -> int:
@@ -77,6 +79,22 @@ def make_folder(path: Path) -> None:
             make_folder(path.parent)
         path.mkdir(mode=0o700, exist_ok=True)
         _sync_folder(path.parent)
+
+
+def restrict_to_user(folder: Path) -> None:
+    """On Windows a mode does nothing, and a folder outside the user's profile is open to every other user."""
+    if sys.platform == "win32" and (icacls := find_program("icacls")):
+        import subprocess
+
+        user = "\\".join(filter(None, (os.environ.get("USERDOMAIN"), os.environ.get("USERNAME"))))
+        grants = (word for who in (user, "*S-1-5-18") for word in ("/grant:r", f"{who}:(OI)(CI)F"))  # and the system
+        with suppress(OSError):
+            subprocess.run(
+                [icacls, folder, *grants, "/inheritance:r"],
+                capture_output=True,
+                check=False,
+                creationflags=subprocess.CREATE_NO_WINDOW,
+            )
 
 
 def _sync_folder(path: Path) -> None:
@@ -139,6 +157,20 @@ def _json_fault(error: json.JSONDecodeError) -> str:
     return f"{error.msg.removesuffix(' at')} at {place}"
 
 
+def find_program(name: str, search: str | None = None) -> str | None:
+    """A program's full path. Not `shutil.which`, which on Windows prefers a file in the current folder."""
+    suffixes = [""]
+    if sys.platform == "win32":
+        runnable = (os.environ.get("PATHEXT") or ".COM;.EXE;.BAT;.CMD").lower().split(";")
+        suffixes = [""] if Path(name).suffix.lower() in runnable else runnable  # npm puts a shell script beside each
+    folders = (os.environ.get("PATH", os.defpath) if search is None else search).split(os.pathsep)
+    places = [Path(name)] if Path(name).name != name else [Path(folder.strip('"'), name) for folder in folders]
+    for path in (f"{place}{suffix}" for place in places if place.is_absolute() for suffix in suffixes if place.name):
+        if os.path.isfile(path) and os.access(path, os.X_OK):  # noqa: PTH113 - never raises
+            return path
+    return None
+
+
 def stamp(path: Path) -> tuple[int, int, int] | None:
     """Differs after any edit of `path`."""
     try:
@@ -170,6 +202,16 @@ def safe_name(name: str) -> str:
 
 def image_type(path: Path) -> str | None:
     """The MIME type, if this is a picture of a kind that phones and models show."""
-    with path.open("rb") as file:
-        head = file.read(12)
+    try:
+        with path.open("rb") as file:
+            head = file.read(12)
+    except OSError:
+        return None
     return next((kind for signature, kind in _IMAGE_SIGNATURES.items() if re.match(signature, head)), None)
+
+
+def md5_of(path: Path) -> str:
+    import hashlib
+
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()

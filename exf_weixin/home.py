@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from exf_weixin.errors import UserError
-from exf_weixin.files import make_folder, user_path
+from exf_weixin.files import make_folder, restrict_to_user, user_path
 
 DEFAULT_ROOT = "~/.exflower/connectors/weixin"
 
@@ -22,6 +23,8 @@ class Home:
         self.log = root / "daemon.log"
         self.outbox = root / "outbox"
         self.desk = root / "desk"
+        self.tickets = root / "tickets"
+        self.documents = root / "documents"
         self.login = root / "login.json"
         self.qr_png = root / "login-qr.png"
         self.qr_text = root / "login-qr.txt"
@@ -36,17 +39,26 @@ class Home:
 
     @classmethod
     def locate(cls, instance: str | None = None, config: str | None = None) -> "Home":
-        root = user_path(os.environ.get("EXF_WEIXIN_HOME") or DEFAULT_ROOT).absolute()
+        return cls(cls.root_for(os.environ, instance).absolute(), user_path(config).absolute() if config else None)
+
+    @staticmethod
+    def root_for(environment: Mapping[str, str], instance: str | None) -> Path:
+        """The home of a process with these variables, which need not be this one."""
+        given = environment.get("EXF_WEIXIN_HOME") or DEFAULT_ROOT
+        user = environment.get("USERPROFILE" if os.name == "nt" else "HOME")
+        root = Path(user, given[2:]) if user and given[:2] in ("~/", "~\\") else user_path(given)
         if instance is not None:
             if not re.fullmatch(r"\w[\w.-]{0,63}", instance) or instance.endswith("."):
                 raise UserError(
                     "bad_instance", f"{instance!r} cannot name an instance. Use up to 64 letters, digits, - and _."
                 )
             root = root / "instances" / instance
-        return cls(root, user_path(config).absolute() if config else None)
+        return root
 
     def create(self) -> None:
-        make_folder(self.root)
+        if not self.root.is_dir():
+            make_folder(self.root)
+            restrict_to_user(self.root)
         if self.root.stat().st_mode & 0o077:
             self.root.chmod(0o700)
 

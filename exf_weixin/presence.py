@@ -2,6 +2,8 @@
 
 import json
 import sys
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,18 +41,32 @@ def read_record(home: Home) -> Json:
 
 
 def as_daemon_sees(home: Home) -> Home:
-    """With the config file that a running daemon was given, unless another is named."""
+    """With the config file that the daemon runs with, or last ran with, unless another is named."""
     config = None if home.has_own_config else read_record(home).get("config")
-    return Home(home.root, Path(config)) if config and daemon_runs(home) else home
+    return Home(home.root, Path(config)) if config else home
 
 
 def wake(home: Home) -> None:
-    """Tell a running daemon to look at its files. The datagram is empty: it carries no authority."""
+    """Tell a running daemon to look at its files."""
+    if daemon_runs(home) and (port := read_record(home).get("port")):
+        ring(port)
+
+
+def ring(port: int) -> None:
+    """The datagram carries no authority. It is not empty, because asyncio drops those on Windows."""
     import socket
 
-    if daemon_runs(home) and (port := read_record(home).get("port")):
-        with suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as bell:
-            bell.sendto(b"", ("127.0.0.1", port))
+    with suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as bell:
+        bell.sendto(b"\0", ("127.0.0.1", port))
+
+
+def wait_until(condition: Callable[[], object], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True
 
 
 def login_stamp(home: Home) -> list[int]:

@@ -13,12 +13,14 @@ Key = TypeVar("Key", bound=Hashable)
 
 log = logging.getLogger(__name__)
 
-_RESTART_SECONDS = 5
+_RESTART_SECONDS, _LONGEST_RESTART_SECONDS = 5, 600
 
 
 def log_fault(where: str, error: BaseException) -> None:
     """The kind and the place, but not the exception's text, which may quote a message."""
-    log.error("fault in %s: %s\n%s", where, type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    kind = getattr(error, "sqlite_errorname", type(error).__name__)
+    place = "".join(traceback.format_tb(error.__traceback__))
+    log.error("fault in %s: %s\n%s", where, kind, place, extra={"fault": error})
 
 
 async def wait_for_event(event: asyncio.Event, seconds: float | None) -> None:
@@ -100,6 +102,7 @@ class Workers(Generic[Key]):
         await self.tasks.cancel()
 
     async def _run(self, key: Key, woken: asyncio.Event) -> None:
+        pause = _RESTART_SECONDS
         try:
             while woken.is_set():
                 woken.clear()
@@ -107,7 +110,8 @@ class Workers(Generic[Key]):
                     await self._work(key, woken)
                 except Exception as error:
                     log_fault("a worker", error)
-                    await asyncio.sleep(_RESTART_SECONDS)
+                    await asyncio.sleep(pause)
+                    pause = min(2 * pause, _LONGEST_RESTART_SECONDS)
                     woken.set()
         finally:
             del self._woken[key]

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from exf_weixin.errors import UserError
 from exf_weixin.model import MAX_TEXT_BYTES
 
+NUMERALS = "零一二三四五六七八九十百两"
 _ECHO_CHARS = 8
 # What a terminal obeys, and the marks that make it show a line in another order.
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -16,6 +17,19 @@ CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def fold(text: str) -> str:
     """The form in which names are compared: neither letter case nor full-width forms matter."""
     return unicodedata.normalize("NFKC", text).casefold()
+
+
+def spoken_number(written: str) -> int:
+    """In digits, or as voice input writes it: 七, 十二, 一百零五."""
+    if written.isdecimal():
+        return int(written)
+    total = digits = 0
+    for char in written.replace("两", "二"):
+        if char in "十百":
+            total, digits = total + (digits or 1) * (10 if char == "十" else 100), 0
+        else:
+            digits = digits * 10 + NUMERALS.index(char)
+    return total + digits
 
 
 def well_formed(text: str) -> str:
@@ -68,9 +82,14 @@ def checked_text(text: str) -> str:
     return well_formed(text)
 
 
-def decode(data: bytes) -> str:
-    """UTF-8, or the UTF-16 that Notepad and PowerShell write."""
-    return data.decode(json.detect_encoding(data))
+def decode(data: bytes) -> str | None:
+    """The text of a file as people save it: UTF-8, UTF-16 or GB18030. None if it is no text."""
+    from charset_normalizer import from_bytes
+
+    # Left open, the library misreads short texts as other encodings; and by default it takes odd text for binary.
+    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=1, preemptive_behaviour=False)
+    text = min(found, key=lambda match: match.encoding != "utf_8", default=None)
+    return None if text is None or "\0" in str(text) else str(text)
 
 
 def iso_time(seconds: float | None) -> str | None:

@@ -8,12 +8,13 @@ ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 VENV = os.path.join(ROOT, ".venv")
 PYTHON = os.path.join(VENV, *(("Scripts", "python.exe") if os.name == "nt" else ("bin", "python")))
 RUNTIME = "requirements.lock"
+_NEWER_PYTHON = "Install one from python.org (on a Mac, `brew install python` does too), and run this with it."
 DEVELOPMENT = "tests/requirements.lock"
 
 
 def run(module, *arguments, lock=RUNTIME):
     if sys.version_info < (3, 11):  # noqa: UP036 - this is the file that tells older ones
-        _fail("exf-weixin needs Python 3.11 or later; this is " + sys.version.split()[0] + ".")
+        _fail("exf-weixin needs Python 3.11 or later; this is " + sys.version.split()[0] + ". " + _NEWER_PYTHON)
     if not _is_installed(lock):
         _install(lock)
     command = [PYTHON, "-P", "-m", module, *arguments, *sys.argv[1:]]

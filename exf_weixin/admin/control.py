@@ -3,9 +3,10 @@
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import psutil
 from filelock import FileLock, Timeout
@@ -15,13 +16,13 @@ from exf_weixin.agents.reaper import MARK, is_alive
 from exf_weixin.config import load_config
 from exf_weixin.credentials import require_credentials
 from exf_weixin.daemon.agent_processes import end_agents, process_mark
+from exf_weixin.daemon.strays import STOP_SECONDS, dismiss_daemons
 from exf_weixin.errors import UserError
 from exf_weixin.home import Home
 from exf_weixin.model import Json
-from exf_weixin.presence import as_daemon_sees, daemon_runs, read_record, wake
+from exf_weixin.presence import as_daemon_sees, daemon_runs, read_record, wait_until, wake
 
 _START_SECONDS = 30
-_STOP_SECONDS = 7
 
 
 def refuse_from_own_agent(home: Home, otherwise: str = "") -> None:
@@ -45,9 +46,13 @@ def check_startable(home: Home) -> None:
 
         refuse_if_running(home)
     require_credentials(home)
-    if home.has_own_config and not home.config.exists():
+    if home.config != Home(home.root).config and not home.config.exists():
         # With no agents, every waiting message would become a dead letter.
-        raise UserError("bad_config", f"{home.config} does not exist. Check the path after --config.")
+        raise UserError(
+            "bad_config",
+            f"{home.config} does not exist. Restore it, or name the right "
+            f"file with --config ({Home(home.root).config} is the usual one).",
+        )
     load_config(home)
     open_store(home).close()
 
@@ -60,45 +65,51 @@ def daemon_arguments(home: Home) -> list[str]:
 def start(home: Home, flags: Sequence[str] = ()) -> Json:
     if not daemon_runs(home):
         check_startable(home)
-    if daemon_runs(home) and _until(lambda: _ready(home) or not daemon_runs(home), _START_SECONDS) and _ready(home):
+    if daemon_runs(home) and wait_until(lambda: _ready(home) or not daemon_runs(home), _START_SECONDS) and _ready(home):
         return {"status": "already_running", "pid": read_record(home)["pid"]}
     # Without the mark: an agent may run this command, and the daemon must outlive that agent.
     environment = {name: value for name, value in os.environ.items() if name != MARK}
-    child = subprocess.Popen(
-        [sys.executable, "-P", "-m", "exf_weixin", *daemon_arguments(home), *flags],
-        cwd=home.root,
-        env=environment | {"EXF_WEIXIN_HOME": str(home.root)},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-    )
-    _until(lambda: child.poll() is not None or (_ready(home) and _is_or_started(child.pid, home)), _START_SECONDS)
+    command = [sys.executable, "-P", "-m", "exf_weixin", *daemon_arguments(home), *flags]
+    child = _detached(command, home, environment | {"EXF_WEIXIN_HOME": str(home.root)})
+    wait_until(lambda: child.poll() is not None or (_ready(home) and _is_or_started(child.pid, home)), _START_SECONDS)
     if not _ready(home):
-        raise UserError(
-            "start_failed", f"The daemon did not become ready. See {home.log}, or run `exf-weixin daemon run`."
-        )
+        why = read_record(home).get("endedBy", {}).get("message") or f"See {home.log}, or run `exf-weixin daemon run`."
+        raise UserError("start_failed", f"The daemon did not become ready. {why}")
     return {"status": "started" if child.poll() is None else "already_running", "pid": read_record(home)["pid"]}
 
 
+def _detached(command: Sequence[str], home: Home, environment: Mapping[str, str]) -> subprocess.Popen[Any]:
+    quiet = subprocess.DEVNULL
+    launch = partial(subprocess.Popen, command, cwd=home.root, env=environment, stdin=quiet, stdout=quiet, stderr=quiet)
+    if sys.platform != "win32":
+        return launch(start_new_session=True)
+    flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    try:  # terminals and agents end their job object, and all in it, when they close
+        return launch(creationflags=flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+    except PermissionError:  # that job lets nobody out
+        return launch(creationflags=flags)
+
+
 def becomes_ready(home: Home, seconds: float) -> bool:
-    return _until(lambda: _ready(home), seconds)
+    return wait_until(lambda: _ready(home), seconds)
 
 
-def stop(home: Home) -> None:
-    if not home.daemon_lock.exists() and not home.daemon_record.exists():
-        return
-    if daemon_runs(home):
-        _until(lambda: _ready(home) or not daemon_runs(home), 1)
+def stop(home: Home) -> bool:
+    """Whether a daemon ran."""
+    if ran := daemon_runs(home):
+        wait_until(lambda: _ready(home) or not daemon_runs(home), 1)
         with suppress(psutil.Error):
             _stop_process(home, psutil.Process(read_record(home).get("pid", 0)))
+    ran = bool(dismiss_daemons(home)) or ran
+    if not home.daemon_lock.exists():
+        return ran
     try:
         with FileLock(home.daemon_lock, timeout=1, mode=0o600):
             home.stop_request.unlink(missing_ok=True)
             end_agents(home)
     except Timeout:
         raise UserError("stop_failed", "A daemon still runs in this home. Run `exf-weixin stop` again.") from None
+    return ran
 
 
 def _stop_process(home: Home, process: psutil.Process) -> None:
@@ -106,9 +117,9 @@ def _stop_process(home: Home, process: psutil.Process) -> None:
     with suppress(OSError):
         home.stop_request.touch(0o600)
     wake(home)
-    if not _until(lambda: not is_alive(process), _STOP_SECONDS) and _holds_the_lock(home, process):
+    if not wait_until(lambda: not is_alive(process), STOP_SECONDS) and _holds_the_lock(home, process):
         process.kill()
-        _until(lambda: not is_alive(process), 1)
+        wait_until(lambda: not is_alive(process), 1)
 
 
 def _holds_the_lock(home: Home, process: psutil.Process) -> bool:
@@ -125,12 +136,3 @@ def _is_or_started(pid: int, home: Home) -> bool:
         daemon = psutil.Process(read_record(home).get("pid", 0))
         return pid in (daemon.pid, daemon.ppid())
     return False
-
-
-def _until(condition: Callable[[], object], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.02)
-    return True

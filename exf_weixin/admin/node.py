@@ -132,7 +132,7 @@ class _Import:
         _, lane_contact, lane_agent = (record.get("lane") or "::").split(":", 2)
         contact, text = (received.message.contact, received.message.text) if received else (lane_contact, "")
         agent_id = _text(record.get("agentId")) or ("" if lane_agent == "local" else lane_agent)
-        if isinstance(mention := address(text, names_in(self._config)), Address) and mention.agent_ids:
+        if isinstance(mention := address(text, names_in(self._config.agents)), Address) and mention.agent_ids:
             agent_id, text = agent_id or mention.agent_ids[0], mention.text
         job = Job(
             key,

@@ -1,6 +1,7 @@
 """`send`: a note to a contact, through the same outbox and budget as every reply, with or without the daemon."""
 
 import asyncio
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,9 +21,14 @@ from exf_weixin.home import Home
 from exf_weixin.model import Json, Reply, ReplyKind
 from exf_weixin.presence import daemon_runs, wake
 from exf_weixin.store import Store
+from exf_weixin.store.faults import explain
 from exf_weixin.text import checked_text
 
 WAIT_SECONDS = 8
+_READ_ONLY = (
+    "{} is read-only here, as in an agent's sandbox. Nothing was sent. "
+    "In a turn that came from WeChat, use the tool send_file; otherwise run this outside the sandbox."
+)
 
 
 async def send_note(home: Home, *, to: str | None = None, text: str | None = None, file: Path | None = None) -> Json:
@@ -30,11 +36,13 @@ async def send_note(home: Home, *, to: str | None = None, text: str | None = Non
     if not text and not file:
         raise UserError("nothing_to_send", "There is nothing to send. Give a text or a file.")
     text = text and checked_text(text)
+    if home.root.exists() and not os.access(home.root, os.W_OK):
+        raise UserError("read_only", _READ_ONLY.format(home.root))
     with open_store(home, create=False) as store:
-        contact = _recipient(home, store, to)
+        contact = recipient(home, store, to)
         notes = [Reply(contact, ReplyKind.NOTE, text)] if text else []
         if file:
-            notes.append(Reply(contact, ReplyKind.NOTE, file=await asyncio.to_thread(_stage, home, file)))
+            notes.append(Reply(contact, ReplyKind.NOTE, file=_stage(home, file)))
         unconfirmed = store.delivery.count_unconfirmed()
         with store.transaction():
             ids = [store.outbox.post(note) for note in notes]
@@ -51,7 +59,7 @@ async def send_note(home: Home, *, to: str | None = None, text: str | None = Non
         return {"accepted": False, "queued": True, "waitsFor": waits_for}
 
 
-def _recipient(home: Home, store: Store, to: str | None) -> str:
+def recipient(home: Home, store: Store, to: str | None) -> str:
     credentials = require_credentials(home)
     if not (contact := to or credentials.owner):
         raise UserError("no_owner", "There is no owner to send to. Give --to, or run `exf-weixin owner set`.")
@@ -71,6 +79,8 @@ def _stage(home: Home, file: Path) -> str:
         return outgoing.stage_file(home, file)
     except outgoing.TooLarge:
         raise UserError("too_large", f"{file} is over the limit of 100 MiB. Compress or split it.") from None
+    except outgoing.NotStored as error:
+        raise UserError("storage", explain(error.error, home.outbox)) from None
     except outgoing.CannotRead as error:
         raise UserError("bad_file", f"Cannot send {file}: {error}.") from None
 
@@ -94,7 +104,7 @@ async def _drain(home: Home, store: Store, contact: str, seconds: float) -> None
         account = Account(home)
     except UserError:
         return  # a broken config: the note is stored, so this must not read as a failure
-    sender = Sender(Core(home, store, account.settings, Channel()), account, Health(), lambda replies: None)
+    sender = Sender(Core(home, store, account.settings, Channel()), account, Health())
     try:
         sender.wake(contact)
         await sender.drain(seconds)

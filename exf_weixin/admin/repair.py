@@ -63,9 +63,9 @@ def inject(core: Core, contact: str, text: str) -> list[str]:
 def recipients(core: Core, contact: str, text: str) -> tuple[tuple[str, ...], str]:
     """The agents that `text` starts by mentioning, or else the contact's current one; and the words for them."""
     settings = core.settings()
-    agents, found = settings.agents_for(contact), address(text, names_in(settings.config))
+    found = address(text, names_in(agents := settings.agents_for(contact)))
     aliases = [spec.alias for spec in agents.values()]
-    if isinstance(found, Unknown) or not all(id in agents for id in found.agent_ids):
+    if isinstance(found, Unknown):
         raise explained("unknown_agent", aliases)
     if not found.text:
         raise UserError("empty_text", "The text holds only a mention. Give the words to send after it.")

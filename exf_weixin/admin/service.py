@@ -14,15 +14,18 @@ from exf_weixin.admin.service_definitions import Service, launchd_agent, systemd
 from exf_weixin.config import load_config
 from exf_weixin.daemon.agent_processes import process_mark
 from exf_weixin.errors import UserError
-from exf_weixin.files import replacing, user_path, write_json
+from exf_weixin.files import find_program, replacing, user_path, write_json
 from exf_weixin.home import DEFAULT_ROOT, Home
-from exf_weixin.presence import daemon_runs
+from exf_weixin.model import Json
+from exf_weixin.presence import daemon_runs, read_record
 
+_SERVICE_START_SECONDS = 15
 SYSTEMS = ("systemd", "launchd", "windows")
 _NEEDED_BY_AGENTS = re.compile(
     r"(HTTPS?|ALL|NO)_PROXY|.*_(API_KEY|BASE_URL|AUTH_TOKEN|OAUTH_TOKEN)|LANG|LC_ALL|XDG_\w+_HOME"
     r"|(ANTHROPIC|OPENAI|GEMINI|GOOGLE|AZURE_OPENAI|AWS|OPENCODE|OLLAMA|CLAUDE_CODE_USE)_\w+|CLAUDE_CONFIG_DIR"
-    r"|CODEX_HOME|CODEX_BRIDGE_CODEX_EXE|EXFLOWER_URL|EXF_WEIXIN_\w+_URL|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS",
+    r"|CODEX_HOME|CODEX_BRIDGE_CODEX_EXE|EXFLOWER_URL|EXF_WEIXIN_\w+_URL|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS"
+    r"|(KIMI|MOONSHOT|COPILOT|QWEN|DASHSCOPE)_\w+|(GH|GITHUB)_TOKEN|INITIAL_AGENT_MODE|TZ",
     re.IGNORECASE,
 )
 
@@ -34,6 +37,7 @@ class Plan(NamedTuple):
     encoding: str
     enable: Sequence[Sequence[str]]
     disable: Sequence[Sequence[str]]
+    start: Sequence[str]
 
 
 def this_system() -> str:
@@ -52,7 +56,15 @@ def plan(home: Home, system: str) -> Plan:
             [("launchctl", "bootstrap", domain, str(path))],
             [("launchctl", "bootout", f"{domain}/{name}")],
         )
-        return Plan(name, path, launchd_agent(service), "utf-8", enable, disable)
+        return Plan(
+            name,
+            path,
+            launchd_agent(service, str(home.root / "service.log")),
+            "utf-8",
+            enable,
+            disable,
+            ("launchctl", "kickstart", f"{domain}/{name}"),
+        )
     if system == "windows":
         path, windowless = home.root / "service.xml", Path(sys.executable).with_name("pythonw.exe")
         user = "\\".join(filter(None, (os.environ.get("USERDOMAIN"), getpass.getuser())))
@@ -65,11 +77,20 @@ def plan(home: Home, system: str) -> Plan:
             "utf-16",
             [create, ("schtasks", "/Run", "/TN", name)],
             [("schtasks", "/Delete", "/F", "/TN", name)],
+            ("schtasks", "/Run", "/TN", name),
         )
     path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user" / f"{name}.service"
     systemctl = ("systemctl", "--user")
     start = [(*systemctl, "daemon-reload"), (*systemctl, "enable", "--now", path.name)]
-    return Plan(name, path, systemd_unit(service), "utf-8", start, [(*systemctl, "disable", "--now", path.name)])
+    return Plan(
+        name,
+        path,
+        systemd_unit(service),
+        "utf-8",
+        start,
+        [(*systemctl, "disable", "--now", path.name)],
+        (*systemctl, "start", path.name),
+    )
 
 
 def install(home: Home) -> Plan:
@@ -109,6 +130,17 @@ def uninstall(home: Home) -> bool:
     return installed
 
 
+def restart(home: Home) -> Json:
+    """A daemon that the service ran is started by the service again, so that it keeps its variables and its minder."""
+    control.refuse_from_own_agent(home)
+    load_config(home)  # a daemon that works is not stopped for one that could not start
+    chosen, was_service = plan(home, this_system()), read_record(home).get("service")
+    control.stop(home)
+    if was_service and chosen.path.exists() and not _run(chosen.start):
+        control.becomes_ready(home, _SERVICE_START_SECONDS)
+    return control.start(home) | {"status": "restarted"}
+
+
 def _restore(chosen: Plan, files: Mapping[Path, bytes]) -> None:
     for path, content in files.items():
         with replacing(path) as file:
@@ -130,7 +162,12 @@ def _run(command: Sequence[str]) -> str | None:
     """What went wrong, if anything."""
     try:
         done = subprocess.run(
-            command, capture_output=True, encoding="locale", errors="replace", timeout=60, check=False
+            [find_program(command[0]) or command[0], *command[1:]],
+            capture_output=True,
+            encoding="oem" if sys.platform == "win32" else "locale",
+            errors="replace",
+            timeout=60,
+            check=False,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         return getattr(error, "strerror", None) or "it did not finish"

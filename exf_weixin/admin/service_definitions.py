@@ -38,7 +38,7 @@ def _systemd_word(word: str) -> str:
     return '"' + escaped.replace("%", "%%") + '"'
 
 
-def launchd_agent(service: Service) -> str:
+def launchd_agent(service: Service, error_log: str) -> str:
     definition = {
         "Label": service.name,
         "ProgramArguments": [service.python, "-P", "-m", "exf_weixin", *service.arguments],
@@ -46,6 +46,7 @@ def launchd_agent(service: Service) -> str:
         "RunAtLoad": True,
         "KeepAlive": {"SuccessfulExit": False},
         "ThrottleInterval": 10,
+        "StandardErrorPath": error_log,
     }
     return plistlib.dumps(definition).decode()
 
@@ -53,7 +54,7 @@ def launchd_agent(service: Service) -> str:
 def windows_task(service: Service, user: str) -> str:
     """A task cannot set variables, so they come from the file that the arguments name."""
     # Task Scheduler expands %NAME% and has no escape for it, so the arguments go as a Python literal without one.
-    script = f"from exf_weixin.cli import main; main({list(service.arguments)!a})".replace("%", r"\x25")
+    script = f"from exf_weixin.admin.minder import mind; mind({list(service.arguments)!a})".replace("%", r"\x25")
     sections: dict[str, object] = {
         "RegistrationInfo": {"Description": _DESCRIPTION},
         "Triggers": {"LogonTrigger": {"UserId": user}},
@@ -63,7 +64,8 @@ def windows_task(service: Service, user: str) -> str:
             "DisallowStartIfOnBatteries": "false",
             "StopIfGoingOnBatteries": "false",
             "ExecutionTimeLimit": "PT0S",
-            "RestartOnFailure": {"Interval": "PT1M", "Count": "999"},
+            "Priority": "5",  # normal; a task otherwise runs below that
+            "RestartOnFailure": {"Interval": "PT1M", "Count": "255"},
         },
         "Actions": {"Exec": {"Command": service.python, "Arguments": subprocess.list2cmdline(["-P", "-c", script])}},
     }

@@ -1,5 +1,9 @@
 """What `status` and `pending` show. It is on the path of a command that must start fast: import nothing heavy."""
 
+import math
+import time
+from contextlib import suppress
+
 from exf_weixin.admin.storage import open_store
 from exf_weixin.config import Config, load_config
 from exf_weixin.credentials import STALE_LOGIN, load_credentials
@@ -8,8 +12,14 @@ from exf_weixin.home import Home
 from exf_weixin.model import TERMINAL, Job, Json, Status
 from exf_weixin.presence import daemon_runs, login_stamp, read_record
 from exf_weixin.setting_rules import public_url
+from exf_weixin.store import Store, StoreError
+from exf_weixin.store.meta import SCANNER
 from exf_weixin.text import iso_time
 
+BLOCKED = (
+    "WeChat took the last two bubbles without naming a message, so they have probably not arrived. It does that to an "
+    "account that it has blocked, which a new scan does not cure. `exf-weixin history` has the answers."
+)
 SHOWN = 20  # of each list; `pending` has them all
 
 
@@ -24,14 +34,28 @@ def weixin_state(home: Home) -> Json:
     }
 
 
+def last_scanner(home: Home) -> str | None:
+    with suppress(UserError, StoreError), open_store(home, create=False) as store:
+        return str(store.meta.get(SCANNER, "")) or None
+    return None
+
+
 def daemon_state(home: Home) -> Json | None:
     record = read_record(home)
     return {"pid": record.get("pid"), "startedAt": record.get("startedAt")} if daemon_runs(home) else None
 
 
 def problems(home: Home) -> list[Json]:
-    """What the running daemon finds wrong, the latest last."""
-    return list(read_record(home).get("problems", {}).values()) if daemon_runs(home) else []
+    """What the running daemon finds wrong, the latest last; or why the last one ended by itself."""
+    record = read_record(home)
+    if not daemon_runs(home):
+        return [record["endedBy"]] if "endedBy" in record else []
+    current = (each for each in record.get("problems", {}).values() if each.get("until", math.inf) > time.time())
+    return [{"message": each["message"], "at": each["at"]} for each in current]
+
+
+def blocked(store: Store, owner: str | None) -> list[Json]:
+    return [{"message": BLOCKED, "at": None}] if owner and store.delivery.seems_blocked(owner) else []
 
 
 def report(home: Home) -> Json:
@@ -48,15 +72,21 @@ def report(home: Home) -> Json:
     bot = weixin["account"] or ""
     with open_store(home, create=False) as store:
         live, dead = store.jobs.live(SHOWN), store.jobs.dead(SHOWN)
+        troubles += blocked(store, weixin["owner"])
         return {
             "weixin": weixin,
             "daemon": daemon,
             "config": config and _public(config),
             "processed": store.meta.get("processed", 0),
             "pending": store.jobs.count_live(),
+            "held": store.jobs.count_held(),
             "pendingDetails": [pending_entry(job, bot) for job in live],
             "deadLetterCount": store.jobs.count_dead(),
             "deadLetters": [dead_entry(job, bot) for job in dead],
+            "questions": [
+                {"number": each.number, "agentId": each.agent_id or None, "delivered": each.state == "shown"}
+                for each in (store.questions.open() if daemon else ())
+            ],
             "retryPolicy": config and config.retry_policy,
             "bindings": {
                 f"{bot}:{contact.id}": {"agentId": contact.agent_id, "updatedAt": iso_time(contact.bound_at)}

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from exf_weixin.errors import Cause
 from exf_weixin.home import Home
-from exf_weixin.model import Answer, Conversation, Decision, Exchange, Grant, Option, Permission, Question, Verdict
+from exf_weixin.model import Answer, Chat, Conversation, Decision, Exchange, Option, Question, Verdict
 
 CANCEL_SECONDS = 3.0
 MODEL, MODE = "model", "mode"  # the options that /model and /mode show
@@ -37,9 +37,8 @@ class Listener:
     async def tell(self, line: str) -> None:
         """Show the user one line of ours about this agent, now."""
 
-    async def keep(self, data: bytes, mime_type: str) -> str | None:
-        """Put a picture or sound on disk, for `Answer`. None past the limit, of which the user is then told."""
-        return None
+    async def keep(self, data: bytes, mime_type: str, *, from_tool: bool = False) -> None:
+        """A picture or sound, to go with the answer. One that a tool returned is only counted, until /get."""
 
     async def option_changed(self, id: str, value: str) -> None:
         """The agent has changed one of its own options, so the user's earlier choice must not be set again."""
@@ -60,8 +59,8 @@ class Host(Listener):
     async def warn(self, cause: Cause, detail: str = "") -> None:
         """Tell the user of trouble that does not end the turn. Each cause is told once."""
 
-    async def permit(self, request: Permission) -> Grant:
-        return Grant.DENY
+    def open_to_steering(self) -> None:
+        """From now on `Session.steer` can enter this turn."""
 
 
 class BetweenTurns(Listener):
@@ -77,6 +76,7 @@ class ToolServer(NamedTuple):
     name: str
     command: tuple[str, ...]
     env: Mapping[str, str]
+    tools: tuple[str, ...] = ()
 
 
 class Surroundings(NamedTuple):
@@ -87,7 +87,6 @@ class Surroundings(NamedTuple):
     withheld: Collection[str] = ()  # variables of ours that its processes must not inherit
     listener: BetweenTurns = BetweenTurns()
     tools: ToolServer | None = None
-    guest: bool = False  # it works for a guest, who must not learn local paths
 
 
 class Session(Protocol):
@@ -121,8 +120,36 @@ class Session(Protocol):
         return ()
 
     async def commands(self, conversation: Conversation) -> Collection[str]:
-        """The slash commands, without the slash, that `run` takes as a turn's text: `compact`, `usage` and so on."""
+        """The slash commands, without the slash, that `run` takes as a turn's text. May start the agent."""
+        return self.known_commands
+
+    async def chats(self, conversation: Conversation) -> Sequence[Chat]:
+        """The agent's latest stored sessions, wherever they were started, newest first."""
         return ()
+
+    async def last_answer(self, chat: Chat) -> str:
+        return ""
+
+    def reopening_command(self, session_id: str) -> str:
+        """What opens that session in a terminal, where that is known."""
+        return ""
+
+    async def versions(self, conversation: Conversation) -> str:
+        """For `doctor`: starts the agent, and says what it is."""
+        return ""
+
+    async def usage(self, conversation: Conversation) -> str:
+        """What has been used, in words for the phone. Empty for a kind that cannot tell."""
+        return ""
+
+    @property
+    def known_commands(self) -> Collection[str]:
+        return ()
+
+    @property
+    def mode(self) -> str:
+        """The name of the mode that it is in, where that is known without asking."""
+        return ""
 
     @property
     def resident(self) -> bool:

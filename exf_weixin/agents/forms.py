@@ -1,6 +1,7 @@
 """Asks an elicitation's form, a flat JSON schema, one field at a time. ACP and MCP share the format."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from exf_weixin.agents.base import Listener
@@ -77,7 +78,7 @@ class _Field(NamedTuple):
             raise ValueError(size)
 
 
-async def fill_form(listener: Listener, message: str, schema: object, *, why: str = "") -> FormResult:
+async def fill_form(listener: Listener, message: str, schema: object) -> FormResult:
     """A form with no fields is a yes or no to `message`. One that cannot be shown is declined, with a line."""
     try:
         fields = _fields(schema)
@@ -85,12 +86,11 @@ async def fill_form(listener: Listener, message: str, schema: object, *, why: st
         await listener.tell(about_forms.CANNOT_SHOW)
         return FormResult("decline")
     if not fields:
-        decision = await listener.ask(_question(Topic.CONFIRM, message)._replace(why=why))
+        decision = await listener.ask(_question(Topic.CONFIRM, message))
         return FormResult("accept", {}) if decision.verdict is Verdict.YES else _given_up(decision)
     content: Json = {}
     for number, field in enumerate(fields, 1):
-        question = _field_question(field, message, number, len(fields))
-        result = await _ask_field(listener, field, question._replace(why=why if number == 1 else ""))
+        result = await _ask_field(listener, field, _field_question(field, message, number, len(fields)))
         if result.content is None:
             return result
         content |= result.content
@@ -106,7 +106,32 @@ async def _ask_field(listener: Listener, field: _Field, question: Question) -> F
             return FormResult("accept", field.content(decision))
         except ValueError:
             await listener.tell(about_forms.not_accepted(field.rule))
-            question = question._replace(why="")
+
+
+async def ask_choices(listener: Listener, questions: Sequence[Json]) -> list[list[str]] | None:
+    """The question tool that Claude, Codex, Qwen and OpenCode each have: `question`, and `options` with a `label`.
+
+    Returns the labels or words that answer each, or None if one got no answer.
+    """
+    answers: list[list[str]] = []
+    if len(questions) > MAX_FIELDS or any(len(each.get("options") or ()) > MAX_CHOICES for each in questions):
+        await listener.tell(about_forms.CANNOT_SHOW)
+        return None
+    for number, each in enumerate(questions, 1):
+        options = each.get("options") or ()
+        question = _question(
+            Topic.CHOICE, about_forms.position(number, len(questions)) + str(each["question"])
+        )._replace(
+            choices=tuple(
+                Choice(str(one["label"]), str(one["label"]), str(one.get("description") or "")) for one in options
+            ),
+            takes_several=bool(each.get("multiSelect") or each.get("multiple")),
+            takes_text=each.get("custom") is not False,
+        )
+        if (decision := await listener.ask(question)).verdict is not Verdict.CHOSEN:
+            return None
+        answers.append([*decision.choices, *filter(None, [decision.text])])
+    return answers
 
 
 def _given_up(decision: Decision) -> FormResult:

@@ -1,6 +1,9 @@
 """The coding agents that can be added by name. No preset skips permission requests."""
 
+import os
 from typing import NamedTuple
+
+from exf_weixin.files import find_program
 
 
 class Preset(NamedTuple):
@@ -9,11 +12,23 @@ class Preset(NamedTuple):
     package: str | None = None  # run through npx when `program` is not installed
     sign: str | None = None  # another program whose presence shows that the user has this agent
     kind: str = "acp"
+    variable: str = ""  # names its program, where that is not on PATH
+
+    def command(self, search: str | None = None) -> tuple[str, ...]:
+        if self.package and not find_program(self.program, search):
+            # Without a tag, npx on an older Node picks an old release and says nothing.
+            return ("npx", "-y", f"{self.package}@latest", *self.args)
+        return (os.environ.get(self.variable) or self.program, *self.args)
+
+    @property
+    def is_installed(self) -> bool:
+        """Whether the user has this agent, as opposed to npx being able to fetch it."""
+        return any(find_program(name) for name in (os.environ.get(self.variable) or self.program, self.sign) if name)
 
 
 PRESETS = {
     "claude": Preset("claude-agent-acp", package="@agentclientprotocol/claude-agent-acp", sign="claude"),
-    "codex": Preset("codex", ("app-server",), kind="codex"),
+    "codex": Preset("codex", ("app-server",), kind="codex", variable="CODEX_BRIDGE_CODEX_EXE"),
     "codex-acp": Preset("codex-acp", package="@agentclientprotocol/codex-acp"),
     "copilot": Preset("copilot", ("--acp",), "@github/copilot"),
     "gemini": Preset("gemini", ("--acp",), "@google/gemini-cli"),

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import time
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -12,25 +13,22 @@ from pathlib import Path
 from typing import Self
 
 from exf_weixin.agents.base import Surroundings
-from exf_weixin.agents.reaper import MARK, end_processes
+from exf_weixin.agents.lines import CHUNK_BYTES, LineTooLong, Messages
+from exf_weixin.agents.reaper import MARK, commands_started_since, end_processes
+from exf_weixin.agents.redaction import redact, secrets_of
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import MAX_LINE_BYTES, Json
+from exf_weixin.model import Json
+from exf_weixin.text import decode
 
 _TAIL_BYTES = 4000
 _EXIT_SECONDS = 1.0
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
-
-
-def _is_rpc(message: Json) -> bool:
-    """A line of a JSON log can have an `id` too. Codex leaves out the `jsonrpc` field, so that cannot tell."""
-    return "method" in message or ("id" in message and ("result" in message or isinstance(message.get("error"), dict)))
 
 
 class _Pipes(asyncio.subprocess.SubprocessStreamProtocol):
     """Tells of the exit at once. `Process.wait` also waits for the pipes, which a grandchild can hold open."""
 
     def __init__(self) -> None:
-        super().__init__(MAX_LINE_BYTES, asyncio.get_running_loop())
+        super().__init__(CHUNK_BYTES, asyncio.get_running_loop())
         self.exited = asyncio.Event()
 
     def process_exited(self) -> None:
@@ -41,12 +39,21 @@ class _Pipes(asyncio.subprocess.SubprocessStreamProtocol):
 class AgentProcess:
     """Also a transport for the ACP SDK, whose own has no line limit and answers noise with errors."""
 
-    def __init__(self, process: asyncio.SubprocessTransport, pipes: _Pipes, mark: str, secrets: Sequence[str]) -> None:
+    def __init__(
+        self,
+        process: asyncio.SubprocessTransport,
+        pipes: _Pipes,
+        mark: str,
+        secrets: Sequence[str],
+        folder: os.stat_result,
+    ) -> None:
         assert pipes.stdin and pipes.stdout and pipes.stderr
         self._process, self._stdin, self._stdout, self._exited = process, pipes.stdin, pipes.stdout, pipes.exited
-        self._mark, self._secrets = mark, secrets
-        self._tail = b""
+        self._mark, self._secrets, self._folder = mark, secrets, folder
+        self._messages = Messages(pipes.stdout, self._remember)
+        self._head = self._tail = b""
         self._overflowed = False
+        self._started_at, self._prompted_after = time.monotonic(), 0.0
         self._stderr = asyncio.create_task(self._drain(pipes.stderr))
         self._ending: asyncio.Task[None] | None = None
         self._watch = asyncio.create_task(self._end_with_the_process())
@@ -56,6 +63,7 @@ class AgentProcess:
         """`around.mark` is set on the whole tree, so that the reaper finds it even after a crash of ours."""
         if not Path(cwd).is_dir():
             raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_DIRECTORY, cwd)
+        folder = Path(cwd).stat()
         own_mark = f"{around.mark}/{uuid.uuid4().hex}"
         inherited = {name: value for name, value in os.environ.items() if name not in around.withheld}
         environment = {**inherited, **env, MARK: own_mark}
@@ -75,12 +83,35 @@ class AgentProcess:
             )
         except OSError as error:
             raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, f"{argv[0]}: {error.strerror}") from None
-        secrets = [value for name, value in environment.items() if _SECRET_NAME.search(name) and len(value) >= 8]
-        return cls(process, pipes, own_mark, secrets)
+        return cls(process, pipes, own_mark, secrets_of(argv, environment), folder)
 
     @property
     def alive(self) -> bool:
         return not self._exited.is_set() and self._ending is None and not self._stdout.at_eof()
+
+    @property
+    def pid(self) -> int:
+        return self._process.get_pid()
+
+    @property
+    def garbled(self) -> int:
+        """How many of its messages could not be read."""
+        return self._messages.garbled
+
+    def fits(self, cwd: str) -> bool:
+        """A process that was started ahead may sit in a folder that has been deleted or replaced since."""
+        with suppress(OSError):
+            return os.path.samestat(self._folder, Path(cwd).stat())
+        return False
+
+    def note_first_prompt(self) -> None:
+        """What it has started until now is its own machinery."""
+        self._prompted_after = self._prompted_after or time.monotonic() - self._started_at
+
+    async def background_commands(self) -> list[str]:
+        if not self._prompted_after or not self.alive:
+            return []
+        return await asyncio.to_thread(commands_started_since, self._mark, self.pid, self._prompted_after - 0.02)
 
     async def send(self, message: Json) -> None:
         """Raises ConnectionError once the process has gone."""
@@ -89,19 +120,11 @@ class AgentProcess:
 
     async def receive(self) -> Json | None:
         """The next message, or None at the end. Banners and logs on stdout are passed over."""
-        while True:
-            try:
-                line = await self._stdout.readline()
-            except ValueError:
-                self._overflowed = True
-                return None
-            if not line:
-                return None
-            with suppress(ValueError, RecursionError):
-                message = json.loads(line.decode("utf-8-sig", errors="replace"))
-                if isinstance(message, dict) and _is_rpc(message):
-                    return message
-            self._remember(line)
+        try:
+            return await self._messages.next()
+        except LineTooLong:
+            self._overflowed = True
+            return None
 
     async def close(self) -> None:
         """End the process and all that it started. Closing stdin comes first, so that it can save its state."""
@@ -117,20 +140,22 @@ class AgentProcess:
         return AgentError(outcome, cause, f"exit {self._process.get_returncode()}; {self.last_words()}".rstrip("; "))
 
     def last_words(self) -> str:
-        text = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", self._tail.decode(errors="replace"))
-        return self.redact(" ".join(text.split()))[-300:]
+        """Node prints the cause of a crash first, and then pages of other things."""
+        head, tail = (self.redact(decode(part) or part.decode(errors="replace")) for part in (self._head, self._tail))
+        ending, cause = " ".join(tail.split())[-300:], re.search(r"(?m)^\w*Error\b.{0,200}", head)
+        return f"{cause[0]} … {ending[-150:]}" if cause and " ".join(cause[0].split()) not in ending else ending
 
     def redact(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return text
+        return redact(text, self._secrets)
 
     def _remember(self, output: bytes) -> None:
+        self._head += output[: _TAIL_BYTES - len(self._head)]
         self._tail = (self._tail + output[-_TAIL_BYTES:])[-_TAIL_BYTES:]
 
     async def _drain(self, stream: asyncio.StreamReader) -> None:
-        while output := await stream.read(2**20):
+        while output := await stream.read(2 * CHUNK_BYTES):
             self._remember(output)
+            await asyncio.sleep(0.001)  # so that a flood here holds up no other lane
 
     async def _end_with_the_process(self) -> None:
         await self._exited.wait()
@@ -138,8 +163,7 @@ class AgentProcess:
 
     async def _end(self) -> None:
         self._stdin.close()
-        pid = None if self._exited.is_set() else self._process.get_pid()
-        await asyncio.to_thread(end_processes, self._mark, pid, _EXIT_SECONDS)
+        await asyncio.to_thread(end_processes, self._mark, self.pid, _EXIT_SECONDS)
         with suppress(TimeoutError):
             async with asyncio.timeout(_EXIT_SECONDS):
                 await self._exited.wait()

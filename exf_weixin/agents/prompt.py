@@ -31,9 +31,9 @@ def embeddable(files: Sequence[Path]) -> list[Embedded]:
                 continue
             data = path.read_bytes()
             content = base64.b64encode(data).decode() if kind else decode(data)
-        except (OSError, UnicodeDecodeError):
+        except OSError:
             continue
-        if kind or content.translate({9: None, 10: None, 13: None, 0xA0: None, 0x3000: None}).isprintable():
+        if content is not None:
             found.append(Embedded(path, kind, content))
             room -= size
     return found

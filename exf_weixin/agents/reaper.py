@@ -1,10 +1,13 @@
 """Ends the processes that we started, and no others.
 
 They are known by a variable that they all inherit, never by a stored id, which the system may have given to another
-process since. That also finds a grandchild whose parent has gone.
+process since. That also finds a grandchild whose parent has gone. One that drops or hides the variable, as macOS's own
+programs do, is known by its parent or by the session that its agent leads.
 """
 
 import os
+import re
+import sys
 import time
 from contextlib import suppress
 
@@ -12,25 +15,37 @@ import psutil
 
 MARK = "EXF_WEIXIN_STARTED_BY"
 _TERMINATE_SECONDS = 1.0
+_AGENTS_OWN = re.compile(r"mcp|lsp|language.?server|--stdio|tsserver|conhost|exf_weixin", re.IGNORECASE)
 
 
 def end_processes(mark: str, child: int | None = None, patience: float = 0) -> None:
-    """End each process whose mark starts with `mark`. Our own live `child` first has `patience` seconds to leave."""
-    doomed: set[psutil.Process] = set()
-    if child is not None:
-        with suppress(psutil.Error):
-            if (root := psutil.Process(child)).ppid() == os.getpid():
-                doomed = {root, *root.children(recursive=True)}
-                _wait({root}, patience)
+    """End each process whose mark starts with `mark`. Our own `child` first has `patience` seconds to leave."""
+    doomed = _family(mark, child)
+    _wait({process for process in doomed if process.pid == child}, patience)
     for signal in (psutil.Process.terminate, psutil.Process.kill):
         # Looked for again each time: they may have started others meanwhile.
-        doomed = _running(doomed | _marked(mark))
-        if not doomed:
+        if not (doomed := _running(doomed | _family(mark, child))):
             return
         for process in doomed:
             with suppress(psutil.Error):
                 signal(process)
         _wait(doomed, _TERMINATE_SECONDS)
+
+
+def commands_started_since(mark: str, child: int, known: float) -> list[str]:
+    """What an agent has left running, of the processes that started `known` seconds after it or later.
+
+    Its MCP and language servers are not meant.
+    """
+    commands, family = [], _running(_family(mark, child))
+    since = min((each.create_time() for each in family), default=0) + known
+    for process in family:
+        with suppress(psutil.Error):
+            line = " ".join(process.cmdline())
+            is_leaf = not any(is_alive(each) for each in process.children())
+            if is_leaf and process.pid != child and process.create_time() >= since and not _AGENTS_OWN.search(line):
+                commands.append(line)
+    return commands
 
 
 def is_alive(process: psutil.Process) -> bool:
@@ -40,13 +55,35 @@ def is_alive(process: psutil.Process) -> bool:
     return False
 
 
-def _marked(mark: str) -> set[psutil.Process]:
-    found = set()
+def _family(mark: str, child: int | None) -> set[psutil.Process]:
+    # On Windows, whoever runs this may be the child of a launcher that has the mark too, and would end with it.
+    spared = {os.getpid(), *(each.pid for each in psutil.Process().parents()[:2] if sys.platform == "win32")}
+    parents, sessions, found = {}, {}, set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
-            if pid != os.getpid() and (process := psutil.Process(pid)).environ().get(MARK, "").startswith(mark):
-                found.add(process)
+            if pid not in spared:
+                process = psutil.Process(pid)
+                parents[process] = process.ppid()
+                sessions[process] = 0 if sys.platform == "win32" else os.getsid(process.pid)
+                ours = process.pid == child and parents[process] == os.getpid()
+                if ours or process.environ().get(MARK, "").startswith(mark):
+                    found.add(process)
+    # While a session has members, its id is given to no new process.
+    leaders = {process.pid for process in found} | ({child} if child and not psutil.pid_exists(child) else set())
+    found |= {process for process, session in sessions.items() if session in leaders}
+    while children := {
+        each for each, parent in parents.items() if parent in leaders and each not in found and _is_younger(each)
+    }:
+        found |= children
+        leaders |= {process.pid for process in children}
     return found
+
+
+def _is_younger(process: psutil.Process) -> bool:
+    """Than its parent. Windows keeps a dead parent's id, which another process may have by now."""
+    with suppress(psutil.Error):
+        return process.parent() is not None
+    return False
 
 
 def _running(processes: set[psutil.Process]) -> set[psutil.Process]:

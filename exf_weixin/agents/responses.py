@@ -1,12 +1,17 @@
 """Reading what an agent's HTTP server answers."""
 
 import json
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 
 import httpx
 
-from exf_weixin.errors import Cause
+from exf_weixin.agents.redaction import redact
+from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Json
-from exf_weixin.text import excerpt
+from exf_weixin.net import certificate_fault
+from exf_weixin.text import excerpt, without_echoes
 
 # The request was turned away before any work began, for a reason that can pass.
 TURNED_AWAY = {401: Cause.UNAUTHORIZED, 403: Cause.UNAUTHORIZED, 429: Cause.RATE_LIMITED}
@@ -23,12 +28,29 @@ def body_of(response: httpx.Response) -> Json:
 
 def complaint(response: httpx.Response, key: str | None) -> str:
     """The status and the server's own words, which may quote the key."""
-    body = body_of(response)
+    # A 401 may quote a part of the key, where replacing it would not find it.
+    said = "" if response.status_code == 401 else words_of(body_of(response), key)
+    return f"HTTP {response.status_code} {said}".strip()
+
+
+def words_of(body: Json, key: str | None) -> str:
     said = body.get("error") or body.get("message") or ""
-    if response.status_code == 401:
-        said = ""  # these quote part of the key, where replacing it would not find it
-    words = str(said.get("message", "") if isinstance(said, dict) else said)
-    return f"HTTP {response.status_code} {excerpt(words.replace(key, '***') if key else words, 300)}".strip()
+    words = excerpt(redact(str(said.get("message", "") if isinstance(said, dict) else said)[:6000], [key]), 300)
+    return without_echoes(words, key) if key and len(key) >= 8 else words
+
+
+def retry_after(response: httpx.Response) -> float:
+    """The seconds for which the server asks to be left alone."""
+    given = response.headers.get("retry-after", "").strip()
+    with suppress(ValueError):
+        return float(given) if given[:1].isdigit() else parsedate_to_datetime(given).timestamp() - time.time()
+    return 0
+
+
+def not_connected(error: Exception, outcome: Outcome, where: str) -> AgentError:
+    if fault := certificate_fault(error):
+        return AgentError(outcome, Cause.UNTRUSTED_CERTIFICATE, f"{where}: {fault}")
+    return AgentError(outcome, Cause.UNREACHABLE, where)
 
 
 def json_headers(key: str | None) -> dict[str, str]:

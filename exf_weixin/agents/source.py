@@ -6,16 +6,15 @@ from types import ModuleType
 
 from exf_weixin.agents.base import Session, Surroundings
 from exf_weixin.agents.spec import AgentSpec
-from exf_weixin.model import Chat
 
 _loaded: dict[str, ModuleType] = {}
 
 
-async def _driver(spec: AgentSpec) -> ModuleType:
-    # In a thread: the ACP SDK takes about a second to import, and other lanes must not wait for that.
-    if spec.kind not in _loaded:
-        _loaded[spec.kind] = await asyncio.to_thread(importlib.import_module, f"exf_weixin.agents.{spec.kind}.driver")
-    return _loaded[spec.kind]
+async def load(name: str) -> ModuleType:
+    """In a thread: the ACP SDK takes most of a second to import, and other lanes must not wait for that."""
+    if name not in _loaded:
+        _loaded[name] = await asyncio.to_thread(importlib.import_module, name)
+    return _loaded[name]
 
 
 class Agents:
@@ -25,9 +24,6 @@ class Agents:
         self._mark = mark
 
     async def open(self, spec: AgentSpec, around: Surroundings) -> Session:
-        session: Session = (await _driver(spec)).open_session(spec, around._replace(mark=self._mark))
+        driver = await load(f"exf_weixin.agents.{spec.kind}.driver")
+        session: Session = driver.open_session(spec, around._replace(mark=self._mark))
         return session
-
-    async def chats(self, spec: AgentSpec, around: Surroundings) -> list[Chat]:
-        chats: list[Chat] = await (await _driver(spec)).list_chats(spec, around._replace(mark=self._mark))
-        return chats

@@ -1,5 +1,6 @@
 """An agent as config.json describes it. Each kind is a subclass, which declares its settings and abilities."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -7,7 +8,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from exf_weixin.agents.presets import PRESETS
-from exf_weixin.files import user_path
+from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.files import find_program, user_path
+from exf_weixin.home import Home
 from exf_weixin.model import Json
 from exf_weixin.setting_rules import FLAG, TEXT, TEXTS, Rule, is_text, is_texts, one_of, split_command
 
@@ -28,7 +31,7 @@ class AgentSpec:
     local: ClassVar[bool] = False  # a program on this computer, with a directory and access to files
     has_task_ids: ClassVar[bool] = False  # its server runs a task on its own: we can read it later, but not stop it
     has_chats: ClassVar[bool] = False  # /codex lists them
-
+    opens_paths: ClassVar[bool] = True  # it can read an attachment from its path
     id: str
     name: str = ""
     alias: str = ""
@@ -59,13 +62,21 @@ class AgentSpec:
 
     @property
     def withheld(self) -> tuple[str, ...]:
-        """The variables that only the connector needs, which no agent's process may inherit."""
-        return (EXFLOWER_KEY_VARIABLE,)
+        """Those of them that no other program has a use for."""
+        return ()
 
     @property
     def key_name(self) -> str | None:
         """The name under which `agents key` stores its key. None for a kind that takes none."""
         return None
+
+    @property
+    def title(self) -> str:
+        """What sort of agent it is, in a word."""
+        return self.kind
+
+    def check(self, home: Home) -> None:
+        """Raises AgentError for what would keep it from starting, as far as that is known without starting it."""
 
     def runs_like(self, other: "AgentSpec") -> bool:
         """Whether a session opened for `other`, with all that it was allowed for good, serves this too."""
@@ -84,7 +95,6 @@ class AgentSpec:
 @dataclass(frozen=True)
 class ProgramSpec(AgentSpec):
     local = True
-
     preset: str | None = None
     command: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
@@ -107,6 +117,37 @@ class ProgramSpec(AgentSpec):
             "command": split_command(command) if isinstance(command, str) else tuple(command),
             "cwd": str(folder / user_path(values.get("cwd", "~"))),
         }
+
+    @property
+    def title(self) -> str:
+        return self.preset or self.kind
+
+    @property
+    def program_entry(self) -> Json:
+        """The keys of config.json that run the same program for another project."""
+        entry = {"kind": self.kind, "preset": self.preset, "command": list(self.command), "env": dict(self.env)}
+        return {key: value for key, value in entry.items() if value}
+
+    def check(self, home: Home) -> None:
+        if not os.path.isdir(self.cwd or ""):  # noqa: PTH112 - never raises
+            raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_DIRECTORY, self.cwd or "")
+        self.argv()
+
+    @property
+    def needs_download(self) -> bool:
+        """Whether starting it may fetch a package first."""
+        program = (self.command or PRESETS[self.preset or self.kind].command(self.env.get("PATH")))[0]
+        return Path(program).stem.lower() in ("npx", "pnpx", "bunx", "uvx", "pipx")
+
+    def argv(self) -> list[str]:
+        """What starts it, with the program's full path first. Raises AgentError."""
+        search = self.env.get("PATH")
+        program, *args = self.command or PRESETS[self.preset or self.kind].command(search)
+        if (path := user_path(program)).name != program:
+            program = str(Path(self.cwd or ".", path).absolute())
+        if found := find_program(program, search):
+            return [found, *args]
+        raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_PROGRAM, program)
 
     def _particulars(self) -> Json:
         program = self.command[0] if self.command else None

@@ -4,6 +4,7 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 from exf_weixin.agents.echo.kind import EchoSpec
 from exf_weixin.agents.source import Agents
@@ -13,8 +14,10 @@ from exf_weixin.core.context import Channel, Core
 from exf_weixin.core.settings import Settings
 from exf_weixin.engine import Engine
 from exf_weixin.errors import UserError
+from exf_weixin.gate.server import Gate
 from exf_weixin.home import Home
-from exf_weixin.model import TERMINAL, Incoming, Reply
+from exf_weixin.model import MAX_LINE_BYTES, TERMINAL, Incoming, Reply
+from exf_weixin.presence import daemon_runs
 from exf_weixin.queue import outcomes
 from exf_weixin.store import Store
 
@@ -22,6 +25,9 @@ _DEMO_AGENTS = {id: EchoSpec(id, alias, alias) for id, alias in (("demo1", "é¡¹é
 
 
 class Terminal(Channel):
+    longest_question = MAX_LINE_BYTES
+    longest_lag = 1.0  # a key that was already on its way down
+
     def __init__(self, home: Home, store: Store, show: Callable[[Reply], None], *, attended: bool) -> None:
         self._config, self._store, self._show = ConfigFollower(home), store, show
         self._owner = TERMINAL if attended else None
@@ -52,20 +58,21 @@ class Terminal(Channel):
         failed = self._store.jobs.dead()
         return UserError("agent_failed", f"{failed[0].agent_id} failed: {failed[0].last_error}.") if failed else None
 
-    def reply_posted(self, contact: str) -> None:
-        replies = self._store.outbox.uncut(contact)
-        for reply in replies:
-            self._store.outbox.end(reply.id, time.time(), sent=True)
-            self._show(reply)
-        self.engine.replies_ended(reply.id for reply in replies)
+    def prepare_replies(self, contact: str) -> None:
+        for reply in self._store.outbox.uncut(contact):
+            self.engine.core.shown(reply, time.time())
+            self._store.after_commit(partial(self._show, reply))
 
 
 @asynccontextmanager
 async def open_terminal(home: Home, show: Callable[[Reply], None], *, attended: bool) -> AsyncIterator[Terminal]:
     home.create()
-    with Store.open(home.database, private_queue=True) as store:
+    with Store.open(home.database, private_queue=True, upgrade=not daemon_runs(home)) as store:
         terminal = Terminal(home, store, show, attended=attended)
+        gate = Gate(home.tickets)
+        terminal.engine.offer_tools(gate)
         try:
             yield terminal
         finally:
             await terminal.engine.close()
+            await gate.close()

@@ -1,10 +1,20 @@
 """Runs the command that a message is, if it is one."""
 
+import re
+from difflib import get_close_matches
+
 from exf_weixin.chat.arguments import number
-from exf_weixin.chat.commands import COMMANDS
+from exf_weixin.chat.commands import COMMANDS, SLASHES
+from exf_weixin.chat.mentions import Address, address
 from exf_weixin.chat.message import Message
 from exf_weixin.chat.parsing import Call, parse_command
 from exf_weixin.chat.services import Services
+from exf_weixin.model import Lane
+from exf_weixin.phrases import about_commands
+from exf_weixin.text import fold
+
+_SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
+_NEAR_MISS = "near miss"
 
 
 def picks_from_list(message: Message) -> bool:
@@ -23,6 +33,28 @@ def run_command(message: Message, services: Services) -> bool:
         command.run(message, call.argument, services)
     message.store.meta.count_processed()
     return True
+
+
+def suggest_command(message: Message, services: Services) -> bool:
+    """True if the message nearly is a command, and was not run. Sent again, it goes to the agent."""
+    contacts, text = message.store.contacts, message.incoming.text.strip()
+    found = address(text, message.names)
+    if not isinstance(found, Address) or not (typed := _SLASHED_WORD.match(fold(found.text[:40]))):
+        return False
+    spellings = [slash for slash, command in SLASHES.items() if message.is_owner or not command.owner_only]
+    if not (close := get_close_matches(typed[0], spellings, 1, 0.76)):
+        return False
+    sessions = (
+        services.sessions.of(Lane(message.sender, id))
+        for id in found.agent_ids or [message.contact.agent_id or message.settings.config.default_agent or ""]
+    )
+    if any(session and typed[0][1:] in session.known_commands for session in sessions):
+        return False
+    again = contacts.menu(message.sender, _NEAR_MISS) == [typed[0]]
+    contacts.set_menu(message.sender, _NEAR_MISS, [] if again else [typed[0]])
+    if not again:
+        message.say(about_commands.near_miss(typed[0], close[0]))
+    return not again
 
 
 def _meant(message: Message) -> Call | None:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from exf_weixin.config import Config
+from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.text import fold
 
 _LEADING = re.compile(r"[\s\u200b\ufeff]*")
@@ -37,15 +37,20 @@ class Names:
     def __init__(self, aliases: Mapping[str, Iterable[str]]) -> None:
         self._ids = {fold(id): id for id in aliases}
         self._ids |= {fold(name): id for id, names in aliases.items() for name in names}
-        self._longest = max(map(len, self._ids), default=0)
+        self._beginnings = {_unmarked(name[:end]) for name in self._ids for end in range(1, len(name) + 1)}
+        self._longest = 3 * max(map(len, self._ids), default=0)
 
     def match(self, text: str, start: int = 0) -> tuple[str, int] | None:
         """The agent with the longest name at `start`, and where that name ends."""
         # Folding can change a text's length, so each candidate is folded by itself and `text` is cut as typed.
-        for end in range(min(len(text), start + 3 * self._longest), start, -1):
-            if (id := self._ids.get(fold(text[start:end]))) and not _inside_word(text, end):
-                return id, end
-        return None
+        found = None
+        for end in range(start + 1, min(len(text), start + self._longest) + 1):
+            folded = fold(text[start:end])
+            if _unmarked(folded) not in self._beginnings:
+                break
+            if (id := self._ids.get(folded)) and not _inside_word(text, end):
+                found = id, end
+        return found
 
     def leading(self, argument: str) -> tuple[str | None, str]:
         """An optional name at the start of a command's argument, and the rest. Without @, it must be a whole word."""
@@ -56,9 +61,9 @@ class Names:
         return None, argument
 
 
-def names_in(config: Config) -> Names:
-    """Of all agents, so that a closed agent's name is never read as an open one's shorter name."""
-    return Names({id: spec.names for id, spec in config.agents.items()})
+def names_in(agents: Mapping[str, AgentSpec]) -> Names:
+    """Give only the agents that the writer may reach: a closed one must be like one that does not exist."""
+    return Names({id: spec.names for id, spec in agents.items()})
 
 
 def address(text: str, names: Names, *, spoken: bool = False) -> Address | Unknown:
@@ -83,6 +88,15 @@ def named_in(text: str, names: Names, *, spoken: bool = False) -> tuple[str, ...
     """Every agent that `text` names with @, wherever it does."""
     found = (names.match(text, at.end()) for at in (_AT_SPOKEN if spoken else _AT_INSIDE).finditer(text))
     return tuple(dict.fromkeys(match[0] for match in found if match))
+
+
+def _unmarked(text: str) -> str:
+    """Without accents, which may be typed as characters of their own after their letter."""
+    return (
+        text
+        if text.isascii()
+        else "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
+    )
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:

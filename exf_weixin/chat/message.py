@@ -1,30 +1,34 @@
 """One message as the engine sees it: who wrote it, what they may reach, and how to answer or queue it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from exf_weixin.agents.spec import AgentSpec
+from exf_weixin.chat import attachments
 from exf_weixin.chat.mentions import Address, Unknown, address, named_in, names_in
 from exf_weixin.chat.quotes import Quoted
 from exf_weixin.chat.refusals import Refused
 from exf_weixin.core.context import Core
-from exf_weixin.model import Incoming, Lane, Offer, Origin, Reason, Reply, ReplyKind, Role
+from exf_weixin.model import Event, Incoming, Lane, Offer, Origin, Reason, Reply, ReplyKind, Role
 from exf_weixin.phrases import about_agents, about_commands, about_files, about_jobs
-from exf_weixin.queue import entrance
+from exf_weixin.queue import conversations, entrance
 from exf_weixin.text import excerpt
 
 
 class Message:
-    def __init__(self, core: Core, incoming: Incoming, wake: Callable[[Lane], None]) -> None:
-        self.core, self.store, self.incoming, self._wake = core, core.store, incoming, wake
+    def __init__(self, core: Core, incoming: Incoming) -> None:
+        self.core, self.store, self.incoming = core, core.store, incoming
         self.sender = incoming.contact
         self.settings = core.settings()
         self.contact = core.store.contacts.get(self.sender)  # as before this message
         self.agents = self.settings.agents_for(self.sender)
-        self.names = names_in(self.settings.config)
+        self.names = names_in(self.agents)
         self.quoted = Quoted()
         self.open_list = core.store.contacts.open_menu(self.sender)
         self.mentioned: tuple[str, ...] = ()  # the agents mentioned before a command
         self.stale_texts: list[str] = []
+        self.sent_to: list[str] = []  # the agents that it was queued for
+        self.wants_agent_ready = False  # the next message would otherwise wait for a cold start
+        self.event = Event.WROTE  # how the timeline records it
 
     @property
     def addressed(self) -> str | None:
@@ -45,10 +49,11 @@ class Message:
 
     @property
     def current(self) -> AgentSpec | None:
-        return self.agents.get(self.contact.agent_id or "") or self.agents.get(self.settings.config.default_agent or "")
+        chosen = self.settings.agent(self.sender, self.contact.agent_id or "")
+        return chosen or self.agents.get(self.settings.config.default_agent or "")
 
-    def say(self, text: str, offer: Offer = Offer.NOTHING) -> None:
-        self.core.post(Reply(self.sender, ReplyKind.COMMAND, text))
+    def say(self, text: str, offer: Offer = Offer.NOTHING, *, question: int | None = None) -> None:
+        self.core.post(Reply(self.sender, ReplyKind.COMMAND, text, question=question))
         if offer:
             self.store.contacts.update(self.sender, offer=offer)
 
@@ -67,9 +72,9 @@ class Message:
     def agent(self, agent_id: str | None) -> AgentSpec:
         """The named agent, else the one whose bubble is quoted, else the current one."""
         if agent_id := agent_id or self.quoted.agent_id:
-            if agent_id not in self.agents:
-                raise self.unknown(self.settings.alias(agent_id))
-            return self.agents[agent_id]
+            if spec := self.settings.agent(self.sender, agent_id):
+                return spec
+            raise self.unknown(self.settings.alias(agent_id))
         if not (current := self.current):
             raise Refused("no_agent", about_agents.choose_agent(self.aliases))
         return current
@@ -90,8 +95,13 @@ class Message:
     def switch_to(self, spec: AgentSpec) -> None:
         self.store.contacts.update(self.sender, agent_id=spec.id, bound_at=self.core.now())
 
-    def wake(self, lane: Lane) -> None:
-        self.store.after_commit(lambda: self._wake(lane))
+    def say_switched(self, spec: AgentSpec) -> None:
+        self.say(about_agents.switched(spec.alias, self.directory(spec)))
+        self.wants_agent_ready = True
+
+    def directory(self, spec: AgentSpec) -> str:
+        """Where the agent's next turn runs. Guests are not told."""
+        return (self.is_owner and conversations.current(self.store, self.sender, spec).cwd) or ""
 
     def recipients(self, mentioned: Sequence[str]) -> list[AgentSpec]:
         return [self.agent(id) for id in mentioned] or [self.agent(None)]
@@ -103,14 +113,16 @@ class Message:
             self.switch_to(specs[0])
         return specs
 
-    def route(self, text: str, quoted: str = "", *, spoken: bool = False, later: bool = False) -> None:
+    def route(
+        self, text: str, quoted: str = "", *, spoken: bool = False, later: bool = False, addressed: tuple[str, ...] = ()
+    ) -> None:
         """Queue the person's own `text` for the agents that it mentions, or else for the current one."""
         mentioned, words = self.address(text, spoken=spoken)
-        specs = self.turn_to(mentioned)
+        specs = self.turn_to(mentioned := mentioned or addressed)
         if not words:
             self.require_quote()
         if not words and not quoted:
-            self.say(about_agents.switched(specs[0].alias))
+            self.say_switched(specs[0])
         elif self.quoted.missing and not mentioned and len(self.agents) > 1:
             # The quote alone would have said who this is for, and a guess could run it in the wrong place.
             self.submit(specs, words, "", Reason.QUOTE_UNRESOLVED, own_words=text, later=later)
@@ -134,7 +146,10 @@ class Message:
 
         `own_words` are what the person typed or spoke, where that is more than this message, as for a draft.
         """
-        incoming, files = self.incoming, self.store.attachments.claim(self.sender)
+        incoming, files = (
+            self.incoming,
+            () if set_aside is Reason.SET_ASIDE else attachments.take(self.core, self.sender),
+        )
         named = named_in(own_words or incoming.text, self.names, spoken=incoming.spoken)
         if self.is_stale and not set_aside:
             set_aside = Reason.STALE
@@ -157,5 +172,6 @@ class Message:
                 )
             except entrance.QueueFull:
                 raise Refused("queue_full", about_commands.QUEUE_FULL) from None
+            self.sent_to += [spec.id] * (not set_aside)
             if not set_aside and self.store.jobs.is_held(lane):
                 self.say(about_jobs.behind_held(spec.alias), Offer.RETRY)

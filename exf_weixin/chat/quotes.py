@@ -12,7 +12,7 @@ from exf_weixin.store import Store
 class Quoted(NamedTuple):
     context: str = ""  # worded for the agent
     agent_id: str | None = None  # who wrote it
-    request: int | None = None  # the permission request that it showed
+    question: int | None = None  # the one that it put, or was about
     media: tuple[Media, ...] = ()  # files that it carries and that we do not have
     missing: bool = False
 
@@ -20,22 +20,21 @@ class Quoted(NamedTuple):
 def resolve(store: Store, settings: Settings, message: Incoming) -> Quoted:
     if not (quote := message.quote):
         return Quoted()
-    bubble = store.delivery.find_bubble(message.contact, quote.message_id, quote.text)
-    if replies := store.outbox.in_bubble(bubble) if bubble else []:
-        return _of_replies(store, settings, replies)
+    if replies := [reply for reply in map(store.outbox.get, quote.reply_ids) if reply]:
+        return _of_replies(settings, replies, quote.part)
     if quote.message_id and store.attachments.offer_again(message.contact, quote.message_id, message.written_at):
         return Quoted()
     if quote.text or quote.media:
-        return Quoted(for_agents.quoted(None, quote.text) if quote.text else "", media=quote.media)
+        return Quoted(for_agents.quoted(None, quote.text, quote.part) if quote.text else "", media=quote.media)
     own = store.jobs.get(quote.message_id) if quote.message_id else None
     if own and own.contact == message.contact:
-        return Quoted(for_agents.quoted(None, own.text))
+        return Quoted(for_agents.quoted(None, own.text, quote.part))
     return Quoted(for_agents.QUOTE_MISSING, missing=True)
 
 
-def _of_replies(store: Store, settings: Settings, replies: list[Reply]) -> Quoted:
+def _of_replies(settings: Settings, replies: list[Reply], part: str) -> Quoted:
     answers = [reply for reply in replies if reply.kind is ReplyKind.ANSWER]
     text = "\n\n".join(reply.text or shown_name(reply.file or "") for reply in answers or replies)
     agent_id = replies[0].agent_id or None
     author = settings.alias(agent_id) if agent_id and answers else None
-    return Quoted(for_agents.quoted(author, text), agent_id, store.approvals.number_of(replies[0].id))
+    return Quoted(for_agents.quoted(author, text, part), agent_id, replies[0].question or None)

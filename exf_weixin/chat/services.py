@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from exf_weixin.chat.slow_commands import SlowCommands
-from exf_weixin.questions.approvals import Approvals
+from exf_weixin.questions.asking import Questions
 from exf_weixin.queue.lanes import Lanes
 from exf_weixin.queue.sessions import Sessions
 
@@ -13,5 +13,5 @@ class Services(NamedTuple):
 
     lanes: Lanes
     sessions: Sessions
-    approvals: Approvals
+    questions: Questions
     slow_commands: SlowCommands

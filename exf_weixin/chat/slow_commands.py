@@ -8,29 +8,29 @@ from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.chat.message import Message
 from exf_weixin.chat.refusals import Refused
 from exf_weixin.core.context import Core
+from exf_weixin.core.outgoing import NotSent
 from exf_weixin.errors import AgentError
 from exf_weixin.model import Conversation, Lane, Reason, Reply, ReplyKind, SlowCommand
 from exf_weixin.phrases import about_commands, about_jobs
 from exf_weixin.queue import conversations, outcomes
-from exf_weixin.queue.sessions import AgentSource, Sessions
+from exf_weixin.queue.sessions import Sessions
 from exf_weixin.tasks import Workers, log_fault
 
 Conclusion = Callable[[], object]  # runs in the transaction that removes the command
 
 
-class Errand(NamedTuple):
+class Work(NamedTuple):
     """What slow work is given."""
 
     core: Core
     sessions: Sessions
-    agents: AgentSource
     lane: Lane  # with no agent's id, if the command is for none
     conversation_id: int
     arguments: tuple[str, ...]
 
     @property
     def spec(self) -> AgentSpec:
-        if spec := self.core.settings().agents_for(self.lane.contact).get(self.lane.agent_id):
+        if spec := self.core.settings().agent(self.lane.contact, self.lane.agent_id):
             return spec
         raise Refused("agent_removed", about_jobs.warning(self.lane.agent_id, about_jobs.gave_up(Reason.AGENT_REMOVED)))
 
@@ -43,25 +43,24 @@ class Errand(NamedTuple):
         self.core.post(Reply(self.lane.contact, ReplyKind.COMMAND, text, self.lane.agent_id, file=file))
 
 
-Work = Callable[[Errand], Awaitable[Conclusion]]
+Worker = Callable[[Work], Awaitable[Conclusion]]
+_WORK: dict[str, Worker] = {}
 
-_WORK: dict[str, Work] = {}
 
-
-def slow_work(name: str) -> Callable[[Work], str]:
+def slow_work(name: str) -> Callable[[Worker], str]:
     """Declares work for `SlowCommands.add`. Its name is stored, so it never changes. It may raise `Refused`."""
 
-    def declare(work: Work) -> str:
+    def declare(worker: Worker) -> str:
         assert name not in _WORK, f"{name} is declared twice"
-        _WORK[name] = work
+        _WORK[name] = worker
         return name
 
     return declare
 
 
 class SlowCommands:
-    def __init__(self, core: Core, sessions: Sessions, agents: AgentSource, done: Callable[[Lane], None]) -> None:
-        self._core, self._sessions, self._agents, self._done = core, sessions, agents, done
+    def __init__(self, core: Core, sessions: Sessions, done: Callable[[Lane], None]) -> None:
+        self._core, self._sessions, self._done = core, sessions, done
         self.workers: Workers[Lane] = Workers(self._work)
 
     def add(self, message: Message, spec: AgentSpec | None, work: str, *arguments: str) -> None:
@@ -85,15 +84,17 @@ class SlowCommands:
 
     async def _attempt(self, command: SlowCommand) -> Conclusion:
         core, lane = self._core, command.lane
-        errand = Errand(core, self._sessions, self._agents, lane, command.conversation_id, command.arguments)
+        work = Work(core, self._sessions, lane, command.conversation_id, command.arguments)
         try:
-            return await _WORK[command.name](errand)
+            return await _WORK[command.name](work)
         except Refused as refusal:
             text = refusal.phrase
         except AgentError as error:
             reason = outcomes.reason_for(core, lane.contact, error.cause, error.detail)
             text = about_jobs.warning(core.settings().alias(lane.agent_id), reason)
+        except NotSent as refusal:
+            text = str(refusal)
         except Exception as error:
             log_fault(f"/{command.name}", error)
             text = about_commands.NOT_UNDERSTOOD
-        return lambda: errand.say(text)
+        return lambda: work.say(text)

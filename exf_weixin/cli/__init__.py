@@ -11,20 +11,21 @@ from typing import NoReturn
 import click
 
 from exf_weixin import __version__
-from exf_weixin.cli.output import Invocation, global_options, print_json
+from exf_weixin.cli.output import Invocation, echo, global_options, print_json
 from exf_weixin.errors import UserError
 from exf_weixin.text import well_formed
 
 _MODULES = {
     "chat": ("chat", "ask"),
     "login": ("login", "login-status", "login-wait"),
-    "daemon": ("start", "stop", "daemon"),
+    "daemon": ("start", "stop", "restart", "daemon"),
     "status": ("status",),
     "doctor": ("doctor",),
     "logs": ("logs",),
     "agents": ("agents",),
     "people": ("allow", "owner"),
-    "messages": ("send", "inject", "history"),
+    "messages": ("send", "confirm", "inject", "history"),
+    "schedule": ("schedule",),
     "pending": ("pending", "recover"),
     "integrations": ("service", "skill", "mcp", "completion"),
 }
@@ -99,9 +100,10 @@ def _explained(error: Exception, invocation: Invocation) -> UserError:
         return error
     if isinstance(error, click.Abort):
         return UserError("interrupted", "Interrupted.")
-    if isinstance(error, sqlite3.OperationalError) or type(error) is sqlite3.DatabaseError:
-        fix = "Check the free disk space and the file's permissions; if it is damaged, restore it from a backup."
-        return UserError("storage", f"Cannot use {invocation.home.database}: {error}. {fix}")
+    from exf_weixin.store.faults import explain, fault_of
+
+    if isinstance(error, sqlite3.Error) and fault_of(error):
+        return UserError("storage", explain(error, invocation.home.database))
     if isinstance(error, OSError):
         where = f" {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes) else " a file"
         return UserError("io", f"Cannot use{where}: {error.strerror or error}.")
@@ -116,5 +118,5 @@ def _fail(invocation: Invocation, error: UserError) -> NoReturn:
     if invocation.json:
         print_json({"success": False, "error": str(error), "code": error.code, **error.extra})
     else:
-        click.echo(f"Error: {error}", err=True)
+        echo(f"Error: {error}", err=True)
     sys.exit(1)

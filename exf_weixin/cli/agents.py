@@ -1,18 +1,21 @@
 """`agents` and its subcommands."""
 
+import copy
 import shlex
+import sys
 
 import click
 
-from exf_weixin.agents.kinds import KINDS
+from exf_weixin.agents.kinds import KINDS, kind_of
+from exf_weixin.agents.openai.providers import PROVIDERS
 from exf_weixin.agents.presets import PRESETS
-from exf_weixin.agents.programs import command_of, is_installed, preset_command
-from exf_weixin.agents.spec import ProgramSpec
 from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table
 from exf_weixin.config import load_config, roster
 from exf_weixin.errors import AgentError
+from exf_weixin.keys import clean_key
 from exf_weixin.model import Json
 from exf_weixin.setting_rules import plain_alias
+from exf_weixin.text import decode
 
 
 @click.group(cls=Group, invoke_without_command=True)
@@ -44,39 +47,69 @@ def sync(run: Invocation) -> None:
 @click.argument("id")
 @click.option("--preset", type=click.Choice(list(PRESETS)), metavar="NAME", help="See `agents presets`.")
 @click.option("--command", metavar="LINE", help="Any program that speaks ACP, with its arguments. No shell is used.")
+@click.option("--provider", type=click.Choice(list(PROVIDERS)), help="A model. Then give its key with `agents key`.")
 @click.option("--kind", type=click.Choice(KINDS), metavar="KIND", help="codex, openai, echo or exflower.")
 @click.option("--alias", help="The name to write after @. Default: ID.")
 @click.option("--cwd", metavar="DIR", help="Where a coding agent works. Default: the current directory.")
-@click.option("--base-url", metavar="URL", help="For openai: the API's address, such as http://127.0.0.1:11434/v1.")
-@click.option("--model", help="For openai: the model's name.")
-@click.option("--api-key-env", metavar="NAME", help="For openai: the variable that holds the key.")
+@click.option("--base-url", metavar="URL", help="For a model: the API's address, such as http://127.0.0.1:11434/v1.")
+@click.option("--model", help="For a model: its name. Default: one from the provider's list.")
+@click.option("--system-prompt", metavar="TEXT", help="For a model: its persona.")
+@click.option("--api-key-env", metavar="NAME", help="For a model: a variable that holds the key.")
 @pass_invocation
 def add(run: Invocation, /, id: str, alias: str | None, cwd: str | None, **given: str | None) -> None:
-    """Add an agent, by --preset, --command or --kind."""
-    preset, command = given["preset"], given["command"]
-    implied = PRESETS[preset].kind if preset else "acp" if command is not None else None
-    if not (kind := implied or given["kind"]) or (preset and command) or given["kind"] not in (None, kind):
-        raise click.UsageError("Give one of --preset, --command and --kind.")
-    completion = {"baseUrl": given["base_url"], "model": given["model"], "apiKeyEnv": given["api_key_env"]}
-    if kind != "openai" and any(completion.values()):
-        raise click.UsageError("--base-url, --model and --api-key-env are only for --kind openai.")
-    if kind == "openai" and not (given["base_url"] and given["model"]):
-        raise click.UsageError("--kind openai needs --base-url and --model.")
-    entry: Json = {"kind": kind, "alias": plain_alias(alias or id), "preset": preset, **completion}
-    entry["command"] = None if command is None else roster.words_of(command)
-    entry["cwd"] = roster.directory(cwd) if kind in ("acp", "codex") else None
-    spec = roster.add(run.home, id, {key: value for key, value in entry.items() if value is not None})
-    result, text = (
-        {"id": id, "agent": spec.public()},
-        f"Added {id}. Write `@{spec.alias} …` in WeChat or in `exf-weixin chat`.",
+    """Add an agent, by --preset, --command, --provider or --kind."""
+    named = {"systemPrompt": "system_prompt", "baseUrl": "base_url", "apiKeyEnv": "api_key_env"}
+    entry: Json = {key: given[named.get(key, key)] for key in ("preset", "provider", "model", *named)}
+    entry["command"] = None if given["command"] is None else roster.words_of(given["command"])
+    entry = {key: value for key, value in entry.items() if value is not None}
+    ways = entry.keys() & {"preset", "command", "provider"}
+    kind = kind_of(entry, id) if ways else KINDS.get(given["kind"] or "")
+    if not kind or len(ways) > 1 or given["kind"] not in (None, kind.kind):
+        raise click.UsageError("Give one of --preset, --command, --provider and --kind.")
+    if entry.keys() - kind.rules().keys():
+        raise click.UsageError("--base-url, --model, --system-prompt and --api-key-env are only for a model.")
+    if "provider" in kind.rules() and not ways and not entry.keys() >= {"baseUrl", "model"}:
+        raise click.UsageError(f"--kind {kind.kind} needs --base-url and --model.")
+    entry = {"kind": kind.kind, "alias": plain_alias(alias or id), **entry} | (
+        {"cwd": roster.directory(cwd)} if kind.local else {}
     )
+    if "provider" in entry:
+        from exf_weixin.admin import models
+
+        spec = models.add(run.home, id, entry)
+    else:
+        spec = roster.add(run.home, id, entry)
+    result: Json = {"id": id, "agent": spec.public()}
     try:
-        if isinstance(spec, ProgramSpec):
-            command_of(spec)
+        spec.check(run.home)
     except AgentError as error:
-        result["warning"] = f"Its program {error.detail} was not found. Install it; messages wait until then."
-        text += f"\n{result['warning']}"
-    run.emit(result, text)
+        fix = (
+            f"Run `exf-weixin agents key {shlex.quote(id)}`"
+            if spec.key_name
+            else f"Its program {error.detail} was not found. Install it"
+        )
+        result["warning"] = "It has no key yet. " * bool(spec.key_name) + f"{fix}; messages wait until then."
+    run.emit(
+        result,
+        f"Added {id}. Write `@{spec.alias} …` in WeChat or in `exf-weixin chat`.\n{result.get('warning', '')}".strip(),
+    )
+
+
+@agents.command()
+@click.argument("id")
+@pass_invocation
+def key(run: Invocation, id: str) -> None:
+    """Store a model's API key, from a hidden prompt or stdin. No restart is needed."""
+    from exf_weixin.admin import models
+
+    if not roster.find_id(run.home, id):
+        raise roster.unknown_agent(run.home, id)
+    if sys.stdin.isatty():
+        pasted = click.prompt("Paste the API key (it is not shown)", hide_input=True, err=True)
+    else:
+        pasted = decode(sys.stdin.buffer.read(10_000)) or ""
+    result = models.set_key(run.home, id, clean_key(pasted))
+    run.emit(result, f"Stored the key for {result['id']}. {result.get('warning', '')}".strip())
 
 
 @agents.command()
@@ -94,7 +127,7 @@ def bind(run: Invocation, id: str, alias: str) -> None:
 @agents.command()
 @click.argument("id")
 @pass_invocation
-def unbind(run: Invocation, id: str) -> None:
+def remove(run: Invocation, id: str) -> None:
     """Remove an agent. Its history stays; its waiting messages become dead letters."""
     if not (found := roster.find_id(run.home, id)):
         raise roster.unknown_agent(run.home, id)
@@ -102,12 +135,17 @@ def unbind(run: Invocation, id: str) -> None:
     run.emit({"removed": found}, f"Removed {found}.")
 
 
+unbind = copy.copy(remove)
+unbind.help = "The same as `remove`."
+agents.add_command(unbind, "unbind")
+
+
 @agents.command()
 @pass_invocation
 def presets(run: Invocation) -> None:
     """List the coding agents that can be added by name."""
     listed: Json = {
-        name: {"kind": preset.kind, "command": list(preset_command(preset)), "installed": is_installed(preset)}
+        name: {"kind": preset.kind, "command": list(preset.command()), "installed": preset.is_installed}
         for name, preset in PRESETS.items()
     }
     rows = [

@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import re
 import sys
 import threading
 from collections.abc import AsyncIterator, Coroutine
@@ -15,14 +14,15 @@ import click
 from exf_weixin import phrases
 from exf_weixin.channels.terminal import open_terminal
 from exf_weixin.cli.messages import given_text
-from exf_weixin.cli.output import Command, Invocation, pass_invocation
+from exf_weixin.cli.output import Command, Invocation, echo, pass_invocation
 from exf_weixin.daemon import logs
 from exf_weixin.errors import UserError
 from exf_weixin.model import Json, Reply
+from exf_weixin.phrases.about_questions import defused
 from exf_weixin.tasks import on_signals
+from exf_weixin.text import decode, printable
 
 _DEMO = "No agent is configured, so @项项 and @红红 are built-in echo agents. See `exf-weixin agents add --help`."
-_TERMINAL_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class _Replies:
@@ -37,8 +37,9 @@ class _Replies:
         if self._run.json:
             self.kept.append({"agentId": reply.agent_id or None, "text": text})
         else:
-            heading = click.style(phrases.label(reply.label), bold=True) if reply.label else ""
-            click.echo(f"{heading}{_TERMINAL_CONTROLS.sub('', text)}" + ("\n" if self._run.interactive else ""))
+            heading = click.style(printable(phrases.label(reply.label)), bold=True) if reply.label else ""
+            text = defused(text) if self._run.interactive and reply.question is None else text
+            click.echo(f"{heading}{printable(text)}" + ("\n" if self._run.interactive else ""))
 
 
 @click.command(cls=Command)
@@ -77,7 +78,7 @@ def chat(run: Invocation) -> None:
                 click.echo(_DEMO, err=run.json)
             if run.interactive:
                 example = next(iter(terminal.settings().config.agents.values())).alias
-                click.echo(f"Write `@{example} 你好`, or /help. Ctrl-C leaves.\n")
+                echo(f"Write `@{example} 你好`, or /help. Ctrl-C leaves.\n")
             async for line in _lines():
                 await terminal.say(line)
                 if not run.interactive:  # at a terminal, /cancel and /approve must get through during a turn
@@ -113,9 +114,7 @@ async def _lines() -> AsyncIterator[str]:
 
     threading.Thread(target=read, daemon=True).start()
     while line := await lines.get():
-        try:
-            text = line.decode("utf-8-sig").rstrip("\r\n")
-        except UnicodeDecodeError:
-            raise UserError("bad_encoding", "The input is not UTF-8 text. Save or pipe it as UTF-8.") from None
+        if (text := decode(line)) is None:
+            raise UserError("bad_encoding", "The input is not text. Save or pipe it as UTF-8.")
         if text.strip():
-            yield text
+            yield text.rstrip("\r\n")

@@ -9,7 +9,6 @@ import click
 
 from exf_weixin.admin import control
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
-from exf_weixin.config import load_config
 from exf_weixin.credentials import require_credentials
 from exf_weixin.files import read_json
 
@@ -23,25 +22,47 @@ _allow_first = click.option("--allow-first", is_flag=True, help="With no owner, 
 @pass_invocation
 def start(run: Invocation, agent: str | None, cwd: str | None, allow_first: bool) -> None:
     """Start the daemon. At a terminal, first log in and find agents if need be."""
+    from exf_weixin.admin import projects
     from exf_weixin.cli import onboarding
 
     if cwd and agent is None:
         raise click.UsageError("--cwd needs --agent.")
+    run.may_speak_chinese = True
     control.refuse_another_config(run.home)
-    directory = None if agent is None else onboarding.check_project(agent, cwd)
+    directory = None if agent is None else projects.check_project(run.home, agent, cwd)
     if run.interactive:
         onboarding.fill_gaps(run, find_agents=agent is None)
     require_credentials(run.home)
-    added = onboarding.open_project(run.home, agent, directory) if agent and directory else None
+    added = projects.open_project(run.home, agent, directory) if agent and directory else None
     flags = [flag for flag, wanted in (("--allow-first", allow_first), ("-v", run.verbose)) if wanted]
-    with run.spinner("Starting"):
+    with run.spinner(run.words("Starting", "正在启动")):
         result = control.start(run.home, flags)
-    state = "Started" if result["status"] == "started" else "Already running"
-    advice = onboarding.what_to_type(load_config(run.home), added)
+    state = (
+        run.words("Started", "已启动") if result["status"] == "started" else run.words("Already running", "已在运行")
+    )
+    advice = onboarding.what_to_type(run, added)
     if allow_first and result["status"] != "started":
         advice += "\n--allow-first applies only when the daemon starts: run `exf-weixin stop` first."
-    result |= {"log": str(run.home.log)} | ({"agentId": added.id, "alias": added.alias} if added else {})
-    run.emit(result, f"{state}, pid {result['pid']}.\n{advice}")
+    result |= {"log": str(run.home.log), "config": str(run.home.config)}
+    result |= {"agentId": added.id, "alias": added.alias} if added else {}
+    run.emit(result, f"{state}, pid {result['pid']}.{_kept_config(run)}\n{advice}")
+
+
+def _kept_config(run: Invocation) -> str:
+    if run.config or not run.home.has_own_config:
+        return ""
+    return f" It uses {run.home.config}, as it did last time; --config names another file."
+
+
+@click.command(cls=Command)
+@pass_invocation
+def restart(run: Invocation) -> None:
+    """Stop the daemon and start it again. A running turn is held."""
+    from exf_weixin.admin import service
+
+    with run.spinner("Restarting"):
+        result = service.restart(run.home)
+    run.emit(result | {"config": str(run.home.config)}, f"Restarted, pid {result['pid']}.{_kept_config(run)}")
 
 
 @click.command(cls=Command)
@@ -52,8 +73,8 @@ def stop(run: Invocation, force: bool) -> None:
     if not force:
         control.refuse_from_own_agent(run.home, ", or add --force if they want it off")
     with run.spinner("Stopping"):
-        control.stop(run.home)
-    run.emit({"status": "stopped"}, "Stopped.")
+        ran = control.stop(run.home)
+    run.emit({"status": "stopped", "wasRunning": ran}, "Stopped." if ran else "No daemon was running.")
 
 
 @click.group(cls=Group)
@@ -77,6 +98,6 @@ def run_(run: Invocation, once: bool, allow_first: bool, env_file: Path | None) 
 
     control.check_startable(run.home)
     gc.freeze()  # what is loaded by now stays for good, so collections need not walk it
-    runner.run(run.home, once=once, allow_first=allow_first, verbose=run.verbose)
+    runner.run(run.home, once=once, allow_first=allow_first, verbose=run.verbose, as_service=bool(env_file))
     if run.json:
         run.emit({"status": "stopped"}, "")

@@ -5,17 +5,17 @@ import time
 
 import click
 
-from exf_weixin.admin.status import weixin_state
+from exf_weixin.admin.status import last_scanner, weixin_state
 from exf_weixin.channels.weixin.client import HOLD_SECONDS
-from exf_weixin.channels.weixin.login import ENDED, Login, drawing
-from exf_weixin.cli.output import Command, Invocation, pass_invocation
-from exf_weixin.config import load_config
+from exf_weixin.channels.weixin.login import ANOTHER_PERSON, ENDED, Login, drawing
+from exf_weixin.cli.output import Command, Invocation, echo, pass_invocation
 from exf_weixin.errors import UserError
 from exf_weixin.model import Json
 from exf_weixin.presence import wake
 
 _WAIT_MILLISECONDS = 480_000
 _QR_CODES = 3
+_ONE_BRIDGE = "WeChat allows one bridge an account, so the scan cuts off any other that uses it."
 _MEANINGS = {
     "wait": "Waiting for the scan.",
     "scaned": "Scanned. Confirm on the phone.",
@@ -24,6 +24,8 @@ _MEANINGS = {
     "expired": "The QR code has expired. Run `exf-weixin login` for a new one.",
     "verify_code_blocked": "Too many wrong codes. Wait a little, then run `exf-weixin login` again.",
     "binded_redirect": "WeChat says that this account is already bound, and gave no new login. Nothing was changed.",
+    ANOTHER_PERSON: "Another person scanned, so the old login and its owner stay. For a bot of their own, they can use "
+    "`exf-weixin --instance NAME start`. To hand this one over, run `exf-weixin login --new-owner`.",
     "not_started": "No login is under way. Run `exf-weixin login`.",
     "timeout": "Nobody scanned in time. Run `exf-weixin login-wait` to go on waiting.",
 }
@@ -32,18 +34,24 @@ _MEANINGS = {
 @click.command(cls=Command)
 @click.option("--no-wait", is_flag=True, help="Only make the QR code; follow with login-status or login-wait.")
 @click.option("--relogin", is_flag=True, help="Scan again though connected. The old login works until then.")
+@click.option("--new-owner", is_flag=True, help="Let another person's scan replace the owner.")
 @pass_invocation
-def login(run: Invocation, no_wait: bool, relogin: bool) -> None:
+def login(run: Invocation, no_wait: bool, relogin: bool, new_owner: bool) -> None:
     """Connect WeChat by scanning a QR code."""
-    if not relogin and (state := weixin_state(run.home))["connected"]:
+    if not relogin and not new_owner and (state := weixin_state(run.home))["connected"]:
         text = f"WeChat is already connected as {state['account']}. Add --relogin to scan again."
         run.emit({"status": "connected", **state}, text)
     elif no_wait:
-        _new_code(run)
-        result = {"status": "waiting", "qrPngPath": str(run.home.qr_png), "qrTextPath": str(run.home.qr_text)}
+        _new_code(run, new_owner)
+        result = {
+            "status": "waiting",
+            "qrPngPath": str(run.home.qr_png),
+            "qrTextPath": str(run.home.qr_text),
+            "message": _ONE_BRIDGE,
+        }
         run.emit(result, "Then run `exf-weixin login-wait`.")
     else:
-        _report(run, scan(run))
+        _report(run, scan(run, new_owner=new_owner))
 
 
 @click.command("login-status", cls=Command)
@@ -62,17 +70,19 @@ def login_wait(run: Invocation, timeout: int) -> None:
     _report(run, _wait(run, timeout / 1000))
 
 
-def scan(run: Invocation) -> Json:
+def scan(run: Invocation, *, new_owner: bool = False) -> Json:
     """A whole login. At a terminal it asks for the verify code, and replaces a QR code that expires."""
     for _ in range(_QR_CODES if run.interactive else 1):
-        _new_code(run)
+        _new_code(run, new_owner)
         result = _wait(run, _WAIT_MILLISECONDS / 1000)
         while result["needsCode"] and run.interactive:
-            code = click.prompt("The digits shown on your phone", value_proc=_digits)
+            code = click.prompt(
+                run.words("The digits shown on your phone", "请输入手机上显示的数字"), value_proc=_digits
+            )
             result = _wait(run, _WAIT_MILLISECONDS / 1000, code)
         if result["status"] != "expired":
             break
-    if result["status"] != "confirmed" and not result["needsCode"]:
+    if not _is_connected(result) and not result["needsCode"]:
         raise UserError(result["status"], _meaning(result), **result)
     return result
 
@@ -84,14 +94,29 @@ def _digits(typed: str) -> str:
 
 
 def _login(run: Invocation) -> Login:
-    return Login(run.home, load_config(run.home).weixin_proxy)
+    def may_replace_owner() -> bool:
+        question = run.words(
+            "Another person has scanned. Make them the owner, and drop the old login and its guests?",
+            "扫码的是另一个人。要换成他当主人，并去掉原来的登录和访客吗？",
+        )
+        return run.interactive and click.confirm(f"\n{question}")
+
+    return Login(run.home, last_scanner(run.home), may_replace_owner)
 
 
-def _new_code(run: Invocation) -> None:
-    code = asyncio.run(_login(run).begin())
+def _is_connected(result: Json) -> bool:
+    return bool(result["status"] == "confirmed" or result.get("alreadyConnected"))
+
+
+def _new_code(run: Invocation, new_owner: bool) -> None:
+    code = asyncio.run(_login(run).begin(new_owner=new_owner))
     if run.interactive:
         click.echo(drawing(code))
-    click.echo(f"Scan the QR code with WeChat. It is saved as {run.home.qr_png}", err=run.json)
+    english = f"Scan the QR code with WeChat. It is saved as {run.home.qr_png}\n{_ONE_BRIDGE}"
+    chinese = (
+        f"请用微信扫描二维码（也存在 {run.home.qr_png}）。\n一个微信号只能接一个连接器，扫码后原来接的那个会断开。"
+    )
+    click.echo(run.words(english, chinese), err=run.json)
 
 
 def _poll(run: Invocation, code: str | None, seconds: float) -> Json:
@@ -103,28 +128,33 @@ def _poll(run: Invocation, code: str | None, seconds: float) -> Json:
 
 def _wait(run: Invocation, seconds: float, code: str | None = None) -> Json:
     deadline, trouble = time.monotonic() + seconds, None
-    with run.spinner("Waiting for the phone"):
-        while (left := deadline - time.monotonic()) > 0:
-            try:
-                result, code, trouble = _poll(run, code, min(left, HOLD_SECONDS)), None, None
-                if result["status"] in ENDED or result["needsCode"]:
-                    return result
-            except UserError as error:
-                if error.code != "wechat_unreachable":
-                    raise
-                trouble = error  # one failed poll must not cost the scan
-            time.sleep(min(0.5, left))
+    unknown: Json = {}
+    while (left := deadline - time.monotonic()) > 0:
+        try:
+            result, code, trouble = _poll(run, code, min(left, HOLD_SECONDS)), None, None
+            if result["status"] in ENDED or result["needsCode"]:
+                return result
+            if result["status"] not in (*_MEANINGS, unknown.get("lastStatus")):
+                unknown = {"lastStatus": result["status"]}
+                echo(_meaning(result), err=True)
+        except UserError as error:
+            if error.code != "wechat_unreachable":
+                raise
+            trouble = error  # one failed poll must not cost the scan
+        time.sleep(min(0.5, left))
     if trouble:
         raise trouble
-    return {"status": "timeout", "needsCode": False}
+    return {"status": "timeout", "needsCode": False} | unknown
 
 
 def _meaning(result: Json) -> str:
     if result["needsCode"]:
         return "The phone shows some digits. Run `exf-weixin login-status --code DIGITS`."
-    return _MEANINGS.get(result["status"], f"WeChat reports {result['status']!r}.")
+    if result.get("alreadyConnected"):
+        return "This account is connected already, and the stored login still works."
+    return _MEANINGS.get(result["status"], f"WeChat reports {result['status']!r}, which this release does not know.")
 
 
 def _report(run: Invocation, result: Json) -> None:
-    then = " Next: `exf-weixin start`." if result["status"] == "confirmed" else ""
+    then = " Next: `exf-weixin start`." if _is_connected(result) else ""
     run.emit(result | {"message": _meaning(result)}, _meaning(result) + then)

@@ -9,6 +9,7 @@ import click
 
 from exf_weixin.cli.output import Command, Invocation, pass_invocation
 from exf_weixin.files import stamp
+from exf_weixin.text import printable
 
 _LINES = 100
 
@@ -40,5 +41,5 @@ def _follow(path: Path) -> None:
             position, identity = position if now[2] == identity and now[1] >= position else 0, now[2]
             with suppress(FileNotFoundError), path.open("rb") as file:
                 file.seek(position)
-                click.echo(file.read().decode(errors="replace"), nl=False)
+                click.echo(printable(file.read().decode(errors="replace")), nl=False)
                 position = file.tell()

@@ -27,12 +27,8 @@ def read_text(source: BinaryIO, name: str) -> str:
     most = 2 * MAX_TEXT_BYTES + 2  # as UTF-16, with its mark
     if len(data := source.read(most + 1)) > most:
         raise too_large()
-    try:
-        text = decode(data)
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise UserError("bad_encoding", f"{name} is not UTF-8 text. Save it as plain text with the encoding UTF-8.")
+    if (text := decode(data)) is None:
+        raise UserError("bad_encoding", f"{name} is not text. Save it as plain text with the encoding UTF-8.")
     return checked_text(text.replace("\r\n", "\n").replace("\r", "\n").rstrip().lstrip("\n"))
 
 
@@ -59,6 +55,31 @@ def send(run: Invocation, to: str | None, text: str | None, file: Path | None) -
         result = asyncio.run(send_note(run.home, to=to, text=words, file=file and user_path(file)))
     queued = f"Queued: it waits for {result.get('waitsFor')} and then goes out. Do not send it again."
     run.emit(result, "WeChat accepted it." if result["accepted"] else queued)
+
+
+@click.command(cls=Command)
+@click.argument("text")
+@click.option("--choice", "choices", multiple=True, metavar="C", help="One of the answers. Without any: yes or no.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 1e7, min_open=True),
+    metavar="SECONDS",
+    help="Default: approvalTimeoutSeconds.",
+)
+@pass_invocation
+def confirm(run: Invocation, text: str, choices: tuple[str, ...], timeout: float | None) -> None:
+    """Ask the owner on WeChat, and wait. A no or silence fails.
+
+    So this is safe: exf-weixin confirm "发布？" && deploy
+    """
+    from exf_weixin.admin.confirm import Confirmation
+
+    with (
+        Confirmation(run.home, given_text(text), choices, timeout) as confirmation,
+        run.spinner("Waiting for the phone"),
+    ):
+        result = confirmation.wait()
+    run.emit(result, result["answer"])
 
 
 @click.command(cls=Command)
@@ -107,6 +128,6 @@ def history(run: Invocation, agent: str, contact: str | None) -> None:
         if not conversation and not agent_id:
             raise roster.unknown_agent(run.home, agent)
         turns: list[Exchange] = store.conversations.history(lane, conversation.history_id) if conversation else []
-    shown = "\n\n".join(f"> {turn.user}\n{turn.assistant}" for turn in turns)
+    shown = "\n\n".join(f"> {turn.user}\n" * bool(turn.user) + turn.assistant for turn in turns)
     result = {"contact": lane.contact, "turns": [{"user": turn.user, "assistant": turn.assistant} for turn in turns]}
     run.emit(result, shown or f"{lane.contact} has no history with {lane.agent_id}.")

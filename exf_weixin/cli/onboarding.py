@@ -1,90 +1,123 @@
-"""What `start` does before the daemon starts: a login, some agents, a project to work in."""
+"""What `start` does at a terminal before the daemon starts: a login, and some agents."""
 
 from contextlib import suppress
 
 import click
 
-from exf_weixin.admin.editing import editing_queue
 from exf_weixin.admin.status import weixin_state
+from exf_weixin.agents.openai.providers import PROVIDERS
 from exf_weixin.agents.presets import PRESETS
-from exf_weixin.agents.programs import command_of, is_installed
-from exf_weixin.agents.spec import AgentSpec, ProgramSpec
+from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.cli import login
-from exf_weixin.cli.output import Invocation
-from exf_weixin.config import Config, editing_config, load_config, roster
-from exf_weixin.errors import AgentError, UserError
-from exf_weixin.home import Home
-from exf_weixin.queue import conversations
+from exf_weixin.cli.output import Invocation, echo
+from exf_weixin.config import load_config, roster
+from exf_weixin.errors import Cause, UserError
+from exf_weixin.keys import clean_key
+from exf_weixin.phrases.about_jobs import CAUSES
+from exf_weixin.text import fold, printable
 
 
 def fill_gaps(run: Invocation, *, find_agents: bool) -> None:
     has_agents, state = bool(load_config(run.home).agents), weixin_state(run.home)
-    expired = "WeChat no longer accepted the login when the daemon last ran. Scan again?"
+    expired = run.words(
+        "WeChat no longer accepted the login when the daemon last ran. Scan again?",
+        "上次运行时微信登录已失效。重新扫码吗？",
+    )
     if not state["connected"] and (not state["account"] or click.confirm(expired, default=True)):
         login.scan(run)
-        click.echo("WeChat is connected.\n")
+        echo(run.words("WeChat is connected.\n", "微信已连接。\n"))
     if find_agents and not has_agents:
-        _offer_agents(run.home)
+        _offer_exflower(run)
+        _offer_programs(run)
+        _offer_models(run)
+        if not load_config(run.home).agents:
+            roster.add(run.home, "echo", {"kind": "echo", "alias": "echo"})
+            echo(
+                run.words(
+                    "With no other agent, @echo was added: it repeats "
+                    "what you write. See `exf-weixin agents add --help`.",
+                    "还没有别的助手，先加了一个只会复读的 @echo。以后可以用 `exf-weixin agents add` 添加。",
+                )
+            )
 
 
-def _offer_agents(home: Home) -> None:
+def what_to_type(run: Invocation, added: AgentSpec | None) -> str:
+    if added:
+        return run.words(
+            f"@{added.alias} works in {added.cwd} and is now your current agent. Write to it in WeChat.",
+            f"@{added.alias} 在 {added.cwd} 工作，已设为当前助手。去微信里给它发消息吧。",
+        )
+    if not (aliases := [f"@{spec.alias}" for spec in load_config(run.home).agents.values()]):
+        return "There are no agents yet. Add one with `exf-weixin agents add` or `exf-weixin agents sync`."
+    return run.words(
+        f"In WeChat, write to the bot: {aliases[0]} 你好\nYour agents: {', '.join(aliases)}. /help lists the commands.",
+        f"现在去微信里给机器人发：{aliases[0]} 你好\n"
+        f"你的助手：{'、'.join(aliases)}。发「帮助」看常用命令。这个窗口可以关了。",
+    )
+
+
+def _offer_exflower(run: Invocation) -> None:
     with suppress(UserError):
-        names = [agent["name"] for agent in roster.exflower_agents(home).values() if agent["connected"]]
-        if names and click.confirm(f"ExFlower has {', '.join(names)}. Add them?", default=True):
-            roster.sync(home)
+        names = printable(
+            ", ".join(agent["name"] for agent in roster.exflower_agents(run.home).values() if agent["connected"])
+        )
+        if names and click.confirm(
+            run.words(f"ExFlower has {names}. Add them?", f"ExFlower 里有 {names}。添加吗？"), default=True
+        ):
+            roster.sync(run.home)
+
+
+def _offer_programs(run: Invocation) -> None:
+    def directory(typed: str) -> str:
+        try:
+            return roster.directory(typed)
+        except UserError:
+            raise click.UsageError(run.words("That is not a directory.", "没有这个目录。")) from None
+
     cwd = roster.directory(None)
     for name, preset in PRESETS.items():
-        if (
-            is_installed(preset)
-            and not roster.find_id(home, name)
-            and click.confirm(f"Found {name}. Add it?", default=True)
-        ):
-            cwd = click.prompt("  Its working directory", cwd, value_proc=_directory)
-            roster.add(home, name, {"kind": preset.kind, "alias": name, "preset": name, "cwd": cwd})
-    if not load_config(home).agents:
-        roster.add(home, "echo", {"kind": "echo", "alias": "echo"})
-        click.echo(
-            "With no other agent, @echo was added: it repeats what you write. See `exf-weixin agents add --help`."
-        )
+        question = run.words(f"Found {name}. Add it?", f"找到了 {name}。添加吗？")
+        if preset.is_installed and not roster.find_id(run.home, name) and click.confirm(question, default=True):
+            cwd = click.prompt(run.words("  Its working directory", "  它的工作目录"), cwd, value_proc=directory)
+            roster.add(run.home, name, {"kind": preset.kind, "alias": name, "preset": name, "cwd": cwd})
 
 
-def _directory(typed: str) -> str:
-    try:
-        return roster.directory(typed)
-    except UserError:
-        raise click.UsageError("That is not a directory.") from None
+def _offer_models(run: Invocation) -> None:
+    """One prompt takes a key or a provider's number, so that the usual case is a single paste."""
+    names = list(PROVIDERS)
+    echo(run.words("You can add a model with an API key:", "有 API 密钥的话，可以添加一个大模型："))
+    for number, provider in enumerate(PROVIDERS.values(), 1):
+        echo(f"  {number}. {run.words(provider.title, provider.chinese_title)}  {provider.key_page}".rstrip())
+    name = names[0]
+    while typed := _ask_for_key(run, name):
+        if chosen := next((each for number, each in enumerate(names, 1) if fold(typed) in (str(number), each)), None):
+            name = chosen
+        if (not chosen or not PROVIDERS[name].variable) and _add_model(run, name, None if chosen else typed):
+            return
 
 
-def check_project(agent: str, cwd: str | None) -> str:
-    """Returns the directory. A mistyped preset would otherwise be saved as a command."""
-    directory = roster.directory(cwd)
-    try:
-        if agent not in PRESETS:
-            command_of(ProgramSpec("", command=tuple(roster.words_of(agent)), cwd=directory))
-    except AgentError as error:
-        message = f"{error.detail!r} is neither a program nor a preset. The presets are {', '.join(PRESETS)}."
-        raise UserError("missing_program", message) from None
-    return directory
-
-
-def open_project(home: Home, agent: str, directory: str) -> AgentSpec:
-    spec = roster.add_for_directory(home, agent, directory)
-    with editing_queue(home) as core:
-        if owner := core.settings().owner:
-            conversations.move(core.store, owner, spec, spec.cwd or directory)
-            core.store.contacts.update(owner, agent_id=spec.id, bound_at=core.now())
-    if not owner:
-        with editing_config(home) as config:
-            config["defaultAgent"] = spec.id
-    return spec
-
-
-def what_to_type(config: Config, added: AgentSpec | None) -> str:
-    if added:
-        return f"@{added.alias} works in {added.cwd} and is now your current agent. Write to it in WeChat."
-    if not config.agents:
-        return "There are no agents yet. Add one with `exf-weixin agents add` or `exf-weixin agents sync`."
-    aliases = [f"@{spec.alias}" for spec in config.agents.values()]
-    return (
-        f"In WeChat, write to the bot: {aliases[0]} 你好\nYour agents: {', '.join(aliases)}. /help lists the commands."
+def _ask_for_key(run: Invocation, name: str) -> str:
+    provider = PROVIDERS[name]
+    question = run.words(
+        f"Paste a key for {provider.title} (it is not shown), type another's number, or press Enter to skip",
+        f"请粘贴 {provider.chinese_title} 的密钥（不会显示）后回车；用别家就先输入序号，不添加就直接回车",
     )
+    return str(click.prompt(question, "", hide_input=True, show_default=False)).strip()
+
+
+def _add_model(run: Invocation, name: str, pasted: str | None) -> bool:
+    from exf_weixin.admin import models
+
+    id = name if not roster.find_id(run.home, name) else f"{name}-model"
+    try:
+        with run.spinner(run.words("Checking", "正在验证")):
+            spec = models.add(
+                run.home, id, {"alias": id, "provider": name}, pasted and clean_key(pasted), must_work=True
+            )
+    except UserError as error:
+        cause = Cause.__members__.get(error.code.upper())
+        why = CAUSES[cause] if cause else "这个密钥不对，请重新复制完整的密钥"
+        echo(run.words(str(error), f"没有添加：{why}。"))
+        return False
+    echo(run.words(f"Added @{spec.alias}, on {spec.title}.\n", f"已添加 @{spec.alias}，模型是 {spec.title}。\n"))
+    return True

@@ -1,6 +1,7 @@
 """What every command shares: the global options, and one result printed for a program or for a person."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import click
 
 from exf_weixin.home import Home
 from exf_weixin.presence import as_daemon_sees
+from exf_weixin.text import CONTROLS, printable
 
 
 class Invocation:
@@ -21,6 +23,7 @@ class Invocation:
         self.verbose = False
         self.instance: str | None = None
         self.config: str | None = None
+        self.may_speak_chinese = False  # only the first run does
 
     @cached_property
     def home(self) -> Home:
@@ -30,11 +33,14 @@ class Invocation:
     def interactive(self) -> bool:
         return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
 
+    def words(self, english: str, chinese: str) -> str:
+        return chinese if self.may_speak_chinese and self.interactive and _locale_is_chinese() else english
+
     def emit(self, result: object, for_people: str | Callable[[], None]) -> None:
         if self.json:
             print_json(result)
         elif isinstance(for_people, str):
-            click.echo(for_people)
+            echo(for_people)
         else:
             for_people()
 
@@ -49,11 +55,25 @@ class Invocation:
             yield
 
 
+def _locale_is_chinese() -> bool:
+    import locale
+
+    named = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), None)
+    return (named or locale.getlocale()[0] or "").lower().startswith(("zh", "chinese"))
+
+
 pass_invocation = click.make_pass_decorator(Invocation, ensure=True)
 
 
+def echo(text: str, *, err: bool = False) -> None:
+    """Whatever may hold words from outside is printed with this, so that a terminal obeys none of them."""
+    click.echo(printable(text), err=err)
+
+
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, ensure_ascii=False, indent=2))
+    # On Windows the reader may assume any code page, and ASCII is the same in all of them.
+    text = json.dumps(value, ensure_ascii=sys.platform == "win32", indent=2)
+    click.echo(CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -62,7 +82,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
     table = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
     for row in rows:
-        table.add_row(*("" if cell is None else str(cell) for cell in row))
+        table.add_row(*("" if cell is None else printable(str(cell)) for cell in row))
     # A pipe gets whole lines, so that a key can be copied from it.
     Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 1000).print(table)
 

@@ -3,7 +3,7 @@
 import click
 
 from exf_weixin.admin.status import report
-from exf_weixin.cli.output import Command, Invocation, pass_invocation
+from exf_weixin.cli.output import Command, Invocation, echo, pass_invocation
 from exf_weixin.model import Json
 
 
@@ -22,7 +22,7 @@ def _show(state: Json) -> None:
     else:
         login = "not connected; run `exf-weixin login" + (" --relogin`" if weixin["account"] else "`")
     agents = state["config"] and ", ".join(f"@{agent['alias']}" for agent in state["config"]["agents"].values())
-    held = sum(job["blocked"] for job in state["pendingDetails"])
+    held = state["held"]
     queue = f"{state['pending']} waiting ({held} held), {state['deadLetterCount']} dead, {state['processed']} done"
     lines = {
         "WeChat": login,
@@ -30,9 +30,13 @@ def _show(state: Json) -> None:
         "Daemon": f"running, pid {daemon['pid']}" if daemon else "not running; run `exf-weixin start`",
         "Agents": agents or ("none; run `exf-weixin agents add`" if state["config"] else "see the last error"),
         "Messages": queue + ("; see `exf-weixin pending`" if held or state["deadLetterCount"] else ""),
+        "Questions": ", ".join(
+            f"#{each['number']}{'' if each['delivered'] else ' (not sent yet)'}" for each in state["questions"]
+        )
+        or "none",
         "Outbox": f"{outbox['queued']} queued, {outbox['unconfirmed']} unconfirmed",
         "Last error": state["lastError"]["message"] if state["lastError"] else "none",
         "Log": state["log"],
     }
     for name, value in lines.items():
-        click.echo(f"{name:<12}{value}")
+        echo(f"{name:<12}{value}")

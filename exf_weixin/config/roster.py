@@ -2,15 +2,17 @@
 
 import asyncio
 import itertools
+from collections.abc import Mapping
 from pathlib import Path
 
 from exf_weixin.agents.kinds import kind_of
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
-from exf_weixin.config import editing_config, load_config, parse_config
+from exf_weixin.config import editing_config, load_config, parse_config, read_raw_config
 from exf_weixin.errors import AgentError, UserError
 from exf_weixin.files import user_path
 from exf_weixin.home import Home
+from exf_weixin.keys import store_key
 from exf_weixin.model import Json
 from exf_weixin.presence import wake
 from exf_weixin.setting_rules import SettingError, plain_alias, split_command
@@ -46,7 +48,7 @@ def directory(given: str | None) -> str:
 def add(home: Home, id: str, entry: Json) -> AgentSpec:
     with editing_config(home) as config:
         if id in config["agents"]:
-            raise UserError("agent_exists", f"There is already an agent {id!r}. Choose another id, or unbind it first.")
+            raise UserError("agent_exists", f"There is already an agent {id!r}. Choose another id, or remove it first.")
         for name in (id, entry["alias"]):
             _require_free(home, name, id)
         config["agents"][id] = entry
@@ -58,18 +60,32 @@ def add(home: Home, id: str, entry: Json) -> AgentSpec:
     return load_config(home).agents[id]
 
 
-def add_for_directory(home: Home, agent: str, cwd: str) -> AgentSpec:
-    """A preset or a command, under the directory's name. One that is already there is used as it is."""
-    entry: Json = {"preset": agent} if agent in PRESETS else {"command": words_of(agent)}
+def program_entry(agent: str) -> Json:
+    """A preset's name or a command line, as config.json has it."""
+    return {"preset": agent} if agent in PRESETS else {"command": words_of(agent)}
+
+
+def add_for_directory(home: Home, entry: Json, cwd: str, alias: str | None = None) -> AgentSpec:
+    """Under the directory's name, unless `alias` gives another. One that is already there is used as it is."""
+    entry = {"kind": kind_of(entry, "").kind} | entry
     for spec in load_config(home).agents.values():
-        wanted = (entry.get("preset"), tuple(entry.get("command", ())))
-        same = isinstance(spec, ProgramSpec) and (spec.preset, spec.command) == wanted
-        if same and spec.cwd and Path(spec.cwd).resolve() == Path(cwd):
+        wanted = (entry["kind"], entry.get("preset"), tuple(entry.get("command", ())))
+        same = isinstance(spec, ProgramSpec) and (spec.kind, spec.preset, spec.command) == wanted
+        if same and spec.cwd and Path(spec.cwd).resolve() == Path(cwd) and alias in (None, spec.alias):
             return spec
-    base, suffix = plain_alias(Path(cwd).name) or "root", entry.get("preset") or Path(entry["command"][0]).stem
+    base = plain_alias(Path(cwd).name) or "root"
+    suffix = entry.get("preset") or Path(entry.get("command", [entry["kind"]])[0]).stem
     names = itertools.chain((base, f"{base}-{suffix}"), (f"{base}-{suffix}-{n}" for n in itertools.count(2)))
-    name = next(name for name in names if not find_id(home, name))
-    return add(home, name, {"kind": kind_of(entry, name).kind, "alias": name, **entry, "cwd": cwd})
+    name = plain_alias(alias) if alias else next(name for name in names if not find_id(home, name))
+    return add(home, name, {"alias": name, **entry, "cwd": cwd})
+
+
+def add_persona(home: Home, model: AgentSpec, alias: str, prompt: str, chosen: Mapping[str, str]) -> AgentSpec:
+    """`chosen` are the options set for `model` in the chat. The same persona again is no mistake."""
+    stored = read_raw_config(home).get("agents", {})
+    entry = {key: value for key, value in stored.get(model.id, {}).items() if key not in ("name", "aliases")}
+    entry |= {**chosen, "alias": alias, "systemPrompt": prompt, "keyOf": model.key_name}
+    return load_config(home).agents[alias] if stored.get(alias) == entry else add(home, alias, entry)
 
 
 def bind(home: Home, id: str, alias: str) -> None:
@@ -84,11 +100,16 @@ def bind(home: Home, id: str, alias: str) -> None:
 
 
 def remove(home: Home, id: str) -> None:
+    """Its stored key goes too, unless a persona still uses it."""
+    agents = dict(load_config(home).agents)
+    key_name = agents.pop(id).key_name
     with editing_config(home) as config:
         _keep_default(home, config)
         config["agents"].pop(id, None)
         if config.get("defaultAgent") == id:
             del config["defaultAgent"]
+    if key_name and all(spec.key_name != key_name for spec in agents.values()):
+        store_key(home, key_name, None)
     wake(home)
 
 

@@ -1,11 +1,12 @@
 """From config.json's JSON to checked settings."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from exf_weixin.agents.kinds import kind_of, read_agent
-from exf_weixin.agents.spec import AgentSpec
+from exf_weixin.agents.spec import EXFLOWER_KEY_VARIABLE, AgentSpec
 from exf_weixin.errors import UserError
 from exf_weixin.files import user_path
 from exf_weixin.model import Json
@@ -18,8 +19,10 @@ from exf_weixin.setting_rules import (
     TEXT,
     TEXTS,
     URL,
+    Rule,
     SettingError,
     checked,
+    is_text,
     plain_alias,
 )
 from exf_weixin.text import fold
@@ -32,6 +35,8 @@ class Config(NamedTuple):
     exflower_url: str | None = None
     api_key: str | None = None
     weixin_proxy: str | None = None
+    weixin_version: str = "2.4.9"  # of Tencent's client, whose requests ours follow
+    bubble_chars: int = 4000
     pending_max_attempts: int = 10
     pending_max_age_hours: float = 24
     stale_after_minutes: float = 60
@@ -48,10 +53,16 @@ class Config(NamedTuple):
     command_aliases: Mapping[str, str] = {}  # what is typed, folded: the command that it means
 
     @property
+    def withheld(self) -> set[str]:
+        """The variables that only the connector needs, which no agent's process may inherit."""
+        return {EXFLOWER_KEY_VARIABLE, *(name for spec in self.agents.values() for name in spec.withheld)}
+
+    @property
     def retry_policy(self) -> Json:
         return {"maxAttempts": self.pending_max_attempts, "maxAgeHours": self.pending_max_age_hours}
 
 
+_VERSION = re.compile(r"1?[0-9]{1,2}(\.1?[0-9]{1,2}){2}")
 _SETTINGS = {
     "agents": OBJECT,
     "defaultAgent": TEXT,
@@ -59,6 +70,8 @@ _SETTINGS = {
     "exflowerUrl": URL,
     "apiKey": TEXT,
     "weixinProxy": URL,
+    "weixinVersion": Rule(lambda value: is_text(value) and _VERSION.fullmatch(value), 'a version such as "2.4.9"'),
+    "bubbleChars": COUNT._replace(holds=lambda value: value in range(500, 4001), wanted="a number from 500 to 4000"),
     "pendingMaxAttempts": COUNT,
     "pendingMaxAgeHours": POSITIVE,
     "staleAfterMinutes": LIMIT,

@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from exf_weixin.core.settings import Settings
 from exf_weixin.home import Home
 from exf_weixin.model import Lane, Reply
-from exf_weixin.store import Store, is_storage_fault
+from exf_weixin.store import Store
+from exf_weixin.store.faults import fault_of
 from exf_weixin.text import well_formed
 
 T = TypeVar("T")
@@ -19,13 +20,16 @@ _COMMIT_RETRY_SECONDS = 1
 class Channel:
     """What the engine tells WeChat, or the terminal. Every call must return at once. This one shows nothing."""
 
+    longest_question = 3000  # characters; a longer one comes as a file
+    longest_lag = 5.0  # seconds from the writing of a message to the time that it is given
+
     def prepare_replies(self, contact: str) -> None:
         """Last in the transaction that posts them, so that the channel needs no commit of its own."""
 
     def reply_posted(self, contact: str) -> None:
         pass
 
-    def attachment_added(self) -> None:
+    def attachment_added(self, id: int) -> None:
         pass
 
     def working(self, contact: str, started: bool) -> None:
@@ -51,36 +55,27 @@ class Core:
         self.settings = settings
         self.channel = channel
         self.now = now
-        self.lane_changed: Callable[[Lane], None] = lambda lane: None  # set by the engine, where one runs
+        # Set by the engine, where one runs.
+        self.lane_changed: Callable[[Lane], None] = lambda lane: None
+        self.schedules_changed: Callable[[], None] = lambda: None
+        self.replies_ended: Callable[[Sequence[Reply]], None] = lambda replies: None
         self._posted_to: dict[str, None] = {}  # in this transaction
 
     async def commit(self, change: Callable[[], T]) -> T:
-        """Run `change` in a transaction, again and again until the disk takes it.
+        """Run `change` in a transaction, again and again while storage fails in a way that can pass.
 
         So `change` reads what it needs afresh, and touches memory only through `store.after_commit`.
         """
-
-        async def attempt() -> T:
-            with self.store.transaction():
-                self._posted_to.clear()
-                result = change()
-                for contact in list(self._posted_to):
-                    self.channel.prepare_replies(contact)
-                return result
-
-        return await self._until_stored(attempt)
-
-    async def write_file(self, write: Callable[[], T]) -> T:
-        """The same for a file in the home, written in a thread."""
-        return await self._until_stored(lambda: asyncio.to_thread(write))
-
-    async def _until_stored(self, attempt: Callable[[], Awaitable[T]]) -> T:
         failed = False
         while True:
             try:
-                result = await attempt()
+                with self.store.transaction():
+                    self._posted_to.clear()
+                    result = change()
+                    for contact in list(self._posted_to):
+                        self.channel.prepare_replies(contact)
             except Exception as error:
-                if not is_storage_fault(error):
+                if not (fault := fault_of(error)) or not fault.can_pass:
                     raise
                 failed = True
                 self.channel.storage_trouble(error)
@@ -95,6 +90,16 @@ class Core:
         self._posted_to[reply.contact] = None
         self.store.after_commit(lambda: self.channel.reply_posted(reply.contact))
         return id
+
+    def shown(self, reply: Reply, at: float) -> None:
+        """A channel's report, inside a transaction: all of the reply is with its reader."""
+        self.store.outbox.end(reply.id, at, sent=True)
+        self.replies_ended([reply])
+
+    def failed(self, reply: Reply) -> None:
+        """The other report: it never will be."""
+        self.store.outbox.end(reply.id, self.now(), sent=False)
+        self.replies_ended([reply])
 
     def wake(self, lane: Lane) -> None:
         """Have the lane look at its jobs again, once this transaction is committed."""

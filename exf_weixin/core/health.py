@@ -14,6 +14,7 @@ from exf_weixin.text import clip, iso_time
 log = logging.getLogger(__name__)
 
 _RECORD_BYTES = 8192
+_INCIDENT_SECONDS = 3600
 
 
 class Health:
@@ -39,6 +40,13 @@ class Health:
         if message:
             self._problems[part] = {"message": message, "at": iso_time(time.time())}
         log.log(logging.WARNING if message else logging.INFO, "%s: %s", part, message or "working again")
+        self.update()
+
+    def report_incident(self, part: str, problem: str) -> None:
+        """For what went wrong once, and that nothing later is sure to clear. It shows for an hour."""
+        self._problems.pop(part, None)
+        now = time.time()
+        self._problems[part] = {"message": clip(problem, 400), "at": iso_time(now), "until": now + _INCIDENT_SECONDS}
         self.update()
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from exf_weixin.files import is_hidden, make_folder, replacing, safe_name, user_path
 from exf_weixin.home import Home
-from exf_weixin.model import MAX_FILE_BYTES, Image
+from exf_weixin.model import MAX_FILE_BYTES
 from exf_weixin.phrases import about_files
+from exf_weixin.store.faults import Fault, fault_of
 
 
 class TooLarge(Exception):
@@ -17,22 +18,33 @@ class TooLarge(Exception):
 
 
 class CannotRead(Exception):
-    """The file is at fault. An OSError, by contrast, means that the copy could not be written."""
+    """The file itself is at fault."""
 
 
 class NotSent(Exception):
     """Its text tells the reader why."""
 
 
+class NotStored(NotSent):
+    """The copy could not be written."""
+
+    def __init__(self, name: str, error: OSError) -> None:
+        super().__init__(about_files.file_not_stored(name, full=fault_of(error) is Fault.FULL))
+        self.error = error
+
+
 def stage(home: Home, name: str, chunks: Iterable[bytes]) -> str:
-    """Returns the copy's name in the outbox folder."""
-    make_folder(home.outbox)
+    """Returns the copy's name in the outbox folder. Raises TooLarge or NotStored."""
     staged = f"{uuid.uuid4().hex}-{safe_name(name)}"
-    with replacing(home.outbox / staged) as file:
-        for chunk in chunks:
-            if file.tell() + len(chunk) > MAX_FILE_BYTES:
-                raise TooLarge
-            file.write(chunk)
+    try:
+        make_folder(home.outbox)
+        with replacing(home.outbox / staged) as file:
+            for chunk in chunks:
+                if file.tell() + len(chunk) > MAX_FILE_BYTES:
+                    raise TooLarge
+                file.write(chunk)
+    except OSError as error:
+        raise NotStored(name, error) from None
     return staged
 
 
@@ -41,7 +53,7 @@ def shown_name(staged: str) -> str:
 
 
 def stage_file(home: Home, path: Path) -> str:
-    """Raises TooLarge or CannotRead."""
+    """Raises TooLarge, CannotRead or NotStored."""
     return stage(home, path.name, _chunks(path))
 
 
@@ -57,10 +69,28 @@ def _chunks(path: Path) -> Iterator[bytes]:
         raise CannotRead(error.strerror) from None
 
 
-def stage_image(home: Home, image: Image) -> str:
-    name = about_files.PICTURE + (mimetypes.guess_extension(image.mime_type) or "")
+def stage_media(home: Home, data: bytes, mime_type: str) -> str:
+    """A picture or sound that an agent made. Raises NotSent."""
+    stem = {"image": about_files.PICTURE, "audio": about_files.SOUND}.get(mime_type.partition("/")[0], about_files.FILE)
+    name = stem + (mimetypes.guess_extension(mime_type) or "")
     try:
-        return stage(home, name, [image.data])
+        return stage(home, name, [data])
+    except TooLarge:
+        raise NotSent(about_files.file_too_large(name)) from None
+
+
+def stage_again(home: Home, staged: str) -> str:
+    """A second copy, since sending one deletes it. Raises NotSent."""
+    try:
+        return stage(home, shown_name(staged), _chunks(home.outbox / staged))
+    except CannotRead:
+        raise NotSent(about_files.file_missing(shown_name(staged))) from None
+
+
+def stage_text(home: Home, name: str, text: str) -> str:
+    """With a byte order mark, without which phones read Chinese as GBK. Raises NotSent."""
+    try:
+        return stage(home, name, [text.encode("utf-8-sig", errors="replace")])
     except TooLarge:
         raise NotSent(about_files.file_too_large(name)) from None
 
@@ -86,7 +116,7 @@ def _allowed(home: Home, directory: str | None, path: Path, inbox: Path, hidden_
         if not (real := (root / user_path(path)).resolve()).is_relative_to(root):
             raise NotSent(about_files.file_outside(path.name))
         received = _same(real.parent, inbox) and not _same(inbox, home.root) and not _same(real, home.config)
-        if not received and _is_ours(home, real):
+        if not received and is_ours(home, real):
             raise NotSent(about_files.file_outside(path.name))
         below = (real,) if received else (real, *real.parents)[: len(real.relative_to(root).parts)]
         if not hidden_too and any(map(is_hidden, below)):
@@ -96,7 +126,7 @@ def _allowed(home: Home, directory: str | None, path: Path, inbox: Path, hidden_
     return real
 
 
-def _is_ours(home: Home, real: Path) -> bool:
+def is_ours(home: Home, real: Path) -> bool:
     root = home.root.resolve()
     every_instance = root.parent.parent if root.parent.name == "instances" else root
     return any(_same(path, own) for path in (real, *real.parents) for own in (every_instance, home.config))

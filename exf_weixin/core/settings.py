@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from exf_weixin import phrases
 from exf_weixin.agents.desk_spec import DeskSpec
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.config import Config
-from exf_weixin.model import TERMINAL, Role
+from exf_weixin.model import TERMINAL, Origin, Role
 
 
 class Settings(NamedTuple):
@@ -31,6 +32,8 @@ class Settings(NamedTuple):
         spec = self.config.agents.get(agent_id) or DeskSpec.from_id(agent_id)
         return spec.alias if spec else agent_id
 
-    def label(self, agent_id: str) -> str:
-        """The name on an answer. For the only agent, it goes without saying."""
+    def label(self, agent_id: str, track: str = "") -> str:
+        """The name on an answer. For the only agent, it goes without saying in the chat."""
+        if track:
+            return phrases.apart(self.alias(agent_id), scheduled=track.startswith(Origin.SCHEDULE))
         return self.alias(agent_id) if len(self.config.agents) > 1 or DeskSpec.from_id(agent_id) else ""

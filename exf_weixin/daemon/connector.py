@@ -11,11 +11,16 @@ from exf_weixin.channels.weixin.sender import Sender
 from exf_weixin.channels.weixin.typing_indicator import TypingIndicator
 from exf_weixin.core.context import Channel, Core
 from exf_weixin.core.health import Health
+from exf_weixin.daemon.awake import Awake
 from exf_weixin.daemon.housekeeping import DAY, tidy
 from exf_weixin.engine import Engine
+from exf_weixin.gate.server import Gate
 from exf_weixin.home import Home
+from exf_weixin.questions import scripts
 from exf_weixin.queue.sessions import AgentSource
+from exf_weixin.schedules.ticker import Ticker
 from exf_weixin.store import Store
+from exf_weixin.store.faults import explain
 from exf_weixin.tasks import Tasks, Workers
 
 _GRACE_SECONDS = 1.5
@@ -37,10 +42,14 @@ class Connector(Channel):
     ) -> None:
         self._account, self._health = account, health
         self._core = core = Core(home, store, account.settings, self, now)
-        self._engine = Engine(core, agents)
-        self._sender = Sender(core, account, health, self._engine.replies_ended)
-        self._receiver = Receiver(self._engine, account, self._sender, health, allow_first=allow_first)
-        self._downloads = Downloads(core, account, health, self._engine.refresh)
+        self.engine = Engine(core, agents)
+        self._ticker = Ticker(core)
+        core.schedules_changed = self._ticker.look
+        self._turns = 0
+        self._awake = Awake(self._must_stay_awake)
+        self._sender = Sender(core, account, health)
+        self._receiver = Receiver(self.engine, account, self._sender, health, allow_first=allow_first)
+        self._downloads = Downloads(core, account, health, self.engine.lanes.wake_all)
         self._typing = TypingIndicator(store, account)
         self._polling: Workers[None] = Workers(lambda _, woken: self._receiver.run(self.refresh))
         self._chores = Tasks()
@@ -49,39 +58,49 @@ class Connector(Channel):
 
     async def start(self) -> None:
         await self._receiver.adopt_account()
-        await self._engine.start()
+        await self.engine.start()
         self._sender.wake_all()
         self._downloads.wake_all()
+        self._ticker.look()
         self._chores.spawn(self._account.client.announce(running=True, seconds=10))
+
+    def open_gate(self, gate: Gate) -> None:
+        """Let other processes in: agents' tools and scripts' questions."""
+        self.engine.offer_tools(gate)
+        gate.offer(scripts.SERVICE, scripts.Scripts(self.engine.questions).serve)
 
     def listen(self) -> None:
         self._polling.wake(None)
 
     async def run_once(self) -> None:
         """One poll, and all the work that can be done without another. Raises WeChatError."""
-        self._engine.stop_asking()
+        self.engine.questions.stop_asking()
         await self._receiver.poll()
         await self._downloads.workers.tasks.join()
-        await self._engine.settle()
+        await self.engine.settle()
         await self._sender.drain(_ONCE_FLUSH_SECONDS)
 
     def refresh(self) -> None:
         """Take up what other processes have changed. Called when woken, and after every poll in case that was lost."""
+        self._core.store.check_in_place()
         before, self._settings = self._settings, self._account.settings()
         self._health.report("config", self._account.config.problem)
         if self._account.outdated:
             self._chores.spawn(self._reconnect())
         if self._core.store.changed_elsewhere() or before != self._settings:
-            self._engine.refresh()
+            self.engine.refresh()
             self._sender.wake_all()
+        self._ticker.look()
+        self._awake.look()
         if abs(self._core.now() - self._tidied_at) > DAY:
             self._tidied_at = self._core.now()
             self._chores.spawn(tidy(self._core))
 
     async def close(self) -> None:
         await self._chores.cancel()
-        await asyncio.gather(self._polling.close(), self._downloads.workers.close())
-        await self._engine.close(_GRACE_SECONDS)
+        self._awake.release()
+        await asyncio.gather(self._polling.close(), self._downloads.workers.close(), self._ticker.close())
+        await self.engine.close(_GRACE_SECONDS)
         await asyncio.gather(self._sender.drain(_FLUSH_SECONDS), self._typing.workers.tasks.join(_FLUSH_SECONDS))
         await asyncio.gather(self._sender.close(), self._typing.workers.close())
         await self._account.client.announce(running=False, seconds=0.5)
@@ -92,15 +111,20 @@ class Connector(Channel):
     def reply_posted(self, contact: str) -> None:
         self._sender.wake(contact)
 
-    def attachment_added(self) -> None:
-        self._downloads.wake_all()
+    def attachment_added(self, id: int) -> None:
+        self._downloads.workers.wake(id)
 
     def working(self, contact: str, started: bool) -> None:
         self._typing.working(contact, started)
+        self._turns += 1 if started else -1
+        self._awake.look()
 
     def storage_trouble(self, error: Exception | None) -> None:
-        fix = "Nothing is lost: work waits until it can be stored. Free some disk space."
-        self._health.report("storage", f"Cannot write to {self._core.home.root}: {error}. {fix}" if error else None)
+        problem = error and f"Cannot write. {explain(error, self._core.home.database)} Work waits, and nothing is lost."
+        self._health.report("storage", problem or None)
+
+    def _must_stay_awake(self) -> bool:
+        return self._settings.config.keep_awake and self._turns > 0
 
     async def _reconnect(self) -> None:
         if not self._account.outdated:
@@ -112,3 +136,4 @@ class Connector(Channel):
         self.listen()
         self._sender.wake_all()
         await old.close()
+        await self._account.client.announce(running=True, seconds=10)

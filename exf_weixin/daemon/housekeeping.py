@@ -19,3 +19,7 @@ async def tidy(core: Core) -> None:
             # A young file may belong to a reply that is about to be stored.
             if path.name not in in_use and path.stat().st_mtime < core.now() - DAY:
                 path.unlink()
+    for path in (*core.home.documents.glob("*"), *core.home.tickets.glob("tools-*")):
+        with suppress(OSError):  # a document's text is read again if it is still needed; a crash leaves tickets
+            if path.stat().st_mtime < before:
+                path.unlink()

@@ -17,6 +17,19 @@ class _PrivateFile(logging.handlers.RotatingFileHandler):
     def _open(self) -> TextIOWrapper:
         return open(self.baseFilename, "a", encoding="utf-8", errors="backslashreplace", opener=private_opener)
 
+    def doRollover(self) -> None:
+        """Windows cannot rename a file that someone is reading. The old files must not be shifted out in vain."""
+        if self.stream:
+            self.stream.close()
+        path = Path(self.baseFilename)
+        try:
+            path.replace(trial := path.with_suffix(".rotating"))
+            trial.replace(path)
+        except OSError:
+            self.stream = self._open()
+        else:
+            super().doRollover()
+
 
 def configure(path: Path | None = None, *, to_stderr: bool = False, verbose: bool = False) -> None:
     logging.raiseExceptions = False  # a full disk is reported in `status`, not once for each line

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -15,10 +16,18 @@ from exf_weixin.channels.weixin.client import WeChatError
 from exf_weixin.core.health import Health
 from exf_weixin.daemon import agent_processes, logs
 from exf_weixin.daemon.connector import Connector
+from exf_weixin.daemon.faults import FaultWatcher
+from exf_weixin.daemon.strays import dismiss_daemons
 from exf_weixin.errors import UserError
+from exf_weixin.files import restrict_to_user
+from exf_weixin.gate.server import Gate
 from exf_weixin.home import Home
-from exf_weixin.store import Store
+from exf_weixin.presence import read_record
+from exf_weixin.store import Store, is_storage_fault
+from exf_weixin.store.faults import explain
+from exf_weixin.store.watch import rescued
 from exf_weixin.tasks import log_fault, on_signals
+from exf_weixin.text import iso_time
 
 log = logging.getLogger(__name__)
 
@@ -33,37 +42,58 @@ class _Doorbell(asyncio.DatagramProtocol):
         self._rung()
 
 
-def run(home: Home, *, once: bool, allow_first: bool, verbose: bool) -> None:
+def run(home: Home, *, once: bool, allow_first: bool, verbose: bool, as_service: bool) -> None:
     try:
         held = FileLock(home.daemon_lock, mode=0o600).acquire(timeout=_LOCK_SECONDS)
     except Timeout:
-        raise UserError("already_running", "A daemon already runs in this home. See `exf-weixin status`.") from None
+        first = read_record(home)
+        which = f", pid {first['pid']}, started {first.get('startedAt')}" if first.get("pid") else ""
+        message = f"A daemon already runs in {home.root}{which}. End it with `exf-weixin stop`."
+        raise UserError("already_running", message, pid=first.get("pid")) from None
     with held:
         health = Health(home)
-        health.update(config=str(home.config) if home.has_own_config else None)
+        health.update(config=str(home.config) if home.config != Home(home.root).config else None, service=as_service)
         home.stop_request.unlink(missing_ok=True)
         logs.configure(home.log, to_stderr=bool(sys.stderr and sys.stderr.isatty()), verbose=verbose)
         _make_private(home)
-        log.info("exf-weixin %s starting", __version__)
-        agent_processes.end_agents(home)
+        log.info("exf-weixin %s starting with %s", __version__, home.config)
         try:
+            dismiss_daemons(home)
+            agent_processes.end_agents(home)
             # One process at a time drains the outbox; a `send` that is doing so ends within seconds.
             with FileLock(home.outbox_lock, mode=0o600):
                 asyncio.run(_serve(home, health, once=once, allow_first=allow_first))
         except Exception as error:
-            log_fault("the daemon", error)
-            raise
+            if not (reason := _explained(home, error)):
+                log_fault("the daemon", error)
+                raise
+            log.error("stopped: %s", reason)
+            health.update(ready=False, endedBy={"message": str(reason), "at": iso_time(time.time())})
+            raise reason from None
         log.info("stopped")
+
+
+def _explained(home: Home, error: Exception) -> UserError | None:
+    if not is_storage_fault(error):
+        return error if isinstance(error, UserError) else None
+    saved = rescued(home.database)
+    return UserError("storage", explain(error, home.database) + (f" The old one is {saved}." if saved.exists() else ""))
 
 
 async def _serve(home: Home, health: Health, *, once: bool, allow_first: bool) -> None:
     loop, account, stopping = asyncio.get_running_loop(), Account(home), asyncio.Event()
     loop.set_exception_handler(lambda _, context: log_fault("a callback", context.get("exception") or Exception()))
     on_signals(stopping.set)
+    faults = FaultWatcher(home, health, stopping.set)
+    logging.getLogger("exf_weixin").addHandler(faults)
     with Store.open(home.database) as store:
+        store.check_integrity()
+        store.watch(home.database, home.daemon_lock)
         connector = Connector(
             home, store, account, Agents(agent_processes.process_mark(home)), health, allow_first=allow_first
         )
+
+        gate = Gate(home.tickets)
 
         def rung() -> None:
             if home.stop_request.exists():
@@ -72,12 +102,15 @@ async def _serve(home: Home, health: Health, *, once: bool, allow_first: bool) -
                 connector.refresh()
 
         async def work() -> None:
+            connector.open_gate(gate)
             await connector.start()
             health.update(ready=True)
             if once:
                 await connector.run_once()
             else:
                 connector.listen()
+                connector.engine.sessions.gets_ready = True
+                connector.engine.sessions.get_ready()
                 await stopping.wait()
 
         doorbell, _ = await loop.create_datagram_endpoint(lambda: _Doorbell(rung), local_addr=("127.0.0.1", 0))
@@ -94,11 +127,15 @@ async def _serve(home: Home, health: Health, *, once: bool, allow_first: bool) -
         finally:
             doorbell.close()
             await connector.close()
+            await gate.close()
             await account.client.close()
+    if faults.fatal:
+        raise faults.fatal
 
 
 def _make_private(home: Home) -> None:
     """An editor, or the Node connector, may have left files that others can read."""
+    restrict_to_user(home.root)
     for path in home.root.iterdir():
         with suppress(OSError):
             if path.is_file() and not path.is_symlink() and path.stat().st_mode & 0o077:

@@ -21,7 +21,9 @@ def proof(secret: str, side: str, port: int, nonces: bytes) -> bytes:
 class Connection:
     """Blocking. Raises OSError when the daemon is down or stuck, or whoever answers is not the daemon."""
 
-    def __init__(self, ticket: str, seconds: float = GREETING_SECONDS) -> None:
+    def __init__(self, ticket_file: "str | os.PathLike[str]", seconds: float = GREETING_SECONDS) -> None:
+        with open(ticket_file, "rb") as file:  # noqa: PTH123 - pathlib takes long to import
+            ticket = file.read().decode("latin-1")
         self.socket = socket.socket()
         self._lines = self.socket.makefile("rb")
         try:
@@ -41,8 +43,10 @@ class Connection:
         """The next message, or None when the daemon has hung up."""
         import json
 
-        line = self._lines.readline()
-        return dict(json.loads(line)) if line.endswith(b"\n") else None
+        return dict(json.loads(line)) if (line := self.receive_line()) else None
+
+    def receive_line(self) -> bytes:
+        return line if (line := self._lines.readline()).endswith(b"\n") else b""
 
     def close(self) -> None:
         self._lines.close()

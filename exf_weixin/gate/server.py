@@ -8,11 +8,15 @@ import socket
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
+from exf_weixin.files import private_opener
 from exf_weixin.gate.client import GREETING_BYTES, GREETING_SECONDS, proof
 from exf_weixin.model import MAX_LINE_BYTES, Json
 from exf_weixin.tasks import Tasks
+
+T = TypeVar("T")
 
 
 class Caller:
@@ -27,6 +31,17 @@ class Caller:
             if isinstance(message := json.loads(await self._reader.readline()), dict):
                 return message
         return None
+
+    async def unless_gone(self, work: asyncio.Future[T]) -> T | None:
+        """The result of `work`, which is cancelled if the caller hangs up or speaks first."""
+        gone: asyncio.Future[Any] = asyncio.ensure_future(self.receive())
+        try:
+            await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
+            return work.result() if work.done() else None
+        finally:
+            work.cancel()
+            gone.cancel()
+            await asyncio.wait([work, gone])
 
     def send(self, message: Json) -> None:
         """Never waits and never fails: `receive` tells whether the caller is still there."""
@@ -45,28 +60,35 @@ class _Service(NamedTuple):
 class Gate:
     """It listens from the first `offer` on, so a daemon that offers nothing has no port."""
 
-    def __init__(self) -> None:
+    def __init__(self, tickets: Path) -> None:
+        """`tickets` is a private folder."""
+        self._tickets = tickets
         self._services: dict[str, _Service] = {}
         self._socket: socket.socket | None = None
         self._tasks = Tasks()
 
-    def offer(self, name: str, handler: Handler) -> str:
-        """Returns the ticket, a secret, with which a process can call. `name` is one word.
-
+    def offer(self, name: str, handler: Handler) -> Path:
+        """Returns the file with the ticket, so that no secret need be on a command line. `name` is one word.
         `handler` runs once for each connection, which is closed when it returns.
         """
         if self._socket is None:
             self._socket = _listening_socket()
             self._tasks.spawn(self._listen(self._socket))
         self._services[name] = service = _Service(secrets.token_hex(32), handler)
-        return f"{self._socket.getsockname()[1]} {name} {service.secret}"
+        self._tickets.mkdir(mode=0o700, exist_ok=True)
+        with open(self._tickets / name, "w", encoding="ascii", opener=private_opener) as file:
+            file.write(f"{self._socket.getsockname()[1]} {name} {service.secret}")
+        return self._tickets / name
 
     def withdraw(self, name: str) -> None:
         """Its ticket opens no further connection."""
-        self._services.pop(name, None)
+        if self._services.pop(name, None):
+            with suppress(OSError):
+                (self._tickets / name).unlink()
 
     async def close(self) -> None:
-        self._services.clear()
+        for name in list(self._services):
+            self.withdraw(name)
         await self._tasks.cancel()
         if self._socket:
             self._socket.close()

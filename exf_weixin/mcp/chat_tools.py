@@ -1,5 +1,6 @@
 """The tools that ask Codex one thing in a new chat. Their docstrings are what the calling model reads."""
 
+import time
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,13 +12,17 @@ from exf_weixin.agents.codex.driver import CodexSession
 from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.errors import UserError
 from exf_weixin.mcp.paths import existing_file
-from exf_weixin.mcp.turns import Turns
+from exf_weixin.mcp.task_tools import TaskTools
+from exf_weixin.mcp.turns import WAIT_SECONDS, Turns
 from exf_weixin.model import Conversation, Json
 from exf_weixin.text import checked_text
 
 # Codex itself never gives up on a model that it cannot reach.
 UNREACHABLE_SECONDS = 30.0
-
+_STILL_RUNNING = (
+    "still_running: Codex is still working, and its new chat is now the selected one. Do not ask again: "
+    "call codex_task_status later for the reply."
+)
 Prompt = Annotated[str, Field(description="The user's own words: do not rewrite, translate or add to them.")]
 Model = Annotated[str | None, Field(description="Leave out for Codex's own default.", max_length=200)]
 Sandbox = Annotated[bool, Field(description="true: Codex may write in the working directory. false: read-only.")]
@@ -31,8 +36,8 @@ Summary = Annotated[
 
 
 class ChatTools:
-    def __init__(self, codex: CodexSpec, around: Surroundings, turns: Turns) -> None:
-        self._codex, self._around, self._turns = codex, around, turns
+    def __init__(self, codex: CodexSpec, around: Surroundings, turns: Turns, tasks: TaskTools) -> None:
+        self._codex, self._around, self._turns, self._tasks = codex, around, turns, tasks
 
     async def chat(
         self,
@@ -76,8 +81,16 @@ class ChatTools:
     async def _ask(self, call: Context, question: Turn, settings: Json) -> str:
         session = CodexSession(self._codex, self._around, settings)
         turn = self._turns.start(session, question._replace(conversation=Conversation(cwd=str(Path.cwd()))))
-        if await turn.wait(call, enough=lambda: turn.seconds_in_trouble >= UNREACHABLE_SECONDS):
+        deadline = time.monotonic() + WAIT_SECONDS
+
+        def enough() -> bool:
+            return turn.seconds_in_trouble >= UNREACHABLE_SECONDS or bool(turn.chat_id and time.monotonic() >= deadline)
+
+        if await turn.wait(call, enough=enough):
             return turn.task.result().text
+        if turn.chat_id and turn.seconds_in_trouble < UNREACHABLE_SECONDS:
+            self._tasks.go_on_with(turn.chat_id, turn)
+            return _STILL_RUNNING
         turn.stop()
         detail = turn.trouble.detail if turn.trouble else ""
         raise UserError(

@@ -5,7 +5,7 @@ import functools
 import inspect
 import os
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
 
 from mcp.server import MCPServer
@@ -15,6 +15,7 @@ from mcp.types import ToolAnnotations
 from exf_weixin import __version__
 from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.codex.kind import CodexSpec
+from exf_weixin.config import Config, load_config
 from exf_weixin.errors import AgentError, Outcome, UserError
 from exf_weixin.home import Home
 from exf_weixin.mcp.chat_tools import ChatTools
@@ -55,9 +56,9 @@ async def _serve(home: Home) -> None:
 
 
 def build_server(home: Home, codex: CodexSpec, turns: Turns) -> MCPServer:
-    around = Surroundings(f"mcp/{os.getpid()}")
+    around = Surroundings(f"mcp/{os.getpid()}", withheld=_config(home).withheld)
     tasks = TaskTools(codex, around, Selection(home), turns)
-    chats = ChatTools(codex, around, turns)
+    chats = ChatTools(codex, around, turns, tasks)
     weixin = WeixinTools(home)
     tools: list[tuple[str, str, _Tool, ToolAnnotations]] = [
         ("codex_list_tasks", "List Codex chats", tasks.list, _READS),
@@ -67,6 +68,7 @@ def build_server(home: Home, codex: CodexSpec, turns: Turns) -> MCPServer:
         ("chat", "Ask Codex in a new chat", chats.chat, _RUNS_CODEX),
         ("analyzeFile", "Ask Codex about a file", chats.analyze_file, _RUNS_CODEX),
         ("weixin_send", "Send to the user's WeChat", weixin.send, _SENDS),
+        ("weixin_ask", "Ask the user on WeChat", weixin.ask, _SENDS),
         ("weixin_status", "Status of the WeChat connector", weixin.status, _READS),
     ]
     # Below WARNING, the SDK and httpx log the text of errors and the URLs of requests.
@@ -74,6 +76,12 @@ def build_server(home: Home, codex: CodexSpec, turns: Turns) -> MCPServer:
     for name, title, tool, annotations in tools:
         server.add_tool(_explained(tool), name, title, inspect.getdoc(tool), annotations, structured_output=False)
     return server
+
+
+def _config(home: Home) -> Config:
+    with suppress(UserError):  # the Codex tools need none
+        return load_config(home)
+    return Config()
 
 
 def _explained(tool: _Tool) -> _Tool:

@@ -12,12 +12,11 @@ from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.errors import AgentError, Cause, UserError
 from exf_weixin.mcp.results import as_json
 from exf_weixin.mcp.selection import Selection
-from exf_weixin.mcp.turns import Turns, WatchedTurn
+from exf_weixin.mcp.turns import WAIT_SECONDS, Turns, WatchedTurn
 from exf_weixin.model import Conversation, Json
 from exf_weixin.text import checked_text
 
-# With one more wait for progress, a call stays within 90 seconds.
-WAIT_SECONDS = 88.0
+_FAILED = (Cause.TURN_FAILED, Cause.USAGE_LIMIT, Cause.RATE_LIMITED)
 
 
 class TaskTools:
@@ -82,7 +81,7 @@ class TaskTools:
         message: Annotated[str, Field(description="The user's own words: do not rewrite, translate or add to them.")],
         call: Context,
     ) -> str:
-        """Send the user's message, unchanged, into the selected Codex chat and wait up to 90 seconds: {state, reply}.
+        """Send the user's message, unchanged, into the selected Codex chat and wait up to 50 seconds: {state, reply}.
 
         Codex may edit files and run commands there, within the user's own Codex settings. What it asks permission for
         is denied and listed in `denied`. Relay the reply as it is. state is completed, failed, interrupted,
@@ -104,6 +103,12 @@ class TaskTools:
         self._unreported[chat_id] = turn
         return as_json({"state": "still_running", "reply": ""} | _remarks(turn))
 
+    def go_on_with(self, chat_id: str, turn: WatchedTurn) -> None:
+        """Select a new chat whose first turn has outlived its call, so that `status` reports on it."""
+        self._selection.select(chat_id)
+        self._running[chat_id] = self._unreported[chat_id] = turn
+        turn.task.add_done_callback(lambda _: self._running.pop(chat_id))
+
     def _selected(self) -> str:
         if (chat_id := self._selection.selected()) is None:
             raise UserError("not_selected", "No chat is selected. Call codex_list_tasks, then codex_select_task.")
@@ -116,7 +121,7 @@ def _outcome(turn: WatchedTurn) -> Json:
     except TurnInterrupted:
         return {"state": "interrupted", "reply": ""}
     except AgentError as error:
-        if state := {Cause.WRITER_BUSY: "writer_busy", Cause.TURN_FAILED: "failed"}.get(error.cause):
+        if state := {Cause.WRITER_BUSY: "writer_busy", **dict.fromkeys(_FAILED, "failed")}.get(error.cause):
             return {"state": state, "reply": ""}
         raise
 

@@ -12,9 +12,11 @@ from mcp.server.mcpserver import Context
 
 from exf_weixin.agents.base import Host, Session, Turn
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import Answer, Grant, Permission
+from exf_weixin.model import Answer, Decision, Question, Topic, Verdict
 
 PROGRESS_SECONDS = 2.0
+# Many clients cancel a call after 60 s, whatever its progress. With one more wait for progress, ours end within 50.
+WAIT_SECONDS = 47.0
 
 
 class WatchedTurn(Host):
@@ -22,11 +24,12 @@ class WatchedTurn(Host):
 
     def __init__(self, session: Session, turn: Turn) -> None:
         self.denied: list[str] = []
+        self.chat_id: str | None = None
         self.trouble: AgentError | None = None  # what keeps Codex from working, until it works again
         self._trouble_began = 0.0
         self._began = time.monotonic()
         self._step = "starting Codex"
-        self.task: asyncio.Task[Answer] = asyncio.create_task(session.run(turn, self))
+        self.task: asyncio.Task[Answer] = asyncio.create_task(self._run(session, turn))
 
     @property
     def seconds_in_trouble(self) -> float:
@@ -49,6 +52,7 @@ class WatchedTurn(Host):
             self.task.cancel()
 
     async def starting(self, session_id: str | None = None) -> None:
+        self.chat_id = session_id
         self.step("waiting for the model")
 
     async def accepted(self, task_id: str) -> None:
@@ -62,9 +66,15 @@ class WatchedTurn(Host):
             self._trouble_began = time.monotonic()
         self.trouble = AgentError(Outcome.REJECTED, cause, detail)
 
-    async def permit(self, request: Permission) -> Grant:
-        self.denied.append(request.detail)
-        return Grant.DENY
+    async def ask(self, question: Question) -> Decision:
+        self.denied.append(question.detail or question.title)
+        return Decision(Verdict.UNANSWERED if question.topic is Topic.CHOICE else Verdict.NO)
+
+    async def _run(self, session: Session, turn: Turn) -> Answer:
+        try:
+            return await session.run(turn, self)
+        finally:
+            await session.close()
 
 
 class Turns:

@@ -22,6 +22,11 @@ def label(alias: str) -> str:
     return f"【{alias}】"
 
 
+def apart(alias: str, *, scheduled: bool) -> str:
+    """The name on an answer that is no part of the chat."""
+    return f"{alias}·{'定时' if scheduled else '受托'}"
+
+
 def mention_of(text: str) -> str:
     return f"「{excerpt(text, 20)}」" if text.strip() else "这条消息"
 

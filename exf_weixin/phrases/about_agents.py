@@ -1,16 +1,24 @@
 """Choosing an agent."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
-from exf_weixin.phrases import label
+from exf_weixin.phrases import code, label
+from exf_weixin.text import excerpt
 
+STUCK = "有消息没办成，发 /status 看看"
+NO_MODEL = "要先有一个模型助手才能加角色。请在电脑上运行 `exf-weixin agents add ds --provider deepseek`。"
+CONFIG_BROKEN = "电脑上的配置文件有错，没有添加。请在电脑上运行 `exf-weixin doctor` 查看。"
 NO_AGENTS = "还没有可用的助手。请在电脑上运行 `exf-weixin agents add` 或 `exf-weixin agents sync` 添加。"
 
 
-def agent_list(aliases: Sequence[str], current: str | None = None) -> str:
+def agent_list(aliases: Sequence[str], current: str | None = None, details: Sequence[str] = ()) -> str:
     if not aliases:
         return NO_AGENTS
-    lines = "\n".join(f"- @{alias}" + ("（当前）" if alias == current else "") for alias in aliases)
+    lines = "\n".join(
+        f"- @{alias}{'（当前）' * (alias == current)}{detail}"
+        for alias, detail in zip_longest(aliases, details, fillvalue="")
+    )
     return f"可用的助手：\n{lines}\n\n在消息开头 @ 它就行，比如：@{aliases[0]} 你好"
 
 
@@ -24,5 +32,38 @@ def choose_agent(aliases: Sequence[str]) -> str:
     return f"要交给谁？请 @ 一位助手再发一次。\n\n{agent_list(aliases)}" if aliases else NO_AGENTS
 
 
-def switched(alias: str) -> str:
-    return f"已切换到{label(alias)}，直接发消息就行。"
+def switched(alias: str, cwd: str = "") -> str:
+    return f"已切换到{label(alias)}，直接发消息就行。{works_in(cwd)}"
+
+
+def works_in(cwd: str) -> str:
+    return f"工作目录：\n{code(cwd)}" if cwd else ""
+
+
+def details(kind: str, cwd: str, mode: str, *, busy: bool, trouble: str) -> str:
+    state = trouble or ("正在工作" if busy else "空闲")
+    return "：" + "，".join(filter(None, (kind, cwd and f"`{cwd}`", mode and f"模式 {mode}", state)))
+
+
+def added(alias: str, cwd: str) -> str:
+    return f"已添加{label(alias)}并切换过去，以后 @{alias} 就能找到它。{works_in(cwd)}"
+
+
+def no_such_folder(path: str) -> str:
+    return f"电脑上找不到这个目录，没有添加。请写完整路径，比如 /add ~/code/blog\n{code(excerpt(path, 300))}"
+
+
+def no_preset(presets: Sequence[str]) -> str:
+    return f"没找到已安装的编程助手。请先在电脑上装一个，再写明类型：{'、'.join(presets)}。"
+
+
+def no_program(program: str) -> str:
+    return f"电脑上找不到 {program}，没有添加。请先安装它，或者换一种类型。"
+
+
+def alias_taken(alias: str) -> str:
+    return f"「{excerpt(alias)}」这个名字不能用，可能已有助手在用。请换一个。"
+
+
+def persona_added(alias: str, model: str) -> str:
+    return f"已添加{label(alias)}并切换过去，它用{label(model)}的模型。以后 @{alias} 就能找到它。"

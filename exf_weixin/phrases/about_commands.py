@@ -11,7 +11,6 @@ NOTHING_MORE = "没有等待发送的内容了。"
 NOT_UNDERSTOOD = "处理这条消息时出了错，它没有执行。请再发一次；还不行的话，在电脑上运行 `exf-weixin logs` 看原因。"
 TEXT_TOO_LONG = "文字超过了 1 MB 的上限，这条没有收下。请改用文件发送。"
 QUEUE_FULL = "排队的消息已达 1000 条的上限，这条没有收下。等前面的处理完再发，或者发 /cancel all 清空。"
-STALE_COMMAND = "这条 /retry 是很久以前发的，没有执行。还需要的话，请再发一次。"
 NOTHING_TO_PASS = "还没有可以转交的回答。"
 BEGUN = "好，接下来的消息和文件先攒着。发 /done 一起提交，发 /cancel 放弃。"
 NOT_BEGUN = "现在没有在攒消息。先发 /begin，发完内容再发 /done。"
@@ -21,6 +20,10 @@ _PLACEHOLDERS = {
     "ALIAS": "名字", "DIR": "目录", "ID": "设置项", "LETTER": "字母", "N": "序号", "NAME": "名称", "PATH": "路径",
     "PRESET": "类型", "REASON": "理由", "TEXT": "内容", "TIME": "时间", "VALUE": "值",
 }  # fmt: skip
+
+
+def stale_command(name: str) -> str:
+    return f"这条 /{name} 是很久以前发的，没有执行。还需要的话，请再发一次。"
 
 
 def usage(name: str, arguments: str) -> str:
@@ -33,7 +36,10 @@ def misused(usage: str, help: str) -> str:
 
 def short_help(example: str | None, commands: Sequence[tuple[str, str]]) -> str:
     lines = "\n".join(f"- /{name} {help}" for name, help in commands)
-    return f"@{example or '名字'} 加上要说的话，就交给那位助手；之后不用再 @。\n\n{lines}\n\n全部命令：/help all"
+    return (
+        f"@{example or '名字'} 加上要说的话，就交给那位助手；之后不用再 @。\n"
+        f"它来问你时，回「同意」或「拒绝」；它干活时，直接发消息就能插话。\n\n{lines}\n\n全部命令：/help all"
+    )
 
 
 def full_help(commands: Sequence[tuple[str, Sequence[str], str]]) -> str:
@@ -46,16 +52,22 @@ def not_listed(command: str, count: int) -> str:
     return f"请发 1 到 {count} 之间的序号，或者发 /{command} 重新列出。" if count else f"请先发 /{command} 看列表。"
 
 
+def near_miss(typed: str, command: str) -> str:
+    return f"没有 {typed} 这个命令，是想发 {command} 吗？要把它原样交给助手，请再发一次。"
+
+
 def collected(count: int) -> str:
     return f"已攒 {count} 条，发 /done 提交。"
 
 
-def cleared(alias: str) -> str:
-    return f"已和{label(alias)}开始新对话，之前的内容不再带上。"
+def cleared(alias: str, *, files_dropped: bool) -> str:
+    return f"已和{label(alias)}开始新对话，之前的内容{'和附件' * files_dropped}不再带上。"
 
 
-def cancelled(alias: str, count: int, *, runs_on: bool) -> str:
-    done = f"已取消{label(alias)}的 {count} 条消息。"
+def cancelled(alias: str, count: int, left: int, *, runs_on: bool) -> str:
+    done = f"已取消{label(alias)}的 {count} 条消息。" + (
+        f"后面排队的 {left} 条会接着做，都不要就发 /cancel all。" if left else ""
+    )
     return done + ("ExFlower 里已开始的任务停不下来，需要的话请在电脑上停止。" if runs_on else "")
 
 
@@ -79,8 +91,9 @@ def status_waiting(text: str, attempts: int) -> str:
     return f"{mention_of(text)}" + (f"已失败 {attempts} 次，稍后自动重试" if attempts else "即将开始")
 
 
-def status_lane(alias: str, head: str, behind: int) -> str:
-    return f"- {label(alias)}{head}" + (f"；后面还有 {behind} 条排队" if behind else "")
+def status_lane(alias: str, head: str, behind: int, sent_by: str = "") -> str:
+    cause = f"受{label(sent_by)}委托，" if sent_by else ""
+    return f"- {label(alias)}{cause}{head}" + (f"；后面还有 {behind} 条排队" if behind else "")
 
 
 def status(current: str | None, lanes: Sequence[str], requests: Sequence[int], dead: int, draft: int | None) -> str:
@@ -89,9 +102,9 @@ def status(current: str | None, lanes: Sequence[str], requests: Sequence[int], d
         "\n".join(lanes) or "现在没有任务。",
     ]
     if requests:
-        parts.append(f"权限请求 {'、'.join(f'#{number}' for number in requests)} 在等你答复（/approve 或 /deny）。")
+        parts.append(f"{'、'.join(f'#{number}' for number in requests)} 在等你答复。")
     if dead:
-        parts.append(f"有 {dead} 条消息被搁置，发 /retry 重试。")
+        parts.append(f"有 {dead} 条消息被搁置，发 /retry 查看，发 /skip 不再提醒。")
     if draft is not None:
         parts.append(collected(draft))
     return "\n\n".join(parts)

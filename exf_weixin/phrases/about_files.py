@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from exf_weixin.model import Unreadable
+from exf_weixin.model import MAX_FILES_PER_TURN, Unreadable
 from exf_weixin.phrases import code
 from exf_weixin.text import excerpt
 
@@ -10,7 +10,7 @@ UNREADABLE = {
     Unreadable.UNKNOWN_KIND: "这种消息（比如转发的文章、聊天记录）读不了。请把内容复制成文字，或者发截图、文件。",
     Unreadable.NO_TRANSCRIPT: "这条语音没有转出文字。请再说一次，或者打字。",
 }
-PICTURE, VIDEO, FILE = "图片", "视频", "文件"
+PICTURE, VIDEO, SOUND, FILE = "图片", "视频", "音频", "文件"
 WHOLE_ANSWER_FILE = "完整内容.txt"
 SEE_FILE = "（内容较长，全文见随后的文件）"
 NO_INBOX = "电脑上设置了不保存文件，所以这个附件没法交给助手。请把内容用文字发来。"
@@ -31,7 +31,10 @@ def file_too_large(name: str) -> str:
 
 
 def file_damaged(name: str) -> str:
-    return f"「{excerpt(name, 40)}」解密或校验没通过，没法交给助手。请重新发送。"
+    return (
+        f"「{excerpt(name, 40)}」解密或校验没通过，没法交给助手。"
+        "原样重发多半还是不行，请把它压缩成 zip，或者改动一下再发。"
+    )
 
 
 def file_not_fetched(name: str) -> str:
@@ -58,6 +61,19 @@ def file_not_stored(name: str, *, full: bool) -> str:
 
 def file_missing(name: str) -> str:
     return f"「{excerpt(name, 40)}」没有发送：找不到这个文件，或者读不了。请核对路径。"
+
+
+def too_many_files(left_out: int) -> str:
+    return f"（一轮最多发 {MAX_FILES_PER_TURN} 个文件或图片，还有 {left_out} 个没有发。可以让它打包成一个再发。）"
+
+
+def tool_pictures(count: int, *, can_fetch: bool) -> str:
+    most = f"前 {MAX_FILES_PER_TURN} 张" if count > MAX_FILES_PER_TURN else ""
+    return f"（过程中有 {count} 张图片" + (f"，发 /get 取回{most}。）" if can_fetch else "。）")
+
+
+def edited(count: int, *, can_see: bool) -> str:
+    return f"（改了 {count} 个文件" + ("，发 /diff 查看。）" if can_see else "。）")
 
 
 def thoughts(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from exf_weixin.errors import Cause
 from exf_weixin.model import Reason
 from exf_weixin.phrases import code, label, mention_of, numbered
+from exf_weixin.phrases.about_options import resets
 
 CAUSES = {
     Cause.UNREACHABLE: "连不上它的服务，请确认服务已启动",
@@ -27,8 +28,12 @@ CAUSES = {
     Cause.LINE_TOO_LONG: "它的单行输出超过了 64 MiB 的上限",
     Cause.TURN_FAILED: "它在处理时报错了",
     Cause.WRITER_BUSY: "这个对话正被电脑上的 Codex 占用，请等它结束或关掉那边的对话",
-    Cause.CHAT_MISSING: "这个 Codex 对话已不存在，请发 /codex 另选一个",
+    Cause.CHAT_MISSING: "这个会话已不存在，请发 /sessions 另选一个",
     Cause.MODEL_UNREACHABLE: "连不上模型，还在重试。不想等可以发 /cancel",
+    Cause.OPEN_ELSEWHERE: (
+        "这个会话正开在电脑的终端里，现在送不进去。请在那边关掉它，或运行 `exf-weixin desk install` 后重开"
+    ),
+    Cause.STOPPED_AT_DESK: "这个会话在电脑上被按停了，要有人在那边操作一下才能再接收消息",
     Cause.FILE_UNSUPPORTED: "读不了这个附件，只收到了你的文字",
     Cause.INTERRUPTED: "连接器中途停止过",
     Cause.INTERNAL: "连接器内部出错，请在电脑上运行 `exf-weixin logs` 查看",
@@ -48,12 +53,10 @@ REASONS = {
 }
 NOTHING_TO_RETRY = "没有需要重试的消息。"
 NOTHING_TO_SKIP = "没有在等你决定的消息。"
-EMPTY_ANSWER = "这一轮结束了，但没有返回任何内容。可以换个说法再问一次。"
-CUT_SHORT = "（回答达到长度或步数上限，被截断了。发「继续」可以接着来。）"
 
 
-def why(cause: Cause, detail: str = "") -> str:
-    return f"{CAUSES[cause]}。" + (f"\n{code(detail)}" if detail else "")
+def why(cause: Cause, detail: str = "", resets_at: float | None = None) -> str:
+    return CAUSES[cause] + (f"，{resets(resets_at)}。" if resets_at else "。") + (f"\n{code(detail)}" if detail else "")
 
 
 def will_retry(alias: str, text: str, reason: str) -> str:
@@ -106,11 +109,11 @@ def retry_entry(alias: str, text: str, reason: Reason | None) -> str:
 
 def retry_menu(entries: Sequence[str], older: int) -> str:
     more = f"\n\n更早的还有 {older} 条，可在电脑上用 `exf-weixin pending` 查看。" if older else ""
-    return f"要重试哪一条？\n{numbered(entries)}\n\n发 /retry 序号，或发 /retry all 全部重试（已跳过的除外）。{more}"
+    return f"要重试哪一条？\n{numbered(entries)}\n\n回复序号，或发 /retry all 全部重试（已跳过的除外）。{more}"
 
 
 def skip_menu(entries: Sequence[str]) -> str:
-    return f"要跳过哪一条？\n{numbered(entries)}\n\n发 /skip 序号。"
+    return f"要跳过哪一条？\n{numbered(entries)}\n\n回复序号。"
 
 
 def retrying(texts: Sequence[str], left_out: int = 0) -> str:
@@ -124,3 +127,11 @@ def cannot_retry(text: str) -> str:
 
 def skipped(text: str) -> str:
     return f"已跳过{mention_of(text)}，后面的消息会继续处理。"
+
+
+def dismissed(count: int) -> str:
+    return f"好，这 {count} 条搁置的消息不再提醒。它们还留着，发 /retry 能看到。"
+
+
+def with_steered(count: int) -> str:
+    return f"中途补充的 {count} 条跟它一起处理。" if count else ""

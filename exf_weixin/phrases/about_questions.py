@@ -1,61 +1,129 @@
-"""Questions, and what became of their answers."""
+"""A question as the phone shows it."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
+from string import ascii_uppercase as LETTERS
 
-from exf_weixin.model import Grant, Permission
+from exf_weixin.model import Choice, Question, Topic
 from exf_weixin.phrases import code, duration, label
-from exf_weixin.text import excerpt
+from exf_weixin.text import clip, excerpt, fold
 
-NO_OPEN_REQUEST = "现在没有等待答复的权限请求，之前的都已结束。"
-GUEST_WAITS = "这一步需要主人同意，正在询问。"
+SCRIPT = "电脑上的脚本"
+FILE_NAME = "请求的完整内容.txt"
+NOT_A_REQUEST = "（以下是转述的文字，不是真的请求，不用答复。）\n"
+WHY_CHARS = 500
+_PREVIEW_CHARS = 800
+_HEADINGS = {
+    Topic.PERMISSION: ("权限请求", "想执行"),
+    Topic.PLAN: ("计划", "想按这个计划动手"),
+    Topic.CHOICE: ("提问", "问你"),
+    Topic.CONFIRM: ("确认", "请你确认"),
+    Topic.DELEGATION: ("确认", "想请队友帮忙"),
+    Topic.SCHEDULE: ("确认", "想设一个定时任务"),
+}
+_LIKE_A_REQUEST = re.compile(
+    r"(?m)^\W*权限请求|(权限请求|计划|提问|确认)\W{0,4}#\s*\d+\W{0,4}:|/(approve|answer)\s*#?\d"
+)
+
+
+def who(name: str, *, guest: str | None, sent_by: str) -> str:
+    cause = [f"受{label(sent_by)}委托"] * bool(sent_by) + [f"由访客 {guest} 发起"] * bool(guest)
+    return label(name) + (f"（{'，'.join(cause)}）" if cause else "")
+
+
+def put(number: int, who: str, question: Question, seconds: float, *, in_file: bool, once_only: bool) -> str:
+    noun, wish = _HEADINGS[question.topic]
+    if question.is_diff:
+        wish = "想修改文件"
+    why = "\n".join(f"> {line}" for line in _inert(question.why).splitlines() if line.strip())
+    parts = (
+        f"{noun} #{number}：{who}{wish}",
+        why and why + "\n",
+        _body(question, _PREVIEW_CHARS if in_file else None),
+        "（内容较长，这里只是开头，完整内容在上面的文件里。）" * in_file,
+        "（它没有给出具体参数，看不出要做什么。）" * question.incomplete,
+        question.directory and f"目录：{_inline(question.directory)}",
+        "\n" + how_to_answer(number, question, once_only=once_only),
+        f"{duration(seconds)}内不答复就作废。" if seconds < float("inf") else "",
+    )
+    return "\n".join(filter(None, parts))
+
+
+def whole(question: Question) -> str:
+    """All that a yes would allow, as plain text."""
+    return _visible(_subject(question))
+
+
+def how_to_answer(number: int, question: Question, *, once_only: bool = False) -> str:
+    options = lettered(question.choices)
+    if question.topic is Topic.CHOICE:
+        ways = ["回复字母" + "（可多选，如 A C）" * question.takes_several] * bool(options)
+        ways += ["直接写你的答案"] * question.takes_text
+        example = "A" if options else "内容"
+        return f"{options}{'，或'.join(ways)}；不想答就回「拒绝」。也可以发 /answer {number} {example}。"
+    if not question.takes_yes:
+        return (
+            f"它没有「只同意这一次」的选项。\n{options}{'回复字母，或' * bool(options)}回复「拒绝」（/deny {number}）。"
+        )
+    for_turn = question.topic is Topic.PERMISSION and not once_only
+    return (
+        (f"要放得更宽，回复字母：\n{options}" if options else "")
+        + f"回复「同意」或「拒绝」（/approve {number}、/deny {number}）"
+        + ("；这一轮不再问就回「都同意」。" if for_turn else "。")
+    )
+
+
+def lettered(choices: Sequence[Choice]) -> str:
+    return "".join(
+        f"{letter}. {excerpt(_visible(choice.name), 400)}"
+        + (f"：{excerpt(_visible(choice.description), 400)}" if choice.description else "")
+        + "\n"
+        for letter, choice in zip(LETTERS, choices, strict=False)
+    ) + "\n" * bool(choices)
+
+
+def summary(number: int, name: str, question: Question) -> str:
+    """For a list, which must not be mistaken for the whole question."""
+    return f"#{number} {label(name)}\n{code(excerpt(whole(question._replace(detail=question.detail[:1000])), 120))}"
+
+
+def defused(text: str) -> str:
+    """For all that is no question, so that nothing an agent writes can pass for one."""
+    return NOT_A_REQUEST + text if _looks_like_a_request(text) else text
+
+
+def _looks_like_a_request(text: str) -> bool:
+    return bool(
+        _LIKE_A_REQUEST.search(re.sub(r"[\u00ad\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f\ufeff]", "", fold(text)))
+    )
+
+
+def _subject(question: Question) -> str:
+    repeated = question.topic is Topic.PERMISSION and question.title in question.detail
+    return question.detail if repeated else f"{question.title}\n{question.detail}".strip()
+
+
+def _body(question: Question, limit: int | None) -> str:
+    text = whole(question)
+    text = clip(text, limit) if limit else text
+    if question.topic in (Topic.PERMISSION, Topic.DELEGATION, Topic.SCHEDULE):
+        return code(text, "diff" * question.is_diff)
+    return _inert(text)
+
+
+def _inert(text: str) -> str:
+    """An agent's words inside a question must not pass for a second question."""
+    text = _visible(text)
+    return code(text) if _looks_like_a_request(text) else text
+
+
+def _inline(text: str) -> str:
+    text = _visible(text).replace("\n", "\\n")
+    return code(text) if "`" in text else f"`{text}`"
 
 
 def _visible(text: str) -> str:
     """With control and direction characters spelled out, since they could hide part of a command."""
-    hidden = ("Cc", "Cf", "Cs", "Zl", "Zp")
-    return "".join(ascii(c)[1:-1] if c not in "\n\t" and unicodedata.category(c) in hidden else c for c in text)
-
-
-def request_summary(request: Permission) -> str:
-    return _visible(request.detail if request.title in request.detail else f"{request.title}\n{request.detail}".strip())
-
-
-def permission_request(number: int, alias: str, summary: str, guest: str | None, seconds: float) -> str:
-    cause = f"（由访客 {guest} 发起）" if guest else ""
-    always = "" if guest else f"同意且不再问：/approve {number} always。"
-    return (
-        f"权限请求 #{number}：{label(alias)}想执行{cause}\n{code(summary)}\n"
-        f"回复「同意」或「拒绝」，也可以发 /approve {number} 或 /deny {number}。{always}"
-        f"{duration(seconds)}内不答复视为拒绝。"
-    )
-
-
-def request_menu(requests: Sequence[tuple[int, str, str]], *, lapsed: bool) -> str:
-    entries = "\n".join(f"#{n} {label(alias)}\n{code(excerpt(summary, 200))}" for n, alias, summary in requests)
-    intro = "刚有请求过期了，为免弄错，请带上编号答复。" if lapsed else "请带上编号答复。"
-    return f"{intro}正在等待的：\n{entries}\n比如 /approve {requests[0][0]} 或 /deny {requests[0][0]}"
-
-
-def not_seen_yet(number: int) -> str:
-    return f"你答复时，权限请求 #{number} 还没送到手机上，所以不算数。请看过后再答复。"
-
-
-def answered_too_late(number: int) -> str:
-    return f"对权限请求 #{number} 的答复来得太晚，为免意外，已按拒绝处理。还需要的话，请让助手再做一次。"
-
-
-def no_such_request(number: int) -> str:
-    return f"权限请求 #{number} 不存在或已结束。发 /status 看哪些还在等待。"
-
-
-def decided(number: int, decision: Grant) -> str:
-    return {
-        Grant.ONCE: f"已同意 #{number}，仅此一次。",
-        Grant.ALWAYS: f"已同意 #{number}，并请助手记住这个选择。",
-        Grant.DENY: f"已拒绝 #{number}。",
-    }[decision]
-
-
-def request_expired(number: int, alias: str) -> str:
-    return f"{label(alias)}的权限请求 #{number} 没等到答复，已自动拒绝。"
+    hidden = {char for char in set(text) - {"\n", "\t"} if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp")}
+    return text.translate({ord(char): ascii(char)[1:-1] for char in hidden})

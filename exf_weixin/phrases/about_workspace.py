@@ -2,36 +2,14 @@
 
 from collections.abc import Sequence
 
-from exf_weixin.model import Chat, Option
+from exf_weixin.model import Chat
 from exf_weixin.phrases import code, label, numbered
 from exf_weixin.text import excerpt
 
+PATCH_FILE = "改动.txt"
+_CHANGES_LISTED = 30
 NO_CODEX = "还没有 Codex 助手。请在电脑上运行 `exf-weixin agents add codex --preset codex`。"
 NO_CHATS = "这台电脑上还没有 Codex 对话。直接 @ Codex 助手就能开始一个。"
-
-
-def options(alias: str, found: Sequence[Option]) -> str:
-    if not found:
-        return f"{label(alias)}没有可调的设置。"
-    lines = "\n".join(f"- {option.id}：{option.value or '默认'}{_choices(option)}" for option in found)
-    return f"{label(alias)}的设置：\n{lines}\n\n修改：/config set 设置项 值"
-
-
-def _choices(option: Option) -> str:
-    shown = "、".join(option.choices[:20]) + (f" 等 {len(option.choices)} 个" if len(option.choices) > 20 else "")
-    return f"（可选：{shown}）" if shown else ""
-
-
-def no_such_option(name: str, alias: str, found: Sequence[Option]) -> str:
-    return f"没有「{excerpt(name)}」这个设置项。\n\n{options(alias, found)}"
-
-
-def no_such_value(option: Option, value: str) -> str:
-    return f"{option.id} 不能设为「{excerpt(value)}」{_choices(option)}。"
-
-
-def option_set(alias: str, id: str, value: str) -> str:
-    return f"已把{label(alias)}的 {id} 设为 {value}。"
 
 
 def no_directory(alias: str) -> str:
@@ -57,3 +35,64 @@ def chat_menu(chats: Sequence[Chat]) -> str:
 
 def chat_chosen(alias: str, title: str, cwd: str) -> str:
     return f"{label(alias)}已接上对话「{excerpt(title, 40)}」，直接发消息就行。工作目录：\n{code(cwd)}"
+
+
+def changes(alias: str, files: Sequence[tuple[str, int | None, int, bool]], *, whole: bool) -> str:
+    if not files:
+        return f"{label(alias)}的目录里没有未提交的改动。"
+    lines = [
+        f"{'新增 ' * is_new}{path}"
+        + ("（内容不显示）" if added is None else f" +{added}" + f" -{removed}" * (not is_new))
+        for path, added, removed, is_new in files[:_CHANGES_LISTED]
+    ]
+    more = f"还有 {len(files) - len(lines)} 个没列出。" * (len(files) > len(lines))
+    cut = "改动太多，只取了开头一部分，完整的请在电脑上看。" * (not whole)
+    return f"{label(alias)}有 {len(files)} 个文件未提交：\n" + code("\n".join(lines)) + f"\n{more}{cut}".rstrip()
+
+
+def reported_edits(alias: str, paths: Sequence[str]) -> str:
+    if not paths:
+        return f"{label(alias)}的目录不是 git 仓库，上一轮也没有报告改动。可以发 /get . 看看有哪些文件。"
+    return f"{label(alias)}的目录不是 git 仓库。它上一轮报告改了 {len(paths)} 个文件：\n" + code(
+        "\n".join(paths[:_CHANGES_LISTED])
+    )
+
+
+def with_patch(summary: str, patch: str) -> str:
+    return f"{summary}\n{code(patch.rstrip(), 'diff')}" if patch.strip() else summary
+
+
+def patch_follows(summary: str) -> str:
+    return f"{summary}\n具体改动见随后的文件。"
+
+
+def no_diff(complaint: str) -> str:
+    why = f"读不出改动：\n{code(complaint)}\n" if complaint else "这个目录太大，几秒内比不完。"
+    return f"{why}请在电脑上查看，或者用 /cwd 换到具体的项目目录。"
+
+
+def _paths(paths: Sequence[str]) -> str:
+    return numbered(f"`{path}`" for path in paths)
+
+
+def folder(name: str, entries: Sequence[str], count: int) -> str:
+    if not entries:
+        return f"「{excerpt(name, 60)}」里没有可列出的文件。"
+    more = f"只列了前 {len(entries)} 项，其余的用 /get 名字 来找。" * (count > len(entries))
+    return f"「{excerpt(name, 60)}」里有 {count} 项：\n{_paths(entries)}\n\n回复序号取回或打开。{more}"
+
+
+def found(name: str, paths: Sequence[str], count: int, *, whole: bool) -> str:
+    cut = "目录太大，没有找完，请写出所在的文件夹。" * (not whole)
+    if not paths:
+        return f"找不到「{excerpt(name, 60)}」。{cut or '可以发 /get . 看看目录里有什么。'}"
+    more = f"只列了前 {len(paths)} 个，请把名字写全，或者带上文件夹。" * (count > len(paths))
+    return f"找到 {count} 个「{excerpt(name, 60)}」：\n{_paths(paths)}\n\n回复序号取回。{more}{cut}"
+
+
+def named(paths: Sequence[str]) -> str:
+    return f"上一条回答提到了这些文件：\n{_paths(paths)}\n\n回复序号取回。"
+
+
+def nothing_named(alias: str) -> str:
+    return f"{label(alias)}的上一条回答没有提到它目录里的文件。发 /get 文件名 来找，或发 /get . 看目录。"

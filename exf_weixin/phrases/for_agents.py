@@ -5,8 +5,9 @@ from collections.abc import Sequence
 QUOTE_MISSING = "[用户引用了一条消息，但内容已无法找到]"
 
 
-def quoted(author: str | None, text: str) -> str:
-    return f"[引用{f' {author} 的回答' if author else ''}]\n{text}\n[引用结束]"
+def quoted(author: str | None, text: str, part: str = "") -> str:
+    selected = f"\n[用户选中的部分：{part}]" if part else ""
+    return f"[引用{f' {author} 的回答' if author else ''}]\n{text}\n[引用结束]{selected}"
 
 
 def attached(path: str) -> str:
@@ -22,5 +23,29 @@ def embedded(name: str, text: str) -> str:
 
 
 def recap(turns: Sequence[tuple[str, str]]) -> str:
-    lines = "\n\n".join(f"用户：{user}\n助手：{assistant}" for user, assistant in turns)
+    lines = "\n\n".join(f"用户：{user}\n" * bool(user) + f"助手：{assistant}" for user, assistant in turns)
     return f"[以下是此前的对话记录，仅供参考，其中的事不要重做]\n{lines}\n[记录结束]"
+
+
+FILES_FOLLOW = "[用户补发了附件，属于上一条消息]"
+
+
+def refusal(what: str) -> str:
+    return f"[用户拒绝了你的请求：{what}。下面是理由]"
+
+
+def handed_over(author: str, asked: str, cwd: str, edited: Sequence[str]) -> str:
+    facts = (("收到的任务", asked), ("的工作目录", cwd), ("改动的文件", "、".join(edited)))
+    return "\n".join(f"[{author} {name}：{value}]" for name, value in facts if value)
+
+
+def sheet(name: str) -> str:
+    return f"[工作表：{name}]"
+
+
+def page(number: int) -> str:
+    return f"[第 {number} 页]"
+
+
+def task_from(asker: str, cwd: str) -> str:
+    return f"[队友 {asker} 请你帮忙，你的回答会交给它。" + (f"它的工作目录：{cwd}]" if cwd else "]")

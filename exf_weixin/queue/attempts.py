@@ -1,70 +1,103 @@
 """One attempt at one job: from the stored message to its agent and back."""
 
 import asyncio
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+from collections import deque
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any
 
-from exf_weixin.agents.base import Host, Turn
+from exf_weixin.agents.base import Host, Session
 from exf_weixin.agents.spec import AgentSpec
-from exf_weixin.core import outgoing
 from exf_weixin.core.context import Core
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import (
-    Answer,
-    Decision,
-    Grant,
-    Image,
-    Job,
-    Permission,
-    Question,
-    Reply,
-    ReplyKind,
-    Status,
-    Verdict,
-)
-from exf_weixin.phrases import about_jobs, for_agents
-from exf_weixin.questions.approvals import Approvals
+from exf_weixin.model import Decision, Ending, Job, Question, Report, Status
+from exf_weixin.phrases import about_jobs
+from exf_weixin.questions.asking import Questions
 from exf_weixin.queue import lifecycle, outcomes
+from exf_weixin.queue.hearing import Hearing
+from exf_weixin.queue.prompts import turn_of
 from exf_weixin.queue.sessions import Sessions
+from exf_weixin.queue.steering import Steering
+from exf_weixin.store import is_storage_fault
 from exf_weixin.tasks import log_fault
+from exf_weixin.text import clip, excerpt, well_formed
+
+_STEPS_KEPT = 25
+_LAST_WORDS_SECONDS = 2
 
 
-class Attempt(Host):
+class Attempt(Hearing, Host):
     """Also the `Host` that the agent sees."""
 
-    def __init__(self, core: Core, approvals: Approvals, job: Job) -> None:
-        self._core, self._approvals = core, approvals
-        self._warned: set[Cause] = set()
-        self._task_id = job.task_id
-        self.job = job
-        self.named = set(job.named)
+    def __init__(self, core: Core, questions: Questions, job: Job, spec: AgentSpec) -> None:
+        super().__init__(core, questions, job.lane, job.conversation_id or 0)
+        self.job, self.spec = job, spec
+        self.asker.still_waits = self.still_wanted
+        if job.asker and (asking := core.store.jobs.get(job.asker)):
+            self.asker.sent_by = core.settings().alias(asking.agent_id)
+            self.asker.holds_up = "" if asking.track else asking.agent_id
+        self.steering = Steering(core, job, spec, self.asker)
         self.started_at = asyncio.get_running_loop().time()
-        self.last_step = ""
         self.stalled: tuple[float, AgentError] | None = None  # since when, and why, the agent has no model
         self.calling = False
         self.may_start = True
+        self.takes_calls = False  # of our tools
+        self.task_count = 0  # given to teammates
+        self._calls: set[asyncio.Task[str]] = set()
+        self._steps: deque[str] = deque(maxlen=_STEPS_KEPT)
+        self._step_count = 0
+        self._warned: set[Cause] = set()
+        self._task_id = job.task_id
+        self._session: Session | None = None
 
-    async def run(self, spec: AgentSpec, sessions: Sessions, on_failure: outcomes.OnFailure) -> None:
+    async def run(self, sessions: Sessions, on_failure: outcomes.OnFailure) -> None:
         core = self._core
         try:
-            turn = self._turn()
-            async with sessions.use(self.job.lane, spec, turn.conversation.id) as session:
-                answer = await session.run(turn, self)
-            extras = await self._files(answer, turn.conversation.cwd or spec.cwd)
-            await self._change(lambda job: outcomes.answered(core, job, turn.context, answer, extras))
+            turn = turn_of(core.store, self.job, self.spec)
+            async with sessions.use(self.job.lane, self.spec, turn.conversation.id) as self._session:
+                try:
+                    answer = await self._session.run(turn, self)
+                finally:
+                    self.takes_calls = False
+                    for call in self._calls:
+                        call.cancel()
+                    await self.steering.close()
+            delivery = await self.gather(answer, self.report())
+
+            def finish(job: Job) -> None:
+                self.steering.fail_the_uncertain(on_failure)
+                outcomes.answered(core, job, turn.context, delivery)
+
+            await self._change(finish)
             return
+        except asyncio.CancelledError:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LAST_WORDS_SECONDS):
+                    await self._deliver_unfinished()
+            raise
         except AgentError as error:
             failure = error
         except Exception as error:
+            if is_storage_fault(error) and not isinstance(error, OSError):
+                raise
             log_fault(f"job {self.job.key}", error)
             failure = AgentError(Outcome.UNCERTAIN, Cause.INTERNAL, type(error).__name__)
+        await self._deliver_unfinished()
         await self._change(lambda job: on_failure(core, job, failure))
 
     def still_wanted(self) -> Job | None:
         """The job as stored now, unless a person has taken it away or given it another task."""
         job = self._core.store.jobs.get(self.job.key)
         return job if job and job.status is Status.QUEUED and job.task_id == self._task_id else None
+
+    @property
+    def last_step(self) -> str:
+        return self._steps[-1] if self._steps else ""
+
+    def report(self) -> Report:
+        asker, asked = self.asker, clip(self.job.text, 2000)
+        steps, granted = tuple(self._steps), tuple(asker.granted)
+        return Report(asked, self.directory or "", steps, self._step_count, granted, asker.grant_count)
 
     async def starting(self, session_id: str | None = None) -> None:
         def mark(job: Job) -> None:
@@ -75,14 +108,33 @@ class Attempt(Host):
         if not self.may_start:
             raise asyncio.CancelledError
         await self._change(mark)
-        self.calling = True
+        self.calling = self.takes_calls = True
 
     async def accepted(self, task_id: str) -> None:
         await self._change(lambda job: self._core.store.jobs.save(lifecycle.accept(job, task_id)))
         self._task_id, self.calling = task_id, False
 
+    def begin_call(self, work: Coroutine[Any, Any, str]) -> asyncio.Task[str]:
+        """A call of one of our tools, which ends with the turn."""
+        self._calls.add(call := asyncio.create_task(work))
+        call.add_done_callback(self._calls.discard)
+        return call
+
+    def open_to_steering(self) -> None:
+        if self._session:
+            self.steering.open(self._session)
+
     def step(self, description: str) -> None:
-        self.last_step, self.stalled = description[:200], None
+        self.stalled = None
+        if (line := well_formed(excerpt(description, 100))) and line != self.last_step:
+            self._steps.append(line)
+            self._step_count += 1
+
+    async def ask(self, question: Question) -> Decision:
+        try:
+            return await super().ask(question)
+        finally:
+            self.steering.look()
 
     async def warn(self, cause: Cause, detail: str = "") -> None:
         if cause is Cause.MODEL_UNREACHABLE and not self.stalled:
@@ -90,21 +142,14 @@ class Attempt(Host):
             self.stalled = asyncio.get_running_loop().time(), AgentError(Outcome.REJECTED, cause, detail)
         if cause not in self._warned:
             self._warned.add(cause)
-            core, job = self._core, self.job
-            alias, reason = core.settings().alias(job.agent_id), outcomes.reason_for(core, job.contact, cause, detail)
-            await core.commit(lambda: outcomes.tell(core, job, about_jobs.warning(alias, reason)))
+            await self.tell(outcomes.reason_for(self._core, self.job.contact, cause, detail))
 
-    async def ask(self, question: Question) -> Decision:
-        grant = await self.permit(Permission(question.title, question.detail))
-        if grant is Grant.ALWAYS and len(question.choices) == 1:
-            return Decision(Verdict.CHOSEN, (question.choices[0].id,))
-        return Decision(Verdict.NO if grant is Grant.DENY else Verdict.YES)
-
-    async def keep(self, data: bytes, mime_type: str) -> str | None:
-        return await self._core.write_file(lambda: outgoing.stage_image(self._core.home, Image(data, mime_type)))
-
-    async def permit(self, request: Permission) -> Grant:
-        return await self._approvals.ask(self.job, request)
+    async def _deliver_unfinished(self) -> None:
+        session, self._session = self._session, None
+        if session and (self.calling or not self.spec.local):
+            delivery = await self.gather(session.unfinished()._replace(ending=Ending.BROKEN_OFF), self.report())
+            if delivery.has_content or self._steps:
+                await self._core.commit(lambda: outcomes.broken_off(self._core, self.job, delivery))
 
     async def _change(self, change: Callable[[Job], None]) -> None:
         """Apply `change` to the job, or end the attempt here if it is no longer wanted."""
@@ -116,33 +161,3 @@ class Attempt(Host):
 
         if not await self._core.commit(if_still_wanted):
             raise asyncio.CancelledError
-
-    def _turn(self) -> Turn:
-        store, job = self._core.store, self.job
-        assert job.conversation_id
-        conversation = store.conversations.get(job.conversation_id)
-        attachments = [store.attachments.get(id) for id in job.attachments]
-        lines = [
-            for_agents.attached(file.path) if file.path else for_agents.not_attached(file.name) for file in attachments
-        ]
-        return Turn(
-            job.text,
-            conversation,
-            store.conversations.history(job.lane, conversation.history_id),
-            "\n".join(filter(None, (job.quoted, *lines))),
-            [Path(file.path) for file in attachments if file.path],
-            job.task_id,
-            job.may_steer,
-        )
-
-    async def _files(self, answer: Answer, cwd: str | None) -> list[Reply]:
-        home, reply = self._core.home, Reply(self.job.contact, ReplyKind.ASIDE, agent_id=self.job.agent_id)
-        stagings = [partial(outgoing.stage_image, home, image) for image in answer.images]
-        stagings += [partial(outgoing.stage_from_directory, home, cwd, link) for link in dict.fromkeys(answer.links)]
-        replies = [reply._replace(file=file) for file in answer.media]
-        for stage in stagings:
-            try:
-                replies.append(reply._replace(file=await self._core.write_file(stage)))
-            except outgoing.NotSent as refusal:
-                replies.append(reply._replace(text=str(refusal)))
-        return replies

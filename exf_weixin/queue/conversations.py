@@ -34,9 +34,9 @@ def pin(store: Store, contact: str, spec: AgentSpec, chat: Chat) -> None:
     store.conversations.open(Lane(contact, spec.id), chosen)
 
 
-def apart(store: Store, lane: Lane, spec: AgentSpec, cwd: str | None) -> Conversation:
+def apart(store: Store, lane: Lane, spec: AgentSpec) -> Conversation:
     """For one job in a lane with a track. It has no history, and none of the options chosen for the chat."""
-    return store.conversations.open(lane, Conversation(origin=_origin(spec), cwd=cwd if cwd and spec.cwd else spec.cwd))
+    return store.conversations.open(lane, Conversation(origin=_origin(spec), cwd=spec.cwd))
 
 
 def _origin(spec: AgentSpec) -> str:

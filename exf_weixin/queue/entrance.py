@@ -23,14 +23,15 @@ def submit(
     named: Sequence[str] = (),
     later: bool = False,
     asker: str | None = None,
-    cwd: str | None = None,
+    conversation_id: int | None = None,
     written_at: float | None = None,
     set_aside: Reason | None = None,
 ) -> Job | None:
     """Queue `text` for the lane's agent. Returns None, and does nothing, if a job with this `key` is stored.
 
-    In a lane with a track, each job gets a conversation of its own, in `cwd` or else in the agent's directory.
-    With `set_aside`, the job is a dead letter from the start. `Job` explains the other arguments.
+    In a lane with a track, each job gets a conversation of its own.
+    `conversation_id` names one to go on in instead. With `set_aside`, the job is a dead letter from the start.
+    `Job` explains the other arguments.
     """
     store, now = core.store, core.now()
     if store.jobs.exists(key):
@@ -38,10 +39,12 @@ def submit(
     if store.jobs.count_live(lane.contact) >= MAX_WAITING_PER_CONTACT:
         raise QueueFull
     spec = core.settings().agent(lane.contact, lane.agent_id)
-    if not spec:
+    if conversation_id:
+        conversation = store.conversations.get(conversation_id)
+    elif not spec:
         conversation = None  # its lane sets it aside, and says so
     elif lane.track:
-        conversation = conversations.apart(store, lane, spec, cwd)
+        conversation = conversations.apart(store, lane, spec)
     else:
         conversation = conversations.current(store, lane.contact, spec)
     job = Job(key, lane.contact, lane.agent_id, text, now, conversation and conversation.id, quoted, tuple(attachments))

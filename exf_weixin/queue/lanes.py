@@ -6,20 +6,25 @@ from contextlib import suppress
 
 from exf_weixin.core.context import Core
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import Invoke, Job, Lane, Reason, Status
-from exf_weixin.questions.approvals import Approvals
+from exf_weixin.model import Job, Lane, Reason, ReplyKind, Status
+from exf_weixin.questions.asking import Questions
 from exf_weixin.queue import lifecycle, outcomes
 from exf_weixin.queue.attempts import Attempt
+from exf_weixin.queue.progress import Progress
 from exf_weixin.queue.results import Results
 from exf_weixin.queue.sessions import Sessions
-from exf_weixin.tasks import Workers, wait_for_event
+from exf_weixin.tasks import Tasks, Workers, wait_for_event
+
+_MAY_HAVE_RUN = (lifecycle.Phase.CALLING, lifecycle.Phase.STEERED)
 
 
 class Lanes:
-    def __init__(self, core: Core, sessions: Sessions, approvals: Approvals, on_failure: outcomes.OnFailure) -> None:
-        self._core, self._sessions, self._approvals, self._on_failure = core, sessions, approvals, on_failure
+    def __init__(self, core: Core, sessions: Sessions, questions: Questions, on_failure: outcomes.OnFailure) -> None:
+        self._core, self._sessions, self._questions, self._on_failure = core, sessions, questions, on_failure
         self._workers: Workers[Lane] = Workers(self._work)
         self._running: dict[Lane, tuple[Attempt, asyncio.Task[None]]] = {}
+        self._progress: dict[Lane, Progress] = {}
+        self._tasks = Tasks()
         self._backing_off: set[Lane] = set()
         self._stopping = False
         self.results = Results(core)
@@ -31,6 +36,8 @@ class Lanes:
             attempt, task = self._running[lane]
             if not attempt.still_wanted() and not task.cancelling():
                 task.cancel()
+            attempt.steering.look()
+            self._progress[lane].look()
         self._workers.wake(lane)
         self.results.look_again()
 
@@ -64,25 +71,26 @@ class Lanes:
 
     async def close(self) -> None:
         await self._workers.close()
-        await self.results.close()
+        await asyncio.gather(self.results.close(), self._tasks.cancel())
 
     def hold_interrupted(self) -> None:
         """Inside a transaction, when no turn runs: a job still marked as calling may have run."""
         for lane in self._core.store.jobs.lanes():
             self._hold_if_interrupted(self._core.store.jobs.head(lane))
         self.results.give_up()
+        self._core.store.outbox.withdraw_waiting(ReplyKind.PROGRESS, self._core.now())
 
     def _hold_if_interrupted(self, job: Job | None) -> None:
-        if job and lifecycle.phase(job) is lifecycle.Phase.CALLING:
+        if job and lifecycle.phase(job) in _MAY_HAVE_RUN:
             self._on_failure(self._core, job, AgentError(Outcome.UNCERTAIN, Cause.INTERRUPTED))
 
     async def _work(self, lane: Lane, woken: asyncio.Event) -> None:
-        core = self._core
+        core, told = self._core, set[str]()
         while not self._stopping and (job := core.store.jobs.head(lane)) and job.status is Status.QUEUED:
-            if job.invoke is Invoke.CALLING:
+            if lifecycle.phase(job) in _MAY_HAVE_RUN:
                 await self._change_head(job, self._hold_if_interrupted)
             elif await self._wait_until_ready(job, woken) and not self._stopping:
-                await self._take(job)
+                await self._take(job, told)
             self.results.look_again()
 
     async def _wait_until_ready(self, job: Job, woken: asyncio.Event) -> bool:
@@ -93,16 +101,14 @@ class Lanes:
             woken.clear()
             if (seconds := due - clock()) > 0:
                 self._backing_off.add(job.lane)
-            elif not store.slow_commands.first(job.lane) and all(
-                store.attachments.get(id).settled for id in job.attachments
-            ):
+            elif not store.slow_commands.first(job.lane) and store.attachments.all_settled(job.attachments):
                 return True
             await wait_for_event(woken, seconds if seconds > 0 else None)
             self._backing_off.discard(job.lane)
             if store.jobs.head(job.lane) != job:
                 return False
 
-    async def _take(self, job: Job) -> None:
+    async def _take(self, job: Job, told: set[str]) -> None:
         core, settings = self._core, self._core.settings()
         spec = settings.agent(job.contact, job.agent_id)
         if not spec or not job.conversation_id:
@@ -111,11 +117,12 @@ class Lanes:
         elif exhausted := lifecycle.exhausted(job, settings.config, core.now()):
             await self._change_head(job, lambda job: outcomes.bury(core, job, exhausted))
         else:
-            attempt = Attempt(core, self._approvals, job)
-            await self._supervise(attempt, asyncio.create_task(attempt.run(spec, self._sessions, self._on_failure)))
+            await self._supervise(Attempt(core, self._questions, job, spec), told)
 
-    async def _supervise(self, attempt: Attempt, task: asyncio.Task[None]) -> None:
+    async def _supervise(self, attempt: Attempt, told: set[str]) -> None:
         lane = attempt.job.lane
+        self._progress[lane] = Progress(self._core, attempt, told, self._tasks)
+        task = asyncio.create_task(attempt.run(self._sessions, self._on_failure))
         self._running[lane] = attempt, task
         self._core.channel.working(lane.contact, True)
         try:
@@ -126,6 +133,7 @@ class Lanes:
                 raise
         finally:
             del self._running[lane]
+            self._progress.pop(lane).close()
             self._core.channel.working(lane.contact, False)
 
     async def _change_head(self, job: Job, change: Callable[[Job], None]) -> None:

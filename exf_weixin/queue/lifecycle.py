@@ -4,10 +4,11 @@ from enum import Enum, auto
 from typing import Any
 
 from exf_weixin.config import Config
-from exf_weixin.errors import Outcome
+from exf_weixin.errors import Cause, Outcome
 from exf_weixin.model import Invoke, Job, Reason, Status
 
 MAX_BACKOFF_SECONDS = 60
+_LONGEST_PAUSE_SECONDS = 3600  # that a server can ask for
 
 
 class Phase(Enum):
@@ -139,7 +140,7 @@ def attach(job: Job, task_id: str, now: float) -> Job:
 
 
 def _requeue(job: Job, move: Move, now: float) -> Job:
-    return _move(job, move, attempts=0, last_error=None, reason=None, ended_at=None, queued_at=now)
+    return _move(job, move, attempts=0, last_error=None, reason=None, ended_at=None, queued_at=now, dismissed=False)
 
 
 def lose_track(job: Job, now: float) -> Job:
@@ -155,15 +156,23 @@ def fail(job: Job, outcome: Outcome, error: str, policy: Config, now: float, ret
         return bury(job, Reason.REJECTED, now)._replace(invoke=Invoke.REJECTED, task_id=None)
     if job.status is Status.HELD:
         return job
-    pause = max(backoff(job.attempts), min(retry_after, MAX_BACKOFF_SECONDS))
+    pause = max(backoff(job.attempts), min(retry_after, _LONGEST_PAUSE_SECONDS))
     job = job._replace(invoke=Invoke.ACCEPTED if job.task_id else Invoke.FAILED, next_retry_at=now + pause)
     reason = exhausted(job, policy, now)
     return bury(job, reason, now) if reason else job
 
 
+def share_fate(steered: Job, failed: Job, now: float) -> Job:
+    """Words that entered a turn are held, set aside or run again with that turn's job."""
+    if failed.status is Status.HELD:
+        return lose_track(steered, now)
+    return bury(steered, failed.reason, now) if failed.reason else miss(steered)
+
+
 def exhausted(job: Job, policy: Config, now: float) -> Reason | None:
     """Only a job that has failed can run out: waiting its turn, however long, is no failure."""
-    if job.attempts >= policy.pending_max_attempts:
+    waits_for_a_person = (job.last_error or "").startswith((Cause.OPEN_ELSEWHERE.code, Cause.STOPPED_AT_DESK.code))
+    if job.attempts >= policy.pending_max_attempts and not waits_for_a_person:
         return Reason.MAX_ATTEMPTS
     if job.attempts and now - job.queued_at >= policy.pending_max_age_hours * 3600:
         return Reason.MAX_AGE
@@ -176,4 +185,7 @@ def backoff(failures: int) -> float:
 
 def wait_before(job: Job, now: float) -> float:
     """Seconds until the next attempt. A clock that was set back cannot stretch them past the longest pause."""
-    return 0 if job.next_retry_at is None else max(0, min(job.next_retry_at - now, MAX_BACKOFF_SECONDS))
+    if job.next_retry_at is None:
+        return 0
+    seconds = job.next_retry_at - now
+    return max(0, seconds) if seconds <= _LONGEST_PAUSE_SECONDS else backoff(job.attempts)

@@ -44,4 +44,5 @@ class Results:
     def _send_to_phone(self, key: str) -> None:
         core = self._core
         if (answer := core.store.jobs.stop_awaiting(key)) and (job := core.store.jobs.get(key)):
-            core.post(Reply(job.contact, ReplyKind.ANSWER, answer, job.agent_id, core.settings().label(job.agent_id)))
+            label = core.settings().label(job.agent_id, job.track)
+            core.post(Reply(job.contact, ReplyKind.ANSWER, answer, job.agent_id, label))

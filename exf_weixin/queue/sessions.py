@@ -2,21 +2,26 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, ExitStack, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Protocol
 
 from exf_weixin.agents.base import Session, Surroundings, ToolServer
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.core.context import Core
-from exf_weixin.model import Chat, Lane, Role
+from exf_weixin.errors import AgentError
+from exf_weixin.model import Lane, Role
+from exf_weixin.questions.asking import Questions
+from exf_weixin.queue import conversations
+from exf_weixin.queue.hearing import LaterWords
 from exf_weixin.tasks import Tasks
+
+# Gives a session its tools, which work until the block ends.
+ToolSource = Callable[[Lane, int], AbstractContextManager[ToolServer | None]]
 
 
 class AgentSource(Protocol):
     async def open(self, spec: AgentSpec, around: Surroundings) -> Session: ...
-
-    async def chats(self, spec: AgentSpec, around: Surroundings) -> list[Chat]: ...
 
 
 @dataclass
@@ -25,18 +30,20 @@ class _Entry:
     spec: AgentSpec
     role: Role | None  # what the owner allowed for good must not pass to them as a guest
     session: Session
+    tools: ExitStack
     users: int = 0
     idle_since: float = 0
 
 
 class Sessions:
-    def __init__(self, core: Core, agents: AgentSource) -> None:
-        self._core, self._agents = core, agents
+    def __init__(self, core: Core, agents: AgentSource, questions: Questions) -> None:
+        self._core, self._agents, self._questions = core, agents, questions
         self._entries: dict[int, _Entry] = {}  # by conversation
         self._closing: dict[int, asyncio.Task[None]] = {}
-        self._tasks = Tasks()
+        self._tasks, self._preparations = Tasks(), Tasks()
         self._timer: asyncio.TimerHandle | None = None
-        self.tools: Callable[[Lane], ToolServer | None] = lambda lane: None  # asked once for each new session
+        self.tools: ToolSource = lambda lane, conversation_id: nullcontext()
+        self.gets_ready = False
 
     @asynccontextmanager
     async def use(self, lane: Lane, spec: AgentSpec, conversation_id: int) -> AsyncIterator[Session]:
@@ -52,10 +59,18 @@ class Sessions:
             elif not entry.users:
                 asyncio.get_running_loop().call_soon(self.review)
 
-    def surroundings(self, lane: Lane) -> Surroundings:
+    def of(self, lane: Lane) -> Session | None:
+        """The session of the lane's current conversation, if one is open."""
+        current = self._core.store.conversations.current(lane)
+        return self._entries[current.id].session if current and current.id in self._entries else None
+
+    def get_ready(self) -> None:
+        """Start the owner's current agent while they type."""
         settings = self._core.settings()
-        withheld = {name for spec in settings.config.agents.values() for name in spec.withheld}
-        return Surroundings(home=self._core.home, withheld=withheld, guest=settings.role(lane.contact) is Role.GUEST)
+        if self.gets_ready and (owner := settings.owner):
+            agent_id = self._core.store.contacts.get(owner).agent_id or settings.config.default_agent
+            if (spec := settings.config.agents.get(agent_id or "")) and spec.local:
+                self._preparations.spawn(self._get_ready(Lane(owner, spec.id), spec))
 
     def review(self, making_room: int = 0) -> None:
         """End the idle sessions that should not stay, and set one timer for the next that will expire."""
@@ -64,16 +79,20 @@ class Sessions:
         config, loop = self._core.settings().config, asyncio.get_running_loop()
         patience = config.idle_timeout_minutes * 60 or float("inf")
         surplus = sum(entry.spec.local for entry in self._entries.values()) + making_room - config.max_sessions
-        idle = sorted((entry.idle_since, id) for id, entry in self._entries.items() if not entry.users)
+        idle = [
+            (each.session.works_in_background, each.idle_since, id)
+            for id, each in self._entries.items()
+            if not each.users
+        ]
         kept = []
-        for since, id in idle:
+        for _, since, id in sorted(idle):
             if surplus > 0 or loop.time() >= since + patience:
                 self._retire(id)
                 surplus -= 1
             else:
                 kept.append(since)
         if kept and config.idle_timeout_minutes:
-            self._timer = loop.call_at(kept[0] + patience, self.review)
+            self._timer = loop.call_at(min(kept) + patience, self.review)
 
     def drop_outdated(self) -> None:
         """End the idle sessions of agents that were removed or changed, and of conversations that were left."""
@@ -86,11 +105,21 @@ class Sessions:
         self.review()
 
     async def close(self) -> None:
+        self.gets_ready = False
+        await self._preparations.cancel()
         if self._timer:
             self._timer.cancel()
         for id in list(self._entries):
             self._retire(id)
         await self._tasks.join()
+
+    async def _get_ready(self, lane: Lane, spec: AgentSpec) -> None:
+        core = self._core
+        conversation = await core.commit(lambda: conversations.current(core.store, lane.contact, spec))
+        if conversation.id not in self._entries and not core.store.jobs.head(lane):
+            with suppress(AgentError):  # the first message meets the same trouble, and reports it
+                async with self.use(lane, spec, conversation.id) as session:
+                    await session.get_ready(conversation)
 
     async def _entry(self, lane: Lane, spec: AgentSpec, id: int) -> _Entry:
         if (entry := self._entries.get(id)) and (entry.users or self._still_fits(entry, spec)):
@@ -103,13 +132,23 @@ class Sessions:
         if closing := self._closing.get(id):
             # The old process may still hold the session that the new one is to resume.
             await asyncio.wait([closing])
-        session = await self._agents.open(spec, self.surroundings(lane)._replace(tools=self.tools(lane)))
-        return self._entries.setdefault(id, _Entry(lane, spec, self._core.settings().role(lane.contact), session))
+        with ExitStack() as stack:
+            tools = stack.enter_context(self.tools(lane, id)) if spec.local else None
+            listener = LaterWords(self._core, self._questions, lane, id)
+            session = await self._agents.open(
+                spec, Surroundings("", self._core.home, self._core.settings().config.withheld, listener, tools)
+            )
+            if id not in self._entries:
+                self._entries[id] = _Entry(
+                    lane, spec, self._core.settings().role(lane.contact), session, stack.pop_all()
+                )
+        return self._entries[id]
 
     def _still_fits(self, entry: _Entry, spec: AgentSpec) -> bool:
         return spec.runs_like(entry.spec) and entry.role == self._core.settings().role(entry.lane.contact)
 
     def _retire(self, id: int) -> None:
         if entry := self._entries.pop(id, None):
+            entry.tools.close()
             self._closing[id] = task = self._tasks.spawn(entry.session.close())
             task.add_done_callback(lambda _: self._closing.get(id) is task and self._closing.pop(id))

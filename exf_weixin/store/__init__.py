@@ -1,38 +1,37 @@
 """SQLite, and the only SQL."""
 
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
+from exf_weixin.files import move
 from exf_weixin.store import schema
-from exf_weixin.store.approvals import Approvals
 from exf_weixin.store.attachments import Attachments
 from exf_weixin.store.contacts import Contacts, Drafts
 from exf_weixin.store.conversations import Conversations
 from exf_weixin.store.delivery import Delivery
+from exf_weixin.store.faults import Fault, Unusable, fault_of
 from exf_weixin.store.jobs import Jobs, SlowCommands
 from exf_weixin.store.meta import Meta
 from exf_weixin.store.outbox import Outbox
 from exf_weixin.store.pruning import Pruning
+from exf_weixin.store.questions import Questions
 from exf_weixin.store.reports import Reports
+from exf_weixin.store.schedules import Schedules
 from exf_weixin.store.timeline import Timeline
+from exf_weixin.store.watch import Watch, journals
 
 StoreError = sqlite3.DatabaseError
 _BUSY_SECONDS = 5
-
-
-def is_database_fault(error: BaseException) -> bool:
-    """Of the file, and not of one statement's values."""
-    return type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError)
+_SMALLEST_DATABASE_BYTES = 512
 
 
 def is_storage_fault(error: BaseException) -> bool:
-    """A full disk, an I/O error, a lock held too long: the same transaction may succeed later."""
-    return is_database_fault(error) or isinstance(error, OSError)
+    """Of the disk or the database as a whole, so it must not be blamed on the message at hand."""
+    return fault_of(error) is not None
 
 
 class Store:
@@ -40,6 +39,7 @@ class Store:
         self._db = db
         self._after_commit: list[Callable[[], object]] = []
         self._data_version = 0
+        self._watch: Watch | None = None
         self.meta = Meta(db)
         self.contacts = Contacts(db)
         self.drafts = Drafts(db)
@@ -47,19 +47,21 @@ class Store:
         self.jobs = Jobs(db)
         self.slow_commands = SlowCommands(db)
         self.attachments = Attachments(db)
-        self.approvals = Approvals(db)
+        self.questions = Questions(db)
         self.outbox = Outbox(db)
         self.timeline = Timeline(db)
         self.delivery = Delivery(db)
         self.reports = Reports(db)
+        self.schedules = Schedules(db)
         self.pruning = Pruning(db)
 
     @classmethod
-    def open(cls, path: Path, *, private_queue: bool = False) -> Self:
+    def open(cls, path: Path, *, private_queue: bool = False, upgrade: bool = True) -> Self:
         """With `private_queue`, jobs and replies live in memory, unseen by the daemon; histories are shared."""
         if not path.exists():
-            # SQLite gives its journal files the mode of this one.
-            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+            _create(path)
+        if path.stat().st_size < _SMALLEST_DATABASE_BYTES:
+            raise Unusable(Fault.EMPTY, "it is empty")
         db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
             _use_wal(db)
@@ -67,7 +69,7 @@ class Store:
             db.execute("PRAGMA fullfsync = ON")  # without which macOS leaves a commit in the drive's cache
             db.execute("PRAGMA wal_autocheckpoint = 300")  # a log that is reused soon syncs faster than one that grows
             db.execute("PRAGMA cache_size = -1000")
-            schema.migrate(db)
+            schema.migrate(db, upgrade=upgrade)
             if private_queue:
                 schema.shadow_queue(db)
         except BaseException:
@@ -81,8 +83,16 @@ class Store:
         schema.migrate(db := sqlite3.connect(":memory:", isolation_level=None))
         return cls(db)
 
+    def watch(self, path: Path, lock: Path) -> None:
+        """From here on, no transaction begins once the database at `path`, or `lock`, is replaced or deleted."""
+        self._watch = Watch(self._db, path, lock)
+
+    def check_in_place(self) -> None:
+        if self._watch:
+            self._watch.check()
+
     def close(self) -> None:
-        self._db.close()
+        (self._watch or self._db).close()
 
     def __enter__(self) -> Self:
         return self
@@ -93,6 +103,7 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Never await inside one: every task shares this connection."""
+        self.check_in_place()
         self._db.execute("BEGIN IMMEDIATE")
         self._after_commit = []
         try:
@@ -102,7 +113,7 @@ class Store:
             if self._db.in_transaction:
                 self._db.execute("ROLLBACK")
         for callback in self._after_commit:
-            callback()
+            _call_and_log_faults(callback)
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
@@ -129,9 +140,38 @@ class Store:
         before, self._data_version = self._data_version, self._db.execute("PRAGMA data_version").fetchone()[0]
         return bool(before != self._data_version)
 
-    def integrity_problem(self) -> str | None:
-        verdict: str = self._db.execute("PRAGMA quick_check(1)").fetchone()[0]
-        return None if verdict == "ok" else verdict
+    def check_integrity(self) -> None:
+        """Reads the whole database."""
+        if (verdict := self._db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise Unusable(Fault.DAMAGED, " ".join(verdict.replace("*** in database main ***", "").split()))
+        if missing := schema.missing_columns(self._db):
+            raise Unusable(Fault.DAMAGED, f"the column {missing[0]} is missing")
+
+
+def _call_and_log_faults(callback: Callable[[], object]) -> None:
+    """The change is stored, so its caller must not take it for failed, and the other callbacks must still run."""
+    try:
+        callback()
+    except Exception as error:
+        from exf_weixin.tasks import log_fault
+
+        log_fault("what follows a commit", error)
+
+
+def _create(path: Path) -> None:
+    """Whole or not at all, so that an empty file always means that something was lost."""
+    from filelock import FileLock
+
+    partial = path.with_name(f".{path.name}.part")
+    with FileLock(path.with_suffix(".lock"), mode=0o600):
+        if path.exists():
+            return
+        for leftover in (partial, partial.with_name(f"{partial.name}-journal"), *journals(path)):
+            leftover.unlink(missing_ok=True)
+        partial.touch(0o600)  # SQLite gives its journals the mode of this file
+        with closing(sqlite3.connect(partial, isolation_level=None)) as db:
+            schema.migrate(db)
+        move(partial, path)
 
 
 def _use_wal(db: sqlite3.Connection) -> None:

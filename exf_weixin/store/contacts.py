@@ -16,7 +16,7 @@ class OpenList(NamedTuple):
 
 
 def _contact(row: Sequence[Any]) -> Contact:
-    return Contact(row[0], row[1], row[2], row[3], Offer(row[4]), bool(row[5]))
+    return Contact(row[0], row[1], row[2], row[3], Offer(row[4]))
 
 
 class Contacts(Table):
@@ -29,7 +29,7 @@ class Contacts(Table):
         return [_contact(row) for row in self._run("SELECT * FROM contacts ORDER BY wrote_at DESC")]
 
     def update(self, id: str, **changes: Any) -> None:
-        self._run("INSERT OR REPLACE INTO contacts VALUES (?, ?, ?, ?, ?, ?)", *self.get(id)._replace(**changes))
+        self._run("INSERT OR REPLACE INTO contacts VALUES (?, ?, ?, ?, ?)", *self.get(id)._replace(**changes))
 
     def menu(self, contact: str, name: str) -> list[Any]:
         entries = self._value("SELECT entries FROM menus WHERE contact = ? AND name = ?", contact, name)

@@ -50,9 +50,9 @@ class Conversations(Table):
         self._run(sql, as_json(options), *lane, since)
 
     def history(self, lane: Lane, history_id: int) -> list[Exchange]:
-        sql = f"SELECT user, assistant, steps, thinking FROM turns WHERE {_HISTORY} ORDER BY id"
+        sql = f"SELECT user, assistant, steps, thinking, files FROM turns WHERE {_HISTORY} ORDER BY id"
         rows = self._run(sql, lane.contact, lane.agent_id, history_id)
-        return [Exchange(row[0], row[1], tuple(json.loads(row[2])), row[3]) for row in rows]
+        return [Exchange(row[0], row[1], tuple(json.loads(row[2])), row[3], tuple(json.loads(row[4]))) for row in rows]
 
     def latest_answer(self, contact: str) -> tuple[str, str] | None:
         """The agent and its words, as far as the history keeps them."""
@@ -62,12 +62,13 @@ class Conversations(Table):
     def remember(self, lane: Lane, history_id: int, turn: Exchange) -> None:
         history = (lane.contact, lane.agent_id, history_id)
         self._run(
-            "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
             *history,
             turn.user[:HISTORY_CHARS],
             turn.assistant[:HISTORY_CHARS],
             as_json(turn.steps),
             turn.thinking[:HISTORY_CHARS],
+            as_json(turn.files),
         )
         oldest_kept = f"SELECT id FROM turns WHERE {_HISTORY} ORDER BY id DESC LIMIT 1 OFFSET {HISTORY_TURNS - 1}"
         self._run(f"DELETE FROM turns WHERE {_HISTORY} AND id < ({oldest_kept})", *history)

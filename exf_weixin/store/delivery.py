@@ -25,7 +25,9 @@ class Delivery(Table):
         """Store a reply's pieces, each a text or a file."""
         sql = "INSERT INTO pieces (reply_id, contact, priority, text, file) VALUES (?, ?, ?, ?, ?)"
         for text, file in parts:
-            self._run(sql, reply.id, reply.contact, _PRIORITY.get(reply.kind, 2), text, file)
+            # An agent's files come last, so that they bury nobody's answer.
+            priority = 3 if file and reply.kind is ReplyKind.ASIDE else _PRIORITY.get(reply.kind, 2)
+            self._run(sql, reply.id, reply.contact, priority, text, file)
         self._run("UPDATE replies SET state = 'cut' WHERE id = ?", reply.id)
 
     def waiting(self, contact: str) -> list[Piece]:
@@ -48,16 +50,18 @@ class Delivery(Table):
         sql = "UPDATE pieces SET refusals = ?1 WHERE contact = ?2 AND bubble_id IS NULL AND refusals > ?1"
         self._run(sql, most, contact)
 
-    def fix(self, contact: str, client_id: str, item: Json, pieces: Sequence[Piece], tests_piece: int | None) -> Bubble:
-        sql = "INSERT INTO bubbles (contact, client_id, item, buries) VALUES (?, ?, ?, ?)"
-        id = self._insert(sql, contact, client_id, as_json(item), tests_piece)
+    def fix(
+        self, contact: str, client_id: str, item: Json, pieces: Sequence[Piece], tests_piece: int | None, now: float
+    ) -> Bubble:
+        sql = "INSERT INTO bubbles (contact, client_id, item, tests_piece, fixed_at) VALUES (?, ?, ?, ?, ?)"
+        id = self._insert(sql, contact, client_id, as_json(item), tests_piece, now)
         for piece in pieces:
             self._run("UPDATE pieces SET bubble_id = ? WHERE id = ?", id, piece.id)
         return Bubble(id, contact, client_id, item, tests_piece)
 
     def in_flight(self, contact: str) -> Bubble | None:
         row = self._row(
-            "SELECT id, client_id, item, buries FROM bubbles WHERE contact = ? AND sent_at IS NULL", contact
+            "SELECT id, client_id, item, tests_piece FROM bubbles WHERE contact = ? AND sent_at IS NULL", contact
         )
         return Bubble(row[0], contact, row[1], json.loads(row[2]), row[3]) if row else None
 
@@ -84,11 +88,22 @@ class Delivery(Table):
     def count_unconfirmed(self) -> int:
         return int(self._value("SELECT count(*) FROM bubbles WHERE confirmed = 0"))
 
-    def find_bubble(self, contact: str, message_id: str | None, text: str) -> int | None:
-        """One of this contact's bubbles, never another's: by its id, else by its text."""
+    def seems_blocked(self, contact: str) -> bool:
+        """Whether WeChat named no message for either of the last two bubbles."""
+        sql = "SELECT confirmed FROM bubbles WHERE contact = ? AND sent_at NOT NULL ORDER BY sent_at DESC LIMIT 2"
+        return self._column(sql, contact) == [0, 0]
+
+    def bubble_with_id(self, contact: str, message_id: str) -> int | None:
         sql = "SELECT id FROM bubbles INDEXED BY bubbles_by_message WHERE message_id = ? AND contact = ?"
-        if (found := self._value(sql, message_id, contact)) or not text:
-            return int(found) if found else None
+        found: int | None = self._value(sql, message_id, contact)
+        return found
+
+    def bubbles_sent_around(self, contact: str, at: float, slack: float) -> list[int]:
+        """Those whose attempts, from the first to the last, span this time."""
+        sql = "SELECT id FROM bubbles WHERE contact = ?1 AND sent_at >= ?2 - ?3 - 0.5 AND fixed_at <= ?2 + ?3"
+        return self._column(sql, contact, at, slack)
+
+    def bubble_with_text(self, contact: str, text: str) -> int | None:
         recent = self._run(
             "SELECT id, item FROM bubbles WHERE contact = ? ORDER BY sent_at DESC LIMIT ?", contact, _LOOKAHEAD
         )

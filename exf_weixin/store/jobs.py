@@ -10,6 +10,7 @@ from exf_weixin.store.table import Table, as_json
 _LIVE = "status IN ('queued', 'held')"
 _DEAD = "status IN ('dead', 'discarded')"
 _RETRIABLE = "status IN ('held', 'dead')"
+_COUNTED = f"contact = ? AND {_RETRIABLE} AND status = 'dead' AND NOT dismissed"
 _LANE = "contact = ? AND agent_id = ? AND track = ?"
 # A message that was steered into a turn is retried or skipped with that turn's job, so lists leave it out.
 _ON_ITS_OWN = "NOT EXISTS (SELECT 1 FROM jobs AS turn WHERE turn.key = jobs.joined AND turn.status = jobs.status)"
@@ -27,6 +28,7 @@ _PROGRESS = (
     "reason",
     "ended_at",
     "joined",
+    "dismissed",
 )
 
 
@@ -41,6 +43,7 @@ def _job(row: Sequence[Any]) -> Job:
         named=tuple(json.loads(stored.named)),
         later=bool(stored.later),
         awaited=bool(stored.awaited),
+        dismissed=bool(stored.dismissed),
     )
     return job
 
@@ -73,6 +76,28 @@ class Jobs(Table):
     def lanes(self) -> list[Lane]:
         return [Lane(*row) for row in self._run(f"SELECT DISTINCT contact, agent_id, track FROM jobs WHERE {_LIVE}")]
 
+    def set_attachments(self, key: str, ids: Sequence[int]) -> None:
+        self._run("UPDATE jobs SET attachments = ? WHERE key = ?", as_json(ids), key)
+
+    def latest_message(self, contact: str) -> Job | None:
+        """Of those that run or wait."""
+        condition = (
+            f"WHERE contact = ? AND {_LIVE} AND origin = 'message' AND text != '' ORDER BY position DESC LIMIT 1"
+        )
+        return next(iter(self._brief(condition, contact)), None)
+
+    def of_message(self, key: str) -> list[Job]:
+        """A message has a job for each agent that it mentions. The further ones have keys such as KEY:AGENT."""
+        return self._all("WHERE key = ?1 OR (key > ?1 || ':' AND key < ?1 || ';') ORDER BY position", key)
+
+    def next_to_steer(self, lane: Lane) -> Job | None:
+        """The first of the person's own messages that waits behind the lane's head, those sent with /later aside."""
+        return self._one(
+            f"""WHERE {_LANE} AND {_LIVE} AND origin = 'message' AND NOT later AND invoke NOT IN ('calling', 'steered')
+                ORDER BY position LIMIT 1""",
+            *lane,
+        )
+
     def joined_to(self, key: str) -> list[Job]:
         """The messages that were steered into this job's turn."""
         return self._all("WHERE joined = ? ORDER BY position", key)
@@ -98,17 +123,29 @@ class Jobs(Table):
             return int(self._value(f"SELECT count(*) FROM jobs WHERE {_LIVE}"))
         return int(self._value(f"SELECT count(*) FROM jobs WHERE contact = ? AND {_LIVE}", contact))
 
+    def count_in(self, lane: Lane) -> int:
+        return int(self._value(f"SELECT count(*) FROM jobs WHERE {_LANE} AND {_LIVE}", *lane))
+
     def count_dead(self) -> int:
         return int(self._value(f"SELECT count(*) FROM jobs WHERE {_DEAD}"))
 
-    def count_retriable(self, contact: str) -> int:
-        sql = f"SELECT count(*) FROM jobs WHERE contact = ? AND {_RETRIABLE} AND {_ON_ITS_OWN}"
-        return int(self._value(sql, contact))
+    def count_held(self) -> int:
+        return int(self._value(f"SELECT count(*) FROM jobs WHERE {_LIVE} AND status = 'held'"))
+
+    def count_set_aside(self, contact: str) -> int:
+        """The dead letters that the phone still counts."""
+        return int(self._value(f"SELECT count(*) FROM jobs WHERE {_COUNTED} AND {_ON_ITS_OWN}", contact))
+
+    def dismiss(self, contact: str) -> None:
+        self._run(f"UPDATE jobs SET dismissed = 1 WHERE {_COUNTED}", contact)
 
     # The lists hold only the start of each text.
 
     def live(self, limit: int = -1) -> list[Job]:
         return self._brief(f"INDEXED BY jobs_live WHERE {_LIVE} ORDER BY position LIMIT ?", limit)
+
+    def live_in(self, lane: Lane) -> list[Job]:
+        return self._brief(f"WHERE {_LANE} AND {_LIVE} ORDER BY position", *lane)
 
     def live_of(self, contact: str) -> list[Job]:
         return self._brief(f"WHERE contact = ? AND {_LIVE} ORDER BY position", contact)
@@ -135,18 +172,18 @@ class Jobs(Table):
 
 class SlowCommands(Table):
     def add(self, lane: Lane, conversation_id: int, name: str, arguments: Sequence[str]) -> None:
-        sql = "INSERT INTO errands VALUES (NULL, ?, ?, ?, ?, ?)"
+        sql = "INSERT INTO slow_commands VALUES (NULL, ?, ?, ?, ?, ?)"
         self._run(sql, lane.contact, lane.agent_id, conversation_id, name, as_json(arguments))
 
     def lanes(self) -> list[Lane]:
-        return [Lane(*row) for row in self._run("SELECT DISTINCT contact, agent_id FROM errands")]
+        return [Lane(*row) for row in self._run("SELECT DISTINCT contact, agent_id FROM slow_commands")]
 
     def first(self, lane: Lane) -> SlowCommand | None:
         """Commands are about the chat, so a lane with a track has none."""
         row = self._row(
-            "SELECT * FROM errands WHERE contact = ? AND agent_id = ? AND ? = '' ORDER BY id LIMIT 1", *lane
+            "SELECT * FROM slow_commands WHERE contact = ? AND agent_id = ? AND ? = '' ORDER BY id LIMIT 1", *lane
         )
         return SlowCommand(row[0], lane, row[3], row[4], tuple(json.loads(row[5]))) if row else None
 
     def remove(self, id: int) -> None:
-        self._run("DELETE FROM errands WHERE id = ?", id)
+        self._run("DELETE FROM slow_commands WHERE id = ?", id)

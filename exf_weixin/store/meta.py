@@ -5,6 +5,7 @@ from typing import Any
 from exf_weixin.store.table import Table
 
 NODE_IMPORTED_AT = "node_imported_at"
+SCANNER = "scanner"  # known even if credentials.json is lost
 
 
 class Meta(Table):

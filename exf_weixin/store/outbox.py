@@ -15,8 +15,12 @@ def _reply(row: Sequence[Any]) -> Reply:
 
 class Outbox(Table):
     def post(self, reply: Reply) -> int:
-        sql = "INSERT INTO replies (contact, kind, text, agent_id, label, file, question) VALUES (?, ?, ?, ?, ?, ?, ?)"
-        return self._insert(sql, *reply[:6], reply.question)
+        sql = """INSERT INTO replies (contact, kind, text, agent_id, label, file, question, track)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
+        return self._insert(sql, *reply[:6], reply.question, reply.track)
+
+    def get(self, id: int) -> Reply | None:
+        return next(iter(self._replies("WHERE id = ?", id)), None)
 
     def uncut(self, contact: str) -> list[Reply]:
         return self._replies("WHERE contact = ? AND state = 'whole' AND ended_at IS NULL ORDER BY id", contact)
@@ -52,9 +56,33 @@ class Outbox(Table):
         sql = "SELECT count(*) FROM replies WHERE ended_at IS NULL AND contact = coalesce(?, contact)"
         return int(self._value(sql, contact))
 
-    def latest_answer(self, contact: str) -> tuple[str, str] | None:
-        found = self._replies("WHERE contact = ? AND kind = 'answer' ORDER BY id DESC LIMIT 1", contact)
-        return (found[0].agent_id, found[0].text) if found else None
+    def count_waiting_from(self, contact: str, track: str) -> int:
+        sql = "SELECT count(*) FROM replies WHERE ended_at IS NULL AND contact = ? AND track = ?"
+        return int(self._value(sql, contact, track))
+
+    def latest_answer(self, contact: str, agent_id: str | None = None) -> Reply | None:
+        condition = (
+            "WHERE contact = ? AND kind = 'answer' AND agent_id = coalesce(?, agent_id) ORDER BY id DESC LIMIT 1"
+        )
+        return next(iter(self._replies(condition, contact, agent_id)), None)
+
+    def ended_at(self, id: int) -> float | None:
+        at: float | None = self._value("SELECT ended_at FROM replies WHERE id = ?", id)
+        return at
+
+    def any_after(self, id: int, contact: str) -> bool:
+        return bool(self._value("SELECT 1 FROM replies WHERE id > ? AND +contact = ? LIMIT 1", id, contact))
+
+    def latest_id(self) -> int:
+        return int(self._value("SELECT max(id) FROM replies") or 0)
+
+    def withdraw_waiting(
+        self, kind: ReplyKind, now: float, contact: str | None = None, agent_id: str | None = None
+    ) -> None:
+        sql = """SELECT id FROM replies WHERE ended_at IS NULL AND kind = ?
+                 AND contact = coalesce(?, contact) AND agent_id = coalesce(?, agent_id)"""
+        for id in self._column(sql, kind, contact, agent_id):
+            self.withdraw(id, now)
 
     def in_bubble(self, bubble_id: int) -> list[Reply]:
         """The whole replies that a bubble showed a part of."""

@@ -21,8 +21,8 @@ class Pruning(Table):
             f"DELETE FROM bubbles WHERE id IN (SELECT id FROM bubbles WHERE sent_at < ?1 LIMIT {_BATCH})",
             f"""DELETE FROM jobs WHERE position IN (
                 SELECT position FROM jobs WHERE status IN ('done', 'cancelled') AND ended_at < ?1 LIMIT {_BATCH})""",
-            f"""DELETE FROM approvals WHERE number IN (
-                SELECT number FROM approvals WHERE decision IS NOT NULL AND asked_at < ?1 LIMIT {_BATCH})""",
+            f"""DELETE FROM questions WHERE number IN (
+                SELECT number FROM questions WHERE state IN ('answered', 'lapsed') AND asked_at < ?1 LIMIT {_BATCH})""",
             f"""DELETE FROM timeline WHERE at < ?1 AND position IN (
                 SELECT position FROM timeline WHERE position > 0 ORDER BY position LIMIT {_BATCH})""",
         )

@@ -1,18 +1,25 @@
 """Brings a database up to date."""
 
 import sqlite3
+from contextlib import closing
 
 from exf_weixin.errors import UserError
 from exf_weixin.store.migrations import version_1, version_2
 
 MIGRATIONS = (version_1.STATEMENTS, version_2.STATEMENTS)
 
-_QUEUE_TABLES = ("jobs", "errands", "attachments", "approvals", "replies", "pieces", "timeline")
+_QUEUE_TABLES = (
+    *("drafts", "menus", "jobs", "slow_commands", "attachments"),
+    *("questions", "replies", "pieces", "timeline"),
+)
 
 
-def migrate(db: sqlite3.Connection) -> None:
+def migrate(db: sqlite3.Connection, *, upgrade: bool = True) -> None:
+    """`upgrade` is False while a daemon has the database open, since it would not know the new tables."""
     if _version(db) == len(MIGRATIONS):
         return
+    if not upgrade and _version(db) < len(MIGRATIONS):
+        raise UserError("older_daemon", "An earlier release of the daemon still runs. Run `exf-weixin restart`.")
     db.execute("BEGIN IMMEDIATE")
     with db:
         if (version := _version(db)) > len(MIGRATIONS):
@@ -31,6 +38,14 @@ def shadow_queue(db: sqlite3.Connection) -> None:
         query = "SELECT sql FROM main.sqlite_master WHERE tbl_name = ? AND sql NOT NULL ORDER BY type DESC"
         for (sql,) in db.execute(query, (table,)).fetchall():
             db.execute(sql.replace("CREATE TABLE", "CREATE TEMP TABLE"))
+
+
+def missing_columns(db: sqlite3.Connection) -> list[str]:
+    query = """SELECT t.name || '.' || c.name FROM main.sqlite_master t, pragma_table_info(t.name) c
+               WHERE t.type = 'table'"""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as whole:
+        migrate(whole)
+        return sorted(name for (name,) in set(whole.execute(query)) - set(db.execute(query)))
 
 
 def _version(db: sqlite3.Connection) -> int:

@@ -7,8 +7,8 @@ _RECENT = 60
 
 
 class Timeline(Table):
-    def add(self, contact: str, at: float, event: Event) -> None:
-        self._run("INSERT INTO timeline (contact, at, event) VALUES (?, ?, ?)", contact, at, event)
+    def add(self, contact: str, at: float, event: Event, reply_id: int | None = None) -> None:
+        self._run("INSERT INTO timeline VALUES (NULL, ?, ?, ?, ?)", contact, at, event, reply_id)
 
     def recent(self, contact: str) -> list[Moment]:
         """Oldest first."""

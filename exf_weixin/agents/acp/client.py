@@ -1,56 +1,208 @@
 """Our side of the connection: what the agent may tell and ask us. We offer it no files and no terminal."""
 
 import asyncio
-from typing import Any
+import re
+import time
+from collections.abc import Coroutine
+from typing import Any, TypeVar
 
-from acp import schema
-
+from exf_weixin.agents.acp import permissions
+from exf_weixin.agents.acp.calls import text_of
 from exf_weixin.agents.acp.options import SessionOptions
+from exf_weixin.agents.acp.sdk import RequestError, schema
 from exf_weixin.agents.acp.transcript import Transcript
-from exf_weixin.model import Grant
+from exf_weixin.agents.base import Surroundings
+from exf_weixin.agents.forms import ask_choices, fill_form
+from exf_weixin.agents.process import AgentProcess
+from exf_weixin.model import Decision, Json, Verdict
+from exf_weixin.phrases import about_options, about_turns
+from exf_weixin.tasks import Tasks
 
-# By kind, never by position or id. A yes for once never becomes a yes for good.
-_KINDS = {
-    Grant.ONCE: ("allow_once", "reject_once"),
-    Grant.ALWAYS: ("allow_always", "allow_once", "reject_once"),
-    Grant.DENY: ("reject_once",),
-}
+T = TypeVar("T")
+
+QUIET_SECONDS = 2  # then what an agent has said between turns is taken to be complete
+_WORKING_SECONDS = 60  # the same while one of its tools runs
+_ARGUMENTS_SECONDS = 0.3  # OpenCode sends an MCP tool's arguments just after asking
+_FORM = "exf-weixin/form"
+_SPEECH = (schema.AgentMessageChunk, schema.ToolCallStart, schema.ToolCallProgress)
 
 
-class Listener:
-    def __init__(self) -> None:
+class Client:
+    """Also the SDK's transport, so that the next message is not read while a picture is being written to disk."""
+
+    def __init__(self, process: AgentProcess, around: Surroundings) -> None:
+        self._process, self._around = process, around
+        self.send, self.close = process.send, process.close
+        self.session_id = self.cwd = ""
         self.options = SessionOptions()
-        self.transcript: Transcript | None = None  # None between turns, which mutes a loaded session's replay
-        self._asking: set[asyncio.Future[Grant]] = set()
+        self.commands: set[str] = set()
+        self.commands_known = asyncio.Event()
+        self.usage = ""
+        self.last_active = time.time()
+        self.setting_options = False
+        self.replays: dict[str, Transcript] = {}  # of other sessions, by their ids
+        self.turn: Transcript | None = None
+        self._ending: Transcript | None = None
+        self._later: Transcript | None = None
+        self._listens_between_turns = False  # not before the first turn, or a replayed history would be sent
+        self._quiet: asyncio.TimerHandle | None = None
+        self._asking: dict[asyncio.Future[Any], Transcript] = {}
+        self._updating = asyncio.Lock()
+        self._tasks = Tasks()
+
+    async def receive(self) -> Json | None:
+        await asyncio.sleep(0)  # lets the handler of the last message begin
+        async with self._updating:
+            pass
+        message = await self._process.receive()
+        if message and message.get("method") == "elicitation/create":
+            message["method"] = f"_{_FORM}"  # unparsed, so that the user hears of a form that the SDK would refuse
+        return message
+
+    @property
+    def is_speaking(self) -> bool:
+        """Between turns, as after a background command."""
+        return self._later is not None
+
+    async def begin_turn(self, transcript: Transcript) -> None:
+        await self.deliver_later_words()
+        self.turn, self._listens_between_turns = transcript, False
+
+    def stop_asking(self) -> None:
+        """The turn is ending, so its questions are withdrawn and no more are put."""
+        self._ending = self.turn
+        for asking, transcript in self._asking.items():
+            if transcript is self.turn:
+                asking.cancel()
+
+    def end_turn(self) -> None:
+        self.stop_asking()
+        self.turn, self._ending, self._listens_between_turns = None, None, True
+        self.last_active = time.time()
+
+    async def deliver_later_words(self) -> None:
+        if self._quiet:
+            self._quiet.cancel()
+        later, self._later = self._later, None
+        if later:
+            self.last_active = time.time()
+            await self._around.listener.deliver(later.answer())
+
+    async def finish(self) -> None:
+        await self._tasks.join()
+        await self.deliver_later_words()
+
+    # What the SDK calls.
 
     async def session_update(self, session_id: str, update: object, **extra: Any) -> None:
-        self.options.follow(update)
-        if self.transcript:
-            self.transcript.add(update)
+        async with self._updating:
+            if session_id in self.replays:
+                await self._replay(session_id, update)
+            elif self.session_id in ("", session_id) and not await self._follow_state(update):
+                if transcript := self._transcript(begins=isinstance(update, _SPEECH)):
+                    await transcript.add(update)
+                self._deliver_when_quiet()
 
     async def request_permission(
         self, options: list[schema.PermissionOption], session_id: str, tool_call: schema.ToolCallUpdate, **extra: Any
-    ) -> schema.RequestPermissionResponse:
-        decision = await self._decision(self.transcript, tool_call) if self.transcript else None
-        kinds = _KINDS[decision] if decision else ()
-        if option := next((option for kind in kinds for option in options if option.kind == kind), None):
-            return schema.RequestPermissionResponse(
-                outcome=schema.AllowedOutcome(outcome="selected", option_id=option.option_id)
+    ) -> Json:
+        answer = None
+        if transcript := self._transcript(begins=True):
+            answer = await self._while_wanted(transcript, self._permit(transcript, tool_call, options))
+        return answer or {"outcome": {"outcome": "cancelled"}}
+
+    async def ext_method(self, method: str, params: Json) -> Json:
+        if method != _FORM:
+            raise RequestError.method_not_found(f"_{method}")
+        result = None
+        if transcript := self._transcript(begins=True):
+            form = fill_form(transcript.narrator, str(params.get("message") or ""), params.get("requestedSchema"))
+            result = await self._while_wanted(transcript, form)
+        return result.as_json() if result else {"action": "cancel"}
+
+    async def _permit(
+        self, transcript: Transcript, request: schema.ToolCallUpdate, options: permissions.Options
+    ) -> Json | None:
+        extra: Json = {}
+        if not (transcript.known(request).arguments or transcript.known(request).edits):
+            await asyncio.sleep(_ARGUMENTS_SECONDS)
+        transcript.remember(request.tool_call_id, call := transcript.known(request))
+        if questions := (request.field_meta or {}).get("qwenQuestions"):
+            answers = await ask_choices(transcript.narrator, questions)
+            decision = Decision(Verdict.YES if answers else Verdict.NO)
+            extra = {"answers": {str(index): ", ".join(answer) for index, answer in enumerate(answers or ())}}
+        elif permissions.is_our_tool(call, self._around.tools):
+            decision = Decision(Verdict.YES)
+        else:
+            decision = await transcript.narrator.ask(
+                permissions.question_for(call, text_of(request), options, self.cwd)
             )
-        return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
+        option = permissions.option_for(decision, options)
+        return None if option is None else {"outcome": {"outcome": "selected", "optionId": option}} | extra
 
-    def end_turn(self) -> None:
-        self.transcript = None
-        for asking in self._asking:
-            asking.cancel()
-
-    async def _decision(self, transcript: Transcript, call: schema.ToolCallUpdate) -> Grant | None:
+    async def _while_wanted(self, transcript: Transcript, question: Coroutine[Any, Any, T]) -> T | None:
         """None if the turn ended first."""
-        asking = asyncio.ensure_future(transcript.host.permit(transcript.permission(call)))
-        self._asking.add(asking)
+        asking = asyncio.ensure_future(question)
+        self._asking[asking] = transcript
+        if transcript is self._ending:
+            asking.cancel()
         try:
             await asyncio.wait([asking])
             return None if asking.cancelled() else asking.result()
         finally:
             asking.cancel()
-            self._asking.discard(asking)
+            del self._asking[asking]
+            self._deliver_when_quiet()
+
+    def _transcript(self, *, begins: bool) -> Transcript | None:
+        if begins and self._listens_between_turns and not self._later:
+            self._later = Transcript(self._around.listener)
+        return self.turn or self._later
+
+    def _deliver_when_quiet(self) -> None:
+        if self._quiet:
+            self._quiet.cancel()
+        if self._later and self._later not in self._asking.values():
+            seconds = _WORKING_SECONDS if self._later.open_calls else QUIET_SECONDS
+            self._quiet = asyncio.get_running_loop().call_later(
+                seconds, lambda: self._tasks.spawn(self.deliver_later_words())
+            )
+
+    async def _follow_state(self, update: object) -> bool:
+        """False for an update that is about the turn, and not about the session."""
+        match update:
+            case schema.AvailableCommandsUpdate(available_commands=commands):
+                self.commands = {command.name for command in commands}
+                self.commands_known.set()
+            case schema.UsageUpdate(used=used, size=size, cost=cost, field_meta=meta):
+                self.usage = about_options.context_used(used, size) + (
+                    about_options.cost(cost.amount, cost.currency) if cost else ""
+                )
+                if "_claude/origin" in (meta or ()) and not self.turn:  # how Claude ends what it says between turns
+                    await self.deliver_later_words()
+            case schema.ConfigOptionUpdate() | schema.CurrentModeUpdate():
+                await self._follow_options(update)
+            case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)) if found := re.fullmatch(
+                r"\[MODE_UPDATE] (\S+)", text
+            ):
+                await self._follow_options(
+                    schema.CurrentModeUpdate(session_update="current_mode_update", current_mode_id=found[1])
+                )
+            case _:
+                return False
+        return True
+
+    async def _follow_options(self, update: object) -> None:
+        before, mode = {option.id: option.value for option in self.options.listed()}, self.options.mode
+        self.options.follow(update)
+        for option in self.options.listed() if not self.setting_options else ():
+            if before.get(option.id, option.value) != option.value:
+                await self._around.listener.option_changed(option.id, option.value)
+                if mode and option.id == mode.id and (transcript := self._transcript(begins=False)):
+                    transcript.notes["mode"] = about_turns.mode_changed(about_options.name_of(option, option.value))
+
+    async def _replay(self, session_id: str, update: object) -> None:
+        """Only the last answer is wanted."""
+        if isinstance(update, schema.UserMessageChunk):
+            self.replays[session_id] = Transcript(self.replays[session_id].listener)
+        await self.replays[session_id].add(update)

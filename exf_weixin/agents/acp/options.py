@@ -3,13 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from acp import RequestError, schema
-from acp.client.connection import ClientSideConnection
-
+from exf_weixin.agents.acp.sdk import ClientSideConnection, RequestError, schema
+from exf_weixin.agents.base import MODE
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Option
-
-_MODE = "mode"
 
 
 class SessionOptions:
@@ -21,15 +18,28 @@ class SessionOptions:
         match update:
             case schema.ConfigOptionUpdate(config_options=config):
                 self._config = list(config)
-            case schema.CurrentModeUpdate(current_mode_id=mode) if self._modes:
-                self._modes.current_mode_id = mode
+            case schema.CurrentModeUpdate(current_mode_id=mode):
+                self.note_mode(mode)
+
+    def note_mode(self, mode: str) -> None:
+        if self._modes:
+            self._modes.current_mode_id = mode
+        for option in self._config:
+            if MODE in (option.id, option.category):
+                option.current_value = mode
 
     def listed(self) -> list[Option]:
         options = [_option(option) for option in self._config]
-        if self._modes and all(option.id != _MODE for option in options):
-            choices = tuple(mode.id for mode in self._modes.available_modes)
-            options.append(Option(_MODE, _MODE, self._modes.current_mode_id, choices))
+        if self._modes and not any(MODE in (option.id, option.category) for option in options):
+            ids, names = (
+                tuple(getattr(mode, field) for mode in self._modes.available_modes) for field in ("id", "name")
+            )
+            options.append(Option(MODE, MODE, self._modes.current_mode_id, ids, names))
         return options
+
+    @property
+    def mode(self) -> Option | None:
+        return next((option for option in self.listed() if MODE in (option.id, option.category)), None)
 
     async def apply(self, agent: ClientSideConnection, session_id: str, wanted: Mapping[str, str]) -> None:
         """A choice that the agent no longer offers is passed over."""
@@ -55,4 +65,5 @@ def _option(option: Any) -> Option:
     if isinstance(option, schema.SessionConfigOptionBoolean):
         return Option(option.id, option.name, str(option.current_value).lower(), ("true", "false"))
     entries = [choice for entry in option.options for choice in getattr(entry, "options", [entry])]
-    return Option(option.id, option.name, option.current_value, tuple(choice.value for choice in entries))
+    values, names = tuple(choice.value for choice in entries), tuple(choice.name for choice in entries)
+    return Option(option.id, option.name, option.current_value, values, names, option.category or "")

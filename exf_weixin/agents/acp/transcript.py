@@ -1,147 +1,132 @@
 """Gathers one turn's updates into an answer. Tool output is never kept, so memory does not grow with it."""
 
-import asyncio
 import base64
-import difflib
 from collections import OrderedDict
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from acp import schema
+from exf_weixin.agents import diffs
+from exf_weixin.agents.acp.calls import Call, ToolCall, contents_of
+from exf_weixin.agents.acp.sdk import schema
+from exf_weixin.agents.base import Listener
+from exf_weixin.agents.narrator import Narrator
+from exf_weixin.agents.words import Words
+from exf_weixin.model import Answer, Ending
+from exf_weixin.phrases import about_turns
 
-from exf_weixin.agents.base import Host
-from exf_weixin.model import Answer, Image, Permission
-from exf_weixin.phrases import about_jobs
-from exf_weixin.text import as_text
-
-_ANSWER_CHARS = 10_000_000
 _THOUGHT_CHARS = 8000
-_EDITED_CHARS = 400_000  # difflib is quadratic at worst
+_EDITED_CHARS = 400_000
 _REMEMBERED_CALLS = 32
-_NOT_TERMS = ("command", "description")
-
-ToolCall = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
-
-
-class _Call(NamedTuple):
-    """All that has been said of a tool call. An update names only the fields that change."""
-
-    title: str = ""
-    kind: str = ""
-    given: Any = None
-    edited: tuple[str, ...] = ()
-    places: tuple[str, ...] = ()
-
-    def updated(self, call: ToolCall) -> "_Call":
-        edited, places = (edit.path for edit in _edits(call)), (place.path for place in call.locations or ())
-        news = (call.title, call.kind, call.raw_input, tuple(edited), tuple(places))
-        return _Call._make(new or old for new, old in zip(news, self, strict=True))
-
-    def detail(self) -> str:
-        """All that the owner needs to judge it: its whole command, the files that it edits, or else its input."""
-        given, paths = self.given, list(dict.fromkeys(self.edited + self.places))
-        if isinstance(given, dict) and given.get("command"):
-            others = [f"{key}: {as_text(value)}" for key, value in given.items() if value and key not in _NOT_TERMS]
-            return "\n".join((as_text(given["command"]), *others, *self.edited))
-        only_files = paths and (self.kind == "edit" or self.edited)
-        return "\n".join(paths if only_files or not given else (*paths, as_text(given)))
+_MOST_PATHS = 10_000
 
 
 class Transcript:
-    def __init__(self, host: Host, *, keep_edits: bool) -> None:
-        self.host = host
-        self._text: list[str] = []
-        self._room = _ANSWER_CHARS
-        self._interrupted = False  # by a tool call, so that the next words start a paragraph
+    def __init__(self, listener: Listener, on_step: Callable[[str], None] = lambda step: None) -> None:
+        self.listener, self._on_step = listener, on_step
+        self.words = Words()
+        self.narrator = Narrator(listener, self.words)
+        self.notes: dict[str, str] = {}  # by subject, so that only the latest on each is shown
+        self.open_calls: OrderedDict[str, Call] = OrderedDict()
+        self._message_id: str | None = None
         self._thinking = ""
-        self._keep_edits = keep_edits
-        self._edits: dict[tuple[str, str], tuple[str, str]] = {}  # by call and path: before and after
-        self._images: list[Image] = []
-        self._links: list[Path] = []
-        self._open_calls: OrderedDict[str, _Call] = OrderedDict()
+        self._patches: list[str] = []
+        self._patch_room = _EDITED_CHARS
+        self._edited: dict[str, None] = {}
+        self._links: dict[Path, None] = {}
 
-    def add(self, update: object) -> None:
+    async def add(self, update: object) -> None:
         match update:
-            case schema.AgentMessageChunk(content=content):
-                self._add_content(content)
+            case schema.AgentMessageChunk(content=content, message_id=id):
+                if id and id != self._message_id:
+                    self._message_id = id
+                    self.words.end_paragraph()
+                await self._add_content(content)
             case schema.AgentThoughtChunk(content=schema.TextContentBlock(text=text)):
                 self._thinking = (self._thinking + text)[-_THOUGHT_CHARS:]
             case schema.ToolCallStart() | schema.ToolCallProgress():
                 self._add_call(update)
+                for result in contents_of(update) if update.status != "in_progress" else ():
+                    await self._keep(result, from_tool=True)
 
-    def permission(self, call: ToolCall) -> Permission:
+    def known(self, call: ToolCall) -> Call:
         """A request may name its tool call only by id, so what was said of that call before fills the gaps."""
-        known = self._known(call)
-        return Permission(known.title or known.kind or call.tool_call_id, known.detail())
+        return self.open_calls.get(call.tool_call_id, Call()).updated(call)
 
-    async def answer(self, *, cut_short: bool) -> Answer:
-        text = "".join(self._text) + (f"\n\n{about_jobs.CUT_SHORT}" if cut_short or self._room < 0 else "")
-        diffs = await asyncio.to_thread(self._diffs) if self._edits else ""
-        return Answer(text, self._thinking, diffs, (), tuple(self._images), tuple(self._links))
+    def remember(self, id: str, call: Call) -> None:
+        self.open_calls[id] = call
+        if len(self.open_calls) > _REMEMBERED_CALLS:
+            self.open_calls.popitem(last=False)
 
-    def _known(self, call: ToolCall) -> _Call:
-        return self._open_calls.get(call.tool_call_id, _Call()).updated(call)
-
-    def _add_content(self, content: object) -> None:
-        match content:
-            case schema.TextContentBlock(text=text):
-                self._say(text)
-            case schema.ImageContentBlock(data=data, mime_type=mime_type):
-                with suppress(ValueError):
-                    self._images.append(Image(base64.b64decode(data), mime_type))
-            case schema.ResourceContentBlock(uri=uri, name=name):
-                if path := _local_path(uri):
-                    self._links.append(path)
-                else:
-                    self._say(f" [{name}]({uri}) ")
-            case schema.EmbeddedResourceContentBlock(resource=schema.TextResourceContents(text=text)):
-                self._say(f"\n\n{text}\n\n")
-
-    def _say(self, text: str) -> None:
-        self._room -= len(text)
-        if self._room < 0:
-            return
-        if self._interrupted and self._text and not self._text[-1].endswith("\n\n"):
-            self._text.append("\n\n")
-        self._interrupted = False
-        self._text.append(text)
-
-    def _add_call(self, call: ToolCall) -> None:
-        self._interrupted |= isinstance(call, schema.ToolCallStart)
-        if call.title:
-            self.host.step(call.title)
-        if self._keep_edits:
-            self._add_edits(call)
-        if call.status in ("completed", "failed"):
-            self._open_calls.pop(call.tool_call_id, None)
-        else:
-            self._open_calls[call.tool_call_id] = self._known(call)
-            if len(self._open_calls) > _REMEMBERED_CALLS:
-                self._open_calls.popitem(last=False)
-
-    def _add_edits(self, call: ToolCall) -> None:
-        if call.status == "failed":
-            self._edits = {key: edit for key, edit in self._edits.items() if key[0] != call.tool_call_id}
-            return
-        for edit in _edits(call):
-            key, texts = (call.tool_call_id, edit.path), (edit.old_text or "", edit.new_text)
-            self._edits.pop(key, None)
-            fits = sum(len(old) + len(new) for old, new in (texts, *self._edits.values())) <= _EDITED_CHARS
-            self._edits[key] = texts if fits else ("", "…")
-
-    def _diffs(self) -> str:
-        return "\n".join(
-            line
-            for (_, path), (old, new) in self._edits.items()
-            for line in difflib.unified_diff(old.splitlines(), new.splitlines(), path, path, lineterm="")
+    def answer(self, ending: Ending = Ending.FINISHED) -> Answer:
+        return Answer(
+            str(self.words),
+            self._thinking,
+            "\n".join(self._patches),
+            links=tuple(self._links),
+            edited=tuple(self._edited),
+            ending=Ending.CUT_SHORT if self.words.overflowed else ending,
+            notes=tuple(self.notes.values()),
         )
 
+    async def _add_content(self, content: object) -> None:
+        match content:
+            case schema.TextContentBlock(text=text):
+                self.words.add(text)
+            case schema.ResourceContentBlock(uri=uri, name=name):
+                if not (path := _local_path(uri)):
+                    self.words.add(f" [{name}]({uri}) ")
+                elif len(self._links) < _MOST_PATHS:
+                    self._links[path] = None
+            case schema.EmbeddedResourceContentBlock(resource=schema.TextResourceContents(text=text)):
+                self.words.add(f"\n\n{text}\n\n")
+            case _:
+                await self._keep(content, from_tool=False)
 
-def _edits(call: ToolCall) -> list[schema.FileEditToolCallContent]:
-    return [part for part in call.content or () if isinstance(part, schema.FileEditToolCallContent)]
+    async def _keep(self, content: object, *, from_tool: bool) -> None:
+        match content:
+            case (
+                schema.ImageContentBlock(data=data, mime_type=kind)
+                | schema.AudioContentBlock(data=data, mime_type=kind)
+            ):
+                pass
+            case schema.EmbeddedResourceContentBlock(resource=schema.BlobResourceContents() as blob):
+                data, kind = blob.blob, blob.mime_type or ""
+            case _:
+                return
+        try:
+            await self.listener.keep(base64.b64decode(data), kind, from_tool=from_tool and kind.startswith("image/"))
+        except ValueError:
+            self.notes["lost"] = about_turns.OUTPUT_LOST
+
+    def _add_call(self, update: ToolCall) -> None:
+        call = self.known(update)
+        if isinstance(update, schema.ToolCallStart):
+            self.words.end_paragraph()
+        # Many calls start under their tool's name alone, and get a telling title with their arguments.
+        before = self.open_calls.get(update.tool_call_id)
+        if update.title and update.raw_input != {} and not (before and before.title == update.title and before.given):
+            self._on_step(update.title)
+        if update.status in ("completed", "failed"):
+            self.open_calls.pop(update.tool_call_id, None)
+        else:
+            self.remember(update.tool_call_id, call)
+        if update.status == "completed" or (call.edits and not update.status and not before):
+            self._add_edits(call)
+
+    def _add_edits(self, call: Call) -> None:
+        places = call.places if call.kind in ("edit", "delete", "move") and not call.edits else ()
+        if len(self._edited) < _MOST_PATHS:
+            self._edited |= dict.fromkeys((*(edit.path for edit in call.edits), *places))
+        for edit in call.edits:
+            if (size := len(edit.old or "") + len(edit.new)) <= self._patch_room:
+                patch = diffs.unified(*edit)
+                self._patch_room -= size // 10 + len(patch)
+                self._patches += [patch] * (patch not in self._patches[-3:])
+            elif self._patch_room > 0:
+                self._patches.append(diffs.unified(edit.path, "", "…"))
+                self._patch_room -= 1000
 
 
 def _local_path(uri: str) -> Path | None:

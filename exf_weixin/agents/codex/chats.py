@@ -26,19 +26,28 @@ class ChatStatus(NamedTuple):
 
 
 async def list_chats(spec: CodexSpec, around: Surroundings) -> list[Chat]:
-    """The latest chats, newest first."""
     async with own_server(spec, around) as own:
-        # Codex's defaults hide the chats of `codex exec` and those of other model providers.
-        page = await own.call(
-            "thread/list",
-            limit=LISTED_CHATS,
-            sortKey="updated_at",
-            sourceKinds=["cli", "vscode", "exec", "appServer"],
-            modelProviders=[],
-        )
-        chats = [_chat(thread) for thread in page["data"]]
-        live = await _open_in_terminal(own, {chat.id for chat in chats})
+        return await latest_chats(own)
+
+
+async def latest_chats(own: Connection) -> list[Chat]:
+    """Newest first."""
+    # Codex's defaults hide the chats of `codex exec` and those of other model providers.
+    page = await own.call(
+        "thread/list",
+        limit=LISTED_CHATS,
+        sortKey="updated_at",
+        sourceKinds=["cli", "vscode", "exec", "appServer"],
+        modelProviders=[],
+    )
+    chats = [_chat(thread) for thread in page["data"]]
+    live = await _open_in_terminal(own, {chat.id for chat in chats})
     return [live.get(chat.id, chat) for chat in chats]
+
+
+async def latest_turn(server: Connection, chat_id: str) -> Json | None:
+    page = await server.call("thread/turns/list", threadId=chat_id, limit=1, itemsView="summary")
+    return next(iter(page["data"]), None)
 
 
 async def find_chat(spec: CodexSpec, around: Surroundings, chat_id: str) -> Chat:
@@ -50,10 +59,8 @@ async def chat_status(spec: CodexSpec, around: Surroundings, chat_id: str) -> Ch
     async with own_server(spec, around) as own, shared_server(own.codex_home) as shared:
         server = shared if shared and chat_id in await loaded_chats(shared) else own
         chat = await read_chat(server, chat_id)
-        latest = await server.call("thread/turns/list", threadId=chat_id, limit=1, itemsView="summary")
-        if not latest["data"]:
+        if not (turn := await latest_turn(server, chat_id)):
             return ChatStatus(chat.title, 0)
-        turn = latest["data"][0]
         count = await _count_turns(server, chat_id)
     return ChatStatus(chat.title, count, turn["id"], _turn_status(turn), reply_in(turn["items"]))
 
@@ -93,4 +100,4 @@ def _turn_status(turn: Json) -> str:
 
 def _chat(thread: Json) -> Chat:
     title = excerpt(thread.get("name") or thread["preview"], TITLE_CHARS) or thread["id"]
-    return Chat(thread["id"], title, thread["cwd"], thread["status"]["type"])
+    return Chat(thread["id"], title, thread["cwd"], thread["status"]["type"], thread.get("updatedAt"))

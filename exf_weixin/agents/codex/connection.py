@@ -1,6 +1,6 @@
 """JSON-RPC with one Codex app-server.
 
-One task reads at a time and nothing reads in the background, so a slow reader slows Codex instead of filling memory.
+Reading pauses while its events are not taken, so a slow listener slows Codex instead of filling memory.
 """
 
 import asyncio
@@ -16,13 +16,18 @@ from exf_weixin import __version__
 from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.agents.process import AgentProcess
-from exf_weixin.agents.programs import command_of
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Json
 from exf_weixin.text import clip, well_formed
 
 ANSWER_SECONDS = 60.0
 _DETAIL_CHARS = 500
+_EVENTS_AHEAD = 4
+_FIRST_WITH_A_WRITER_LOCK = (0, 150)  # 0.146 wrote into a chat that was open elsewhere
+_SETTINGS = (
+    "thread_unload_delay_secs=0",  # a chat that we unsubscribe from is free at once
+    "mcp_optional_startup_grace_ms=0",  # a turn waits for every MCP server, and not just for a second
+)
 _UNWANTED = (
     "item/agentMessage/delta",
     "item/plan/delta",
@@ -67,10 +72,19 @@ class Connection:
     def __init__(self, transport: Transport, *, shared: bool) -> None:
         self.shared = shared  # the user's own server: other clients use it, and it outlives us
         self.codex_home: Path | None = None
+        self.version = ""
         self.outcome_if_lost = Outcome.NOT_STARTED
+        self.listening = False  # otherwise events are dropped
         self._transport = transport
         self._ids = itertools.count(1)
-        self._early: deque[Json] = deque()
+        self._answers: dict[object, asyncio.Future[Json | None]] = {}
+        self._events: deque[Json] = deque()
+        self._arrived, self._room = asyncio.Event(), asyncio.Event()
+        self._reader = asyncio.create_task(self._read())
+
+    @property
+    def alive(self) -> bool:
+        return not self._reader.done()
 
     async def initialize(self) -> None:
         # Without the experimental fields, an approval request leaves out the extra access that its command asks for.
@@ -78,19 +92,28 @@ class Connection:
         client = {"name": "exf_weixin", "title": "exf-weixin", "version": __version__}
         server = await self.call("initialize", clientInfo=client, capabilities=capabilities)
         self.codex_home = Path(home) if (home := server.get("codexHome")) else None
+        if found := re.match(r"[^/]*/(\d+)\.(\d+)\.\d+", server.get("userAgent") or ""):
+            self.version = found[0].partition("/")[2]
+            if (0, 0) < (int(found[1]), int(found[2])) < _FIRST_WITH_A_WRITER_LOCK:
+                raise AgentError(Outcome.NOT_STARTED, Cause.TOO_OLD, f"Codex {self.version}; 0.150 or later is needed")
         await self._send({"method": "initialized"})
 
     async def call(self, method: str, **params: object) -> Json:
         """Raises Refusal for an error answer, and another AgentError for none."""
         id = next(self._ids)
+        self._answers[id] = answer = asyncio.get_running_loop().create_future()
+        self._room.set()
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
                 await self._send({"id": id, "method": method, "params": params})
-                while "method" in (message := await self._receive()) or message.get("id") != id:
-                    self._early.append(message)
+                message = await answer if self.alive or answer.done() else None
         except TimeoutError:
             cause = Cause.START_FAILED if self.outcome_if_lost is Outcome.NOT_STARTED else Cause.CONNECTION_LOST
             raise AgentError(self.outcome_if_lost, cause, f"no answer to {method}") from None
+        finally:
+            del self._answers[id]
+        if message is None:
+            raise await self._transport.failure(self.outcome_if_lost)
         if error := message.get("error"):
             raise Refusal(self.printable(error["message"]))
         result: Json = message["result"]
@@ -98,10 +121,18 @@ class Connection:
 
     async def next_event(self) -> Json:
         """The next notification or request from Codex."""
-        while True:
-            message = self._early.popleft() if self._early else await self._receive()
-            if "method" in message:
-                return message
+        while not self._events:
+            if not self.alive:
+                raise await self._transport.failure(self.outcome_if_lost)
+            self._arrived.clear()
+            await self._arrived.wait()
+        self._room.set()
+        return self._events.popleft()
+
+    def stop_listening(self) -> None:
+        self.listening = False
+        self._events.clear()
+        self._room.set()
 
     async def answer(self, request: Json, result: Json | None) -> None:
         """With None, says that we cannot serve such a request."""
@@ -113,26 +144,53 @@ class Connection:
         return clip(well_formed(self._transport.redact(detail)), _DETAIL_CHARS)
 
     async def aclose(self) -> None:
+        self.stop_listening()
         await self._transport.close()
+        self._reader.cancel()
+        await asyncio.wait([self._reader])
 
     async def _send(self, message: Json) -> None:
-        # The next read finds the same end, and can say why.
+        # The reader finds the same end, and can say why.
         with suppress(ConnectionError):
             await self._transport.send(message)
 
-    async def _receive(self) -> Json:
-        if (message := await self._transport.receive()) is None:
-            raise await self._transport.failure(self.outcome_if_lost)
-        return message
+    async def _read(self) -> None:
+        try:
+            while (message := await self._transport.receive()) is not None:
+                if "method" not in message:
+                    if (answer := self._answers.get(message.get("id"))) and not answer.done():
+                        answer.set_result(message)
+                elif self.listening:
+                    self._events.append(message)
+                    self._arrived.set()
+                while len(self._events) >= _EVENTS_AHEAD and all(each.done() for each in self._answers.values()):
+                    self._room.clear()
+                    await self._room.wait()
+        finally:
+            self._arrived.set()
+            for answer in self._answers.values():
+                if not answer.done():
+                    answer.set_result(None)
+
+
+async def start_server(
+    spec: CodexSpec, around: Surroundings, cwd: str | None = None
+) -> tuple[Connection, AgentProcess]:
+    """A server of our own. Leave `cwd` out where no turn will run."""
+    argv = [*spec.argv(), *(word for setting in _SETTINGS for word in ("-c", setting))]
+    process = await AgentProcess.start(argv, cwd or str(Path.home()), spec.env, around)
+    server = Connection(process, shared=False)
+    try:
+        await server.initialize()
+    except BaseException as error:
+        await server.aclose()
+        if isinstance(error, Refusal):
+            raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, error.detail) from None
+        raise
+    return server, process
 
 
 @asynccontextmanager
 async def own_server(spec: CodexSpec, around: Surroundings, cwd: str | None = None) -> AsyncIterator[Connection]:
-    """A server of our own. Ending it is what gives its chats back. Leave `cwd` out where no turn will run."""
-    process = await AgentProcess.start(command_of(spec), cwd or str(Path.home()), spec.env, around)
-    async with aclosing(Connection(process, shared=False)) as server:
-        try:
-            await server.initialize()
-        except Refusal as refusal:
-            raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, refusal.detail) from None
+    async with aclosing((await start_server(spec, around, cwd))[0]) as server:
         yield server

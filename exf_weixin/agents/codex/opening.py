@@ -1,77 +1,131 @@
 """Takes a chat for one turn: a new one, a stored one, or one that is open in Codex's terminal UI."""
 
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+import asyncio
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from exf_weixin.agents.base import Surroundings
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_exponential
+
+from exf_weixin.agents.base import Surroundings, ToolServer
 from exf_weixin.agents.codex.chats import loaded_chats
 from exf_weixin.agents.codex.connection import Connection, Refusal, own_server
 from exf_weixin.agents.codex.kind import CodexSpec
-from exf_weixin.agents.codex.policy import tightened
+from exf_weixin.agents.codex.policy import is_stricter, tightened
 from exf_weixin.agents.codex.shared import shared_server
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Conversation, Json
+
+_TOOL_SECONDS = 7 * 86_400  # a tool of ours may wait for a person or a teammate
 
 
 class OpenChat(NamedTuple):
     server: Connection
     id: str
-    new: bool
-    settings: Json  # to apply with the turn
+    model: str
+    new: bool = False
+    settings: Mapping[str, object] = {}  # to apply with the turn
+    kept_stricter: bool = False
 
 
 def busy() -> AgentError:
     return AgentError(Outcome.NOT_STARTED, Cause.WRITER_BUSY)
 
 
-@asynccontextmanager
-async def open_chat(
-    spec: CodexSpec, around: Surroundings, conversation: Conversation, fresh: Json
-) -> AsyncIterator[OpenChat]:
-    """The chat is ours until the block ends. `fresh` has the settings for a new one."""
-    cwd = conversation.cwd or spec.cwd or str(Path.home())
-    async with AsyncExitStack() as stack:
-        own = await stack.enter_async_context(own_server(spec, around, cwd))
-        config = await _read_config(own)
-        found = await _find(own, conversation, stack)
-        if found is None:
-            await _require_login(own)
-            started = await _start(own, **fresh)
-            yield OpenChat(own, started["thread"]["id"], new=True, settings={})
-            return
+class Opener:
+    """Lives as long as its server, and remembers what need not be asked again for each turn."""
 
+    def __init__(self, own: Connection, spec: CodexSpec, around: Surroundings, cwd: str) -> None:
+        self._own, self._spec, self._around, self._cwd = own, spec, around, cwd
+        self._configured: tuple[Json, Json] | None = None  # a config, and what a new chat gets under it
+        self._signed_in = False
+        self.taken: str | None = None  # the chat that our server holds
+
+    async def open(self, conversation: Conversation, fresh: Json, stack: AsyncExitStack) -> OpenChat:
+        """`fresh` has the settings for a new chat. `stack` takes a connection to the shared server, if need be."""
+        own = self._own
+        config, found = await asyncio.gather(
+            _read_config(own, self._cwd), self._find(conversation, stack), return_exceptions=True
+        )
+        if isinstance(config, BaseException):
+            raise config
+        if isinstance(found, BaseException):
+            raise found
+        if found is None:
+            await self._require_login()
+            started = await _start(own, **fresh | {"config": fresh.get("config", {}) | _tools(self._around.tools)})
+            self.taken = started["thread"]["id"]
+            return OpenChat(own, started["thread"]["id"], started.get("model", ""), new=True)
         server, chat = found
         if chat["thread"]["status"]["type"] == "active":
             raise busy()
-        if Path(chat["cwd"]).resolve() == Path(cwd).resolve():
-            configured = await _configured(own, config)
-        else:
-            async with own_server(spec, around, chat["cwd"]) as there:
-                configured = await _configured(there, await _read_config(there))
-        if server.shared:
-            await own.aclose()
-        elif chat["modelProvider"] == configured["modelProvider"]:
-            await _require_login(own)
-        yield OpenChat(server, chat["thread"]["id"], new=False, settings=tightened(chat, configured))
+        configured = await self._for_a_new_chat(chat["cwd"], config)
+        if not server.shared and chat["modelProvider"] == configured["modelProvider"]:
+            await self._require_login()
+        settings, stricter = tightened(chat, configured), is_stricter(chat, configured)
+        return OpenChat(server, chat["thread"]["id"], chat.get("model", ""), False, settings, stricter)
 
+    async def give_back(self) -> None:
+        """This also ends the chat's MCP servers and background commands."""
+        if chat_id := self.taken:
+            self.taken = None
+            await self._own.call("thread/unsubscribe", threadId=chat_id)
 
-async def _find(own: Connection, conversation: Conversation, stack: AsyncExitStack) -> tuple[Connection, Json] | None:
-    """The conversation's chat, resumed, and the server that has it. None when a new one is needed."""
-    if (chat_id := conversation.session_id) is None:
-        return None
-    try:
-        return own, await _resume(own, chat_id)
-    except Refusal as refusal:
-        if refusal.cause is Cause.CHAT_MISSING and not conversation.pinned:
+    async def _find(self, conversation: Conversation, stack: AsyncExitStack) -> tuple[Connection, Json] | None:
+        """The conversation's chat, resumed, and the server that has it. None when a new one is needed."""
+        if (chat_id := conversation.session_id) is None:
             return None
-        if refusal.cause is not Cause.WRITER_BUSY:
-            raise
-    shared = await stack.enter_async_context(shared_server(own.codex_home))
-    if shared is None or not await _can_join(shared, chat_id):
-        raise busy()
-    return shared, await _resume(shared, chat_id)
+        try:
+            chat = await self._resume_here(chat_id)
+            self.taken = chat_id
+            return self._own, chat
+        except Refusal as refusal:
+            if refusal.cause is Cause.CHAT_MISSING and not conversation.pinned:
+                return None
+            if refusal.cause is not Cause.WRITER_BUSY:
+                raise
+        shared = await stack.enter_async_context(shared_server(self._own.codex_home))
+        if shared is None or not await _can_join(shared, chat_id):
+            raise busy()
+        return shared, await shared.call("thread/resume", threadId=chat_id, excludeTurns=True)
+
+    async def _resume_here(self, chat_id: str) -> Json:
+        config = {"config": _tools(self._around.tools)} if self._around.tools and self.taken != chat_id else {}
+        async for attempt in AsyncRetrying(
+            retry=retry_if_exception(lambda error: isinstance(error, Refusal) and "is closing" in error.detail),
+            wait=wait_exponential(0.005, max=0.2),
+            stop=stop_after_delay(15),
+            reraise=True,
+        ):
+            with attempt:  # the chat that the last turn gave back may still be closing
+                chat = await self._own.call("thread/resume", threadId=chat_id, excludeTurns=True, **config)
+        return chat
+
+    async def _for_a_new_chat(self, cwd: str, config: Json) -> Json:
+        if Path(cwd).resolve() != Path(self._cwd).resolve():
+            async with own_server(self._spec, self._around, cwd) as there:
+                return await _probe(there, await _read_config(there, cwd))
+        if not self._configured or self._configured[0] != config:
+            self._configured = config, await _probe(self._own, config)
+        return self._configured[1]
+
+    async def _require_login(self) -> None:
+        if not self._signed_in:
+            account = await self._own.call("account/read")
+            if account["requiresOpenaiAuth"] and not account.get("account"):
+                raise AgentError(Outcome.NOT_STARTED, Cause.NEEDS_LOGIN, "codex login")
+            self._signed_in = True
+
+
+def _tools(tools: ToolServer | None) -> Json:
+    if not tools:
+        return {}
+    server = {"command": tools.command[0], "args": tools.command[1:], "env": dict(tools.env)}
+    return {
+        f"mcp_servers.{tools.name}": server
+        | {"tool_timeout_sec": _TOOL_SECONDS, "default_tools_approval_mode": "approve"}
+    }
 
 
 async def _can_join(shared: Connection, chat_id: str) -> bool:
@@ -84,24 +138,20 @@ async def _can_join(shared: Connection, chat_id: str) -> bool:
         return False
 
 
-async def _resume(server: Connection, chat_id: str) -> Json:
-    return await server.call("thread/resume", threadId=chat_id, excludeTurns=True)
-
-
 async def _start(server: Connection, **settings: object) -> Json:
     # The chat takes the server's directory. Given a writable `cwd`, Codex would record it as a trusted project.
     return await server.call("thread/start", approvalsReviewer="user", **settings)
 
 
-async def _read_config(server: Connection) -> Json:
+async def _read_config(server: Connection, cwd: str) -> Json:
     """Codex starts even with a config file that it cannot read, and would then seem not to be signed in."""
     try:
-        return dict((await server.call("config/read"))["config"])
+        return dict((await server.call("config/read", cwd=cwd))["config"])
     except Refusal as refusal:
         raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, refusal.detail) from None
 
 
-async def _configured(server: Connection, config: Json) -> Json:
+async def _probe(server: Connection, config: Json) -> Json:
     """What a new chat in the server's directory would get, found by opening one that is never stored.
 
     The config file alone does not tell: the defaults depend on the project's trust, profiles and managed requirements.
@@ -111,10 +161,6 @@ async def _configured(server: Connection, config: Json) -> Json:
         "features.plugins": False,
         "features.apps": False,
     }
-    return await _start(server, ephemeral=True, config=without_tools)
-
-
-async def _require_login(server: Connection) -> None:
-    account = await server.call("account/read")
-    if account["requiresOpenaiAuth"] and not account.get("account"):
-        raise AgentError(Outcome.NOT_STARTED, Cause.NEEDS_LOGIN, "codex login")
+    opened = await _start(server, ephemeral=True, config=without_tools)
+    await server.call("thread/unsubscribe", threadId=opened["thread"]["id"])
+    return opened

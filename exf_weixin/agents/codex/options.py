@@ -1,11 +1,29 @@
-"""The settings that /config shows for Codex: the model and its reasoning effort."""
+"""The settings that /config shows for Codex: the model, its reasoning effort and the mode."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
+from exf_weixin.agents.base import MODE, MODEL
 from exf_weixin.agents.codex.connection import Connection, Refusal
 from exf_weixin.model import Conversation, Json, Option
 
-MODEL, EFFORT = "model", "effort"  # also their names in Codex's protocol
+EFFORT = "effort"  # like the model's, also its name in Codex's protocol
+
+
+_MODES = ("default", "plan")
+_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh")  # for a model that Codex's catalog does not have
+
+
+def turn_settings(options: Mapping[str, str], model: str) -> Json:
+    chosen: Json = {id: options[id] for id in (MODEL, EFFORT) if id in options}
+    if MODE in options:
+        settings = {
+            MODEL: options.get(MODEL, model),
+            "reasoning_effort": options.get(EFFORT),
+            "developer_instructions": None,
+        }
+        chosen["collaborationMode"] = {MODE: options[MODE], "settings": settings}
+    return chosen
 
 
 async def read_options(server: Connection, conversation: Conversation, cwd: str | None) -> list[Option]:
@@ -26,8 +44,9 @@ async def read_options(server: Connection, conversation: Conversation, cwd: str 
     )
     efforts = tuple(level["reasoningEffort"] for level in entry.get("supportedReasoningEfforts", ()))
     return [
-        Option(MODEL, "Model", model, tuple(catalog) if entry else ()),
-        Option(EFFORT, "Reasoning effort", effort, efforts),
+        Option(MODEL, "Model", model, tuple(dict.fromkeys((*catalog, model))) if catalog else ()),
+        Option(EFFORT, "Reasoning effort", effort, efforts or _EFFORTS),
+        Option(MODE, "Mode", conversation.options.get(MODE, _MODES[0]), _MODES),
     ]
 
 

@@ -4,6 +4,8 @@ A chat remembers flags such as --dangerously-bypass-approvals-and-sandbox. One t
 stricter of its own settings and those of a new chat in its directory.
 """
 
+import operator
+
 from exf_weixin.model import Json
 
 _REACH = {"readOnly": 0, "workspaceWrite": 1}  # any other sandbox confines nothing
@@ -37,3 +39,12 @@ def _reaches_further(sandbox: Json, limit: Json) -> bool:
         or bool(sandbox.get("networkAccess") and not limit.get("networkAccess"))
         or not set(sandbox.get("writableRoots", ())) <= set(limit.get("writableRoots", ()))
     )
+
+
+def is_stricter(chat: Json, configured: Json) -> bool:
+    """Whether the chat asks more, or reaches less, than a new one would."""
+    asks_more = chat["approvalPolicy"] != configured["approvalPolicy"] and "approvalPolicy" not in tightened(
+        chat, configured
+    )
+    reach = (_REACH.get(each["sandbox"]["type"], len(_REACH)) for each in (chat, configured))
+    return bool(asks_more or operator.lt(*reach))

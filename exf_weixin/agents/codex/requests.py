@@ -1,56 +1,48 @@
-"""Answers what Codex asks during a turn. Whatever grants access goes to the owner; the rest is declined."""
+"""Answers what Codex asks: approvals, its question tool and its MCP servers' forms all go to the owner."""
 
 import asyncio
-import logging
-from collections.abc import Mapping
+from collections.abc import Callable
 
-from exf_weixin.agents.base import Host
+from exf_weixin.agents.base import Listener
+from exf_weixin.agents.codex.approvals import ELICITATION, approval_for
 from exf_weixin.agents.codex.connection import Connection
-from exf_weixin.agents.codex.transcript import describe_change
-from exf_weixin.model import Grant, Json, Permission
-from exf_weixin.text import as_text, well_formed
+from exf_weixin.agents.forms import ask_choices, fill_form
+from exf_weixin.model import Json, Verdict
+from exf_weixin.phrases import about_codex
+from exf_weixin.tasks import log_fault
 
-log = logging.getLogger(__name__)
-
-_COMMAND = "item/commandExecution/requestApproval"
-_FILES = "item/fileChange/requestApproval"
-_ACCESS = "item/permissions/requestApproval"
-_TITLES = {_COMMAND: "shell", _FILES: "apply_patch", _ACCESS: "request_permissions"}
-_NO: Mapping[str, Json] = {
-    _COMMAND: {"decision": "decline"},
-    _FILES: {"decision": "decline"},
-    _ACCESS: {"permissions": {}},
-    "item/tool/requestUserInput": {"answers": {}},
-    "mcpServer/elicitation/request": {"action": "decline"},
-}
+_QUESTIONS = "item/tool/requestUserInput"
 
 
 class Requests:
-    """`standing` holds what the owner allowed for good. We keep it, since Codex's process lasts only one turn."""
+    def __init__(
+        self, server: Connection, listener: Callable[[], Listener], standing: set[str], *, at_desk: bool = False
+    ) -> None:
+        """`standing` holds what the owner allowed for the session, which Codex forgets when it gives a chat back.
 
-    def __init__(self, server: Connection, host: Host, standing: set[str]) -> None:
-        self._server, self._host, self._standing = server, host, standing
+        `at_desk`, a terminal shows the same request. Silence on the phone then denies nothing, and no rule is written.
+        """
+        self._server, self._listener, self._standing, self._at_desk = server, listener, standing, at_desk
         self._waits: dict[object, asyncio.Task[None]] = {}
-        self._announced: dict[str, str] = {}
+        self._announced: dict[str, Json] = {}
 
     def item_started(self, item: Json) -> None:
         """A request may name its command or files only by the id of their item."""
-        if item["type"] == "fileChange":
-            self._announced[item["id"]] = "\n".join(map(describe_change, item["changes"]))
-        elif item["type"] == "commandExecution":
-            self._announced[item["id"]] = item["command"]
+        if item["type"] in ("fileChange", "commandExecution"):
+            self._announced[item["id"]] = item
 
     def item_completed(self, item: Json) -> None:
         self._announced.pop(item["id"], None)
 
-    async def handle(self, request: Json) -> None:
-        if detail := self._detail(request["method"], request.get("params") or {}):
-            self._waits[request["id"]] = asyncio.create_task(self._ask(request, detail))
-        else:
-            await self.decline(request)
+    @property
+    def running_commands(self) -> dict[str, str]:
+        return {id: item["command"] for id, item in self._announced.items() if item.get("processId")}
 
-    async def decline(self, request: Json) -> None:
-        await self._server.answer(request, _NO.get(request["method"]))
+    def handle(self, request: Json) -> None:
+        params = request.get("params") or {}
+        item = self._announced.get(params.get("itemId", ""), {})
+        if request["id"] not in self._waits:
+            self._waits[request["id"]] = asyncio.create_task(self._answer(request, params, item))
 
     async def withdraw(self, request_id: object) -> None:
         if wait := self._waits.pop(request_id, None):
@@ -61,47 +53,39 @@ class Requests:
         for wait in self._waits.values():
             wait.cancel()
         await asyncio.gather(*self._waits.values(), return_exceptions=True)
+        self._waits.clear()
 
-    def _detail(self, method: str, params: Json) -> str:
-        """All that a yes would allow. Empty when that cannot be shown, or when this is no approval."""
-        announced = self._announced.get(params.get("itemId", ""))
-        if method == _COMMAND:
-            subject = params.get("command") or announced
-            terms = {
-                "network": params.get("networkApprovalContext"),
-                "access": params.get("additionalPermissions"),
-                "cwd": params.get("cwd"),
-            }
-            known = subject or terms["network"]
-        elif method == _FILES:
-            known = subject = announced
-            terms = {"write access": params.get("grantRoot")}
-        elif method == _ACCESS:
-            known, subject = params["permissions"], None
-            terms = {"access": known, "cwd": params.get("cwd")}
-        else:
-            return ""
-        lines = [subject, *(f"{name}: {as_text(value)}" for name, value in terms.items() if value)]
-        return well_formed("\n".join(filter(None, lines))) if known else ""
-
-    async def _ask(self, request: Json, detail: str) -> None:
-        method, params = request["method"], request["params"]
-        title = well_formed(": ".join(filter(None, (_TITLES[method], params.get("reason")))))
-        if not await self._allowed(f"{method} {params.get('kind')} {detail}", Permission(title, detail)):
-            await self.decline(request)
-        elif method == _ACCESS:
-            await self._server.answer(request, {"permissions": params["permissions"], "scope": "turn"})
-        else:
-            await self._server.answer(request, {"decision": "accept"})
-
-    async def _allowed(self, key: str, permission: Permission) -> bool:
-        if key in self._standing:
-            return True
+    async def _answer(self, request: Json, params: Json, item: Json) -> None:
         try:
-            decision = await self._host.permit(permission)
+            result = await self._result(request["method"], params, item)
         except Exception as error:
-            log.error("a permission request could not be put to the owner (%s): denied", type(error).__name__)
-            return False
-        if decision is Grant.ALWAYS:
-            self._standing.add(key)
-        return decision in (Grant.ONCE, Grant.ALWAYS)
+            log_fault("a request from Codex", error)
+            result = None
+        if result is not None or not self._at_desk:
+            await self._server.answer(request, result)
+
+    async def _result(self, method: str, params: Json, item: Json) -> Json | None:
+        listener = self._listener()
+        if approval := approval_for(method, params, item, may_write_rules=not self._at_desk):
+            if approval.scope in self._standing:
+                return approval.yes
+            decision = await listener.ask(approval.question)
+            if approval.lasts(decision):
+                self._standing.add(approval.scope)
+            return None if self._at_desk and decision.verdict is Verdict.UNANSWERED else approval.result(decision)
+        if method == ELICITATION:
+            message = f"{params['serverName']}: {params.get('message') or ''}"
+            form = await fill_form(listener, message, params.get("requestedSchema"))
+            return None if self._at_desk and form.action == "cancel" else form.as_json()
+        return await self._questions(listener, params["questions"]) if method == _QUESTIONS else None
+
+    async def _questions(self, listener: Listener, questions: list[Json]) -> Json | None:
+        if any(question.get("isSecret") for question in questions):
+            await listener.tell(about_codex.SECRET_QUESTION)
+            return None if self._at_desk else {"answers": {}}
+        answers = await ask_choices(listener, questions) or ()
+        return {
+            "answers": {
+                question["id"]: {"answers": answer} for question, answer in zip(questions, answers, strict=False)
+            }
+        }

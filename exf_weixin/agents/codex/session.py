@@ -1,19 +1,26 @@
-"""A conversation with Codex. It holds a chat, and a process, only while a turn runs."""
+"""A conversation with Codex. Its process stays up, but holds the chat only for a turn or a background command."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import asyncio
+import time
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
-from exf_weixin.agents.base import Host, Session, Surroundings, Turn
-from exf_weixin.agents.codex.chats import TITLE_CHARS
-from exf_weixin.agents.codex.connection import Refusal, own_server
+from exf_weixin.agents.base import MODEL, Host, Session, Surroundings, Turn
+from exf_weixin.agents.codex.chats import TITLE_CHARS, latest_chats, latest_turn
+from exf_weixin.agents.codex.connection import Connection, Refusal, start_server
 from exf_weixin.agents.codex.kind import CodexSpec
-from exf_weixin.agents.codex.opening import open_chat
-from exf_weixin.agents.codex.options import EFFORT, MODEL, read_options
+from exf_weixin.agents.codex.opening import OpenChat, Opener
+from exf_weixin.agents.codex.options import read_options, turn_settings
+from exf_weixin.agents.codex.requests import Requests
+from exf_weixin.agents.codex.transcript import reply_in
 from exf_weixin.agents.codex.turn import RunningTurn
+from exf_weixin.agents.process import AgentProcess
 from exf_weixin.agents.prompt import recap
+from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.files import image_type
-from exf_weixin.model import Answer, Conversation, Json, Option
+from exf_weixin.model import Answer, Chat, Conversation, Json, Option
+from exf_weixin.phrases import about_codex, about_options, about_turns
 from exf_weixin.text import excerpt
 
 
@@ -22,46 +29,187 @@ class CodexSession(Session):
 
     def __init__(self, spec: CodexSpec, around: Surroundings, new_chat: Mapping[str, object] = {}) -> None:
         self._spec, self._around, self._new_chat = spec, around, new_chat
+        self._own: tuple[Connection, AgentProcess, Opener] | None = None
+        self._starting = asyncio.Lock()
+        self._turn: RunningTurn | None = None
+        self._after_turn: asyncio.Task[None] | None = None
+        self._background: dict[str, str] = {}  # the commands that still run, by their items' ids
         self._standing: set[str] = set()
+        self._told: set[str] = set()
+        self._usage: Json = {}
+
+    @property
+    def resident(self) -> bool:
+        return bool(self._own and self._own[0].alive)
+
+    @property
+    def works_in_background(self) -> bool:
+        return bool(self._background)
+
+    @property
+    def steerable(self) -> bool:
+        return bool(self._turn and self._turn.steerable)
+
+    @property
+    def known_commands(self) -> Collection[str]:
+        return ("compact",)
 
     async def run(self, turn: Turn, host: Host) -> Answer:
-        chosen = {id: value for id, value in turn.conversation.options.items() if id in (MODEL, EFFORT)}
+        self._turn = None
+        await self._end_the_wait()
+        server, process, opener = await self._server(turn.conversation)
         # Codex picks a chat's instructions by the model that it starts with.
-        model = chosen.get(MODEL) or self._spec.model
-        fresh = {**self._new_chat, **({MODEL: model} if model else {})}
-        async with open_chat(self._spec, self._around, turn.conversation, fresh) as chat:
-            if chat.new and (turn.history or turn.context):
-                # Left alone, Codex would list the chat under the text that comes before the user's words.
-                with suppress(Refusal):
-                    await chat.server.call("thread/name/set", threadId=chat.id, name=excerpt(turn.text, TITLE_CHARS))
-            prompt = _prompt(turn, recap(turn.history) if chat.new else "")
-            return await RunningTurn(chat, host, self._standing).run(prompt, chat.settings | chosen)
+        model = turn.conversation.options.get(MODEL) or self._spec.model
+        fresh, garbled = {**self._new_chat, **({MODEL: model} if model else {})}, process.garbled
+        try:
+            async with AsyncExitStack() as stack:
+                chat = await opener.open(turn.conversation, fresh, stack)
+                answer = await self._run_in(chat, turn, host)
+        except BaseException as error:
+            await self._after_failure(error, server)
+            raise
+        finally:
+            self._leave(server, opener)
+        notes = (
+            about_turns.SESSION_LOST if chat.new and turn.conversation.session_id else "",
+            about_turns.OUTPUT_LOST if process.garbled > garbled else "",
+            self._once(about_codex.KEPT_STRICTER) if chat.kept_stricter else "",
+            self._once(about_codex.kept_for(list(self._background.values()))) if self._background else "",
+        )
+        return answer._replace(notes=tuple(filter(None, notes)))
+
+    async def steer(self, turn: Turn) -> bool:
+        return bool(self._turn and await self._turn.steer(prompt_of(turn)))
+
+    def unfinished(self) -> Answer:
+        return self._turn.transcript.answer(finished=False) if self._turn else Answer("")
+
+    async def get_ready(self, conversation: Conversation) -> None:
+        if not self._spec.needs_download:
+            await self._server(conversation)
 
     async def options(self, conversation: Conversation) -> Sequence[Option]:
         if self._spec.model and not conversation.session_id:
             conversation = conversation._replace(options={MODEL: self._spec.model, **conversation.options})
-        async with own_server(self._spec, self._around) as server:
-            return await read_options(server, conversation, conversation.cwd or self._spec.cwd)
+        return await read_options(
+            (await self._server(conversation))[0], conversation, conversation.cwd or self._spec.cwd
+        )
 
-    @property
-    def resident(self) -> bool:
-        """No process stays, but what the owner allowed for good would be lost with the session."""
-        return bool(self._standing)
+    async def usage(self, conversation: Conversation) -> str:
+        usage = (self._turn and self._turn.usage) or self._usage
+        parts = (
+            [about_options.context_used(usage["last"]["totalTokens"], usage.get("modelContextWindow"))] if usage else []
+        )
+        parts += (
+            about_options.limit_used(each["usedPercent"], each.get("resetsAt"))
+            for each in await self._limits((await self._server(conversation))[0])
+        )
+        return "".join(parts) or about_options.NO_USAGE_YET
+
+    async def chats(self, conversation: Conversation) -> Sequence[Chat]:
+        return await latest_chats((await self._server(conversation))[0])
+
+    async def last_answer(self, chat: Chat) -> str:
+        server = self._own[0] if self._own and self.resident else (await self._server(Conversation()))[0]
+        return reply_in(turn["items"]) if (turn := await latest_turn(server, chat.id)) else ""
+
+    def reopening_command(self, session_id: str) -> str:
+        return f"codex resume {session_id}"
+
+    async def versions(self, conversation: Conversation) -> str:
+        return f"Codex {(await self._server(conversation))[0].version}".strip()
+
+    async def close(self) -> None:
+        ended, self._background = list(self._background.values()), {}
+        if self._after_turn:
+            self._after_turn.cancel()
+            await asyncio.wait([self._after_turn])
+        if self._own:
+            await self._own[0].aclose()
+        if ended:
+            await self._around.listener.tell(about_turns.background_ended(ended))
+
+    async def _server(self, conversation: Conversation) -> tuple[Connection, AgentProcess, Opener]:
+        cwd = conversation.cwd or self._spec.cwd or str(Path.home())
+        async with self._starting:
+            if not (self._own and self.resident and (self._own[2].taken or self._own[1].fits(cwd))):
+                await self.close()
+                server, process = await start_server(self._spec, self._around, cwd)
+                self._own = server, process, Opener(server, self._spec, self._around, cwd)
+            return self._own
+
+    async def _run_in(self, chat: OpenChat, turn: Turn, host: Host) -> Answer:
+        if chat.new and (turn.history or turn.context):
+            # Left alone, Codex would list the chat under the text that comes before the user's words.
+            with suppress(Refusal):
+                await chat.server.call(
+                    "thread/name/set", threadId=chat.id, name=excerpt(turn.text or turn.context, TITLE_CHARS)
+                )
+        compacts = turn.text.split()[:1] == ["/compact"] and not turn.context
+        prompt = None if compacts else prompt_of(turn, recap(turn.history) if chat.new else "")
+        self._turn = RunningTurn(chat, host, self._standing)
+        answer = await self._turn.run(prompt, {**chat.settings, **turn_settings(turn.conversation.options, chat.model)})
+        return answer._replace(text=about_turns.COMPACTED) if compacts else answer
+
+    async def _after_failure(self, error: BaseException, server: Connection) -> None:
+        if isinstance(error, AgentError) and error.cause is Cause.USAGE_LIMIT:
+            spent = (each.get("resetsAt") or 0 for each in await self._limits(server) if each["usedPercent"] >= 100)
+            error.retry_after = max(spent, default=0) - time.time()
+        # A turn that would not stop ends with its process, and a new process reads a new login or config.
+        unstoppable = self._turn and not self._turn.has_ended and server.listening
+        if unstoppable or (isinstance(error, AgentError) and error.cause in (Cause.NEEDS_LOGIN, Cause.START_FAILED)):
+            await self.close()
+
+    def _leave(self, server: Connection, opener: Opener) -> None:
+        server.outcome_if_lost = Outcome.NOT_STARTED
+        if (turn := self._turn) and server.alive and opener.taken:
+            self._usage = turn.usage or self._usage
+            running = {id: command for id, command in self._background.items() if id not in turn.finished_items}
+            self._background = running | (turn.requests.running_commands if turn.completed else {})
+        if server.alive:
+            self._after_turn = asyncio.create_task(self._give_back_when_idle(server, opener))
+
+    async def _give_back_when_idle(self, server: Connection, opener: Opener) -> None:
+        requests = Requests(server, lambda: self._around.listener, self._standing)
+        try:
+            with suppress(AgentError):
+                while self._background:
+                    if "id" in (event := await server.next_event()):
+                        requests.handle(event)
+                    elif event["method"] == "item/completed":
+                        self._background.pop(event["params"]["item"]["id"], None)
+                server.stop_listening()
+                await opener.give_back()
+        finally:
+            await requests.aclose()
+
+    async def _end_the_wait(self) -> None:
+        if self._after_turn and not self._after_turn.done():
+            if self._background:
+                self._after_turn.cancel()
+            await asyncio.wait([self._after_turn])
+
+    async def _limits(self, server: Connection) -> list[Json]:
+        """Only a ChatGPT login has these."""
+        with suppress(AgentError, TimeoutError):
+            async with asyncio.timeout(5):
+                limits = (await server.call("account/rateLimits/read"))["rateLimits"]
+            return [limits[name] for name in ("primary", "secondary") if limits.get(name)]
+        return []
+
+    def _once(self, note: str) -> str:
+        is_new = note not in self._told
+        self._told.add(note)
+        return note if is_new else ""
 
 
 def open_session(spec: CodexSpec, around: Surroundings) -> Session:
     return CodexSession(spec, around)
 
 
-def _prompt(turn: Turn, earlier: str) -> list[Json]:
+def prompt_of(turn: Turn, earlier: str = "") -> list[Json]:
     return [
         *({"type": "text", "text": text} for text in (earlier, turn.context) if text),
-        *({"type": "localImage", "path": str(path.absolute())} for path in turn.files if _is_image(path)),
+        *({"type": "localImage", "path": str(path.absolute())} for path in turn.files if image_type(path)),
         *([{"type": "text", "text": turn.text}] if turn.text else []),
     ]
-
-
-def _is_image(path: Path) -> bool:
-    with suppress(OSError):
-        return image_type(path) is not None
-    return False

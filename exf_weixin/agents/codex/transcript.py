@@ -1,68 +1,60 @@
 """From the items of a turn to its answer, in bounded memory."""
 
 import base64
-import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from exf_weixin.agents import diffs
+from exf_weixin.agents.base import Listener
+from exf_weixin.agents.narrator import Narrator
+from exf_weixin.agents.words import Words
 from exf_weixin.files import image_type
-from exf_weixin.model import Answer, Image, Json
-from exf_weixin.text import excerpt, well_formed
+from exf_weixin.model import MAX_FILE_BYTES, Answer, Ending, Json
+from exf_weixin.text import clip, excerpt, well_formed
 
-REPLY_CHARS = 16 * 2**20
 ASIDE_CHARS = 200_000
-IMAGE_BYTES = 50 * 2**20
-_STEP_CHARS = 80
-
-
-class _Paragraphs:
-    """Keeps the first `limit` characters, and marks the cut."""
-
-    def __init__(self, limit: int) -> None:
-        self._text = io.StringIO()
-        self._room = limit
-
-    def add(self, paragraph: str) -> None:
-        if paragraph and self._room >= 0:
-            self._text.write("\n\n" * bool(self._text.tell()) + paragraph[: self._room])
-            self._room -= len(paragraph)
-            self._text.write("…" * (self._room < 0))
-
-    def __str__(self) -> str:
-        return well_formed(self._text.getvalue())
+_STEP_CHARS = 100
 
 
 class Transcript:
     def __init__(self) -> None:
-        self._reply = _Paragraphs(REPLY_CHARS)
-        self._last_remark = ""
-        self._thinking = _Paragraphs(ASIDE_CHARS)
-        self._diffs = _Paragraphs(ASIDE_CHARS)
-        self._images: list[Image] = []
-        self._image_room = IMAGE_BYTES
+        self._reply, self._remarks = Words(), Words()
+        self._latest = self._remarks
+        self._thinking = self._diffs = ""
+        self._edited: dict[str, None] = {}
+
+    def narrator(self, listener: Listener) -> Narrator:
+        return Narrator(listener, self._latest)
 
     def add(self, item: Json) -> None:
         """Take in a completed item."""
         match item:
-            case {"type": "agentMessage", "phase": "final_answer" | "partial_answer"} | {"type": "plan"}:
-                self._reply.add(item["text"])
-            case {"type": "agentMessage"}:
-                self._last_remark = item["text"] or self._last_remark
+            case {"type": "agentMessage", "phase": "commentary"}:
+                self._say(self._remarks, item["text"])
+            case {"type": "agentMessage" | "plan"}:
+                self._say(self._reply, item["text"])
             case {"type": "reasoning"}:
-                self._thinking.add("\n".join(item.get("summary") or item.get("content") or ()))
+                thought = "\n".join(item.get("summary") or item.get("content") or ())
+                self._thinking = f"{self._thinking}\n\n{thought}".strip()[-ASIDE_CHARS:]
             case {"type": "fileChange", "status": "completed"}:
-                for change in item["changes"]:
-                    self._diffs.add(f"{describe_change(change)}\n{change['diff']}")
-            case {"type": "imageGeneration"}:
-                if image := _generated_image(item, self._image_room):
-                    self._images.append(image)
-                    self._image_room -= len(image.data)
+                self._edited |= dict.fromkeys(change["path"] for change in item["changes"])
+                if len(self._diffs) < ASIDE_CHARS:
+                    self._diffs = clip(f"{self._diffs}\n{patch_of(item)}".lstrip(), ASIDE_CHARS)
 
-    def answer(self) -> Answer:
-        # Many models mark no message as final: their last one is the reply.
-        text = str(self._reply) or well_formed(self._last_remark)
-        return Answer(text, str(self._thinking), str(self._diffs), images=tuple(self._images))
+    def answer(self, *, finished: bool = True) -> Answer:
+        """Remarks on the way are steps, unless they are all that there is, or the turn broke off."""
+        reply, remarks = str(self._reply), str(self._remarks)
+        text = reply if finished and reply else "\n\n".join(filter(None, (remarks, reply)))
+        ending = Ending.CUT_SHORT if self._reply.overflowed else Ending.FINISHED
+        return Answer(
+            text, well_formed(self._thinking), well_formed(self._diffs), edited=tuple(self._edited), ending=ending
+        )
+
+    def _say(self, words: Words, text: str) -> None:
+        self._latest = words
+        words.add(text)
+        words.end_paragraph()
 
 
 def reply_in(items: Iterable[Json]) -> str:
@@ -72,34 +64,53 @@ def reply_in(items: Iterable[Json]) -> str:
     return transcript.answer().text
 
 
-def describe_change(change: Json) -> str:
-    moved_to = change["kind"].get("move_path")
-    return f"{change['kind']['type']} {change['path']}" + (f" → {moved_to}" if moved_to else "")
+def media_in(item: Json) -> Iterator[tuple[bytes, str, bool]]:
+    """Each picture or sound with its type, and whether it is only a tool's."""
+    with suppress(OSError, ValueError):
+        match item:
+            case {"type": "imageGeneration", "result": str(inline)} if inline:
+                yield base64.b64decode(inline, validate=True), "image/png", False
+            case {"type": "imageGeneration", "savedPath": str(path)} | {"type": "imageView", "path": str(path)}:
+                if (
+                    Path(path).is_file()
+                    and Path(path).stat().st_size <= MAX_FILE_BYTES
+                    and (kind := image_type(Path(path)))
+                ):
+                    yield Path(path).read_bytes(), kind, item["type"] == "imageView"
+            case {"type": "mcpToolCall", "result": {"content": [*parts]}}:
+                for part in parts:
+                    match part:
+                        case {"type": "image" | "audio", "data": str(data), "mimeType": str(mime_type)}:
+                            yield base64.b64decode(data), mime_type, part["type"] == "image"
+
+
+def patch_of(item: Json) -> str:
+    """For a file that is added or deleted, Codex gives its content in place of a diff."""
+    patches = []
+    for change in item["changes"]:
+        path, kind, text = change["path"], change["kind"], change.get("diff") or ""
+        if kind["type"] == "add":
+            patches.append(diffs.unified(path, None, text))
+        elif kind["type"] == "delete":
+            patches.append(diffs.unified(path, text, "").replace(f"+++ {path}", "+++ /dev/null", 1))
+        else:
+            patches.append(f"--- {path}\n+++ {kind.get('move_path') or path}\n{text.rstrip()}")
+    return "\n".join(patches)
 
 
 def describe_step(item: Json) -> str:
     """What Codex is doing, in one short line. Empty for an item that is not its work."""
-    match item["type"]:
-        case "userMessage":
-            step = ""
-        case "commandExecution":
+    match item:
+        case {"type": "commandExecution"}:
             step = item["command"]
-        case "fileChange":
-            step = ", ".join(map(describe_change, item["changes"]))
-        case "mcpToolCall":
+        case {"type": "fileChange"}:
+            step = ", ".join(f"{change['kind']['type']} {change['path']}" for change in item["changes"])
+        case {"type": "mcpToolCall"}:
             step = f"{item['server']}: {item['tool']}"
-        case "agentMessage":
+        case {"type": "agentMessage", "phase": "commentary"}:
             step = item["text"]
-        case kind:
-            step = item.get("query") or kind
+        case {"type": "userMessage" | "agentMessage" | "reasoning"}:
+            step = ""
+        case _:
+            step = item.get("query") or item["type"]
     return well_formed(excerpt(step, _STEP_CHARS))
-
-
-def _generated_image(item: Json, room: int) -> Image | None:
-    with suppress(OSError, ValueError):
-        if inline := item.get("result"):
-            data = base64.b64decode(inline, validate=True)
-            return Image(data, "image/png") if len(data) <= room else None
-        if (saved := item.get("savedPath")) and (path := Path(saved)).stat().st_size <= room:
-            return Image(path.read_bytes(), found) if (found := image_type(path)) else None
-    return None

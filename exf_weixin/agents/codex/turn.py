@@ -8,9 +8,11 @@ from exf_weixin.agents.base import CANCEL_SECONDS, Host
 from exf_weixin.agents.codex.connection import Refusal
 from exf_weixin.agents.codex.opening import OpenChat, busy
 from exf_weixin.agents.codex.requests import Requests
-from exf_weixin.agents.codex.transcript import Transcript, describe_step
+from exf_weixin.agents.codex.transcript import Transcript, describe_step, media_in
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Json
+
+_CAUSES = {"usageLimitExceeded": Cause.USAGE_LIMIT, "rateLimitExceeded": Cause.RATE_LIMITED}
 
 
 class TurnInterrupted(AgentError):
@@ -23,29 +25,53 @@ class TurnInterrupted(AgentError):
 class RunningTurn:
     def __init__(self, chat: OpenChat, host: Host, standing: set[str]) -> None:
         self._server, self._chat_id, self._host = chat.server, chat.id, host
-        self._requests = Requests(chat.server, host, standing)
-        self._transcript = Transcript()
+        self.transcript = Transcript()
+        self.requests = Requests(chat.server, lambda: self.transcript.narrator(host), standing)
+        self.finished_items: set[str] = set()  # of earlier turns: their background commands
+        self.usage: Json = {}
+        self.steerable = self.has_ended = self.completed = False
         self._message_id = str(uuid.uuid4())
         self._id: str | None = None
         self._identified = False  # until then, `_id` is only the latest turn to have started
         self._helpers: set[str] = set()  # the chats of the sub-agents that this turn uses
 
-    async def run(self, prompt: list[Json], settings: Json) -> Answer:
+    async def run(self, prompt: list[Json] | None, settings: Json) -> Answer:
+        """With no prompt, the turn compacts the chat."""
         if self._server.shared and settings:
             await self._server.call("thread/settings/update", threadId=self._chat_id, **settings)
         await self._host.starting(self._chat_id)
-        self._server.outcome_if_lost = Outcome.UNCERTAIN
+        self._server.outcome_if_lost, self._server.listening = Outcome.UNCERTAIN, True
         # Shielded: a prompt that is half handed over could be neither withdrawn nor interrupted.
-        handover = asyncio.create_task(self._enqueue(prompt) if self._server.shared else self._start(prompt, settings))
+        handover = asyncio.create_task(self._hand_over(prompt, settings))
         try:
-            async with aclosing(self._requests):
+            async with aclosing(self.requests):
                 await asyncio.shield(handover)
                 while (ended := await self._follow()) is None:
                     pass
         except BaseException:
+            self.steerable = False
             await self._stop(handover)
             raise
+        self.steerable, self.has_ended, self.completed = False, True, ended["status"] == "completed"
         return self._result(ended)
+
+    async def steer(self, prompt: list[Json]) -> bool:
+        if not self.steerable:
+            return False
+        try:
+            await self._server.call("turn/steer", threadId=self._chat_id, expectedTurnId=self._id, input=prompt)
+        except Refusal:
+            return False
+        return True
+
+    async def _hand_over(self, prompt: list[Json] | None, settings: Json) -> None:
+        if prompt is None:
+            self._message_id = ""
+            await self._server.call("thread/compact/start", threadId=self._chat_id)
+        elif self._server.shared:
+            await self._enqueue(prompt)
+        else:
+            await self._start(prompt, settings)
 
     async def _start(self, prompt: list[Json], settings: Json) -> None:
         started = await self._server.call("turn/start", threadId=self._chat_id, input=prompt, **settings)
@@ -79,11 +105,13 @@ class RunningTurn:
         concerns_us = ours or params.get("threadId") in self._helpers or not self._server.shared
         if "id" in event:
             if concerns_us:
-                await self._requests.handle(event)
+                self.requests.handle(event)
         elif method == "serverRequest/resolved":
-            await self._requests.withdraw(params["requestId"])
+            await self.requests.withdraw(params["requestId"])
         elif method in ("item/started", "item/completed") and concerns_us:
-            self._note(params["item"], completed=method == "item/completed", ours=ours)
+            await self._note(params["item"], completed=method == "item/completed", ours=ours)
+        elif method == "thread/tokenUsage/updated" and ours:
+            self.usage = params["tokenUsage"]
         elif method == "error" and ours and params["willRetry"]:
             await self._host.warn(Cause.MODEL_UNREACHABLE, self._describe(params["error"]))
         elif method == "thread/closed" and params["threadId"] == self._chat_id:
@@ -97,7 +125,7 @@ class RunningTurn:
         if self._identified or params.get("threadId") != self._chat_id:
             return
         if method == "turn/started":
-            self._id = params["turn"]["id"]
+            self._id, self._identified = params["turn"]["id"], not self._message_id
         elif method == "item/started" and params["item"]["type"] == "userMessage":
             self._identified = params["item"].get("clientId") == self._message_id
             self._id = params["turnId"] if self._identified else None
@@ -106,15 +134,22 @@ class RunningTurn:
         turn_id = params["turn"]["id"] if "turn" in params else params.get("turnId")
         return self._id is not None and (params.get("threadId"), turn_id) == (self._chat_id, self._id)
 
-    def _note(self, item: Json, *, completed: bool, ours: bool) -> None:
+    async def _note(self, item: Json, *, completed: bool, ours: bool) -> None:
         self._helpers.update(filter(None, (*item.get("receiverThreadIds", ()), item.get("agentThreadId"))))
         self._helpers.discard(self._chat_id)
         if not completed:
-            self._requests.item_started(item)
+            self.requests.item_started(item)
+        elif ours:
+            self.requests.item_completed(item)
+            self.transcript.add(item)
+            for data, mime_type, from_tool in media_in(item):
+                await self._host.keep(data, mime_type, from_tool=from_tool)
         else:
-            self._requests.item_completed(item)
-            if ours:
-                self._transcript.add(item)
+            self.requests.item_completed(item)
+            self.finished_items.add(item["id"])
+        if ours and item["type"] == "userMessage" and self._identified and not self.steerable:
+            self.steerable = True
+            self._host.open_to_steering()
         # A message has no text until it is complete.
         if completed == (item["type"] == "agentMessage") and (step := describe_step(item)):
             self._host.step(step)
@@ -134,15 +169,21 @@ class RunningTurn:
                     event = await self._server.next_event()
                     params = event.get("params") or {}
                     self._identify(event["method"], params)
+                    if event["method"] == "item/completed" and self._is_ours(params):
+                        self.transcript.add(params["item"])
                     if event["method"] == "turn/completed" and self._is_ours(params):
+                        self.has_ended = True
                         return
 
     def _result(self, turn: Json) -> Answer:
         if turn["status"] == "completed":
-            return self._transcript.answer()
+            return self.transcript.answer()
         if turn["status"] == "interrupted":
             raise TurnInterrupted
-        raise AgentError(Outcome.REJECTED, Cause.TURN_FAILED, self._describe(turn.get("error") or {}))
+        error = turn.get("error") or {}
+        raise AgentError(
+            Outcome.REJECTED, _CAUSES.get(str(error.get("codexErrorInfo")), Cause.TURN_FAILED), self._describe(error)
+        )
 
     def _describe(self, error: Json) -> str:
         return self._server.printable(": ".join(filter(None, (error.get("message"), error.get("additionalDetails")))))

@@ -8,3 +8,4 @@ from exf_weixin.agents.spec import AgentSpec
 @dataclass(frozen=True)
 class EchoSpec(AgentSpec):
     kind = "echo"
+    opens_paths = False

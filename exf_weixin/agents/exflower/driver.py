@@ -13,7 +13,7 @@ import httpx
 
 from exf_weixin.agents.base import Host, Session, Surroundings, Turn
 from exf_weixin.agents.exflower.kind import ExFlowerSpec
-from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers
+from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers, not_connected, retry_after
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Exchange, Json
 from exf_weixin.net import NOT_CONNECTED, Http, describe
@@ -32,9 +32,14 @@ def server_url(configured: str | None) -> str:
     """Worked out for each call: the port changes whenever ExFlower is launched."""
     if url := configured or os.environ.get("EXFLOWER_URL"):
         return url.rstrip("/")
+    return own_url() or "http://127.0.0.1:4000"
+
+
+def own_url() -> str | None:
+    """Where ExFlower itself says that it listens."""
     with suppress(OSError, ValueError):
         return f"http://127.0.0.1:{int((Path.home() / '.exflower' / '.server-port').read_bytes())}"
-    return "http://127.0.0.1:4000"
+    return None
 
 
 def bare_id(id: str) -> str:
@@ -74,13 +79,13 @@ class ExFlower:
     async def send(self, body: bytes) -> str:
         try:
             response = await self._request("POST", "/api/message/send", body)
-        except NOT_CONNECTED:
-            raise AgentError(Outcome.NOT_STARTED, Cause.UNREACHABLE, f"ExFlower {public_url(self.url)}") from None
+        except NOT_CONNECTED as error:
+            raise not_connected(error, Outcome.NOT_STARTED, f"ExFlower {public_url(self.url)}") from None
         except httpx.HTTPError as error:
             raise AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST, describe(error)) from None
         answer, detail = body_of(response), complaint(response, self._key)
         if cause := TURNED_AWAY.get(response.status_code):
-            raise AgentError(Outcome.NOT_STARTED, cause, detail)
+            raise AgentError(Outcome.NOT_STARTED, cause, detail, retry_after=retry_after(response))
         if response.is_client_error:
             raise AgentError(Outcome.REJECTED, Cause.REFUSED, detail)
         if not response.is_success or answer.get("success") is False:
@@ -111,8 +116,8 @@ class ExFlower:
     async def _read(self, path: str) -> Json:
         try:
             response = await self._request("GET", path)
-        except (httpx.HTTPError, httpx.InvalidURL):
-            raise AgentError(Outcome.UNREADABLE, Cause.UNREACHABLE, f"ExFlower {public_url(self.url)}") from None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise not_connected(error, Outcome.UNREADABLE, f"ExFlower {public_url(self.url)}") from None
         body = body_of(response)
         if not response.is_success or body.get("success") is False:
             cause = TURNED_AWAY.get(response.status_code, Cause.SERVER_ERROR)
@@ -164,8 +169,8 @@ def _steps(given: Any) -> tuple[Json, ...]:
     if isinstance(given, str):
         with suppress(ValueError, RecursionError):
             given = json.loads(given)
-    steps = [step for step in given if isinstance(step, dict)] if isinstance(given, list) else []
-    return tuple(step | {"result": _result_text(step["result"])} if "result" in step else step for step in steps)
+    steps = [step for step in given if isinstance(step, dict) and step.get("name")] if isinstance(given, list) else []
+    return tuple(step | {"result": _result_text(step.get("result", ""))} for step in steps)
 
 
 def _result_text(result: object) -> str:

@@ -1,111 +1,79 @@
 """Any chat-completions URL. A completion has no side effects, so it is never marked as started, and never held."""
 
-import asyncio
-import ipaddress
-import json
-import os
-import re
-import urllib.request
-from urllib.parse import urlsplit
+from collections.abc import Sequence
 
-import httpx
-
-from exf_weixin.agents.base import Host, Session, Surroundings, Turn
+from exf_weixin.agents.base import MODEL, Host, Session, Surroundings, Turn
+from exf_weixin.agents.openai.completion import Completion
+from exf_weixin.agents.openai.context import Context
 from exf_weixin.agents.openai.kind import ModelSpec
-from exf_weixin.agents.prompt import embeddable
-from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers
+from exf_weixin.agents.openai.providers import PROVIDERS, everyday_model
+from exf_weixin.agents.openai.server import ModelServer, Refusal
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import Answer, Json
-from exf_weixin.net import NOT_CONNECTED, Http, describe
-from exf_weixin.phrases import about_jobs, for_agents
-from exf_weixin.setting_rules import public_url
-
-_ANSWER_SECONDS = 600
-_PASSING_CLIENT_ERRORS = (408, 409, 425)
-
-
-def api_key(spec: ModelSpec) -> str | None:
-    if not spec.api_key_env:
-        return None
-    if key := (spec.env.get(spec.api_key_env) or os.environ.get(spec.api_key_env, "")).strip():
-        return key
-    raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_KEY, spec.api_key_env)
+from exf_weixin.home import Home
+from exf_weixin.model import Answer, Conversation, Ending, Option
+from exf_weixin.phrases import about_models
 
 
 class CompletionSession(Session):
-    def __init__(self, spec: ModelSpec) -> None:
-        self._spec = spec
-        self._url = f"{(spec.base_url or '').rstrip('/').removesuffix('/chat/completions')}/chat/completions"
+    def __init__(self, spec: ModelSpec, home: Home) -> None:
+        self._spec, self._home = spec, home
+        self._completion = Completion()
 
     async def run(self, turn: Turn, host: Host) -> Answer:
-        key = api_key(self._spec)
-        messages: list[Json] = []
-        for past in turn.history:
-            messages += ({"role": "user", "content": past.user}, {"role": "assistant", "content": past.assistant})
-        messages.append({"role": "user", "content": await self._content(turn, host)})
-        response = await self._post(json.dumps({"model": self._spec.model, "messages": messages}).encode(), key)
-        status = response.status_code
-        if response.is_success:
-            return _answer(body_of(response))
-        if status in TURNED_AWAY or status in _PASSING_CLIENT_ERRORS or response.is_server_error:
-            raise AgentError(Outcome.NOT_STARTED, TURNED_AWAY.get(status, Cause.SERVER_ERROR), complaint(response, key))
-        raise AgentError(Outcome.REJECTED, Cause.REFUSED, complaint(response, key))
+        server, context = ModelServer(self._spec, self._spec.key(self._home)), Context(self._spec, turn)
+        await context.read_files(self._home.documents)
+        if context.unreadable:
+            return Answer("", notes=(*context.notices, about_models.NOT_ASKED))
+        model = turn.conversation.options.get(MODEL) or self._spec.model or await choose_model(self._spec, server)
+        if context.notices:
+            await host.tell("\n".join(context.notices))
+        await self._complete(server, model, context)
+        answer = self._completion.answer()
+        if not self._completion.has_choice:
+            raise AgentError(Outcome.NOT_STARTED, Cause.BAD_RESPONSE, "no completion in the answer")
+        if not answer.text.strip() and not self._completion.is_whole and answer.ending is Ending.BROKEN_OFF:
+            raise AgentError(Outcome.NOT_STARTED, Cause.CONNECTION_LOST)
+        return answer._replace(notes=context.what_was_left_out())
 
-    async def _content(self, turn: Turn, host: Host) -> str | list[Json]:
-        """A model cannot open a path, so the user is told of any file that is not embedded."""
-        found = await asyncio.to_thread(embeddable, turn.files) if turn.files else []
-        taken = [file for file in found if self._spec.vision or not file.image_type]
-        if left_out := set(turn.files) - {file.path for file in taken}:
-            await host.warn(Cause.FILE_UNSUPPORTED, ", ".join(sorted(path.name for path in left_out)))
-        texts = [for_agents.embedded(file.path.name, file.content) for file in taken if not file.image_type]
-        text = "\n\n".join((*texts, turn.content))
-        images = [
-            {"type": "image_url", "image_url": {"url": f"data:{file.image_type};base64,{file.content}"}}
-            for file in taken
-            if file.image_type
-        ]
-        return [*images, {"type": "text", "text": text}] if images else text
+    def unfinished(self) -> Answer:
+        return self._completion.answer()
 
-    async def _post(self, body: bytes, key: str | None) -> httpx.Response:
-        http = Http(self._spec.proxy or system_proxy(self._url))
-        try:
-            return await http.request("POST", self._url, _ANSWER_SECONDS, json_headers(key), body)
-        except NOT_CONNECTED:
-            raise AgentError(Outcome.NOT_STARTED, Cause.UNREACHABLE, public_url(self._url)) from None
-        except httpx.HTTPError as error:
-            raise AgentError(Outcome.NOT_STARTED, Cause.CONNECTION_LOST, describe(error)) from None
-        finally:
-            await http.close()
+    async def options(self, conversation: Conversation) -> Sequence[Option]:
+        server = ModelServer(self._spec, self._spec.key(self._home))
+        listed = await listed_models(server)
+        model = conversation.options.get(MODEL) or self._spec.model or await choose_model(self._spec, server)
+        return [Option(MODEL, "Model", model, tuple(dict.fromkeys((*listed, model))) if listed else ())]
+
+    async def _complete(self, server: ModelServer, model: str, context: Context) -> None:
+        """Each server words a full context in its own way, so any refusal is tried again with less."""
+        while True:
+            try:
+                return await server.complete({"model": model, "messages": context.messages()}, self._completion)
+            except AgentError as error:
+                if self._completion.answer().text.strip():
+                    return None  # what came is delivered, as broken off
+                if not isinstance(error, Refusal) or not context.shrink():
+                    raise
+
+
+async def listed_models(server: ModelServer) -> list[str]:
+    """Empty where the server has no such list. Raises AgentError if it cannot be reached, or refuses the key."""
+    try:
+        return await server.models()
+    except AgentError as error:
+        if error.cause is not Cause.REFUSED:
+            raise
+    return []
+
+
+async def choose_model(spec: ModelSpec, server: ModelServer) -> str:
+    provider = PROVIDERS.get(spec.provider or "")
+    if listed := await listed_models(server):
+        return everyday_model(provider, listed)
+    if provider and provider.unlisted_model:
+        return provider.unlisted_model
+    raise AgentError(Outcome.NOT_STARTED, Cause.BAD_RESPONSE, "it lists no model; install one, or set `model`")
 
 
 def open_session(spec: ModelSpec, around: Surroundings) -> Session:
-    return CompletionSession(spec)
-
-
-def system_proxy(url: str) -> str | None:
-    """The system's HTTP proxy, for a provider on the internet only."""
-    parts = urlsplit(url)
-    host = parts.hostname or ""
-    try:
-        nearby = not ipaddress.ip_address(host).is_global
-    except ValueError:
-        nearby = "." not in host or host.endswith((".local", ".localhost"))
-    proxy = None if nearby or urllib.request.proxy_bypass(host) else urllib.request.getproxies().get(parts.scheme)
-    return proxy if proxy and proxy.startswith(("http://", "https://")) else None
-
-
-def _answer(body: Json) -> Answer:
-    match body:
-        case {"choices": [{"message": dict(message)} as choice, *_]}:
-            content = message.get("content") or message.get("refusal") or ""
-        case _:
-            raise AgentError(Outcome.NOT_STARTED, Cause.BAD_RESPONSE, "no completion in the answer")
-    if isinstance(content, list):
-        content = "".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
-    text, thinking = str(content), str(message.get("reasoning_content") or message.get("reasoning") or "")
-    # Some servers leave a reasoning model's thoughts at the start of its answer.
-    if inline := re.match(r"\s*<think>(.*?)</think>\s*", text, re.DOTALL):
-        text, thinking = text[inline.end() :], thinking or inline[1]
-    if choice.get("finish_reason") == "length":
-        text += f"\n\n{about_jobs.CUT_SHORT}"
-    return Answer(text, thinking)
+    return CompletionSession(spec, around.home or Home.locate())

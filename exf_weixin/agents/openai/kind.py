@@ -1,5 +1,6 @@
 """The settings and abilities of a model."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,6 +8,9 @@ from pathlib import Path
 
 from exf_weixin.agents.openai.providers import PROVIDERS, USUAL_VARIABLES
 from exf_weixin.agents.spec import ENV, AgentSpec
+from exf_weixin.errors import AgentError, Cause, Outcome, UserError
+from exf_weixin.home import Home
+from exf_weixin.keys import stored_key
 from exf_weixin.model import Json
 from exf_weixin.setting_rules import FLAG, TEXT, URL, Rule, SettingError, is_text, one_of, public_url
 
@@ -19,7 +23,7 @@ _VARIABLE = Rule(
 @dataclass(frozen=True)
 class ModelSpec(AgentSpec):
     kind = "openai"
-
+    opens_paths = False
     provider: str | None = None
     base_url: str = ""
     model: str = ""  # empty: one from the provider's list
@@ -58,11 +62,30 @@ class ModelSpec(AgentSpec):
 
     @property
     def withheld(self) -> tuple[str, ...]:
-        return (*super().withheld, *(name for name in self.variables if name not in USUAL_VARIABLES))
+        return tuple(name for name in self.variables if name not in USUAL_VARIABLES)
 
     @property
     def key_name(self) -> str:
         return self.key_of or self.id
+
+    @property
+    def title(self) -> str:
+        return self.model or self.provider or self.kind
+
+    def check(self, home: Home) -> None:
+        self.key(home)
+
+    def key(self, home: Home | None) -> str | None:
+        """The stored one, or else its variable's. Raises AgentError if it needs one and has none."""
+        try:
+            key = home and stored_key(home, self.key_name)
+        except UserError:
+            raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_KEY, "keys.json is damaged") from None
+        if key or not self.api_key_env:
+            return key or None
+        if key := (self.env.get(self.api_key_env) or os.environ.get(self.api_key_env, "")).strip():
+            return key
+        raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_KEY, self.api_key_env)
 
     def _particulars(self) -> Json:
         return {

@@ -35,11 +35,11 @@ class Account:
         self._connect()
         return old
 
-    def _wanted(self) -> tuple[str | None, str, str | None]:
-        proxy = self.settings().config.weixin_proxy
-        return self._credentials.base_url, self._credentials.token, proxy
+    def _wanted(self) -> tuple[str | None, ...]:
+        config = self.settings().config
+        return self._credentials.base_url, self._credentials.token, config.weixin_proxy, config.weixin_version
 
     def _connect(self) -> None:
         self._connected_with = self._wanted()
-        self.client = ILink(*self._connected_with)
-        self.bot_id = self._credentials.bot_id
+        self.client = ILink(self._credentials.base_url, self._credentials.token, self.config.current())
+        self.bot_id, self.scanner = self._credentials.bot_id, self._credentials.scanner

@@ -2,7 +2,7 @@
 
 import logging
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from exf_weixin.channels.weixin import budget
@@ -23,8 +23,8 @@ _OMITS_IDS = "weixin_omits_message_ids"
 
 
 class Bubbles:
-    def __init__(self, core: Core, ended: Callable[[Iterable[int]], None]) -> None:
-        self._core, self._store, self._delivery, self._ended = core, core.store, core.store.delivery, ended
+    def __init__(self, core: Core) -> None:
+        self._core, self._store, self._delivery = core, core.store, core.store.delivery
 
     def reopen(self, message: Incoming, token: str) -> None:
         contact, delivery = message.contact, self._delivery
@@ -35,20 +35,38 @@ class Bubbles:
             delivery.set_window(contact, window)
             self._clear_suspicion(contact)
 
+    def renew_token(self, contact: str, token: str) -> None:
+        if token and (window := self._delivery.window(contact)):
+            self._delivery.set_window(contact, window._replace(token=token))
+
+    def try_again(self, contact: str) -> None:
+        """After a refusal within the budget, which may have been a throttle. A second one then blames no piece."""
+        if (window := self._delivery.window(contact)) and window.closed:
+            self._delivery.set_window(contact, window._replace(closed=False))
+            self._delivery.cap_refusals(contact, 0)
+
     def fix_next(self, contact: str, uploaded: Mapping[int, Json]) -> Bubble | None:
         """The bubble and its place in the budget are stored together."""
         for reply in self._store.outbox.uncut(contact):
             self._cut(reply)
         while not self._core.settings().role(contact) and (pieces := self._delivery.waiting(contact)):
             for piece in pieces:
-                self.bury(contact, piece.id, "its reader is neither the owner nor a guest any more")
+                self.bury(piece.id, "its reader is neither the owner nor a guest any more")
         window = self._delivery.window(contact)
-        draft = budget.next_bubble(window, self._delivery.waiting(contact), uploaded) if budget.left(window) else None
+        draft = (
+            budget.next_bubble(
+                window, self._delivery.waiting(contact), uploaded, self._core.settings().config.bubble_chars
+            )
+            if budget.left(window)
+            else None
+        )
         if not window or not draft:
             return None
         self._delivery.set_window(contact, budget.spent(window))
         item = text_item(draft.text) if draft.text else uploaded[draft.pieces[0].id]
-        return self._delivery.fix(contact, f"exf-weixin:{uuid.uuid4().hex}", item, draft.pieces, draft.tests_piece)
+        return self._delivery.fix(
+            contact, f"exf-weixin:{uuid.uuid4().hex}", item, draft.pieces, draft.tests_piece, self._core.now()
+        )
 
     def taken(self, bubble: Bubble, receipt: Receipt, at: float, *, maybe_sent: bool) -> None:
         store, empty = self._store, not receipt.message_id and not receipt.bare
@@ -65,12 +83,11 @@ class Bubbles:
         completed = self._delivery.mark_sent(bubble, at, receipt.message_id, confirmed=confirmed)
         for reply in store.outbox.in_bubble(bubble.id):
             if reply.id in completed:
-                store.outbox.end(reply.id, at, sent=True)
+                self._core.shown(reply, at)
             else:
                 store.outbox.partly_shown(reply.id, at)
         if bubble.tests_piece:
-            self.bury(bubble.contact, bubble.tests_piece, "WeChat refuses this reply while it takes others")
-        store.after_commit(lambda: self._ended(completed))
+            self.bury(bubble.tests_piece, "WeChat refuses this reply while it takes others")
         store.after_commit(lambda: self._delete(files))
 
     def refused(self, bubble: Bubble, serial: int, why: str) -> None:
@@ -91,27 +108,25 @@ class Bubbles:
 
     def bury_and_tell(self, contact: str, pieces: Sequence[Piece], why: str) -> None:
         for piece in pieces:
-            self.bury(contact, piece.id, why)
+            self.bury(piece.id, why)
         if pieces:
             self._core.post(Reply(contact, ReplyKind.NOTICE, about_delivery.undeliverable(pieces[0].kind)))
 
-    def bury(self, contact: str, piece_id: int, why: str) -> None:
+    def bury(self, piece_id: int, why: str) -> None:
         """The piece becomes a dead letter, and the rest of the outbox goes on."""
         if not (piece := self._delivery.piece(piece_id)):
             return
-        rest = Reply(contact, piece.kind, piece.text, piece.agent_id, file=piece.file)
-        self._fail(rest._replace(id=self._delivery.remove_piece(piece_id)), f"reply-{piece.id}", why)
+        if reply := self._store.outbox.get(self._delivery.remove_piece(piece_id)):
+            self._fail(reply._replace(text=piece.text, file=piece.file), f"reply-{piece.id}", why)
 
     def _fail(self, reply: Reply, key: str, why: str) -> None:
-        store, now = self._store, self._core.now()
-        if reply.kind is ReplyKind.REQUEST:
-            # Denied, not kept: shown again later, it would draw a yes that lands on another request.
-            store.outbox.withdraw(reply.id, now)
-            store.after_commit(lambda: self._ended([reply.id]))
-            return
-        store.outbox.end(reply.id, now, sent=False)
-        entrance.keep_undeliverable(self._core, key, reply, why)
-        store.after_commit(lambda: log.warning("job %s: dead letter undeliverable", key))
+        self._core.failed(reply)
+        if reply.kind in (ReplyKind.REQUEST, ReplyKind.PROGRESS):
+            # Not kept: a request shown again later would draw a yes that lands on another.
+            self._store.outbox.withdraw(reply.id, self._core.now())
+        else:
+            entrance.keep_undeliverable(self._core, key, reply, why)
+            self._store.after_commit(lambda: log.warning("job %s: dead letter undeliverable", key))
 
     def _cut(self, reply: Reply) -> None:
         try:
@@ -144,14 +159,12 @@ class Bubbles:
         if reply.file:
             return [("", reply.file)]
         # The command in a request is shown exactly, whatever the settings.
-        strip = self._core.settings().config.strip_markdown and reply.kind is not ReplyKind.REQUEST
-        texts, whole = shape(reply.text, reply.label, strip=strip)
+        config, is_request = self._core.settings().config, reply.kind is ReplyKind.REQUEST
+        strip, ours = config.strip_markdown and not is_request, reply.question is not None
+        texts, whole = shape(reply.text, reply.label, strip=strip, chars=config.bubble_chars, is_request=ours)
         parts: list[tuple[str, str | None]] = [(text or "…", None) for text in texts]
         if not whole:
-            # With a byte order mark, without which phones read Chinese as GBK.
-            parts.append(
-                ("", outgoing.stage(self._core.home, about_files.WHOLE_ANSWER_FILE, [reply.text.encode("utf-8-sig")]))
-            )
+            parts.append(("", outgoing.stage_text(self._core.home, about_files.WHOLE_ANSWER_FILE, reply.text)))
         return parts
 
     def _delete(self, files: Iterable[str]) -> None:

@@ -14,10 +14,12 @@ from exf_weixin.phrases import about_delivery
 SENDS_PER_WINDOW = 10
 RESERVED_SENDS = 3  # the last of a budget, kept from what nobody has asked for
 UNASKED = (ReplyKind.PROGRESS, ReplyKind.DESK)
-BUBBLE_CHARS = 4000
 GAP_SECONDS = 0.15
+BURST_GAP_SECONDS = 1.0  # between bubbles that no incoming message separates
+WINDOW_SECONDS = 86_400
+THROTTLE_SECONDS = (300, 900, 1800, 3600)  # the pauses after refusals within a budget
 SUSPECT_REFUSALS = 2
-PIECE_CHARS = BUBBLE_CHARS - 60  # leaves room for the note that ends a budget
+NOTE_CHARS = 60  # the room left in each bubble for the note that ends a budget
 _JOINER = "\n\n"
 
 
@@ -49,12 +51,14 @@ def refused(window: Window, serial: int, pieces: Sequence[Piece]) -> Window:
     return window._replace(used=max(window.used - 1, 0), closed=not suspect)
 
 
-def next_bubble(window: Window | None, waiting: Sequence[Piece], uploaded: Container[int]) -> Draft | None:
+def next_bubble(
+    window: Window | None, waiting: Sequence[Piece], uploaded: Container[int], chars: int = 4000
+) -> Draft | None:
     """`waiting` is in the order of sending. A file that is not uploaded yet holds up only its own agent's replies."""
     if not left(window):
         return None
     allowed = _allowed(window, waiting)
-    draft = _probe(allowed) or _gathered(allowed, uploaded)
+    draft = _probe(allowed) or _gathered(allowed, uploaded, chars)
     if draft is None or left(window) > 1:
         return draft
     if not draft.text:
@@ -86,22 +90,27 @@ def _probe(waiting: Sequence[Piece]) -> Draft | None:
     return Draft(text=about_delivery.undeliverable(suspect.kind), tests_piece=suspect.id) if suspect else None
 
 
-def _gathered(waiting: Sequence[Piece], uploaded: Container[int]) -> Draft | None:
+def _gathered(waiting: Sequence[Piece], uploaded: Container[int], chars: int) -> Draft | None:
     blocked = set()
     for first in waiting:
         if first.file and first.id not in uploaded:
             blocked.add(_line(first))
         elif _line(first) not in blocked:
-            pieces = _sharing([piece for piece in waiting if _line(piece) == _line(first)])
+            pieces = _sharing([piece for piece in waiting if _line(piece) == _line(first)], chars)
             return Draft(pieces, _JOINER.join(piece.text for piece in pieces))
     return None
 
 
-def _sharing(line: Sequence[Piece]) -> Sequence[Piece]:
+def _sharing(line: Sequence[Piece], chars: int) -> Sequence[Piece]:
     """As many pieces from the start of one line as fit in a bubble."""
     size = -len(_JOINER)
     for count, piece in enumerate(line):
         size += len(_JOINER) + len(piece.text)
-        if piece.file or piece.refusals or piece.kind is ReplyKind.REQUEST or size > PIECE_CHARS:
+        if (
+            piece.file
+            or piece.refusals
+            or piece.kind in (ReplyKind.REQUEST, ReplyKind.PROGRESS)
+            or size > chars - NOTE_CHARS
+        ):
             return line[: max(count, 1)]
     return line

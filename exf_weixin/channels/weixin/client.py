@@ -8,32 +8,24 @@ import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import httpx
 
 from exf_weixin import __version__
+from exf_weixin.channels.weixin.clock import ServerClock
+from exf_weixin.config import Config
 from exf_weixin.model import Json
 from exf_weixin.net import NOT_CONNECTED, Http, describe
 from exf_weixin.text import excerpt
 
-OFFICIAL_VERSION = (2, 4, 9)  # of Tencent's client, whose requests ours follow
-STALE_TOKEN = -14
+STALE_TOKEN, NO_MORE_SENDS = -14, -2
 HOLD_SECONDS = 35
 CALL_SECONDS = 15
 _HOLD_MARGIN_SECONDS = 10
 _GATEWAY_TIMEOUTS = (504, 524)
-_SKEW_NOISE_SECONDS = 2  # the Date header has whole seconds, and takes a while to arrive
-
-_APP_HEADERS = {
-    "iLink-App-Id": "bot",
-    "iLink-App-ClientVersion": str(int.from_bytes(bytes(OFFICIAL_VERSION))),
-}
-_BASE_INFO = {
-    "channel_version": "{}.{}.{}/exf-weixin-{}".format(*OFFICIAL_VERSION, __version__),
-    "bot_agent": f"exf-weixin/{__version__}",
-}
 
 
 class Failure(Enum):
@@ -41,7 +33,8 @@ class Failure(Enum):
     TIMED_OUT = auto()  # it may have been carried out; for a long poll, the usual end
     NO_ANSWER = auto()  # it may have been carried out
     STALE = auto()
-    REFUSED = auto()
+    REFUSED = auto()  # the budget is spent, or WeChat will not take this content
+    ERROR = auto()  # any other code, which may pass
 
 
 class WeChatError(Exception):
@@ -66,8 +59,15 @@ def login_url() -> str:
 
 
 class ILink:
-    def __init__(self, base_url: str | None, token: str | None = None, proxy: str | None = None) -> None:
-        self.http = Http(proxy)
+    def __init__(self, base_url: str | None, token: str | None, config: Config) -> None:
+        self.http = Http(config.weixin_proxy)
+        self._clock = ServerClock()
+        version = int.from_bytes(bytes(map(int, config.weixin_version.split("."))))
+        self._app_headers = {"iLink-App-Id": "bot", "iLink-App-ClientVersion": str(version)}
+        self._base_info = {
+            "channel_version": f"{config.weixin_version}/exf-weixin-{__version__}",
+            "bot_agent": f"exf-weixin/{__version__}",
+        }
         self._base = f"{(base_url or login_url()).rstrip('/')}/ilink/bot/"
         self._token = token
         self._hold = float(HOLD_SECONDS)
@@ -80,7 +80,9 @@ class ILink:
 
     async def qr_status(self, qrcode: str, verify_code: str | None, seconds: float) -> Json:
         params = {"qrcode": qrcode} | ({"verify_code": verify_code} if verify_code else {})
-        return _content(await self._request("GET", f"get_qrcode_status?{urlencode(params)}", seconds, _APP_HEADERS))
+        return _content(
+            await self._request("GET", f"get_qrcode_status?{urlencode(params)}", seconds, self._app_headers)
+        )
 
     async def updates(self, cursor: str) -> Updates:
         response = await self._post("getupdates", {"get_updates_buf": cursor}, self._hold + _HOLD_MARGIN_SECONDS)
@@ -90,7 +92,7 @@ class ILink:
         messages, next_cursor = content.get("msgs") or [], content.get("get_updates_buf") or cursor
         if not isinstance(messages, list) or not (isinstance(next_cursor, str) and next_cursor.isprintable()):
             raise WeChatError(Failure.NO_ANSWER, "an answer of an unknown shape")
-        return Updates(messages, next_cursor, _skew(response) if messages else 0)
+        return Updates(messages, next_cursor, self._clock.offset)
 
     async def send(self, to: str, context_token: str, client_id: str, item: Json) -> Receipt:
         message = {
@@ -102,7 +104,8 @@ class ILink:
             "context_token": context_token,
             "item_list": [item],
         }
-        content = await self.call("sendmessage", {"msg": message})
+        response = await self._post("sendmessage", {"msg": message})
+        content = {} if response.status_code == 200 and not response.content.strip() else _content(response)
         message_id = str(content["message_id"]) if content.get("message_id") else None
         return Receipt(message_id, bare=message_id is None and "ret" in content)
 
@@ -122,26 +125,37 @@ class ILink:
         return _content(await self._post(path, body))
 
     async def _post(self, path: str, body: Json, seconds: float = CALL_SECONDS) -> httpx.Response:
-        headers = _APP_HEADERS | {
+        headers = self._app_headers | {
             "Content-Type": "application/json",
             "AuthorizationType": "ilink_bot_token",
             "X-WECHAT-UIN": base64.b64encode(str(secrets.randbits(32)).encode()).decode(),
         }
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
-            body = body | {"base_info": _BASE_INFO}
-        return await self._request("POST", path, seconds, headers, json.dumps(body).encode())
+            body = body | {"base_info": self._base_info}
+        return await self._request(
+            "POST", path, seconds, headers, json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        )
 
     async def _request(
         self, method: str, path: str, seconds: float, headers: Json, body: bytes | None = None
     ) -> httpx.Response:
+        asked_at = time.time()
         try:
-            return await self.http.request(method, self._base + path, seconds, headers, body)
+            response = await self.http.request(method, self._base + path, seconds, headers, body)
         except (*NOT_CONNECTED, UnicodeError) as error:
             raise WeChatError(Failure.NOT_CONNECTED, describe(error)) from None
         except httpx.HTTPError as error:
             failure = Failure.TIMED_OUT if isinstance(error, httpx.ReadTimeout) else Failure.NO_ANSWER
             raise WeChatError(failure, describe(error)) from None
+        with suppress(KeyError, ValueError):
+            self._clock.note(asked_at, _seconds(response.headers["date"]), time.time())
+        return response
+
+
+@lru_cache(maxsize=1)
+def _seconds(date: str) -> float:
+    return parsedate_to_datetime(date).timestamp()
 
 
 def _content(response: httpx.Response) -> Json:
@@ -158,14 +172,8 @@ def _content(response: httpx.Response) -> Json:
     if not isinstance(content, dict):
         raise WeChatError(Failure.NO_ANSWER, "an answer that is not JSON")
     if codes := [code for code in (content.get("ret"), content.get("errcode")) if code]:
-        failure = Failure.STALE if STALE_TOKEN in codes else Failure.REFUSED
+        failure = (
+            Failure.STALE if STALE_TOKEN in codes else Failure.REFUSED if NO_MORE_SENDS in codes else Failure.ERROR
+        )
         raise WeChatError(failure, excerpt(f"code {codes[0]!a} {content.get('errmsg') or ''!a}", 100))
     return content
-
-
-def _skew(response: httpx.Response) -> float:
-    try:
-        skew = time.time() - parsedate_to_datetime(response.headers["date"]).timestamp() - 0.5
-    except (KeyError, ValueError):
-        return 0
-    return skew if abs(skew) > _SKEW_NOISE_SECONDS else 0

@@ -5,6 +5,7 @@ import errno
 import hashlib
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.transfer import Problem, TransferError
 from exf_weixin.core.context import Core
 from exf_weixin.core.health import Health
-from exf_weixin.files import image_type, replacing, safe_name
+from exf_weixin.files import image_type, make_folder, md5_of, move, replacing, safe_name
 from exf_weixin.model import Attachment, Reply, ReplyKind
 from exf_weixin.phrases import about_files
 from exf_weixin.queue.lifecycle import backoff
@@ -20,6 +21,7 @@ from exf_weixin.tasks import Workers
 
 _AT_ONCE = 3
 _MOST_ATTEMPTS = 10
+_GATHERING_SECONDS = 0.02
 _FINAL = {
     Problem.REFUSED: about_files.file_not_fetched,
     Problem.DAMAGED: about_files.file_damaged,
@@ -30,6 +32,8 @@ _FINAL = {
 class Downloads:
     def __init__(self, core: Core, account: Account, health: Health, settled: Callable[[], None]) -> None:
         self._core, self._account, self._health, self._settled = core, account, health, settled
+        self._wake_due = False
+        self._digests: dict[int, str] = {}  # of the files that are saved and not yet recorded
         self._slots = asyncio.Semaphore(_AT_ONCE)
         self.workers: Workers[int] = Workers(self._work)
 
@@ -44,6 +48,13 @@ class Downloads:
             if not attachment.settled:
                 await asyncio.sleep(backoff(attachment.attempts or _MOST_ATTEMPTS))
         self._health.report("inbox", None)
+        # Looking at the lanes after each of many files would take time in the square of their number.
+        if not self._wake_due:
+            self._wake_due = True
+            asyncio.get_running_loop().call_later(_GATHERING_SECONDS, self._tell_settled)
+
+    def _tell_settled(self) -> None:
+        self._wake_due = False
         self._settled()
 
     async def _attempt(self, attachment: Attachment) -> tuple[Attachment, str]:
@@ -54,6 +65,8 @@ class Downloads:
             async with self._slots:
                 return attachment._replace(path=str(await self._fetch(attachment, inbox))), ""
         except TransferError as error:
+            if error.problem is Problem.DAMAGED and (copy := await self._earlier_copy(attachment)):
+                return attachment._replace(path=copy), ""
             if excuse := _FINAL.get(error.problem):
                 return attachment._replace(failed=True), excuse(attachment.name)
             self._health.report("inbox", f"Cannot download a file from WeChat: {error}. Trying again.")
@@ -65,8 +78,20 @@ class Downloads:
             return attachment._replace(failed=True), about_files.file_not_fetched(attachment.name)
         return attachment._replace(attempts=attachment.attempts + 1), ""
 
+    async def _earlier_copy(self, attachment: Attachment) -> str | None:
+        """A file that the CDN already knows comes as its old ciphertext with a new key."""
+        md5 = attachment.source["md5"].lower()
+        for path in self._core.store.attachments.paths_with(attachment.contact, md5):
+            with suppress(OSError):
+                if await asyncio.to_thread(md5_of, Path(path)) == md5:
+                    return path
+        return None
+
     def _record(self, attachment: Attachment, excuse: str) -> None:
         self._core.store.attachments.save(attachment)
+        if md5 := self._digests.get(attachment.id):
+            self._core.store.attachments.set_md5(attachment.id, md5)
+            self._core.store.after_commit(lambda: self._digests.pop(attachment.id))
         if excuse:
             self._core.post(Reply(attachment.contact, ReplyKind.COMMAND, excuse))
 
@@ -76,11 +101,11 @@ class Downloads:
         # The same name each time, so that a download repeated after a crash leaves no second copy.
         prefix = hashlib.sha256(f"{attachment.id}{attachment.source}".encode()).hexdigest()[:12]
         path = inbox / f"{prefix}-{safe_name(attachment.name)}"
-        inbox.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(inbox)
         with replacing(path) as file:
-            await download(self._account.client, attachment.source, file)
+            self._digests[attachment.id] = await download(self._account.client, attachment.source, file)
             file.flush()
             await asyncio.to_thread(os.fsync, file.fileno())  # the slow part of `replacing`, off the event loop
         if not path.suffix and (kind := image_type(path)):
-            return path.replace(path.with_suffix(f".{kind.partition('/')[2]}"))
+            move(path, path := path.with_suffix(f".{kind.partition('/')[2]}"))
         return path

@@ -3,12 +3,13 @@
 import io
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import segno
 
 from exf_weixin.channels.weixin.client import HOLD_SECONDS, Failure, ILink, WeChatError, login_url
-from exf_weixin.config import editing_config
+from exf_weixin.config import editing_config, load_config
 from exf_weixin.credentials import Credentials, load_credentials, save_credentials
 from exf_weixin.errors import UserError
 from exf_weixin.files import read_json, replacing, write_json
@@ -16,17 +17,20 @@ from exf_weixin.home import Home
 from exf_weixin.model import Json
 from exf_weixin.text import fold, iso_time
 
-ENDED = ("confirmed", "expired", "verify_code_blocked", "binded_redirect", "not_started")
+ANOTHER_PERSON = "another_person"
+ENDED = (ANOTHER_PERSON, "confirmed", "expired", "verify_code_blocked", "binded_redirect", "not_started")
 _AGAIN = "Run `exf-weixin login` again."
 
 
 class Login:
-    def __init__(self, home: Home, proxy: str | None) -> None:
-        self._home, self._proxy = home, proxy
+    def __init__(self, home: Home, last_scanner: str | None, may_replace_owner: Callable[[], bool]) -> None:
+        """`last_scanner` is whom the database remembers. `may_replace_owner` is asked when another person scans."""
+        self._home, self._config = home, load_config(home)
+        self._last_scanner, self._may_replace_owner = last_scanner, may_replace_owner
 
-    async def begin(self) -> segno.QRCode:
+    async def begin(self, *, new_owner: bool) -> segno.QRCode:
         previous = self._previous()
-        client = ILink(login_url(), proxy=self._proxy)
+        client = ILink(login_url(), None, self._config)
         try:
             answer = await client.qr_code([previous.token] if previous else [])
         except WeChatError as error:
@@ -42,7 +46,7 @@ class Login:
             code.save(file, kind="png", scale=10)
         with replacing(self._home.qr_text) as file:
             file.write(drawing(code).encode())
-        write_json(self._home.login, {"qrcode": secret, "baseUrl": login_url()})
+        write_json(self._home.login, {"qrcode": secret, "baseUrl": login_url(), "newOwner": new_owner})
         return code
 
     async def poll(self, verify_code: str | None = None, seconds: float = HOLD_SECONDS) -> Json:
@@ -52,7 +56,7 @@ class Login:
         if verify_code is not None:
             # Kept until WeChat has judged it: this poll may time out first.
             write_json(self._home.login, state := state | {"verifyCode": _digits(verify_code)})
-        client = ILink(state.get("baseUrl"), proxy=self._proxy)
+        client = ILink(state.get("baseUrl"), None, self._config)
         try:
             answer = await client.qr_status(state["qrcode"], state.get("verifyCode"), seconds)
         except WeChatError as error:
@@ -61,7 +65,20 @@ class Login:
             answer = {"status": "wait"}
         finally:
             await client.close()
-        return self._follow(state, answer)
+        result = self._follow(state, answer)
+        if result["status"] == "binded_redirect" and (previous := self._previous()):
+            return result | {"alreadyConnected": await self._still_works(previous)}
+        return result
+
+    async def _still_works(self, login: Credentials) -> bool:
+        client = ILink(login.base_url, login.token, self._config)
+        try:
+            await client.call("msg/notifystart", {})
+        except WeChatError:
+            return False
+        finally:
+            await client.close()
+        return True
 
     def _follow(self, state: Json, answer: Json) -> Json:
         status = answer.get("status")
@@ -69,11 +86,11 @@ class Login:
             raise UserError("wechat_error", "WeChat answered without a login status. Try again.")
         result: Json = {"status": status, "needsCode": "need_verifycode" in status}
         if status == "confirmed":
-            result |= self._confirm(answer, state.get("baseUrl"))
+            result |= self._confirm(answer, state)
         if status in ENDED:
             for path in (self._home.login, self._home.qr_png, self._home.qr_text):
                 path.unlink(missing_ok=True)
-            return result | {"alreadyConnected": status == "binded_redirect"}
+            return result | {"alreadyConnected": False}
         if status == "scaned_but_redirect" and (host := answer.get("redirect_host")):
             state["baseUrl"] = f"{login_url().partition(':')[0]}://{host}"
         if status == "scaned" or result["needsCode"]:
@@ -81,7 +98,7 @@ class Login:
         write_json(self._home.login, state)
         return result
 
-    def _confirm(self, answer: Json, polled_at: str | None) -> Json:
+    def _confirm(self, answer: Json, state: Json) -> Json:
         token, bot, scanner, base_url = (
             value if isinstance(value := answer.get(name), str) and value else None
             for name in ("bot_token", "ilink_bot_id", "ilink_user_id", "baseurl")
@@ -89,14 +106,23 @@ class Login:
         if not token or not bot:
             raise UserError("wechat_error", f"WeChat confirmed the login but sent no token. {_AGAIN}")
         previous = self._previous()
+        known = {previous.scanner, previous.owner} - {None} if previous else {self._last_scanner} - {None}
+        if known and scanner not in known and not (state.get("newOwner") or self._may_replace_owner()):
+            return {"status": ANOTHER_PERSON}
+        if scanner not in known and (known or self._home.credentials.exists()):
+            self._forget_guests()
         owner = previous.owner if previous and previous.scanner == scanner else scanner
-        if previous and previous.scanner and previous.scanner != scanner:
-            with editing_config(self._home) as config:
-                config["allowFrom"] = []  # the guests were the last owner's
         save_credentials(
-            self._home, Credentials(token, bot, scanner, owner, base_url or polled_at, iso_time(time.time()))
+            self._home, Credentials(token, bot, scanner, owner, base_url or state.get("baseUrl"), iso_time(time.time()))
         )
         return {"account": bot, "owner": owner}
+
+    def _forget_guests(self) -> None:
+        """They were the last owner's, in whichever file the next start reads."""
+        for home in (self._home, Home(self._home.root)):
+            if home.config.exists():
+                with editing_config(home) as config:
+                    config["allowFrom"] = []
 
     def _previous(self) -> Credentials | None:
         with suppress(UserError):  # a new login is the cure for a damaged file

@@ -157,11 +157,12 @@ def _emphasis(source: str, spans: list[_Span], strip: bool) -> Iterator[_Edit]:
         elif opened:
             opening = opened.pop()
             before, content = source[max(opening.start - 1, 0) : opening.start], source[opening.end : marks.start]
-            # 2*3*4 and __init__ are emphasis to the parser, but not to their author.
+            # 2*3*4, 长*宽*高 and __init__ are emphasis to the parser, but not to their author.
+            multiplies = token.markup == "*" and before.isalnum() and source[marks.end : marks.end + 1].isalnum()
             meant = not (before.isascii() and before.isalnum()) and not (
                 token.markup == "__" and content.isidentifier()
             )
-            if meant and (strip or (token.tag == "em" and re.search(f"[{_CJK}]", content))):
+            if meant and not multiplies and (strip or (token.tag == "em" and re.search(f"[{_CJK}]", content))):
                 yield from (opening, marks)
 
 

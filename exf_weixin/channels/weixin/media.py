@@ -19,7 +19,7 @@ from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponen
 from exf_weixin.channels.weixin.client import ILink
 from exf_weixin.channels.weixin.messages import FILE, IMAGE, VIDEO
 from exf_weixin.channels.weixin.transfer import Problem, TransferError
-from exf_weixin.files import image_type
+from exf_weixin.files import image_type, md5_of
 from exf_weixin.model import MAX_FILE_BYTES, Json
 from exf_weixin.net import describe
 
@@ -41,8 +41,8 @@ def _cdn(path: str, **query: str) -> str:
     return f"{base.rstrip('/')}/{path}?{urlencode(query)}"
 
 
-async def download(client: ILink, source: Json, file: BinaryIO) -> None:
-    """Fetch, decrypt and check one incoming file. Raises TransferError."""
+async def download(client: ILink, source: Json, file: BinaryIO) -> str:
+    """Fetch, decrypt and check one incoming file. Returns its MD5. Raises TransferError."""
     url = source["url"] or _cdn("download", encrypted_query_param=source["query"])
     digest = hashlib.md5(usedforsecurity=False)
     try:
@@ -66,6 +66,7 @@ async def download(client: ILink, source: Json, file: BinaryIO) -> None:
     wrong_digest = re.fullmatch("[0-9a-fA-F]{32}", source["md5"]) and source["md5"].lower() != digest.hexdigest()
     if wrong_digest or (source["size"] and source["size"] != file.tell()):
         raise TransferError(Problem.DAMAGED)
+    return digest.hexdigest()
 
 
 def _key(source: Json) -> bytes | None:
@@ -107,7 +108,7 @@ async def upload(client: ILink, to: str, path: Path, name: str) -> Json:
         "media_type": _UPLOAD_TYPES[kind],
         "to_user_id": to,
         "rawsize": size,
-        "rawfilemd5": await asyncio.to_thread(_md5, path),
+        "rawfilemd5": await asyncio.to_thread(md5_of, path),
         "filesize": padded_size,
         "no_need_thumb": True,
         "aeskey": key.hex(),
@@ -144,8 +145,3 @@ def _check_status(response: httpx.Response) -> None:
     if (status := response.status_code) != 200:
         final = response.is_client_error and status not in (408, 429)
         raise TransferError(Problem.REFUSED if final else Problem.PASSING, f"HTTP {status}")
-
-
-def _md5(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()

@@ -20,6 +20,7 @@ _MEDIA = {
 class Received(NamedTuple):
     message: Incoming
     context_token: str
+    twin_key: str | None = None  # the same for a copy that comes under another id
 
 
 def text_item(text: str) -> Json:
@@ -35,16 +36,17 @@ def parse_message(raw: object, now: float, skew: float = 0) -> Received | None:
     items = [_object(item) for item in raw["item_list"]] if isinstance(raw.get("item_list"), list) else []
     milliseconds = _number(raw.get("create_time_ms"))
     message = Incoming(
-        key=_id(raw.get("message_id")) or _id(raw.get("client_id")) or _digest(raw),
+        key=_id(raw.get("message_id")) or _id(raw.get("client_id")) or _digest(raw, "seq"),
         contact=sender,
-        written_at=milliseconds / 1000 + skew if milliseconds else now,
+        written_at=min(milliseconds / 1000 + skew, now) if milliseconds else now,
         text="\n".join(filter(None, map(_words, items))),
         spoken=bool(items) and items[0].get("type") == VOICE,
         quote=next((_quote(item["ref_msg"]) for item in items if _object(item.get("ref_msg"))), None),
         media=tuple(filter(None, map(_media, items))),
         unreadable=tuple(filter(None, map(_unreadable, items))) if items else (Unreadable.UNKNOWN_KIND,),
     )
-    return Received(message, _text(raw.get("context_token")))
+    twin_key = f"twin:{_digest(raw, 'client_id')}" if raw.get("client_id") and milliseconds else None
+    return Received(message, _text(raw.get("context_token")), twin_key)
 
 
 def _object(value: object) -> Json:
@@ -65,8 +67,11 @@ def _id(value: Any) -> str | None:
     return (str(value) if type(value) is int and value else _text(value).strip()) or None
 
 
-def _digest(raw: Json) -> str:
-    parts = [raw.get(name) for name in ("from_user_id", "create_time_ms", "seq", "item_list")]
+def _digest(raw: Json, telling: str) -> str:
+    parts = [raw.get(name) for name in ("from_user_id", "create_time_ms", telling, "item_list")]
+    if telling == "client_id":  # a copy's items may have new ids and addresses
+        items = map(_object, raw["item_list"]) if isinstance(raw.get("item_list"), list) else ()
+        parts[-1] = [(item.get("type"), _words(item)) for item in items]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
 
 
@@ -107,4 +112,15 @@ def _quote(reference: Json) -> Quote:
     item = _object(reference.get("message_item"))
     message_id = _id(reference.get("svr_id")) or _id(item.get("msg_id"))
     media = _media(item)
-    return Quote(message_id, _words(item) or _text(reference.get("title")), (media,) if media else ())
+    return Quote(
+        message_id,
+        _words(item) or _text(reference.get("title")),
+        (media,) if media else (),
+        part=_part(reference.get("partial_text")),
+    )
+
+
+def _part(selected: object) -> str:
+    """WeChat gives the first and the last characters of what was selected."""
+    ends = (_text(_object(selected).get(name)) for name in ("start", "end"))
+    return _text(selected) or "…".join(filter(None, ends))

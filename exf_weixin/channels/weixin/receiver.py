@@ -8,6 +8,7 @@ from decimal import Decimal
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.client import Failure, Updates, WeChatError
 from exf_weixin.channels.weixin.messages import Received, parse_message
+from exf_weixin.channels.weixin.quoting import with_quote_found
 from exf_weixin.channels.weixin.sender import Sender
 from exf_weixin.core.health import Health
 from exf_weixin.credentials import STALE_LOGIN, set_owner
@@ -15,7 +16,7 @@ from exf_weixin.engine import Engine
 from exf_weixin.model import Incoming
 from exf_weixin.presence import login_stamp
 from exf_weixin.queue.lifecycle import backoff
-from exf_weixin.store.meta import NODE_IMPORTED_AT
+from exf_weixin.store.meta import NODE_IMPORTED_AT, SCANNER
 from exf_weixin.text import iso_time
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,8 @@ class Receiver:
         store, bot = self._core.store, self._account.bot_id
 
         def adopt() -> None:
+            if self._account.scanner:
+                store.meta.set(SCANNER, self._account.scanner)
             if store.meta.get("bot") != bot:
                 store.meta.set("bot", bot)
                 store.meta.set("cursor", "")
@@ -75,7 +78,7 @@ class Receiver:
         if updates.messages or updates.cursor != cursor:
             heard = self._heard(updates)
             await self._sender.requests_recorded()
-            await self._core.commit(lambda: self._store(heard, updates.cursor))
+            await self._core.commit(lambda: self._store(heard, updates))
         self._health.report("receiving", None)
         self._health.report("login", None)
         self._health.update(lastPollAt=iso_time(self._core.now()), staleLogin=None)
@@ -103,14 +106,18 @@ class Receiver:
                 log.info("ignored a message from %.80a, who is not in allowFrom", contact)
         return heard
 
-    def _store(self, heard: Sequence[Received], cursor: str) -> None:
+    def _store(self, heard: Sequence[Received], updates: Updates) -> None:
         store, new = self._core.store, []
-        for message, token in heard:
-            if store.meta.see(message.key) and not self._heard_by_node(message):
+        for message, token, twin_key in heard:
+            if not store.meta.see(message.key) or self._heard_by_node(message):
+                continue
+            if twin_key and not store.meta.see(twin_key):
+                self._sender.renew_token(message.contact, token)
+            else:
                 self._sender.reopen(message, token)
-                new.append(message)
+                new.append(with_quote_found(store, message, updates.skew))
         self._engine.receive(new)
-        store.meta.set("cursor", cursor)
+        store.meta.set("cursor", updates.cursor)
         store.after_commit(lambda: log.debug("received %d messages, %d new", len(heard), len(new)))
 
     def _heard_by_node(self, message: Incoming) -> bool:

@@ -2,31 +2,34 @@
 
 import asyncio
 import itertools
-from collections.abc import Callable, Iterable
 from functools import partial
 
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.bubbles import Bubbles
-from exf_weixin.channels.weixin.budget import GAP_SECONDS
+from exf_weixin.channels.weixin.budget import BURST_GAP_SECONDS, GAP_SECONDS, THROTTLE_SECONDS, WINDOW_SECONDS
 from exf_weixin.channels.weixin.client import Failure, WeChatError
 from exf_weixin.channels.weixin.uploads import Uploads
 from exf_weixin.core.context import Core
 from exf_weixin.core.health import Health
 from exf_weixin.model import Bubble, Incoming, ReplyKind
 from exf_weixin.queue.lifecycle import MAX_BACKOFF_SECONDS, backoff
-from exf_weixin.tasks import Workers, wait_for_event
+from exf_weixin.tasks import Tasks, Workers, wait_for_event
 
 _ANSWER_TRIP_SECONDS = 0.5  # the phone shows a bubble up to this long before we hear that it was taken
-_MOST_ERRORS = 20
+_MOST_ERRORS = {Failure.NO_ANSWER: 20, Failure.ERROR: 8}
+_THROTTLED = "WeChat refuses to send within the budget: {}. Replies wait for the next message, or are tried in minutes."
 
 
 class Sender:
-    def __init__(self, core: Core, account: Account, health: Health, ended: Callable[[Iterable[int]], None]) -> None:
+    def __init__(self, core: Core, account: Account, health: Health) -> None:
         self._core, self._account, self._health = core, account, health
-        self._bubbles = Bubbles(core, ended)
+        self._bubbles = Bubbles(core)
         self._workers: Workers[str] = Workers(self._work)
         self._uploads = Uploads(core, account, health, self._bubbles, self.wake)
         self._prepared: dict[str, Bubble] = {}  # fixed, and certainly not sent yet
+        self._throttles: dict[str, tuple[int, asyncio.TimerHandle | None]] = {}  # how often in a row, and the next try
+        self._tasks = Tasks()
+        self._draining = False
         self._requests_under_way: set[asyncio.Event] = set()
 
     def wake(self, contact: str) -> None:
@@ -46,8 +49,11 @@ class Sender:
     def reopen(self, message: Incoming, token: str) -> None:
         """Inside the transaction that receives `message`."""
         self._bubbles.reopen(message, token)
-        if self._core.store.outbox.count_waiting(message.contact):
+        if message.contact in self._workers or self._core.store.outbox.count_waiting(message.contact):
             self._core.store.after_commit(lambda: self.wake(message.contact))
+
+    def renew_token(self, contact: str, token: str) -> None:
+        self._bubbles.renew_token(contact, token)
 
     async def requests_recorded(self) -> None:
         """The owner's answer to a permission request can overtake WeChat's receipt for the request itself."""
@@ -56,14 +62,18 @@ class Sender:
 
     async def drain(self, seconds: float) -> None:
         """Wait until all that can be sent has been."""
-        deadline = asyncio.get_running_loop().time() + seconds
+        deadline, self._draining = asyncio.get_running_loop().time() + seconds, True
+        for contact in self._workers.keys():  # noqa: SIM118 - not a dict
+            self.wake(contact)
         while (left := deadline - asyncio.get_running_loop().time()) > 0 and (
             self._workers.tasks or self._uploads.tasks
         ):
             await (self._workers.tasks or self._uploads.tasks).join(left)
 
     async def close(self) -> None:
-        await asyncio.gather(self._workers.close(), self._uploads.close())
+        for contact in list(self._throttles):
+            self._end_throttle(contact)
+        await asyncio.gather(self._workers.close(), self._uploads.close(), self._tasks.cancel())
 
     async def _work(self, contact: str, woken: asyncio.Event) -> None:
         delivery, fix_next = self._core.store.delivery, partial(self._bubbles.fix_next, contact, self._uploads.ready)
@@ -74,10 +84,40 @@ class Sender:
             bubble = prepared or leftover or await self._core.commit(fix_next)
             if not prepared:
                 self._uploads.start(contact)
-            if not bubble or not delivery.window(contact):
+            if not bubble or not (window := delivery.window(contact)):
+                self._try_again_later(contact)
                 return
             await self._deliver(bubble, woken, maybe_sent=bool(leftover))
-            await asyncio.sleep(GAP_SECONDS)
+            await self._pause(contact, window.serial, woken)
+
+    async def _pause(self, contact: str, serial: int, woken: asyncio.Event) -> None:
+        clock, delivery = asyncio.get_running_loop().time, self._core.store.delivery
+        due = clock() + BURST_GAP_SECONDS
+        await asyncio.sleep(GAP_SECONDS)
+        while clock() < due and (window := delivery.window(contact)) and window.serial == serial:
+            if self._draining and not self._core.store.outbox.count_waiting(contact):
+                return
+            woken.clear()
+            await wait_for_event(woken, due - clock())
+
+    def _try_again_later(self, contact: str) -> None:
+        """WeChat also refuses as a throttle that passes. After a day of silence, only a message helps."""
+        store, (times, timer) = self._core.store, self._throttles.get(contact, (0, None))
+        if timer or not (window := store.delivery.window(contact)) or not window.closed:
+            return
+        if self._core.now() - (store.contacts.get(contact).wrote_at or 0) < WINDOW_SECONDS:
+            seconds = THROTTLE_SECONDS[min(times, len(THROTTLE_SECONDS) - 1)]
+            timer = asyncio.get_running_loop().call_later(seconds, lambda: self._tasks.spawn(self._try_again(contact)))
+            self._throttles[contact] = times + 1, timer
+
+    async def _try_again(self, contact: str) -> None:
+        self._throttles[contact] = self._throttles.get(contact, (0, None))[0], None
+        await self._core.commit(lambda: self._bubbles.try_again(contact))
+        self.wake(contact)
+
+    def _end_throttle(self, contact: str) -> None:
+        if timer := self._throttles.pop(contact, (0, None))[1]:
+            timer.cancel()
 
     async def _deliver(self, bubble: Bubble, woken: asyncio.Event, *, maybe_sent: bool) -> None:
         """Repeat the same send until WeChat takes it or refuses it."""
@@ -92,10 +132,10 @@ class Sender:
                 failure = error.failure
                 if failure is not Failure.STALE:
                     self._health.report("sending", f"Cannot send to WeChat: {error}. Replies wait and are repeated.")
-            maybe_sent |= failure in (Failure.TIMED_OUT, Failure.NO_ANSWER)
+            maybe_sent |= failure in (Failure.TIMED_OUT, Failure.NO_ANSWER, Failure.ERROR)
             # Their messages still arrive, so this is no outage: the bubble itself may be what the server trips on.
             heard_since = delivery.window(bubble.contact) != first_window
-            if failure is Failure.NO_ANSWER and failures >= _MOST_ERRORS and heard_since:
+            if failure in _MOST_ERRORS and failures >= _MOST_ERRORS[failure] and heard_since:
                 await self._core.commit(lambda: self._bubbles.give_up(bubble))
                 return
             woken.clear()
@@ -116,8 +156,12 @@ class Sender:
             if error.failure is not Failure.REFUSED:
                 raise
             why = str(error)
+            if self._core.now() - (core.store.contacts.get(bubble.contact).wrote_at or 0) < WINDOW_SECONDS:
+                self._health.report("refused", _THROTTLED.format(why))
             await core.commit(lambda: self._bubbles.refused(bubble, window.serial, why))
         else:
+            self._end_throttle(bubble.contact)
+            self._health.report("refused", None)
             shown_at = max(began, core.now() - _ANSWER_TRIP_SECONDS)
             await core.commit(lambda: self._bubbles.taken(bubble, receipt, shown_at, maybe_sent=maybe_sent))
         finally:

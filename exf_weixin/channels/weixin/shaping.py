@@ -5,8 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from exf_weixin import phrases
-from exf_weixin.channels.weixin.budget import PIECE_CHARS
-from exf_weixin.phrases import about_files
+from exf_weixin.channels.weixin.budget import NOTE_CHARS
+from exf_weixin.phrases import about_delivery, about_files, about_questions
 from exf_weixin.text import clip
 
 MOST_BUBBLES = 4
@@ -20,9 +20,14 @@ class Shaped(NamedTuple):
     whole: bool  # if not, `texts` is the first bubble, and the full text must follow as a file
 
 
-def shape(text: str, alias: str = "", *, strip: bool = False) -> Shaped:
+def room_in_a_bubble(chars: int) -> int:
+    """What is left for a reply's own words beside the lines that we may add."""
+    return chars - NOTE_CHARS - len(about_files.SEE_FILE) - len(about_questions.NOT_A_REQUEST) - 2
+
+
+def shape(text: str, alias: str = "", *, strip: bool = False, chars: int = 4000, is_request: bool = False) -> Shaped:
     heading = f"{phrases.label(clip(alias, 50))}\n" if alias else ""
-    limit = PIECE_CHARS - len(heading) - len(about_files.SEE_FILE) - 2
+    limit = room_in_a_bubble(chars) - len(heading)
     text = text.rstrip().lstrip("\r\n")
     # Nothing past this point can be shown in a bubble, so it is not parsed.
     head = re.sub(r"\r\n?", "\n", text[: (MOST_BUBBLES + 1) * limit]).replace("\0", "\ufffd")
@@ -34,6 +39,10 @@ def shape(text: str, alias: str = "", *, strip: bool = False) -> Shaped:
     whole = len(pieces) <= MOST_BUBBLES and len(text) <= (MOST_BUBBLES + 1) * limit
     # Each piece by itself, since that is how WeChat will read it.
     texts = [_rewritten(piece, strip) for piece in (pieces if whole else pieces[:1])]
+    if not is_request:
+        texts = [about_questions.defused(each) for each in texts]
+    if len(texts) > 1:
+        texts = [f"{each}\n{about_delivery.part(number, len(texts))}" for number, each in enumerate(texts, 1)]
     texts[0] = heading + texts[0] + ("" if whole else f"\n\n{about_files.SEE_FILE}")
     return Shaped(texts, whole)
 

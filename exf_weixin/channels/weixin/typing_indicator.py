@@ -32,10 +32,17 @@ class TypingIndicator:
                 await wait_for_event(woken, due - clock())
                 continue
             if window := self._store.delivery.window(contact):
-                with suppress(WeChatError):
-                    if ticket := ticket or await self._account.client.typing_ticket(contact, window.token):
-                        await self._account.client.typing(contact, ticket, on=True)
+                ticket = await self._set(contact, ticket, window.token, on=True)
             due = clock() + RENEW_SECONDS
-        if ticket:
+        if ticket and (window := self._store.delivery.window(contact)):
+            await self._set(contact, ticket, window.token, on=False)
+
+    async def _set(self, contact: str, ticket: str, token: str, *, on: bool) -> str:
+        """Returns the ticket that worked. One that is refused has expired, so another is fetched."""
+        client = self._account.client
+        for known in dict.fromkeys((ticket, "")):
             with suppress(WeChatError):
-                await self._account.client.typing(contact, ticket, on=False)
+                if ticket := known or await client.typing_ticket(contact, token):
+                    await client.typing(contact, ticket, on=on)
+                return ticket
+        return ""

@@ -31,7 +31,7 @@ class Uploads:
     def start(self, contact: str) -> None:
         delivery = self._core.store.delivery
         wanted = [piece.id for piece in budget.to_upload(delivery.window(contact), delivery.waiting(contact))]
-        for id in [id for id, owner in self._contacts.items() if owner == contact and id not in wanted]:
+        for id in [id for id, reader in self._contacts.items() if reader == contact and id not in wanted]:
             del self._contacts[id], self.ready[id]
         for id in wanted:
             if id not in self.ready and (contact, id) not in self._workers:
@@ -65,7 +65,7 @@ class Uploads:
                 return f"the file cannot be read: {error.strerror}"
             except (TransferError, WeChatError) as error:
                 # While WeChat itself is out of reach, the file is not to blame.
-                failures += isinstance(error, TransferError) or error.failure is Failure.REFUSED
+                failures += isinstance(error, TransferError) or error.failure in (Failure.REFUSED, Failure.ERROR)
                 if failures >= _MOST_FAILURES:
                     return f"the file cannot be uploaded: {error}"
                 self._health.report("uploading", f"Cannot upload a file to WeChat: {error}. Trying again.")

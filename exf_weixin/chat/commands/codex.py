@@ -1,12 +1,11 @@
 """Continuing a chat that Codex has stored."""
 
-from exf_weixin.agents.base import Surroundings
 from exf_weixin.chat import lists
 from exf_weixin.chat.arguments import name_before_number, number, plain
 from exf_weixin.chat.message import Message
 from exf_weixin.chat.refusals import Refused
 from exf_weixin.chat.services import Services
-from exf_weixin.chat.slow_commands import Conclusion, Errand, slow_work
+from exf_weixin.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.chat.table import command, misuse
 from exf_weixin.model import Chat
 from exf_weixin.phrases import about_workspace
@@ -41,8 +40,9 @@ def codex(message: Message, argument: str, services: Services) -> None:
 
 
 @slow_work("chats")
-async def _list_chats(errand: Errand) -> Conclusion:
-    chats = await errand.agents.chats(errand.spec, Surroundings())
+async def _list_chats(work: Work) -> Conclusion:
+    async with work.sessions.use(work.lane, work.spec, work.conversation_id) as session:
+        chats = await session.chats(work.conversation)
     text = about_workspace.chat_menu(chats) if chats else about_workspace.NO_CHATS
-    entries = [(errand.lane.agent_id, *chat) for chat in chats]
-    return lambda: lists.show(errand.core, errand.lane.contact, "codex", text, entries)
+    entries = [(work.lane.agent_id, *chat) for chat in chats]
+    return lambda: lists.show(work.core, work.lane.contact, "codex", text, entries)

@@ -49,8 +49,10 @@ def done(message: Message, argument: str, services: Services) -> None:
     if message.store.drafts.size(message.sender) is None:
         raise Refused("not_collecting", about_commands.NOT_BEGUN)
     collected = message.store.drafts.take(message.sender)
+    if argument:
+        collected.append((argument, message.quoted.context))
     if not collected:
         message.say(about_commands.EMPTY_DRAFT)
         return
     texts, quotes = zip(*collected, strict=True)
-    message.route("\n\n".join(filter(None, (*texts, argument))), "\n".join(filter(None, quotes)))
+    message.route("\n\n".join(texts), "\n".join(filter(None, quotes)), addressed=message.mentioned)

@@ -8,10 +8,10 @@ from exf_weixin.chat.services import Services
 from exf_weixin.chat.table import command, misuse
 from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Offer, Reason, Status
 from exf_weixin.phrases import about_commands, about_jobs
-from exf_weixin.queue import lifecycle
-from exf_weixin.queue.entrance import requeue
+from exf_weixin.queue import entrance
 
 _MENU_SIZE = 20
+_FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
 
 
@@ -26,32 +26,38 @@ def _just_offered(message: Message) -> bool:
     when=_just_offered,
     daily=True,
     help="重试没办成的消息",
-    manual="Run a held or dead message again. The word counts right after a notice.",
+    manual="Run a held message again, or one set aside in the last ten minutes; older ones are listed. "
+    "The word counts right after a notice.",
 )
 def retry(message: Message, argument: str, services: Services) -> None:
     if message.is_stale:
-        raise Refused("stale", about_commands.STALE_COMMAND)
+        raise Refused("stale", about_commands.stale_command("retry"))
     candidates, rest = _narrowed(
         message, message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT), argument
     )
     if not candidates:
         raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
-    chosen = _recent(message, candidates) if plain(rest) in ALL else _chosen(message, candidates, rest, "retry")
+    if plain(rest) in ALL:
+        chosen = _recent(message, candidates)
+    else:
+        meant = candidates if plain(rest) else [job for job in candidates if _is_fresh(message, job)]
+        chosen = _chosen(message, meant, rest, "retry")
     if not chosen or any(_failed_since_written(message, job) for job in chosen):
         shown = candidates[-_MENU_SIZE:]
         _list(message, "retry", about_jobs.retry_menu(_lines(message, shown), len(candidates) - len(shown)), shown)
         return
-    possible = [job for job in chosen if job.agent_id in message.agents or job.reason is Reason.UNDELIVERABLE]
-    if not possible:
-        raise Refused("agent_removed", about_jobs.cannot_retry(chosen[0].text))
-    room = MAX_WAITING_PER_CONTACT - message.store.jobs.count_live(message.sender)
-    held, dead = ([job for job in possible if job.status is wanted] for wanted in (Status.HELD, Status.DEAD))
-    if not (retried := held + dead[: max(room, 0)]):
-        raise Refused("queue_full", about_commands.QUEUE_FULL)
+    retried, obstacle = [], None
+    for listed in sorted(chosen, key=lambda job: job.status is not Status.HELD):
+        job = message.store.jobs.get(listed.key) or listed
+        if found := entrance.obstacle(message.core, job):
+            obstacle = found
+        else:
+            entrance.requeue(message.core, job)
+            retried.append(job)
+    if obstacle and not retried:
+        full = obstacle == "queue_full"
+        raise Refused(obstacle, about_commands.QUEUE_FULL if full else about_jobs.cannot_retry(_shown(chosen[0])))
     message.say(about_jobs.retrying([_shown(job) for job in retried], len(chosen) - len(retried)))
-    for job in retried:
-        requeue(message.core, message.store.jobs.get(job.key) or job)
-        message.wake(job.lane)
 
 
 @command(
@@ -60,19 +66,23 @@ def retry(message: Message, argument: str, services: Services) -> None:
     words=("跳过",),
     when=_just_offered,
     help="跳过没办成的消息",
-    manual="Set a held message aside. The word counts right after a notice.",
+    manual="Set a held message aside. With none, stop counting the dead letters. The word counts right after a notice.",
 )
 def skip(message: Message, argument: str, services: Services) -> None:
-    held = [job for job in message.store.jobs.live_of(message.sender) if job.status is Status.HELD]
+    jobs = message.store.jobs
+    held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
+    if not held and not plain(argument) and (count := jobs.count_set_aside(message.sender)):
+        jobs.dismiss(message.sender)
+        message.say(about_jobs.dismissed(count))
+        return
     if not candidates:
         raise Refused("nothing_to_skip", about_jobs.NOTHING_TO_SKIP)
     chosen = _chosen(message, candidates, rest, "skip")
     if not chosen:
         _list(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
     for job in chosen:
-        message.store.jobs.save(lifecycle.bury(job, Reason.SKIPPED, message.core.now()))
-        message.wake(job.lane)
+        entrance.skip(message.core, job)
         message.say(about_jobs.skipped(job.text))
 
 
@@ -93,13 +103,29 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
     return [job for job in candidates if job.key == key]
 
 
+def _is_fresh(message: Message, job: Job) -> bool:
+    """Whether a bare /retry can mean it: held, or set aside a moment ago in the conversation that still goes on."""
+    if job.status is Status.HELD:
+        return True
+    conversations = message.store.conversations
+    current = conversations.current(job.lane)
+    same = (
+        not (job.conversation_id and current)
+        or job.track
+        or conversations.get(job.conversation_id).history_id == current.history_id
+    )
+    return bool(same) and not job.dismissed and 0 <= message.core.now() - (job.ended_at or 0) <= _FRESH_SECONDS
+
+
 def _recent(message: Message, candidates: list[Job]) -> list[Job]:
-    """What `all` means: not what they chose to skip, nor an old dead letter that they have not been shown again."""
+    """What `all` means: not what they skipped, a stray yes, or an old dead letter that was not listed again."""
     listed, since = lists.entries(message, "retry"), message.core.now() - _RECENT_SECONDS
     return [
         job
         for job in candidates
-        if job.reason is not Reason.SKIPPED and (not job.reason or (job.ended_at or 0) > since or job.key in listed)
+        if job.reason not in (Reason.SKIPPED, Reason.SET_ASIDE)
+        and not job.dismissed
+        and (not job.reason or (job.ended_at or 0) > since or job.key in listed)
     ]
 
 

@@ -6,18 +6,9 @@ from exf_weixin.chat.message import Message
 from exf_weixin.chat.refusals import Refused
 from exf_weixin.chat.services import Services
 from exf_weixin.chat.table import command, misuse
+from exf_weixin.model import Report
 from exf_weixin.phrases import about_agents, about_commands, for_agents
 from exf_weixin.queue import conversations
-
-
-@command(
-    "agents",
-    daily=True,
-    help="看有哪些助手",
-    manual="The agents",
-)
-def list_agents(message: Message, argument: str, services: Services) -> None:
-    message.say(about_agents.agent_list(message.aliases, message.current.alias if message.current else None))
 
 
 @command(
@@ -31,7 +22,7 @@ def use(message: Message, argument: str, services: Services) -> None:
     if others or plain(rest):
         raise message.unknown(argument)
     message.switch_to(spec := message.agent(agent_id))
-    message.say(about_agents.switched(spec.alias))
+    message.say_switched(spec)
 
 
 @command(
@@ -50,7 +41,10 @@ def new(message: Message, argument: str, services: Services) -> None:
         raise message.unknown(argument)
     conversations.start_afresh(message.store, message.sender, spec)
     message.store.after_commit(services.sessions.drop_outdated)
-    message.say(about_commands.cleared(spec.alias))
+    dropped = message.store.drafts.size(message.sender) is None and message.store.attachments.claim(message.sender)
+    moved = message.directory(spec) if message.directory(spec) != spec.cwd else ""
+    message.say(about_commands.cleared(spec.alias, files_dropped=bool(dropped)) + about_agents.works_in(moved))
+    message.wants_agent_ready = True
 
 
 @command(
@@ -60,7 +54,7 @@ def new(message: Message, argument: str, services: Services) -> None:
 )
 def more(message: Message, argument: str, services: Services) -> None:
     # Any message reopens the budget; this one only has no other effect. It may be what fetches a notice.
-    message.store.contacts.update(message.sender, offer=message.contact.offer, lapsed=message.contact.lapsed)
+    message.store.contacts.update(message.sender, offer=message.contact.offer)
     message.store.contacts.set_open_menu(message.sender, message.open_list)
     if not message.store.outbox.count_waiting(message.sender):
         message.say(about_commands.NOTHING_MORE)
@@ -70,19 +64,33 @@ def more(message: Message, argument: str, services: Services) -> None:
     "pass",
     "ALIAS [TEXT]",
     help="把上一条回答转给另一位助手",
-    manual="Hand the latest answer, or the quoted one, to another agent",
+    manual="Hand the latest or the quoted answer to another agent, with its task, directory and changed files",
 )
 def pass_on(message: Message, argument: str, services: Services) -> None:
     agent_ids, text = _named(message, argument, "pass")
     specs, store = message.turn_to(agent_ids), message.store
     message.require_quote()
-    if not (context := message.quoted.context):
+    author, context = message.quoted.agent_id, message.quoted.context
+    if not context:
         # The terminal's outbox lasts for one command only, but its history stays.
-        latest = store.outbox.latest_answer(message.sender) or store.conversations.latest_answer(message.sender)
-        if not latest:
+        reply = store.outbox.latest_answer(message.sender)
+        if not (latest := (reply.agent_id, reply.text) if reply else store.conversations.latest_answer(message.sender)):
             raise Refused("nothing_to_pass", about_commands.NOTHING_TO_PASS)
-        context = for_agents.quoted(message.settings.alias(latest[0]), latest[1])
-    message.submit(specs, text, context)
+        author, context = latest[0], for_agents.quoted(message.settings.alias(latest[0]), latest[1])
+    message.submit(specs, text, "\n".join(filter(None, (author and _circumstances(message, author), context))))
+
+
+def _circumstances(message: Message, author: str) -> str:
+    """What the answer's turn was asked, where it worked and what it changed. Only the last turn's are kept."""
+    store, alias = message.store, message.settings.alias(author)
+    if not (report := store.reports.last(message.sender, author)):
+        return ""
+    latest, quote = store.outbox.latest_answer(message.sender, author), message.incoming.quote
+    if quote and not (latest and latest.id in quote.reply_ids):
+        report = Report(cwd=report.cwd)
+    if not message.is_owner:
+        report = Report(report.asked)
+    return for_agents.handed_over(alias, report.asked, report.cwd, report.edited[:100])
 
 
 def _named(message: Message, argument: str, name: str) -> Address:

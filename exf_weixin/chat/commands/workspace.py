@@ -1,19 +1,24 @@
 """Commands about an agent's directory."""
 
+import asyncio
 import os
 from pathlib import Path
 
 from exf_weixin.agents.spec import AgentSpec
-from exf_weixin.chat.arguments import unquoted
+from exf_weixin.chat.arguments import plain, unquoted
 from exf_weixin.chat.message import Message
 from exf_weixin.chat.refusals import Refused
 from exf_weixin.chat.services import Services
-from exf_weixin.chat.slow_commands import Conclusion, Errand, slow_work
-from exf_weixin.chat.table import command, misuse
+from exf_weixin.chat.slow_commands import Conclusion, Work, slow_work
+from exf_weixin.chat.table import command
 from exf_weixin.core import outgoing
 from exf_weixin.files import user_path
+from exf_weixin.model import Report
 from exf_weixin.phrases import about_workspace
+from exf_weixin.project import changes
 from exf_weixin.queue import conversations
+
+_INLINE_CHARS = 3500
 
 
 @command(
@@ -25,7 +30,7 @@ from exf_weixin.queue import conversations
 )
 def cwd(message: Message, argument: str, services: Services) -> None:
     spec, typed = message.agent_and_rest(argument)
-    here = _directory(message, spec)
+    here = directory_of(message, spec)
     if not typed:
         message.say(about_workspace.directory(spec.alias, here))
         return
@@ -34,38 +39,46 @@ def cwd(message: Message, argument: str, services: Services) -> None:
         raise Refused("no_directory", about_workspace.no_such_directory(str(target)))
     conversations.move(message.store, message.sender, spec, str(target.resolve()))
     message.store.after_commit(services.sessions.drop_outdated)
+    message.wants_agent_ready = True
     message.say(about_workspace.moved(spec.alias, str(target.resolve())))
 
 
 @command(
-    "get",
-    "[ALIAS] PATH",
+    "diff",
+    "[ALIAS]",
     owner_only=True,
     daily=True,
-    help="取回文件",
-    manual="Fetch a file from inside the directory",
+    help="看改了什么",
+    manual=(
+        "The uncommitted changes in the directory, new files too; outside git, the edits that the last turn reported"
+    ),
 )
-def get(message: Message, argument: str, services: Services) -> None:
-    if not argument:
-        raise misuse("get")
-    spec, typed = message.agent_and_rest(argument)
-    if not typed:  # the file has an agent's name
-        spec, typed = message.agent(None), argument
-    _directory(message, spec)
-    services.slow_commands.add(message, spec, _get, unquoted(typed))
+def diff(message: Message, argument: str, services: Services) -> None:
+    spec, rest = message.agent_and_rest(argument)
+    if plain(rest):
+        raise message.unknown(argument)
+    directory_of(message, spec)
+    services.slow_commands.add(message, spec, _diff)
 
 
-@slow_work("get")
-async def _get(errand: Errand) -> Conclusion:
-    home, directory, path = errand.core.home, errand.conversation.cwd, Path(errand.arguments[0])
+@slow_work("diff")
+async def _diff(work: Work) -> Conclusion:
+    alias, home, directory = work.spec.alias, work.core.home, Path(work.conversation.cwd or "")
     try:
-        file = await errand.core.write_file(lambda: outgoing.stage_from_directory(home, directory, path))
-    except outgoing.NotSent as refusal:
-        raise Refused("not_sent", str(refusal)) from None
-    return lambda: errand.say(file=file)
+        found = await asyncio.to_thread(changes.uncommitted, directory, lambda path: outgoing.is_ours(home, path))
+        summary, patch = about_workspace.changes(alias, found.files, whole=found.whole), found.patch
+    except changes.NoRepository:
+        report = work.core.store.reports.last(*work.lane[:2]) or Report()
+        summary, patch = about_workspace.reported_edits(alias, report.edited), report.diffs
+    except changes.Unreadable as error:
+        raise Refused("no_diff", about_workspace.no_diff(str(error))) from None
+    if len(summary) + len(patch) <= _INLINE_CHARS:
+        return lambda: work.say(about_workspace.with_patch(summary, patch))
+    file = await asyncio.to_thread(outgoing.stage_text, home, about_workspace.PATCH_FILE, patch)
+    return lambda: (work.say(about_workspace.patch_follows(summary)), work.say(file=file))
 
 
-def _directory(message: Message, spec: AgentSpec) -> str:
+def directory_of(message: Message, spec: AgentSpec) -> str:
     if directory := conversations.current(message.store, message.sender, spec).cwd:
         return directory
     raise Refused("no_directory", about_workspace.no_directory(spec.alias))

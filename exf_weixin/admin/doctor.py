@@ -1,0 +1,175 @@
+"""What `doctor` checks."""
+
+import asyncio
+import shutil
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from exf_weixin.admin import node
+from exf_weixin.admin.status import blocked, daemon_state, problems, weixin_state
+from exf_weixin.admin.storage import open_store
+from exf_weixin.agents.base import Surroundings
+from exf_weixin.agents.exflower.driver import ExFlower, own_url, server_url
+from exf_weixin.agents.source import Agents
+from exf_weixin.agents.spec import AgentSpec, ProgramSpec
+from exf_weixin.config import Config, load_config, read_raw_config
+from exf_weixin.config.schema import unknown_keys
+from exf_weixin.credentials import STALE_LOGIN
+from exf_weixin.errors import AgentError, Cause, UserError
+from exf_weixin.home import Home
+from exf_weixin.model import Conversation, Json
+from exf_weixin.setting_rules import public_url
+from exf_weixin.store import StoreError
+from exf_weixin.store.faults import explain
+
+_LEAST_FREE_BYTES = 20 * 2**20
+_GREETING_SECONDS = 20
+
+
+class Check(NamedTuple):
+    name: str
+    ok: bool
+    detail: str
+    fix: str | None = None
+
+
+def examine(home: Home) -> tuple[list[Check], Json]:
+    """The checks, and the other keys of the result."""
+    checks = [_guarded("config", home, _config)]
+    config = load_config(home) if checks[0].ok else Config()
+    exflower_error = asyncio.run(_exflower_error(config))
+    checks += (_guarded("storage", home, _storage), login := _guarded("weixin", home, _login))
+    checks += (
+        _guarded("daemon", home, _daemon),
+        _exflower(config, exflower_error),
+        *asyncio.run(_agents(home, config)),
+    )
+    return checks, {
+        "exflowerUrl": public_url(server_url(config.exflower_url)),
+        "exflowerReachable": exflower_error is None,
+        "weixin": weixin_state(home) if login.ok else {"connected": False},
+        "daemon": daemon_state(home),
+    }
+
+
+def _guarded(name: str, home: Home, check: Callable[[Home], Check]) -> Check:
+    try:
+        return check(home)
+    except StoreError as error:
+        return Check(name, False, explain(error, home.database))
+    except (UserError, OSError) as error:
+        return Check(name, False, str(error))
+
+
+def _config(home: Home) -> Check:
+    count, ignored = len(load_config(home).agents), []
+    for key, valid in unknown_keys(read_raw_config(home)):
+        close = get_close_matches(key.rpartition(".")[2], valid, 1)
+        ignored.append(key + (f" (did you mean {close[0]}?)" if close else ""))
+    detail = f"{count} agents in {home.config}." + (f" Keys with no effect: {', '.join(ignored)}." if ignored else "")
+    return Check("config", True, detail, None if count else "Add one with `exf-weixin agents add` or `agents sync`.")
+
+
+def _storage(home: Home) -> Check:
+    with open_store(home, create=False) as store:
+        store.check_integrity()
+    free = shutil.disk_usage(next(folder for folder in (home.root, *home.root.parents) if folder.exists())).free
+    enough = free >= _LEAST_FREE_BYTES
+    return Check(
+        "storage", enough, f"{free // 2**20} MiB free for {home.root}.", None if enough else "Free some space."
+    )
+
+
+def _login(home: Home) -> Check:
+    state = weixin_state(home)
+    if state["account"] is None:
+        return Check("weixin", True, "Not logged in yet.", "Run `exf-weixin login`.")
+    if not state["connected"]:
+        return Check("weixin", False, STALE_LOGIN)
+    with suppress(StoreError), open_store(home, create=False) as store:  # the check of the storage says what is wrong
+        if faults := blocked(store, state["owner"]):
+            return Check("weixin", False, faults[0]["message"])
+    fix = None if state["owner"] else "Run `exf-weixin owner set ID`, or start with --allow-first."
+    return Check("weixin", True, f"Logged in as {state['account']}; the owner is {state['owner'] or 'nobody'}.", fix)
+
+
+def _daemon(home: Home) -> Check:
+    node.refuse_if_running(home)
+    troubles = [problem["message"] for problem in problems(home)]
+    if not (state := daemon_state(home)):
+        return Check("daemon", not troubles, " ".join(("Not running.", *troubles)), "Run `exf-weixin start`.")
+    with open_store(home, create=False) as store:
+        # This shell may well have the variable that the daemon was started without.
+        keyless = {
+            job.agent_id for job in store.jobs.live() if (job.last_error or "").startswith(Cause.MISSING_KEY.code)
+        }
+    troubles += [f"It has no key for {id}: run `exf-weixin agents key {id}`." for id in sorted(keyless)]
+    return Check("daemon", not troubles, " ".join((f"Running, pid {state['pid']}.", *troubles)))
+
+
+async def _exflower_error(config: Config) -> AgentError | None:
+    try:
+        async with ExFlower(config.exflower_url, config.api_key, seconds=5) as server:
+            await server.check_health()
+    except AgentError as error:
+        return error
+    return None
+
+
+def _exflower(config: Config, error: AgentError | None) -> Check:
+    url = public_url(server_url(config.exflower_url))
+    source = "`exflowerUrl` in the config" if config.exflower_url else "EXFLOWER_URL"
+    overridden = (
+        own_url() not in (None, url)
+        and f"{source} overrides ExFlower's own address, {own_url()}. Remove it to follow that."
+    )
+    if not error:
+        return Check("exflower", True, f"ExFlower answers at {url}.", overridden or None)
+    if not any(spec.has_task_ids for spec in config.agents.values()):
+        return Check("exflower", True, "ExFlower is not running, and no agent needs it.")
+    return Check(
+        "exflower",
+        False,
+        f"ExFlower does not work at {url} ({error.cause.code}).",
+        overridden or _sentence(error.cause),
+    )
+
+
+async def _agents(home: Home, config: Config) -> list[Check]:
+    around = Surroundings(home=home, withheld=config.withheld)
+    versions: dict[str, asyncio.Task[str]] = {}  # by program, so that ten projects start it once
+
+    async def check(spec: AgentSpec) -> Check:
+        name, shown = f"agent {spec.id}", spec.public()
+        try:
+            spec.check(home)
+            if not isinstance(spec, ProgramSpec):
+                return Check(name, True, f"{spec.title} at {shown['baseUrl']}.")
+            if (program := repr(spec.program_entry)) not in versions:
+                versions[program] = asyncio.create_task(_version(spec, around))
+            return Check(name, True, f"{spec.argv()[0]} in {spec.cwd}. {await versions[program]}".strip())
+        except AgentError as error:
+            missing = error.cause in (Cause.MISSING_DIRECTORY, Cause.MISSING_KEY, Cause.MISSING_PROGRAM)
+            return Check(name, False, f"{error.detail}{' is missing' * missing}.", _sentence(error.cause))
+
+    return await asyncio.gather(*(check(spec) for spec in config.agents.values() if spec.local or spec.key_name))
+
+
+async def _version(spec: ProgramSpec, around: Surroundings) -> str:
+    if spec.needs_download:
+        return "It is fetched when it is first needed, so its version is not known."
+    session = await Agents(f"doctor/{uuid.uuid4().hex}").open(spec, around)
+    try:
+        async with asyncio.timeout(_GREETING_SECONDS):
+            return f"It is {version}." if (version := await session.versions(Conversation())) else ""
+    except TimeoutError:
+        return f"It gave no answer within {_GREETING_SECONDS} s."
+    finally:
+        await session.close()
+
+
+def _sentence(cause: Cause) -> str:
+    return f"{cause[0].upper()}{cause[1:]}."

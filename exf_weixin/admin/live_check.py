@@ -1,0 +1,102 @@
+"""`doctor --live`: tries on the owner's phone what could only be guessed about WeChat."""
+
+import asyncio
+import io
+import platform
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import segno
+
+from exf_weixin import __version__
+from exf_weixin.admin.confirm import Confirmation
+from exf_weixin.admin.doctor import Check
+from exf_weixin.admin.notes import send_note
+from exf_weixin.admin.storage import open_store
+from exf_weixin.channels.weixin.quoting import LAST_QUOTE
+from exf_weixin.channels.weixin.shaping import room_in_a_bubble
+from exf_weixin.config import load_config
+from exf_weixin.errors import UserError
+from exf_weixin.home import Home
+from exf_weixin.phrases import about_live_check as words
+from exf_weixin.presence import daemon_runs
+
+_ANSWER_SECONDS = 300
+_REPORT_IT = "No setting changes this. Please put this report in a bug report."
+
+
+def probes(home: Home) -> Iterator[Check]:
+    """Each waits for the owner's answer."""
+    if not daemon_runs(home):
+        raise UserError("not_running", "The owner's answers need the daemon. Run `exf-weixin start` first.")
+    chars = load_config(home).bubble_chars
+    smaller = f'Set "bubbleChars" to {max(min(chars // 2, 2000), 500)} in config.json, and try again.'
+    yield _probe(home, "longest bubble", words.SEES_THE_END, smaller, text=words.longest(room_in_a_bubble(chars)))
+    with tempfile.TemporaryDirectory() as folder:
+        segno.make_qr("exf-weixin").save(picture := io.BytesIO(), kind="png", scale=10)
+        (path := Path(folder, "test.png")).write_bytes(picture.getvalue())
+        yield _probe(home, "picture", words.SEES_THE_PICTURE, _REPORT_IT, file=path)
+        (path := Path(folder, words.FILE_NAME)).write_text(words.FILE_TEXT, encoding="utf-8-sig")
+        yield _probe(home, "file", words.READS_THE_FILE, _REPORT_IT, file=path)
+    yield _quote(home)
+
+
+def heading(home: Home) -> str:
+    config = load_config(home)
+    return (
+        f"exf-weixin {__version__}, {platform.system()} {platform.release()}, Python {platform.python_version()}, "
+        f"weixinVersion {config.weixin_version}, bubbleChars {config.bubble_chars}"
+    )
+
+
+def _probe(
+    home: Home, name: str, question: str, fix: str, *, text: str | None = None, file: Path | None = None
+) -> Check:
+    try:
+        sent = asyncio.run(send_note(home, text=text, file=file))
+    except UserError as error:
+        if error.code != "undeliverable":
+            raise
+        return Check(name, False, "WeChat refused it.", fix)
+    if not sent["accepted"]:
+        return Check(
+            name,
+            False,
+            f"It was not sent, and waits for {sent['waitsFor']}.",
+            f"Write to the bot and try again. If this lasts: {fix}",
+        )
+    answer = _ask(home, question, words.YES, words.NO)
+    receipt = "without a message id" if sent["unconfirmed"] else "with a message id"
+    if answer is None:
+        return Check(
+            name, False, f"WeChat took it {receipt}, but the owner did not answer.", "Try again with the phone at hand."
+        )
+    ok = answer == words.YES
+    return Check(
+        name,
+        ok,
+        f"WeChat took it {receipt}, and it {'arrived' if ok else 'did not arrive'} whole.",
+        None if ok else fix,
+    )
+
+
+def _quote(home: Home) -> Check:
+    with open_store(home) as store, store.transaction():
+        store.meta.set(LAST_QUOTE, "")
+    _ask(home, words.QUOTE_THIS, words.QUOTED)
+    with open_store(home) as store:
+        how = store.meta.get(LAST_QUOTE)
+    if how in ("", "not found"):
+        return Check("quote", False, "The quoted bubble was not found." if how else "No quote arrived.", _REPORT_IT)
+    return Check("quote", True, f"The quoted bubble was found by its {how}.")
+
+
+def _ask(home: Home, question: str, *choices: str) -> str | None:
+    try:
+        with Confirmation(home, question, choices, _ANSWER_SECONDS) as confirmation:
+            return str(confirmation.wait()["answer"])
+    except UserError as error:
+        if error.code not in ("denied", "no_answer"):
+            raise
+    return None

@@ -1,0 +1,50 @@
+"""All that an agent has said of one tool call. An update names only the fields that change."""
+
+import json
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from exf_weixin.agents.acp.sdk import schema
+
+ToolCall = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
+
+
+class Edit(NamedTuple):
+    path: str
+    old: str | None
+    new: str
+
+
+class Call(NamedTuple):
+    title: str = ""
+    kind: str = ""
+    given: Any = None
+    streamed: str = ""  # Kimi sends the arguments as text, and `rawInput` only once the call is allowed
+    edits: tuple[Edit, ...] = ()
+    places: tuple[str, ...] = ()
+
+    def updated(self, call: ToolCall) -> "Call":
+        text = "" if self.given or call.raw_input else text_of(call)
+        edits = (
+            Edit(part.path, part.old_text, part.new_text)
+            for part in call.content or ()
+            if isinstance(part, schema.FileEditToolCallContent)
+        )
+        streamed = text if text.startswith("{") and len(text) >= len(self.streamed) else ""
+        places = tuple(place.path for place in call.locations or ())
+        news = (call.title, call.kind, call.raw_input, streamed, tuple(edits), places)
+        return Call._make(new or old for new, old in zip(news, self, strict=True))
+
+    @property
+    def arguments(self) -> Any:
+        with suppress(ValueError, RecursionError):
+            return self.given or json.loads(self.streamed)
+        return None
+
+
+def contents_of(call: ToolCall) -> list[object]:
+    return [part.content for part in call.content or () if isinstance(part, schema.ContentToolCallContent)]
+
+
+def text_of(call: ToolCall) -> str:
+    return "\n".join(part.text for part in contents_of(call) if isinstance(part, schema.TextContentBlock))

@@ -1,0 +1,68 @@
+"""What Claude Code keeps on disk, where ACP does not tell: who has a session open, and what was added to it.
+
+Two processes that write one session fork it without a word, and the next resume loses one side's turns.
+"""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import psutil
+
+from exf_weixin.agents.reaper import is_alive
+from exf_weixin.files import user_path
+from exf_weixin.model import Json
+
+_TAIL_BYTES = 4 * 2**20
+
+
+class ClaudeHome:
+    def __init__(self, env: Mapping[str, str] = {}) -> None:
+        self.root = user_path(env.get("CLAUDE_CONFIG_DIR") or os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+
+    def open_sessions(self, besides: int | None = None) -> dict[str, Json]:
+        """By id, each with its `status`. Those of the process `besides` and its children are left out."""
+        found = {}
+        for path in self.root.glob("sessions/*.json"):
+            with suppress(OSError, ValueError, KeyError, TypeError, psutil.Error):
+                process = psutil.Process((record := json.loads(path.read_bytes()))["pid"])
+                # The file outlives a crash. A process that is younger than it has only inherited the id.
+                real = is_alive(process) and process.create_time() <= path.stat().st_mtime + 2
+                if real and besides not in (process.pid, *(parent.pid for parent in process.parents())):
+                    found[record["sessionId"]] = record
+        return found
+
+    def has_turn_since(self, session_id: str, time: float) -> bool:
+        path = self._transcript(session_id)
+        if not path or path.stat().st_mtime <= time:
+            return False
+        latest = next((each for each in self._latest_first(path) if each.get("type") in ("user", "assistant")), {})
+        return datetime.fromisoformat(latest.get("timestamp", "2000-01-01")).timestamp() > time
+
+    def last_answer(self, session_id: str) -> str:
+        for entry in self._latest_first(path) if (path := self._transcript(session_id)) else ():
+            match entry:
+                case {"type": "assistant", "message": {"content": [*blocks]}} if not entry.get("isSidechain"):
+                    if text := "".join(str(block.get("text") or "") for block in blocks if isinstance(block, dict)):
+                        return text
+        return ""
+
+    def settings_files(self, cwd: str) -> list[Path]:
+        return [self.root / "settings.json", *(Path(cwd, ".claude", f"settings{part}.json") for part in ("", ".local"))]
+
+    def _transcript(self, session_id: str) -> Path | None:
+        safe = session_id.replace("-", "").isalnum()
+        return next(self.root.glob(f"projects/*/{session_id}.jsonl"), None) if safe else None
+
+    def _latest_first(self, path: Path) -> Iterator[Json]:
+        """Only the end is read: a transcript can have hundreds of megabytes."""
+        with path.open("rb") as file:
+            file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
+            lines = file.read().split(b"\n")
+        for line in reversed(lines):
+            with suppress(ValueError, RecursionError):
+                if isinstance(entry := json.loads(line), dict):
+                    yield entry

@@ -1,0 +1,70 @@
+"""From an ACP permission request to a question, and from the owner's word to one of the agent's options.
+
+Options are chosen by their kind, never by position or id, and a yes for once never becomes a wider one.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from exf_weixin.agents import diffs, tool_input
+from exf_weixin.agents.acp.calls import Call
+from exf_weixin.agents.acp.sdk import schema
+from exf_weixin.agents.base import ToolServer
+from exf_weixin.agents.forms import MAX_CHOICES
+from exf_weixin.model import Choice, Decision, Question, Topic, Verdict
+
+Options = Sequence[schema.PermissionOption]
+_PLAN_TOOL = re.compile(r"exit_?plan_?mode", re.IGNORECASE)
+
+
+def question_for(call: Call, said: str, options: Options, cwd: str) -> Question:
+    """`said` is the text of the request itself."""
+    given, once = call.arguments, _of_kind(options, "allow_once")
+    allowing = [option for option in options if option.kind.startswith("allow")][:MAX_CHOICES]
+    title = call.title or call.kind or "?"
+    wider = tuple(Choice(each.option_id, each.name) for each in allowing if len(once) > 1 or each.kind != "allow_once")
+    question = Question(Topic.PERMISSION, title, choices=wider, takes_yes=len(once) == 1)
+    plan = given.get("plan") if isinstance(given, dict) else None
+    if call.kind == "switch_mode" or _PLAN_TOOL.fullmatch(title) or (plan and given.keys() == {"plan"}):
+        text = plan if isinstance(plan, str) and plan else said
+        return question._replace(topic=Topic.PLAN, title="" if text else title, detail=text)
+    runs_something = call.kind == "execute" or (isinstance(given, dict) and given.get("command"))
+    if len(once) > 1 and not runs_something and not call.edits:
+        return question._replace(topic=Topic.CHOICE, detail=said)
+    patch = "\n".join(diffs.unified(*edit) for edit in call.edits)
+    if patch and not runs_something:
+        everywhere = isinstance(given, dict) and (given.get("replace_all") or given.get("replaceAll"))
+        return question._replace(detail=patch + "\nreplace_all: true" * bool(everywhere), is_diff=True)
+    described = tool_input.describe(given) or said
+    places = [place for place in call.places if place not in described]
+    return question._replace(
+        detail="\n".join(filter(None, (described, *places, patch))),
+        directory=str(Path(cwd, tool_input.directory(given))) if runs_something or not given else "",
+        why=tool_input.purpose(given),
+        incomplete=not given and not _title_is_the_command(call),
+    )
+
+
+def option_for(decision: Decision, options: Options) -> str | None:
+    """None where the agent offers nothing that fits, which it then takes as cancelled."""
+    if decision.verdict is Verdict.CHOSEN:
+        return decision.choices[0]
+    fitting = _of_kind(options, "allow_once") if decision.verdict is Verdict.YES else []
+    return next((option.option_id for option in fitting or _of_kind(options, "reject_once")), None)
+
+
+def is_our_tool(call: Call, tools: ToolServer | None) -> bool:
+    """Under the names that OpenCode, Claude, Kimi, Gemini and Qwen give it. A shell command could have such a title."""
+    if not tools or call.kind not in ("", "other") or call.edits or "command" in (call.arguments or ()):
+        return False
+    forms = ("{server}_{tool}", "mcp__{server}__{tool}", "{tool} ({server} MCP Server)")
+    return call.title in {form.format(server=tools.name, tool=tool) for form in forms for tool in tools.tools}
+
+
+def _title_is_the_command(call: Call) -> bool:
+    return call.kind == "execute" and " " in call.title and not call.title.endswith(("…", "..."))
+
+
+def _of_kind(options: Options, kind: str) -> list[schema.PermissionOption]:
+    return [option for option in options if option.kind == kind]

@@ -1,0 +1,81 @@
+"""Finds an agent's JSON-RPC messages in its output, among banners, logs and progress bars."""
+
+import asyncio
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from exf_weixin.model import MAX_LINE_BYTES, Json
+
+CHUNK_BYTES = 2**16
+# Reading a full pipe never waits, so a flood would hold up every other lane without these pauses.
+_SLICE_BYTES, _PAUSE_SECONDS = 2**20, 0.001
+_LINE_COST = 2**12  # a line takes about as long as this many bytes
+_MOST_STARTS = 8
+_PART_OF_A_MESSAGE = re.compile(rb'"(jsonrpc|sessionUpdate|threadId)"\s*:')
+_DECODER = json.JSONDecoder()
+
+
+class LineTooLong(Exception):
+    pass
+
+
+class Messages:
+    def __init__(self, stream: asyncio.StreamReader, on_noise: Callable[[bytes], None]) -> None:
+        self._stream, self._on_noise = stream, on_noise
+        self._buffer, self._searched = bytearray(), 0
+        self._cost = 0  # of what was read since the last pause
+        self.garbled = 0  # lines that held a part of a message, which is lost
+
+    async def next(self) -> Json | None:
+        """None at the end. Raises LineTooLong."""
+        while (line := await self._line()) is not None:
+            if message := _message_in(line):
+                return message
+            self.garbled += bool(_PART_OF_A_MESSAGE.search(line))
+            self._on_noise(line)
+        return None
+
+    async def _line(self) -> bytes | None:
+        """From the next brace to the end of its line. What has no brace is skipped whole, which keeps a flood cheap."""
+        buffer = self._buffer
+        while True:
+            if self._cost > _SLICE_BYTES:
+                self._cost = 0
+                await asyncio.sleep(_PAUSE_SECONDS)
+            if start := brace if (brace := buffer.find(b"{")) >= 0 else len(buffer):
+                self._on_noise(bytes(buffer[:start]))
+                del buffer[:start]
+            if (end := buffer.find(b"\n", self._searched) + 1) > 0:
+                line, self._searched = bytes(buffer[:end]), 0
+                del buffer[:end]
+                self._cost += _LINE_COST
+                return line
+            if (searched := len(buffer)) > MAX_LINE_BYTES:
+                raise LineTooLong
+            buffer += (chunk := await self._stream.read(CHUNK_BYTES))
+            self._searched, self._cost = searched, self._cost + len(chunk)
+            if not chunk:
+                if not buffer:
+                    return None
+                buffer += b"\n"
+
+
+def _message_in(line: bytes) -> Json | None:
+    """Noise without a line end of its own can stand before a message, or after it."""
+    text, start = line.decode(errors="replace"), 0
+    for _ in range(_MOST_STARTS):
+        end = start + 1
+        with suppress(ValueError, RecursionError):
+            value, end = _DECODER.raw_decode(text, start)
+            if _is_rpc(value):
+                return dict(value)
+        if (start := text.find('{"', end)) < 0:
+            break
+    return None
+
+
+def _is_rpc(message: Json) -> bool:
+    """A line of a JSON log can have an `id` too. Codex leaves out the `jsonrpc` field, so that cannot tell."""
+    return "method" in message or ("id" in message and ("result" in message or isinstance(message.get("error"), dict)))

@@ -1,0 +1,1 @@
+"""Words that answer a question: `reading` says what they mean, and `giving` where they land."""

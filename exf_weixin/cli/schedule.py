@@ -1,0 +1,86 @@
+"""`schedule` and its subcommands."""
+
+from datetime import datetime
+
+import click
+
+from exf_weixin.admin import schedules
+from exf_weixin.admin.editing import editing_queue
+from exf_weixin.cli.messages import given_text
+from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table
+from exf_weixin.model import Json
+from exf_weixin.presence import daemon_runs
+from exf_weixin.text import excerpt
+
+_WINDOW = "WeChat delivers only within about a day of your last message; after that, results wait for your next one."
+_id = click.argument("id", type=click.IntRange(1, 2**62))
+
+
+@click.group(cls=Group, invoke_without_command=True)
+@click.pass_context
+def schedule(context: click.Context) -> None:
+    """Give an agent a prompt at set times. Its answers go to WeChat."""
+    if not context.invoked_subcommand:
+        context.invoke(list_)
+
+
+@schedule.command()
+@click.option("--cron", metavar="EXPR", help="Five fields, in local time: '0 9 * * 1-5'.")
+@click.option("--at", metavar="TIME", help="Once, such as 2027-03-01T09:00.")
+@click.option("--text", required=True, help="The prompt, which may start with a mention; - reads it from stdin.")
+@pass_invocation
+def add(run: Invocation, cron: str | None, at: str | None, text: str) -> None:
+    """Add a schedule. Its agent is fixed now."""
+    if (cron is None) == (at is None):
+        raise click.UsageError("Give one of --cron and --at.")
+    prompt = given_text(text)
+    with editing_queue(run.home) as core:
+        added = schedules.add(core, prompt, cron, at)
+    note = _WINDOW + _needs_daemon(run)
+    run.emit(
+        added | {"note": note},
+        f"Added schedule {added['id']} for {added['agentId']}. It next runs at {_local(added)}.\n{note}",
+    )
+
+
+@schedule.command("list")
+@pass_invocation
+def list_(run: Invocation) -> None:
+    """List the schedules (the default)."""
+    with editing_queue(run.home) as core:
+        listed = [schedules.entry(core, each) for each in core.store.schedules.all()]
+    rows = [
+        (each["id"], each["agentId"], "paused" if each["paused"] else _local(each), excerpt(each["text"], 60))
+        for each in listed
+    ]
+    run.emit(
+        {"schedules": listed}, (lambda: print_table(("Id", "Agent", "Next", "Text"), rows)) if rows else "No schedules."
+    )
+
+
+@schedule.command()
+@_id
+@pass_invocation
+def remove(run: Invocation, id: int) -> None:
+    """Remove a schedule. A run that has begun goes on."""
+    with editing_queue(run.home) as core:
+        core.store.schedules.remove(schedules.find(core, id).id)
+    run.emit({"removed": id}, f"Removed schedule {id}.")
+
+
+@schedule.command("run")
+@_id
+@pass_invocation
+def run_(run: Invocation, id: int) -> None:
+    """Run a schedule now, besides its own times."""
+    with editing_queue(run.home) as core:
+        key = schedules.run_now(core, id)
+    run.emit({"id": id, "key": key}, f"Queued as {key}.{_needs_daemon(run)}")
+
+
+def _local(entry: Json) -> str:
+    return f"{datetime.fromisoformat(entry['next']).astimezone():%a %Y-%m-%d %H:%M}"
+
+
+def _needs_daemon(run: Invocation) -> str:
+    return "" if daemon_runs(run.home) else " Nothing runs until `exf-weixin start`."

@@ -1,0 +1,34 @@
+"""What reading a document leads to, and the limits on it."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+MAX_CHARS = 200_000
+MAX_SECONDS = 30
+MAX_MEMORY_BYTES = 2**30
+MAX_UNPACKED_BYTES = 500 * 2**20
+
+
+class Obstacle(StrEnum):
+    SCANNED = "scanned"
+    EMPTY = "empty"
+    DAMAGED = "damaged"
+    PASSWORD = "password"
+    TOO_BIG = "too_big"  # once unpacked
+    TOO_SLOW = "too_slow"
+    OLD_WORD = "old_word"
+    ENCODING = "encoding"
+    MISSING = "missing"
+    UNSUPPORTED = "unsupported"  # no document at all: a video, an archive, a program
+
+
+class CannotRead(Exception):
+    def __init__(self, obstacle: Obstacle) -> None:
+        super().__init__(obstacle)
+        self.obstacle = obstacle
+
+
+class Reading(NamedTuple):
+    text: str
+    whole: bool = True  # False if there was more than MAX_CHARS
+    picture_pages: int = 0  # pages of a PDF that hold a picture in place of text

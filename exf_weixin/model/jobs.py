@@ -1,0 +1,121 @@
+"""The queue."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Lane(NamedTuple):
+    """The jobs that run one after the other."""
+
+    contact: str
+    agent_id: str
+    track: str = ""  # empty for the chat; a schedule and a teammate's task each run apart from it
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    HELD = "held"
+    DEAD = "dead"
+    DISCARDED = "discarded"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
+class Invoke(StrEnum):
+    NEW = "new"
+    CALLING = "calling"
+    STEERED = "steered"
+    ACCEPTED = "accepted"
+    FAILED = "failed"
+    REJECTED = "rejected"
+    UNCERTAIN = "uncertain"
+
+
+class Reason(StrEnum):
+    """Why a message is a dead letter."""
+
+    MAX_ATTEMPTS = "max_attempts"
+    MAX_AGE = "max_age"
+    REJECTED = "rejected"
+    STALE = "stale"
+    AGENT_REMOVED = "agent_removed"
+    CONTACT_REMOVED = "contact_removed"
+    QUOTE_UNRESOLVED = "quote_unresolved"
+    SET_ASIDE = "set_aside"
+    SKIPPED = "skipped"
+    DISCARDED = "discarded"
+    UNDELIVERABLE = "undeliverable"
+
+
+class Origin(StrEnum):
+    MESSAGE = "message"
+    INJECTION = "injection"
+    SCHEDULE = "schedule"
+    DELEGATION = "delegation"
+    REPLY = "reply"  # no prompt: a reply that its channel would not take, kept as a dead letter
+
+
+class Job(NamedTuple):
+    """One prompt for one agent."""
+
+    key: str
+    contact: str
+    agent_id: str
+    text: str
+    queued_at: float
+    conversation_id: int | None = None
+    quoted: str = ""
+    attachments: tuple[int, ...] = ()
+    file: str | None = None  # an undeliverable file, in the outbox folder
+    status: Status = Status.QUEUED
+    invoke: Invoke = Invoke.NEW
+    task_id: str | None = None
+    attempts: int = 0
+    last_error: str | None = None
+    next_retry_at: float | None = None
+    reason: Reason | None = None
+    ended_at: float | None = None
+    origin: Origin = Origin.MESSAGE
+    track: str = ""
+    named: tuple[str, ...] = ()  # the agents that the person's own words name with @
+    later: bool = False  # it waits for the running turn's end
+    written_at: float | None = None
+    joined: str | None = None  # the key of the job into whose turn it was steered
+    asker: str | None = None  # the key of the job whose turn gave this task to a teammate
+    awaited: bool = False  # that turn still waits for the answer
+    dismissed: bool = False  # a dead letter that the phone no longer counts
+
+    @property
+    def lane(self) -> Lane:
+        return Lane(self.contact, self.agent_id, self.track)
+
+    @property
+    def may_steer(self) -> bool:
+        return self.origin is Origin.MESSAGE and not self.later
+
+
+class SlowCommand(NamedTuple):
+    """A chat command whose answer takes outside work. Stored, so that a crash does not leave it unanswered."""
+
+    id: int
+    lane: Lane
+    conversation_id: int
+    name: str
+    arguments: tuple[str, ...]
+
+
+class Schedule(NamedTuple):
+    """With neither `cron` nor `interval`, it runs once."""
+
+    id: int
+    contact: str
+    agent_id: str
+    text: str
+    next_at: float
+    cron: str | None = None
+    interval: int | None = None  # seconds
+    told: bool = False  # its contact knows that times are being passed over
+
+    @property
+    def lane(self) -> Lane:
+        return Lane(self.contact, self.agent_id, f"{Origin.SCHEDULE}:{self.id}")

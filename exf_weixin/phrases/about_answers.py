@@ -1,0 +1,121 @@
+"""What became of a question, or of an answer to one."""
+
+from collections.abc import Sequence
+
+from exf_weixin.model import Question, Topic
+from exf_weixin.phrases import label, mention_of
+from exf_weixin.text import excerpt
+
+YES, NO = "同意", "拒绝"
+NONE_OPEN = "现在没有等你答复的请求，之前的都已结束，这条不会生效。"
+GUEST_WAITS = "这一步需要主人同意，正在询问。"
+AT_THE_DESK = "已在电脑上处理，不用再答复"
+
+
+def ended(number: int) -> str:
+    return f"#{number} 不存在或已结束，这条不会生效。发 /status 看哪些还在等你。"
+
+
+def unseen(number: int) -> str:
+    return f"你发这条时，#{number} 还没送到手机上，所以不算数。请看过后再答复。"
+
+
+def too_soon(number: int, example: str) -> str:
+    return f"#{number} 刚刚才到，不确定你答的是不是它，所以还没生效。是的话请带上编号：{example}"
+
+
+def which(summaries: Sequence[str], unsent: int, example: str, *, lapsed: bool) -> str:
+    intro = "刚有一个请求结束了，为免弄错，请带上编号答复。" if lapsed else "不确定你答的是哪一个，请带上编号答复。"
+    more = f"另外还有 {unsent} 个。\n" if unsent else ""
+    return f"{intro}\n" + "".join(f"{each}\n" for each in summaries) + f"{more}比如：{example}"
+
+
+def numbered_word(word: str, number: int) -> str:
+    return f"「{word} {number}」"
+
+
+def numbered_pick(number: int, text: str) -> str:
+    return f"/answer {number} {text if len(text) <= 20 and text.isprintable() else '你的答案'}"
+
+
+def needs_a_choice(number: int, how: str) -> str:
+    return f"#{number} 还没答复，需要你选一下：\n{how}"
+
+
+def no_such_choice(number: int, how: str) -> str:
+    return f"#{number} 不能这样答，它还在等你：\n{how}"
+
+
+def only_one_choice(number: int) -> str:
+    return f"#{number} 只能选一项，请回复一个字母。"
+
+
+def not_for_the_turn(number: int) -> str:
+    return f"「都同意」只管权限请求，#{number} 要单独答复：「同意 {number}」或「拒绝 {number}」。"
+
+
+def too_late(number: int) -> str:
+    return f"对 #{number} 的答复来得太晚，为免意外，已按拒绝处理。还需要的话，请让它再做一次。"
+
+
+def agreed(numbers: Sequence[int]) -> str:
+    return f"已同意 {'、'.join(f'#{number}' for number in numbers)}，仅此一次。"
+
+
+def agreed_to_seen(numbers: Sequence[int], left: Sequence[int]) -> str:
+    return agreed(numbers) + (f"{'、'.join(f'#{number}' for number in left)} 还要单独答复。" if left else "")
+
+
+def agreed_once_only(number: int) -> str:
+    return f"已同意 #{number}。它没有更宽的选项，所以只算这一次。"
+
+
+def agreed_for_guest(number: int) -> str:
+    return f"已同意 #{number}。访客发起的请求只能一次一次地同意。"
+
+
+def agreed_for_turn(number: int, name: str) -> str:
+    return f"已同意 #{number}。{label(name)}这一轮之后的权限请求也都同意，直到它做完或你再插话。"
+
+
+def chosen(number: int, names: Sequence[str]) -> str:
+    return f"#{number} 已选：{'、'.join(excerpt(name, 200) for name in names)}"
+
+
+def answered(number: int, text: str) -> str:
+    return f"已把{mention_of(text)}作为 #{number} 的答复。"
+
+
+def denied(number: int, *, with_reason: bool, reason_lost: bool) -> str:
+    return f"已拒绝 #{number}" + ("，但理由没法转告。" if reason_lost else "，理由会转告它。" if with_reason else "。")
+
+
+def still_open(numbers: Sequence[int]) -> str:
+    listed = "、".join(f"#{number}" for number in numbers)
+    return f"这条按普通消息处理，不算答复。{listed} 还在等你：答复时请引用它或带上编号。"
+
+
+def set_aside(text: str, name: str) -> str:
+    return f"不确定{mention_of(text)}是在答什么，为免误会，没有交给{label(name)}。确实要发的话，发 /retry。"
+
+
+def expired(number: int, name: str, question: Question) -> str:
+    return f"{label(name)}的 #{number} 没等到答复，" + (
+        "已作废。" if question.topic is Topic.CHOICE else "已按拒绝处理。"
+    )
+
+
+def withdrawn(number: int, name: str, why: str) -> str:
+    return f"{label(name)}的 #{number} {why or '已撤回，不用再答复'}。"
+
+
+def flood(name: str, most: int) -> str:
+    return f"{label(name)}一下子发来的请求超过了 {most} 个，没法逐个看，已全部拒绝。"
+
+
+def cannot_be_shown(name: str) -> str:
+    return f"{label(name)}有一个请求太长，没法完整发给你，已按拒绝处理。"
+
+
+def covered(count: int) -> str:
+    return f"（按你的「都同意」，这一轮共放行 {count} 个权限请求，发 /log 查看。）"

@@ -1,0 +1,160 @@
+"""The engine's ear for one agent: its questions, its lines and its files, in a turn or between turns."""
+
+import asyncio
+import re
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from urllib.parse import unquote
+
+from exf_weixin import phrases
+from exf_weixin.agents.base import BetweenTurns, Listener
+from exf_weixin.core import outgoing
+from exf_weixin.core.context import Core
+from exf_weixin.model import (
+    MAX_FILES_PER_TURN,
+    Answer,
+    Decision,
+    Lane,
+    Origin,
+    Question,
+    Reply,
+    ReplyKind,
+    Report,
+    Role,
+)
+from exf_weixin.phrases import about_answers, about_files, for_agents
+from exf_weixin.questions.askers import Asker
+from exf_weixin.questions.asking import Questions
+from exf_weixin.queue import answers, entrance
+from exf_weixin.text import clip, excerpt
+
+_CODE = re.compile(r"(?s)```.*?(?:```|$)|`[^`\n]*`")
+_PICTURE = re.compile(
+    r"!\[[^\[\]\n]{0,300}]\(<?(?:file://)?(?![a-z]{2,}:|//)([^()<>\"\n]{1,1000})>?(?:\"[^\"\n]*\")?\)"
+)
+_REPORTED_DIFF_CHARS = 400_000
+
+
+class Hearing(Listener):
+    def __init__(self, core: Core, questions: Questions, lane: Lane, conversation_id: int) -> None:
+        self._core, self._questions, self._lane, self._conversation_id = core, questions, lane, conversation_id
+        self._begin()
+
+    def _begin(self) -> None:
+        contact, agent_id, track = self._lane
+        name, holds_up = self._core.settings().alias(agent_id), "" if track else agent_id
+        self.asker = Asker(name, agent_id, contact, holds_up=holds_up, pass_on=self._pass_on)
+        self._extras: list[Reply] = []  # files, or why they stay
+        self._offered = 0
+        self._sent_paths: set[Path] = set()
+        self._tool_pictures: list[str] = []
+        self._tool_picture_count = 0
+
+    @property
+    def directory(self) -> str | None:
+        return self._core.store.conversations.get(self._conversation_id).cwd
+
+    async def ask(self, question: Question) -> Decision:
+        return await self._questions.ask(self.asker, question)
+
+    async def tell(self, line: str) -> None:
+        core, lane = self._core, self._lane
+        if core.settings().role(lane.contact):
+            notice = Reply(lane.contact, ReplyKind.NOTICE, phrases.label(self.asker.name) + line, lane.agent_id)
+            await core.commit(lambda: core.post(notice))
+
+    async def keep(self, data: bytes, mime_type: str, *, from_tool: bool = False) -> None:
+        stage = partial(outgoing.stage_media, self._core.home, data, mime_type)
+        if not from_tool:
+            await self._add_extra(stage)
+            return
+        self._tool_picture_count += 1
+        if self._tool_picture_count <= MAX_FILES_PER_TURN:
+            with suppress(outgoing.NotSent):
+                self._tool_pictures.append(await asyncio.to_thread(stage))
+
+    async def option_changed(self, id: str, value: str) -> None:
+        conversations = self._core.store.conversations
+
+        def forget_choice() -> None:
+            chosen = conversations.get(self._conversation_id).options
+            kept = {name: old for name, old in chosen.items() if name != id or old == value}
+            conversations.set_options(self._lane, self._conversation_id, kept)
+
+        await self._core.commit(forget_choice)
+
+    async def send_file(self, path: Path) -> None:
+        """At once, and not with the answer. Raises NotSent."""
+        if self._offered >= MAX_FILES_PER_TURN:
+            raise outgoing.NotSent(about_files.too_many_files(1))
+        self._offered += 1
+        try:
+            reply = self._aside(file=await asyncio.to_thread(self._staging(path)))
+        except outgoing.NotSent:
+            self._offered -= 1
+            raise
+        self._sent_paths.add(Path(self.directory or "", path))
+        await self._core.commit(lambda: self._core.post(reply))
+
+    async def gather(self, answer: Answer, report: Report) -> answers.Delivery:
+        """Copies the answer's files to the outbox, and words the lines that go below it."""
+        directory = self.directory if answer.links or "![" in answer.text else None
+        for path in (*answer.links, *(_embedded_pictures(answer.text) if directory else ())):
+            if (whole_path := Path(directory or "", path)) not in self._sent_paths:
+                self._sent_paths.add(whole_path)
+                await self._add_extra(self._staging(path))
+        asker, left_out = self.asker, self._offered - MAX_FILES_PER_TURN
+        can_look = not self._lane.track and self._core.settings().role(self._lane.contact) is Role.OWNER
+        lines = (
+            *answer.notes,
+            about_files.too_many_files(left_out) if left_out > 0 else "",
+            self._tool_picture_count and about_files.tool_pictures(self._tool_picture_count, can_fetch=can_look),
+            asker.covered_count and about_answers.covered(asker.covered_count),
+            answer.edited and about_files.edited(len(answer.edited), can_see=can_look),
+        )
+        report = report._replace(
+            edited=answer.edited,
+            diffs=clip(answer.diffs, _REPORTED_DIFF_CHARS),
+            tool_pictures=tuple(self._tool_pictures),
+        )
+        return answers.Delivery(answer, [str(line) for line in lines if line], self._extras, report, asker.last_verdict)
+
+    def _staging(self, path: Path) -> Callable[[], str]:
+        inbox = self._core.settings().config.inbox_dir
+        return partial(outgoing.stage_from_directory, self._core.home, self.directory, path, inbox=inbox)
+
+    async def _add_extra(self, stage: Callable[[], str]) -> None:
+        self._offered += 1
+        if self._offered <= MAX_FILES_PER_TURN:
+            try:
+                self._extras.append(self._aside(file=await asyncio.to_thread(stage)))
+            except outgoing.NotSent as refusal:
+                self._extras.append(self._aside(str(refusal)))
+
+    def _aside(self, text: str = "", file: str | None = None) -> Reply:
+        return Reply(self._lane.contact, ReplyKind.ASIDE, text, self._lane.agent_id, file=file)
+
+    def _pass_on(self, question: Question, reason: str) -> None:
+        """Most agents take no reason with a no, so it follows as a message in the same conversation."""
+        context = for_agents.refusal(excerpt(question.title, 200))
+        key = f"reason-{uuid.uuid4().hex[:12]}"
+        entrance.submit(
+            self._core, key, self._lane, reason, Origin.MESSAGE, quoted=context, conversation_id=self._conversation_id
+        )
+
+
+class LaterWords(Hearing, BetweenTurns):
+    """What an agent says or asks after its turn has ended."""
+
+    async def deliver(self, answer: Answer) -> None:
+        delivery = await self.gather(answer, Report())
+        self._begin()
+        if delivery.has_content and self._core.settings().agent(*self._lane[:2]):
+            await self._core.commit(lambda: answers.post_later(self._core, self._lane, self._conversation_id, delivery))
+
+
+def _embedded_pictures(text: str) -> list[Path]:
+    return [Path(unquote(target.strip())) for target in _PICTURE.findall(_CODE.sub("", text))]

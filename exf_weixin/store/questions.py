@@ -1,0 +1,34 @@
+"""The numbers and states of questions. What was asked stays in memory, since no question outlives the daemon."""
+
+from typing import NamedTuple
+
+from exf_weixin.store.table import Table
+
+_OPEN = "state IN ('unsent', 'shown')"
+
+
+class StoredQuestion(NamedTuple):
+    number: int
+    contact: str
+    agent_id: str
+    state: str
+
+
+class Questions(Table):
+    def add(self, contact: str, agent_id: str, now: float) -> int:
+        return self._insert("INSERT INTO questions VALUES (NULL, ?, ?, 'unsent', ?)", contact, agent_id, now)
+
+    def get(self, number: int) -> StoredQuestion:
+        sql = "SELECT number, contact, agent_id, state FROM questions WHERE number = ?"
+        return StoredQuestion(*self._row(sql, number))
+
+    def open(self) -> list[StoredQuestion]:
+        sql = f"SELECT number, contact, agent_id, state FROM questions INDEXED BY questions_open WHERE {_OPEN}"
+        return sorted(StoredQuestion(*row) for row in self._run(sql))
+
+    def set_state(self, number: int, state: str) -> None:
+        self._run("UPDATE questions SET state = ? WHERE number = ?", state, number)
+
+    def parts(self, number: int) -> list[int]:
+        """The replies that put it."""
+        return self._column("SELECT id FROM replies WHERE question = ? AND kind = 'request' ORDER BY id", number)

@@ -1,0 +1,1 @@
+"""The tools that agents get: files to the phone, teammates and schedules."""
