@@ -8,6 +8,8 @@ from exf_weixin.chat.intake import Intake
 from exf_weixin.chat.services import Services
 from exf_weixin.chat.slow_commands import SlowCommands
 from exf_weixin.core.context import Core
+from exf_weixin.desk.relay import Relay
+from exf_weixin.desk.through import ThroughDesk
 from exf_weixin.errors import AgentError
 from exf_weixin.gate.server import Gate
 from exf_weixin.model import Incoming
@@ -28,10 +30,11 @@ class Engine:
     ) -> None:
         self.core = core
         self.questions = Questions(core)
-        self.sessions = Sessions(core, agents, self.questions)
+        self.desk = Relay(core, self.questions)
+        self.sessions = Sessions(core, ThroughDesk(core, agents, self.desk), self.questions)
         self.lanes = Lanes(core, self.sessions, self.questions, on_failure)
-        self._slow_commands = SlowCommands(core, self.sessions, done=self.lanes.wake)
-        self._intake = Intake(core, Services(self.lanes, self.sessions, self.questions, self._slow_commands))
+        self._slow_commands = SlowCommands(core, self.sessions, self.desk, done=self.lanes.wake)
+        self._intake = Intake(core, Services(self.lanes, self.sessions, self.questions, self._slow_commands, self.desk))
         self.tools = Tools(core, self.lanes.results)
         core.replies_ended = self.questions.replies_ended
 
@@ -54,6 +57,7 @@ class Engine:
     def refresh(self) -> None:
         """Look again, after the settings or the store were changed from outside."""
         self.lanes.wake_all()
+        self.desk.look()
         self.sessions.drop_outdated()
 
     async def settle(self) -> AgentError | None:
@@ -66,6 +70,8 @@ class Engine:
         return None
 
     async def close(self, grace: float = 0) -> None:
+        self.desk.is_closing = True
+        await self.desk.tasks.cancel()
         await self.lanes.wind_down(grace)
         workers = (self.lanes, self._slow_commands.workers, self._intake.attachments.workers)
         # Together: a turn that ignores its cancellation ends with its process.

@@ -18,6 +18,7 @@ from exf_weixin.agents.spec import AgentSpec, ProgramSpec
 from exf_weixin.config import Config, load_config, read_raw_config
 from exf_weixin.config.schema import unknown_keys
 from exf_weixin.credentials import STALE_LOGIN
+from exf_weixin.desk import installing
 from exf_weixin.errors import AgentError, Cause, UserError
 from exf_weixin.home import Home
 from exf_weixin.model import Conversation, Json
@@ -47,6 +48,7 @@ def examine(home: Home) -> tuple[list[Check], Json]:
         _exflower(config, exflower_error),
         *asyncio.run(_agents(home, config)),
     )
+    checks.append(_guarded("desk", home, _desk))
     return checks, {
         "exflowerUrl": public_url(server_url(config.exflower_url)),
         "exflowerReachable": exflower_error is None,
@@ -108,6 +110,14 @@ def _daemon(home: Home) -> Check:
         }
     troubles += [f"It has no key for {id}: run `exf-weixin agents key {id}`." for id in sorted(keyless)]
     return Check("daemon", not troubles, " ".join((f"Running, pid {state['pid']}.", *troubles)))
+
+
+def _desk(home: Home) -> Check:
+    if not installing.receipt(home).exists():
+        return Check(
+            "desk", True, "No terminal is connected to the phone.", "To connect them, run `exf-weixin desk install`."
+        )
+    return Check("desk", True, " ".join(f"{each['name']}: {each['detail']}" for each in installing.status(home)))
 
 
 async def _exflower_error(config: Config) -> AgentError | None:

@@ -133,6 +133,10 @@ class ProgramSpec(AgentSpec):
             raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_DIRECTORY, self.cwd or "")
         self.argv()
 
+    def runs(self, program: str) -> bool:
+        """Whether this is Claude, Codex or OpenCode, going by its preset or its command."""
+        return program in (self.preset, self.kind) or any(program in Path(word).name for word in self.command[:3])
+
     @property
     def needs_download(self) -> bool:
         """Whether starting it may fetch a package first."""

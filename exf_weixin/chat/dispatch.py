@@ -23,7 +23,7 @@ def picks_from_list(message: Message) -> bool:
 
 def run_command(message: Message, services: Services) -> bool:
     """False if the message is no command."""
-    if not (call := _meant(message)):
+    if not (call := _meant(message, services)):
         return False
     command = call.command
     if command.owner_only:
@@ -57,14 +57,16 @@ def suggest_command(message: Message, services: Services) -> bool:
     return not again
 
 
-def _meant(message: Message) -> Call | None:
+def _meant(message: Message, services: Services) -> Call | None:
     incoming, aliases = message.incoming, message.settings.config.command_aliases
     if message.open_list and picks_from_list(message):
         return Call(COMMANDS[message.open_list.command], incoming.text.strip())
     call = parse_command(incoming.text, aliases, message.names, spoken=incoming.spoken)
+    if call and call.by_word and call.command.owner_only and not message.is_owner:
+        return None  # from a guest, 我走了 is just something to say
     if call and call.by_word and call.command.when:
         message.mentioned = call.agent_ids
-        if not call.command.when(message):
+        if not call.command.when(message, services):
             message.mentioned = ()
             return None
     return call

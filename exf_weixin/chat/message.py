@@ -121,6 +121,8 @@ class Message:
         specs = self.turn_to(mentioned := mentioned or addressed)
         if not words:
             self.require_quote()
+        if self.quoted.from_desk and [spec.id for spec in specs] == [self.quoted.agent_id]:
+            quoted = ""
         if not words and not quoted:
             self.say_switched(specs[0])
         elif self.quoted.missing and not mentioned and len(self.agents) > 1:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from exf_weixin.chat.slow_commands import SlowCommands
+from exf_weixin.desk.relay import Relay
 from exf_weixin.questions.asking import Questions
 from exf_weixin.queue.lanes import Lanes
 from exf_weixin.queue.sessions import Sessions
@@ -15,3 +16,4 @@ class Services(NamedTuple):
     sessions: Sessions
     questions: Questions
     slow_commands: SlowCommands
+    desk: Relay

@@ -9,6 +9,7 @@ from exf_weixin.chat.message import Message
 from exf_weixin.chat.refusals import Refused
 from exf_weixin.core.context import Core
 from exf_weixin.core.outgoing import NotSent
+from exf_weixin.desk.relay import Relay
 from exf_weixin.errors import AgentError
 from exf_weixin.model import Conversation, Lane, Reason, Reply, ReplyKind, SlowCommand
 from exf_weixin.phrases import about_commands, about_jobs
@@ -24,6 +25,7 @@ class Work(NamedTuple):
 
     core: Core
     sessions: Sessions
+    desk: Relay
     lane: Lane  # with no agent's id, if the command is for none
     conversation_id: int
     arguments: tuple[str, ...]
@@ -59,8 +61,8 @@ def slow_work(name: str) -> Callable[[Worker], str]:
 
 
 class SlowCommands:
-    def __init__(self, core: Core, sessions: Sessions, done: Callable[[Lane], None]) -> None:
-        self._core, self._sessions, self._done = core, sessions, done
+    def __init__(self, core: Core, sessions: Sessions, desk: Relay, done: Callable[[Lane], None]) -> None:
+        self._core, self._sessions, self._desk, self._done = core, sessions, desk, done
         self.workers: Workers[Lane] = Workers(self._work)
 
     def add(self, message: Message, spec: AgentSpec | None, work: str, *arguments: str) -> None:
@@ -84,7 +86,7 @@ class SlowCommands:
 
     async def _attempt(self, command: SlowCommand) -> Conclusion:
         core, lane = self._core, command.lane
-        work = Work(core, self._sessions, lane, command.conversation_id, command.arguments)
+        work = Work(core, self._sessions, self._desk, lane, command.conversation_id, command.arguments)
         try:
             return await _WORK[command.name](work)
         except Refused as refusal:

@@ -19,7 +19,7 @@ class Command(NamedTuple):
     manual: str
     slashes: tuple[str, ...]
     words: tuple[str, ...]
-    when: Callable[[Message], bool] | None
+    when: Callable[[Message, Services], bool] | None
     owner_only: bool
     daily: bool
 
@@ -45,7 +45,7 @@ def command(
     manual: str,
     slashes: tuple[str, ...] = (),
     words: tuple[str, ...] = (),
-    when: Callable[[Message], bool] | None = None,
+    when: Callable[[Message, Services], bool] | None = None,
     owner_only: bool = False,
     daily: bool = False,
 ) -> Callable[[Handler], Handler]:

@@ -23,6 +23,7 @@ _MODULES = {
     "doctor": ("doctor",),
     "logs": ("logs",),
     "agents": ("agents",),
+    "desk": ("desk", "away", "back"),
     "people": ("allow", "owner"),
     "messages": ("send", "confirm", "inject", "history"),
     "schedule": ("schedule",),

@@ -32,6 +32,7 @@ def start(run: Invocation, agent: str | None, cwd: str | None, allow_first: bool
     directory = None if agent is None else projects.check_project(run.home, agent, cwd)
     if run.interactive:
         onboarding.fill_gaps(run, find_agents=agent is None)
+        onboarding.offer_desk(run)
     require_credentials(run.home)
     added = projects.open_project(run.home, agent, directory) if agent and directory else None
     flags = [flag for flag, wanted in (("--allow-first", allow_first), ("-v", run.verbose)) if wanted]

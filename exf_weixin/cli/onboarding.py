@@ -5,16 +5,21 @@ from contextlib import suppress
 import click
 
 from exf_weixin.admin.status import weixin_state
+from exf_weixin.admin.storage import open_store
 from exf_weixin.agents.openai.providers import PROVIDERS
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.cli import login
 from exf_weixin.cli.output import Invocation, echo
 from exf_weixin.config import load_config, roster
+from exf_weixin.desk import installing
 from exf_weixin.errors import Cause, UserError
 from exf_weixin.keys import clean_key
 from exf_weixin.phrases.about_jobs import CAUSES
+from exf_weixin.presence import wake
 from exf_weixin.text import fold, printable
+
+_DESK_OFFERED = "desk_offered"
 
 
 def fill_gaps(run: Invocation, *, find_agents: bool) -> None:
@@ -39,6 +44,23 @@ def fill_gaps(run: Invocation, *, find_agents: bool) -> None:
                     "还没有别的助手，先加了一个只会复读的 @echo。以后可以用 `exf-weixin agents add` 添加。",
                 )
             )
+
+
+def offer_desk(run: Invocation) -> None:
+    """Once: whoever says no can run `desk install` later."""
+    names = ", ".join(plugin.name for plugin in installing.plugins(run.home) if plugin.program)
+    with open_store(run.home) as store:
+        if not names or installing.receipt(run.home).exists() or store.meta.get(_DESK_OFFERED):
+            return
+        question = run.words(
+            f"Send requests that wait in your terminals ({names}) to your phone too?",
+            f"终端（{names}）里等你答复的请求，也发到手机上吗？",
+        )
+        if click.confirm(question, default=True):
+            installing.install(run.home)
+            wake(run.home)
+        with store.transaction():
+            store.meta.set(_DESK_OFFERED, True)
 
 
 def what_to_type(run: Invocation, added: AgentSpec | None) -> str:

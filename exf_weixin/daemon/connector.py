@@ -13,6 +13,7 @@ from exf_weixin.core.context import Channel, Core
 from exf_weixin.core.health import Health
 from exf_weixin.daemon.awake import Awake
 from exf_weixin.daemon.housekeeping import DAY, tidy
+from exf_weixin.desk.terminals import Terminals
 from exf_weixin.engine import Engine
 from exf_weixin.gate.server import Gate
 from exf_weixin.home import Home
@@ -46,6 +47,8 @@ class Connector(Channel):
         self._ticker = Ticker(core)
         core.schedules_changed = self._ticker.look
         self._turns = 0
+        self._terminals: Terminals | None = None
+        self.engine.desk.changed = self._look_around
         self._awake = Awake(self._must_stay_awake)
         self._sender = Sender(core, account, health)
         self._receiver = Receiver(self.engine, account, self._sender, health, allow_first=allow_first)
@@ -61,11 +64,12 @@ class Connector(Channel):
         await self.engine.start()
         self._sender.wake_all()
         self._downloads.wake_all()
-        self._ticker.look()
+        self._look_around()
         self._chores.spawn(self._account.client.announce(running=True, seconds=10))
 
     def open_gate(self, gate: Gate) -> None:
-        """Let other processes in: agents' tools and scripts' questions."""
+        """Let other processes in: agents' tools, scripts' questions and the user's terminals."""
+        self._terminals = Terminals(self._core.home, self.engine.desk, gate)
         self.engine.offer_tools(gate)
         gate.offer(scripts.SERVICE, scripts.Scripts(self.engine.questions).serve)
 
@@ -90,19 +94,20 @@ class Connector(Channel):
         if self._core.store.changed_elsewhere() or before != self._settings:
             self.engine.refresh()
             self._sender.wake_all()
-        self._ticker.look()
-        self._awake.look()
+        self._look_around()
         if abs(self._core.now() - self._tidied_at) > DAY:
             self._tidied_at = self._core.now()
             self._chores.spawn(tidy(self._core))
 
     async def close(self) -> None:
         await self._chores.cancel()
-        self._awake.release()
+        if self._terminals:
+            self._terminals.close()
         await asyncio.gather(self._polling.close(), self._downloads.workers.close(), self._ticker.close())
         await self.engine.close(_GRACE_SECONDS)
         await asyncio.gather(self._sender.drain(_FLUSH_SECONDS), self._typing.workers.tasks.join(_FLUSH_SECONDS))
         await asyncio.gather(self._sender.close(), self._typing.workers.close())
+        self._awake.release()
         await self._account.client.announce(running=False, seconds=0.5)
 
     def prepare_replies(self, contact: str) -> None:
@@ -123,8 +128,14 @@ class Connector(Channel):
         problem = error and f"Cannot write. {explain(error, self._core.home.database)} Work waits, and nothing is lost."
         self._health.report("storage", problem or None)
 
+    def _look_around(self) -> None:
+        self._ticker.look()
+        self._awake.look()
+        if self._terminals:
+            self._terminals.look()
+
     def _must_stay_awake(self) -> bool:
-        return self._settings.config.keep_awake and self._turns > 0
+        return self._settings.config.keep_awake and (self._turns > 0 or self.engine.desk.keeps_awake)
 
     async def _reconnect(self) -> None:
         if not self._account.outdated:

@@ -18,11 +18,18 @@ def proof(secret: str, side: str, port: int, nonces: bytes) -> bytes:
     return hmac.digest(secret.encode(), f"{side} {port} ".encode() + nonces, "sha256").hex().encode()
 
 
+def bare_python(script: str) -> "tuple[str, ...]":
+    """Runs a script that needs only the standard library. On Windows, a virtual environment's Python is a launcher."""
+    import sys
+
+    return getattr(sys, "_base_executable", "") or sys.executable, "-I", "-S", script
+
+
 class Connection:
     """Blocking. Raises OSError when the daemon is down or stuck, or whoever answers is not the daemon."""
 
     def __init__(self, ticket_file: "str | os.PathLike[str]", seconds: float = GREETING_SECONDS) -> None:
-        with open(ticket_file, "rb") as file:  # noqa: PTH123 - pathlib takes long to import
+        with open(ticket_file, "rb") as file:
             ticket = file.read().decode("latin-1")
         self.socket = socket.socket()
         self._lines = self.socket.makefile("rb")

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from exf_weixin.gate.client import Connection
 elif __name__ == "__main__":
-    sys.path.append(os.path.dirname(__file__))  # noqa: PTH120
+    sys.path.append(os.path.dirname(__file__))
     from client import Connection
 
 TICKET = "EXF_WEIXIN_TICKET"

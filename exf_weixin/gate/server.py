@@ -55,6 +55,7 @@ Handler = Callable[[Caller], Awaitable[None]]
 class _Service(NamedTuple):
     secret: str
     handler: Handler
+    serving: set[asyncio.Task[Any]]
 
 
 class Gate:
@@ -74,15 +75,20 @@ class Gate:
         if self._socket is None:
             self._socket = _listening_socket()
             self._tasks.spawn(self._listen(self._socket))
-        self._services[name] = service = _Service(secrets.token_hex(32), handler)
+        self._services[name] = service = _Service(secrets.token_hex(32), handler, set())
         self._tickets.mkdir(mode=0o700, exist_ok=True)
         with open(self._tickets / name, "w", encoding="ascii", opener=private_opener) as file:
             file.write(f"{self._socket.getsockname()[1]} {name} {service.secret}")
         return self._tickets / name
 
+    def offers(self, name: str) -> bool:
+        return name in self._services
+
     def withdraw(self, name: str) -> None:
-        """Its ticket opens no further connection."""
-        if self._services.pop(name, None):
+        """Its ticket opens no further connection, and those that it has opened are closed."""
+        if service := self._services.pop(name, None):
+            for serving in service.serving:
+                serving.cancel()
             with suppress(OSError):
                 (self._tickets / name).unlink()
 
@@ -110,7 +116,9 @@ class Gate:
                 service = await self._greet(reader, writer)
         except (OSError, EOFError, ValueError):
             return
-        if service:
+        if service and service in self._services.values() and (task := asyncio.current_task()):
+            service.serving.add(task)
+            task.add_done_callback(service.serving.discard)
             await service.handler(Caller(reader, writer))
 
     async def _greet(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> _Service | None:

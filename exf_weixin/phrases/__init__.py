@@ -15,7 +15,9 @@ def code(text: str, language: str = "") -> str:
 def duration(seconds: float) -> str:
     if seconds < 60:
         return f"{seconds:.0f} 秒"
-    return f"{seconds // 60:.0f} 分钟" if seconds < 7200 else f"{seconds // 3600:.0f} 小时"
+    if seconds < 7200:
+        return f"{seconds // 60:.0f} 分钟"
+    return f"{seconds // 3600:.0f} 小时" if seconds < 2 * 86_400 else f"{seconds // 86_400:.0f} 天"
 
 
 def label(alias: str) -> str:

@@ -119,3 +119,7 @@ def cannot_be_shown(name: str) -> str:
 
 def covered(count: int) -> str:
     return f"（按你的「都同意」，这一轮共放行 {count} 个权限请求，发 /log 查看。）"
+
+
+def covered_at_desk(count: int) -> str:
+    return f"（按你的「都同意」，这一轮共放行 {count} 个权限请求。）"

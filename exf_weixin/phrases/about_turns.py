@@ -17,6 +17,7 @@ _WITHOUT_WORDS = {
 }
 SESSION_LOST = "（原来的会话接不上了，已另开一个，只带上了最近的对话记录。）"
 OUTPUT_LOST = "（它的输出里有一段读不懂，这个回答可能不完整。）"
+NO_MORE_WORDS = "这一轮结束了，它没有再说什么。"
 COMPACTED = "已压缩对话，腾出了上下文空间。"
 
 
@@ -24,7 +25,7 @@ def no_words(verdict: Verdict | None, steps: int) -> str:
     if verdict and verdict in _WITHOUT_WORDS:
         return _WITHOUT_WORDS[verdict]
     if steps:
-        return "这一轮结束了，它没有再说什么。发 /log 看它做了哪些事。"
+        return f"{NO_MORE_WORDS}发 /log 看它做了哪些事。"
     return "这一轮结束了，但没有返回任何内容。可以换个说法再问一次。"
 
 

@@ -134,14 +134,16 @@ class Sessions:
             await asyncio.wait([closing])
         with ExitStack() as stack:
             tools = stack.enter_context(self.tools(lane, id)) if spec.local else None
+            role = self._core.settings().role(lane.contact)
             listener = LaterWords(self._core, self._questions, lane, id)
             session = await self._agents.open(
-                spec, Surroundings("", self._core.home, self._core.settings().config.withheld, listener, tools)
+                spec,
+                Surroundings(
+                    "", self._core.home, self._core.settings().config.withheld, listener, tools, role is Role.OWNER
+                ),
             )
             if id not in self._entries:
-                self._entries[id] = _Entry(
-                    lane, spec, self._core.settings().role(lane.contact), session, stack.pop_all()
-                )
+                self._entries[id] = _Entry(lane, spec, role, session, stack.pop_all())
         return self._entries[id]
 
     def _still_fits(self, entry: _Entry, spec: AgentSpec) -> bool:

@@ -5,7 +5,6 @@ Not with the MCP SDK, whose import would take the daemon past its memory target 
 
 import asyncio
 import itertools
-import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from exf_weixin import __version__
 from exf_weixin.agents.base import ToolServer
 from exf_weixin.errors import UserError
 from exf_weixin.gate import pipe
+from exf_weixin.gate.client import bare_python
 from exf_weixin.gate.server import Caller, Gate
 from exf_weixin.model import Json, Lane
 from exf_weixin.queue.lanes import Lanes
@@ -40,7 +40,7 @@ class ToolsServer:
             yield None
             return
         try:
-            command = (sys.executable, "-I", "-S", pipe.__file__)
+            command = bare_python(pipe.__file__)
             yield ToolServer(SERVER, command, {pipe.TICKET: str(ticket)}, tuple(tool["name"] for tool in TOOLS))
         finally:
             self._gate.withdraw(name)

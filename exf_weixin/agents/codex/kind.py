@@ -6,6 +6,8 @@ from exf_weixin.agents.spec import ProgramSpec
 from exf_weixin.model import Json
 from exf_weixin.setting_rules import TEXT, Rule
 
+SHARED_SOCKET = "app-server-control/app-server-control.sock"  # in Codex's home
+
 
 @dataclass(frozen=True)
 class CodexSpec(ProgramSpec):

@@ -13,10 +13,10 @@ from websockets.asyncio.client import ClientConnection, unix_connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from exf_weixin.agents.codex.connection import Connection
+from exf_weixin.agents.codex.kind import SHARED_SOCKET
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import MAX_LINE_BYTES, Json
 
-SOCKET = Path("app-server-control", "app-server-control.sock")
 _CONNECT_SECONDS = 3.0
 _CLOSE_SECONDS = 0.5
 
@@ -55,7 +55,7 @@ class _Socket:
 @asynccontextmanager
 async def shared_server(codex_home: Path | None) -> AsyncIterator[Connection | None]:
     """None where no shared server can be reached."""
-    socket = await _connect(codex_home / SOCKET) if codex_home else None
+    socket = await _connect(codex_home / SHARED_SOCKET) if codex_home else None
     if socket is None:
         yield None
         return

@@ -37,7 +37,11 @@ def take_words(message: Message, services: Services) -> bool:
 def remind(message: Message, services: Services) -> None:
     """After an ordinary message to an agent that waits for an answer."""
     open = services.questions.open_for(message.sender)
-    if numbers := [each.number for each in open if each.asker.holds_up in message.sent_to]:
+    if numbers := [
+        each.number
+        for each in open
+        if message.sent_to and (each.asker.holds_up in message.sent_to or each.question.takes_text)
+    ]:
         message.say(about_answers.still_open(numbers), question=0)
 
 

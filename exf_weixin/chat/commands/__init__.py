@@ -17,6 +17,7 @@ for _module in (
     "roster",
     "options",
     "schedules",
+    "desk",
     "codex",
     "help",
 ):

@@ -3,13 +3,16 @@
 import asyncio
 from collections import defaultdict
 
+from exf_weixin.agents.desk_spec import DeskSpec
+from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.chat.arguments import ALL, plain
 from exf_weixin.chat.message import Message
 from exf_weixin.chat.services import Services
 from exf_weixin.chat.table import command, misuse
+from exf_weixin.desk.session import DeskSession
 from exf_weixin.model import Invoke, Job, Lane, Origin, Status
-from exf_weixin.phrases import about_commands, about_turns
-from exf_weixin.queue import entrance
+from exf_weixin.phrases import about_commands, about_desk, about_jobs, about_turns
+from exf_weixin.queue import conversations, entrance
 
 
 def _by_lane(message: Message) -> dict[Lane, list[Job]]:
@@ -76,10 +79,24 @@ def later(message: Message, argument: str, services: Services) -> None:
             message.say(about_turns.later(message.settings.alias(agent_id)))
 
 
-def _has_a_turn(message: Message) -> bool:
+def _working_at_desk(message: Message, spec: AgentSpec, services: Services) -> DeskSession | None:
+    """The agent's session, if a turn that was started in its terminal is running."""
+    held = (
+        spec.session_id
+        if isinstance(spec, DeskSpec)
+        else conversations.current(message.store, message.sender, spec).session_id
+    )
+    found = services.desk.reachable().get(held or "") if message.is_owner else None
+    return found if found and found.busy_since is not None else None
+
+
+def _has_a_turn(message: Message, services: Services) -> bool:
     """Otherwise 算了 is just something that people say."""
-    agent_ids = message.mentioned or (message.quoted.agent_id or (message.current and message.current.id),)
-    return message.store.drafts.size(message.sender) is None and any(
+    agent_ids = message.mentioned or (message.quoted.agent_id or (message.current.id if message.current else None),)
+    if message.store.drafts.size(message.sender) is not None:
+        return False
+    specs = filter(None, (message.settings.agent(message.sender, id or "") for id in agent_ids))
+    return any(_working_at_desk(message, spec, services) for spec in specs) or any(
         job.agent_id in agent_ids and job.status is Status.QUEUED and job.origin is not Origin.SCHEDULE
         for job in message.store.jobs.live_of(message.sender)
     )
@@ -112,6 +129,10 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     own = [jobs for lane, jobs in lanes.items() if lane.agent_id == spec.id]
     wanted = [job for jobs in own for job in (jobs if all_first or plain(rest) else jobs[:1])]
     doomed = [job for job in wanted if job.status is Status.QUEUED][: None if all_first or plain(rest) else 1]
+    if not doomed and (at_desk := _working_at_desk(message, spec, services)) and (way_in := at_desk.way_in):
+        store.after_commit(lambda: services.desk.tasks.spawn(way_in.abort(at_desk.spec.session_id)))
+        message.say(about_jobs.warning(spec.alias, about_desk.STOPPED))
+        return
     if not doomed:
         busy = [
             message.settings.alias(lane.agent_id) for lane, jobs in lanes.items() if jobs[0].status is Status.QUEUED

@@ -15,7 +15,7 @@ _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
 
 
-def _just_offered(message: Message) -> bool:
+def _just_offered(message: Message, services: Services) -> bool:
     return message.contact.offer is Offer.RETRY
 
 

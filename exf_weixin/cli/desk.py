@@ -1,0 +1,70 @@
+"""`desk`, `away` and `back`."""
+
+import click
+
+from exf_weixin.admin.editing import editing_queue
+from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation, print_table
+from exf_weixin.desk import installing, relay
+from exf_weixin.presence import daemon_runs, wake
+
+
+@click.group(cls=Group, invoke_without_command=True)
+@click.pass_context
+def desk(context: click.Context) -> None:
+    """Connect Claude Code, Codex and OpenCode terminals to your phone."""
+    if not context.invoked_subcommand:
+        context.invoke(status)
+
+
+@desk.command()
+@pass_invocation
+def install(run: Invocation) -> None:
+    """Add our plugins. No file of the agents' own is changed."""
+    installing.install(run.home)
+    wake(run.home)
+    _report(run)
+
+
+@desk.command()
+@pass_invocation
+def uninstall(run: Invocation) -> None:
+    """Remove the plugins. Nothing from the desk is forwarded any more."""
+    installing.uninstall(run.home)
+    wake(run.home)
+    _report(run)
+
+
+@desk.command()
+@pass_invocation
+def status(run: Invocation) -> None:
+    """Show which agents' terminals are connected (the default)."""
+    _report(run)
+
+
+@click.command(cls=Command)
+@pass_invocation
+def away(run: Invocation) -> None:
+    """Forward requests and finished turns from your terminals at once, and keep the computer awake."""
+    with editing_queue(run.home) as core:
+        relay.set_away(core.store, core.now())
+    missing = (("desk install", installing.receipt(run.home).exists()), ("start", daemon_runs(run.home)))
+    warning = " ".join(f"Nothing is forwarded until `exf-weixin {command}`." for command, done in missing if not done)
+    run.emit(
+        {"away": True} | ({"warning": warning} if warning else {}),
+        f"Away. {warning or 'Everything goes to your phone at once.'}",
+    )
+
+
+@click.command(cls=Command)
+@pass_invocation
+def back(run: Invocation) -> None:
+    """Forward only what has waited at the desk."""
+    with editing_queue(run.home) as core:
+        relay.set_away(core.store, None)
+    run.emit({"away": False}, "Back. Only what waits here for a while goes to your phone.")
+
+
+def _report(run: Invocation) -> None:
+    agents = installing.status(run.home)
+    rows = [(each["name"], each["detail"]) for each in agents]
+    run.emit({"agents": agents}, lambda: print_table(("Agent", "State"), rows))

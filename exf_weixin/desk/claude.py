@@ -1,0 +1,176 @@
+"""Claude Code's terminals. Its hooks report, and its plugin's module takes text in."""
+
+import asyncio
+import itertools
+import json
+import time
+from collections.abc import Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from exf_weixin.agents.acp.claude import ClaudeHome
+from exf_weixin.desk import claude_requests
+from exf_weixin.desk.relay import Relay
+from exf_weixin.desk.session import DeskSession
+from exf_weixin.desk.terminal_side import HEARTBEAT_SECONDS
+from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.gate.server import Caller
+from exf_weixin.model import Answer, Ending, Json
+from exf_weixin.phrases import about_desk
+from exf_weixin.text import excerpt, well_formed
+
+PROGRAM = "claude"
+_LOOK_SECONDS = 0.25
+_SHOWING_SECONDS = 3  # by then a dialog is on the screen, if there is to be one
+
+
+class _Terminal:
+    """One Claude process whose plugin is connected."""
+
+    def __init__(self, caller: Caller, record: Path) -> None:
+        self._caller, self.record = caller, record
+        self._ids = itertools.count()
+        self.receipts: dict[int, asyncio.Future[Json | None]] = {}
+        self.session: DeskSession | None = None
+
+    async def say(self, session_id: str, text: str) -> float:
+        self.receipts[id := next(self._ids)] = receipt = asyncio.get_running_loop().create_future()
+        self._caller.send({"id": id, "session": session_id, "text": " " * text.startswith("/") + text})
+        try:
+            said = await receipt
+        finally:
+            del self.receipts[id]
+        if said is None:
+            raise AgentError(Outcome.UNCERTAIN, Cause.CRASHED, "its terminal was closed")
+        if said.get("error"):
+            raise AgentError(Outcome.REJECTED, Cause.REFUSED, excerpt(str(said["error"]), 300))
+        if said.get("drop"):
+            raise AgentError(Outcome.NOT_STARTED, Cause.STOPPED_AT_DESK)
+        return float(said["at"])
+
+    async def abort(self, session_id: str) -> None:
+        self._caller.send({"abort": True})
+
+
+class ClaudeDesk:
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
+        self._terminals: dict[int, _Terminal] = {}  # by process id
+
+    async def serve(self, caller: Caller, hello: Json) -> None:
+        home = ClaudeHome({"CLAUDE_CONFIG_DIR": hello["claudeHome"] or "~/.claude"})
+        record = home.root / "sessions" / f"{hello['pid']}.json"
+        if "event" not in hello:
+            await self._keep_line(caller, hello["pid"], _Terminal(caller, record))
+            return
+        self.catch_up()
+        event, at = hello["event"], hello["at"]
+        if not isinstance(session_id := event.get("session_id"), str):
+            return
+        if event.get("hook_event_name") == "Said":
+            if (terminal := self._terminals.get(hello["pid"])) and (receipt := terminal.receipts.get(event["id"])):
+                receipt.set_result(event)
+            return
+        session = self._relay.session(PROGRAM, session_id, str(_read(record).get("cwd") or event.get("cwd") or ""))
+        said = well_formed(str(event.get("last_assistant_message") or event.get("answer") or ""))
+        match event.get("hook_event_name"):
+            case "UserPromptSubmit":
+                session.began(at)
+            case "Stop":
+                session.finished(Answer(said or await asyncio.to_thread(home.last_answer, session_id)), at)
+            case "StopFailure" | "Aborted" as name:
+                session.finished(Answer(said, ending=Ending.BROKEN_OFF), at, stopped=name == "Aborted")
+            case "PermissionRequest":
+                asking = self._ask(caller, session, event) if hello["waits"] else self._only_tell(session)
+                await self._while_it_waits(
+                    asking,
+                    caller if hello["waits"] else None,
+                    session,
+                    record,
+                    hides=bool(event.get("agent_id")) and hello["waits"],
+                )
+
+    def catch_up(self) -> None:
+        """/clear and /resume give a terminal another session, and only its record says which."""
+        for terminal in self._terminals.values():
+            if not (session_id := (record := _read(terminal.record)).get("sessionId")):
+                continue
+            session = self._relay.session(PROGRAM, str(session_id), str(record.get("cwd") or ""))
+            if terminal.session and terminal.session is not session:
+                terminal.session.closed()
+            terminal.session, session.way_in = session, terminal
+
+    async def _keep_line(self, caller: Caller, pid: int, terminal: _Terminal) -> None:
+        self._terminals[pid] = terminal
+        try:
+            self.catch_up()
+            if (session := terminal.session) and (status := _read(terminal.record).get("status")) in (
+                "busy",
+                "waiting",
+            ):
+                session.began(time.time())
+                if status == "waiting":  # its hook ended with the last daemon
+                    self._relay.tasks.spawn(
+                        self._while_it_waits(self._only_tell(session), None, session, terminal.record, hides=False)
+                    )
+            await caller.receive()
+        finally:
+            if self._terminals.get(pid) is terminal:
+                del self._terminals[pid]
+            if terminal.session and terminal.session.way_in is terminal:
+                terminal.session.closed()
+            for receipt in terminal.receipts.values():
+                if not receipt.done():
+                    receipt.set_result(None)
+
+    async def _ask(self, caller: Caller, session: DeskSession, event: Json) -> None:
+        try:
+            decision = await claude_requests.decide(session, event)
+        except (KeyError, TypeError, AttributeError, ValueError):
+            await session.wait_out_grace()
+            await session.tell(about_desk.UNREADABLE_REQUEST)
+            return
+        if decision:
+            caller.send({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}})
+
+    async def _only_tell(self, session: DeskSession) -> None:
+        await session.wait_out_grace()
+        await session.tell(about_desk.WAITS_AT_THE_DESK)
+
+    async def _while_it_waits(
+        self, work: Coroutine[Any, Any, None], hook: Caller | None, session: DeskSession, record: Path, *, hides: bool
+    ) -> None:
+        """Run `work` until the desk has answered. Claude tells its hook nothing of that, but its record shows it."""
+        watch = self._while_away(hook) if hides and hook else _until_resolved(session, record)
+        tasks = [asyncio.ensure_future(each) for each in (work, watch, *([hook.receive()] if hook else []))]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def _while_away(self, hook: Caller) -> None:
+        """The hook hides its dialog, so it lets go unless it keeps hearing from us."""
+        while self._relay.away.is_set():
+            hook.send({})
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+
+
+async def _until_resolved(session: DeskSession, record: Path) -> None:
+    asker, clock = session.asker, asyncio.get_running_loop().time
+    due, dialog = clock() + _SHOWING_SECONDS, None
+    while session.asker is asker:  # each turn has its own
+        now = _read(record)
+        waiting = now.get("status") == "waiting" and (now.get("statusUpdatedAt") or True)
+        if now.get("status") and (waiting != dialog if dialog else not waiting and clock() > due):
+            return
+        dialog = dialog or waiting
+        await asyncio.sleep(_LOOK_SECONDS)
+
+
+def _read(record: Path) -> Json:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads(record.read_bytes()))
+    return {}

@@ -1,0 +1,45 @@
+"""Sessions in the user's terminals, and being away from them."""
+
+from collections.abc import Sequence
+
+from exf_weixin.phrases import code, duration, label, numbered
+from exf_weixin.text import clip, excerpt
+
+AWAY = "好，电脑上的请求和结果都会马上发给你。回来后说「我回来了」。"
+BACK = "欢迎回来。电脑上等久了的请求，仍然会发到这里。"
+NOT_INSTALLED = "不过终端还没有接上：请先在电脑上运行 `exf-weixin desk install`。"
+NO_SESSIONS = "还没有可以接着聊的会话。"
+NO_WAY_IN = "（这个终端收不到手机发的话：它的版本较旧，或者是在 desk install 之前打开的。通知和批准不受影响。）"
+WAITS_AT_THE_DESK = "在电脑上等你答复。这个请求没法从手机上答，请回到电脑处理；先说「我走了」，之后的就能在手机上答。"
+UNREADABLE_REQUEST = "在电脑上等你答复，但这个请求的格式读不懂，只能在电脑上处理。"
+FOR_THIS_SESSION = "只在这个会话里有效"
+UNTIL_IT_IS_CLOSED = "到这个终端关闭为止"
+STOPPED = "已让它停下。"
+OPEN, WORKING, WAITING = "开着", "正在工作", "在等答复"
+STATES = {"idle": OPEN, "busy": WORKING, "active": WORKING, "waiting": WAITING}
+
+
+def entry(alias: str, project: str, title: str, age: float | None, state: str) -> str:
+    when = "" if age is None else "刚刚" if age < 60 else f"{duration(age)}前"
+    return (
+        f"{label(alias)}{excerpt(project)}："
+        f"{excerpt(title, 40) or '（无标题）'}（{'，'.join(filter(None, (when, state))) or '时间不详'}）"
+    )
+
+
+def listing(entries: Sequence[str], notes: Sequence[str]) -> str:
+    listed = f"最近的会话：\n{numbered(entries)}\n\n回复序号，就接着那个会话聊。" if entries else NO_SESSIONS
+    return "\n".join((listed, *notes))
+
+
+def reopening(alias: str, command: str) -> str:
+    return f"想在电脑上接着和{label(alias)}聊，在它的目录里运行：`{command}`"
+
+
+def continued(alias: str, title: str, cwd: str, last_answer: str) -> str:
+    said = f"\n它最后说：\n{clip(last_answer, 1500)}\n" if last_answer.strip() else ""
+    return f"{label(alias)}已接上「{excerpt(title, 40) or '这个会话'}」，直接发消息就行。工作目录：\n{code(cwd)}{said}"
+
+
+def directory_gone(cwd: str) -> str:
+    return f"这个会话的目录已经不在了，没法接着聊：\n{code(cwd)}"
