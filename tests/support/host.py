@@ -6,16 +6,18 @@ import pytest
 
 from exf_weixin.agents.base import Host
 from exf_weixin.errors import AgentError
-from exf_weixin.model import Grant
+from exf_weixin.model import Decision, Verdict
+
+YES, NO = Decision(Verdict.YES), Decision(Verdict.NO)
 
 
 class RecordingHost(Host):
     """Answers every request with `decision`; with None, never."""
 
-    def __init__(self, decision=Grant.DENY):
+    def __init__(self, decision=NO):
         self.decision = decision
         self.started, self.steps, self.warnings, self.asked, self.withdrawn = [], [], [], [], []
-        self.task_ids = []
+        self.task_ids, self.kept, self.told = [], [], []
 
     async def starting(self, session_id=None):
         self.started.append(session_id)
@@ -29,7 +31,13 @@ class RecordingHost(Host):
     async def warn(self, cause, detail=""):
         self.warnings.append((cause, detail))
 
-    async def permit(self, request):
+    async def keep(self, data, mime_type, *, from_tool=False):
+        self.kept.append((data, mime_type))
+
+    async def tell(self, line):
+        self.told.append(line)
+
+    async def ask(self, request):
         self.asked.append(request)
         if self.decision is None:
             try:
