@@ -3,8 +3,8 @@
 import asyncio
 import json
 import re
+from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 
 from exf_weixin.model import MAX_LINE_BYTES, Json
 
@@ -12,8 +12,8 @@ CHUNK_BYTES = 2**16
 # Reading a full pipe never waits, so a flood would hold up every other lane without these pauses.
 _SLICE_BYTES, _PAUSE_SECONDS = 2**20, 0.001
 _LINE_COST = 2**12  # a line takes about as long as this many bytes
-_MOST_STARTS = 8
-_PART_OF_A_MESSAGE = re.compile(rb'"(jsonrpc|sessionUpdate|threadId)"\s*:')
+_MOST_VALUES, _MOST_FAILURES = 100, 8  # in one line; a failure can cost as much as the whole line
+_PART_OF_A_MESSAGE = re.compile(r'"(jsonrpc|sessionUpdate|threadId)"\s*:')
 _DECODER = json.JSONDecoder()
 
 
@@ -25,17 +25,21 @@ class Messages:
     def __init__(self, stream: asyncio.StreamReader, on_noise: Callable[[bytes], None]) -> None:
         self._stream, self._on_noise = stream, on_noise
         self._buffer, self._searched = bytearray(), 0
+        self._found: deque[Json] = deque()
         self._cost = 0  # of what was read since the last pause
         self.garbled = 0  # lines that held a part of a message, which is lost
 
     async def next(self) -> Json | None:
         """None at the end. Raises LineTooLong."""
-        while (line := await self._line()) is not None:
-            if message := _message_in(line):
-                return message
-            self.garbled += bool(_PART_OF_A_MESSAGE.search(line))
-            self._on_noise(line)
-        return None
+        while not self._found:
+            if (line := await self._line()) is None:
+                return None
+            messages, rest = _messages_in(line.decode(errors="replace"))
+            self._found += messages
+            self.garbled += bool(_PART_OF_A_MESSAGE.search(rest))
+            if not messages:
+                self._on_noise(line)
+        return self._found.popleft()
 
     async def _line(self) -> bytes | None:
         """From the next brace to the end of its line. What has no brace is skipped whole, which keeps a flood cheap."""
@@ -62,18 +66,21 @@ class Messages:
                 buffer += b"\n"
 
 
-def _message_in(line: bytes) -> Json | None:
-    """Noise without a line end of its own can stand before a message, or after it."""
-    text, start = line.decode(errors="replace"), 0
-    for _ in range(_MOST_STARTS):
-        end = start + 1
-        with suppress(ValueError, RecursionError):
+def _messages_in(text: str) -> tuple[list[Json], str]:
+    """The messages in one line, and the rest of it. Noise without a line end can stand before, between or after."""
+    messages, rest = list[Json](), ""
+    start = taken = failures = 0
+    for _ in range(_MOST_VALUES):
+        try:
             value, end = _DECODER.raw_decode(text, start)
-            if _is_rpc(value):
-                return dict(value)
-        if (start := text.find('{"', end)) < 0:
+        except (ValueError, RecursionError):
+            value, end, failures = {}, start + 1, failures + 1
+        if _is_rpc(value):
+            messages.append(value)
+            rest, taken = rest + text[taken:start], end
+        if failures == _MOST_FAILURES or (start := text.find('{"', end)) < 0:
             break
-    return None
+    return messages, rest + text[taken:]
 
 
 def _is_rpc(message: Json) -> bool:

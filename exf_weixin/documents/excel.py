@@ -18,7 +18,7 @@ def lines(path: Path) -> Iterator[str]:
     except PasswordError:
         raise CannotRead(Obstacle.PASSWORD) from None
     for name in workbook.sheet_names:
-        if (sheet := workbook.get_sheet_by_name(name)).height:
+        if (sheet := workbook.get_sheet_by_name(name, load_merged_cells=False)).height:
             yield for_agents.sheet(name)
             rows = ([_shown(cell) for cell in row] for row in sheet.iter_rows(preserve_errors=True))
             yield from (_as_csv(row) for row in rows if any(row))

@@ -16,6 +16,7 @@ _NOT_THE_PROJECTS_OWN = ("node_modules", "__pycache__", "site-packages")
 _DELIMITED = re.compile(r"`([^`\n]{1,300})`|\]\(([^()\n]{1,300})\)|[「《“\"]([^「《“\"」》”\n]{1,300})[」》”\"]")
 _UNDELIMITED = re.compile(r"[^\s`'\"()\[\]<>*|，。；：、（）「」《》“”]{1,300}")
 _UP_TO_A_SUFFIX = re.compile(r".+\.[A-Za-z0-9]{1,8}(?![A-Za-z0-9])")
+_BEFORE_CHINESE = re.compile(r".+?\.[A-Za-z0-9]{1,8}(?![\x00-\x7f])")  # each of a.py和b.py
 _MOST_WORDS = 500
 
 
@@ -51,7 +52,8 @@ def listing(directory: Path, folder: Path) -> list[str]:
 def named_in(directory: Path, text: str) -> list[str]:
     """Chinese has no spaces, so a word such as 已写到report.md is also tried from each later character."""
     delimited = ("".join(groups) for groups in _DELIMITED.findall(text))
-    words = (found[0] for word in _UNDELIMITED.findall(text) if (found := _UP_TO_A_SUFFIX.match(word)))
+    runs = (found[0] for word in _UNDELIMITED.findall(text) if (found := _UP_TO_A_SUFFIX.match(word)))
+    words = (word for run in runs for word in (*_BEFORE_CHINESE.findall(run), run))
     paths = []
     for word in list(dict.fromkeys((*delimited, *words)))[:_MOST_WORDS]:
         name = re.sub(r"(:\d+)+$|#L\d+.*", "", unquote(word.removeprefix("file://")))

@@ -14,6 +14,7 @@ _WEEK = "(?:周|星期|礼拜)"
 _DAY = "[一二三四五六日天]"
 _UNITS = {"秒": 1, "秒钟": 1, "分": 60, "分钟": 60, "小时": 3600, "钟头": 3600, "天": 86_400}
 _SPAN = rf"(?P<count>{_N})?\s*个?\s*(?P<half>半)?\s*个?\s*(?P<unit>秒钟?|分钟?|小时|钟头|天)"
+_SPAN += rf"(?:\s*零?(?P<more>{_N})\s*个?\s*(?P<smaller>分钟|分(?![析享类])|小时))?"  # 1小时30分钟
 # For each part of the day, the hour as it is said and the hour that it means.
 _PARTS = {
     "凌晨": {12: 0, **{hour: hour for hour in range(7)}},
@@ -33,9 +34,12 @@ _CLOCK = re.compile(
     rf"(?:[:：](?P<digits>\d\d)(?!\d)|[点时]钟?(?:整(?![理合])|(?P<word>半|一刻|三刻)"
     rf"|\s*(?P<minutes>{_N})\s*分(?![析享类])"
     rf"|(?P<bare>\d\d|[零二三四五]?十[一二三四五六七八九]?|零[一二三四五六七八九])(?![\d个条份篇]))?)"
+    r"(?:\s*(?P<latin>[AaPp][Mm])(?![A-Za-z]))?"
 )
+_AND = re.compile(r"\s*[、和及到至~～-]")
 _DATE = re.compile(
-    rf"(?P<near>今|明|大?后)[天日]?|(?P<next>下个?|这个?|本)?{_WEEK}(?P<weekday>{_DAY})"
+    rf"(?P<days>{_N})\s*天[以之]?后|(?P<near>今|明|大?后)[天日]?"
+    rf"|(?P<next>下个?|这个?|本)?{_WEEK}(?P<weekday>{_DAY})"
     rf"|(?:(?P<year>\d{{4}})\s*[-/年]\s*)?(?P<month>{_N})\s*[-/月]\s*(?P<day>{_N})\s*[日号T]?"
 )
 _REPEAT = re.compile(
@@ -63,7 +67,8 @@ def repeating(text: str, now: float) -> tuple[Timing, str]:
 
 def single(text: str, now: float) -> tuple[Timing, str]:
     """The same for one time."""
-    if found := re.match(rf"{_SPAN}\s*[以之]?后", text):
+    found = re.match(rf"{_SPAN}\s*[以之]?后", text)
+    if found and not (found["unit"] == "天" and _CLOCK.match(text, found.end())):
         return timing.once(datetime.fromtimestamp(now + _seconds(found)).astimezone(), now), _rest(text, found)
     today, found = datetime.fromtimestamp(now, timing.local_zone()).date(), _DATE.match(text)
     at, clock = _clock(text, found.end() if found else 0)
@@ -89,17 +94,22 @@ def _rest(text: str, found: re.Match[str]) -> str:
 
 def _seconds(span: re.Match[str]) -> int:
     count = spoken_number(span["count"]) if span["count"] else 0 if span["half"] else 1
-    return int((count + 0.5 * bool(span["half"])) * _UNITS[span["unit"]])
+    more = spoken_number(span["more"]) * _UNITS[span["smaller"]] if span["more"] else 0
+    return int((count + 0.5 * bool(span["half"])) * _UNITS[span["unit"]]) + more
 
 
 def _clock(text: str, start: int) -> tuple[time, re.Match[str]]:
     if not (found := _CLOCK.match(text, start)):
+        raise ScheduleError(Mistake.BAD_TIME)
+    if (joint := _AND.match(text, found.end())) and _CLOCK.match(text, joint.end()):  # the second would be dropped
         raise ScheduleError(Mistake.BAD_TIME)
     hour, written = spoken_number(found["hour"]), found["digits"] or found["minutes"] or found["bare"]
     minute = spoken_number(written) if written else {"半": 30, "一刻": 15, "三刻": 45, None: 0}[found["word"]]
     if hour > 23 or minute > 59:
         raise ScheduleError(Mistake.BAD_TIME)
     hours = _PARTS[_PART_WORDS[found["part"]]] if found["part"] else None
+    if found["latin"]:
+        hours = {said: said % 12 + 12 * (found["latin"].lower() == "pm") for said in range(1, 13)}
     # 9:00 is read as a digital clock shows it, but 九点 is said of the morning and of the evening alike.
     if hour not in hours if hours else (1 <= hour <= 12 and not found["digits"]):
         raise ScheduleError(Mistake.AMBIGUOUS)
@@ -107,6 +117,8 @@ def _clock(text: str, start: int) -> tuple[time, re.Match[str]]:
 
 
 def _date(found: re.Match[str], today: date) -> date:
+    if found["days"]:
+        return today + timedelta(spoken_number(found["days"]))
     if found["near"]:
         return today + timedelta(("今", "明", "后", "大后").index(found["near"]))
     if found["weekday"]:

@@ -6,7 +6,7 @@ import json
 import re
 import urllib.request
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
 import httpx
@@ -79,8 +79,8 @@ class ModelServer:
                 completion.is_whole |= event.data.strip() == "[DONE]"
                 if event.data.strip() == "[DONE]" or completion.overflowed:
                     return
-                with suppress(ValueError, RecursionError):
-                    self._take(json.loads(event.data), completion)
+                if event.data.lstrip().startswith("{"):  # anything else only keeps the connection alive
+                    self._take(_chunk(event.data), completion)
                 await asyncio.sleep(0)
 
     def _take(self, body: object, completion: Completion) -> None:
@@ -115,7 +115,8 @@ class ModelServer:
             await http.close()
 
     def _failure(self, response: httpx.Response) -> AgentError:
-        status, detail, said = response.status_code, complaint(response, self._key), response.text[:2000]
+        status, detail = response.status_code, complaint(response, self._key)
+        said = f"{detail} {response.text[:2000]}"  # the body has the error's code, but may escape its Chinese
         if status == 402 or (status in (400, 403, 429) and _NO_BALANCE.search(said) and not _TOO_LONG.search(said)):
             return AgentError(Outcome.NOT_STARTED, Cause.NO_BALANCE, detail)
         if status in (400, 413, 422) or (response.is_server_error and _TOO_LONG.search(said)):
@@ -124,6 +125,14 @@ class ModelServer:
             cause = TURNED_AWAY.get(status, Cause.SERVER_ERROR)
             return AgentError(Outcome.NOT_STARTED, cause, detail, retry_after=retry_after(response))
         return AgentError(Outcome.REJECTED, Cause.REFUSED, detail)
+
+
+def _chunk(data: str) -> object:
+    """Going on past a chunk that cannot be read would drop words from the middle of the answer."""
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError):
+        raise AgentError(Outcome.NOT_STARTED, Cause.BAD_RESPONSE, "a damaged chunk in the stream") from None
 
 
 def system_proxy(url: str) -> str | None:
