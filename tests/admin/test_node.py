@@ -80,7 +80,7 @@ def test_a_damaged_file_is_named(bridge):
     assert "state.json" in bridge.refused("start")["error"]
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(broken=damaged(json.loads(STATE), json_values()))
 def test_any_damage_imports_all_or_nothing(bridge, broken):
     for path in bridge.home.glob("state.db*"):

@@ -39,7 +39,7 @@ def test_the_unit_turns_off_every_expansion():
 
 
 def test_launchd_reads_odd_paths_as_text():
-    agent = plistlib.loads(launchd_agent(SERVICE).encode())
+    agent = plistlib.loads(launchd_agent(SERVICE, f"/{ODD}.log").encode())
     assert agent["ProgramArguments"] == [SERVICE.python, "-P", "-m", "exf_weixin", *SERVICE.arguments]
     assert agent["EnvironmentVariables"] == SERVICE.environment and agent["RunAtLoad"]
 

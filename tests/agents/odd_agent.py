@@ -48,6 +48,8 @@ def prompt(params):
 
 if ODDITY == "broken":
     sys.exit("error: config.toml is unreadable")
+if ODDITY == "future":
+    agent.METHODS["initialize"] = lambda params: {"protocolVersion": 99}
 if ODDITY == "modern":
     modes = {"currentModeId": "ask", "availableModes": [{"id": id, "name": id} for id in ("ask", "plan")]}
     settings = {"configOptions": [MODEL | {"currentValue": "a"}], "modes": modes}

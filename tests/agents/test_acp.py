@@ -7,16 +7,16 @@ from pathlib import Path
 import psutil
 import pytest
 
-from exf_weixin.agents import process
-from exf_weixin.agents.acp import session as session_module
+from exf_weixin.agents import lines
+from exf_weixin.agents.acp import turn as turn_module
 from exf_weixin.agents.acp.driver import open_session
 from exf_weixin.agents.acp.kind import AcpSpec
 from exf_weixin.agents.base import Surroundings, Turn
 from exf_weixin.agents.reaper import MARK, end_processes
 from exf_weixin.errors import Cause, Outcome
-from exf_weixin.model import Conversation, Exchange, Grant, Image, Permission
+from exf_weixin.model import Conversation, Exchange
 from tests.support.bridge import acp_events, alive
-from tests.support.host import RecordingHost, failure
+from tests.support.host import YES, RecordingHost, failure
 
 pytestmark = pytest.mark.anyio
 ENVIRONMENT = {"PYTHONPATH": str(Path(__file__).parents[2]), "MY_API_KEY": "sk-very-secret"}
@@ -26,7 +26,7 @@ class Agent:
     def __init__(self, cwd, oddity):
         command = (sys.executable, "-m", "tests.agents.odd_agent", oddity)
         self.session = open_session(AcpSpec("dev", command=command, env=ENVIRONMENT), Surroundings(f"test:{cwd}:"))
-        self.cwd, self.host, self.conversation = cwd, RecordingHost(Grant.ONCE), Conversation(cwd=str(cwd))
+        self.cwd, self.host, self.conversation = cwd, RecordingHost(YES), Conversation(cwd=str(cwd))
 
     async def run(self, text="hi", session_id=None, **rest):
         return await self.session.run(Turn(text, self.conversation._replace(session_id=session_id), **rest), self.host)
@@ -92,14 +92,18 @@ async def test_noise_on_stdout_and_a_flood_on_stderr_do_no_harm(agent):
 async def test_a_request_shows_what_was_said_of_its_call_and_once_never_becomes_always(agent):
     dev = agent("editing")
     answer = await dev.run()
-    assert dev.host.asked == [Permission("Edit", "a.py"), Permission("Shell", "make\ncwd: /x")]
+    assert [(one.title, one.detail.splitlines()[-2:], one.directory, one.why) for one in dev.host.asked] == [
+        ("Edit", ["-old", "+new"], "", "Let me see."),
+        ("Shell", ["make", "README.md"], "/x", ""),
+    ]
+    assert [(one.takes_yes, len(one.choices)) for one in dev.host.asked] == [(False, 1)] * 2
     assert [event["optionId"] for event in dev.events("permission")] == ["opt-no", "opt-no"]
-    assert (answer.text, answer.images) == ("Let me see.\n\necho: hi", (Image(b"PNG", "image/png"),))
+    assert (answer.text, dev.host.kept) == ("Let me see.\n\necho: hi", [(b"PNG", "image/png")])
     assert "-old\n+new" in answer.diffs and dev.host.steps == ["Edit", "Shell"]
 
 
 async def test_small_text_files_are_embedded_and_others_are_not(agent, tmp_path):
-    files = {"notes.txt": "第一行\r\n\tb".encode("utf-16"), "data.bin": b"ab\1\2", "big.txt": b"x" * 70_000}
+    files = {"notes.txt": "第一行\r\n\tb".encode("utf-16"), "data.bin": b"ab\0\1\2", "big.txt": b"x" * 70_000}
     for name, data in files.items():
         (tmp_path / name).write_bytes(data)
     dev = agent()
@@ -112,6 +116,7 @@ async def test_small_text_files_are_embedded_and_others_are_not(agent, tmp_path)
     ("oddity", "text", "outcome", "cause", "detail"),
     [
         ("broken", "hi", Outcome.NOT_STARTED, Cause.START_FAILED, "exit 1; error: config.toml is unreadable"),
+        ("future", "hi", Outcome.NOT_STARTED, Cause.START_FAILED, "it speaks ACP version 99, not 1"),
         ("no-login", "hi", Outcome.NOT_STARTED, Cause.NEEDS_LOGIN, "Authentication required"),
         ("failing", "hi", Outcome.REJECTED, Cause.TURN_FAILED, "quota used up for ***"),
         ("plain", "[[crash]]", Outcome.UNCERTAIN, Cause.CRASHED, "exit 3"),
@@ -119,7 +124,7 @@ async def test_small_text_files_are_embedded_and_others_are_not(agent, tmp_path)
     ],
 )
 async def test_each_failure_has_its_real_cause(agent, monkeypatch, oddity, text, outcome, cause, detail):
-    monkeypatch.setattr(process, "MAX_LINE_BYTES", 2**20)
+    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 2**20)
     dev = agent(oddity)
     error = await failure(dev.run(text))
     assert (error.outcome, error.cause, error.detail) == (outcome, cause, detail)
@@ -136,7 +141,7 @@ async def test_a_deleted_directory_is_named(agent, tmp_path):
 @pytest.mark.parametrize(("oddity", "survives"), [("plain", True), ("deaf", False)])
 async def test_an_agent_that_ignores_cancel_is_ended(agent, monkeypatch, oddity, survives):
     if not survives:
-        monkeypatch.setattr(session_module, "CANCEL_SECONDS", 0.1)
+        monkeypatch.setattr(turn_module, "CANCEL_SECONDS", 0.1)
     dev = agent(oddity)
     (task := await dev.prompted("[[sleep 60]]")).cancel()
     await asyncio.wait([task])

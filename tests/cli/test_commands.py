@@ -98,8 +98,8 @@ def test_an_injected_file_reads_the_same_however_it_was_saved(bridge, encoding):
 
 @pytest.mark.parametrize(
     ("data", "code"),
-    [("项项".encode("gbk"), "bad_encoding"), (b"x" * 1_000_001, "too_large"), (b" \n", "empty_text")],
-    ids=["gbk", "large", "empty"],
+    [(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xff", "bad_encoding"), (b"x" * 1_000_001, "too_large"), (b" \n", "empty_text")],
+    ids=["binary", "large", "empty"],
 )
 def test_an_injected_file_that_cannot_be_used(bridge, data, code):
     (bridge.root / "prompt.txt").write_bytes(data)
@@ -117,7 +117,7 @@ def test_ask_reports_a_failure_queues_nothing_and_leaves_no_process(bridge, exfl
 def test_a_login_follows_a_redirect_and_another_person_inherits_no_guests(bridge, wechat):
     (bridge.home / "credentials.json").write_text(json.dumps({"token": "old", "ilink_user_id": "someone@im"}))
     assert bridge.cli("login")["status"] == "connected"
-    bridge.cli("login", "--relogin", "--no-wait")
+    bridge.cli("login", "--new-owner", "--no-wait")
     redirect = {"status": "scaned_but_redirect", "redirect_host": f"localhost:{wechat.port}"}
     wechat.faults["get_qrcode_status"].extend([Response(b"", 502), Response(redirect)])
     assert bridge.cli("login-wait")["owner"] == OWNER and bridge.cli("allow") == {"allowFrom": []}
@@ -147,7 +147,10 @@ def at_a_terminal(bridge, *arguments):
         return text.encode() in screen
 
     def after(text, typed=""):
-        until(lambda: shows(text), f"{text!r} on the screen", 30)
+        try:
+            until(lambda: shows(text), f"{text!r} on the screen", 15)
+        except AssertionError as error:
+            raise AssertionError(f"{error}:\n{screen.decode(errors='replace')[-1000:]}") from None
         os.write(ours, typed.encode())
 
     try:
@@ -164,6 +167,7 @@ def test_a_bare_start_takes_a_new_user_to_a_first_answer(fresh, wechat):
         after("█")
         after("digits", f"{wechat.pin}\n")
         after("ExFlower has 项项", "\n")
+        after("press Enter to skip", "\n")
         after("@项项 你好")
     assert "echo: 你好" in fresh.exchange("@项项 你好")
 

@@ -139,7 +139,7 @@ def test_a_daemon_that_hangs_is_ended_with_its_agents(bridge):
     bridge.start()
     bridge.exchange("@dev [[child]]")
     bridge.daemon.send_signal(signal.SIGSTOP)
-    assert bridge.cli("stop") == {"status": "stopped"}
+    assert bridge.cli("stop") == {"status": "stopped", "wasRunning": True}
     assert not any(map(alive, (bridge.daemon.pid, bridge.acp("child")[0]["pid"], bridge.acp("child")[0]["child"])))
 
 

@@ -11,8 +11,8 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
-async def gate():
-    gate = Gate()
+async def gate(tmp_path):
+    gate = Gate(tmp_path / "tickets")
     yield gate
     await gate.close()
 
@@ -39,11 +39,16 @@ async def test_a_ticket_reaches_its_service(gate):
 async def test_a_ticket_opens_no_other_service_and_none_once_withdrawn(gate):
     ticket = gate.offer("mine", echo)
     gate.offer("theirs", echo)
+    written, copy = ticket.read_text(), ticket.with_name("copy")
+    assert ticket.stat().st_mode & 0o077 == 0
+    copy.write_text(written.replace("mine", "theirs"))
     with pytest.raises(ConnectionError):
-        await call(ticket.replace("mine", "theirs"), {})
+        await call(copy, {})
     gate.withdraw("mine")
+    copy.write_text(written)
     with pytest.raises(ConnectionError):
-        await call(ticket, {})
+        await call(copy, {})
+    assert not ticket.exists()
 
 
 @pytest.mark.parametrize("answer", ["the daemon's own proof", "nothing", "too long"])
@@ -53,7 +58,7 @@ async def test_a_caller_without_the_secret_is_not_served(gate, answer):
     async def serve(caller):
         served.append(caller)
 
-    reader, writer = await asyncio.open_connection("127.0.0.1", int(gate.offer("echo", serve).split()[0]))
+    reader, writer = await asyncio.open_connection("127.0.0.1", int(gate.offer("echo", serve).read_text().split()[0]))
     writer.write(b"echo 00\n")
     shown = (await reader.readline()).split()[1]
     writer.write({"the daemon's own proof": shown, "nothing": b"", "too long": b"0" * 1000}[answer] + b"\n{}\n")
@@ -64,7 +69,9 @@ async def test_a_caller_without_the_secret_is_not_served(gate, answer):
 
 async def test_whoever_listens_on_a_dead_daemons_port_hears_nothing(gate):
     ticket = gate.offer("echo", echo)
+    written = ticket.read_text()
     await gate.close()
+    ticket.write_text(written)  # as a crash leaves it
     heard = asyncio.Future()
 
     async def pretend(reader, writer):
@@ -72,7 +79,7 @@ async def test_whoever_listens_on_a_dead_daemons_port_hears_nothing(gate):
         heard.set_result(await reader.read())
         writer.close()
 
-    port, _, secret = ticket.split()
+    port, _, secret = written.split()
     async with await asyncio.start_server(pretend, "127.0.0.1", int(port)):
         with pytest.raises(ConnectionError):
             await call(ticket, {"text": "private"})
@@ -100,9 +107,10 @@ async def test_closing_hangs_up_on_a_caller_that_waits(gate):
 
 
 @pytest.mark.parametrize("ticket", ["", "port name secret", "99999999 name secret"])
-def test_a_damaged_ticket_is_like_no_daemon(ticket):
+def test_a_damaged_ticket_is_like_no_daemon(ticket, tmp_path):
+    (tmp_path / "ticket").write_text(ticket)
     with pytest.raises(OSError, match="damaged"):
-        Connection(ticket)
+        Connection(tmp_path / "ticket")
 
 
 def test_the_client_loads_nothing_else_of_ours():

@@ -23,7 +23,7 @@ def client_of(bridge):
 async def test_the_tools_say_what_they_change(fresh):
     async with client_of(fresh) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-    assert len(tools) == 8
+    assert len(tools) == 9 and tools["weixin_ask"].input_schema["required"] == ["text"]
     reading = {name for name, tool in tools.items() if tool.annotations.read_only_hint}
     destructive = {name for name, tool in tools.items() if tool.annotations.destructive_hint}
     assert reading == {"codex_list_tasks", "codex_task_status", "weixin_status"}

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from exf_weixin.model import Contact, Exchange, Job, Lane, Window
+from exf_weixin.model import Contact, Exchange, Job, Lane, Report, Schedule, Window
 from exf_weixin.store import Store, schema
 
 RELEASED = Path(__file__).with_name("released")
 OWNER, LANE, THEN = "owner@im", Lane("owner@im", "shop"), 1798700000.0
 
 
-@pytest.fixture(params=range(1, len(schema.MIGRATIONS)))
+@pytest.fixture(params=range(1, len(schema.MIGRATIONS) + 1))
 def store(request, tmp_path):
     with Store.open(Path(shutil.copy(RELEASED / f"version-{request.param}.db", tmp_path))) as store:
         yield store
@@ -28,7 +28,7 @@ def test_the_tables_are_those_of_a_new_database(store):
 
 def test_the_queue(store):
     def job(key, **fields):
-        return Job(key, *LANE, f"{key} 的内容", THEN, 1, **fields)
+        return Job(key, OWNER, "shop", f"{key} 的内容", THEN, 1, **fields)
 
     expected = [
         job(
@@ -37,13 +37,13 @@ def test_the_queue(store):
         job("failed", invoke="failed", attempts=2, next_retry_at=THEN + 2),
         job("accepted", invoke="accepted", task_id="task-1"),
         job("calling", invoke="calling"),
-        job("dead", status="dead", reason="undeliverable", file="x-a.txt", ended_at=THEN),
+        job("dead", status="dead", reason="undeliverable", origin="reply", file="x-a.txt", ended_at=THEN),
         job("discarded", status="discarded", reason="stale", ended_at=THEN),
     ]
     assert [store.jobs.get(listed.key) for listed in store.jobs.live() + store.jobs.dead()] == expected
     assert store.slow_commands.first(LANE).arguments == ("a.txt",) and store.jobs.get("done").status == "done"
     assert store.attachments.get(1).path == "/inbox/saved.pdf" and store.attachments.unsettled() == [2]
-    assert store.approvals.open_for(OWNER) == [(1, "shop", "make", None)] and store.approvals.add(OWNER, "", "", 0) == 2
+    assert store.questions.open() == [(1, OWNER, "shop", "unsent")] and store.questions.add(OWNER, "shop", 0) == 2
 
 
 def test_the_people_and_their_conversations(store):
@@ -51,7 +51,8 @@ def test_the_people_and_their_conversations(store):
     assert conversation[2:] == ("acp:/code/shop", "/code/shop", "session-1", True, {"model": "large"})
     turn = Exchange("问题", "回答", ({"name": "read", "result": "ok"},), "思考")
     assert store.conversations.history(LANE, conversation.history_id) == [turn]
-    assert store.contacts.all() == [Contact(OWNER, "shop", THEN, THEN, "retry", True)]
+    assert store.contacts.all() == [Contact(OWNER, "shop", THEN, THEN, "retry")]
+    assert "lapsed" in [moment.event for moment in store.timeline.recent(OWNER)]
     assert store.contacts.menu(OWNER, "jobs") == ["held"] and store.drafts.take(OWNER) == [("第一段", "引用")]
     assert [store.meta.get(key) for key in ("bot", "cursor", "processed")] == ["bot@im", "NQ==", 3]
     assert store.meta.has_seen("18446744073709551615")
@@ -60,10 +61,18 @@ def test_the_people_and_their_conversations(store):
 def test_a_half_sent_reply(store):
     delivery = store.delivery
     assert delivery.window(OWNER) == Window("token", 4, 2) and delivery.count_unconfirmed() == 1
-    assert [reply.text for reply in store.outbox.in_bubble(delivery.find_bubble(OWNER, "77", ""))] == ["一二三"]
+    assert [reply.text for reply in store.outbox.in_bubble(delivery.bubble_with_id(OWNER, "77"))] == ["一二三"]
     assert (delivery.in_flight(OWNER).client_id, delivery.in_flight(OWNER).item["text_item"]) == (
         "client-2",
         {"text": "二"},
     )
     assert [piece.text for piece in delivery.waiting(OWNER)] == ["三"]
     assert [reply.text for reply in store.outbox.uncut(OWNER)] == ["权限请求"]
+
+
+@pytest.mark.parametrize("store", range(2, len(schema.MIGRATIONS) + 1), indirect=True)
+def test_what_version_2_added(store):
+    assert store.schedules.all() == [Schedule(1, OWNER, "shop", "日报", THEN, "0 9 * * 1-5")]
+    assert store.reports.last(OWNER, "shop") == Report("问题", "/code/shop", ("make",), 1, edited=("a.py",))
+    task = store.jobs.get("task")
+    assert (task.origin, task.track, task.asker, task.named) == ("delegation", "delegation:task", "done", ("codex",))

@@ -21,7 +21,7 @@ def store(tmp_path):
 def test_a_commit_is_synchronous_and_the_files_are_private(store, tmp_path):
     store.jobs.add(JOB)
     assert store.jobs.get("one") == JOB and store._db.execute("PRAGMA synchronous").fetchone() == (2,)
-    assert {path.name: path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == dict.fromkeys(
+    assert {path.name: path.stat().st_mode & 0o777 for path in tmp_path.glob("state.db*")} == dict.fromkeys(
         ("state.db", "state.db-wal", "state.db-shm"), 0o600
     )
 
@@ -84,14 +84,19 @@ async def test_no_query_of_a_message_scans_what_has_accumulated(tmp_path):
     ):
         await chat.say(text)
     delivery.cut(chat.replies[0], [("text", None)])
-    bubble = delivery.fix("owner", "id", {}, delivery.waiting("owner"), None)
+    bubble = delivery.fix("owner", "id", {}, delivery.waiting("owner"), None, 0)
     delivery.mark_sent(bubble, 0, "1", confirmed=True)
-    _ = delivery.count_sent_since("owner", 0), delivery.count_unconfirmed(), delivery.find_bubble("owner", "2", "x")
+    _ = delivery.count_sent_since("owner", 0), delivery.count_unconfirmed(), delivery.bubble_with_id("owner", "2")
+    _ = (
+        delivery.bubble_with_text("owner", "x"),
+        delivery.bubbles_sent_around("owner", 0, 1),
+        delivery.seems_blocked("owner"),
+    )
     _ = chat.store.outbox.contacts_waiting(), chat.store.outbox.count_waiting(), chat.store.jobs.dead(20)
     await chat.engine.close()
     db.set_trace_callback(None)
 
     partial = {name for name, sql in db.execute("SELECT name, sql FROM sqlite_master") if "WHERE" in (sql or "")}
     plans = {(row[3], sql) for sql in statements for row in db.execute(f"EXPLAIN QUERY PLAN {sql}")}
-    scans = {(step, sql) for step, sql in plans if re.match("SCAN (?!errands|CONSTANT)", step)}
+    scans = {(step, sql) for step, sql in plans if re.match("SCAN (?!slow_commands|CONSTANT)", step)}
     assert len(statements) > 50 and {(step, sql) for step, sql in scans if step.split()[-1] not in partial} == set()

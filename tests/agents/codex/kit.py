@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sys
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import psutil
@@ -24,10 +25,19 @@ def mark_of(spec):
     return f"test:{spec.cwd}:"
 
 
+@asynccontextmanager
+async def opened_session(spec):
+    session = open_session(spec, around(spec))
+    try:
+        yield session
+    finally:
+        await session.close()
+
+
 async def run(spec, text="hello", conversation=None, host=None, **rest):
     turn = Turn(text, conversation or Conversation(), **rest)
-    async with asyncio.timeout(60):
-        return await open_session(spec, around(spec)).run(turn, host or RecordingHost())
+    async with asyncio.timeout(60), opened_session(spec) as session:
+        return await session.run(turn, host or RecordingHost())
 
 
 async def eventually(condition):
@@ -101,6 +111,7 @@ class Script:
         self.on("thread/read", result(thread=thread(project)))
         self.on("thread/start", opened(project))
         self.on("thread/name/set", result())
+        self.on("thread/unsubscribe", result())
         self.on("thread/resume", opened(project))
         self.on("turn/interrupt", result(), ended("interrupted"))
         self.turn(said("hi"), ended())

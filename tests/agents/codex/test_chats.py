@@ -1,10 +1,11 @@
 import pytest
 
-from exf_weixin.agents.codex.driver import ChatStatus, chat_status, list_chats, open_session
+from exf_weixin.agents.codex.driver import ChatStatus, chat_status, list_chats
 from exf_weixin.model import Chat, Conversation
-from tests.agents.codex.kit import CHAT, PINNED, around, result, run, thread
+from tests.agents.codex.kit import CHAT, PINNED, around, opened_session, result, run, thread
 
 pytestmark = pytest.mark.anyio
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh")
 
 
 def catalog_entry(name, default, *efforts):
@@ -18,8 +19,9 @@ def catalog_entry(name, default, *efforts):
 
 
 async def options(script, conversation):
-    found = await open_session(script.spec, around(script.spec)).options(conversation)
-    return {option.id: (option.value, option.choices) for option in found}
+    async with opened_session(script.spec) as session:
+        found = await session.options(conversation)
+    return {option.id: (option.value, option.choices) for option in found if option.id != "mode"}
 
 
 async def test_a_title_is_the_name_or_else_the_start_of_the_first_message(script):
@@ -57,7 +59,7 @@ async def test_options_follow_the_choice_then_the_chat_then_codex(script):
 
 async def test_another_provider_may_have_any_model(script):
     script.on("config/read", result(config={"model_provider": "ollama", "model": "qwen3"}))
-    assert await options(script, Conversation()) == {"model": ("qwen3", ()), "effort": ("", ())}
+    assert await options(script, Conversation()) == {"model": ("qwen3", ()), "effort": ("", EFFORTS)}
 
 
 async def test_only_the_model_and_the_effort_can_be_chosen(script):

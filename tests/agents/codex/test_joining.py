@@ -11,9 +11,8 @@ import pytest
 import websockets.asyncio.server
 
 from exf_weixin.agents.codex.driver import list_chats
-from exf_weixin.agents.codex.shared import SOCKET
+from exf_weixin.agents.codex.kind import SHARED_SOCKET
 from exf_weixin.errors import Cause, Outcome
-from exf_weixin.model import Grant
 from tests.agents.codex.kit import (
     CHAT,
     COMMAND_APPROVAL,
@@ -34,7 +33,7 @@ from tests.agents.codex.kit import (
     thread,
 )
 from tests.agents.codex.scripted_server import replies
-from tests.support.host import RecordingHost, failure
+from tests.support.host import YES, RecordingHost, failure
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(sys.platform == "win32", reason="needs a Unix socket")]
 
@@ -70,7 +69,7 @@ async def desk(script, tmp_path):
 
     silent = logging.Logger("desk", logging.CRITICAL)
     with tempfile.TemporaryDirectory() as short:
-        address, link = Path(short, "socket"), script.folder / SOCKET
+        address, link = Path(short, "socket"), script.folder / SHARED_SOCKET
         link.parent.mkdir()
         link.symlink_to(address)
         async with websockets.asyncio.server.unix_serve(play, str(address), logger=silent):
@@ -140,7 +139,7 @@ async def test_only_our_own_turn_is_followed_and_answered_for(script, desk):
         request(COMMAND_APPROVAL, "helper", chat="helper", turn="its own", command="for us"),
     )
     desk.on("answer", said("for the phone"), ended())
-    host = RecordingHost(Grant.ONCE)
+    host = RecordingHost(YES)
     assert (await run(script.spec, conversation=PINNED, host=host)).text == "for the phone"
     assert [permission.detail for permission in host.asked] == ["for us"]
     assert list(desk.answers()) == ["helper"]

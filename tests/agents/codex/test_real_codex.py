@@ -12,13 +12,14 @@ import pytest
 
 from exf_weixin.agents.base import Turn
 from exf_weixin.agents.codex import chats
-from exf_weixin.agents.codex.driver import CodexSession, chat_status, list_chats, open_session
-from exf_weixin.agents.codex.shared import SOCKET, shared_server
+from exf_weixin.agents.codex.driver import CodexSession, chat_status, list_chats
+from exf_weixin.agents.codex.kind import SHARED_SOCKET
+from exf_weixin.agents.codex.shared import shared_server
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import Conversation, Exchange, Grant
-from tests.agents.codex.kit import around, cancel, eventually, run
+from exf_weixin.model import Conversation, Exchange
+from tests.agents.codex.kit import around, cancel, eventually, opened_session, run
 from tests.support.bridge import until
-from tests.support.host import RecordingHost, failure
+from tests.support.host import NO, YES, RecordingHost, failure
 
 pytestmark = pytest.mark.anyio
 
@@ -52,7 +53,7 @@ def shared(codex):
     command = [codex.program, "app-server", "--listen", "unix://"]
     with subprocess.Popen(command, env=codex.bridge.env, cwd=codex.spec.cwd, stderr=subprocess.DEVNULL) as server:
         try:
-            until((codex.config.parent / SOCKET).exists, "the shared server")
+            until((codex.config.parent / SHARED_SOCKET).exists, "the shared server")
             yield codex.config.parent
             assert server.poll() is None
         finally:
@@ -74,8 +75,9 @@ async def test_a_chat_is_started_resumed_listed_and_given_back(codex, model, mon
     monkeypatch.setattr(chats, "_PAGE_TURNS", 1)
     status = await status_of(codex, chat)
     assert (status.turn_count, status.latest_turn_status, status.reply) == (2, "completed", "echo: second")
-    options = await open_session(codex.spec, around(codex.spec)).options(pinned(chat))
-    assert [(option.value, option.choices) for option in options] == [("other", ()), ("high", ())]
+    async with opened_session(codex.spec) as session:
+        options = await session.options(pinned(chat))
+    assert {option.id: option.value for option in options} == {"model": "other", "effort": "high", "mode": "default"}
     with codex.open(chat):
         assert (await failure(run(codex.spec, conversation=conversation))).cause is Cause.WRITER_BUSY
 
@@ -96,25 +98,26 @@ async def test_a_removed_chat(codex, removal):
     "flags", [(), ("--dangerously-bypass-approvals-and-sandbox",), ("-c", 'approvals_reviewer="auto_review"')]
 )
 async def test_a_resumed_chat_asks_the_owner_whatever_it_was_made_with(codex, flags):
-    conversation, host = pinned(made_with(codex, *flags)), RecordingHost(Grant.DENY)
+    conversation, host = pinned(made_with(codex, *flags)), RecordingHost(NO)
     await run(codex.spec, "[[escalate touch asked]]", conversation, host)
     await run(codex.spec, "[[shell touch unasked]]", conversation)
-    assert "touch asked" in host.asked[0].detail and codex.spec.cwd in host.asked[0].detail
+    assert "touch asked" in host.asked[0].detail and host.asked[0].directory == codex.spec.cwd
     assert not list(codex.bridge.project.iterdir())
 
 
 async def test_a_new_chat_asks_the_owner_and_no_automatic_reviewer(codex):
     edit_config(codex, 'model = "fake"', 'model = "fake"\napprovals_reviewer = "auto_review"')
-    host = RecordingHost(Grant.ONCE)
+    host = RecordingHost(YES)
     await run(codex.spec, "[[escalate touch made-it]]", host=host)
     assert host.asked and (codex.bridge.project / "made-it").exists()
 
 
 async def test_an_edit_is_asked_for_by_its_files_and_comes_back_as_a_diff(codex):
     patch = "*** Begin Patch\n*** Add File: a.txt\n+roses\n*** Add File: b.txt\n+tulips\n*** End Patch"
-    host, project = RecordingHost(Grant.ONCE), codex.bridge.project
+    host, project = RecordingHost(YES), codex.bridge.project
     answer = await run(codex.spec, f"[[shell apply_patch <<'EOF'\n{patch}\nEOF\n]]", host=host)
-    assert [asked.detail for asked in host.asked] == [f"add {project / 'a.txt'}\nadd {project / 'b.txt'}"]
+    [asked] = host.asked
+    assert all(part in asked.detail for part in (str(project / "a.txt"), "+roses", str(project / "b.txt"), "+tulips"))
     assert "tulips" in answer.diffs and (project / "a.txt").read_text() == "roses\n"
 
 
@@ -122,7 +125,9 @@ async def test_a_writable_chat_does_not_make_its_project_trusted(codex):
     subprocess.run(["git", "init", "-q", codex.spec.cwd], check=True)
     edit_config(codex, "read-only", "workspace-write")
     before, host = codex.config.read_text(), RecordingHost()
-    await CodexSession(codex.spec, around(codex.spec), {"sandbox": "workspace-write"}).run(Turn("one"), host)
+    session = CodexSession(codex.spec, around(codex.spec), {"sandbox": "workspace-write"})
+    await session.run(Turn("one"), host)
+    await session.close()
     await run(codex.spec, "two", pinned(host.started[0]))
     assert codex.config.read_text() == before
 
@@ -220,7 +225,7 @@ async def test_a_chat_in_the_real_terminal_ui_is_continued(codex, shared):
         await eventually(lambda: "echo: hello desk" in tmux("capture-pane", "-p"))
         [chat] = await list_chats(codex.spec, around(codex.spec))
         assert chat.status != "notLoaded"
-        host = RecordingHost(Grant.ONCE)
+        host = RecordingHost(YES)
         async with asyncio.timeout(30):
             while not host.asked:  # the desk's turn may still be ending
                 with suppress(AgentError):

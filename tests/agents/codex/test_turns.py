@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from exf_weixin.agents.base import Turn
 from exf_weixin.agents.codex import connection, transcript, turn
 from exf_weixin.agents.codex.driver import TurnInterrupted
 from exf_weixin.errors import Cause, Outcome
-from exf_weixin.model import Conversation, Exchange, Image
+from exf_weixin.model import Conversation, Exchange
 from tests.agents.codex.kit import (
     CHAT,
     PINNED,
@@ -18,6 +19,7 @@ from tests.agents.codex.kit import (
     eventually,
     item,
     opened,
+    opened_session,
     refusal,
     result,
     run,
@@ -41,9 +43,9 @@ async def test_the_reply_is_the_final_message_and_commentary_is_progress(script)
     assert host.steps[:2] == ["looking", "make test"]
 
 
-async def test_without_phases_the_last_message_is_the_reply(script):
+async def test_without_phases_no_message_is_dropped(script):
     script.turn(said("let me see", None), said("done", None), ended())
-    assert (await run(script.spec)).text == "done"
+    assert (await run(script.spec)).text == "let me see\n\ndone"
 
 
 async def test_events_may_come_before_the_answer_to_turn_start(script):
@@ -82,18 +84,15 @@ async def test_thoughts_diffs_and_pictures_come_with_the_answer(script):
         item("imageGeneration", result="not base64!"),
         ended(),
     )
-    answer = await run(script.spec)
-    assert (answer.thinking, answer.diffs) == ("think", "update a.py\n-old\n+new")
-    assert answer.images == (Image(PNG, "image/png"), Image(PNG + b" saved", "image/png"))
+    answer = await run(script.spec, host=(host := RecordingHost()))
+    assert (answer.thinking, answer.diffs, answer.edited) == ("think", "--- a.py\n+++ a.py\n-old\n+new", ("a.py",))
+    assert host.kept == [(PNG, "image/png"), (PNG + b" saved", "image/png")]
 
 
 async def test_what_is_kept_of_a_turn_is_bounded(script, monkeypatch):
     monkeypatch.setattr(transcript, "ASIDE_CHARS", 6)
-    monkeypatch.setattr(transcript, "IMAGE_BYTES", 2 * len(PNG))
-    picture = item("imageGeneration", result=base64.b64encode(PNG).decode())
-    script.turn(*[item("reasoning", summary=["abcd"]), picture] * 5, ended())
-    answer = await run(script.spec)
-    assert (answer.thinking, len(answer.images)) == ("abcd\n\nab…", 2)
+    script.turn(*[item("reasoning", summary=["abcd"])] * 5, item("reasoning", summary=["last"]), ended())
+    assert (await run(script.spec)).thinking == "\n\nlast"
 
 
 async def test_half_a_surrogate_pair_in_a_reply_is_replaced(script):
@@ -134,6 +133,7 @@ async def test_a_chat_that_cannot_be_resumed_for_another_reason_is_not_replaced(
     [
         ("initialize", "exit", Cause.START_FAILED),
         ("initialize", refusal("bad config"), Cause.START_FAILED),
+        ("initialize", result(userAgent="exf_weixin/0.146.1 (Linux)"), Cause.TOO_OLD),
         ("config/read", refusal("config.toml:1:9: extra `=`"), Cause.START_FAILED),
         ("thread/resume", "exit", Cause.START_FAILED),
         ("thread/resume", refusal(f"thread {CHAT} already has an active writer"), Cause.WRITER_BUSY),
@@ -162,7 +162,7 @@ async def test_a_chat_whose_directory_is_gone_runs_nowhere_else(script):
     ("method", "outcome"), [("initialize", Outcome.NOT_STARTED), ("turn/start", Outcome.UNCERTAIN)]
 )
 async def test_a_silent_codex_is_given_up_on(script, monkeypatch, method, outcome):
-    monkeypatch.setattr(connection, "ANSWER_SECONDS", 2)
+    monkeypatch.setattr(connection, "ANSWER_SECONDS", 1)
     script.on(method)
     error = await failure(run(script.spec))
     assert (error.outcome, error.detail) == (outcome, f"no answer to {method}")
@@ -183,7 +183,18 @@ async def test_a_failed_turn_gives_the_reason_without_secrets(script):
 
 async def test_a_turn_stopped_in_codex_is_no_answer(script):
     script.turn(said("half"), ended("interrupted"))
-    assert isinstance(await failure(run(script.spec)), TurnInterrupted)
+    async with opened_session(script.spec) as session:
+        assert isinstance(await failure(session.run(Turn("go"), RecordingHost())), TurnInterrupted)
+        assert session.unfinished().text == "half"
+
+
+async def test_the_process_stays_between_turns_and_gives_the_chat_back(script):
+    async with opened_session(script.spec) as session:
+        await session.run(Turn("one"), RecordingHost())
+        await eventually(lambda: script.calls("thread/unsubscribe"))
+        assert script.calls("thread/unsubscribe") == [{"threadId": CHAT}]
+        assert (await session.run(Turn("two", PINNED), RecordingHost())).text == "hi"
+    assert len({message["pid"] for message in script.received()}) == 1
 
 
 async def test_retries_are_told(script):
@@ -197,7 +208,7 @@ async def test_retries_are_told(script):
 async def test_cancelling_interrupts_the_turn_and_ends_the_process(script, monkeypatch, obeys):
     script.turn()
     if not obeys:
-        monkeypatch.setattr(turn, "CANCEL_SECONDS", 1)
+        monkeypatch.setattr(turn, "CANCEL_SECONDS", 0.2)
         script.on("turn/interrupt")
     task = asyncio.create_task(run(script.spec))
     await eventually(lambda: script.calls("turn/start"))

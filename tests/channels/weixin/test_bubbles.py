@@ -15,7 +15,7 @@ def test_a_reply_that_cannot_be_cut_is_kept_and_blocks_nothing(tmp_path, monkeyp
         store.delivery.set_window("owner", Window("token"))
         for text in ("x" * 30_000, "next"):
             core.post(Reply("owner", ReplyKind.ANSWER, text))
-        bubble = Bubbles(core, lambda ended: None).fix_next("owner", {})
+        bubble = Bubbles(core).fix_next("owner", {})
         dead = store.jobs.get(store.jobs.dead()[0].key)
     assert bubble.item["text_item"] == {"text": "next"} and (dead.reason, len(dead.text)) == (
         Reason.UNDELIVERABLE,

@@ -5,10 +5,11 @@ import itertools
 import pytest
 
 from exf_weixin.channels.weixin import budget
-from exf_weixin.channels.weixin.budget import BUBBLE_CHARS, PIECE_CHARS, SENDS_PER_WINDOW, next_bubble
+from exf_weixin.channels.weixin.budget import NOTE_CHARS, SENDS_PER_WINDOW, next_bubble
 from exf_weixin.model import Piece, ReplyKind, Window
 from exf_weixin.phrases import about_delivery
 
+BUBBLE_CHARS = 4000
 OPEN = Window("token")
 WINDOWS = [Window("token", 0, used, closed) for used in range(SENDS_PER_WINDOW + 1) for closed in (False, True)]
 SHAPES = [
@@ -16,7 +17,7 @@ SHAPES = [
     Piece(0, ReplyKind.COMMAND, "", "done"),
     Piece(0, ReplyKind.ANSWER, "a", "short"),
     Piece(0, ReplyKind.ANSWER, "b", "short"),
-    Piece(0, ReplyKind.ANSWER, "a", "x" * PIECE_CHARS),
+    Piece(0, ReplyKind.ANSWER, "a", "x" * (BUBBLE_CHARS - NOTE_CHARS)),
     Piece(0, ReplyKind.ASIDE, "a", file="file"),
     Piece(0, ReplyKind.ANSWER, "a", "refused once", refusals=1),
     Piece(0, ReplyKind.ANSWER, "b", "refused twice", refusals=2),

@@ -11,11 +11,11 @@ import httpx
 import pytest
 
 from exf_weixin import __version__
-from exf_weixin.channels.weixin import client as client_module
 from exf_weixin.channels.weixin import media
 from exf_weixin.channels.weixin.client import Failure, ILink, Receipt, WeChatError
 from exf_weixin.channels.weixin.messages import parse_message, text_item
 from exf_weixin.channels.weixin.transfer import Problem, TransferError
+from exf_weixin.config import Config
 from tests.support.fakes.ilink import OWNER
 from tests.support.fakes.server import DROP, Response
 
@@ -31,7 +31,7 @@ async def client(wechat, monkeypatch):
     wechat.requests, route = [], wechat.route
     wechat.route = lambda request: wechat.requests.append(request) or route(request)
     wechat.say("opens the window")
-    client = ILink(wechat.url, wechat.token)
+    client = ILink(wechat.url, wechat.token, Config())
     yield client
     await client.close()
 
@@ -54,7 +54,7 @@ async def test_the_authenticated_calls(client, wechat):
 
 
 async def test_the_login_calls_carry_no_authorization(client, wechat):
-    anonymous = ILink(wechat.url)
+    anonymous = ILink(wechat.url, None, Config())
     await anonymous.qr_code(["old"])
     await anonymous.qr_status("a&b", "12", 5)
     await anonymous.close()
@@ -73,6 +73,8 @@ async def test_the_login_calls_carry_no_authorization(client, wechat):
         (Response({"ret": 0}), Receipt(None, bare=True)),
         (Response({"ret": -2}), Failure.REFUSED),
         (Response({"ret": -2, "errcode": -14}), Failure.STALE),
+        (Response({"ret": -1}), Failure.ERROR),
+        (Response(b""), Receipt(None, bare=False)),
         (Response(b"", 524), Failure.TIMED_OUT),
         (Response(b"", 503), Failure.NO_ANSWER),
         (Response(b"[]"), Failure.NO_ANSWER),
@@ -94,9 +96,14 @@ async def test_an_empty_cursor_keeps_the_old_one(client, wechat):
 
 
 @pytest.mark.parametrize(("ahead", "skew"), [(0, 0), (300, 300), (-300, -300)])
-def test_a_wrong_clock_on_this_computer_is_measured(ahead, skew):
-    response = httpx.Response(200, headers={"Date": formatdate(time.time() - ahead, usegmt=True)})
-    assert client_module._skew(response) == pytest.approx(skew, abs=1.9)
+async def test_a_wrong_clock_on_this_computer_is_measured(client, monkeypatch, ahead, skew):
+    began = time.time()
+
+    async def answer(*request):
+        return httpx.Response(200, json={}, headers={"Date": formatdate(began - ahead, usegmt=True)})
+
+    monkeypatch.setattr(client.http, "request", answer)
+    assert (await client.updates("")).skew == pytest.approx(skew, abs=2 + time.time() - began)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def parsed(**changes):
 
 
 def test_a_text_message():
-    assert parse_message(MESSAGE, now=99, skew=60) == (Incoming("18446744073709551615", "Ab@im", 65, "hi"), "t")
+    assert parse_message(MESSAGE, now=99, skew=60) == (Incoming("18446744073709551615", "Ab@im", 65, "hi"), "t", None)
 
 
 @pytest.mark.parametrize(
@@ -72,3 +72,11 @@ def test_a_damaged_message_is_either_not_heard_or_has_something_to_answer(raw):
         message = received.message
         assert message.text or message.media or message.unreadable
         assert (message.key + message.contact + message.text + received.context_token).encode()
+
+
+def test_a_copy_under_a_new_id_is_known_and_the_same_words_again_are_no_copy():
+    def twin(**changes):
+        return parse_message(MESSAGE | {"client_id": "c"} | changes, now=99).twin_key
+
+    assert twin() == twin(message_id=5, context_token="newer") is not None
+    assert twin() not in (twin(client_id="d"), twin(create_time_ms=5001))

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from exf_weixin.channels.weixin.budget import PIECE_CHARS
+from exf_weixin.channels.weixin.budget import NOTE_CHARS
 from exf_weixin.channels.weixin.markdown import rewrite
 from exf_weixin.channels.weixin.shaping import shape
 from exf_weixin.channels.weixin.splitting import split
-from exf_weixin.phrases import about_files
+from exf_weixin.phrases import about_delivery, about_files
 
 FAMILY = "👨‍👩‍👧‍👦"
 
@@ -40,6 +40,7 @@ def test_what_wechat_breaks_is_rewritten(written, shown):
         "**粗体** and *italic*, ~~gone~~, [a](b_c), my_test_file.py\n\n#### four\n\n* one\n* 二",
         "a*b 和 c*d, 2*3*4, __init__.py, *.py 和 *.js",
         "```html\n<b>![a](b)</b>\n##### x\n```\n\n    <indented> *代码*",
+        "体积是长*宽*高",
         "~~~\n```\n<\n~~~",
     ],
 )
@@ -78,7 +79,8 @@ def test_a_cut_fence_is_closed_and_reopened_in_its_own_form():
 
 def test_four_bubbles_are_sent_and_five_become_a_file():
     paragraph = "字" * 3000
-    assert shape("\n\n".join([paragraph] * 4), "项项") == ([f"【项项】\n{paragraph}", *[paragraph] * 3], True)
+    parts = [f"{paragraph}\n{about_delivery.part(number, 4)}" for number in (1, 2, 3, 4)]
+    assert shape("\n\n".join([paragraph] * 4), "项项") == ([f"【项项】\n{parts[0]}", *parts[1:]], True)
     assert shape("\n\n".join([paragraph] * 5)) == ([f"{paragraph}\n\n{about_files.SEE_FILE}"], False)
 
 
@@ -142,4 +144,4 @@ def test_rewriting_any_markup_keeps_every_word_and_never_lengthens(text):
 @given(SOUP | st.text(), st.integers(1, 900), st.booleans())
 def test_any_text_fits_its_bubbles(text, times, strip):
     texts, whole = shape((text * times)[:9000], "名" * 300, strip=strip)
-    assert all(0 < len(text) <= PIECE_CHARS for text in texts) and len(texts) <= (4 if whole else 1)
+    assert all(0 < len(text) <= 4000 - NOTE_CHARS for text in texts) and len(texts) <= (4 if whole else 1)

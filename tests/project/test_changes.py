@@ -1,0 +1,109 @@
+"""What /diff finds. Looking changes nothing and runs nothing."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from exf_weixin.project import changes
+from exf_weixin.project.changes import Changed, NoRepository, Unreadable
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not on PATH")
+
+
+class Tree:
+    def __init__(self, root):
+        self.root = root
+        root.mkdir()
+        self.git("init", "-q")
+
+    def git(self, *arguments):
+        command = ["git", "-c", "user.name=n", "-c", "user.email=n@example.test", *arguments]
+        subprocess.run(command, cwd=self.root, check=True, capture_output=True)
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.root / name).parent.mkdir(exist_ok=True)
+            (self.root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def commit(self, files):
+        self.write(files)
+        self.git("add", ".")
+        self.git("commit", "-qm", "start")
+
+    def changes(self, folder=""):
+        return changes.uncommitted(self.root / folder, lambda path: path.name == "private.json")
+
+
+@pytest.fixture
+def tree(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in [name for name in os.environ if name.startswith(("GIT_", "XDG_"))]:
+        monkeypatch.delenv(name)
+    return Tree(tmp_path / "tree")
+
+
+def test_edited_staged_deleted_new_and_binary_files(tree):
+    tree.commit({"月 报.md": "旧\n", "gone": "x\n", "logo": b"\0\1", "same": "x\n", ".gitignore": "build\n"})
+    (tree.root / "gone").unlink()
+    tree.write(
+        {"月 报.md": "新\n", "logo": b"\0\2", "staged": "s\n", "new.txt": "一\n二\n".encode("gbk"), "build": "x"}
+    )
+    tree.git("add", "staged")
+    os.utime(tree.root / "same", (1, 1))
+    index = (tree.root / ".git" / "index").read_bytes()
+    found = tree.changes()
+    assert found.files == [
+        *(Changed("gone", 0, 1), Changed("logo"), Changed("staged", 1), Changed("月 报.md", 1, 1)),
+        Changed("new.txt", 2, is_new=True),
+    ]
+    assert "-旧\n+新\n" in found.patch and found.patch.endswith("+++ b/new.txt\n+一\n+二\n") and found.whole
+    assert (tree.root / ".git" / "index").read_bytes() == index
+
+
+def test_new_files_that_are_hidden_private_or_links_are_named_and_not_shown(tree, tmp_path):
+    (tmp_path / "outside").write_text("secret")
+    (tree.root / "link").symlink_to(tmp_path / "outside")
+    tree.write(dict.fromkeys((".env", ".ssh/id", "private.json"), "secret"))
+    found = tree.changes()
+    assert [file.path for file in found.files] == [".env", ".ssh/id", "link", "private.json"] and found.patch == ""
+
+
+def test_only_the_agents_own_folder_of_a_repository_is_shown(tree):
+    tree.commit({"shop/a": "1\n", "other/b": "1\n"})
+    tree.write(dict.fromkeys(("shop/a", "other/b", "other/new"), "2\n"))
+    assert tree.changes("shop").files == [Changed("a", 1, 1)]
+
+
+def test_a_huge_change_is_cut_and_says_so(tree, monkeypatch):
+    monkeypatch.setattr(changes, "MOST_BYTES", 5000)
+    tree.commit({"big": ""})
+    tree.write({"big": "line\n" * 50_000, "new": "x\n"})
+    found = tree.changes()
+    assert (len(found.patch), found.whole) == (5000, False)
+    assert found.files == [Changed("big", 50_000), Changed("new", is_new=True)]
+
+
+def test_outside_git_and_in_a_missing_folder(tree):
+    shutil.rmtree(tree.root / ".git")
+    with pytest.raises(NoRepository):
+        tree.changes()
+    with pytest.raises(Unreadable, match="missing"):
+        tree.changes("gone")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")
+def test_no_program_that_the_repository_names_is_run(tree, tmp_path):
+    tree.commit({"a": "1\n", "b": "1\n"})
+    (program := tmp_path / "program").write_text(f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
+    program.chmod(0o700)
+    shutil.copy(program, tree.root / ".git" / "hooks" / "post-index-change")
+    settings = ("core.fsmonitor", "core.pager", "diff.external", "diff.x.command", "diff.x.textconv")
+    for setting in (*settings, "filter.X.y.clean", "filter.z.process"):
+        tree.git("config", setting, str(program))
+    tree.write({"a": "2\n", "b": "2\n", ".git/info/attributes": "a diff=x filter=X.y\nb filter=z\n"})
+    assert tree.changes().files == [Changed("a", 1, 1), Changed("b", 1, 1)] and not (tmp_path / "ran").exists()
+    subprocess.run(["git", "diff", "a"], cwd=tree.root, capture_output=True, check=False)
+    assert (tmp_path / "ran").exists()
