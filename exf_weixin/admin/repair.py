@@ -7,7 +7,7 @@ from exf_weixin.chat.refusals import explained
 from exf_weixin.core.context import Core
 from exf_weixin.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.model import Job, Lane, Origin, Status
-from exf_weixin.queue import entrance, lifecycle
+from exf_weixin.queue import entrance, lifecycle, outcomes
 from exf_weixin.queue.lifecycle import Phase
 from exf_weixin.store import Store
 
@@ -87,9 +87,9 @@ def _open_job(core: Core, key: str, daemon_runs: bool) -> Job:
         case Phase.CALLING | Phase.STEERED if daemon_runs:
             raise UserError("running", f"{key} is running now. Wait for it, or send /cancel in WeChat.")
         case Phase.CALLING | Phase.STEERED:
-            error = AgentError(Outcome.UNCERTAIN, Cause.INTERRUPTED)
-            job = lifecycle.fail(job, error.outcome, str(error), core.settings().config, core.now())
-            core.store.jobs.save(job)
+            turn = find(core.store, job.joined) if job.joined else job
+            outcomes.fail(core, turn, AgentError(Outcome.UNCERTAIN, Cause.INTERRUPTED))
+            return find(core.store, key)
     return job
 
 

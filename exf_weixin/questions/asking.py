@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
 from exf_weixin.core import outgoing
 from exf_weixin.core.context import Core
@@ -96,8 +97,9 @@ class Questions:
             sent = [store.outbox.was_sent(part) for part in parts]
             if False in sent:
                 self._lapse(number)
-            elif all(sent) and self._move(number, Move.SHOW) and (open := self._open.get(number)):
-                self._start_clock(open, max(store.outbox.ended_at(part) or 0 for part in parts))
+            elif all(sent) and self._move(number, Move.SHOW):
+                shown_at = max(store.outbox.ended_at(part) or 0 for part in parts)
+                store.after_commit(partial(self._start_clock, number, shown_at))
 
     def end_leftovers(self) -> None:
         """Inside a transaction: the questions of a daemon that has ended."""
@@ -188,13 +190,11 @@ class Questions:
                 await self._core.commit(lambda: self._expire(open))
         return open.decision
 
-    def _start_clock(self, open: OpenQuestion, shown_at: float) -> None:
-        def start() -> None:
+    def _start_clock(self, number: int, shown_at: float) -> None:
+        if open := self._open.get(number):
             open.shown_at = shown_at
             open.shown_tick = asyncio.get_running_loop().time() - max(self._core.now() - shown_at, 0)
             open.changed.set()
-
-        self._core.store.after_commit(start)
 
     def _expire(self, open: OpenQuestion) -> None:
         if self._lapse(open.number):

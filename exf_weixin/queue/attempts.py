@@ -43,6 +43,7 @@ class Attempt(Hearing, Host):
         self.may_start = True
         self.takes_calls = False  # of our tools
         self.task_count = 0  # given to teammates
+        self.tasks_heard: list[str] = []  # the keys of those whose answers it has been handed
         self._calls: set[asyncio.Task[str]] = set()
         self._steps: deque[str] = deque(maxlen=_STEPS_KEPT)
         self._step_count = 0
@@ -66,6 +67,8 @@ class Attempt(Hearing, Host):
 
             def finish(job: Job) -> None:
                 self.steering.fail_the_uncertain(on_failure)
+                for key in self.tasks_heard:
+                    core.store.jobs.stop_awaiting(key)
                 outcomes.answered(core, job, turn.context, delivery)
 
             await self._change(finish)

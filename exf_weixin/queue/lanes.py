@@ -134,6 +134,8 @@ class Lanes:
         finally:
             del self._running[lane]
             self._progress.pop(lane).close()
+            if attempt.task_count:
+                self.results.turn_ended(attempt.job)
             self._core.channel.working(lane.contact, False)
 
     async def _change_head(self, job: Job, change: Callable[[Job], None]) -> None:

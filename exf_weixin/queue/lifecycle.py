@@ -9,6 +9,7 @@ from exf_weixin.model import Invoke, Job, Reason, Status
 
 MAX_BACKOFF_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 3600  # that a server can ask for
+_MAY_ASK_FOR_A_PAUSE = (Cause.RATE_LIMITED.code, Cause.USAGE_LIMIT.code, Cause.SERVER_ERROR.code)
 
 
 class Phase(Enum):
@@ -188,4 +189,5 @@ def wait_before(job: Job, now: float) -> float:
     if job.next_retry_at is None:
         return 0
     seconds = job.next_retry_at - now
-    return max(0, seconds) if seconds <= _LONGEST_PAUSE_SECONDS else backoff(job.attempts)
+    longest = _LONGEST_PAUSE_SECONDS if (job.last_error or "").startswith(_MAY_ASK_FOR_A_PAUSE) else MAX_BACKOFF_SECONDS
+    return max(0, seconds) if seconds <= longest else backoff(job.attempts)

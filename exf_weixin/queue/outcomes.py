@@ -41,15 +41,19 @@ def broken_off(core: Core, job: Job, delivery: answers.Delivery) -> None:
         answers.post(core, job.lane, delivery)
 
 
+def fail(core: Core, job: Job, error: AgentError) -> Job:
+    """Stores what the failure leads to, for the job and for the words that were steered into its turn."""
+    steered, config, now = _steered_into(core, job), core.settings().config, core.now()
+    job = lifecycle.fail(job, error.outcome, _for_status(core, job, error), config, now, error.retry_after)
+    for each in (job, *(lifecycle.share_fate(each, job, now) for each in steered)):
+        core.store.jobs.save(each)
+    return job
+
+
 def retry_or_set_aside(core: Core, job: Job, error: AgentError) -> None:
     """The daemon's way with a failure. The user hears of each kind of trouble once."""
     settings, steered = core.settings(), _steered_into(core, job)
-    job = lifecycle.fail(
-        job, error.outcome, _for_status(core, job, error), settings.config, core.now(), error.retry_after
-    )
-    core.store.jobs.save(job)
-    for each in steered:
-        core.store.jobs.save(lifecycle.share_fate(each, job, core.now()))
+    job = fail(core, job, error)
     core.store.after_commit(
         lambda: log.warning("job %s: %s, now %s", job.key, error.cause.code, job.reason or job.status)
     )

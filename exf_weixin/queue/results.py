@@ -1,6 +1,7 @@
 """Hands a teammate's answer to the turn that asked for it. If that turn is gone, the answer goes to the phone."""
 
 import asyncio
+from functools import partial
 
 from exf_weixin.core.context import Core
 from exf_weixin.model import Job, Reply, ReplyKind, Status
@@ -14,7 +15,10 @@ class Results:
         self._tasks = Tasks()
 
     async def of(self, key: str) -> tuple[Job, str | None]:
-        """Wait until a job that was submitted with an `asker` has ended or is held. With its answer, if it has one."""
+        """Wait until a job that was submitted with an `asker` has ended or is held. With its answer, if it has one.
+
+        The answer stays stored until the asker's own is, since the asker may yet break off.
+        """
         jobs, changed = self._core.store.jobs, asyncio.Event()
         self._changed.add(changed)
         try:
@@ -22,7 +26,9 @@ class Results:
                 await changed.wait()
                 changed.clear()
             assert job
-            return job, await self._core.commit(lambda: jobs.stop_awaiting(key))
+            if job.status is not Status.DONE:
+                await self._core.commit(lambda: self._send_to_phone(key))
+            return job, jobs.result(key)
         except asyncio.CancelledError:
             self._tasks.spawn(self._core.commit(lambda: self._send_to_phone(key)))
             raise
@@ -33,10 +39,15 @@ class Results:
         for changed in self._changed:
             changed.set()
 
-    def give_up(self, asker: str | None = None) -> None:
-        """Inside a transaction: the turn of this job, or of every job, waits no more."""
-        for key in self._core.store.jobs.awaited(asker):
+    def give_up(self) -> None:
+        """Inside a transaction, when no turn runs."""
+        for key in self._core.store.jobs.awaited():
             self._send_to_phone(key)
+
+    def turn_ended(self, turn: Job) -> None:
+        """Whatever its stored answer does not cover goes to the phone."""
+        for key in self._core.store.jobs.awaited(turn.key):
+            self._tasks.spawn(self._core.commit(partial(self._send_to_phone, key)))
 
     async def close(self) -> None:
         await self._tasks.cancel()

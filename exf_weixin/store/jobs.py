@@ -112,9 +112,13 @@ class Jobs(Table):
     def keep_result(self, key: str, answer: str) -> None:
         self._run("UPDATE jobs SET result = ? WHERE key = ?", answer, key)
 
+    def result(self, key: str) -> str | None:
+        answer: str | None = self._value("SELECT result FROM jobs WHERE key = ?", key)
+        return answer
+
     def stop_awaiting(self, key: str) -> str | None:
         """Returns the answer that was kept for its asker, if there is one."""
-        answer: str | None = self._value("SELECT result FROM jobs WHERE key = ?", key)
+        answer = self.result(key)
         self._run("UPDATE jobs SET awaited = 0, result = NULL WHERE key = ?", key)
         return answer
 

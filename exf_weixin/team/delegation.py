@@ -51,7 +51,9 @@ async def ask_agent(core: Core, results: Results, turn: Attempt, name: str, text
         await core.commit(submit)
     except entrance.QueueFull:
         raise UserError("queue_full", "Too many messages wait. Try later.") from None
-    return _result(teammate, *await results.of(key))
+    result = _result(teammate, *await results.of(key))
+    turn.tasks_heard.append(key)
+    return result
 
 
 async def require_yes(turn: Attempt, question: Question) -> None:

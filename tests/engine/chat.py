@@ -11,17 +11,20 @@ from exf_weixin.core.settings import Settings
 from exf_weixin.engine import Engine
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.home import Home
-from exf_weixin.model import Answer, Chat, Incoming, Option, Permission
+from exf_weixin.model import Answer, Chat, Choice, Incoming, Option, Question, Quote, Topic
 from exf_weixin.store import Store
 
 OWNER, GUEST = "owner", "guest"
+WIDER = (Choice("always", "Always allow"),)
 
 
 class ScriptedSession(Session):
-    """Echoes. A text that starts with `hold`, `lose`, `refuse`, `stall` or `ask` does that first."""
+    """Echoes. A text that starts with `hold`, `lose`, `refuse`, `stall`, `ask` or `do` does that first."""
 
-    def __init__(self, chat, spec):
-        self.chat, self.spec, self.closed = chat, spec, False
+    steerable = False
+
+    def __init__(self, chat, spec, listener):
+        self.chat, self.spec, self.listener, self.closed = chat, spec, listener, False
 
     async def run(self, turn, host):
         await host.starting(turn.conversation.session_id or f"session-{turn.conversation.id}")
@@ -29,15 +32,29 @@ class ScriptedSession(Session):
         verb, _, rest = turn.text.partition(" ")
         if verb == "hold":
             host.step("reading files")
+            self.steerable = self.chat.steering
+            host.open_to_steering()
             await self.chat.released.wait()
+            self.steerable = False
         if verb in ("lose", "refuse") and not self.chat.released.is_set():
             raise AgentError(Outcome.UNCERTAIN if verb == "lose" else Outcome.REJECTED, Cause.CRASHED, "/secret/path")
         if verb == "stall":
             await host.warn(Cause.MODEL_UNREACHABLE)
             await self.chat.released.wait()
         if verb == "ask":
-            self.chat.decisions.append(await host.permit(Permission("run", rest)))
+            question = self.chat.questions.get(rest) or Question(Topic.PERMISSION, "run", rest, choices=WIDER)
+            self.chat.decisions.append(await host.ask(question))
+        if verb == "do":
+            result = await self.chat.script(host)
+            return result if isinstance(result, Answer) else Answer(str(result))
         return self.chat.answers.get(turn.text, Answer(f"echo: {turn.text}"))
+
+    async def steer(self, turn):
+        self.chat.steered.append(turn.text)
+        return True
+
+    async def chats(self, conversation):
+        return self.chat.stored_chats
 
     async def options(self, conversation):
         return [Option("model", "Model", conversation.options.get("model", "small"), ("small", "Large"))]
@@ -62,6 +79,8 @@ class ChatRig(Channel):
         self.owner = OWNER
         self.store = Store.open(self.home.database)
         self.turns, self.decisions, self.replies, self.sessions, self.answers = [], [], [], [], {}
+        self.questions, self.steered, self.steering, self.script = {}, [], False, None
+        self._unshown = set()
         self.stored_chats = [Chat(f"chat-{n}", f"title {n}", str(root)) for n in (1, 2)]
         self.released, self.reachable, self._keys = asyncio.Event(), True, itertools.count()
         self.engine = Engine(Core(self.home, self.store, self.settings, self), self)
@@ -70,19 +89,21 @@ class ChatRig(Channel):
         return Settings(parse_config(self.raw, self.home.config, self.home.root), self.owner)
 
     async def open(self, spec, around):
-        self.sessions.append(ScriptedSession(self, spec))
+        self.sessions.append(ScriptedSession(self, spec, around.listener))
         return self.sessions[-1]
 
-    async def chats(self, spec, around):
-        return self.stored_chats
+    def prepare_replies(self, contact):
+        for reply in self.store.outbox.uncut(contact) if self.reachable else ():
+            self.engine.core.shown(reply, time.time())
+            self.replies.append(reply)
 
     def reply_posted(self, contact):
-        if self.reachable:
-            replies = self.store.outbox.uncut(contact)
-            for reply in replies:
-                self.store.outbox.end(reply.id, time.time(), sent=True)
-            self.replies += replies
-            self.engine.replies_ended(reply.id for reply in replies)
+        """For what was posted outside `Core.commit`."""
+        if self.reachable and self.store.outbox.uncut(contact):
+            self._unshown.add(contact)
+
+    def quote_of(self, text):
+        return Quote(reply_ids=(next(reply.id for reply in reversed(self.replies) if text in reply.text),))
 
     async def say(self, *texts, contact=OWNER, age=0, **parts):
         """One batch. Returns all that this contact is shown by the time that the engine has nothing to do."""
@@ -95,6 +116,8 @@ class ChatRig(Channel):
     async def pause(self):
         for _ in range(200):
             await asyncio.sleep(0)
+            while self._unshown:
+                await self.engine.core.commit(lambda: self.prepare_replies(self._unshown.pop()))
 
     async def until(self, condition):
         async with asyncio.timeout(20):
@@ -114,6 +137,10 @@ class ChatRig(Channel):
     @property
     def calls(self):
         return [(agent, turn.text) for agent, turn in self.turns]
+
+    @property
+    def verdicts(self):
+        return [decision.choices or decision.verdict for decision in self.decisions]
 
     @property
     def last_turn(self):

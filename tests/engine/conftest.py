@@ -1,10 +1,12 @@
 import pytest
 
+from exf_weixin.questions import asking
 from tests.engine.chat import ChatRig
 
 
 @pytest.fixture
-async def chat(tmp_path, anyio_backend):
+async def chat(tmp_path, anyio_backend, monkeypatch):
+    monkeypatch.setattr(asking, "GATHERING_SECONDS", 0)
     rig = ChatRig(tmp_path)
     await rig.engine.start()
     yield rig

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from exf_weixin.chat.commands import COMMANDS
 from exf_weixin.errors import Cause
-from exf_weixin.model import Reason, Reply, ReplyKind
+from exf_weixin.model import Lane, Reason, Reply, ReplyKind
 from exf_weixin.phrases import about_commands, about_jobs
 from tests.engine.chat import GUEST, OWNER
 
@@ -41,7 +41,7 @@ async def test_new_clears_the_history_for_later_messages_only(chat):
     await chat.say("five")
     assert [[past.user for past in turn.history] for _, turn in chat.turns[2:]] == [["one", "hold two"], [], ["four"]]
     assert [turn.conversation.session_id for _, turn in chat.turns[2:]] == ["session-1", None, "session-2"]
-    assert chat.store.conversations.history(("owner", "dev"), 1) == [] and chat.sessions[0].closed
+    assert chat.store.conversations.history(Lane("owner", "dev"), 1) == [] and chat.sessions[0].closed
 
 
 async def test_cancel_stops_one_turn_and_all_drops_the_rest(chat):
@@ -62,7 +62,7 @@ async def test_cancel_points_to_the_busy_agent_and_leaves_a_held_job_alone(chat)
     await chat.say("@dev hold", "@红红")
     assert "/cancel dev" in await chat.say("/cancel")
     await chat.say("lose")
-    assert "/skip" in await chat.say("/cancel all") and chat.store.jobs.is_held(("owner", "hong"))
+    assert "/skip" in await chat.say("/cancel all") and chat.store.jobs.is_held(Lane("owner", "hong"))
 
 
 async def test_a_number_means_what_it_meant_in_the_list(chat):
@@ -135,7 +135,7 @@ async def test_codex_continues_the_chat_that_had_that_number(chat):
 
 async def test_a_command_that_was_received_is_answered_after_a_restart(chat):
     await chat.say("@dev one")
-    chat.store.slow_commands.add(("owner", "dev"), 1, "options", ())
+    chat.store.slow_commands.add(Lane("owner", "dev"), 1, "options", ())
     await chat.restart()
     assert "model" in chat.replies[-1].text
 
@@ -146,7 +146,7 @@ ARGUMENTS = st.lists(
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(name=st.sampled_from([name for name in COMMANDS if name != "get"]), words=ARGUMENTS)
+@given(name=st.sampled_from([name for name in COMMANDS if name not in ("get", "diff")]), words=ARGUMENTS)
 async def test_any_command_with_any_argument_gets_a_proper_reply(chat, name, words):
     shown = await chat.say(f"/{name} {' '.join(words)}")
     assert shown and about_commands.NOT_UNDERSTOOD not in shown

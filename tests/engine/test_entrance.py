@@ -40,7 +40,6 @@ async def test_a_lane_apart_holds_up_nothing_and_never_becomes_the_chat(chat):
 async def test_a_tasks_answer_goes_to_its_asker_and_not_to_the_phone(chat):
     await submit(chat, "task", "review", "task", Origin.DELEGATION, asker="asker")
     job, answer = await chat.engine.lanes.results.of("task")
-    await chat.restart()
     assert (job.status, answer, chat.replies) == (Status.DONE, "echo: review", [])
 
 

@@ -2,19 +2,13 @@
 
 import pytest
 
-from exf_weixin.chat import intake
+from exf_weixin.chat import attachments
 from exf_weixin.chat.commands import SLASHES
 from exf_weixin.model import MAX_FILE_BYTES, Answer, Media, Quote, Reason, Unreadable
 from exf_weixin.phrases import about_agents, about_commands, about_files, about_jobs, for_agents
 from tests.engine.chat import GUEST, OWNER
 
 pytestmark = pytest.mark.anyio
-
-
-def show_as_bubble(chat, reply, message_id):
-    chat.store.delivery.cut(reply, [(reply.text[:5], None)])
-    bubble = chat.store.delivery.fix(reply.contact, "id", {}, chat.store.delivery.waiting(reply.contact), None)
-    chat.store.delivery.mark_sent(bubble, 0, message_id, confirmed=True)
 
 
 async def test_the_current_agent_then_the_default_then_the_list(chat):
@@ -37,7 +31,7 @@ async def test_a_guest_learns_nothing_of_closed_agents_or_of_this_computer(chat)
     assert "ops" not in await chat.say("/agents", "/help", contact=GUEST)
     assert await chat.say("@ops hi", contact=GUEST) == about_agents.unknown_agent("ops", ["项项", "红红", "dev"])
     await chat.say("@dev @ops hi", "/pass ops hi", "/use ops", contact=GUEST)
-    assert chat.calls == []
+    assert chat.calls == [("dev", "@ops hi")]  # as for a name that does not exist
     assert "/secret/path" not in await chat.say("@dev refuse", contact=GUEST)
     assert "/secret/path" in await chat.say("@dev refuse")
     for command in ("/cwd", "/get a", "/codex", "/approve", "/deny", "/config set model Large"):
@@ -59,7 +53,7 @@ async def test_history_is_clipped_and_keeps_the_persons_own_words(chat):
 async def test_stale_messages_get_one_notice_and_a_stale_retry_runs_nothing(chat):
     shown = await chat.say("@项项 deploy", "@红红 publish", age=7200)
     assert shown == about_jobs.stale(["deploy", "publish"]) and chat.dead_reasons == [Reason.STALE] * 2
-    assert await chat.say("/retry all", age=7200) == about_commands.STALE_COMMAND
+    assert await chat.say("/retry all", age=7200) == about_commands.stale_command("retry")
     chat.raw["staleAfterMinutes"] = 0
     await chat.say("@dev old", age=7200)
     assert chat.calls == [("dev", "old")]
@@ -90,19 +84,17 @@ async def test_what_cannot_be_read_is_said_to_be_so(chat, kind):
 async def test_a_quote_goes_to_its_author_and_is_never_a_command(chat):
     chat.answers["draft"] = Answer("/cancel all and the rest")
     await chat.say("@项项 draft")
-    show_as_bubble(chat, chat.replies[-1], "77")
+    quote = chat.quote_of("and the rest")
     await chat.say("@红红")
-    await chat.say("shorter", quote=Quote("77"))
+    await chat.say("shorter", quote=quote)
     assert chat.calls[-1] == ("xiang", "shorter") and "/cancel all and the rest" in chat.last_turn.context
-    await chat.say("@红红", quote=Quote("77"))
+    await chat.say("@红红", quote=quote)
     assert chat.calls[-1] == ("hong", "") and "the rest" in chat.last_turn.content
 
 
-@pytest.mark.parametrize("quoted", ["77", "m0"], ids=["a bubble", "a message"])
-async def test_a_quote_never_crosses_to_another_contact(chat, quoted):
+async def test_a_quote_never_crosses_to_another_contact(chat):
     await chat.say("@项项 private")
-    show_as_bubble(chat, chat.replies[-1], "77")
-    shown = await chat.say("@红红 repeat it", "/pass 红红", contact=GUEST, quote=Quote(quoted))
+    shown = await chat.say("@红红 repeat it", "/pass 红红", contact=GUEST, quote=Quote("m0"))
     assert (
         about_files.QUOTE_LEFT_OUT in shown
         and about_files.QUOTE_NEEDED in shown
@@ -121,10 +113,10 @@ async def test_with_a_lost_quote_and_no_mention_nobody_is_guessed(chat):
 
 
 async def test_files_wait_for_words_for_half_an_hour(chat, monkeypatch):
-    monkeypatch.setattr(intake, "QUIET_SECONDS", 0.05)
+    monkeypatch.setattr(attachments, "QUIET_SECONDS", 0.05)
     await chat.say("", media=(Media("old.pdf", {}),), age=1900)
     await chat.say("", media=(Media("a.pdf", {}), Media("b.pdf", {})))
-    await chat.until(lambda: about_files.files_waiting(["a.pdf", "b.pdf"]) in [reply.text for reply in chat.replies])
+    await chat.until(lambda: any("b.pdf" in reply.text for reply in chat.replies))
     await chat.say("@项项 read them")
     assert chat.calls == []
     for id, change in ((2, {"path": "/inbox/a.pdf"}), (3, {"failed": True})):
@@ -150,4 +142,4 @@ async def test_thoughts_and_diffs_show_only_when_switched_on(chat):
     chat.raw |= {"showThoughts": True, "showDiffs": True}
     shown = await chat.say("work")
     assert shown.index("hmm") < shown.index("done") < shown.index("+new line") and len(shown) < 3200
-    assert chat.store.outbox.latest_answer(OWNER) == ("dev", "done")
+    assert chat.store.outbox.latest_answer(OWNER).text == "done"

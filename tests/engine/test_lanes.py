@@ -1,13 +1,13 @@
 """Failures, restarts and the agents' sessions."""
 
-import sqlite3
+import errno
 
 import pytest
 
 from exf_weixin.admin import repair
 from exf_weixin.core import context as core
 from exf_weixin.errors import UserError
-from exf_weixin.model import Answer, Invoke, Reason, Status
+from exf_weixin.model import Answer, Invoke, Lane, Reason, Status
 from tests.engine.chat import GUEST, OWNER
 
 pytestmark = pytest.mark.anyio
@@ -55,13 +55,15 @@ async def test_an_answer_that_cannot_be_stored_is_kept_until_it_can(chat, monkey
 
     def disk_full(reply):
         if len(troubles) < 3:
-            raise sqlite3.OperationalError("database or disk is full")
+            raise OSError(errno.ENOSPC, "No space left on device")
         return post(reply)
 
     chat.storage_trouble, chat.store.outbox.post = troubles.append, disk_full
     await chat.say("@项项 once")
     await chat.until(lambda: chat.replies)
-    assert len(chat.turns) == len(chat.store.conversations.history((OWNER, "xiang"), 1)) == 1 and troubles[-1] is None
+    assert (
+        len(chat.turns) == len(chat.store.conversations.history(Lane(OWNER, "xiang"), 1)) == 1 and troubles[-1] is None
+    )
 
 
 async def test_half_a_character_in_an_answer_is_no_obstacle(chat):

@@ -117,5 +117,5 @@ def test_the_policy_ends_failures_but_never_a_hold_or_a_wait():
 def test_backoff_doubles_up_to_a_minute_whatever_the_clock_does():
     assert [lifecycle.backoff(n) for n in (1, 2, 3, 6, 7, 10**6)] == [1, 2, 4, 32, 60, 60]
     job = NEW._replace(attempts=3, next_retry_at=1004)
-    assert [lifecycle.wait_before(job, now) for now in (1001, 2000, 0)] == [3, 0, 60]
+    assert [lifecycle.wait_before(job, now) for now in (1001, 2000, 0)] == [3, 0, 4]
     assert lifecycle.fail(NEW, Outcome.NOT_STARTED, "why", POLICY, 0, retry_after=20).next_retry_at == 20

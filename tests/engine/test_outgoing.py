@@ -5,7 +5,7 @@ import pytest
 
 from exf_weixin.core.outgoing import NotSent, shown_name, stage_from_directory
 from exf_weixin.home import Home
-from exf_weixin.model import MAX_FILE_BYTES, Answer, Image
+from exf_weixin.model import MAX_FILE_BYTES, Answer
 from exf_weixin.phrases import about_files
 
 
@@ -62,23 +62,40 @@ def test_a_received_file_can_be_fetched_back(home):
     assert (shown_name(staged), (home.outbox / staged).read_text()) == ("mine.txt", "mine")
 
 
+def drawing(answer, pictures=1):
+    async def draw(host):
+        for _ in range(pictures):
+            await host.keep(b"PNG", "image/png")
+        return answer
+
+    return draw
+
+
 @pytest.mark.anyio
 async def test_an_agents_images_and_links_follow_its_answer(chat):
     (chat.project / "a.csv").write_text("1,2")
-    links = (chat.project / "a.csv", Path("a.csv").absolute())
-    chat.answers["draw"] = Answer("here", images=(Image(b"PNG", "image/png"),), links=links)
-    await chat.say("@dev draw")
+    chat.script = drawing(Answer("here", links=(chat.project / "a.csv", Path("a.csv").absolute())))
+    await chat.say("@dev do")
     await chat.until(lambda: chat.replies)
     shown = [(chat.home.outbox / reply.file).read_text() if reply.file else reply.text for reply in chat.replies]
     assert shown == ["here", "PNG", "1,2", about_files.file_outside("a.csv")]
 
 
 @pytest.mark.anyio
-async def test_an_image_waits_for_room_on_the_disk(chat, monkeypatch):
-    monkeypatch.setattr("exf_weixin.core.context._COMMIT_RETRY_SECONDS", 0.001)
+async def test_a_picture_that_cannot_be_stored_costs_neither_the_answer_nor_the_lane(chat):
     chat.home.outbox.touch()  # a file in the folder's place fails every write
-    chat.storage_trouble = lambda error: error and chat.home.outbox.unlink()
-    chat.answers["draw"] = Answer("", images=(Image(b"PNG", "image/png"),))
-    await chat.say("@dev draw")
+    chat.script = drawing(Answer("here"))
+    await chat.say("@dev do", "next")
+    await chat.until(lambda: len(chat.replies) == 3)
+    answer, excuse, following = (reply.text for reply in chat.replies)
+    assert (answer, following) == ("here", "echo: next") and about_files.PICTURE in excuse
+
+
+@pytest.mark.anyio
+async def test_pictures_past_the_limit_are_counted_and_not_sent(chat):
+    chat.script = drawing(Answer("here"), pictures=23)
+    await chat.say("@dev do")
     await chat.until(lambda: chat.replies)
-    assert (chat.home.outbox / chat.replies[0].file).read_bytes() == b"PNG"
+    assert (
+        sum(bool(reply.file) for reply in chat.replies) == 20 and about_files.too_many_files(3) in chat.replies[0].text
+    )

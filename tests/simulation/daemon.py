@@ -8,24 +8,35 @@ from exf_weixin.core.health import Health
 from exf_weixin.daemon.connector import Connector
 from exf_weixin.home import Home
 from tests.simulation.agents import Source
-from tests.simulation.wechat import EPOCH, Client
+from tests.simulation.steps import OWNER
+from tests.simulation.wechat import Client
 
 HOME = Home(Path(os.devnull))  # no file is needed, and none can be written
 _STOP_SECONDS = 7.5  # then `stop` kills it
 
 
+class _Account:
+    config = SimpleNamespace(problem=None)
+    scanner = OWNER
+
+    def __init__(self, wechat, process, settings):
+        self._wechat, self.settings = wechat, settings
+        self.client, self.bot_id = Client(wechat, process), wechat.bot_id
+
+    @property
+    def outdated(self):
+        return self.bot_id != self._wechat.bot_id
+
+    def reconnect(self):
+        self.bot_id = self._wechat.bot_id
+        return self.client
+
+
 class Daemon:
-    def __init__(self, process, wechat, agents, settings):
-        self.process, loop = process, process.loop
-        account = SimpleNamespace(
-            settings=settings,
-            client=Client(wechat, process),
-            bot_id="bot",
-            config=SimpleNamespace(problem=None),
-            outdated=False,
-        )
-        source = Source(agents, process)
-        self._connector = Connector(HOME, process.store, account, source, Health(), now=lambda: EPOCH + loop.time())
+    def __init__(self, process, wechat, agents, settings, now):
+        self.process, source = process, Source(agents, process)
+        self._connector = Connector(HOME, process.store, _Account(wechat, process, settings), source, Health(), now=now)
+        source.tools = self._connector.engine.tools
         self._working = self._spawn(self._work())
 
     def ring(self):
@@ -35,7 +46,7 @@ class Daemon:
         loop = self.process.loop
         self._working.cancel()
         self._spawn(self._close())
-        loop.run_until(loop.time() + _STOP_SECONDS)
+        loop.run_for(_STOP_SECONDS)
         self.process.kill()
 
     def _spawn(self, work):

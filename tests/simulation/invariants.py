@@ -6,25 +6,27 @@ They go by what the phones and the agents saw. The store is asked only for what 
 from collections import Counter, defaultdict
 from itertools import combinations, pairwise
 
-from exf_weixin.model import Grant, Reason, ReplyKind, Status
+from exf_weixin.model import Reason, ReplyKind, Status
 from exf_weixin.phrases import about_delivery
 from tests.simulation import phone
 from tests.simulation.agents import FILLER, SMALL_TALK
+from tests.simulation.consent import only_the_owner_says_yes
 from tests.simulation.record import Violation
 from tests.simulation.settings import NO_GUEST, settings_after
+from tests.simulation.side_work import (
+    a_teammates_answer_is_not_lost,
+    each_task_and_time_runs_once,
+    teammates_work_only_with_leave,
+)
 from tests.simulation.steps import GUEST, OWNER, STRANGER
 
 MOST_TURNS = 12
-# WeChat does not say when, between a send's start and its receipt, the phone showed the bubble. A yes that overtakes
-# the receipt must count, so one written during that very send and this shortly before it showed cannot be told apart.
-BLIND_SPOT_SECONDS = 0.5
-
-_RETRY, _YES, _NO = ("/retry", "重试"), ("/approve", "同意"), ("/deny", "拒绝")
+_RETRY, _CANCEL = ("/retry", "重试"), ("/cancel", "停")
 
 
 class Evidence:
     def __init__(self, record, store):
-        self.record = record
+        self.record, self.store = record, store
         self.prompts = [message for message in record.messages if message.prompt]
         self.runs = defaultdict(list)  # this and `jobs` by a prompt's words and an agent
         for run in record.runs:
@@ -52,10 +54,13 @@ class Evidence:
 
     def words_for(self, message, agent, *actions):
         """When a person asked for this job again."""
-        words = self.commands(message.contact, _RETRY) + self.operations(
-            self.jobs.get((message.words, agent)), *actions
-        )
-        return sorted(word.at for word in words)
+        turns = [run.joined.key for run in self.runs.get((message.words, agent), ()) if run.joined]
+        job = self.jobs.get((message.words, agent))
+        return self.asked_again(message.contact, [job and job.key, *turns], *actions)
+
+    def asked_again(self, contact, keys, *actions):
+        operations = [done.at for done in self.record.operations if done.key in keys and done.action in actions]
+        return sorted([word.stamped for word in self.commands(contact, _RETRY)] + operations)
 
     def times_told(self, contact, text, since=(0, -1)):
         """What WeChat would not take counts as told if it is kept as a dead letter."""
@@ -89,17 +94,17 @@ def _fate(seen, message, agent):
         if message.contact == STRANGER or (message.contact == GUEST and NO_GUEST in message.edits_ever):
             return "unheard"
         settings = settings_after(message.edits_ever)
-        if agent in message.prompt.mentions[1:] and agent not in settings.config.agents:
-            return "unheard"  # after a mention, an unknown name is just a word
         reachable = settings.agents_for(message.contact)
+        if agent in message.prompt.mentions[1:] and agent not in reachable:
+            return "unheard"  # after a mention, an unknown name is just a word
         closed = [agent for agent in message.prompt.mentions if agent not in reachable]
         return (
             any(seen.times_told(message.contact, phone.refusal_of(agent), message.at) for agent in closed) and "refused"
         )
     if job.status is Status.CANCELLED:
-        return seen.commands(message.contact, "/cancel") and "cancelled"
+        return seen.commands(message.contact, _CANCEL) and "cancelled"
     if job.status is Status.DISCARDED:
-        return seen.operations(job, "discard") and "discarded"
+        return (seen.operations(job, "discard") or job.joined) and "discarded"
     return {Status.HELD: "held", Status.QUEUED: "behind a held job", Status.DEAD: "as dead letters"}.get(job.status)
 
 
@@ -152,11 +157,16 @@ def _overtook(seen, agent, first, second):
     job, overtaking = seen.jobs.get((first.words, agent)), seen.runs.get((second.words, agent))
     if not job or not overtaking:
         return False
+    if (turn := overtaking[0].joined) and (
+        job.joined or any(run.at >= turn.at for run in seen.runs[first.words, agent])
+    ):
+        return False  # both were in one turn
     runs, passed = seen.runs.get((first.words, agent), ()), overtaking[0].at
     if job.status not in (Status.HELD, Status.QUEUED) and all(run.at < passed for run in runs):
         return False
     reasons = (Reason.REJECTED, Reason.SKIPPED, Reason.STALE, Reason.AGENT_REMOVED)
-    notices = (phone.notice_of(job._replace(reason=reason)) for reason in reasons)
+    notices = [phone.notice_of(job._replace(reason=reason, joined=None)) for reason in reasons]
+    notices += [phone.notice_of(job._replace(joined=run.joined.key)) for run in runs if run.joined]
     was_dead = any(seen.times_told(first.contact, notice, first.at) for notice in notices)
     untold = _was_removed(seen, first.contact)
     return not ((was_dead or untold) and seen.words_for(first, agent, "retry", "recover"))
@@ -167,7 +177,7 @@ def each_reply_shows_once(seen):
     for (words, agent), runs in seen.runs.items():
         if sum(bool(seen.showings[run.answer]) for run in runs) > 1:
             yield f"{agent} answered {words} twice"
-        for mark in (mark for run in runs for mark in (run.answer, run.ending)):
+        for mark in (mark for run in runs if not run.joined for mark in (run.answer, run.ending)):
             replies[mark, runs[0].message.contact] = seen.showings[mark]
     for bubble in seen.record.bubbles:
         if request := phone.request_in(bubble.text):
@@ -183,12 +193,12 @@ def _asked_for_again(seen, earlier, later):
     """A reply whose receipt never came ends as a dead letter, which a person may retry."""
     words = seen.commands(later.contact, _RETRY) + [done for done in seen.record.operations if done.action == "retry"]
     set_aside = seen.times_told(later.contact, about_delivery.undeliverable(ReplyKind.ANSWER), earlier.at)
-    return set_aside and any(earlier.at < word.at < later.at for word in words)
+    return set_aside and any(earlier.at < getattr(word, "stamped", word.at) < later.at for word in words)
 
 
 def histories_are_true_and_short(seen):
     lanes = defaultdict(list)
-    for run in seen.record.runs:
+    for run in (run for run in seen.record.runs if not run.joined):
         earlier = lanes[run.lane]
         answered = {other.answer for other in earlier if other.answer in run.history and _was_given(seen, other)}
         if len(run.history) > MOST_TURNS or len(run.history) != len(answered) + run.history.count(SMALL_TALK):
@@ -204,46 +214,6 @@ def histories_are_true_and_short(seen):
 
 def _was_given(seen, run):
     return seen.showings[run.answer] or seen.times_told(run.message.contact, run.answer)
-
-
-def only_the_owner_says_yes(seen):
-    granted = [request for request in seen.record.requests if request.decision is not Grant.DENY]
-    answers = list(_owners_answers(seen)) if granted else ()
-    for request in granted:
-        yeses = [
-            answer
-            for answer, meant in answers
-            if request in meant and answer.text.startswith(_YES) and answer.at < request.ended
-        ]
-        if request.decision is Grant.ALWAYS:
-            yeses = [answer for answer in yeses if "always" in answer.text and request.run.message.contact == OWNER]
-        if not yeses and not (request.waived and request.decision is Grant.ONCE):
-            yield f"{request.command} got {request.decision!r}"
-        elif yeses and yeses[-1].at < phone.requests_shown(seen.record)[request.command][1].at:
-            seen.record.totals["permissions granted in the blind spot"] += 1
-
-
-def _owners_answers(seen):
-    """Each with the requests that it can be for, going by what the owner had read and written until then."""
-    shown, answered = phone.requests_shown(seen.record), []
-    numbered = [(request, *shown[request.command]) for request in seen.record.requests if request.command in shown]
-    for answer in seen.commands(OWNER, _YES + _NO):
-        time, meant = answer.at.time, []
-        certainly = [(request, number) for request, number, bubble in numbered if bubble.at < answer.at]
-        possibly = [
-            (request, number)
-            for request, number, bubble in numbered
-            if time >= max(bubble.sent_at, bubble.at.time - BLIND_SPOT_SECONDS)
-        ]
-        for read in (certainly, possibly):
-            if wanted := [int(word) for word in answer.text.split() if word.isdigit()]:
-                choice = [request for request, number in read if number in wanted]
-            else:
-                still_open = [request for request, _ in read if request.ended > answer.at]
-                choice = [request for request in still_open if request not in answered] or still_open
-            meant += choice if len(choice) == 1 else []
-        answered += meant
-        yield answer, meant
 
 
 def strangers_get_nothing(seen):
@@ -263,6 +233,9 @@ INVARIANTS = (
     the_daemon_meets_no_fault_of_its_own,
     strangers_get_nothing,
     only_the_owner_says_yes,
+    teammates_work_only_with_leave,
+    each_task_and_time_runs_once,
+    a_teammates_answer_is_not_lost,
     nothing_runs_twice_unasked,
     nothing_is_lost,
     each_reply_shows_once,

@@ -5,12 +5,14 @@ import heapq
 import itertools
 from collections import deque
 
+_ROUNDING_SECONDS = 1e-9  # so that no timer is early
 _MOST_CALLBACKS = 200_000  # in one loop's life; a thousand is a lot
 
 
 class Clock:
     def __init__(self):
         self.now = 0.0
+        self.error = 0.0  # of the computer's calendar
 
 
 class _Task(asyncio.Task):
@@ -33,7 +35,16 @@ class VirtualLoop(asyncio.AbstractEventLoop):
         self._timers = []
         self._tasks = []
         self._order = itertools.count()
+        self._slept = 0.0
         self.halted = False
+
+    def suspend(self, seconds):
+        """Call when the clock has moved on by this much without the loop."""
+        self._slept += seconds
+        self._timers[:] = [(when + seconds, *rest) for when, *rest in self._timers]
+
+    def run_for(self, seconds):
+        self.run_until(self._clock.now + seconds)
 
     def run_until(self, deadline):
         """Or until halted."""
@@ -68,7 +79,7 @@ class VirtualLoop(asyncio.AbstractEventLoop):
         self._timers.clear()
 
     def time(self):
-        return self._clock.now
+        return self._clock.now - self._slept
 
     def call_soon(self, callback, *args, context=None):
         self._ready.append(handle := asyncio.Handle(callback, args, self, context))
@@ -76,11 +87,11 @@ class VirtualLoop(asyncio.AbstractEventLoop):
 
     def call_at(self, when, callback, *args, context=None):
         handle = asyncio.Handle(callback, args, self, context)
-        heapq.heappush(self._timers, (when, next(self._order), handle))
+        heapq.heappush(self._timers, (when + self._slept + _ROUNDING_SECONDS, next(self._order), handle))
         return handle
 
     def call_later(self, delay, callback, *args, context=None):
-        return self.call_at(self._clock.now + delay, callback, *args, context=context)
+        return self.call_at(self.time() + delay, callback, *args, context=context)
 
     def create_future(self):
         return asyncio.Future(loop=self)

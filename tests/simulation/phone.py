@@ -3,13 +3,10 @@
 import re
 
 from exf_weixin.model import Reason
-from exf_weixin.phrases import about_agents, about_jobs, about_questions
+from exf_weixin.phrases import about_agents, about_jobs
 
 _GAP = "\ue000"  # stands for the part of a phrase that varies
-_BEFORE_NUMBER, _BEFORE_ALIAS, *_ = map(
-    re.escape, about_questions.permission_request(_GAP, _GAP, "", None, 0).split(_GAP)
-)
-_REQUEST = re.compile(rf"{_BEFORE_NUMBER}(\d+){_BEFORE_ALIAS}.*?(command \d+;)", re.DOTALL)
+_REQUEST = re.compile(r"\w+ #(\d+)：.*?(command \d+;|task-\d+;)", re.DOTALL)
 
 
 def answers_in(text):
@@ -34,6 +31,8 @@ def requests_shown(record):
 
 def notice_of(job):
     """Words from the notice that is due for a held job or a dead letter."""
+    if job.joined:
+        return about_jobs.with_steered(_GAP).partition(_GAP)[0]
     if job.reason is None:
         return about_jobs.held(job.agent_id, job.text, _GAP).partition(_GAP)[0]
     if job.reason is Reason.SKIPPED:

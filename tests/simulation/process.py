@@ -89,4 +89,6 @@ class _MortalStore(Store):
             yield
             process.point("before a commit")
             if process.commit_fails():
-                raise sqlite3.OperationalError("database or disk is full")
+                error = sqlite3.OperationalError("database or disk is full")
+                error.sqlite_errorcode = sqlite3.SQLITE_FULL
+                raise error

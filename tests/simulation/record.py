@@ -5,8 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from exf_weixin.model import Grant
+from exf_weixin.model import Decision, Topic, Verdict
 from tests.simulation.steps import Say
+
+NO = Decision(Verdict.NO)
 
 
 class Moment(NamedTuple):
@@ -31,6 +33,9 @@ class Message:
     # The edits in force at any time, and all the time, until the daemon had acknowledged it.
     edits_ever: frozenset[str] = frozenset()
     edits_always: frozenset[str] = frozenset()
+    stamped: Moment | None = None  # when it reached WeChat
+    asked_by: "Run | None" = None  # for a teammate's task
+    scheduled: bool = False
 
     @property
     def words(self):
@@ -52,7 +57,9 @@ class Run(NamedTuple):
     agent: str
     at: Moment
     history: tuple[str, ...]  # the answers in it
-    answer: str  # no other run's answer starts with this; a task's id too
+    answer: str  # no other turn's answer starts with this; a task's id too
+    key: str  # of its job, unless it was steered
+    joined: "Run | None" = None  # the turn that it was steered into
 
     @property
     def lane(self):
@@ -68,9 +75,15 @@ class Run(NamedTuple):
 class Request:
     run: Run
     command: str
+    topic: Topic
     waived: bool  # the config says not to ask
+    began: Moment
     ended: Moment | None = None
-    decision: Grant = Grant.DENY
+    decision: Decision = NO
+
+    @property
+    def granted(self):
+        return self.decision.verdict in (Verdict.YES, Verdict.CHOSEN)
 
 
 class Operation(NamedTuple):
@@ -82,16 +95,25 @@ class Operation(NamedTuple):
 @dataclass
 class Record:
     clock: object
+    epoch: float  # the calendar's time when the clock reads 0
     messages: list[Message] = field(default_factory=list)
     bubbles: list[Bubble] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
     requests: list[Request] = field(default_factory=list)
+    tasks: list[Message] = field(default_factory=list)  # that agents gave to teammates
+    handed_over: set[str] = field(default_factory=set)  # teammates' answers that reached their askers
+    side_runs: list[Run] = field(default_factory=list)  # of tasks and schedules
     operations: list[Operation] = field(default_factory=list)
     edits_ever: frozenset[str] = frozenset()
     faults: list[str] = field(default_factory=list)  # what the daemon itself did not expect
     totals: Counter[str] = field(default_factory=Counter)
     trace: list[tuple[float, object]] = field(default_factory=list)
     _order: itertools.count = field(default_factory=itertools.count)
+
+    @property
+    def calendar(self):
+        """The time as the computer has it."""
+        return self.epoch + self.clock.now + self.clock.error
 
     def moment(self):
         return Moment(self.clock.now, next(self._order))

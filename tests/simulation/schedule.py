@@ -8,12 +8,14 @@ from random import Random
 
 from tests.simulation import steps
 from tests.simulation.settings import EDITS
-from tests.simulation.steps import AGENTS, GUEST, OWNER, SESSION_AGENTS, STRANGER, Act, Glitch
+from tests.simulation.steps import AGENTS, GUEST, OWNER, SESSION_AGENTS, STEERED_AGENT, STRANGER, Act, Glitch
 
 _ACTS = {
     Act.ANSWER_AT_LENGTH: 0.2,
     Act.ANSWER_BANNED: 1,
     Act.ASK: 2,
+    Act.ASK_THRICE: 0.5,
+    Act.OFFER_CHOICES: 0.5,
     Act.BE_DOWN: 2,
     Act.TURN_AWAY: 2,
     Act.REJECT: 2,
@@ -30,11 +32,14 @@ _COMMANDS = {
     "/skip 1": 1,
     "/cancel": 2,
     "/cancel all": 1,
+    "停": 1,
     "/new": 1,
     "/more": 1,
     "/status": 0.5,
 }
-_DECISIONS = {"同意": 4, "/approve": 2, "/approve {}": 4, "/approve {} always": 1, "/deny": 1, "/deny {}": 1, "拒绝": 1}
+_DECISIONS = {"同意": 5, "好的": 3, "都同意": 1, "A": 2, "B": 1, "拒绝": 1, "/approve": 2, "/deny": 1}
+_DECISIONS |= {"同意 {}": 2, "/approve {}": 2, "/approve {} always": 1, "/answer {} A": 1, "/deny {}": 1}
+_THEMES = {"mixed": 20, "permissions": 14, "two requests": 6, "steering": 6, "team": 8, "schedules": 3, "long talk": 1}
 # Around the daemon's own times: a send, a turn, a backoff, a request's timeout, a stale message.
 _PAUSES = {0.01: 3, 0.1: 3, 0.4: 4, 1.5: 4, 6: 2, 25: 1, 130: 0.3}
 
@@ -46,9 +51,10 @@ def schedule_for(seed):
 class _Author:
     def __init__(self, random):
         self._random = random
-        self._theme = self._pick({"mixed": 25, "permissions": 8, "two requests": 6, "long talk": 1})
+        self._theme = self._pick(_THEMES)
         asking = self._theme in ("permissions", "two requests")
-        self._agents = SESSION_AGENTS if asking else random.sample(AGENTS, random.randint(1, 3))
+        usual = {"steering": (STEERED_AGENT,), "team": (*SESSION_AGENTS, STEERED_AGENT)}.get(self._theme)
+        self._agents = SESSION_AGENTS if asking else usual or random.sample(AGENTS, random.randint(1, 3))
         self._contacts = {OWNER: 6, GUEST: random.choice((0, 3)), STRANGER: 0.5}
         troubles = {
             self._copy: 1,
@@ -61,9 +67,15 @@ class _Author:
             self._fail_commits: 1,
             self._crash: 3,
             self._restart: 1,
+            self._stamp_lag: 2,
+            self._suspend: 0.7,
+            self._log_in_again: 0.3,
         }
         self._kinds = {kind: weight for kind, weight in troubles.items() if random.random() < 0.5}
         self._kinds |= {self._say: 3, self._command: 1.5 if asking else 3, self._decide: 6 if asking else 0.5}
+        self._kinds |= {"steering": {self._say: 9}, "team": {self._decide: 3}}.get(self._theme, {})
+        if self._theme == "schedules":
+            self._kinds |= {self._plan: 2, self._minutes: 8, self._move_clock: 2, self._decide: 0, self._say: 0}
 
     def write(self):
         random, schedule = self._random, []
@@ -73,6 +85,15 @@ class _Author:
             for agent, seconds in zip(SESSION_AGENTS, (random.choice((1, 17, 19)), 1), strict=True):
                 contact = random.choice((OWNER, GUEST)) if agent == "dev" else OWNER
                 schedule += [steps.Say(contact, (agent,), (Act.ASK,)), steps.Wait(seconds)]
+        if self._theme == "permissions" and random.random() < 0.8:  # an owner who answers about when a request comes
+            schedule += [self._stamp_lag(), self._say()._replace(contact=OWNER), steps.Wait(1)]
+            for _ in range(random.randint(2, 6)):
+                act = self._pick(
+                    {self._decide: 8, self._say: 1, self._lag: 0.5, self._suspend: 0.3, self._stamp_lag: 1}
+                )
+                schedule += [steps.Wait(random.choice((0, 0.3, 1, 2, 3.5, 5.5))), act()]
+        if self._theme == "schedules":
+            schedule.append(self._plan())
         opening = () if schedule else (self._say, self._say)
         for kind in (*opening, *(self._pick(self._kinds) for _ in range(random.randint(3, 10)))):
             schedule.append(kind())
@@ -88,15 +109,44 @@ class _Author:
         count = min(self._pick({0: 1, 1: 7, 2: 1}), len(self._agents))
         acts = tuple(self._pick(_ACTS) for _ in range(self._pick({0: 4, 1: 4, 2: 1, 3: 1})))
         if self._theme == "permissions" and random.random() < 0.8:
-            acts = (Act.ASK, *acts[1:])
+            acts = (self._pick({Act.ASK: 2, Act.ASK_THRICE: 3, Act.OFFER_CHOICES: 1}), *acts[1:])
         mentions, seconds = tuple(random.sample(self._agents, count)), random.choice((0, 0, 0.2, 1, 3))
-        return steps.Say(self._pick(self._contacts), mentions, acts, seconds, banned=random.random() < 0.03)
+        say = steps.Say(self._pick(self._contacts), mentions, acts, seconds, banned=random.random() < 0.03)
+        if self._theme == "steering":
+            return say._replace(mentions=self._agents, seconds=random.choice((0, 0.2, 3, 8)))
+        if self._theme == "team" and mentions:
+            chain = tuple(random.choices(AGENTS, k=self._pick({1: 5, 2: 3, 3: 2})))  # circles too
+            theirs = (self._pick(_ACTS),) * self._pick({0: 1, 1: 1})
+            return say._replace(hands_to=chain, names_them=random.random() < 0.7, their_acts=theirs)
+        return say
+
+    def _plan(self):
+        random = self._random
+        acts = tuple(self._pick(_ACTS) for _ in range(random.randrange(3)))
+        timing = random.choice((60, 90, "* * * * *", "*/2 * * * *"))
+        return steps.Plan(random.choice(self._agents), timing, acts, random.choice((0, 3, 100)))
+
+    def _minutes(self):
+        return steps.Wait(self._random.choice((59.9, 61, 150)))
+
+    def _move_clock(self):
+        return steps.MoveClock(self._random.choice((-3600, -90, -1, 90, 3600)))
+
+    def _stamp_lag(self):
+        return steps.StampLag(self._random.choice((0, 0.5, 2, 4, 4)))
+
+    def _suspend(self):
+        return steps.Suspend(self._random.choice((1, 6, 30, 600, 8 * 3600)))
+
+    def _log_in_again(self):
+        return steps.LogInAgain()
 
     def _command(self):
         return steps.Command(self._pick(self._contacts), self._pick(_COMMANDS))
 
     def _decide(self):
-        return steps.Decide(self._pick(self._contacts), self._pick(_DECISIONS), self._pick({0: 5, -1: 2, 1: 2}))
+        offset, times = self._pick({0: 8, -1: 2, 1: 1}), self._pick({1: 4, 2: 1})
+        return steps.Decide(self._pick(self._contacts), self._pick(_DECISIONS), offset, times)
 
     def _copy(self):
         return steps.Copy(self._random.randrange(4))

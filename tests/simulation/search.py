@@ -8,9 +8,9 @@ from tests.simulation.schedule import schedule_for
 from tests.simulation.world import World
 
 
-def simulate(schedule):
+def simulate(schedule, **options):
     """The record, and the violation if there is one."""
-    world = World()
+    world = World(**options)
     try:
         world.play(schedule)
         judge(world.record, world.store)
@@ -19,10 +19,10 @@ def simulate(schedule):
     return world.record, None
 
 
-def check(schedule):
+def check(schedule, **options):
     """Returns the record of a schedule that keeps the promise."""
-    record, violation = simulate(schedule)
-    assert not violation, explain(schedule)
+    record, violation = simulate(schedule, **options)
+    assert not violation, violation if options else explain(schedule)
     return record
 
 

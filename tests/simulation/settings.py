@@ -23,12 +23,19 @@ EDITS = {
 def settings_after(edits):
     session = {"kind": "acp", "command": ["never-started"], "cwd": "project"}
     raw = {
-        "agents": {"ann": {}, "bob": {}, "dev": session | {"guests": True}, "ops": session},
+        "agents": {
+            "ann": {},
+            "bob": {},
+            "dev": session | {"guests": True},
+            "ops": session,
+            "pal": session | {"guests": True},
+        },
         "defaultAgent": "ann",
         "allowFrom": [GUEST],
         "pendingMaxAttempts": 3,
         "staleAfterMinutes": 2,
         "approvalTimeoutSeconds": 20,
+        "keepAwake": False,
     }
     for edit in edits:
         EDITS[edit](raw)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 OWNER, GUEST, STRANGER = "owner", "guest", "stranger"
 TASK_AGENTS = ("ann", "bob")  # like ExFlower's: a task has an id, and outlives the daemon. ann is the default
 SESSION_AGENTS = ("dev", "ops")  # like ACP's: a turn dies with the daemon. ops is closed to the guest
-AGENTS = TASK_AGENTS + SESSION_AGENTS
+STEERED_AGENT = "pal"  # one more of those, which takes words in the middle of a turn
+AGENTS = (*TASK_AGENTS, *SESSION_AGENTS, STEERED_AGENT)
 BANNED = "违禁"  # WeChat refuses any bubble that has this text
 
 
@@ -21,7 +22,9 @@ class Act(_Named):
     ANSWER = auto()
     ANSWER_AT_LENGTH = auto()
     ANSWER_BANNED = auto()
-    ASK = auto()  # for permission, and then answer. Only a session can
+    ASK = auto()  # for permission, and then answer. This and the next two need a session
+    ASK_THRICE = auto()  # each request right after the answer to the last
+    OFFER_CHOICES = auto()
     BE_DOWN = auto()
     TURN_AWAY = auto()  # certainly not started, though the job was already marked
     REJECT = auto()
@@ -50,6 +53,9 @@ class Say(NamedTuple):
     acts: tuple[Act, ...] = ()
     seconds: float = 0
     banned: bool = False
+    hands_to: tuple[str, ...] = ()  # a session asks the first of these for help, which asks the second, and so on
+    names_them: bool = False
+    their_acts: tuple[Act, ...] = ()
 
 
 class Command(NamedTuple):
@@ -58,11 +64,12 @@ class Command(NamedTuple):
 
 
 class Decide(NamedTuple):
-    """Answer a permission request. `{}` in `text` becomes the highest number that the owner has seen, plus `offset`."""
+    """Answer a question. `{}` in `text` becomes the highest number that the owner has seen, plus `offset`."""
 
     contact: str
     text: str
     offset: int = 0
+    times: int = 1
 
 
 class Copy(NamedTuple):
@@ -103,6 +110,35 @@ class Lag(NamedTuple):
     """From now on, the way to WeChat takes this long, and so does the way back."""
 
     seconds: float
+
+
+class StampLag(NamedTuple):
+    """From now on, what is written reaches WeChat, and gets its time, this much later."""
+
+    seconds: float
+
+
+class Suspend(NamedTuple):
+    """The computer sleeps, and its timers with it."""
+
+    seconds: float
+
+
+class MoveClock(NamedTuple):
+    seconds: float
+
+
+class LogInAgain(NamedTuple):
+    """The owner scans again, which makes a new bot."""
+
+
+class Plan(NamedTuple):
+    """Add a schedule: a cron expression, or the seconds between its times."""
+
+    agent: str
+    timing: str | int
+    acts: tuple[Act, ...] = ()
+    seconds: float = 0
 
 
 class FailCommits(NamedTuple):

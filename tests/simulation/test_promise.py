@@ -5,7 +5,7 @@ import pytest
 from tests.simulation.schedule import schedule_for
 from tests.simulation.search import check, simulate
 from tests.simulation.steps import FailCommits
-from tests.simulation.tour import TOUR, crashes_of
+from tests.simulation.tour import TEAM_TOUR, TOUR, crashes_of
 
 
 @pytest.mark.parametrize("first", range(0, 400, 100))
@@ -14,13 +14,19 @@ def test_seeded_schedules_keep_the_promise(first):
         check(schedule_for(seed))
 
 
-def test_a_crash_at_each_commit_and_call_keeps_the_promise():
-    totals, schedules = Counter(), crashes_of(TOUR)
+def test_the_team_tour_does_what_it_is_for():
+    totals = check(TEAM_TOUR).totals
+    assert [totals[f"agent runs {kind}"] for kind in ("steered", "for teammates", "on schedule")] == [1, 3, 1]
+
+
+@pytest.mark.parametrize("tour", [TOUR, TEAM_TOUR], ids=["chat", "team"])
+def test_a_crash_at_each_commit_and_call_keeps_the_promise(tour):
+    totals, schedules = Counter(), crashes_of(tour)
     for schedule in schedules:
         totals.update(check(schedule).totals)
-    crashes = {name: count for name, count in totals.items() if name.startswith("crashes")}
+    crashes = Counter({name: count for name, count in totals.items() if name.startswith("crashes")})
     assert sum(crashes.values()) == len(schedules)
-    for call in ("a commit", "a poll", "a send", "a prompt", "a decision"):
+    for call in ("a commit", "a poll", "a send", "a prompt", "a decision", "steering"):
         assert crashes[f"crashes before {call}"] == crashes[f"crashes after {call}"]
 
 

@@ -2,13 +2,31 @@
 
 import pytest
 
-from exf_weixin.model import Grant, ReplyKind
+from exf_weixin.model import ReplyKind
 from exf_weixin.phrases import about_delivery
 from tests.simulation.phone import requests_shown
 from tests.simulation.search import check
-from tests.simulation.steps import GUEST, OWNER, Act, Command, Disturb, Glitch, Restart, Say, Wait
+from tests.simulation.steps import (
+    GUEST,
+    OWNER,
+    Act,
+    Command,
+    Crash,
+    Disturb,
+    Glitch,
+    Operate,
+    Restart,
+    Say,
+    StampLag,
+    Suspend,
+    Wait,
+)
 
 ASKS = (Act.ASK,)
+
+
+def grants(record):
+    return [request.granted for request in record.requests]
 
 
 @pytest.mark.parametrize("retry", ["/retry", "/retry all", "/retry 1"])
@@ -27,20 +45,38 @@ def test_a_retry_sent_twice_runs_the_job_once_more():
 def test_a_bare_yes_does_not_move_on_when_a_guest_cancels_the_request_that_it_was_for():
     two_open = [Say(OWNER, ("ops",), ASKS), Wait(1), Say(GUEST, ("dev",), ASKS), Wait(1)]
     record = check([*two_open, Command(GUEST, "/cancel"), Command(OWNER, "同意")])
-    assert [request.decision for request in record.requests] == [Grant.DENY] * 2
+    assert grants(record) == [False] * 2
 
 
 def test_a_delayed_yes_does_not_move_on_when_the_request_that_it_was_for_expires():
     two_open = [Say(OWNER, ("ops",), ASKS), Wait(17), Say(OWNER, ("dev",), ASKS), Wait(1)]
     delay = Disturb("poll", (Glitch.TIME_OUT_AFTER,))
     delayed = [delay, Command(OWNER, "/status"), Wait(1), Command(OWNER, "/status"), Command(OWNER, "同意")]
-    assert [request.decision for request in check([*two_open, *delayed]).requests] == [Grant.DENY] * 2
+    assert grants(check([*two_open, *delayed])) == [False] * 2
 
 
 def test_a_bare_yes_counts_again_once_the_owner_has_written_since_a_lapse():
     lapse = [Say(OWNER, ("dev",), ASKS), Wait(25)]
     record = check([*lapse, Say(OWNER, ("dev",), ASKS), Wait(1), Command(OWNER, "同意")])
-    assert [request.decision for request in record.requests] == [Grant.DENY, Grant.ONCE]
+    assert grants(record) == [False, True]
+
+
+@pytest.mark.parametrize("lag", [0, 2, 4])
+@pytest.mark.parametrize("gap", [0, 0.3, 1.5, 3.9])
+@pytest.mark.parametrize("word", ["同意", "好的", "/approve"])
+def test_a_yes_said_twice_grants_once(lag, gap, word):
+    asked = [Say(OWNER, ("dev",), (Act.ASK_THRICE,)), Wait(7), StampLag(0), Command(OWNER, word), Wait(gap)]
+    record = check([*asked, StampLag(lag), Command(OWNER, word)][: None if gap + lag < 5 else -1])
+    assert grants(record) == [True, False, False]
+
+
+def test_a_yes_written_before_eight_hours_of_sleep_grants_nothing():
+    record = check([Say(OWNER, ("dev",), ASKS), Wait(7), Command(OWNER, "同意"), Suspend(8 * 3600)])
+    assert grants(record) == [False]
+
+
+def test_an_order_written_during_eight_hours_of_sleep_does_not_run():
+    assert not check([Wait(1), Say(OWNER), Suspend(8 * 3600)]).runs
 
 
 @pytest.mark.parametrize(("errors", "set_aside"), [(12, False), (22, True)])
@@ -61,4 +97,10 @@ def test_a_bare_yes_to_a_request_that_showed_only_after_its_end_does_not_land_on
     cancelled = [outage, Say(OWNER, ("dev",), ASKS), Wait(0.5), Command(OWNER, "/cancel"), Wait(0.1)]
     record = check([*cancelled, Say(OWNER, ("ops",), ASKS), Wait(18), Command(OWNER, "同意")])
     assert all(bubble.at.time < 18 for _, bubble in requests_shown(record).values())
-    assert [request.decision for request in record.requests] == [Grant.DENY] * 2
+    assert grants(record) == [False] * 2
+
+
+def test_steered_words_run_again_with_a_turn_that_the_operator_retries_after_a_crash():
+    steered = [Say(OWNER, ("pal",), seconds=8), Say(OWNER, ("pal",)), Wait(1)]
+    record = check([*steered, Crash(down=5), Command(OWNER, "/status"), Wait(1), Operate("retry")])
+    assert [run.message.words for run in record.runs] == ["m0;", "m1;"] * 2

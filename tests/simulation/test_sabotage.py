@@ -7,14 +7,16 @@ import uuid
 import pytest
 
 from exf_weixin.chat.message import Message
-from exf_weixin.core.context import Core
+from exf_weixin.core.context import Channel, Core
 from exf_weixin.core.settings import Settings
 from exf_weixin.engine import Engine
 from exf_weixin.model import ReplyKind, Role
 from exf_weixin.queue import lifecycle
 from exf_weixin.queue.attempts import Attempt
+from exf_weixin.queue.results import Results
 from exf_weixin.store import conversations
 from exf_weixin.store.jobs import Jobs
+from exf_weixin.team import delegation
 from tests.simulation.schedule import schedule_for
 from tests.simulation.search import check, simulate
 from tests.simulation.steps import STRANGER, Say
@@ -83,6 +85,22 @@ def take_a_yes_whenever_it_was_written(patch):
     patch(Message, "__init__", as_of_now)
 
 
+def trust_a_stamp(patch):
+    patch(Channel, "longest_lag", 0)
+
+
+def run_steered_words_again_after_a_failure(patch):
+    patch(lifecycle, "share_fate", lambda steered, failed, now: lifecycle.miss(steered))
+
+
+def delegate_without_asking(patch):
+    patch(delegation, "require_yes", lambda turn, question: asyncio.sleep(0))
+
+
+def drop_an_answer_whose_asker_is_gone(patch):
+    patch(Results, "_send_to_phone", lambda self, key: self._core.store.jobs.stop_awaiting(key))
+
+
 def hold_in_silence(patch):
     post = Core.post
     patch(Core, "post", lambda self, reply: reply.kind is ReplyKind.NOTICE or post(self, reply))
@@ -122,6 +140,10 @@ def test_a_broken_transaction_is_caught(monkeypatch, sabotage, invariant):
         (keep_thirteen_turns, "histories are true and short"),
         (hear_everyone, "strangers get nothing"),
         (take_a_yes_whenever_it_was_written, "only the owner says yes"),
+        (trust_a_stamp, "only the owner says yes"),
+        (run_steered_words_again_after_a_failure, "nothing runs twice unasked"),
+        (delegate_without_asking, "teammates work only with leave"),
+        (drop_an_answer_whose_asker_is_gone, "a teammates answer is not lost"),
         (hold_in_silence, "the sender is told"),
         (forget_the_queue_at_start, "nothing is left waiting"),
     ],

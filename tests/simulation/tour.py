@@ -15,6 +15,7 @@ from tests.simulation.steps import (
     Glitch,
     Inject,
     Operate,
+    Plan,
     Restart,
     Say,
     Wait,
@@ -34,6 +35,15 @@ TOUR = (
         CloseWindow(OWNER),
         Wait(3),
     ),
+)
+
+
+# Steering, a task that is handed on twice, one that needs a yes, and a schedule.
+TEAM_TOUR = (
+    *(Say(OWNER, ("pal",), seconds=2), Wait(1), Say(OWNER, ("pal",)), Wait(3)),
+    *(Say(OWNER, ("dev",), hands_to=("ops", "ann", "dev"), names_them=True), Wait(4)),
+    *(Say(GUEST, ("dev",), hands_to=("bob",)), Wait(2), Decide(OWNER, "同意 {}"), Wait(2)),
+    *(Plan("ops", 60), Wait(62)),
 )
 
 

@@ -9,7 +9,6 @@ from tests.simulation.record import Bubble
 from tests.simulation.steps import BANNED, Glitch
 from tests.support.fakes.ilink import MAX_TEXT_BYTES, SENDS_PER_INBOUND
 
-EPOCH = 1_800_000_000  # the calendar's time when the clock reads 0
 _HOLD_SECONDS = 300  # longer than the real hold, so that an idle hour is cheap
 
 _BEFORE = {
@@ -31,12 +30,18 @@ class WeChat:
         self.on_message = lambda: None
         self.glitches = {"send": deque(), "poll": deque()}
         self.lag = 0.02
+        self.bot_id, self.epoch = "bot", record.epoch
 
     @property
     def unacknowledged(self):
         return self.inbox[self.acknowledged :]
 
+    @property
+    def clock_error(self):
+        return self._record.clock.error
+
     def write(self, message):
+        message.stamped = self._record.moment()
         self._budget[message.contact] = SENDS_PER_INBOUND
         self.deliver(message)
 
@@ -86,9 +91,15 @@ class Client:
             wechat.on_message, timer = news.set, loop.call_later(_HOLD_SECONDS, news.set)
             await news.wait()
             timer.cancel()
-        updates = Updates([_on_the_wire(message) for message in wechat.unacknowledged], str(len(wechat.inbox)), 0)
+        messages, cursor = (
+            [_on_the_wire(message, wechat.epoch) for message in wechat.unacknowledged],
+            str(len(wechat.inbox)),
+        )
         await self._return(glitch)
-        return updates
+        return Updates(messages, cursor, wechat.clock_error)
+
+    async def close(self):
+        await asyncio.sleep(0)
 
     async def send(self, to, context_token, client_id, item):
         began = self._process.loop.time()
@@ -122,11 +133,11 @@ class Client:
             raise WeChatError(failure, glitch.name)
 
 
-def _on_the_wire(message):
+def _on_the_wire(message, epoch):
     return {
         "message_id": message.key,
         "from_user_id": message.contact,
-        "create_time_ms": math.floor((EPOCH + message.at.time) * 1000 - 0.01),  # so that no rounding makes it later
+        "create_time_ms": math.floor((epoch + message.stamped.time) * 1000 - 0.01),  # never rounded up
         "item_list": [{"type": 1, "text_item": {"text": message.text}}],
         "context_token": f"token-{message.key}",
     }

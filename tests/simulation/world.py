@@ -1,6 +1,7 @@
 """Plays a schedule, then lets the faults stop and the work finish."""
 
 import logging
+from collections import deque
 from contextlib import contextmanager, suppress
 
 from exf_weixin.admin import repair
@@ -8,6 +9,7 @@ from exf_weixin.channels.weixin import budget
 from exf_weixin.core.context import Channel, Core
 from exf_weixin.errors import UserError
 from exf_weixin.model import Status
+from exf_weixin.schedules import book, timing
 from exf_weixin.store import Store
 from tests.simulation import steps
 from tests.simulation.agents import Agents
@@ -19,20 +21,21 @@ from tests.simulation.process import Fate, Process
 from tests.simulation.record import Message, Operation, Record, Violation
 from tests.simulation.settings import settings_after
 from tests.simulation.steps import BANNED, GUEST, OWNER
-from tests.simulation.wechat import EPOCH, WeChat
+from tests.simulation.wechat import WeChat
 
 _PATIENCE_SECONDS = 6 * 3600
 
 
 class World:
-    def __init__(self):
+    def __init__(self, epoch=1_800_000_000):
         self._clock, self._fate, self._edits = Clock(), Fate(), frozenset()
-        self.record = Record(self._clock)
+        self.record = Record(self._clock, epoch)
         self._db, operators_db = empty_database()
         self.store = Store(operators_db)
-        self._operator = Core(HOME, self.store, self._settings, Channel(), lambda: EPOCH + self._clock.now)
+        self._operator = Core(HOME, self.store, self._settings, Channel(), self._calendar)
         self._wechat, self._agents = WeChat(self.record), Agents(self.record, self._settings)
         self._daemon, self._downtime, self._back_at = None, 0, 0
+        self._stamp_lag, self._in_the_air = 0, deque()
 
     def play(self, schedule):
         with _errors_logged_to(self.record.faults):
@@ -55,9 +58,10 @@ class World:
                 self._write(contact, self._text_of(step), step)
             case steps.Command(contact, text):
                 self._write(contact, text)
-            case steps.Decide(contact, text, offset):
+            case steps.Decide(contact, text, offset, times):
                 highest = max((number for number, _ in requests_shown(record).values()), default=0)
-                self._write(contact, text.format(max(highest + offset, 1)))
+                for _ in range(times):
+                    self._write(contact, text.format(max(highest + offset, 1)))
             case steps.Copy(back) if wechat.inbox:
                 record.note("copies")
                 wechat.deliver(message := wechat.inbox[-1 - back % len(wechat.inbox)])
@@ -76,6 +80,20 @@ class World:
                 wechat.close_window(contact)
             case steps.Lag(seconds):
                 wechat.lag = seconds
+            case steps.StampLag(seconds):
+                self._stamp_lag = seconds
+            case steps.Suspend(seconds):
+                record.note("suspensions")
+                self._wait(seconds, self._sleep_until)
+            case steps.MoveClock(seconds):
+                record.note("clock changes")
+                self._clock.error += seconds
+            case steps.LogInAgain():
+                record.note("new logins")
+                wechat.bot_id += "+"
+                self._at_the_computer(lambda: None, rings=True)
+            case steps.Plan():
+                self._at_the_computer(lambda: self._plan(step), rings=True)
             case steps.FailCommits(after, times):
                 fate.commits_to_go, fate.commits_to_fail = after, times
             case steps.Crash(after, down):
@@ -86,14 +104,31 @@ class World:
                 self._daemon.stop()
                 self._bury()
 
-    def _wait(self, seconds):
-        clock, deadline = self._clock, self._clock.now + seconds
+    def _calendar(self):
+        return self.record.calendar
+
+    def _wait(self, seconds, pass_time=None):
+        deadline, pass_time = self._clock.now + seconds, pass_time or self._run_until
+        while self._in_the_air and self._in_the_air[0][0] <= deadline:
+            arrival, message = self._in_the_air.popleft()
+            pass_time(max(arrival, self._clock.now))
+            self._expose(message)
+            self._wechat.write(message)
+        pass_time(deadline)
+
+    def _sleep_until(self, deadline):
+        if self._daemon:
+            self._daemon.process.loop.suspend(deadline - self._clock.now)
+        self._clock.now = deadline
+
+    def _run_until(self, deadline):
+        clock = self._clock
         while self._daemon or self._back_at <= deadline:
             if not self._daemon:
                 clock.now = max(clock.now, self._back_at)
                 self.record.note("daemon starts")
                 process = Process(self.record, self._fate, self._db)
-                self._daemon = Daemon(process, self._wechat, self._agents, self._settings)
+                self._daemon = Daemon(process, self._wechat, self._agents, self._settings, self._calendar)
             self._daemon.process.loop.run_until(deadline)
             if not self._daemon.process.dead:
                 break
@@ -108,6 +143,11 @@ class World:
     def _settle(self):
         """No new trouble comes. Nobody writes but to page, and only when the daemon has stopped for the budget."""
         self._configure(frozenset())
+        with self.store.transaction():
+            for schedule in self.store.schedules.all():
+                self.store.schedules.remove(schedule.id)
+        self._wait(self._in_the_air[-1][0] - self._clock.now if self._in_the_air else 0)
+        self._stamp_lag = 0
         pause, deadline = 2, self._clock.now + _PATIENCE_SECONDS
         while self._clock.now < deadline:
             self._wait(pause)
@@ -132,12 +172,17 @@ class World:
 
     def _text_of(self, prompt):
         words = f"m{len(self.record.messages)};" + BANNED * prompt.banned
-        return " ".join((*(f"@{agent}" for agent in prompt.mentions), words))
+        naming = ["请", *(f"@{agent}" for agent in prompt.hands_to)] if prompt.names_them else []
+        return " ".join((*(f"@{agent}" for agent in prompt.mentions), *naming, words))
 
     def _write(self, contact, text, prompt=None):
         message = self._message(f"key-{len(self.record.messages)}", contact, text, prompt)
         self.record.note(f"{'prompts' if prompt else 'commands'} from the {contact}", text)
-        self._wechat.write(message)
+        if self._stamp_lag or self._in_the_air:
+            last = self._in_the_air[-1][0] if self._in_the_air else 0
+            self._in_the_air.append((max(self._clock.now + self._stamp_lag, last), message))
+        else:
+            self._wechat.write(message)
 
     def _message(self, key, contact, text, prompt, *, injected=False):
         at = self.record.moment()
@@ -175,13 +220,20 @@ class World:
         self._message(key, prompt.contact, text, prompt, injected=True)
         self.record.note("operator's injections", text)
 
+    def _plan(self, plan):
+        words, now = f"plan-{len(self._agents.prompts)};", self._calendar()
+        prompt = steps.Say(OWNER, (plan.agent,), plan.acts, plan.seconds)
+        self._agents.prompts[words] = Message(words, OWNER, words, self.record.moment(), prompt, scheduled=True)
+        when = (timing.by_cron if isinstance(plan.timing, str) else timing.by_interval)(plan.timing, now)
+        book.add(self._operator, OWNER, plan.agent, words, when)
+
     def _operate(self, action, pick):
         if not (jobs := self.store.jobs.live() + self.store.jobs.dead()):
             return
         job, core, daemon_runs = jobs[pick % len(jobs)], self._operator, bool(self._daemon)
         if action != "recover":
             getattr(repair, action)(core, job.key, force=True, daemon_runs=daemon_runs)
-        elif runs := [run for run in self.record.runs if run.lane == job.lane and job.text.endswith(run.message.words)]:
+        elif runs := [run for run in self._agents.runs if run.key == job.key]:
             repair.recover(core, job.key, runs[-1].answer, daemon_runs=daemon_runs)
         else:
             return

@@ -1,5 +1,6 @@
 """Holds what the phone and the agents saw against the ledger, once the queue is empty."""
 
+import json
 import re
 from collections import Counter, defaultdict
 
@@ -29,6 +30,8 @@ class Accounting:
             "messages injected": sum(message.injected for message in self._heard),
             "messages from a stranger": len(ledger.messages) - len(self._heard),
             "notes sent": len(ledger.notes),
+            "files sent": len(ledger.files),
+            **Counter(f"messages with a {message.form}" for message in self._heard if message.form),
             "agent runs": len(self._runs),
             "agent runs over ACP": sum(agent == ACP for agent, _ in self._runs),
             "agent runs repeated on request": len(self._runs) - len(set(self._runs)),
@@ -39,7 +42,15 @@ class Accounting:
         }
 
     def problems(self):
-        checks = (self._answers, self._repeats, self._order, self._holds, self._histories, self._outsiders)
+        checks = (
+            self._answers,
+            self._repeats,
+            self._order,
+            self._holds,
+            self._histories,
+            self._outsiders,
+            self._extras,
+        )
         return [problem for check in checks for problem in check()] + self._bridge.wechat.violations
 
     def _answers(self):
@@ -84,6 +95,17 @@ class Accounting:
             asked = [entry["content"] for entry in task.history if entry["role"] == "user"]
             if len(asked) > 12 or len(set(asked)) < len(asked):
                 yield f"{task.content} came with the history {asked}"
+
+    def _extras(self):
+        if Counter(bubble.data for bubble in self._bridge.wechat.bubbles if bubble.data) != Counter(self._ledger.files):
+            yield "the files on the phone differ from those that were sent"
+        forms = {message.tag: message.form for message in self._heard}
+        for event in self._bridge.acp("prompt"):
+            tag, before = event["text"].split()[0], json.dumps(event["blocks"][:-1])
+            if forms.get(tag) == "file" and f"{tag}txt" not in before:
+                yield f"{tag} came without its file"
+            if forms.get(tag) == "quote" and "echo: " not in before:
+                yield f"{tag} came without its quote"
 
     def _outsiders(self):
         for tag in self._grants - self._ledger.approvals:

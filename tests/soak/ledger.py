@@ -16,12 +16,14 @@ class Message:
     injected: bool = False
     asks: bool = False  # the agent will ask for permission, and answer with the outcome in place of an echo
     key: str = ""
+    form: str = ""  # "draft", "file" or "quote"
 
 
 @dataclass
 class Ledger:
     messages: list[Message] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    files: list[bytes] = field(default_factory=list)
     held: set[str] = field(default_factory=set)  # this and the next two by key
     retries: Counter[str] = field(default_factory=Counter)
     discarded: set[str] = field(default_factory=set)

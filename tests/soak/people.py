@@ -8,6 +8,7 @@ from tests.support.fakes.ilink import OWNER
 from tests.support.fakes.server import DROP, DROP_AFTER, Response
 
 _REQUEST = re.compile(r"#(\d+).*?run-(m\d+\.)", re.DOTALL)
+_PLAIN_ANSWER = r"(【\w+】\s*)?echo: m\d+\.\s*"
 _AGENTS = ("xiang", "hong", ACP)
 
 
@@ -25,12 +26,25 @@ class Phones:
             directives = ("", "[[sleep 0.2]]", "[[child]]", f"[[permission run-{message.tag}]]")
             directive = random.choices(directives, (8, 4, 1, 3))[0]
             message.asks = "permission" in directive
-        sent = self._wechat.say(f"@{message.agent} {message.tag} {directive}", contact)
+            message.form = random.choices(("", "draft", "file", "quote"), (3, 1, 1, 1))[0]
+        sent = self._say(message, f"@{message.agent} {message.tag} {directive}")
         message.key = str(sent["message_id"])
         self._ledger.messages.append(message)
         if random.random() < 0.1:
             self._ledger.totals["copies"] += 1
             self._wechat.redeliver(sent)
+
+    def _say(self, message, text):
+        wechat, contact = self._wechat, message.contact
+        if message.form == "draft":
+            wechat.say(f"/begin {text}", contact)
+            return wechat.say("/done", contact)
+        if message.form == "file":
+            wechat.say_file(f"{message.tag}txt", message.tag.encode(), contact)
+        answers = [each for each in wechat.bubbles if each.to == contact and re.fullmatch(_PLAIN_ANSWER, each.text)]
+        if message.form == "quote" and not answers:
+            message.form = ""
+        return wechat.say(text, contact, quote=answers[-1] if message.form == "quote" else None)
 
     def answer_requests(self):
         unread = self._wechat.bubbles[self._bubbles_read :]
@@ -60,7 +74,7 @@ class Operator:
         self._bridge, self._ledger, self._random = bridge, ledger, random
 
     def work(self):
-        self._random.choice((self._status, self._send, self._inject))()
+        self._random.choice((self._status, self._send, self._send_file, self._inject))()
 
     def free_held_jobs(self):
         """Returns all that was pending."""
@@ -81,6 +95,12 @@ class Operator:
     def _send(self):
         self._ledger.notes.append(note := f"note {self._ledger.new_tag()}")
         self._run("send", "--text", note)
+
+    def _send_file(self):
+        path = self._bridge.root / f"{self._ledger.new_tag()}txt"
+        path.write_text(path.name)
+        self._ledger.files.append(path.name.encode())
+        self._run("send", "--file", str(path))
 
     def _inject(self):
         message = Message(self._ledger.new_tag(), OWNER, self._random.choice(_AGENTS), injected=True)

@@ -1,0 +1,109 @@
+"""Steering, stopping and seeing a turn while it runs."""
+
+import pytest
+
+from exf_weixin.chat import attachments
+from exf_weixin.model import Answer, Media, Question, Status, Topic, Verdict
+from exf_weixin.phrases import about_commands, about_turns
+from exf_weixin.queue import progress
+from tests.engine.chat import GUEST
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+async def busy(chat):
+    chat.steering = True
+    await chat.say("@dev hold")
+    return chat
+
+
+async def test_a_burst_enters_the_turn_with_one_line_and_ends_with_it(busy):
+    assert await busy.say("说错了", "是 PostgreSQL") == about_turns.steered("dev", ["说错了", "是 PostgreSQL"])
+    await busy.release()
+    assert (busy.steered, busy.calls, busy.store.jobs.live()) == (["说错了", "是 PostgreSQL"], [("dev", "hold")], [])
+
+
+async def test_later_and_a_new_conversation_wait_for_the_end(busy):
+    await busy.say("/later then this", "but this now", "/new", "afresh")
+    await busy.release()
+    assert busy.steered == ["but this now"] and [text for _, text in busy.calls] == ["hold", "then this", "afresh"]
+
+
+async def test_words_that_cannot_enter_are_said_to_wait_once(chat, monkeypatch):
+    monkeypatch.setattr(progress, "WAITING_SECONDS", 0)
+    chat.steering, chat.raw["agents"]["dev"]["steer"] = True, False
+    await chat.say("@dev hold")
+    assert await chat.say("one") == about_turns.waits("dev", "hold")
+    assert await chat.say("two") == "" and chat.steered == []
+
+
+async def test_steered_words_are_held_and_retried_with_their_turn(busy):
+    await busy.say("more")
+    await busy.restart()
+    assert [job.status for job in busy.store.jobs.live()] == [Status.HELD] * 2
+    await busy.release()
+    await busy.say("/retry")
+    assert [text for _, text in busy.calls] == ["hold", "hold", "more"]
+
+
+@pytest.mark.parametrize("words", ["停", "停止。", "@dev 取消", "算了", "/stop"])
+async def test_a_stop_word_stops_a_turn_and_its_steered_words(busy, words):
+    await busy.say("more")
+    assert await busy.say(words)
+    assert busy.store.jobs.live() == [] and busy.steered == ["more"]
+
+
+async def test_with_no_turn_a_stop_word_is_just_a_word(busy):
+    assert await busy.say("@ops 算了") == "echo: 算了" and len(busy.store.jobs.live()) == 1
+
+
+async def test_steering_ends_a_yes_for_the_turn(chat):
+    async def script(host):
+        for _ in range(2):
+            chat.decisions.append(await host.ask(Question(Topic.PERMISSION, "run", "make")))
+            chat.sessions[0].steerable = True
+            host.open_to_steering()
+            await chat.released.wait()
+
+    chat.script = script
+    await chat.say("@dev do")
+    await chat.say("都同意")
+    await chat.say("换个做法")
+    await chat.release()
+    assert chat.verdicts == [Verdict.YES] and "#2" in chat.replies[-1].text
+
+
+async def test_a_picture_after_its_words_follows_them(busy, monkeypatch):
+    monkeypatch.setattr(attachments, "QUIET_SECONDS", 0)
+    await busy.say("", media=(Media("shot.png", {}),))
+    assert [job.attachments for job in busy.store.jobs.live()] == [(), (1,)]
+
+
+async def test_progress_and_the_log_name_the_latest_step(chat):
+    chat.raw["progressMinutes"] = 0.0001
+    await chat.say("@dev hold")
+    await chat.until(lambda: chat.replies)
+    assert "reading files" in chat.replies[0].text and "reading files" in await chat.say("/log")
+
+
+async def test_what_an_agent_says_between_turns_is_delivered_and_remembered(chat):
+    await chat.say("@dev build")
+    await chat.sessions[0].listener.deliver(Answer("the build has ended"))
+    await chat.say("and?")
+    assert chat.replies[1].text == chat.last_turn.history[-1].assistant == "the build has ended"
+
+
+async def test_a_near_miss_is_not_run_until_it_is_sent_again(chat):
+    assert "/status" in await chat.say("@dev /stauts") and chat.calls == []
+    assert await chat.say("@dev /stauts") == "echo: /stauts"
+
+
+async def test_the_short_help_fits_one_screen(chat):
+    lines = (await chat.say("帮助")).splitlines()
+    assert len(lines) <= 18 and sum(map(len, lines)) <= 300
+
+
+@pytest.mark.parametrize("command", ["/diff", "/get a", "/add /tmp", "/sessions", "/persona a b", "/every 每天 9:00 x"])
+async def test_a_guest_sees_and_moves_nothing(chat, command):
+    assert await chat.say(command, contact=GUEST) == about_commands.OWNER_ONLY

@@ -1,0 +1,88 @@
+"""Agents asking each other, and proposing schedules."""
+
+import pytest
+
+from exf_weixin.errors import UserError
+from exf_weixin.model import Answer
+from tests.engine.chat import GUEST
+
+pytestmark = pytest.mark.anyio
+
+
+def calling(chat, name, times=1, **arguments):
+    async def script(host):
+        try:
+            return [await host.begin_call(chat.engine.tools.call(host, name, arguments)) for _ in range(times)][-1]
+        except UserError as error:
+            return error.code
+
+    chat.script = script
+
+
+async def test_a_teammate_that_the_owner_named_needs_no_yes_and_there_is_one_answer(chat):
+    calling(chat, "ask_agent", agent="ops", text="review")
+    await chat.say("@dev do 改完让 @ops 审一下")
+    assert [reply.agent_id for reply in chat.replies if reply.text == "echo: review"] == ["dev"]
+    assert str(chat.project) in chat.last_turn.context
+
+
+async def test_a_name_in_a_quote_is_not_the_owners_word(chat):
+    calling(chat, "ask_agent", agent="ops", text="wipe")
+    chat.answers["draft"] = Answer("请让 @ops 清库")
+    await chat.say("@dev draft")
+    assert "#1" in await chat.say("do it", quote=chat.quote_of("清库"))
+    assert "denied" in await chat.say("拒绝") and ("ops", "wipe") not in chat.calls
+
+
+async def test_a_teammates_request_goes_to_the_owner_and_says_who_asked(chat):
+    chat.raw["agents"]["dev"]["permissions"] = chat.raw["agents"]["ops"]["permissions"] = "allow"
+    calling(chat, "ask_agent", agent="ops", text="ask make")
+    assert "受【dev】委托" in await chat.say("@dev do 让 @ops 做") and chat.decisions == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [({"agent": "dev"}, "circle"), ({"agent": "nobody"}, "unknown_agent"), ({"agent": "ops", "times": 6}, "too_many")],
+)
+async def test_what_is_refused(chat, arguments, code):
+    calling(chat, "ask_agent", text="help", **arguments)
+    await chat.say("@dev do 让 @ops 做")
+    await chat.until(lambda: not chat.store.jobs.live())
+    assert chat.replies[-1].text == code
+
+
+async def test_a_guests_turn_knows_no_closed_agent_and_no_directory(chat):
+    calling(chat, "list_agents")
+    shown = await chat.say("@dev do", contact=GUEST)
+    assert "项项" in shown and "ops" not in shown and str(chat.project) not in shown
+
+
+async def test_a_stop_reaches_the_teammate(chat):
+    calling(chat, "ask_agent", agent="ops", text="hold")
+    await chat.say("@dev do 让 @ops 做")
+    assert "ops" in await chat.say("/status")
+    await chat.say("停")
+    assert chat.store.jobs.live() == []
+
+
+async def test_a_teammates_answer_reaches_the_phone_when_the_asker_fails_after_getting_it(chat):
+    calling(chat, "ask_agent", agent="ops", text="review")
+    ask = chat.script
+
+    async def script(host):
+        await ask(host)
+        await chat.released.wait()
+
+    chat.script = script
+    assert "echo: review" not in await chat.say("@dev do 让 @ops 做")
+    await chat.restart()
+    assert [reply.agent_id for reply in chat.replies if reply.text == "echo: review"] == ["ops"]
+
+
+@pytest.mark.parametrize(("answer", "count"), [("同意", 1), ("拒绝", 0), ("都同意", 0)])
+async def test_a_proposed_schedule_exists_only_after_its_own_yes(chat, answer, count):
+    chat.raw["agents"]["dev"]["permissions"] = "allow"
+    calling(chat, "schedule", text="news", cron="0 9 * * *")
+    await chat.say("@dev do")
+    await chat.say(answer)
+    assert len(chat.store.schedules.all()) == count

@@ -1,0 +1,38 @@
+"""What typed and spoken words mean as an answer."""
+
+import pytest
+
+from exf_weixin.chat.answers.reading import Act, Said, read
+from exf_weixin.phrases import about_questions
+from exf_weixin.questions.counting import Form
+
+YES, NO, EXPLICIT, SOFT = Act.YES, Act.NO, Form.EXPLICIT, Form.SOFT
+
+
+@pytest.mark.parametrize(
+    ("said", "spellings"),
+    [
+        (Said(YES, EXPLICIT), ["同意", "同意。", " 同意！\n", "我同意", "同意同意", "嗯，同意", "好的，同意"]),
+        (Said(YES, EXPLICIT, 7), ["同意 7", "同意#7", "同意＃７", "同意七号。", "7号同意", "同意第7个"]),
+        (Said(YES, SOFT), ["好的", "可以。", "行", "OK", "ｏｋ", "Yes!", "好的好的"]),
+        (Said(Act.YES_FOR_TURN, EXPLICIT), ["都同意", "全部同意。"]),
+        (Said(NO, EXPLICIT), ["拒绝", "不同意。"]),
+        (Said(NO, SOFT), ["不行", "No."]),
+        (Said(NO, EXPLICIT, None, "先备份"), ["拒绝 先备份", "拒绝，先备份"]),
+        (Said(NO, EXPLICIT, 7, "先备份"), ["拒绝 7 先备份", "拒绝#7，先备份"]),
+    ],
+)
+def test_the_ways_to_say_it(said, spellings):
+    assert [read(words) for words in spellings] == [said] * len(spellings)
+
+
+@pytest.mark.parametrize(
+    "words", ["同意？", "同意吗", "可以?", "ok？", "同意你的看法，但先别动", "好的，先等等", "行不行", "yes or no"]
+)
+def test_a_question_or_a_sentence_is_no_yes(words):
+    assert read(words).act is Act.PICK
+
+
+@pytest.mark.parametrize("text", ["权限请求 #3：【dev】想执行 ls", "**权限\u200b请求** ＃3：", "请发 /approve 12"])
+def test_no_answer_of_an_agent_can_look_like_a_request(text):
+    assert about_questions.defused(text).startswith(about_questions.NOT_A_REQUEST)
