@@ -17,7 +17,7 @@ class DeskSpec(AgentSpec):
 
     @classmethod
     def of(cls, program: str, session_id: str, cwd: str) -> "DeskSpec":
-        alias = f"{program}·{excerpt(PurePath(cwd).name or cwd)}"
+        alias = f"{program}·{excerpt(PurePath(cwd).name or cwd)}" if cwd else program
         id = ":".join((cls.kind, program, session_id, cwd))
         return cls(id, name=alias, alias=alias, cwd=cwd, program=program, session_id=session_id)
 

@@ -1,4 +1,4 @@
-"""Claude Code's terminals. Its hooks report, and its plugin's module takes text in."""
+"""Claude Code's terminals. Hooks bring requests, and our plugin's module reports turns and takes text in."""
 
 import asyncio
 import itertools
@@ -23,6 +23,7 @@ from exf_weixin.text import excerpt, well_formed
 PROGRAM = "claude"
 _LOOK_SECONDS = 0.25
 _SHOWING_SECONDS = 3  # by then a dialog is on the screen, if there is to be one
+_Work = Coroutine[Any, Any, None]
 
 
 class _Terminal:
@@ -74,22 +75,27 @@ class ClaudeDesk:
             return
         session = self._relay.session(PROGRAM, session_id, str(_read(record).get("cwd") or event.get("cwd") or ""))
         said = well_formed(str(event.get("last_assistant_message") or event.get("answer") or ""))
+        # Hooks miss turns and overtake each other, so they report turns only where the module does not run.
+        has_module = hello["pid"] in self._terminals
         match event.get("hook_event_name"):
-            case "UserPromptSubmit":
+            case "Began" if has_module:
+                session.began(event["at"])
+            case "Ended" if has_module:
+                if event["reason"] == "error" and not said:
+                    said = await asyncio.to_thread(home.last_answer, session_id)
+                ending = Ending.FINISHED if event["reason"] == "answer" else Ending.BROKEN_OFF
+                session.finished(Answer(said, ending=ending), event["at"], stopped=event["reason"] == "aborted")
+            case "UserPromptSubmit" if not has_module:
                 session.began(at)
-            case "Stop":
+            case "Stop" if not has_module:
                 session.finished(Answer(said or await asyncio.to_thread(home.last_answer, session_id)), at)
-            case "StopFailure" | "Aborted" as name:
-                session.finished(Answer(said, ending=Ending.BROKEN_OFF), at, stopped=name == "Aborted")
+            case "StopFailure" if not has_module:
+                session.finished(Answer(said, ending=Ending.BROKEN_OFF), at)
+            case "PermissionRequest" if hello["waits"]:
+                asking = self._ask(caller, session, event)
+                await self._while_it_waits(asking, caller, session, record, hides=bool(event.get("agent_id")))
             case "PermissionRequest":
-                asking = self._ask(caller, session, event) if hello["waits"] else self._only_tell(session)
-                await self._while_it_waits(
-                    asking,
-                    caller if hello["waits"] else None,
-                    session,
-                    record,
-                    hides=bool(event.get("agent_id")) and hello["waits"],
-                )
+                await self._while_it_waits(session.tell_after_grace(about_desk.SUBAGENT_WAITS), None, session, record)
 
     def catch_up(self) -> None:
         """/clear and /resume give a terminal another session, and only its record says which."""
@@ -105,16 +111,10 @@ class ClaudeDesk:
         self._terminals[pid] = terminal
         try:
             self.catch_up()
-            if (session := terminal.session) and (status := _read(terminal.record).get("status")) in (
-                "busy",
-                "waiting",
-            ):
-                session.began(time.time())
-                if status == "waiting":  # its hook ended with the last daemon
-                    self._relay.tasks.spawn(
-                        self._while_it_waits(self._only_tell(session), None, session, terminal.record, hides=False)
-                    )
+            self._take_up(terminal)
             await caller.receive()
+            if terminal.session and not self._relay.is_closing:
+                terminal.session.vanished()
         finally:
             if self._terminals.get(pid) is terminal:
                 del self._terminals[pid]
@@ -124,22 +124,27 @@ class ClaudeDesk:
                 if not receipt.done():
                     receipt.set_result(None)
 
+    def _take_up(self, terminal: _Terminal) -> None:
+        """What began before this daemon did. The hook of a request ended with the last one."""
+        record = _read(terminal.record)
+        asks = record.get("status") == "waiting" and record.get("waitingFor") != "dialog open"  # that is a menu
+        if (session := terminal.session) and (asks or record.get("status") == "busy"):
+            session.began(time.time())
+            if asks:
+                telling = session.tell_after_grace(about_desk.ASKED_UNHEARD)
+                self._relay.tasks.spawn(self._while_it_waits(telling, None, session, terminal.record))
+
     async def _ask(self, caller: Caller, session: DeskSession, event: Json) -> None:
         try:
             decision = await claude_requests.decide(session, event)
         except (KeyError, TypeError, AttributeError, ValueError):
-            await session.wait_out_grace()
-            await session.tell(about_desk.UNREADABLE_REQUEST)
+            await session.tell_after_grace(about_desk.UNREADABLE_REQUEST)
             return
         if decision:
             caller.send({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}})
 
-    async def _only_tell(self, session: DeskSession) -> None:
-        await session.wait_out_grace()
-        await session.tell(about_desk.WAITS_AT_THE_DESK)
-
     async def _while_it_waits(
-        self, work: Coroutine[Any, Any, None], hook: Caller | None, session: DeskSession, record: Path, *, hides: bool
+        self, work: _Work, hook: Caller | None, session: DeskSession, record: Path, *, hides: bool = False
     ) -> None:
         """Run `work` until the desk has answered. Claude tells its hook nothing of that, but its record shows it."""
         watch = self._while_away(hook) if hides and hook else _until_resolved(session, record)

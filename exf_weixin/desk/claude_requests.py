@@ -46,7 +46,7 @@ def _question(tool: str, given: Json, cwd: str) -> Question:
             everywhere = "\nreplace_all: true" * bool(given.get("replace_all"))
             return Question(Topic.PERMISSION, path, diffs.unified(path, old, new) + everywhere, is_diff=True)
         case "Write", {"file_path": path, "content": content}:
-            return Question(Topic.PERMISSION, f"Write {path}", diffs.unified(path, None, content), is_diff=True)
+            return Question(Topic.PERMISSION, path, diffs.unified(path, None, content), is_diff=True)
     command = isinstance(given, dict) and given.get("command")
     title = as_text(command) if tool == "Bash" and command else as_text(tool)
     detail = tool_input.describe(given) if tool == "Bash" else tool_input.listed(given)
@@ -60,9 +60,9 @@ def _name_of(suggestion: Json) -> str:
             named = (
                 rule["toolName"] + (f"({rule['ruleContent']})" if rule.get("ruleContent") else "") for rule in rules
             )
-            return f"Don't ask again for {', '.join(named)}"
+            return about_desk.no_more_asking(", ".join(named))
         case {"type": "setMode", "mode": mode}:
-            return f"Switch to the mode {mode}"
+            return about_desk.switch_mode(mode)
         case {"type": "addDirectories", "directories": [*directories]}:
-            return f"Allow access to {', '.join(directories)}"
+            return about_desk.allow_access(", ".join(directories))
     return ""

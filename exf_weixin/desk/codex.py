@@ -12,7 +12,7 @@ from exf_weixin.agents.codex.transcript import reply_in
 from exf_weixin.desk.relay import Relay
 from exf_weixin.desk.session import DeskSession
 from exf_weixin.errors import AgentError, Outcome
-from exf_weixin.model import Answer, Ending, Json
+from exf_weixin.model import Answer, Ending, Json, Verdict
 from exf_weixin.tasks import log_fault
 
 PROGRAM = "codex"
@@ -107,6 +107,7 @@ class _Server:
         if chat_id not in self._requests:
             await self._server.call("thread/resume", threadId=chat_id, excludeTurns=True)
             self._requests[chat_id] = requests = Requests(self._server, lambda: session, set(), at_desk=True)
+            requests.was_refused = lambda: session.asker.last_verdict is Verdict.NO
             # An edit that already waits is named in its request only by its id.
             page = await self._server.call("thread/turns/list", threadId=chat_id, limit=1, itemsView="full")
             for item in (item for turn in page["data"] for item in turn["items"] if item.get("status") == "inProgress"):

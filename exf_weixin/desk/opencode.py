@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import re
 import time
 from contextlib import suppress
 from typing import Any
@@ -40,6 +41,8 @@ class OpenCodeTerminal:
                     self._events.put_nowait(message["event"])
                 elif result := self._results.pop(message.get("id", -1), None):
                     result.set_result(message)
+            for session in () if self._relay.is_closing else self._sessions.values():
+                session.vanished()
         finally:
             for session in self._sessions.values():
                 session.closed()
@@ -151,8 +154,7 @@ class OpenCodeTerminal:
             with suppress(AgentError):
                 await (self._permit if kind == "permission.asked" else self._choose)(session, request)
         except _ODD:
-            await session.wait_out_grace()
-            await session.tell(about_desk.UNREADABLE_REQUEST)
+            await session.tell_after_grace(about_desk.UNREADABLE_REQUEST)
 
     async def _permit(self, session: DeskSession, request: Json) -> None:
         decision = await session.ask(_question(request, session.spec.cwd or ""))
@@ -170,10 +172,12 @@ class OpenCodeTerminal:
 def _question(request: Json, cwd: str) -> Question:
     given, patterns = request.get("metadata") or {}, "\n".join(request.get("patterns") or ())
     wider = ", ".join(request.get("always") or ())
-    choices = (Choice("always", f"Allow always: {wider}", about_desk.UNTIL_IT_IS_CLOSED),) * bool(wider)
-    question = Question(Topic.PERMISSION, request["permission"], choices=choices, takes_reason=True)
+    wider = wider and f"{request['permission']}({wider})"
+    choices = (Choice("always", about_desk.no_more_asking(wider), about_desk.UNTIL_IT_IS_CLOSED),) * bool(wider)
+    title = as_text((request["permission"] == "bash" and given.get("command")) or request["permission"])
+    question = Question(Topic.PERMISSION, title, choices=choices, takes_reason=True)
     if given.get("diff"):
-        return question._replace(detail=given["diff"], is_diff=True)
+        return question._replace(title=patterns, detail=re.sub(r"^Index: .*\n=+\n", "", given["diff"]), is_diff=True)
     detail = tool_input.describe(given) if given.get("command") else f"{patterns}\n{tool_input.listed(given)}".strip()
     return question._replace(
         detail=detail, directory=tool_input.directory(given) or cwd, incomplete=detail in ("", "*")

@@ -19,6 +19,8 @@ from exf_weixin.queue.answers import Delivery
 from exf_weixin.tasks import Tasks, wait_for_event
 from exf_weixin.text import excerpt
 
+_FOLLOW_ON_SECONDS = 1
+
 
 class WayIn(Protocol):
     """An adapter's means of reaching a session."""
@@ -41,6 +43,9 @@ class DeskSession(Listener):
         self.open_requests = 0
         self.awaited = 0  # by jobs, which then deliver the answer themselves
         self._phone_took_part = False
+        self._steered = False
+        self._follow_on_until = 0.0  # words that came too late for a turn begin the next one by then
+        self._owed = False  # the phone waits for the answer that is being forwarded
         self._ended: tuple[float, Answer | None] = 0, None
         self._changed = asyncio.Event()
         self._forwarding: asyncio.Task[None] | None = None
@@ -55,7 +60,9 @@ class DeskSession(Listener):
         """Someone has followed the last turn up, so its answer need not go to the phone any more."""
         if at >= self._ended[0] and self.busy_since is None:
             self.busy_since, self.active_at = at, at
-            self._drop_waiting_answer()
+            self._phone_took_part |= at < self._follow_on_until
+            if not self._owed:
+                self._drop_waiting_answer()
 
     def finished(self, answer: Answer, at: float, *, stopped: bool = False) -> None:
         ran_long = at - (self.busy_since or at) > self._grace
@@ -64,14 +71,26 @@ class DeskSession(Listener):
         took_part, self._phone_took_part = self._phone_took_part, False
         self.busy_since, self.active_at, self.asker = None, at, self._new_asker()
         self._ended, self.last_answer = (at, answer), answer.text[:2000] or self.last_answer
+        self._follow_on_until, self._steered = at + _FOLLOW_ON_SECONDS if self._steered else 0, False
         self._changed.set()
-        if not self.awaited and (took_part or (not stopped and (ran_long or self._away.is_set()))):
+        # A no at the desk ends a turn without a word.
+        is_news = self._away.is_set() or (ran_long and not _is_silent(answer))
+        if not self.awaited and (took_part or (is_news and not stopped)):
             self._drop_waiting_answer()
+            self._owed = took_part
             self._forwarding = self._tasks.spawn(self._forward(answer, at_once=took_part))
 
     def closed(self) -> None:
         self.way_in, self.busy_since = None, None
         self._changed.set()
+
+    def vanished(self) -> None:
+        """Its terminal has ended. Whoever counts on an answer from it must not wait for ever."""
+        if self.busy_since is not None and not self.awaited and (self._phone_took_part or self._away.is_set()):
+            self.asker.still_waits = lambda: False  # this line stands for its questions too
+            self._tasks.spawn(self.tell(about_desk.CLOSED_MID_TURN))
+        self._phone_took_part, self.asker = False, self._new_asker()
+        self.closed()
 
     async def ask(self, question: Question) -> Decision:
         """The adapter cancels this when the desk answers. Until the grace has passed, the phone hears nothing."""
@@ -88,10 +107,21 @@ class DeskSession(Listener):
         if not (self._phone_took_part or self.awaited):
             await wait_for_event(self._away, self._grace)
 
+    async def tell_after_grace(self, line: str) -> None:
+        await self.wait_out_grace()
+        await self.tell(line)
+
     async def tell(self, line: str) -> None:
+        self.asker.last_verdict = None  # an earlier no is not about what could not be shown
         await self._core.commit(lambda: self._post(ReplyKind.NOTICE, phrases.label(self.spec.alias) + line))
 
     # For a job whose words go into it.
+
+    async def say(self, text: str) -> float:
+        assert self.way_in
+        self.asker.yes_for_turn = False
+        self._steered |= self.busy_since is not None
+        return await self.way_in.say(self.spec.session_id, text)
 
     async def until_idle(self) -> None:
         await self._until(lambda: self.busy_since is None)
@@ -126,8 +156,7 @@ class DeskSession(Listener):
         if not at_once:
             await wait_for_event(self._away, self._grace)
         notes = (*answer.notes, *(() if self.way_in else (about_desk.NO_WAY_IN,)))
-        silent = not answer.text.strip() and answer.ending is Ending.FINISHED
-        text = Delivery(answer._replace(text=about_turns.NO_MORE_WORDS) if silent else answer, notes).text
+        text = Delivery(answer._replace(text=about_turns.NO_MORE_WORDS) if _is_silent(answer) else answer, notes).text
         await self._core.commit(lambda: self._post(ReplyKind.DESK, text, self.spec.alias))
 
     def _drop_waiting_answer(self) -> None:
@@ -145,3 +174,7 @@ class DeskSession(Listener):
     def _post(self, kind: ReplyKind, text: str, label: str = "") -> None:
         if owner := self._core.settings().owner:
             self._core.post(Reply(owner, kind, text, self.spec.id, label))
+
+
+def _is_silent(answer: Answer) -> bool:
+    return not answer.text.strip() and answer.ending is Ending.FINISHED

@@ -33,6 +33,10 @@ def hook(program: str, home: str) -> None:
     with _connect(home, _HIDING_SECONDS if hides_dialog else _GREETING_SECONDS) as daemon:
         daemon.socket.settimeout(_GREETING_SECONDS)
         daemon.send(_about(program) | {"event": event, "at": now, "waits": waits})
+        if waits:
+            import _thread
+
+            _thread.start_new_thread(_end_with_agent, (_about(program)["pid"],))
         daemon.socket.settimeout(3 * HEARTBEAT_SECONDS if hides_dialog else None)
         while waits and (answer := daemon.receive()) is not None:
             if answer:
@@ -90,7 +94,7 @@ def _pass_input_on(connected: "list[Connection]") -> None:
                 break
 
 
-def _end_with_agent(pid: int, bell_file: str) -> None:
+def _end_with_agent(pid: int, bell_file: str = "") -> None:
     """Even a `kill -9` leaves nothing of ours behind."""
     try:
         if sys.platform == "win32":
@@ -106,7 +110,8 @@ def _end_with_agent(pid: int, bell_file: str) -> None:
 
             (reader := select.poll()).register(sys.stdout, 0)  # the end of our pipe closes with the agent
             reader.poll()
-        os.unlink(bell_file)
+        if bell_file:
+            os.unlink(bell_file)
     finally:
         os._exit(0)
 

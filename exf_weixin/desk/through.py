@@ -61,7 +61,7 @@ class _Either(Session):
             raise AgentError(Outcome.NOT_STARTED, Cause.OPEN_ELSEWHERE)
         desk.awaited += 1
         try:
-            self._entered_at = await self._say(desk, turn)
+            self._entered_at = await desk.say(turn.content)
             host.open_to_steering()
             while True:  # words steered in just as the turn ended have begun another
                 entered_at = self._entered_at
@@ -78,11 +78,6 @@ class _Either(Session):
             desk.awaited -= 1
             self._entered_at = None
 
-    async def _say(self, desk: DeskSession, turn: Turn) -> float:
-        assert desk.way_in
-        desk.asker.yes_for_turn = False
-        return await desk.way_in.say(desk.spec.session_id, turn.content)
-
     @property
     def steerable(self) -> bool:
         if desk := self._at_desk:
@@ -95,7 +90,7 @@ class _Either(Session):
         if not self.steerable:
             return False
         try:
-            entered_at = await self._say(self._at_desk, turn)
+            entered_at = await self._at_desk.say(turn.content)
         except AgentError as error:
             if error.outcome is Outcome.UNCERTAIN:
                 raise

@@ -10,13 +10,27 @@ BACK = "欢迎回来。电脑上等久了的请求，仍然会发到这里。"
 NOT_INSTALLED = "不过终端还没有接上：请先在电脑上运行 `exf-weixin desk install`。"
 NO_SESSIONS = "还没有可以接着聊的会话。"
 NO_WAY_IN = "（这个终端收不到手机发的话：它的版本较旧，或者是在 desk install 之前打开的。通知和批准不受影响。）"
-WAITS_AT_THE_DESK = "在电脑上等你答复。这个请求没法从手机上答，请回到电脑处理；先说「我走了」，之后的就能在手机上答。"
+SUBAGENT_WAITS = "的子任务有个请求在等你，这一个只能在电脑上答。说「我走了」以后，这类请求就会发到手机上。"
+ASKED_UNHEARD = "有个请求在等你。它是在连接断开时提出的，只能在电脑上答。"
+CLOSED_MID_TURN = "的终端关闭了，这一轮没有做完。引用这条消息回复，可以接着做。"
 UNREADABLE_REQUEST = "在电脑上等你答复，但这个请求的格式读不懂，只能在电脑上处理。"
 FOR_THIS_SESSION = "只在这个会话里有效"
 UNTIL_IT_IS_CLOSED = "到这个终端关闭为止"
 STOPPED = "已让它停下。"
 OPEN, WORKING, WAITING = "开着", "正在工作", "在等答复"
 STATES = {"idle": OPEN, "busy": WORKING, "active": WORKING, "waiting": WAITING}
+
+
+def no_more_asking(rules: str) -> str:
+    return f"不再问 {rules}"
+
+
+def switch_mode(mode: str) -> str:
+    return f"切换到 {mode} 模式" + "（改文件不再问）" * (mode == "acceptEdits")
+
+
+def allow_access(directories: str) -> str:
+    return f"允许访问 {directories}"
 
 
 def entry(alias: str, project: str, title: str, age: float | None, state: str) -> str:

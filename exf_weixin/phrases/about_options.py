@@ -56,7 +56,7 @@ def no_such_value(option: Option, value: str) -> str:
 
 
 def option_set(alias: str, option: Option, value: str) -> str:
-    return f"已把{label(alias)}的 {option.id} 设为 {name_of(option, value)}。"
+    return f"已把{label(alias)}的{_NOUNS.get(option.id, f' {option.id} ')}设为 {name_of(option, value)}。"
 
 
 def context_used(used: int, size: int | None) -> str:

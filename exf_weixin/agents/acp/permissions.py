@@ -37,10 +37,13 @@ def question_for(call: Call, said: str, options: Options, cwd: str) -> Question:
         everywhere = isinstance(given, dict) and (given.get("replace_all") or given.get("replaceAll"))
         return question._replace(detail=patch + "\nreplace_all: true" * bool(everywhere), is_diff=True)
     described = tool_input.describe(given) or said
-    places = [place for place in call.places if place not in described]
+    directory = str(Path(cwd, tool_input.directory(given)))
+    places = [place for place in call.places if place not in described and not (runs_something and place == directory)]
+    if runs_something:  # bare, it would read as a second line of the command
+        places = [f"path: {place}" for place in places]
     return question._replace(
         detail="\n".join(filter(None, (described, *places, patch))),
-        directory=str(Path(cwd, tool_input.directory(given))) if runs_something or not given else "",
+        directory=directory if runs_something or not given else "",
         why=tool_input.purpose(given),
         incomplete=not given and not _title_is_the_command(call),
     )

@@ -116,6 +116,8 @@ class Transcript:
             self._add_edits(call)
 
     def _add_edits(self, call: Call) -> None:
+        if call.edits and all(Path(edit.path).match(".claude/plans/*") for edit in call.edits):
+            return  # where Claude drafts a plan
         places = call.places if call.kind in ("edit", "delete", "move") and not call.edits else ()
         if len(self._edited) < _MOST_PATHS:
             self._edited |= dict.fromkeys((*(edit.path for edit in call.edits), *places))

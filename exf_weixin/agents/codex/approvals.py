@@ -4,7 +4,7 @@ import shlex
 from typing import NamedTuple
 
 from exf_weixin.agents import tool_input
-from exf_weixin.agents.codex.transcript import patch_of
+from exf_weixin.agents.codex.transcript import patch_of, without_shell
 from exf_weixin.model import Choice, Decision, Json, Question, Topic, Verdict
 from exf_weixin.phrases import about_codex
 from exf_weixin.text import as_text
@@ -58,7 +58,7 @@ def _terms(**terms: object) -> str:
 
 
 def _command(params: Json, item: Json, may_write_rules: bool) -> Approval:
-    command = params.get("command") or item.get("command") or ""
+    command = without_shell(params.get("command") or item.get("command") or "")
     terms = _terms(network=params.get("networkApprovalContext"), access=params.get("additionalPermissions"))
     question = _question(command or "shell", params, "\n".join(filter(None, (command, terms))))
     choices, wider = [], {}
@@ -84,7 +84,11 @@ def _command(params: Json, item: Json, may_write_rules: bool) -> Approval:
 
 def _files(params: Json, item: Json) -> Approval:
     changes, terms = item.get("changes") or (), _terms(write_access=params.get("grantRoot"))
-    question = _question("apply_patch", params, "\n".join(filter(None, (patch_of(item) if changes else "", terms))))
+    question = _question(
+        changes[0]["path"] if changes else "apply_patch",
+        params,
+        "\n".join(filter(None, (patch_of(item) if changes else "", terms))),
+    )
     question = question._replace(
         is_diff=True, incomplete=not changes, choices=(Choice(_SESSION, about_codex.SAME_FILES),) * bool(changes)
     )

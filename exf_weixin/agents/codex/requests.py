@@ -6,6 +6,7 @@ from collections.abc import Callable
 from exf_weixin.agents.base import Listener
 from exf_weixin.agents.codex.approvals import ELICITATION, approval_for
 from exf_weixin.agents.codex.connection import Connection
+from exf_weixin.agents.codex.transcript import without_shell
 from exf_weixin.agents.forms import ask_choices, fill_form
 from exf_weixin.model import Json, Verdict
 from exf_weixin.phrases import about_codex
@@ -23,6 +24,7 @@ class Requests:
         `at_desk`, a terminal shows the same request. Silence on the phone then denies nothing, and no rule is written.
         """
         self._server, self._listener, self._standing, self._at_desk = server, listener, standing, at_desk
+        self.was_refused: Callable[[], bool] = lambda: False  # whether the last question got a no, and not silence
         self._waits: dict[object, asyncio.Task[None]] = {}
         self._announced: dict[str, Json] = {}
 
@@ -36,7 +38,7 @@ class Requests:
 
     @property
     def running_commands(self) -> dict[str, str]:
-        return {id: item["command"] for id, item in self._announced.items() if item.get("processId")}
+        return {id: without_shell(item["command"]) for id, item in self._announced.items() if item.get("processId")}
 
     def handle(self, request: Json) -> None:
         params = request.get("params") or {}
@@ -84,6 +86,8 @@ class Requests:
             await listener.tell(about_codex.SECRET_QUESTION)
             return None if self._at_desk else {"answers": {}}
         answers = await ask_choices(listener, questions) or ()
+        if self._at_desk and not answers and not self.was_refused():
+            return None
         return {
             "answers": {
                 question["id"]: {"answers": answer} for question, answer in zip(questions, answers, strict=False)

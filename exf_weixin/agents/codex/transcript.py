@@ -1,6 +1,8 @@
 """From the items of a turn to its answer, in bounded memory."""
 
 import base64
+import re
+import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -98,11 +100,20 @@ def patch_of(item: Json) -> str:
     return "\n".join(patches)
 
 
+def without_shell(command: str) -> str:
+    """As Codex's terminal shows it. Only the system's own shell is left out: any other could be anything."""
+    with suppress(ValueError):
+        match shlex.split(command):
+            case [shell, "-lc" | "-c", script] if re.fullmatch(r"(/usr)?/bin/(ba|z)?sh", shell):
+                return script
+    return command
+
+
 def describe_step(item: Json) -> str:
     """What Codex is doing, in one short line. Empty for an item that is not its work."""
     match item:
         case {"type": "commandExecution"}:
-            step = item["command"]
+            step = without_shell(item["command"])
         case {"type": "fileChange"}:
             step = ", ".join(f"{change['kind']['type']} {change['path']}" for change in item["changes"])
         case {"type": "mcpToolCall"}:

@@ -1,16 +1,20 @@
 // Puts what the owner writes in WeChat into this session. Written by `exf-weixin desk install`.
 const OURS = { line: [], hook: [] };
+let reports = Promise.resolve();
 
 export const register = (on) => {
   let turnId;
 
   on("turn.start", ($, e, next) => {
-    if (!e.agentId) turnId = e.turnId;
+    if (!e.agentId) {
+      turnId = e.turnId;
+      report($, { hook_event_name: "Began" });
+    }
     return next(e);
   });
 
   on("turn.complete", ($, e, next) => {
-    if (!e.agentId && e.reason === "aborted") void report($, { hook_event_name: "Aborted", answer: e.answer });
+    if (!e.agentId) report($, { hook_event_name: "Ended", reason: e.reason, answer: e.answer });
     return next(e);
   });
 
@@ -42,13 +46,13 @@ async function say($, { id, session, text }) {
   } catch (error) {
     result.error = String(error);
   }
-  await report($, result);
+  report($, result);
 }
 
-async function report($, event) {
-  try {
-    await $.process.run(OURS.hook, { stdin: JSON.stringify({ ...event, session_id: await $.session.id() }) });
-  } catch {
-    // The desk goes on without us.
-  }
+// One at a time, so that a turn's end never overtakes the next one's start.
+function report($, event) {
+  const dated = { at: Date.now() / 1000, ...event };
+  reports = reports
+    .then(async () => $.process.run(OURS.hook, { stdin: JSON.stringify({ ...dated, session_id: await $.session.id() }) }))
+    .catch(() => {});
 }

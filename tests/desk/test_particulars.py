@@ -1,0 +1,75 @@
+"""What only one or two of the terminal UIs have."""
+
+import pytest
+
+from tests.support.bridge import settle, until
+from tests.support.desk import DIALOGS, question
+from tests.support.fakes.anthropic import call
+from tests.support.real_agents import each_agent
+
+CLAUDE, CODEX, OPENCODE = each_agent("tmux")
+
+
+@pytest.mark.parametrize("name", [CLAUDE])
+def test_a_plan_is_read_and_approved_and_a_wider_yes_writes_no_file(window, bridge, wechat, anthropic):
+    window.type("/plan")
+    window.type("think it over")
+    window.shows("echo: think it over")
+    path = str(anthropic.turns[-1]).split("create your plan at ")[1].split(" ")[0]
+    window.type(call("Write", file_path=path, content="# Plan\n1. dig\n2. plant") + call("ExitPlanMode"))
+    wechat.say("同意 " + question(bridge, "1. dig\n2. plant"))
+    wechat.say("[[shell npm init -y]] [[shell npm init -y; echo DONE]]", quote=bridge.bubble("tool said"))
+    wechat.say(f"/answer {question(bridge, '不再问 Bash(npm init')} A")
+    bridge.reads("DONE")
+    assert [path.name for path in bridge.project.iterdir()] == ["package.json"]
+
+
+@pytest.mark.parametrize("name", [CLAUDE])
+def test_a_background_subagents_request_is_held_only_while_away(window, bridge, wechat):
+    def delegate(command):
+        window.type(
+            call("Agent", description="helper", prompt=f"[[sleep 2]] [[shell {command}]]", run_in_background=True)
+        )
+
+    delegate("touch first")
+    window.shows(DIALOGS["claude"])
+    bridge.reads("只能在电脑上答")
+    window.press("Enter")
+    until((bridge.project / "first").exists, "the first command")
+    bridge.exchange("我走了")
+    delegate("touch second")
+    wechat.say(f"同意 {question(bridge, 'touch second')}")
+    until((bridge.project / "second").exists, "the second command")
+    delegate("touch third")
+    question(bridge, "touch third")
+    bridge.exchange("我回来了")
+    window.shows(DIALOGS["claude"])
+    assert not (bridge.project / "third").exists()
+
+
+@pytest.mark.parametrize("name", each_agent("tmux"))
+def test_an_edit_shows_its_change_and_a_turn_is_steered_and_stopped(name, window, bridge, wechat, model, anthropic):
+    path = bridge.project / "note.txt"
+    edits = {
+        "claude": call("Write", file_path=str(path), content="tulips\n"),
+        "codex": call(
+            "exec_command", cmd="apply_patch <<'E'\n*** Begin Patch\n*** Add File: note.txt\n+tulips\n*** End Patch\nE"
+        ),
+        "opencode": call("write", filePath=str(path), content="tulips\n"),
+    }
+    window.type(edits[name])
+    wechat.say(f"同意 {question(bridge, '+tulips')}")
+    answer = bridge.bubble("tool said")
+    assert path.read_text() == "tulips\n"
+
+    requests = (anthropic if name == "claude" else model).requests
+    wechat.say("[[sleep 4]] use MySQL", quote=answer)
+    until(lambda: "use MySQL" in str(requests[-1]), "the turn")
+    wechat.say("no, PostgreSQL", quote=answer)
+    until(lambda: any("echo" in bubble.text and "PostgreSQL" in bubble.text for bubble in wechat.bubbles), "the answer")
+    wechat.say("[[sleep 100]] dig", quote=answer)
+    until(lambda: "100]] dig" in str(requests[-1]), "the turn")
+    wechat.say("停", quote=answer)
+    settle()
+    wechat.say("and now", quote=answer)
+    bridge.reads("echo: and now")

@@ -1,0 +1,99 @@
+"""Installing, and what a hook of another version may bring."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.support.bridge import until
+from tests.support.desk import connect_the_desk, question
+
+REQUEST = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "make deploy"}}
+ODD = [b"", b"\xff{", b"[]", b"{}", b'{"session_id": 7}', b'{"session_id": "s", "hook_event_name": "Newer", "cwd": []}']
+
+
+@pytest.fixture
+def hook(bridge):
+    """Starts the installed hook as Claude does."""
+    (bridge.root / ".claude").mkdir()
+    connect_the_desk(bridge)
+    bridge.exchange("我走了")
+    hooks = json.loads((bridge.root / ".claude/skills/exf-weixin/hooks/hooks.json").read_text())
+    command = hooks["hooks"]["PermissionRequest"][0]["hooks"][0]["command"]
+
+    def start(event, **env):
+        if isinstance(event, dict):
+            event = json.dumps({"session_id": "s", "cwd": str(bridge.project)} | event).encode()
+        (given := bridge.root / "event").unlink(missing_ok=True)
+        given.write_bytes(event)
+        with given.open() as stdin:
+            pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+            return subprocess.Popen(command, shell=True, env=bridge.env | env, **pipes)
+
+    return start
+
+
+def is_silent(process):
+    return (process.communicate(timeout=15)[0], process.returncode) == (b"", 0)
+
+
+def tree(bridge):
+    paths = (path for path in bridge.root.rglob("*") if not path.is_relative_to(bridge.home))
+    return {path: path.is_file() and (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
+
+
+def test_installing_twice_changes_nothing_and_uninstalling_leaves_no_trace(bridge):
+    for folder in (".claude", ".codex", ".config/opencode"):
+        (bridge.root / folder).mkdir(parents=True)
+        (bridge.root / folder / "settings.json").write_text("{}")
+    before = tree(bridge)
+    assert [agent["installed"] for agent in bridge.cli("desk", "install")["agents"]] == [True] * 3
+    installed = tree(bridge)
+    bridge.cli("desk", "install")
+    assert tree(bridge) == installed and installed.items() > before.items()
+    assert not any(agent["installed"] for agent in bridge.cli("desk", "uninstall")["agents"])
+    assert tree(bridge) == before and not (bridge.home / "desk").exists()
+
+
+def test_a_file_of_the_users_is_neither_replaced_nor_removed(bridge):
+    (theirs := bridge.root / ".config/opencode/plugins/exf-weixin.js").parent.mkdir(parents=True)
+    theirs.write_text("mine")
+    assert str(theirs) in bridge.refused("desk", "install")["error"]
+    bridge.cli("desk", "uninstall")
+    assert theirs.read_text() == "mine"
+
+
+def test_odd_payloads_show_nothing_at_the_desk_and_grant_nothing(hook, bridge):
+    assert all(is_silent(hook(payload)) for payload in ODD)
+    assert is_silent(hook({"hook_event_name": "PermissionRequest", "tool": {"name": "Bash"}}))
+    bridge.reads("格式读不懂")
+    assert is_silent(hook(REQUEST | {"tool_name": "AskUserQuestion", "tool_input": {"questions": "which?"}}))
+    bridge.stop()
+    assert is_silent(hook(REQUEST)) and "Traceback" not in (bridge.root / "daemon.out").read_text()
+    assert "权限请求" not in bridge.wechat.transcript()
+
+
+def test_without_the_module_approvals_and_notices_work_and_the_owner_is_told(hook, bridge, wechat):
+    assert is_silent(hook(REQUEST, EXF_WEIXIN_STARTED_BY="us"))
+    asking = hook(REQUEST)
+    wechat.say(f"/deny {question(bridge, 'make deploy')} 先备份")
+    decision = json.loads(asking.communicate(timeout=15)[0])["hookSpecificOutput"]["decision"]
+    assert decision["behavior"] == "deny" and "先备份" in decision["message"]
+    assert is_silent(hook({"hook_event_name": "Stop", "last_assistant_message": "backed up"}))
+    assert "收不到手机发的话" in bridge.bubble("backed up").text
+
+
+def test_a_waiting_hook_ends_with_its_agent(hook, bridge):
+    asking = hook(REQUEST)
+    question(bridge, "make deploy")
+    asking.stdout.close()
+    asking.wait(15)
+    until(lambda: not bridge.cli("status")["questions"], "the question to end")
+
+
+def test_a_reply_to_a_session_whose_directory_is_gone_says_so(hook, bridge, wechat):
+    assert is_silent(
+        hook({"hook_event_name": "Stop", "last_assistant_message": "done", "cwd": str(bridge.root / "gone")})
+    )
+    wechat.say("go on", quote=bridge.bubble("done"))
+    bridge.reads("目录")
