@@ -43,6 +43,16 @@ def prompt(params):
             agent.write(id=id, method="session/request_permission", params=asked)
             agent.record("permission", **agent.replies[id].get()["result"]["outcome"])
         agent.update(session, "agent_message_chunk", content={"type": "image", "data": "UE5H", "mimeType": "image/png"})
+    if ODDITY == "asking":
+        form = {"type": "object", "properties": {"db": {"enum": ["SQLite"]}, "db_custom": {}}}
+        qwen = {"qwenQuestions": [{"question": "Which?", "options": [{"label": "SQLite"}]}]}
+        call = {"toolCallId": "1", "rawInput": qwen}
+        for method, asked in {
+            "elicitation/create": {"mode": "form", "message": "Which?", "requestedSchema": form},
+            "session/request_permission": {"toolCall": call | {"_meta": qwen}, "options": agent.OPTIONS},
+        }.items():
+            agent.write(id=method, method=method, params=asked | {"sessionId": session})
+            agent.record("answer", result=agent.replies[method].get()["result"])
     return plain_prompt(params)
 
 

@@ -14,7 +14,7 @@ from exf_weixin.agents.acp.kind import AcpSpec
 from exf_weixin.agents.base import Surroundings, Turn
 from exf_weixin.agents.reaper import MARK, end_processes
 from exf_weixin.errors import Cause, Outcome
-from exf_weixin.model import Conversation, Exchange
+from exf_weixin.model import Conversation, Decision, Exchange, Topic, Verdict
 from tests.support.bridge import acp_events, alive
 from tests.support.host import YES, RecordingHost, failure
 
@@ -170,3 +170,15 @@ def test_only_processes_with_our_mark_are_ended(tmp_path):
     assert [alive(each.pid) for each in started] == [False, True, True]
     for each in started:
         each.communicate(b"\n")
+
+
+async def test_a_form_and_qwens_question_are_choices_whose_answers_reach_the_agent(agent):
+    dev = agent("asking")
+    dev.host.decision = Decision(Verdict.CHOSEN, text="DuckDB")
+    await dev.run()
+    assert [(one.topic, [choice.name for choice in one.choices]) for one in dev.host.asked] == [
+        (Topic.CHOICE, ["SQLite"])
+    ] * 2
+    form, question = (event["result"] for event in dev.events("answer"))
+    assert form == {"action": "accept", "content": {"db_custom": "DuckDB"}}
+    assert question == {"outcome": {"outcome": "selected", "optionId": "opt-yes"}, "answers": {"0": "DuckDB"}}

@@ -5,6 +5,7 @@ import select
 import shlex
 import subprocess
 import sys
+import time
 from collections import deque
 from contextlib import contextmanager
 
@@ -13,6 +14,8 @@ import pytest
 from exf_weixin.admin.control import process_mark
 from exf_weixin.agents.reaper import MARK
 from exf_weixin.home import Home
+from exf_weixin.model import Invoke, Job, Status
+from exf_weixin.store import Store
 from tests.support.bridge import ACP_AGENT, alive, until
 from tests.support.fakes.ilink import OWNER
 from tests.support.fakes.server import Response
@@ -203,3 +206,27 @@ def test_doctor_sees_a_key_that_only_the_daemon_lacks(bridge, model):
     bridge.exchange("@ds hi")
     bridge.env["DS_KEY"] = "set-too-late"
     assert "no key for ds" in bridge.refused("doctor")["error"]
+
+
+def test_status_counts_held_messages_beyond_those_that_it_lists(bridge):
+    with Store.open(bridge.home / "state.db") as store, store.transaction():
+        for number in range(25):
+            store.jobs.add(Job(f"waits-{number}", OWNER, "hong", "text", time.time()))
+        store.jobs.add(Job("last", OWNER, "xiang", "text", time.time(), status=Status.HELD, invoke=Invoke.UNCERTAIN))
+    assert "26 waiting (1 held)" in bridge.run("status").stdout
+
+
+def test_the_live_check_names_the_setting_to_change_and_no_id(bridge, wechat):
+    bridge.start()
+    bridge.exchange("/status")
+    with bridge.spawn("doctor", "--live", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8") as doctor:
+        try:
+            for number, answer in enumerate(("B", "A", "A"), 1):
+                bridge.reads(f"#{number}")
+                wechat.say(f"/answer {number} {answer}")
+            wechat.say("A", quote=bridge.bubble("#4"))
+            report = doctor.communicate(timeout=30)[0]
+        finally:
+            doctor.kill()
+    assert 'Set "bubbleChars" to 2000' in report and "found by its id" in report and doctor.returncode == 1
+    assert [private for private in (OWNER, wechat.token, str(bridge.home)) if private in report] == []

@@ -171,6 +171,7 @@ async def next_event(server, method):
 async def test_a_joined_chat_shows_requests_to_both_and_takes_the_first_answer(codex, shared):
     chat = made_with(codex, "--dangerously-bypass-approvals-and-sandbox")
     async with shared_server(shared) as desk:
+        desk.listening = True
         await desk.call("thread/resume", threadId=chat)
         host = RecordingHost(None)
         task = asyncio.create_task(run(codex.spec, "[[escalate touch made-it]]", pinned(chat), host))
@@ -185,6 +186,7 @@ async def test_a_joined_chat_shows_requests_to_both_and_takes_the_first_answer(c
 async def test_a_joined_turn_is_cancelled_and_the_next_one_runs(codex, shared, model):
     chat = codex.new_chat("plan the garden")
     async with shared_server(shared) as desk:
+        desk.listening = True
         await desk.call("thread/resume", threadId=chat)
         task = asyncio.create_task(run(codex.spec, "[[sleep 60]]", pinned(chat)))
         await eventually(lambda: "sleep 60" in str(model.requests[-1].body))
@@ -198,6 +200,7 @@ async def test_a_joined_turn_is_cancelled_and_the_next_one_runs(codex, shared, m
 async def test_a_turn_that_begins_at_the_desk_at_the_last_moment_is_not_steered(codex, shared):
     chat = codex.new_chat("plan the garden")
     async with shared_server(shared) as desk:
+        desk.listening = True
         await desk.call("thread/resume", threadId=chat)
 
         class Overtaken(RecordingHost):
