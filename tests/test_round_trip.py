@@ -10,7 +10,7 @@ def test_start_a_round_trip_send_and_stop(bridge):
     bridge.wechat.hold_seconds = 60  # so that only a wake-up, and no poll, can bring the next one
     bridge.exchange("@项项 你好")
     done = bridge.run("send", "--text", "做完了", "--json", encoding="gbk")
-    assert json.loads(done.stdout)["success"]
+    assert done.returncode == 0 and json.loads(done.stdout)
     bridge.reads("做完了")
     bridge.cli("stop")
     assert bridge.daemon.wait(15) == 0  # it was not killed

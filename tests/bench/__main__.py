@@ -6,13 +6,18 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
-from tests.bench.measures import MEASURES
+from tests.bench import daemon, desk, loads, waits
+
+MEASURES = {measure.__name__: measure for module in (daemon, loads, waits, desk) for measure in module.MEASURES}
 
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(MEASURES)))
 def main(names):
-    """Measure speed and memory against the stand-ins. All of it takes about six minutes."""
+    """Measure speed and memory against the stand-ins. All of it takes about fifteen minutes.
+
+    `first`, `codex` and `sessions` need the real agents on PATH.
+    """
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
     table = Table("Measure", "Figure", "Target", "", caption=machine)
     with Progress(console=Console(stderr=True), transient=True, refresh_per_second=0.5) as progress:

@@ -71,7 +71,9 @@ async def compare(cases: dict[str, Case], runs: int) -> None:
 async def measure(spec: AgentSpec, chats: int, turns: int, runs: int) -> None:
     async def ours(chat_id: str | None) -> None:
         turn = Turn("hello", Conversation(session_id=chat_id, pinned=True))
-        assert (await open_session(spec, AROUND).run(turn, RecordingHost())).text == "echo: hello"
+        session = open_session(spec, AROUND)
+        assert (await session.run(turn, RecordingHost())).text == "echo: hello"
+        await session.close()
 
     async def codex_exec(*args: str) -> None:
         command = [shutil.which("codex") or "codex", "exec", "--skip-git-repo-check", *args, "hello"]

@@ -1,16 +1,20 @@
-"""Daemons and the floor, each with stand-ins of its own, and ways to time them."""
+"""Daemons and the floor, each with stand-ins of its own, and ways to time them.
+
+A measure yields rows of (what, figure, target, whether it was met).
+"""
 
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
-from tests.support.bridge import ACP_AGENT, EXF_WEIXIN, Bridge, until
+from tests.support.bridge import ACP_AGENT, EXF_WEIXIN, Bridge, end_processes_of, until
 from tests.support.fakes.exflower import FakeExFlower
 from tests.support.fakes.ilink import FakeILink
 
@@ -19,13 +23,26 @@ REAL_HOLD_SECONDS = 35
 
 
 @contextmanager
-def running_bridge(prepare=None, program=EXF_WEIXIN):
-    with tempfile.TemporaryDirectory() as folder, FakeILink() as wechat, FakeExFlower() as exflower:
+def new_bridge():
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        FakeILink() as wechat,
+        FakeExFlower() as exflower,
+    ):
         wechat.hold_seconds = REAL_HOLD_SECONDS
         bridge = Bridge(Path(folder), wechat, exflower)
-        bridge.program = program
         bridge.sign_in()
         bridge.add_acp_agent()
+        try:
+            yield bridge
+        finally:
+            end_processes_of(bridge.root)
+
+
+@contextmanager
+def running_bridge(prepare=None, program=EXF_WEIXIN):
+    with new_bridge() as bridge:
+        bridge.program = program
         if prepare:
             prepare(bridge)
         bridge.start()
@@ -57,13 +74,13 @@ def round_trip(wechat, text):
     return (answer.at - began) * 1000
 
 
-def medians(subjects, rounds):
+def medians(subjects, rounds, warm_up=2):
     """Each subject is measured in every round, so that noise on the machine falls on all alike."""
     samples = {name: [] for name in subjects}
-    for _ in range(rounds + 2):
+    for _ in range(rounds + warm_up):
         for name, measure in subjects.items():
             samples[name].append(measure())
-    return {name: statistics.median(values[2:]) for name, values in samples.items()}
+    return {name: statistics.median(values[warm_up:]) for name, values in samples.items()}
 
 
 def spaced(wechat, text):
@@ -86,3 +103,58 @@ def timed_command(bridge, *command):
 
 def mebibytes(bridge):
     return psutil.Process(bridge.daemon.pid).memory_info().rss / 2**20
+
+
+def during(bridge, begin, finished):
+    """The daemon's peak growth, and the slowest answer in another lane."""
+    before, peak, trips, over = mebibytes(bridge), [0], [], threading.Event()
+
+    def watch():
+        while not over.wait(0.01):
+            peak[0] = max(peak[0], mebibytes(bridge) - before)
+
+    threading.Thread(target=watch).start()
+    try:
+        begin()
+        while not trips or not finished():
+            trips.append(spaced(bridge.wechat, "@红红 hi")())
+    finally:
+        over.set()
+    return peak[0], max(trips)
+
+
+def wake_ups(pids, seconds):
+    """For each process, the voluntary context switches of all its threads in a second. For Linux."""
+
+    def switches(pid):
+        return sum(psutil.Process(thread.id).num_ctx_switches().voluntary for thread in psutil.Process(pid).threads())
+
+    before = [switches(pid) for pid in pids]
+    time.sleep(seconds)
+    return [(switches(pid) - count) / seconds for pid, count in zip(pids, before, strict=True)]
+
+
+def processes_running(bridge, script):
+    def is_one(process):
+        with suppress(psutil.Error):
+            return script in " ".join(process.cmdline()) and process.environ().get("HOME") == str(bridge.root)
+
+    return list(filter(is_one, psutil.process_iter()))
+
+
+def ratio(what, ours, reference, most):
+    figure = f"{ours / reference:.2f} × ({ours:.1f} ms against {reference:.1f})"
+    return what, figure, f"≤ {most} ×", ours <= most * reference
+
+
+def added(what, ours, reference, most):
+    figure = f"{ours - reference:+.0f} ms ({ours:.0f} against {reference:.0f})"
+    return what, figure, f"≤ +{most} ms", ours - reference <= most
+
+
+def within(what, milliseconds, most):
+    return what, f"{milliseconds:.0f} ms", f"< {most} ms", milliseconds < most
+
+
+def size(what, mebibytes, most):
+    return what, f"{mebibytes:.1f} MiB", f"≤ {most} MiB", mebibytes <= most

@@ -1,49 +1,44 @@
-"""Each measure yields rows of (what, figure, target, whether it was met)."""
+"""The daemon's round trip, memory and idleness."""
 
 import json
 import os
 import statistics
+import subprocess
 import sys
-import threading
 import time
 import timeit
 from pathlib import Path
 
-import psutil
-
-from exf_weixin.channels.weixin.budget import PIECE_CHARS
 from exf_weixin.channels.weixin.markdown import rewrite
 from exf_weixin.channels.weixin.messages import text_item
-from exf_weixin.channels.weixin.shaping import shape
+from exf_weixin.channels.weixin.shaping import room_in_a_bubble, shape
 from exf_weixin.channels.weixin.splitting import split
-from exf_weixin.model import Invoke, Job, Reason, Reply, ReplyKind, Status
+from exf_weixin.model import Invoke, Job, Reason, Reply, ReplyKind, Schedule, Status
 from exf_weixin.store import Store
 from tests.bench import rig
+from tests.bench.rig import ratio, size
 from tests.support.bridge import EXF_WEIXIN, until
 from tests.support.fakes.ilink import OWNER
 
 ROUNDS = 40
-
-
-def _ratio(what, ours, reference, most):
-    return (
-        what,
-        f"{ours / reference:.2f} × ({ours:.1f} ms against {reference:.1f})",
-        f"≤ {most} ×",
-        ours <= most * reference,
-    )
-
-
-def _size(what, mebibytes, most):
-    return what, f"{mebibytes:.1f} MiB", f"≤ {most} MiB", mebibytes <= most
+FIRST_RELEASE = "08b74d9"
 
 
 def latency():
-    with rig.running_floor() as floor, rig.running_bridge() as bridge:
+    with rig.running_floor() as floor, rig.running_bridge() as bridge, rig.running_bridge(_as_released) as released:
         subjects = {"floor": (floor, "hi"), "acp": (bridge.wechat, "@dev hi"), "exflower": (bridge.wechat, "@项项 hi")}
+        subjects |= {"old acp": (released.wechat, "@dev hi"), "old exflower": (released.wechat, "@项项 hi")}
         took = rig.medians({name: rig.spaced(*subject) for name, subject in subjects.items()}, ROUNDS)
-    yield _ratio("Round trip, warm ACP agent, to the floor", took["acp"], took["floor"], 3)
-    yield _ratio("Round trip, ExFlower, to the floor", took["exflower"], took["floor"], 3)
+    yield ratio("Round trip, warm ACP agent, to the floor", took["acp"], took["floor"], 3)
+    yield ratio("Round trip, ExFlower, to the floor", took["exflower"], took["floor"], 3)
+    yield ratio("Round trip, warm ACP agent, to 1.0.0", took["acp"], took["old acp"], 1)
+    yield ratio("Round trip, ExFlower, to 1.0.0", took["exflower"], took["old exflower"], 1)
+
+
+def _as_released(bridge):
+    archive = subprocess.run(["git", "archive", FIRST_RELEASE, "exf_weixin"], capture_output=True, check=True).stdout
+    subprocess.run(["tar", "-x", "-C", bridge.root], input=archive, check=True)
+    bridge.env["PYTHONPATH"] = str(bridge.root)
 
 
 def profile():
@@ -68,19 +63,18 @@ def profile():
 
 
 def idle():
-    def switches():
-        threads = psutil.Process(bridge.daemon.pid).threads() if sys.platform == "linux" else []
-        return sum(
-            psutil.Process(id).num_ctx_switches().voluntary for id in {bridge.daemon.pid, *(t.id for t in threads)}
-        )
+    def with_a_hundred_schedules(bridge):
+        with Store.open(bridge.home / "state.db") as store, store.transaction():
+            for number in range(100):
+                store.schedules.add(Schedule(0, OWNER, "xiang", "news", time.time() + 3600 + number, interval=86_400))
 
-    with rig.running_bridge() as bridge:
-        bridge.exchange("@dev hi")
-        time.sleep(2)
-        before = switches()
-        time.sleep(seconds := 2 * rig.REAL_HOLD_SECONDS)
-        rate = (switches() - before) / seconds
-    yield "Idle wake-ups", f"{rate:.2f} a second", "< 0.5", rate < 0.5
+    with rig.running_bridge() as plain, rig.running_bridge(with_a_hundred_schedules) as planned:
+        for bridge in (plain, planned):
+            bridge.exchange("@dev hi")
+        time.sleep(3)
+        rates = rig.wake_ups([plain.daemon.pid, planned.daemon.pid], 2 * rig.REAL_HOLD_SECONDS)
+    for what, rate in zip(("Idle wake-ups", "Idle wake-ups, 100 schedules"), rates, strict=True):
+        yield what, f"{rate:.2f} a second", "< 0.5", rate < 0.5
 
 
 def memory():
@@ -98,21 +92,21 @@ def memory():
         bridge.exchange("@项项 hi")
         bridge.exchange("long")
         flood("@项项", 5)
-        yield _size("Memory, no ACP agent", rig.mebibytes(bridge), 50)
+        yield size("Memory, no ACP agent", rig.mebibytes(bridge), 50)
         flood("@dev", 10)
-        yield _size("Memory, with an ACP agent", before := rig.mebibytes(bridge), 84)
+        yield size("Memory, with an ACP agent", before := rig.mebibytes(bridge), 84)
         flood("@dev", 100)
-        yield _size("Growth over 10,000 more messages", rig.mebibytes(bridge) - before, 2)
+        yield size("Growth over 10,000 more messages", rig.mebibytes(bridge) - before, 2)
         before = rig.mebibytes(bridge)
         bridge.exchange("@dev [[tools 20000]] [[huge 8]]")
-        yield _size("Growth after 20,000 tool calls and an 8 MiB line", rig.mebibytes(bridge) - before, 10)
+        yield size("Growth after 20,000 tool calls and an 8 MiB line", rig.mebibytes(bridge) - before, 10)
 
 
 def status():
     with rig.running_bridge() as bridge:
         commands = {"click": (sys.executable, "-c", "import click"), "status": (*EXF_WEIXIN, "status", "--json")}
         took = rig.medians({name: rig.timed_command(bridge, *command) for name, command in commands.items()}, ROUNDS)
-    yield _ratio("`status --json`, to `import click`", took["status"], took["click"], 2)
+    yield ratio("`status --json`, to `import click`", took["status"], took["click"], 2)
 
 
 def _fill_store(bridge):
@@ -127,7 +121,7 @@ def _fill_store(bridge):
             store.jobs.add(job._replace(status=Status.DONE))
             reply = Reply(OWNER, ReplyKind.ANSWER, "an earlier answer " * 10, "dev")
             store.delivery.cut(reply := reply._replace(id=store.outbox.post(reply)), [(reply.text, None)])
-            bubble = store.delivery.fix(OWNER, job.key, text_item(reply.text), store.delivery.waiting(OWNER), None)
+            bubble = store.delivery.fix(OWNER, job.key, text_item(reply.text), store.delivery.waiting(OWNER), None, now)
             store.delivery.mark_sent(bubble, now - 60, str(number), confirmed=True)
             store.outbox.end(reply.id, now, sent=True)
 
@@ -153,28 +147,11 @@ def _compared(what, empty, loaded):
     pair = {"empty": empty, "loaded": loaded}
     trip = rig.medians({name: rig.spaced(bridge.wechat, "@dev hi") for name, bridge in pair.items()}, ROUNDS)
     asked = rig.medians({name: rig.timed_command(b, *EXF_WEIXIN, "status", "--json") for name, b in pair.items()}, 20)
-    yield _ratio(f"Round trip, {what}, to empty", trip["loaded"], trip["empty"], 1.2)
-    yield _ratio(f"`status`, {what}, to empty", asked["loaded"], asked["empty"], 2)
+    yield ratio(f"Round trip, {what}, to empty", trip["loaded"], trip["empty"], 1.2)
+    yield ratio(f"`status`, {what}, to empty", asked["loaded"], asked["empty"], 2)
 
 
 def media():
-    def during(transfer, finished):
-        """The daemon's peak growth, and the slowest answer in another lane."""
-        before, peak, trips, over = rig.mebibytes(bridge), [0], [], threading.Event()
-
-        def watch():
-            while not over.wait(0.01):
-                peak[0] = max(peak[0], rig.mebibytes(bridge) - before)
-
-        threading.Thread(target=watch).start()
-        try:
-            transfer()
-            while not trips or not finished():
-                trips.append(rig.spaced(wechat, "@红红 hi")())
-        finally:
-            over.set()
-        return peak[0], max(trips)
-
     def fetch():
         wechat.say_file("big.bin", data)
         wechat.say("@项项 take this")
@@ -183,24 +160,26 @@ def media():
         wechat, data = bridge.wechat, os.urandom(100 * 2**20)
         bridge.exchange("@红红 hi")
         Path(bridge.project, "big.bin").write_bytes(data)
-        incoming = during(fetch, lambda: any(agent == "xiang" for agent, _ in bridge.exflower.calls))
-        outgoing = during(lambda: wechat.say("/get dev big.bin"), lambda: any(b.data == data for b in wechat.bubbles))
+        incoming = rig.during(bridge, fetch, lambda: any(agent == "xiang" for agent, _ in bridge.exflower.calls))
+        outgoing = rig.during(
+            bridge, lambda: wechat.say("/get dev big.bin"), lambda: any(b.data == data for b in wechat.bubbles)
+        )
     for direction, (growth, slowest) in (("in", incoming), ("out", outgoing)):
-        yield _size(f"Growth during 100 MiB {direction}", growth, 30)
+        yield size(f"Growth during 100 MiB {direction}", growth, 30)
         yield f"Slowest answer in another lane, 100 MiB {direction}", f"{slowest:.0f} ms", "< 1000 ms", slowest < 1000
 
 
 def shaping():
     def whole(text):
-        return [rewrite(piece, strip=False) for piece in split(text, PIECE_CHARS)]
+        return [rewrite(piece, strip=False) for piece in split(text, room_in_a_bubble(4000))]
 
-    def best(work, size):
-        text = sample * (size // len(sample.encode()))
+    def best(work, length):
+        text = sample * (length // len(sample.encode()))
         return min(timeit.repeat(lambda: work(text), number=1, repeat=3)) * 1000
 
     sample = "## 标题\n\n一段*很长*的话，a < b，见 `x < y` 和 ![图](u)。\n\n```py\nif a < b:\n    pass\n```\n\n"
-    yield _ratio("Splitting and rewriting all of 1 MB, to 100 kB", best(whole, 10**6), best(whole, 10**5), 12)
-    yield _ratio("Shaping a reply of 1 MB, to 100 kB", best(shape, 10**6), best(shape, 10**5), 12)
+    yield ratio("Splitting and rewriting all of 1 MB, to 100 kB", best(whole, 10**6), best(whole, 10**5), 12)
+    yield ratio("Shaping a reply of 1 MB, to 100 kB", best(shape, 10**6), best(shape, 10**5), 12)
 
 
-MEASURES = {measure.__name__: measure for measure in (latency, profile, status, shaping, media, idle, memory, scale)}
+MEASURES = (latency, profile, status, shaping, media, idle, memory, scale)
