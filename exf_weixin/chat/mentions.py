@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from exf_weixin.agents.spec import AgentSpec
@@ -45,10 +46,10 @@ class Names:
         # Folding can change a text's length, so each candidate is folded by itself and `text` is cut as typed.
         found = None
         for end in range(start + 1, min(len(text), start + self._longest) + 1):
-            folded = fold(text[start:end])
-            if _unmarked(folded) not in self._beginnings:
+            folded, unmarked = _forms(text[start:end])
+            if unmarked not in self._beginnings:
                 break
-            if (id := self._ids.get(folded)) and not _inside_word(text, end):
+            if (id := self._ids.get(folded)) and not _inside_word(text[end - 1 : end + 2]):
                 found = id, end
         return found
 
@@ -90,6 +91,11 @@ def named_in(text: str, names: Names, *, spoken: bool = False) -> tuple[str, ...
     return tuple(dict.fromkeys(match[0] for match in found if match))
 
 
+@lru_cache(maxsize=1024)
+def _forms(candidate: str) -> tuple[str, str]:
+    return (folded := fold(candidate)), _unmarked(folded)
+
+
 def _unmarked(text: str) -> str:
     """Without accents, which may be typed as characters of their own after their letter."""
     return (
@@ -104,9 +110,10 @@ def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
     return found.end() if found else start
 
 
-def _inside_word(text: str, end: int) -> bool:
-    """Whether `end` falls inside a Latin word or a number, such as `Coco|a`, `dev|-ops`, `dev|/utils` or `2.0|.1`."""
-    last, following = fold(text[end - 1])[-1], fold(text[end : end + 2])
+@lru_cache(maxsize=1024)
+def _inside_word(around: str) -> bool:
+    """Whether a Latin word or a number goes on after the first character, as in `Coco|a`, `dev|-ops` or `2.0|.1`."""
+    last, following = fold(around[0])[-1], fold(around[1:])
     if not following:
         return False
     if unicodedata.combining(following[0]):

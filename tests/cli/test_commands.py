@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import select
 import shlex
 import subprocess
@@ -141,6 +140,8 @@ def test_completion_offers_commands(fresh):
 @contextmanager
 def at_a_terminal(bridge, *arguments):
     """Yields a function that waits for a text on the screen and then types."""
+    import pty  # not on Windows
+
     ours, theirs = pty.openpty()
     process, screen = bridge.spawn(*arguments, stdin=theirs, stdout=theirs, stderr=subprocess.STDOUT), bytearray()
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import signal
 import sys
 import time
@@ -53,12 +52,12 @@ def test_while_nothing_can_be_stored_nothing_is_lost_and_status_says_why(bridge,
     bridge.exchange("@项项 warm")
     until(lambda: bridge.cli("status")["outbox"]["queued"] == 0, "the receipt to be stored")
     daemon = psutil.Process(bridge.daemon.pid)
-    daemon.rlimit(resource.RLIMIT_FSIZE, (16384, resource.RLIM_INFINITY))
+    daemon.rlimit(psutil.RLIMIT_FSIZE, (16384, psutil.RLIM_INFINITY))
     wechat.say("one")
     assert "Free some disk space" in until(lambda: bridge.cli("status")["lastError"], "the error")["message"]
     wechat.say("two")
     assert len(exflower.tasks) == 1
-    daemon.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+    daemon.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
     bridge.reads("echo: two")
     assert [text for _, text in exflower.calls] == ["warm", "one", "two"] and bridge.cli("status")["lastError"] is None
 

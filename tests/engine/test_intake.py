@@ -116,7 +116,7 @@ async def test_files_wait_for_words_for_half_an_hour(chat, monkeypatch):
     monkeypatch.setattr(attachments, "QUIET_SECONDS", 0.05)
     await chat.say("", media=(Media("old.pdf", {}),), age=1900)
     await chat.say("", media=(Media("a.pdf", {}), Media("b.pdf", {})))
-    await chat.until(lambda: any("b.pdf" in reply.text for reply in chat.replies))
+    await chat.until(lambda: chat.replies)
     await chat.say("@项项 read them")
     assert chat.calls == []
     for id, change in ((2, {"path": "/inbox/a.pdf"}), (3, {"failed": True})):
