@@ -1,5 +1,6 @@
 """Codex's terminals, through the server that they share."""
 
+import asyncio
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -116,7 +117,7 @@ class _Server:
     async def _finish(self, chat_id: str, session: DeskSession) -> None:
         turn: Json = {}
         with suppress(Refusal):
-            turn = await latest_turn(self._server, chat_id) or {}
+            turn = await self._ended_turn(chat_id)
         if requests := self._requests.pop(chat_id, None):
             await requests.aclose()
         status = turn.get("status")
@@ -130,6 +131,16 @@ class _Server:
             session.finished(answer, time.time(), stopped=status == "interrupted")
         if requests:
             await self._server.call("thread/unsubscribe", threadId=chat_id)
+
+    async def _ended_turn(self, chat_id: str) -> Json:
+        """The status changes before the turn is stored, and until then it reads as interrupted."""
+        for pause in (0, 0.05, 0.2, 0.5, 1):
+            await asyncio.sleep(pause)
+            page = await self._server.call("thread/turns/list", threadId=chat_id, limit=2, itemsView="summary")
+            turn: Json = next((each for each in page["data"] if each["status"] != "inProgress"), {})
+            if turn.get("status") != "interrupted" or turn.get("completedAt"):
+                break
+        return turn
 
     async def _forget(self, chat_id: str) -> None:
         if requests := self._requests.pop(chat_id, None):

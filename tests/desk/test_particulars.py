@@ -1,13 +1,13 @@
-"""What only one or two of the terminal UIs have."""
+"""Plans, edits and subagents at the desk, and words for a turn that is running."""
 
 import pytest
 
 from tests.support.bridge import settle, until
-from tests.support.desk import DIALOGS, question
+from tests.support.desk import DIALOGS, open_window, pick, question
 from tests.support.fakes.anthropic import call
-from tests.support.real_agents import each_agent
+from tests.support.real_agents import add_real_agent, each_agent
 
-CLAUDE, CODEX, OPENCODE = each_agent("tmux")
+CLAUDE = each_agent("tmux")[0]
 
 
 @pytest.mark.parametrize("name", [CLAUDE])
@@ -73,3 +73,20 @@ def test_an_edit_shows_its_change_and_a_turn_is_steered_and_stopped(name, window
     settle()
     wechat.say("and now", quote=answer)
     bridge.reads("echo: and now")
+
+
+@pytest.mark.parametrize("name", [CLAUDE])
+def test_a_session_that_is_open_out_of_reach_is_not_forked(name, bridge, wechat, model, anthropic):
+    add_real_agent(bridge, name, model, anthropic)
+    bridge.start()
+    window = open_window(bridge, name)
+    window.type("plant tulips")
+    window.shows("echo: plant tulips")
+    pick(bridge, "开着")
+    assert "消息已保存" in bridge.exchange("add roses")
+    window.type("and lilies")
+    window.shows("echo: and lilies")
+    assert "add roses" not in str(anthropic.turns)
+    window.type("/exit")
+    bridge.reads("echo: add roses", seconds=60)
+    assert "echo: and lilies" in str(anthropic.turns[-1])

@@ -34,6 +34,10 @@ def test_the_phone_answers_a_request_and_a_question_and_replies(name, window, br
     until(lambda: "tool said" in wechat.bubbles[-1].text and "postgres" in wechat.bubbles[-1].text, "the choice")
     assert wechat.transcript().count("echo: ") == 1 and "只能在电脑上" not in wechat.transcript()
 
+    bridge.exchange("我走了")
+    window.type("[[fail 400]]")
+    assert "中途断了" in bridge.bubble("error 400").text
+
 
 def test_a_yes_after_the_desk_has_answered_lands_on_nothing(name, window, bridge, wechat):
     window.type(asks_to_run(name, "touch first"))

@@ -61,8 +61,18 @@ def test_claudes_commands_question_and_plan(agent, bridge, wechat):
     path = str(agent[-1]).split("create your plan at ")[1].split(" ")[0]
     wechat.say(call("Write", file_path=path, content="# Plan\n1. dig\n2. plant") + call("ExitPlanMode"))
     wechat.say("同意 " + question(bridge, "1. dig\n2. plant"))
-    bridge.reads("approved")
+    assert "个文件" not in bridge.bubble("approved").text
     assert "现在的模式：default" in bridge.exchange("/mode")
+
+
+@pytest.mark.parametrize("name", [OPENCODE])
+def test_opencodes_steps_are_its_commands_and_its_summary_is_not_recited(agent, bridge, wechat):
+    wechat.say(call("bash", command="touch a") + call("bash", command="touch b"))
+    question(bridge, "```\ntouch a\n```")
+    wechat.say("都同意")
+    bridge.reads("tool said")
+    assert "共 2 步：\n```\ntouch a\ntouch b\n```" in bridge.exchange("/log")
+    assert bridge.exchange("/compact").endswith("已压缩对话，腾出了上下文空间。")
 
 
 @pytest.mark.parametrize("name", [CODEX])

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from exf_weixin.agents.acp.sdk import schema
+from exf_weixin.text import as_text
 
 ToolCall = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 
@@ -22,6 +23,7 @@ class Call(NamedTuple):
     streamed: str = ""  # Kimi sends the arguments as text, and `rawInput` only once the call is allowed
     edits: tuple[Edit, ...] = ()
     places: tuple[str, ...] = ()
+    told: str = ""  # the step that the user has been told of
 
     def updated(self, call: ToolCall) -> "Call":
         text = "" if self.given or call.raw_input else text_of(call)
@@ -32,8 +34,21 @@ class Call(NamedTuple):
         )
         streamed = text if text.startswith("{") and len(text) >= len(self.streamed) else ""
         places = tuple(place.path for place in call.locations or ())
-        news = (call.title, call.kind, call.raw_input, streamed, tuple(edits), places)
+        news = (call.title, call.kind, call.raw_input, streamed, tuple(edits), places, "")
         return Call._make(new or old for new, old in zip(news, self, strict=True))
+
+    @property
+    def command(self) -> str:
+        return as_text(self.given.get("command") or "") if isinstance(self.given, dict) else ""
+
+    @property
+    def step(self) -> str:
+        """Empty until it says something: a call may start under its tool's name alone, without its arguments."""
+        if isinstance(self.given, dict) and self.given.keys() == {"cwd"}:
+            return ""
+        if self.kind == "execute" and self.command:
+            return self.command
+        return self.title if " " in self.title else " ".join((self.title, *self.places[:1]))
 
     @property
     def arguments(self) -> Any:

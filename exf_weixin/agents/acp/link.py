@@ -14,6 +14,7 @@ from exf_weixin.agents.acp import failures, sdk
 from exf_weixin.agents.acp.asking_mode import mode_that_asks
 from exf_weixin.agents.acp.client import Client
 from exf_weixin.agents.acp.kind import AcpSpec
+from exf_weixin.agents.acp.opencode import stored_chats
 from exf_weixin.agents.acp.options import SessionOptions
 from exf_weixin.agents.acp.sdk import RequestError, schema
 from exf_weixin.agents.acp.transcript import Transcript
@@ -100,6 +101,8 @@ class Link:
         if not (self.abilities.session_capabilities and self.abilities.session_capabilities.list):
             return []
         chats = [_chat(session) for session in (await self.agent.list_sessions()).sessions]
+        if "opencode" in self.name:
+            chats = await asyncio.to_thread(stored_chats, self._spec.env, _LISTED) or chats
         return sorted(chats, key=lambda chat: -(chat.updated_at or 0))[:_LISTED]
 
     async def replayed_answer(self, chat: Chat) -> str:

@@ -5,6 +5,7 @@ Options are chosen by their kind, never by position or id, and a yes for once ne
 
 import re
 from collections.abc import Sequence
+from os.path import normpath
 from pathlib import Path
 
 from exf_weixin.agents import diffs, tool_input
@@ -23,6 +24,8 @@ def question_for(call: Call, said: str, options: Options, cwd: str) -> Question:
     given, once = call.arguments, _of_kind(options, "allow_once")
     allowing = [option for option in options if option.kind.startswith("allow")][:MAX_CHOICES]
     title = call.title or call.kind or "?"
+    if call.kind == "execute" and call.command and title.startswith(call.command):
+        title = call.command  # Qwen adds the description, which is shown anyway
     wider = tuple(Choice(each.option_id, each.name) for each in allowing if len(once) > 1 or each.kind != "allow_once")
     question = Question(Topic.PERMISSION, title, choices=wider, takes_yes=len(once) == 1)
     plan = given.get("plan") if isinstance(given, dict) else None
@@ -38,9 +41,9 @@ def question_for(call: Call, said: str, options: Options, cwd: str) -> Question:
         return question._replace(detail=patch + "\nreplace_all: true" * bool(everywhere), is_diff=True)
     described = tool_input.describe(given) or said
     directory = str(Path(cwd, tool_input.directory(given)))
-    places = [place for place in call.places if place not in described and not (runs_something and place == directory)]
+    places = [place for place in call.places if place not in described]
     if runs_something:  # bare, it would read as a second line of the command
-        places = [f"path: {place}" for place in places]
+        places = [f"path: {place}" for place in places if not Path(normpath(place)).is_relative_to(directory)]
     return question._replace(
         detail="\n".join(filter(None, (described, *places, patch))),
         directory=directory if runs_something or not given else "",

@@ -106,8 +106,10 @@ class Transcript:
             self.words.end_paragraph()
         # Many calls start under their tool's name alone, and get a telling title with their arguments.
         before = self.open_calls.get(update.tool_call_id)
-        if update.title and update.raw_input != {} and not (before and before.title == update.title and before.given):
-            self._on_step(update.title)
+        is_told = call.told and (call.told == call.step or update.status in ("completed", "failed"))
+        if update.title and update.raw_input != {} and call.step and not is_told:
+            self._on_step(call.step)
+            call = call._replace(told=call.step)
         if update.status in ("completed", "failed"):
             self.open_calls.pop(update.tool_call_id, None)
         else:

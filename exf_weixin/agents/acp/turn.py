@@ -67,7 +67,8 @@ class RunningTurn:
         if stop_reason == "refusal" and not answer.text.strip():
             raise AgentError(Outcome.REJECTED, Cause.REFUSED)
         compacted = turn.text.split()[:1] == ["/compact"] and answer.ending is Ending.FINISHED
-        return answer._replace(text=about_turns.COMPACTED) if compacted and not answer.text.strip() else answer
+        says_nothing = not answer.text.strip() or "opencode" in link.name  # that one recites its whole summary
+        return answer._replace(text=about_turns.COMPACTED) if compacted and says_nothing else answer
 
     async def steer(self, turn: Turn) -> bool:
         link, blocks = self._link, await self._blocks(turn)
