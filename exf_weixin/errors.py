@@ -48,7 +48,6 @@ class Cause(StrEnum):
     STOPPED_AT_DESK = "the session was stopped in its terminal, and takes no text until someone acts there"
     CHAT_MISSING = "the chosen session no longer exists; choose another"
     MODEL_UNREACHABLE = "the agent cannot reach its model and keeps trying"
-    FILE_UNSUPPORTED = "the agent cannot read this attachment"
     INTERRUPTED = "the daemon ended during the turn"
     INTERNAL = "exf-weixin hit a fault of its own; see `exf-weixin logs`"
 

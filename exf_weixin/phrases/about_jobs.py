@@ -10,7 +10,7 @@ from exf_weixin.phrases.about_options import resets
 CAUSES = {
     Cause.UNREACHABLE: "连不上它的服务，请确认服务已启动",
     Cause.UNAUTHORIZED: "API 密钥被拒绝，请在电脑上更正（模型的密钥用 `exf-weixin agents key` 更换）",
-    Cause.MISSING_KEY: "还没有 API 密钥，请在电脑上运行 `exf-weixin agents key` 填入",
+    Cause.MISSING_KEY: "还没有 API 密钥，请在电脑上运行 `exf-weixin agents key 助手的名字` 填入",
     Cause.NO_BALANCE: "模型账户的余额或额度用完了，请到服务商的网站充值",
     Cause.UNTRUSTED_CERTIFICATE: "电脑不信任它的服务器证书，请检查电脑的时间、代理和证书设置",
     Cause.RATE_LIMITED: "请求太频繁，被限流了",
@@ -34,7 +34,6 @@ CAUSES = {
         "这个会话正开在电脑的终端里，现在送不进去。请在那边关掉它，或运行 `exf-weixin desk install` 后重开"
     ),
     Cause.STOPPED_AT_DESK: "这个会话在电脑上被按停了，要有人在那边操作一下才能再接收消息",
-    Cause.FILE_UNSUPPORTED: "读不了这个附件，只收到了你的文字",
     Cause.INTERRUPTED: "连接器中途停止过",
     Cause.INTERNAL: "连接器内部出错，请在电脑上运行 `exf-weixin logs` 查看",
 }
