@@ -4,6 +4,7 @@ Only the throwaway directory is renamed.
 """
 
 import json
+import os
 import subprocess
 import time
 from html import escape
@@ -43,14 +44,15 @@ def converse(bridge):
 
     def at_the_desk(**event):
         hook = plugin("hook")
-        hook.stdin.write(json.dumps({"session_id": "s", "cwd": "/home/me/blog"} | event).encode())
+        hook.stdin.write(json.dumps({"session_id": "s", "at": time.time()} | event).encode())
         hook.stdin.close()
         return hook
 
     bridge.configure(agents={})
     script(bridge, SHOP, "shop")
     script(bridge, "speak(session, '没发现问题。')", "codex")
-    (bridge.root / ".claude").mkdir()
+    (record := bridge.root / ".claude" / "sessions" / f"{os.getpid()}.json").parent.mkdir(parents=True)
+    record.write_text(json.dumps({"sessionId": "s", "cwd": "/home/me/blog"}))  # this process stands in for Claude
     bridge.cli("desk", "install")
     bridge.start()
     line = plugin("line")

@@ -35,6 +35,7 @@ Case = Callable[[], Awaitable[object]]
 
 async def add_chat(server: Connection, turns: int) -> str:
     chat_id: str = (await server.call("thread/start"))["thread"]["id"]
+    server.listening = True
     for _ in range(turns):
         await server.call("turn/start", threadId=chat_id, input=[{"type": "text", "text": MESSAGE}])
         while (event := await server.next_event())["method"] != "turn/completed":

@@ -86,10 +86,12 @@ def codex():
     async def follow_up(server, chat):
         began = time.perf_counter()
         await server.call("thread/resume", threadId=chat, excludeTurns=True)
+        server.listening = True
         await server.call("turn/start", threadId=chat, input=[{"type": "text", "text": "hi"}])
         while (await server.next_event())["method"] != "turn/completed":
             pass
         took = (time.perf_counter() - began) * 1000
+        server.stop_listening()
         await server.call("thread/unsubscribe", threadId=chat)
         await asyncio.sleep(rig.GAP_SECONDS)
         return took
