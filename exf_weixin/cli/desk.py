@@ -3,9 +3,12 @@
 import click
 
 from exf_weixin.admin.editing import editing_queue
+from exf_weixin.agents.acp.claude import ClaudeHome
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation, print_table
 from exf_weixin.desk import installing, relay
 from exf_weixin.presence import daemon_runs, wake
+
+_STILL_OPEN = "Start the open Claude Code terminals again: until then they report a missing hook, which does no harm."
 
 
 @click.group(cls=Group, invoke_without_command=True)
@@ -31,7 +34,7 @@ def uninstall(run: Invocation) -> None:
     """Remove the plugins. Nothing from the desk is forwarded any more."""
     installing.uninstall(run.home)
     wake(run.home)
-    _report(run)
+    _report(run, _STILL_OPEN if ClaudeHome().open_sessions() else "")
 
 
 @desk.command()
@@ -64,7 +67,13 @@ def back(run: Invocation) -> None:
     run.emit({"away": False}, "Back. Only what waits here for a while goes to your phone.")
 
 
-def _report(run: Invocation) -> None:
+def _report(run: Invocation, warning: str = "") -> None:
     agents = installing.status(run.home)
     rows = [(each["name"], each["detail"]) for each in agents]
-    run.emit({"agents": agents}, lambda: print_table(("Agent", "State"), rows))
+
+    def show() -> None:
+        print_table(("Agent", "State"), rows)
+        if warning:
+            click.echo(warning)
+
+    run.emit({"agents": agents} | ({"warning": warning} if warning else {}), show)

@@ -22,6 +22,7 @@ def test_a_plan_is_read_and_approved_and_a_wider_yes_writes_no_file(window, brid
     wechat.say(f"/answer {question(bridge, '不再问 Bash(npm init')} A")
     bridge.reads("DONE")
     assert [path.name for path in bridge.project.iterdir()] == ["package.json"]
+    assert "open Claude Code terminals" in bridge.cli("desk", "uninstall")["warning"]
 
 
 @pytest.mark.parametrize("name", [CLAUDE])

@@ -64,7 +64,7 @@ def test_the_desk_outlives_the_daemon_and_no_relay_outlives_the_desk(name, windo
     window.shows("tool said")
     window.type(asks_to_run(name, "touch second"))
     window.shows(DIALOGS[name])
-    assert "error" not in window.screen.lower()
+    assert "error" not in window.screen.lower() and "failed" not in window.screen
 
     bridge.start()
     if name == "claude":  # its hook found no daemon

@@ -97,3 +97,16 @@ def test_a_reply_to_a_session_whose_directory_is_gone_says_so(hook, bridge, wech
     )
     wechat.say("go on", quote=bridge.bubble("done"))
     bridge.reads("目录")
+
+
+def test_of_twenty_terminals_only_the_one_that_was_answered_hears_a_yes(hook, bridge, wechat):
+    hooks = [hook(REQUEST | {"session_id": f"s{n}", "tool_input": {"command": f"make {n}."}}) for n in range(20)]
+    until(lambda: len(bridge.cli("status")["questions"]) == 20, "twenty questions")
+    number = question(bridge, "make ")
+    asked = next(bubble.text for bubble in wechat.bubbles if f"#{number}：" in bubble.text)
+    assert asked.count("make ") == 1
+    wechat.say(f"同意 {number}")
+    chosen = hooks.pop(next(n for n in range(20) if f"make {n}." in asked))
+    assert b'"allow"' in chosen.communicate(timeout=15)[0]
+    bridge.stop()
+    assert all(map(is_silent, hooks))

@@ -24,7 +24,7 @@ def test_a_turn_is_steered_and_stopped_and_a_file_is_sent_unasked(name, agent, b
     (bridge.project / "report.csv").write_text("inside,1")
     wechat.say(call(f"{PREFIXES[name]}send_file", path="report.csv"))
     bridge.reads("tool said")
-    assert [bubble.data for bubble in wechat.bubbles if bubble.name] == [b"inside,1"]
+    assert until(lambda: [bubble.data for bubble in wechat.bubbles if bubble.name], "the file") == [b"inside,1"]
     assert "权限请求" not in wechat.transcript() and wechat.transcript().count("echo: 说错了") == 1
 
 
