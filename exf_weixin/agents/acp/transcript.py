@@ -29,6 +29,7 @@ class Transcript:
         self.narrator = Narrator(listener, self.words)
         self.notes: dict[str, str] = {}  # by subject, so that only the latest on each is shown
         self.open_calls: OrderedDict[str, Call] = OrderedDict()
+        self.utterances = 0  # its words and new tool calls, each of which takes a call of its model
         self._message_id: str | None = None
         self._thinking = ""
         self._patches: list[str] = []
@@ -37,6 +38,7 @@ class Transcript:
         self._links: dict[Path, None] = {}
 
     async def add(self, update: object) -> None:
+        self.utterances += isinstance(update, schema.AgentMessageChunk | schema.ToolCallStart)
         match update:
             case schema.AgentMessageChunk(content=content, message_id=id):
                 if id and id != self._message_id:

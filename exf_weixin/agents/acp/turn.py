@@ -33,6 +33,7 @@ class RunningTurn:
         self._link, self._host = link, host
         self.transcript = Transcript(host, host.step)
         self._prompts: list[asyncio.Future[Any]] = []
+        self._added: list[tuple[int, list[Any]]] = []  # further prompts, each with how much had been said by then
         self._is_open = False
 
     @property
@@ -56,6 +57,9 @@ class RunningTurn:
         try:
             self._send(blocks)
             stop_reason = await self._until_ended()
+            while stop_reason == "end_turn" and (unread := self._take_unread()):
+                self._send(unread)
+                stop_reason = await self._until_ended()
         finally:
             if opening:
                 opening.cancel()
@@ -76,6 +80,7 @@ class RunningTurn:
             return False
         if not link.has_steering_method:
             self._send(blocks)  # OpenCode adds a second prompt to the running turn
+            self._added.append((self.transcript.utterances, blocks))
             return True
         request = {
             "sessionId": link.session_id,
@@ -89,6 +94,11 @@ class RunningTurn:
         except ConnectionError:
             raise AgentError(Outcome.UNCERTAIN, Cause.CRASHED) from None
         return (result or {}).get("outcome") not in ("promptRequired", "failed")
+
+    def _take_unread(self) -> list[Any]:
+        """After a no, OpenCode ends the turn without showing its model the prompts that were added."""
+        added, self._added = self._added, []
+        return [block for said, blocks in added if said == self.transcript.utterances for block in blocks]
 
     def _open(self) -> None:
         self._is_open = True
