@@ -17,6 +17,7 @@ from exf_weixin.model.documents import Obstacle
 from exf_weixin.phrases import about_models
 from tests.support.fakes.server import DROP, FakeServer, Response
 from tests.support.host import RecordingHost, failure
+from tests.support.marks import needs_file_modes
 
 pytestmark = pytest.mark.anyio
 
@@ -191,6 +192,7 @@ async def test_the_model_is_not_asked_about_a_document_that_cannot_be_read(provi
     assert provider.request is None and about_models.cannot_read("a.docx", Obstacle.DAMAGED) in answer.notes
 
 
+@needs_file_modes
 async def test_a_stored_key_wins_and_a_base_url_keeps_its_query(provider):
     (home := Home.locate()).create()
     store_key(home, "ds", "sk-stored")

@@ -18,6 +18,7 @@ from exf_weixin.store import Store
 from tests.support.bridge import ACP_AGENT, alive, until
 from tests.support.fakes.ilink import OWNER
 from tests.support.fakes.server import Response
+from tests.support.marks import needs_a_pty
 
 
 @pytest.mark.parametrize(
@@ -165,6 +166,7 @@ def at_a_terminal(bridge, *arguments):
         os.close(theirs)
 
 
+@needs_a_pty
 def test_a_bare_start_takes_a_new_user_to_a_first_answer(fresh, wechat):
     wechat.login_statuses = deque(["scaned", "need_verifycode", "confirmed"])
     with at_a_terminal(fresh, "start") as after:
@@ -176,6 +178,7 @@ def test_a_bare_start_takes_a_new_user_to_a_first_answer(fresh, wechat):
     assert "echo: 你好" in fresh.exchange("@项项 你好")
 
 
+@needs_a_pty
 def test_chat_at_a_terminal_asks_for_permission_there(fresh):
     fresh.cli(
         "agents", "add", "dev", "--command", shlex.join([sys.executable, str(ACP_AGENT)]), "--cwd", str(fresh.project)

@@ -15,6 +15,7 @@ from exf_weixin.store import Store
 from tests.support.bridge import alive, until
 from tests.support.fakes.ilink import OWNER, FakeILink
 from tests.support.fakes.server import DROP_AFTER, Response
+from tests.support.marks import needs_file_modes, not_on_windows
 
 
 def test_a_message_is_answered_and_nothing_private_is_logged(bridge, wechat):
@@ -133,6 +134,7 @@ def test_a_stuck_upload_holds_up_no_other_agent(bridge, wechat):
     until(lambda: not list((bridge.home / "outbox").iterdir()), "the delivered file to go")
 
 
+@not_on_windows("needs SIGSTOP")
 def test_a_daemon_that_hangs_is_ended_with_its_agents(bridge):
     bridge.add_acp_agent()
     bridge.start()
@@ -168,6 +170,7 @@ def test_old_finished_rows_go_and_dead_letters_seen_ids_and_the_inbox_stay(bridg
     assert len(exflower.tasks) == 2 and bridge.dead_letter() and len(list((bridge.home / "inbox").iterdir())) == 1
 
 
+@needs_file_modes
 def test_the_log_rotates_and_stays_private(bridge):
     (bridge.home / "daemon.log").write_text("an old line\n" * 200_000)
     bridge.start()

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.bridge import until
 from tests.support.desk import connect_the_desk, question
+from tests.support.marks import not_on_windows
 
 REQUEST = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "make deploy"}}
 ODD = [b"", b"\xff{", b"[]", b"{}", b'{"session_id": 7}', b'{"session_id": "s", "hook_event_name": "Newer", "cwd": []}']
@@ -19,7 +20,8 @@ def hook(bridge):
     connect_the_desk(bridge)
     bridge.exchange("我走了")
     hooks = json.loads((bridge.root / ".claude/skills/exf-weixin/hooks/hooks.json").read_text())
-    command = hooks["hooks"]["PermissionRequest"][0]["hooks"][0]["command"]
+    installed = hooks["hooks"]["PermissionRequest"][0]["hooks"][0]
+    command = [installed["command"], *installed["args"]] if "args" in installed else installed["command"]
 
     def start(event, **env):
         if isinstance(event, dict):
@@ -28,7 +30,7 @@ def hook(bridge):
         given.write_bytes(event)
         with given.open() as stdin:
             pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-            return subprocess.Popen(command, shell=True, env=bridge.env | env, **pipes)
+            return subprocess.Popen(command, shell="args" not in installed, env=bridge.env | env, **pipes)
 
     return start
 
@@ -83,6 +85,7 @@ def test_without_the_module_approvals_and_notices_work_and_the_owner_is_told(hoo
     assert "收不到手机发的话" in bridge.bubble("backed up").text
 
 
+@not_on_windows("there the hook watches the agent's process, which here is the test itself")
 def test_a_waiting_hook_ends_with_its_agent(hook, bridge):
     asking = hook(REQUEST)
     question(bridge, "make deploy")

@@ -7,6 +7,7 @@ from exf_weixin.core.outgoing import NotSent, shown_name, stage_from_directory
 from exf_weixin.home import Home
 from exf_weixin.model import MAX_FILE_BYTES, Answer
 from exf_weixin.phrases import about_files
+from tests.support.marks import needs_links, not_on_windows
 
 
 @pytest.fixture
@@ -31,8 +32,8 @@ def fetch(home, path):
     [
         "../private.txt",
         "../nothing",
-        "link.txt",
-        "up/private.txt",
+        pytest.param("link.txt", marks=needs_links),
+        pytest.param("up/private.txt", marks=needs_links),
         ".connector/credentials.json",
         ".connector/instances/b/credentials.json",
     ],
@@ -44,6 +45,7 @@ def test_nothing_leaves_from_outside_the_directory_or_from_any_home(home, path):
 
 
 @pytest.mark.parametrize("path", ["nothing", "pipe", ".", "a\0b", "x" * 5000])
+@not_on_windows("needs a FIFO")
 def test_what_is_no_file_is_refused_without_hanging(home, tmp_path, path):
     os.mkfifo(tmp_path / "work" / "pipe")
     with pytest.raises(NotSent):

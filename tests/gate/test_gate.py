@@ -6,6 +6,7 @@ import pytest
 
 from exf_weixin.gate.client import Connection
 from exf_weixin.gate.server import Gate
+from tests.support.marks import needs_file_modes
 
 pytestmark = pytest.mark.anyio
 
@@ -36,6 +37,7 @@ async def test_a_ticket_reaches_its_service(gate):
     assert await call(gate.offer("echo", echo), message) == {"heard": message}
 
 
+@needs_file_modes
 async def test_a_ticket_opens_no_other_service_and_none_once_withdrawn(gate):
     ticket = gate.offer("mine", echo)
     gate.offer("theirs", echo)

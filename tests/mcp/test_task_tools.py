@@ -19,6 +19,7 @@ from tests.agents.codex.kit import (
     thread,
 )
 from tests.mcp.calls import data, error, select_first
+from tests.support.marks import needs_file_modes
 
 pytestmark = pytest.mark.anyio
 
@@ -37,6 +38,7 @@ async def selected_numbers(client):
     return [row["number"] for row in await data(client, "codex_list_tasks") if row["selected"]]
 
 
+@needs_file_modes
 async def test_numbers_and_the_choice_survive_a_restart_and_a_new_order(connect, script, home):
     lists(script, "a", "b")
     async with connect() as client:

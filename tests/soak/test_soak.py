@@ -2,8 +2,10 @@ from tests.soak.accounting import Accounting
 from tests.soak.ledger import Ledger, Message
 from tests.soak.soak import Soak
 from tests.support.fakes.ilink import OWNER
+from tests.support.marks import not_on_windows
 
 
+@not_on_windows("Wine fails to start a process now and then, and the soak starts hundreds")
 def test_every_message_is_accounted_for_after_a_few_kills(fresh):
     soak = Soak(fresh, seed=0)
     assert soak.run(kills=4) == []

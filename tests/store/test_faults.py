@@ -11,8 +11,10 @@ from exf_weixin.model import Job
 from exf_weixin.store import Store, StoreError
 from exf_weixin.store.faults import Fault, explain, fault_of
 from exf_weixin.store.watch import rescued
+from tests.support.marks import not_on_windows
 
 JOB = Job("one", "contact", "agent", "text", 0)
+HELD_OPEN = not_on_windows("Windows lets nobody delete or replace an open database")
 
 
 @pytest.fixture
@@ -72,7 +74,9 @@ def test_a_failing_callback_neither_fails_its_transaction_nor_stops_the_others(p
         assert store.jobs.get("two") and ran == ["next"] and "what follows a commit" in caplog.text
 
 
-@pytest.mark.parametrize("change", ["deleted", "moved over", "copied over"])
+@pytest.mark.parametrize(
+    "change", [pytest.param("deleted", marks=HELD_OPEN), pytest.param("moved over", marks=HELD_OPEN), "copied over"]
+)
 def test_a_database_that_changes_under_its_daemon_takes_nothing_more_and_is_left_whole(path, change):
     backup, lock = shutil.copy(path, path.with_name("backup")), path.with_name("daemon.lock")
     lock.touch()

@@ -8,6 +8,7 @@ from exf_weixin.errors import UserError
 from exf_weixin.model import Exchange, Invoke, Job, Lane
 from exf_weixin.store import Store
 from tests.engine.chat import ChatRig
+from tests.support.marks import needs_file_modes
 
 JOB = Job("one", "contact", "agent", "'); DROP TABLE jobs; --", 0)
 
@@ -18,6 +19,7 @@ def store(tmp_path):
         yield store
 
 
+@needs_file_modes
 def test_a_commit_is_synchronous_and_the_files_are_private(store, tmp_path):
     store.jobs.add(JOB)
     assert store.jobs.get("one") == JOB and store._db.execute("PRAGMA synchronous").fetchone() == (2,)
