@@ -59,7 +59,7 @@ class _Service(NamedTuple):
 
 
 class Gate:
-    """It listens from the first `offer` on, so a daemon that offers nothing has no port."""
+    """It listens from the first `offer` on."""
 
     def __init__(self, tickets: Path) -> None:
         """`tickets` is a private folder."""
@@ -69,8 +69,9 @@ class Gate:
         self._tasks = Tasks()
 
     def offer(self, name: str, handler: Handler) -> Path:
-        """Returns the file with the ticket, so that no secret need be on a command line. `name` is one word.
-        `handler` runs once for each connection, which is closed when it returns.
+        """Returns the file with the ticket, so that no secret need be on a command line.
+
+        `name` is one word. `handler` runs once for each connection, which is closed when it returns.
         """
         if self._socket is None:
             self._socket = _listening_socket()
