@@ -1,12 +1,12 @@
 """Tells a file's format by its content, since names are often wrong, and takes its text up to the limit."""
 
-import codecs
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from exf_weixin.documents.plain import text_of
 from exf_weixin.model.documents import MAX_CHARS, MAX_UNPACKED_BYTES, CannotRead, Obstacle, Reading
-from exf_weixin.text import decode, well_formed
+from exf_weixin.text import well_formed
 
 _ZIP, _COMPOUND_FILE, _RTF = b"PK\3\4", b"\xd0\xcf\x11\xe0", b"{\\rtf"
 _NEVER_PLAIN_TEXT = (".pdf", ".docx", ".xlsx")  # unlike .xls and .doc, under which web sites export HTML and CSV
@@ -46,16 +46,15 @@ def _by_format(path: Path) -> Reading:
         raise CannotRead(Obstacle.OLD_WORD)
     if head and suffix in _NEVER_PLAIN_TEXT:
         raise CannotRead(Obstacle.DAMAGED)
-    if (text := decode(_start_of_text(path))) is None:
+    if (text := text_of(_start_of_text(path))) is None:
         raise CannotRead(Obstacle.ENCODING if suffix in _PLAIN_TEXT else Obstacle.UNSUPPORTED)
     return _start_of([text[: 2 * MAX_CHARS + 2].replace("\r\n", "\n").replace("\r", "\n")])
 
 
 def _start_of_text(path: Path) -> bytes:
-    """Enough for the limit, and cut at the end of a line so that no character is cut in half."""
+    """Enough to pass the limit in any encoding."""
     with path.open("rb") as file:
-        data = file.read(4 * MAX_CHARS + 4) + file.readline()
-        return data + file.read(len(data) % 2 if data.startswith(codecs.BOM_UTF16_LE) else 0)
+        return file.read(8 * MAX_CHARS + 16)
 
 
 def _zipped(path: Path) -> Reading:

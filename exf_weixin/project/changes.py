@@ -59,6 +59,9 @@ class _Git:
             self._settings += (f"{name}.clean=", f"{name}.process=", f"{name}.required=false")
 
     def run(self, *arguments: str, may_fail: bool = False) -> str:
+        return self.output(*arguments, may_fail=may_fail).decode(errors="replace")
+
+    def output(self, *arguments: str, may_fail: bool = False) -> bytes:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
         with subprocess.Popen(
@@ -81,7 +84,7 @@ class _Git:
         late = time.monotonic() >= self.deadline
         if git.returncode and not cut and (late or not may_fail):
             raise Unreadable("" if late else f"git {arguments[0]}: exit {git.returncode}")
-        return output.decode(errors="replace")
+        return output
 
 
 def uncommitted(directory: Path, is_private: Callable[[Path], bool]) -> Changes:
@@ -98,7 +101,7 @@ def uncommitted(directory: Path, is_private: Callable[[Path], bool]) -> Changes:
     for entry in git.run(*_COMPARE, "--numstat", "-z", base).split("\0")[:-1]:
         added, removed, path = entry.split("\t", 2)
         files.append(Changed(path) if added == "-" else Changed(path, int(added), int(removed)))
-    patches = [git.run(*_COMPARE, "--patch", base)]
+    patches = ["\n".join(map(_readable, git.output(*_COMPARE, "--patch", base).split(b"\n")))]
     room = MOST_BYTES - len(patches[0])
     for path in git.run("ls-files", "--others", "--exclude-standard", "-z").split("\0")[:-1]:
         if room <= 0 or time.monotonic() > git.deadline:
@@ -110,6 +113,14 @@ def uncommitted(directory: Path, is_private: Callable[[Path], bool]) -> Changes:
             patches.append(f"--- /dev/null\n+++ b/{path}\n" + "".join(f"+{line}\n" for line in lines))
             room -= len(patches[-1]) + 1000  # so that a great many small files end too
     return Changes(files, "".join(patches), git.whole)
+
+
+def _readable(line: bytes) -> str:
+    """A patch has each file's lines in that file's own encoding."""
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("gb18030", "replace")
 
 
 def _lines_of(directory: Path, relative: Path) -> list[str] | None:
