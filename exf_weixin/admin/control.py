@@ -46,6 +46,12 @@ def check_startable(home: Home) -> None:
 
         refuse_if_running(home)
     require_credentials(home)
+    require_own_config(home)
+    load_config(home)
+    open_store(home).close()
+
+
+def require_own_config(home: Home) -> None:
     if home.config != Home(home.root).config and not home.config.exists():
         # With no agents, every waiting message would become a dead letter.
         raise UserError(
@@ -53,8 +59,6 @@ def check_startable(home: Home) -> None:
             f"{home.config} does not exist. Restore it, or name the right "
             f"file with --config ({Home(home.root).config} is the usual one).",
         )
-    load_config(home)
-    open_store(home).close()
 
 
 def daemon_arguments(home: Home) -> list[str]:

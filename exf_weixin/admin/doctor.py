@@ -8,7 +8,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from exf_weixin.admin import node
+from exf_weixin.admin import control, node
 from exf_weixin.admin.status import blocked, daemon_state, problems, weixin_state
 from exf_weixin.admin.storage import open_store
 from exf_weixin.agents.base import Surroundings
@@ -67,6 +67,7 @@ def _guarded(name: str, home: Home, check: Callable[[Home], Check]) -> Check:
 
 
 def _config(home: Home) -> Check:
+    control.require_own_config(home)
     count, ignored = len(load_config(home).agents), []
     for key, valid in unknown_keys(read_raw_config(home)):
         close = get_close_matches(key.rpartition(".")[2], valid, 1)

@@ -46,13 +46,16 @@ def start(run: Invocation, agent: str | None, cwd: str | None, allow_first: bool
         advice += "\n--allow-first applies only when the daemon starts: run `exf-weixin stop` first."
     result |= {"log": str(run.home.log), "config": str(run.home.config)}
     result |= {"agentId": added.id, "alias": added.alias} if added else {}
-    run.emit(result, f"{state}, pid {result['pid']}.{_kept_config(run)}\n{advice}")
+    run.emit(result, run.words(f"{state}, pid {result['pid']}.", f"{state}。") + f"{_kept_config(run)}\n{advice}")
 
 
 def _kept_config(run: Invocation) -> str:
     if run.config or not run.home.has_own_config:
         return ""
-    return f" It uses {run.home.config}, as it did last time; --config names another file."
+    return run.words(
+        f" It uses {run.home.config}, as it did last time; --config names another file.",
+        f"沿用上次的配置文件 {run.home.config}，要换请加 --config。",
+    )
 
 
 @click.command(cls=Command)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from functools import partial
 
 import click
 
@@ -28,6 +29,13 @@ _MEANINGS = {
     "`exf-weixin --instance NAME start`. To hand this one over, run `exf-weixin login --new-owner`.",
     "not_started": "No login is under way. Run `exf-weixin login`.",
     "timeout": "Nobody scanned in time. Run `exf-weixin login-wait` to go on waiting.",
+}
+_ENDINGS_IN_CHINESE = {
+    "expired": "二维码过期了。请再运行一次 `exf-weixin start`。",
+    "timeout": "一直没等到扫码。请再运行一次 `exf-weixin start`。",
+    "verify_code_blocked": "数字输错的次数太多。请过一会儿再运行 `exf-weixin start`。",
+    "binded_redirect": "微信说这个账号已经绑定过，没有给出新的登录，所以什么都没改。",
+    ANOTHER_PERSON: "扫码的是另一个人，原来的登录和主人不变。",
 }
 
 
@@ -72,24 +80,27 @@ def login_wait(run: Invocation, timeout: int) -> None:
 
 def scan(run: Invocation, *, new_owner: bool = False) -> Json:
     """A whole login. At a terminal it asks for the verify code, and replaces a QR code that expires."""
-    for _ in range(_QR_CODES if run.interactive else 1):
+    for attempt in range(_QR_CODES if run.interactive else 1):
+        if attempt:
+            echo(run.words("That QR code has expired. Here is a new one.", "刚才的二维码过期了，请扫这张新的。"))
         _new_code(run, new_owner)
         result = _wait(run, _WAIT_MILLISECONDS / 1000)
         while result["needsCode"] and run.interactive:
             code = click.prompt(
-                run.words("The digits shown on your phone", "请输入手机上显示的数字"), value_proc=_digits
+                run.words("The digits shown on your phone", "请输入手机上显示的数字"), value_proc=partial(_digits, run)
             )
             result = _wait(run, _WAIT_MILLISECONDS / 1000, code)
         if result["status"] != "expired":
             break
     if not _is_connected(result) and not result["needsCode"]:
-        raise UserError(result["status"], _meaning(result), **result)
+        chinese = _ENDINGS_IN_CHINESE.get(result["status"], _meaning(result))
+        raise UserError(result["status"], run.words(_meaning(result), chinese), **result)
     return result
 
 
-def _digits(typed: str) -> str:
+def _digits(run: Invocation, typed: str) -> str:
     if not "".join(typed.split()).isdecimal():
-        raise click.UsageError("Type only the digits.")
+        raise click.UsageError(run.words("Type only the digits.", "只输入数字就行。"))
     return typed
 
 
@@ -99,7 +110,7 @@ def _login(run: Invocation) -> Login:
             "Another person has scanned. Make them the owner, and drop the old login and its guests?",
             "扫码的是另一个人。要换成他当主人，并去掉原来的登录和访客吗？",
         )
-        return run.interactive and click.confirm(f"\n{question}")
+        return run.interactive and run.confirm(f"\n{question}", default=False)
 
     return Login(run.home, last_scanner(run.home), may_replace_owner)
 

@@ -1,6 +1,7 @@
-"""`send`, `inject` and `history`."""
+"""`send`, `confirm`, `inject` and `history`."""
 
 import asyncio
+import math
 import sys
 from pathlib import Path
 from typing import BinaryIO
@@ -74,6 +75,8 @@ def confirm(run: Invocation, text: str, choices: tuple[str, ...], timeout: float
     """
     from exf_weixin.admin.confirm import Confirmation
 
+    if timeout and math.isnan(timeout):
+        raise click.UsageError("--timeout needs a number of seconds.")
     with (
         Confirmation(run.home, given_text(text), choices, timeout) as confirmation,
         run.spinner("Waiting for the phone"),

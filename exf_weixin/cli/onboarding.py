@@ -6,7 +6,7 @@ import click
 
 from exf_weixin.admin.status import weixin_state
 from exf_weixin.admin.storage import open_store
-from exf_weixin.agents.openai.providers import PROVIDERS
+from exf_weixin.agents.openai.providers import PROVIDERS, Provider
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.cli import login
@@ -28,7 +28,7 @@ def fill_gaps(run: Invocation, *, find_agents: bool) -> None:
         "WeChat no longer accepted the login when the daemon last ran. Scan again?",
         "上次运行时微信登录已失效。重新扫码吗？",
     )
-    if not state["connected"] and (not state["account"] or click.confirm(expired, default=True)):
+    if not state["connected"] and (not state["account"] or run.confirm(expired, default=True)):
         login.scan(run)
         echo(run.words("WeChat is connected.\n", "微信已连接。\n"))
     if find_agents and not has_agents:
@@ -56,7 +56,7 @@ def offer_desk(run: Invocation) -> None:
             f"Send requests that wait in your terminals ({names}) to your phone too?",
             f"终端（{names}）里等你答复的请求，也发到手机上吗？",
         )
-        if click.confirm(question, default=True):
+        if run.confirm(question, default=True):
             installing.install(run.home)
             wake(run.home)
         with store.transaction():
@@ -83,7 +83,7 @@ def _offer_exflower(run: Invocation) -> None:
         names = printable(
             ", ".join(agent["name"] for agent in roster.exflower_agents(run.home).values() if agent["connected"])
         )
-        if names and click.confirm(
+        if names and run.confirm(
             run.words(f"ExFlower has {names}. Add them?", f"ExFlower 里有 {names}。添加吗？"), default=True
         ):
             roster.sync(run.home)
@@ -99,7 +99,7 @@ def _offer_programs(run: Invocation) -> None:
     cwd = roster.directory(None)
     for name, preset in PRESETS.items():
         question = run.words(f"Found {name}. Add it?", f"找到了 {name}。添加吗？")
-        if preset.is_installed and not roster.find_id(run.home, name) and click.confirm(question, default=True):
+        if preset.is_installed and not roster.find_id(run.home, name) and run.confirm(question, default=True):
             cwd = click.prompt(run.words("  Its working directory", "  它的工作目录"), cwd, value_proc=directory)
             roster.add(run.home, name, {"kind": preset.kind, "alias": name, "preset": name, "cwd": cwd})
 
@@ -112,9 +112,13 @@ def _offer_models(run: Invocation) -> None:
         echo(f"  {number}. {run.words(provider.title, provider.chinese_title)}  {provider.key_page}".rstrip())
     name = names[0]
     while typed := _ask_for_key(run, name):
-        if chosen := next((each for number, each in enumerate(names, 1) if fold(typed) in (str(number), each)), None):
+        word = fold(typed).rstrip(".。")
+        chosen = next((each for number, each in enumerate(names, 1) if word in (str(number), each)), None)
+        if chosen and PROVIDERS[chosen].variable:
             name = chosen
-        if (not chosen or not PROVIDERS[name].variable) and _add_model(run, name, None if chosen else typed):
+        elif not chosen and word.isdecimal() and len(word) < 3:
+            echo(run.words(f"The numbers go from 1 to {len(names)}.", f"序号是 1 到 {len(names)}。"))
+        elif _add_model(run, chosen or name, None if chosen else typed):
             return
 
 
@@ -137,9 +141,18 @@ def _add_model(run: Invocation, name: str, pasted: str | None) -> bool:
                 run.home, id, {"alias": id, "provider": name}, pasted and clean_key(pasted), must_work=True
             )
     except UserError as error:
-        cause = Cause.__members__.get(error.code.upper())
-        why = CAUSES[cause] if cause else "这个密钥不对，请重新复制完整的密钥"
-        echo(run.words(str(error), f"没有添加：{why}。"))
+        echo(run.words(str(error), f"没有添加：{_in_chinese(error, PROVIDERS[name])}。"))
         return False
     echo(run.words(f"Added @{spec.alias}, on {spec.title}.\n", f"已添加 @{spec.alias}，模型是 {spec.title}。\n"))
     return True
+
+
+def _in_chinese(error: UserError, provider: Provider) -> str:
+    cause = Cause.__members__.get(error.code.upper())
+    if not provider.variable:
+        return "请先启动 Ollama，并下载一个模型"
+    if error.code == "bad_key":
+        return f"这个密钥不对。请重新复制 {provider.chinese_title} 的完整密钥；如果是别家的，先输入那家的序号"
+    if cause is Cause.UNREACHABLE:
+        return f"连不上 {provider.chinese_title}，请检查网络后再粘贴一次"
+    return CAUSES[cause] if cause else str(error).rstrip(".")

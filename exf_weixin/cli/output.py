@@ -12,7 +12,10 @@ import click
 
 from exf_weixin.home import Home
 from exf_weixin.presence import as_daemon_sees
-from exf_weixin.text import CONTROLS, printable
+from exf_weixin.text import CONTROLS, fold, printable
+
+_YES = ("y", "yes", "是", "是的", "好", "好的", "要")
+_NO = ("n", "no", "否", "不", "不要", "不用")
 
 
 class Invocation:
@@ -35,6 +38,17 @@ class Invocation:
 
     def words(self, english: str, chinese: str) -> str:
         return chinese if self.may_speak_chinese and self.interactive and _locale_is_chinese() else english
+
+    def confirm(self, question: str, *, default: bool) -> bool:
+        """Takes what a Chinese input method makes of y and n too."""
+
+        def read(typed: str) -> bool:
+            if (word := fold(typed).strip(" .。")) not in ("", *_YES, *_NO):
+                raise click.UsageError(self.words("Type y or n.", "请输入 y（是）或 n（否）。"))
+            return word in _YES if word else default
+
+        hint = "Y/n" if default else "y/N"
+        return bool(click.prompt(f"{question} [{hint}]", "", show_default=False, value_proc=read))
 
     def emit(self, result: object, for_people: str | Callable[[], None]) -> None:
         if self.json:
