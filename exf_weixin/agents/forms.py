@@ -1,18 +1,20 @@
 """Asks an elicitation's form, a flat JSON schema, one field at a time. ACP and MCP share the format."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from exf_weixin.agents.base import Listener
 from exf_weixin.model import Choice, Decision, Json, Question, Topic, Verdict
 from exf_weixin.phrases import about_forms
-from exf_weixin.text import as_text, fold
+from exf_weixin.text import NUMERALS, as_text, fold, spoken_number
 
 MAX_FIELDS = 20
 MAX_CHOICES = 25  # one letter each, and one left for skipping
 _SKIP = "skip"
 _OWN_WORDS = "_custom"  # Claude pairs `question_0` with `question_0_custom` for an answer that it did not list
+_NUMERAL = re.compile(rf"(?!.*百[^零十]$)[{NUMERALS}]{{1,5}}")  # 一百五 could be 150 or 105
 _BOUNDS = {
     "string": ("minLength", "maxLength"),
     "array": ("minItems", "maxItems"),
@@ -68,7 +70,7 @@ class _Field(NamedTuple):
         if self.type == "string":
             self._check(len(decision.text))
             return {self.key: decision.text}
-        number = (int if self.type == "integer" else float)(fold(decision.text).rstrip("。"))
+        number = (int if self.type == "integer" else float)(_in_digits(decision.text))
         self._check(number)
         return {self.key: number}
 
@@ -76,6 +78,12 @@ class _Field(NamedTuple):
         too_small, too_large = self.least is not None and size < self.least, self.most is not None and size > self.most
         if too_small or too_large or not -math.inf < size < math.inf:
             raise ValueError(size)
+
+
+def _in_digits(text: str) -> str:
+    """Voice input writes 十二。, and people add 个."""
+    text = fold(text).rstrip("。个 ")
+    return str(spoken_number(text)) if _NUMERAL.fullmatch(text) else text
 
 
 async def fill_form(listener: Listener, message: str, schema: object) -> FormResult:
@@ -98,14 +106,16 @@ async def fill_form(listener: Listener, message: str, schema: object) -> FormRes
 
 
 async def _ask_field(listener: Listener, field: _Field, question: Question) -> FormResult:
+    asked = question
     while True:
-        decision = await listener.ask(question)
+        decision = await listener.ask(asked)
         if decision.verdict is Verdict.UNANSWERED or (decision.verdict is Verdict.NO and field.type != "boolean"):
             return _given_up(decision)
         try:
             return FormResult("accept", field.content(decision))
         except ValueError:
-            await listener.tell(about_forms.not_accepted(field.rule))
+            # A bubble of its own could arrive after the question, which free text would then no longer answer.
+            asked = question._replace(title=about_forms.NOT_ACCEPTED + question.title)
 
 
 async def ask_choices(listener: Listener, questions: Sequence[Json]) -> list[list[str]] | None:

@@ -28,6 +28,6 @@ def name_before_number(message: Message, argument: str) -> tuple[str | None, str
 
 
 def unquoted(path: str) -> str:
-    """A path as people paste it or a phone's keyboard types it."""
-    path = path.strip().strip("\"'“”‘’「」`")
+    """A path as people paste it or as a phone's keyboard or voice input types it."""
+    path = path.strip().rstrip("。").strip("\"'“”‘’「」《》`")
     return "~" + path[1:] if path.startswith("～") else path

@@ -11,10 +11,11 @@ from exf_weixin.chat.parsing import Call, parse_command
 from exf_weixin.chat.services import Services
 from exf_weixin.model import Lane
 from exf_weixin.phrases import about_commands
-from exf_weixin.text import fold
+from exf_weixin.text import excerpt, fold
 
 _SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
 _NEAR_MISS = "near miss"
+_AGAIN_SECONDS = 600
 
 
 def picks_from_list(message: Message) -> bool:
@@ -50,8 +51,10 @@ def suggest_command(message: Message, services: Services) -> bool:
     )
     if any(session and typed[0][1:] in session.known_commands for session in sessions):
         return False
-    again = contacts.menu(message.sender, _NEAR_MISS) == [typed[0]]
-    contacts.set_menu(message.sender, _NEAR_MISS, [] if again else [typed[0]])
+    words, now = excerpt(fold(found.text[:200]), 200), message.core.now()
+    last = contacts.menu(message.sender, _NEAR_MISS)
+    again = last[:1] == [words] and len(last) == 2 and now - last[1] < _AGAIN_SECONDS
+    contacts.set_menu(message.sender, _NEAR_MISS, [] if again else [words, now])
     if not again:
         message.say(about_commands.near_miss(typed[0], close[0]))
     return not again

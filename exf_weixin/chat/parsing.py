@@ -11,6 +11,8 @@ from exf_weixin.chat.table import Command
 from exf_weixin.text import fold
 
 _SLASHED = re.compile(r"([/／][^\s@＠]*)\s*(.*)", re.DOTALL)
+# A Chinese keyboard leaves out the space after a command.
+_UNSPACED = re.compile(r"([/／][A-Za-zＡ-Ｚａ-ｚ]+)([:：,，]*)\s*(.+)", re.DOTALL)
 _SPOKEN_SLASH = re.compile(r"^斜[杠线][\s,，]*(?=[A-Za-z])")
 _LONGEST_WORD = 200
 
@@ -40,10 +42,27 @@ def _call(text: str, aliases: Mapping[str, str], spoken: bool) -> Call | None:
         if name := aliases.get(fold(text)) or aliases.get(plain(text)):
             return Call(COMMANDS[name])
         # Voice input puts spaces around Latin words.
-        if command := WORDS.get(plain(text).replace(" ", "")):
+        if command := WORDS.get(plain(text).replace(" ", "").removeprefix("/")):
             return Call(command, by_word=True)
     if found := _SLASHED.match(text):
         word = plain(found[1][:_LONGEST_WORD])
-        if command := COMMANDS[aliases[word]] if word in aliases else SLASHES.get(word):
+        if command := _slashed(word, aliases):
             return Call(command, found[2].strip())
+    if (found := _UNSPACED.match(text)) and (command := _slashed(fold(found[1]), aliases)):
+        meant = found[2] or (spoken and not found[3][0].isascii()) or _needs_no_space(command, found[3])
+        return Call(command, found[3]) if command.arguments and meant else None
     return None
+
+
+def _slashed(word: str, aliases: Mapping[str, str]) -> Command | None:
+    return COMMANDS[aliases[word]] if word in aliases else SLASHES.get(word)
+
+
+def _needs_no_space(command: Command, argument: str) -> bool:
+    """/approve7 and /at明天… are commands, while /new页面打不开 is more likely about a path."""
+    start = fold(argument[:20])
+    if re.match(r"\[?N\b", command.arguments) and re.match(r"#?\d+(?![\w/.-])", start, re.ASCII):
+        return True
+    if command.arguments.startswith("TIME"):
+        return start[0].isdigit() or not start[0].isascii()
+    return not command.arguments.startswith(("[", "DIR")) and not start[0].isascii()

@@ -8,6 +8,7 @@ from exf_weixin.text import excerpt
 
 STUCK = "有消息没办成，发 /status 看看"
 NO_MODEL = "要先有一个模型助手才能加角色。请在电脑上运行 `exf-weixin agents add ds --provider deepseek`。"
+BAD_ALIAS = "这个名字不能用，没有添加。请换一个。"
 CONFIG_BROKEN = "电脑上的配置文件有错，没有添加。请在电脑上运行 `exf-weixin doctor` 查看。"
 NO_AGENTS = "还没有可用的助手。请在电脑上运行 `exf-weixin agents add` 或 `exf-weixin agents sync` 添加。"
 
@@ -62,7 +63,15 @@ def no_program(program: str) -> str:
 
 
 def alias_taken(alias: str) -> str:
-    return f"「{excerpt(alias)}」这个名字不能用，可能已有助手在用。请换一个。"
+    return f"已有助手叫「{excerpt(alias)}」，没有添加。请换个名字，或先在电脑上用 `exf-weixin agents remove` 删掉它。"
+
+
+def alias_too_long(most: int) -> str:
+    return f"名字最多 {most} 个字，没有添加。名字和后面的内容之间要空一格。"
+
+
+def already_there(alias: str, cwd: str = "") -> str:
+    return f"{label(alias)}已经有了，不用再添加，已切换过去。{works_in(cwd)}"
 
 
 def persona_added(alias: str, model: str) -> str:

@@ -9,6 +9,7 @@ from exf_weixin.text import excerpt
 YES, NO = "同意", "拒绝"
 NONE_OPEN = "现在没有等你答复的请求，之前的都已结束，这条不会生效。"
 GUEST_WAITS = "这一步需要主人同意，正在询问。"
+SCRIPT_LEFT = "已作废：脚本等不到答复，或者已经退出"
 AT_THE_DESK = "已在电脑上处理，不用再答复"
 
 
@@ -17,7 +18,7 @@ def ended(number: int) -> str:
 
 
 def unseen(number: int) -> str:
-    return f"你发这条时，#{number} 还没送到手机上，所以不算数。请看过后再答复。"
+    return f"你发这条时，#{number} 还没送到，所以不算数。请看过后再答复。"
 
 
 def too_soon(number: int, example: str) -> str:
@@ -35,7 +36,7 @@ def numbered_word(word: str, number: int) -> str:
 
 
 def numbered_pick(number: int, text: str) -> str:
-    return f"/answer {number} {text if len(text) <= 20 and text.isprintable() else '你的答案'}"
+    return f"/answer {number} {text if 0 < len(text) <= 20 and text.isprintable() else '你的答案'}"
 
 
 def needs_a_choice(number: int, how: str) -> str:
@@ -91,8 +92,11 @@ def denied(number: int, *, with_reason: bool, reason_lost: bool) -> str:
 
 
 def still_open(numbers: Sequence[int]) -> str:
-    listed = "、".join(f"#{number}" for number in numbers)
-    return f"这条按普通消息处理，不算答复。{listed} 还在等你：答复时请引用它或带上编号。"
+    return f"这条按普通消息处理，不算答复。{still_waits(numbers)}"
+
+
+def still_waits(numbers: Sequence[int]) -> str:
+    return f"{'、'.join(f'#{number}' for number in numbers)} 还在等你：答复时请引用它或带上编号。"
 
 
 def set_aside(text: str, name: str) -> str:

@@ -34,17 +34,19 @@ def misused(usage: str, help: str) -> str:
     return f"用法：{usage}\n{help}。"
 
 
-def short_help(example: str | None, commands: Sequence[tuple[str, str]]) -> str:
+def short_help(example: str | None, commands: Sequence[tuple[str, str]], *, for_owner: bool) -> str:
     lines = "\n".join(f"- /{name} {help}" for name, help in commands)
+    asks = "它来问你时，回「同意」或「拒绝」；" * for_owner
     return (
         f"@{example or '名字'} 加上要说的话，就交给那位助手；之后不用再 @。\n"
-        f"它来问你时，回「同意」或「拒绝」；它干活时，直接发消息就能插话。\n\n{lines}\n\n全部命令：/help all"
+        f"{asks}它干活时，直接发消息就能插话。\n\n{lines}\n\n全部命令：/help all"
     )
 
 
 def full_help(commands: Sequence[tuple[str, Sequence[str], str]]) -> str:
     return "\n".join(
-        f"- {usage}：{help}" + (f"（或说「{words[0]}」）" if words else "") for usage, words, help in commands
+        f"- {usage}：{help}" + (f"（或说「{words[0]}」）" if words and f"「{words[0]}」" not in help else "")
+        for usage, words, help in commands
     )
 
 
@@ -53,7 +55,10 @@ def not_listed(command: str, count: int) -> str:
 
 
 def near_miss(typed: str, command: str) -> str:
-    return f"没有 {typed} 这个命令，是想发 {command} 吗？要把它原样交给助手，请再发一次。"
+    hint = f"没有 {typed} 这个命令，是想发 {command} 吗？"
+    if typed == command:
+        hint = f"是想用 {command} 命令吗？它后面要空一格。"
+    return f"{hint}要把这条原样交给助手，请再发一次。"
 
 
 def collected(count: int) -> str:

@@ -1,7 +1,8 @@
 """An agent's form, asked one field at a time."""
 
-SKIP = "跳过这一项"
+SKIP = "跳过"
 CANNOT_SHOW = "它想让你填一份表单，但这种表单在微信里没法显示，已替你回绝。"
+NOT_ACCEPTED = "刚才的答复不合要求，请再答一次："
 UNTITLED = "它想请你确认"
 
 
@@ -25,7 +26,3 @@ def count_wanted(least: object, most: object) -> str:
 def _between(start: str, least: object, most: object, unit: str) -> str:
     bounds = [f"{word} {bound} {unit}" for word, bound in (("至少", least), ("最多", most)) if bound]
     return f"{start}{'、'.join(bounds)}。" if bounds else ""
-
-
-def not_accepted(rule: str) -> str:
-    return f"刚才的答复不合要求。{rule}"

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -26,7 +27,7 @@ class Found(NamedTuple):
 
 
 def by_name(directory: Path, name: str) -> Found:
-    """The files with this name or ending in this path; if there are none, those whose names contain it."""
+    """The files with this name or ending in this path; if there are none, those whose names contain or match it."""
     wanted, deadline = fold(name).replace("\\", "/"), time.monotonic() + SECONDS
     exact, partly, folders = list[str](), list[str](), [""]
     for folder in folders:  # grows on the way, so that the shallow ones come first
@@ -38,7 +39,7 @@ def by_name(directory: Path, name: str) -> Found:
                 folders += [f"{path}/"] * (entry.name not in _NOT_THE_PROJECTS_OWN)
             elif f"/{fold(path)}".endswith(f"/{wanted}"):
                 exact.append(path)
-            elif wanted in fold(entry.name):
+            elif wanted in fold(entry.name) or ("*" in wanted and fnmatchcase(fold(path), f"*{wanted}")):
                 partly.append(path)
     return Found(exact or partly)
 

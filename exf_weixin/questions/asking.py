@@ -201,8 +201,9 @@ class Questions:
             self._tell(open.asker, about_answers.expired(open.number, open.asker.name, open.question), open.number)
 
     def _withdraw(self, open: OpenQuestion) -> None:
-        """Whoever cancelled its turn has been told already."""
-        if self._lapse(open.number) and open.shown_at is not None and open.asker.still_waits():
+        """An owner who cancelled its turn has been told already."""
+        is_news = open.asker.still_waits() or open.asker.is_guests(self._core.settings())
+        if self._lapse(open.number) and open.shown_at is not None and is_news:
             self._tell(
                 open.asker, about_answers.withdrawn(open.number, open.asker.name, open.asker.ending), open.number
             )

@@ -4,7 +4,7 @@ import asyncio
 
 from exf_weixin.gate.server import Caller
 from exf_weixin.model import Choice, Json, Question, Topic
-from exf_weixin.phrases import about_questions
+from exf_weixin.phrases import about_answers, about_questions
 from exf_weixin.questions.askers import Asker
 from exf_weixin.questions.asking import Questions
 
@@ -14,7 +14,7 @@ SERVICE = "questions"
 class Scripts:
     def __init__(self, questions: Questions) -> None:
         self._questions = questions
-        self._asker = Asker(about_questions.SCRIPT)
+        self._asker = Asker(about_questions.SCRIPT, ending=about_answers.SCRIPT_LEFT)
 
     async def serve(self, caller: Caller) -> None:
         """The question is withdrawn when its script hangs up."""

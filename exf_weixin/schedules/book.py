@@ -9,12 +9,23 @@ from exf_weixin.schedules.timing import Timing
 
 MOST_SCHEDULES = 100
 MOST_UNDELIVERED = 3
+_SAME_MOMENT_SECONDS = 10  # 20 分钟后, sent twice
 
 
 def add(core: Core, contact: str, agent_id: str, text: str, timing: Timing) -> Schedule:
     require_room(core)
     core.store.after_commit(core.schedules_changed)
     return core.store.schedules.add(Schedule(0, contact, agent_id, text, *timing))
+
+
+def same(core: Core, contact: str, agent_id: str, text: str, timing: Timing) -> Schedule | None:
+    """One that does this already. An interval counts from when it was set, so its next time is not compared."""
+    wanted = (contact, agent_id, text, timing.cron, timing.interval)
+    for each in core.store.schedules.all():
+        alike = (each.contact, each.agent_id, each.text, each.cron, each.interval) == wanted
+        if alike and (each.cron or each.interval or abs(each.next_at - timing.next_at) < _SAME_MOMENT_SECONDS):
+            return each
+    return None
 
 
 def require_room(core: Core) -> None:

@@ -24,6 +24,8 @@ async def ask_agent(core: Core, results: Results, turn: Attempt, name: str, text
         raise UserError("too_many", f"The limit is {MOST_TASKS} tasks for teammates in one turn. Do the rest yourself.")
     turn.task_count += 1
     is_owner = core.settings().role(contact) is Role.OWNER
+    if core.settings().role(contact) is Role.SCRIPT:
+        raise UserError("no_answer", "This needs the user's yes, and a script runs this turn. Do it yourself.")
     if not (is_owner and teammate.id in turn.steering.named):
         await require_yes(turn, Question(Topic.DELEGATION, about_team.task_for(teammate.alias), text))
     key = f"task-{uuid.uuid4().hex[:12]}"

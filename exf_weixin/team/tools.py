@@ -1,6 +1,7 @@
 """What each tool does. A call belongs to the turn that made it, and has that contact's rights."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 
 from exf_weixin.core.context import Core
@@ -12,7 +13,7 @@ from exf_weixin.queue.attempts import Attempt
 from exf_weixin.queue.results import Results
 from exf_weixin.schedules import book, reading, timing
 from exf_weixin.team import delegation
-from exf_weixin.text import checked_text, iso_time
+from exf_weixin.text import checked_text
 
 
 class Tools:
@@ -55,6 +56,8 @@ class Tools:
             raise UserError("owner_only", "Only the owner can have schedules, in WeChat.")
         book.require_room(core)
         when = timing.by_cron(str(cron), core.now()) if cron else reading.exactly(str(at), core.now())
+        if known := book.same(core, contact, turn.spec.id, text, when):
+            return f"That is scheduled already. It next runs at {_local(known.next_at)}."
         await delegation.require_yes(turn, Question(Topic.SCHEDULE, about_schedules.timing(*when), text))
         if when.cron:  # the answer may have taken a while
             when = timing.by_cron(when.cron, core.now())
@@ -65,4 +68,9 @@ class Tools:
             core.post(Reply(contact, ReplyKind.NOTICE, made, turn.spec.id))
 
         await core.commit(add)
-        return f"Scheduled, and the user has been told. It next runs at {iso_time(when.next_at)}."
+        return f"Scheduled, and the user has been told. It next runs at {_local(when.next_at)}."
+
+
+def _local(at: float) -> str:
+    """The agent repeats it to the user, who would be misled by UTC."""
+    return f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M}, local time"

@@ -3,10 +3,11 @@
 from exf_weixin.chat.answers import reading
 from exf_weixin.chat.answers.reading import Act, Said
 from exf_weixin.chat.message import Message
-from exf_weixin.model import Decision, Reply, ReplyKind, Topic, Verdict
+from exf_weixin.model import Decision, Question, Reply, ReplyKind, Topic, Verdict
 from exf_weixin.phrases import about_answers, about_questions
 from exf_weixin.questions.askers import is_coverable
 from exf_weixin.questions.asking import OpenQuestion, Questions
+from exf_weixin.questions.counting import Form
 from exf_weixin.questions.states import Move
 
 _YES = Decision(Verdict.YES)
@@ -19,18 +20,47 @@ def decide(message: Message, questions: Questions, open: OpenQuestion, said: Sai
     elif _is_late(message, open):
         questions.decide(open, Decision(Verdict.NO))
         told = about_answers.too_late(open.number)
+    elif objected := objection(open, said):
+        told = objected
     elif said.act is Act.PICK:
         told = _pick(questions, open, said.text)
-    elif said.act is Act.ALWAYS and question.topic is not Topic.CHOICE and len(question.choices) == 1:
+    elif said.act is Act.ALWAYS and question.choices:
         told = _pick(questions, open, "A")
-    elif question.takes_text and not question.choices and said.act is Act.YES:
-        told = _pick(questions, open, message.incoming.text.strip())
-    elif question.topic is Topic.CHOICE or not question.takes_yes or (said.act is Act.ALWAYS and question.choices):
-        told = about_answers.needs_a_choice(open.number, about_questions.how_to_answer(open.number, question))
+    elif _wants_only_text(question):
+        told = _pick(questions, open, _own_yes(message, said))
     else:
         told = _agree(message, questions, open, said.act)
     if told:
         message.say(told, question=open.number)
+
+
+def objection(open: OpenQuestion, said: Said) -> str:
+    """Why the question cannot take this answer. Empty if it can."""
+    question, number = open.question, open.number
+    how = about_questions.how_to_answer(number, question)
+    if said.act is Act.PICK:
+        positions = reading.picked(said.text, question)
+        if max(positions) >= len(question.choices) if positions else not question.takes_text:
+            return about_answers.no_such_choice(number, how)
+        return about_answers.only_one_choice(number) if len(positions) > 1 and not question.takes_several else ""
+    if said.act is Act.NO or (said.act is Act.YES and _wants_only_text(question)):
+        return ""
+    if said.act is Act.ALWAYS and question.topic is not Topic.CHOICE and len(question.choices) == 1:
+        return ""
+    if question.topic is Topic.CHOICE or not question.takes_yes or (said.act is Act.ALWAYS and question.choices):
+        return about_answers.needs_a_choice(number, how)
+    return about_answers.not_for_the_turn(number) if said.act is Act.YES_FOR_TURN and not is_coverable(question) else ""
+
+
+def _own_yes(message: Message, said: Said) -> str:
+    """A yes as free text. A mention, a slash or a number would mean nothing to the asker."""
+    if said.form is Form.SOFT and said.number is None:
+        return message.address(message.incoming.text, spoken=message.incoming.spoken).text.strip()
+    return about_answers.YES
+
+
+def _wants_only_text(question: Question) -> bool:
+    return question.takes_text and not question.choices
 
 
 def agree_to_seen(message: Message, questions: Questions, seen: list[OpenQuestion], open: list[OpenQuestion]) -> bool:
@@ -62,13 +92,9 @@ def _deny(message: Message, questions: Questions, open: OpenQuestion, reason: st
 def _pick(questions: Questions, open: OpenQuestion, text: str) -> str:
     question, number = open.question, open.number
     positions = reading.picked(text, question)
-    if not positions and question.takes_text:
+    if not positions:
         questions.decide(open, Decision(Verdict.CHOSEN, text=text))
         return about_answers.answered(number, text)
-    if not positions or max(positions) >= len(question.choices):
-        return about_answers.no_such_choice(number, about_questions.how_to_answer(number, question))
-    if len(positions) > 1 and not question.takes_several:
-        return about_answers.only_one_choice(number)
     choices = [question.choices[position] for position in positions]
     questions.decide(open, Decision(Verdict.CHOSEN, tuple(choice.id for choice in choices)))
     return about_answers.chosen(number, [choice.name for choice in choices])
@@ -76,8 +102,6 @@ def _pick(questions: Questions, open: OpenQuestion, text: str) -> str:
 
 def _agree(message: Message, questions: Questions, open: OpenQuestion, act: Act) -> str:
     asker, number = open.asker, open.number
-    if act is Act.YES_FOR_TURN and not is_coverable(open.question):
-        return about_answers.not_for_the_turn(number)
     questions.decide(open, _YES)
     if act is Act.YES:
         text = about_answers.agreed([number])

@@ -23,6 +23,8 @@ def take_words(message: Message, services: Services) -> bool:
     if not isinstance(found, Address) or not found.text:
         return False
     said, open = reading.read(found.text), services.questions.open_for(message.sender)
+    if (numbered := reading.with_number(found.text)) and any(each.number == numbered.number for each in open):
+        said = numbered
     in_draft = message.store.drafts.size(message.sender) is not None
     if in_draft and (said.form is not Form.EXPLICIT or not open):
         return False
@@ -30,6 +32,9 @@ def take_words(message: Message, services: Services) -> bool:
         return True
     if not in_draft and _could_answer_something_later(message, found):
         _set_aside(message, found)
+        recipients = found.agent_ids or _recipient(message)
+        if numbers := [each.number for each in open if each.asker.holds_up in recipients and each.shown_at]:
+            message.say(about_answers.still_waits(numbers), question=0)
         return True
     return False
 
@@ -115,7 +120,9 @@ def _follow(message: Message, services: Services, said: Said, ruling: Ruling, op
         case Finding.UNSEEN:
             message.say(about_answers.unseen(number), question=number)
         case Finding.TOO_SOON:
-            message.say(about_answers.too_soon(number, _example(said, number)), question=number)
+            meant = next(each for each in open if each.number == number)
+            told = deciding.objection(meant, said) or about_answers.too_soon(number, _example(said, meant))
+            message.say(told, question=number)
         case Finding.AMBIGUOUS:
             lag, at = message.core.channel.longest_lag, message.incoming.written_at
             seen = [each for each in open if surely_seen(_candidate(message, each, numbered=False), at, lag)]
@@ -132,18 +139,23 @@ def _follow(message: Message, services: Services, said: Said, ruling: Ruling, op
 def _list(message: Message, said: Said, open: list[OpenQuestion]) -> None:
     shown = [each for each in open if each.shown_at is not None]
     summaries = [about_questions.summary(each.number, each.asker.name, each.question) for each in shown[:_LISTED]]
-    example = _example(said, (shown or open)[0].number)
+    example = _example(said, next((each for each in shown if not deciding.objection(each, said)), (shown or open)[0]))
     lapsed = len(open) == 1 and not message.incoming.quote
     message.say(about_answers.which(summaries, len(open) - len(summaries), example, lapsed=lapsed), question=0)
 
 
-def _example(said: Said, number: int) -> str:
+def _example(said: Said, open: OpenQuestion) -> str:
+    """The same answer with its number, or else one that this question takes."""
+    number, question = open.number, open.question
+    if deciding.objection(open, said):
+        takes_yes = question.takes_yes and question.topic is not Topic.CHOICE
+        said = Said(Act.YES if takes_yes else Act.PICK, said.form, text="A" if question.choices else "")
     return {
         Act.YES: about_answers.numbered_word(about_answers.YES, number),
         Act.NO: about_answers.numbered_word(about_answers.NO, number),
         Act.YES_FOR_TURN: f"/approve {number} turn",
         Act.ALWAYS: f"/approve {number} always",
-        Act.PICK: about_answers.numbered_pick(number, said.text),
+        Act.PICK: about_answers.numbered_pick(number, said.text.rstrip("。")),
     }[said.act]
 
 

@@ -10,14 +10,17 @@ from exf_weixin.text import NUMERALS, fold, spoken_number
 
 _LONGEST = 60
 _CLOSING = "。.!！~～,，;；… \t\r\n"
+_QUOTES = "「」“”\"'"  # copied along with the words that a bubble suggests
+_NODS = re.compile(r"(?:\s*(?:[👌👍✅🙂😊][\U0001f3fb-\U0001f3ff\ufe0f]?|\[(?:ok|好的|强|微笑|抱拳)]))+$")
 _PAUSE = r"[\s,，。.!！、:：;；]"
-_NUMBER = rf"(?:第|#)?\s*(?P<number>\d{{1,15}}|[{NUMERALS}]{{1,5}})\s*(?:号|个|条)?"
+_NUMBER = rf"(?:第|#)?\s*(?P<number>\d{{1,15}}|[{NUMERALS}]{{1,5}})\s*(?:号|个|条)?(?:请求)?"
 _YES = "我?同意[了吧的啊]?"
-_SOFT_YES = "好[的啊呀吧]?|可以[的啊]?|行[啊吧]?|没问题|批准|允许|确认|ok(?:ay)?|yes"
+_SOFT_YES = "好[的啊呀吧滴嘞]?|可以[的啊]?|行[啊吧]?|没问题|批准|允许|确认|ok(?:ay)?|yes"
 _NO = "我?拒绝[了吧]?|不同意"
 _SOFT_NO = "不行|不可以|不要|no"
 _GRUNTS = r"嗯+|恩+|哦+|是[的啊]?|对[的啊]?|要|不|不用了?|别|确定|收到|[yn]|👌|👍|\[(?:ok|好的|强)]"
-_LETTERS = re.compile(r"(?:我?选择?\s*)?([a-z](?:[\s,、和/+]+[a-z])*)")
+_LETTERS = re.compile(r"(?:我?选[择项]?\s*)?([a-z](?:[\s,、和/+]+[a-z])*)(?:\s*吧)?")
+_UNMARKED = re.compile(r"(?P<word>\D+?)[\s,]+(?P<number>\d{1,15})号?|#?(?P<first>\d{1,15})号?[\s,:]*(?P<letters>\D+)")
 
 
 class Act(Enum):
@@ -41,7 +44,11 @@ def _repeated(words: str) -> str:
 
 _EXPLICIT_YES = rf"(?:(?:嗯+|{_SOFT_YES}){_PAUSE}*)?{_repeated(_YES)}"
 _WHOLE_MESSAGE = [
-    (re.compile(rf"(?:全?都|全部)同意(?:{_PAUSE}*{_NUMBER})?"), Act.YES_FOR_TURN, Form.EXPLICIT),
+    (
+        re.compile(rf"(?:(?:{_SOFT_YES}){_PAUSE}*)?(?:这一?轮)?(?:全?都|全部)同意[了吧]?(?:{_PAUSE}*{_NUMBER})?"),
+        Act.YES_FOR_TURN,
+        Form.EXPLICIT,
+    ),
     (re.compile(rf"{_EXPLICIT_YES}(?:{_PAUSE}*{_NUMBER})?"), Act.YES, Form.EXPLICIT),
     (re.compile(rf"{_NUMBER}{_PAUSE}*{_YES}"), Act.YES, Form.EXPLICIT),
     (
@@ -55,7 +62,10 @@ _WHOLE_MESSAGE = [
 ]
 _WITH_REASON = [
     (
-        re.compile(rf"(?s)(?:拒绝|不同意)(?:\s*[#＃]?(?P<number>\d{{1,15}})号?(?={_PAUSE}))?{_PAUSE}*(?P<reason>.+)"),
+        re.compile(
+            rf"(?s)(?:拒绝|不同意)(?:\s*(?P<mark>[#＃])?(?P<number>\d{{1,15}}|[{NUMERALS}]{{1,5}})"
+            rf"(?:号|(?={_PAUSE})|(?(mark)(?!\d)|(?!))))?{_PAUSE}*(?P<reason>.+)"
+        ),
         Form.EXPLICIT,
     ),
     (re.compile(rf"(?s)(?:不行|不可以|(?i:no)(?=[,，])){_PAUSE}+(?P<reason>.+)"), Form.SOFT),
@@ -65,7 +75,7 @@ _BARE = re.compile(_repeated(f"{_YES}|{_SOFT_YES}|{_NO}|{_SOFT_NO}|{_GRUNTS}|都
 
 def read(text: str) -> Said:
     """Whatever is no yes or no could still be a pick. A question mark makes a yes a question."""
-    text = text.strip()
+    text = re.sub("^[/／](?=都?同意|拒绝)", "", text.strip())
     short = _short(text)
     for pattern, act, form in _WHOLE_MESSAGE if short else ():
         if found := pattern.fullmatch(short):
@@ -76,6 +86,16 @@ def read(text: str) -> Said:
     if found := re.fullmatch(r"(?s)[#＃](\d{1,15})[\s:：,，]+(.+)", text):
         return Said(Act.PICK, Form.SOFT, int(found[1]), found[2])
     return Said(Act.PICK, Form.LETTER if letters(text) else Form.SOFT, text=text)
+
+
+def with_number(text: str) -> Said | None:
+    """`好的 7` or `7 B`. Such words are an answer only while that number is open: `ok 200` is just a remark."""
+    if not (found := _UNMARKED.fullmatch(_short(text))):
+        return None
+    if found["letters"]:
+        return Said(Act.PICK, Form.LETTER, int(found["first"]), found["letters"]) if letters(found["letters"]) else None
+    said = read(found["word"])
+    return said._replace(number=int(found["number"])) if said.act in (Act.YES, Act.NO) and not said.text else None
 
 
 def is_bare(text: str) -> bool:
@@ -91,9 +111,10 @@ def letters(text: str) -> list[int]:
 
 def picked(text: str, question: Question) -> list[int]:
     """The same, where a choice may also be given by its name, and several as `AC`."""
-    names = [fold(choice.name).strip(_CLOSING) for choice in question.choices]
-    if (short := _short(text)) and names.count(short) == 1 and not letters(text):
-        return [names.index(short)]
+    names = [_short(choice.name) for choice in question.choices]
+    for name in (short := _short(text), re.sub(r"^我?选择?\s*", "", short)):
+        if name and names.count(name) == 1 and not letters(text):
+            return [names.index(name)]
     if question.takes_several and re.fullmatch("[a-z]+", short) and list(short) == sorted(set(short)):
         together = letters(" ".join(short))
         return together if max(together) < len(names) else letters(text)
@@ -101,7 +122,8 @@ def picked(text: str, question: Question) -> list[int]:
 
 
 def _short(text: str) -> str:
-    return fold(text).strip(_CLOSING) if len(text) <= _LONGEST else ""
+    short = fold(text).strip(_CLOSING + _QUOTES) if len(text) <= _LONGEST else ""
+    return _NODS.sub("", short).strip(_CLOSING) or short
 
 
 def _number(written: str | None) -> int | None:

@@ -21,4 +21,4 @@ def show_help(message: Message, argument: str, services: Services) -> None:
         message.say(about_commands.full_help([(each.usage, each.words, each.help) for each in named or usable]))
     else:
         daily = [(each.name, each.help) for each in usable if each.daily]
-        message.say(about_commands.short_help(next(iter(message.aliases), None), daily))
+        message.say(about_commands.short_help(next(iter(message.aliases), None), daily, for_owner=message.is_owner))

@@ -14,6 +14,8 @@ from exf_weixin.model import Invoke, Job, Lane, Origin, Status
 from exf_weixin.phrases import about_commands, about_desk, about_jobs, about_turns
 from exf_weixin.queue import conversations, entrance
 
+_STOPPED = "stopped"
+
 
 def _by_lane(message: Message) -> dict[Lane, list[Job]]:
     """The chat's lanes first. A message that was steered into a turn counts as part of that turn."""
@@ -95,6 +97,9 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     agent_ids = message.mentioned or (message.quoted.agent_id or (message.current.id if message.current else None),)
     if message.store.drafts.size(message.sender) is not None:
         return False
+    match message.store.contacts.menu(message.sender, _STOPPED):
+        case [agent_id, at] if agent_id in agent_ids and message.incoming.written_at < at <= message.core.now():
+            return True  # 停, said twice while the turn still ran
     specs = filter(None, (message.settings.agent(message.sender, id or "") for id in agent_ids))
     return any(_working_at_desk(message, spec, services) for spec in specs) or any(
         job.agent_id in agent_ids and job.status is Status.QUEUED and job.origin is not Origin.SCHEDULE
@@ -140,6 +145,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         message.say(about_commands.nothing_to_cancel(spec.alias, busy, held=bool(own)))
         return
     count = sum(entrance.cancel(message.core, job) for job in doomed)
+    store.contacts.set_menu(message.sender, _STOPPED, [spec.id, message.core.now()])
     left = 0 if store.jobs.is_held(doomed[0].lane) else store.jobs.count_in(doomed[0].lane)
     runs_on = spec.has_task_ids and doomed[0].invoke in (Invoke.CALLING, Invoke.ACCEPTED)
     message.say(about_commands.cancelled(spec.alias, count, left, runs_on=runs_on))

@@ -11,6 +11,8 @@ from exf_weixin.chat.table import command, misuse
 from exf_weixin.questions.counting import Form
 
 _WIDER = {"always": Act.ALWAYS, "turn": Act.YES_FOR_TURN}
+# 7 B, 7，B and 7B, but neither 10:30 nor 3个
+_NUMBER_FIRST = re.compile(r"[#＃]?(\d{1,15})(?:[,，:：、。.!！]+(?!\d)|\s|$|(?=[A-Fa-f]。?$))")
 
 
 @command(
@@ -49,5 +51,5 @@ def answer(message: Message, argument: str, services: Services) -> None:
 
 
 def _number_first(argument: str) -> tuple[int | None, str]:
-    first, *rest = argument.split(maxsplit=1) or [""]
-    return (None, argument) if number(first) is None else (number(first), "".join(rest))
+    found = _NUMBER_FIRST.match(argument)
+    return (int(found[1]), argument[found.end() :].strip()) if found else (None, argument)

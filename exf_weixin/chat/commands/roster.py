@@ -57,7 +57,7 @@ def _details(message: Message, spec: AgentSpec, services: Services) -> str:
     manual="A new project, as `start --agent` makes it. Without a preset, it is run like the current agent",
 )
 def add(message: Message, argument: str, services: Services) -> None:
-    typed, alias = (*re.split(r"(?i)\s+as\s+", argument, maxsplit=1), None)[:2]
+    typed, alias = (*re.split(r"(?i)\s+as\s+", argument.rstrip("。"), maxsplit=1), None)[:2]
     *first, last = (typed or "").rsplit(maxsplit=1) or [""]
     preset = plain(last) if first and plain(last) in PRESETS else None
     if not (typed := unquoted(first[0] if preset else typed or "")):
@@ -70,7 +70,9 @@ def add(message: Message, argument: str, services: Services) -> None:
     spec = _added(message, alias, lambda: roster.add_for_directory(message.core.home, entry, directory, alias))
     conversations.move(message.store, message.sender, spec, spec.cwd or directory)
     message.wants_agent_ready = True
-    message.say(about_agents.added(spec.alias, directory))
+    message.say(
+        (about_agents.already_there if spec.id in message.agents else about_agents.added)(spec.alias, directory)
+    )
 
 
 @command(
@@ -81,7 +83,7 @@ def add(message: Message, argument: str, services: Services) -> None:
     manual="A further agent on the current model, with that system prompt",
 )
 def persona(message: Message, argument: str, services: Services) -> None:
-    alias, text = (*re.split(r"[\s:：,，]+", argument.lstrip("@＠"), maxsplit=1), "")[:2]
+    alias, text = (*re.split(r"[\s:：,，。]+", argument.lstrip("@＠"), maxsplit=1), "")[:2]
     if not alias or not text:
         raise misuse("persona")
     preferred = message.agent(message.addressed) if message.addressed else message.current
@@ -89,20 +91,22 @@ def persona(message: Message, argument: str, services: Services) -> None:
         raise Refused("no_model", about_agents.NO_MODEL)
     chosen = conversations.current(message.store, message.sender, model).options
     spec = _added(message, alias, lambda: roster.add_persona(message.core.home, model, alias, text, chosen))
-    message.say(about_agents.persona_added(spec.alias, model.alias))
+    known = spec.id in message.agents
+    message.say(
+        about_agents.already_there(spec.alias) if known else about_agents.persona_added(spec.alias, model.alias)
+    )
 
 
 def _added(message: Message, alias: str | None, add: Callable[[], AgentSpec]) -> AgentSpec:
     """The config is written here and now, so that a mention in the very next message finds the agent."""
     if len(alias or "") > _LONGEST_ALIAS:
-        raise Refused("bad_alias", about_agents.alias_taken(alias or ""))
+        raise Refused("bad_alias", about_agents.alias_too_long(_LONGEST_ALIAS))
     try:
         message.switch_to(spec := add())
     except UserError as error:
-        broken = error.code == "bad_config"
-        raise Refused(
-            error.code, about_agents.CONFIG_BROKEN if broken else about_agents.alias_taken(alias or "")
-        ) from None
+        phrases = dict.fromkeys(("agent_exists", "alias_taken"), about_agents.alias_taken(alias or ""))
+        phrases |= dict.fromkeys(("bad_alias", "bad_agent"), about_agents.BAD_ALIAS)
+        raise Refused(error.code, phrases.get(error.code, about_agents.CONFIG_BROKEN)) from None
     return spec
 
 

@@ -76,12 +76,8 @@ def _make(message: Message, argument: str, name: str, read: Callable[[str, float
         spec, *others = message.recipients(after.agent_ids or before.agent_ids or message.mentioned)
         if others:
             raise Refused("usage", about_schedules.ONE_AGENT)
-        same = (
-            each
-            for each in _own(message)
-            if (each.agent_id, each.text, book.timing_of(each)) == (spec.id, after.text, timing)
-        )
-        schedule = next(same, None) or book.add(message.core, message.sender, spec.id, after.text, timing)
+        wanted = (message.core, message.sender, spec.id, after.text, timing)
+        schedule = book.same(*wanted) or book.add(*wanted)
     except ScheduleError as error:
         raise Refused(error.code, about_schedules.MISTAKES[error.mistake]) from None
     message.say(about_schedules.made(spec.alias, schedule.text, _when(schedule)))

@@ -99,4 +99,6 @@ def _named(message: Message, argument: str, name: str) -> Address:
         return Address(message.mentioned, argument)
     if not argument:
         raise misuse(name)
+    if message.names.leading(argument)[0] is None and message.names.match(bare := argument.lstrip("给到 @＠")):
+        argument = bare
     return message.address("@" + argument.lstrip("@＠"))
