@@ -12,6 +12,8 @@ NUMERALS = "零一二三四五六七八九十百两"
 _ECHO_CHARS = 8
 # What a terminal obeys, and the marks that make it show a line in another order.
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# With every encoding to choose from, short Chinese texts are misread.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "cp1252")
 
 
 def fold(text: str) -> str:
@@ -83,13 +85,12 @@ def checked_text(text: str) -> str:
 
 
 def decode(data: bytes) -> str | None:
-    """The text of a file as people save it: UTF-8, UTF-16 or GB18030. None if it is no text."""
-    from charset_normalizer import from_bytes
+    """The text of a file as people save it. None if it is no text."""
+    from chardet import detect
 
-    # Left open, the library misreads short texts as other encodings; and by default it takes odd text for binary.
-    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=1, preemptive_behaviour=False)
-    text = min(found, key=lambda match: match.encoding != "utf_8", default=None)
-    return None if text is None or "\0" in str(text) else str(text)
+    sample = data.replace(b"\x1b", b" ")  # or a log with colour codes would count as binary
+    found = detect(sample, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, no_match_encoding=None)["encoding"]
+    return found and data.decode(found, "replace")
 
 
 def iso_time(seconds: float | None) -> str | None:

@@ -64,7 +64,8 @@ def _family(mark: str, child: int | None) -> set[psutil.Process]:
             if pid not in spared:
                 process = psutil.Process(pid)
                 parents[process] = process.ppid()
-                sessions[process] = 0 if sys.platform == "win32" else os.getsid(process.pid)
+                if sys.platform != "win32":
+                    sessions[process] = os.getsid(process.pid)
                 ours = process.pid == child and parents[process] == os.getpid()
                 if ours or process.environ().get(MARK, "").startswith(mark):
                     found.add(process)

@@ -17,6 +17,7 @@ _BETWEEN_MENTIONS = re.compile(r"[\s,，、]*(?:(?:和|跟|与|and|&)\s*)?(?=[@�
 # Anywhere in a text, but not inside an address such as me@dev. Voice input writes the sign as a word.
 _AT_INSIDE = re.compile(r"(?<![A-Za-z0-9_.+/-])[@＠﹫][^\S\n]*")
 _AT_SPOKEN = re.compile(rf"{_AT_INSIDE.pattern}|艾特\s*")
+_AT_AS_A_WORD = re.compile(r"\s*艾特\s*")
 _PAUSE = re.compile(r"[,，、。.:：!！?？]|\s|$")
 _ONLY_PUNCTUATION = re.compile(r"[\s。.]*")
 
@@ -72,7 +73,8 @@ def address(text: str, names: Names, *, spoken: bool = False) -> Address | Unkno
         first = names.match(text, at.end())
         if not first:
             return Unknown(re.split(r"[\s,，:：]", text[at.end() : at.end() + 30])[0])
-    else:
+    elif not (spoken and (at := _AT_AS_A_WORD.match(text)) and (first := names.match(text, at.end()))):
+        at = None
         first = names.match(text, _end(_LEADING, text, 0)) if spoken else None
         if not first or not _PAUSE.match(text, first[1]):
             return Address((), text)

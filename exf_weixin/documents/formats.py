@@ -4,9 +4,8 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from exf_weixin.documents.plain import text_of
 from exf_weixin.model.documents import MAX_CHARS, MAX_UNPACKED_BYTES, CannotRead, Obstacle, Reading
-from exf_weixin.text import well_formed
+from exf_weixin.text import decode, well_formed
 
 _ZIP, _COMPOUND_FILE, _RTF = b"PK\3\4", b"\xd0\xcf\x11\xe0", b"{\\rtf"
 _NEVER_PLAIN_TEXT = (".pdf", ".docx", ".xlsx")  # unlike .xls and .doc, under which web sites export HTML and CSV
@@ -46,7 +45,7 @@ def _by_format(path: Path) -> Reading:
         raise CannotRead(Obstacle.OLD_WORD)
     if head and suffix in _NEVER_PLAIN_TEXT:
         raise CannotRead(Obstacle.DAMAGED)
-    if (text := text_of(_start_of_text(path))) is None:
+    if (text := decode(_start_of_text(path))) is None:
         raise CannotRead(Obstacle.ENCODING if suffix in _PLAIN_TEXT else Obstacle.UNSUPPORTED)
     return _start_of([text[: 2 * MAX_CHARS + 2].replace("\r\n", "\n").replace("\r", "\n")])
 

@@ -5,6 +5,7 @@ looking at its work must not run them: so only plumbing is used, with every such
 """
 
 import os
+import re
 import subprocess
 import threading
 import time
@@ -101,7 +102,7 @@ def uncommitted(directory: Path, is_private: Callable[[Path], bool]) -> Changes:
     for entry in git.run(*_COMPARE, "--numstat", "-z", base).split("\0")[:-1]:
         added, removed, path = entry.split("\t", 2)
         files.append(Changed(path) if added == "-" else Changed(path, int(added), int(removed)))
-    patches = ["\n".join(map(_readable, git.output(*_COMPARE, "--patch", base).split(b"\n")))]
+    patches = [_readable(git.output(*_COMPARE, "--patch", base))]
     room = MOST_BYTES - len(patches[0])
     for path in git.run("ls-files", "--others", "--exclude-standard", "-z").split("\0")[:-1]:
         if room <= 0 or time.monotonic() > git.deadline:
@@ -115,12 +116,10 @@ def uncommitted(directory: Path, is_private: Callable[[Path], bool]) -> Changes:
     return Changes(files, "".join(patches), git.whole)
 
 
-def _readable(line: bytes) -> str:
-    """A patch has each file's lines in that file's own encoding."""
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("gb18030", "replace")
+def _readable(patch: bytes) -> str:
+    """Each hunk is in its own file's encoding."""
+    parts = re.split(rb"(?m)^(?=diff --git |@@ )", patch)
+    return "".join(decode(part) or part.decode(errors="replace") for part in parts)
 
 
 def _lines_of(directory: Path, relative: Path) -> list[str] | None:

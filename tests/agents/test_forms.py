@@ -56,10 +56,10 @@ async def test_every_type_of_field():
         stores={"type": "array", "items": {"anyOf": DATABASES}},
         note={"type": "string"},
     )
-    owner = Owner("shop", "八十", "0", "８０", "nan", "0.5", NO, ["Large"], ["Postgres", "SQLite"], [about_forms.SKIP])
+    owner = Owner("shop", "很多", "0", "８０", "nan", "0.5", NO, ["Large"], ["Postgres", "SQLite"], [about_forms.SKIP])
     content = {"name": "shop", "port": 80, "ratio": 0.5, "backup": False, "size": "l", "stores": ["pg", "lite"]}
     assert (await fill_form(owner, "Set up", schema)).as_json() == {"action": "accept", "content": content}
-    assert len(owner.told) == 3 and "整数，不小于 1" in owner.told[0]
+    assert sum(about_forms.NOT_ACCEPTED in each.title for each in owner.asked) == 3 and not owner.told
     assert (owner.asked[0].title, owner.asked[0].detail, owner.asked[0].choices) == ("（1/7）name", "Set up", ())
 
 

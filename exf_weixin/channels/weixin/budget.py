@@ -20,6 +20,7 @@ WINDOW_SECONDS = 86_400
 THROTTLE_SECONDS = (300, 900, 1800, 3600)  # the pauses after refusals within a budget
 SUSPECT_REFUSALS = 2
 NOTE_CHARS = 60  # the room left in each bubble for the note that ends a budget
+_NOTICES_AHEAD = 2
 _JOINER = "\n\n"
 
 
@@ -58,6 +59,7 @@ def next_bubble(
     if not left(window):
         return None
     allowed = _allowed(window, waiting)
+    allowed = _notices_before_a_request(window, allowed) or allowed
     draft = _probe(allowed) or _gathered(allowed, uploaded, chars)
     if draft is None or left(window) > 1:
         return draft
@@ -77,6 +79,17 @@ def to_upload(window: Window | None, waiting: Sequence[Piece]) -> list[Piece]:
 
 def _allowed(window: Window | None, waiting: Sequence[Piece]) -> Sequence[Piece]:
     return waiting if left(window) > RESERVED_SENDS else [piece for piece in waiting if piece.kind not in UNASKED]
+
+
+def _notices_before_a_request(window: Window | None, waiting: Sequence[Piece]) -> Sequence[Piece]:
+    """Soft words answer only the last bubble, so a request does not overtake a notice or two while sends are plenty."""
+    if not waiting or waiting[0].kind is not ReplyKind.REQUEST or left(window) <= RESERVED_SENDS + _NOTICES_AHEAD:
+        return ()
+    earlier = [piece for piece in waiting if piece.id < waiting[0].id]
+    are_few = len(earlier) <= _NOTICES_AHEAD and all(
+        each.kind is ReplyKind.NOTICE and not each.refusals for each in earlier
+    )
+    return earlier if are_few else ()
 
 
 def _line(piece: Piece) -> tuple[str, str]:

@@ -59,6 +59,8 @@ def give(message: Message, services: Services, said: Said) -> None:
 
 def _answers(message: Message, services: Services, said: Said, found: Address, open: list[OpenQuestion]) -> bool:
     agent_ids, quoted = found.agent_ids, message.quoted
+    if said.act is Act.PICK and said.form is Form.SOFT and not open:
+        return False  # as for most messages
     if said.act is Act.PICK and said.form is Form.SOFT and not said.number and not quoted.question and not agent_ids:
         # Free text is for the agent that the message would go to, unless it is the very name of a choice.
         by_name = [each for each in open if reading.picked(said.text, each.question)]

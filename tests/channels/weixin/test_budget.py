@@ -99,3 +99,9 @@ def test_what_nobody_asked_for_leaves_the_last_three_sends(kind):
     queue = numbered([Piece(0, kind, "a", "unasked"), SHAPES[2]])
     assert "unasked" in next_bubble(OPEN._replace(used=6), queue, ()).text
     assert next_bubble(OPEN._replace(used=7), queue, ()).text == "short"
+
+
+@pytest.mark.parametrize(("used", "first"), [(0, "told"), (7, "may I")])
+def test_a_request_overtakes_an_earlier_notice_only_when_sends_are_scarce(used, first):
+    waiting = [Piece(2, ReplyKind.REQUEST, "a", "may I"), Piece(1, ReplyKind.NOTICE, "a", "told")]
+    assert next_bubble(Window("token", 0, used), waiting, ()).text == first
