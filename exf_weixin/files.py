@@ -29,9 +29,16 @@ _IMAGE_SIGNATURES = {
 
 def user_path(typed: str | Path) -> Path:
     """With ~ expanded. Unlike Path.expanduser, this leaves a name such as ~$report.docx as it is."""
+    if sys.platform == "win32":  # a link such as file:///C:/x leaves a slash before the drive
+        typed = re.sub(r"^[/\\](?=[A-Za-z]:)", "", str(typed))
     path = Path(os.path.expanduser(typed))  # noqa: PTH111
     # To Windows, `C:` is wherever this process last was on that drive. To a person, it is the drive.
     return Path(path.drive + os.sep, *path.parts[1:]) if path.drive and not path.root else path
+
+
+def is_on_another_share(path: Path, directory: Path) -> bool:
+    """Windows signs in to a network share as soon as a path on it is looked at, so ask this first."""
+    return path.drive.startswith("\\\\") and path.drive.lower() != directory.drive.lower()
 
 
 def private_opener(path: str, flags: int) -> int:

@@ -80,6 +80,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if sys.platform == "win32":
+        # An agent's npm launcher calls `node` by name, which cmd would look for in the project's folder first.
+        os.environ.setdefault("NODEFAULTCURRENTDIRECTORYINEXEPATH", "1")
     arguments = [well_formed(argument) for argument in (sys.argv[1:] if arguments is None else arguments)]
     invocation = Invocation()
     try:

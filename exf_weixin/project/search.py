@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from exf_weixin.files import is_hidden, user_path
+from exf_weixin.files import is_hidden, is_on_another_share, user_path
 from exf_weixin.text import fold
 
 SECONDS = 3
@@ -65,7 +65,7 @@ def named_in(directory: Path, text: str) -> list[str]:
 
 def _inside(directory: Path, name: str) -> str | None:
     with suppress(OSError, ValueError, RuntimeError):
-        if (path := directory / user_path(name)).is_file():
+        if not is_on_another_share(path := directory / user_path(name), directory) and path.is_file():
             relative = path.resolve().relative_to(directory)
             return None if any(part.startswith(".") for part in relative.parts) else relative.as_posix()
     return None

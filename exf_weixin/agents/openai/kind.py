@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,7 +59,9 @@ class ModelSpec(AgentSpec):
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return (self.api_key_env,) if self.api_key_env else ()
+        if not self.api_key_env:
+            return ()
+        return (self.api_key_env.upper() if sys.platform == "win32" else self.api_key_env,)  # as os.environ has it
 
     @property
     def withheld(self) -> tuple[str, ...]:
