@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from exf_weixin.files import is_hidden, make_folder, replacing, safe_name, user_path
+from exf_weixin.files import is_hidden, is_on_another_share, make_folder, replacing, safe_name, user_path
 from exf_weixin.home import Home
 from exf_weixin.model import MAX_FILE_BYTES
 from exf_weixin.phrases import about_files
@@ -113,7 +113,8 @@ def _allowed(home: Home, directory: str | None, path: Path, inbox: Path, hidden_
         raise NotSent(about_files.file_outside(path.name))
     try:
         root = Path(directory).resolve()
-        if not (real := (root / user_path(path)).resolve()).is_relative_to(root):
+        wanted = root / user_path(path)
+        if is_on_another_share(wanted, root) or not (real := wanted.resolve()).is_relative_to(root):
             raise NotSent(about_files.file_outside(path.name))
         received = _same(real.parent, inbox) and not _same(inbox, home.root) and not _same(real, home.config)
         if not received and is_ours(home, real):

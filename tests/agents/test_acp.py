@@ -94,7 +94,7 @@ async def test_a_request_shows_what_was_said_of_its_call_and_once_never_becomes_
     answer = await dev.run()
     assert [(one.title, one.detail.splitlines()[-2:], one.directory, one.why) for one in dev.host.asked] == [
         ("Edit", ["-old", "+new"], "", "Let me see."),
-        ("Shell", ["make", "path: README.md"], "/x", ""),
+        ("Shell", ["make", "path: README.md"], str(Path("/x").absolute()), ""),
     ]
     assert [(one.takes_yes, len(one.choices)) for one in dev.host.asked] == [(False, 1)] * 2
     assert [event["optionId"] for event in dev.events("permission")] == ["opt-no", "opt-no"]

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import uuid
 
 import pytest
 
@@ -26,8 +27,7 @@ def hook(bridge):
     def start(event, **env):
         if isinstance(event, dict):
             event = json.dumps({"session_id": "s", "cwd": str(bridge.project)} | event).encode()
-        (given := bridge.root / "event").unlink(missing_ok=True)
-        given.write_bytes(event)
+        (given := bridge.root / f"event-{uuid.uuid4().hex}").write_bytes(event)
         with given.open() as stdin:
             pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
             return subprocess.Popen(command, shell="args" not in installed, env=bridge.env | env, **pipes)
@@ -94,6 +94,7 @@ def test_a_waiting_hook_ends_with_its_agent(hook, bridge):
     until(lambda: not bridge.cli("status")["questions"], "the question to end")
 
 
+@not_on_windows("needs an npx on PATH, or the missing program is named first")
 def test_a_reply_to_a_session_whose_directory_is_gone_says_so(hook, bridge, wechat):
     assert is_silent(
         hook({"hook_event_name": "Stop", "last_assistant_message": "done", "cwd": str(bridge.root / "gone")})

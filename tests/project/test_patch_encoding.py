@@ -1,8 +1,12 @@
+import shutil
 import subprocess
+
+import pytest
 
 from exf_weixin.project.changes import uncommitted
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not on PATH")
 def test_a_patch_is_readable_whatever_each_file_is_saved_as(tmp_path):
     for encoding in ("gbk", "utf-8"):
         (tmp_path / encoding).write_bytes("改了\n".encode(encoding))
