@@ -88,7 +88,8 @@ def _open_job(core: Core, key: str, daemon_runs: bool) -> Job:
             raise UserError("running", f"{key} is running now. Wait for it, or send /cancel in WeChat.")
         case Phase.CALLING | Phase.STEERED:
             turn = find(core.store, job.joined) if job.joined else job
-            outcomes.fail(core, turn, AgentError(Outcome.UNCERTAIN, Cause.INTERRUPTED))
+            hold = outcomes.retry_or_set_aside if job.joined else outcomes.fail  # another job's sender must be told
+            hold(core, turn, AgentError(Outcome.UNCERTAIN, Cause.INTERRUPTED))
             return find(core.store, key)
     return job
 
