@@ -58,7 +58,8 @@ def test_claudes_commands_question_and_plan(agent, bridge, wechat):
 
     assert "plan" in bridge.exchange("/mode plan")
     bridge.exchange("think it over")
-    path = str(agent[-1]).split("create your plan at ")[1].split(" ")[0]
+    planning = until(lambda: [str(each) for each in agent if "create your plan at " in str(each)], "the plan's path")
+    path = planning[-1].split("create your plan at ")[1].split(" ")[0]
     wechat.say(call("Write", file_path=path, content="# Plan\n1. dig\n2. plant") + call("ExitPlanMode"))
     wechat.say("同意 " + question(bridge, "1. dig\n2. plant"))
     assert "个文件" not in bridge.bubble("approved").text
