@@ -58,7 +58,7 @@ def is_alive(process: psutil.Process) -> bool:
 def _family(mark: str, child: int | None) -> set[psutil.Process]:
     # On Windows, whoever runs this may be the child of a launcher that has the mark too, and would end with it.
     spared = {os.getpid(), *(each.pid for each in psutil.Process().parents()[:2] if sys.platform == "win32")}
-    parents, sessions, found = {}, {}, set()
+    parents, sessions, found = {}, dict[psutil.Process, int](), set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
             if pid not in spared:
