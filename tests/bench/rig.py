@@ -107,6 +107,7 @@ def mebibytes(bridge):
 
 def during(bridge, begin, finished):
     """The daemon's peak growth, and the slowest answer in another lane."""
+    time.sleep(GAP_SECONDS)  # or the first trip would wait out the gap after the last bubble
     before, peak, trips, over = mebibytes(bridge), [0], [], threading.Event()
 
     def watch():
