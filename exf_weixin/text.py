@@ -36,7 +36,7 @@ def spoken_number(written: str) -> int:
 
 def well_formed(text: str) -> str:
     """JSON and command lines can carry half a surrogate pair, which neither SQLite nor UTF-8 takes."""
-    if not re.search("[\ud800-\udfff]", text):
+    if text.isascii() or not re.search("[\ud800-\udfff]", text):
         return text  # an answer can have millions of characters, and each copy counts
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

@@ -80,8 +80,8 @@ class AgentSpec:
 
     def runs_like(self, other: "AgentSpec") -> bool:
         """Whether a session opened for `other`, with all that it was allowed for good, serves this too."""
-        looks = {name: getattr(other, name) for name in ("name", "alias", "aliases", "guests", "steer")}
-        return replace(self, **looks) == other
+        looks = ("name", "alias", "aliases", "guests", "steer")
+        return self is other or replace(self, **{name: getattr(other, name) for name in looks}) == other
 
     def public(self) -> Json:
         """What may be printed: arguments, variables and a URL's user part can all hold secrets."""

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from exf_weixin.chat.arguments import number
 from exf_weixin.chat.commands import COMMANDS, SLASHES
-from exf_weixin.chat.mentions import Address, address
+from exf_weixin.chat.mentions import Address
 from exf_weixin.chat.message import Message
 from exf_weixin.chat.parsing import Call, parse_command
 from exf_weixin.chat.services import Services
@@ -38,9 +38,8 @@ def run_command(message: Message, services: Services) -> bool:
 
 def suggest_command(message: Message, services: Services) -> bool:
     """True if the message nearly is a command, and was not run. Sent again, it goes to the agent."""
-    contacts, text = message.store.contacts, message.incoming.text.strip()
-    found = address(text, message.names)
-    if not isinstance(found, Address) or not (typed := _SLASHED_WORD.match(fold(found.text[:40]))):
+    contacts, found = message.store.contacts, message.opening
+    if not isinstance(found, Address) or not (typed := _SLASHED_WORD.match(fold(found.text.lstrip()[:40]))):
         return False
     spellings = [slash for slash, command in SLASHES.items() if message.is_owner or not command.owner_only]
     if not (close := get_close_matches(typed[0], spellings, 1, 0.76)):
@@ -64,7 +63,7 @@ def _meant(message: Message, services: Services) -> Call | None:
     incoming, aliases = message.incoming, message.settings.config.command_aliases
     if message.open_list and picks_from_list(message):
         return Call(COMMANDS[message.open_list.command], incoming.text.strip())
-    call = parse_command(incoming.text, aliases, message.names, spoken=incoming.spoken)
+    call = parse_command(incoming.text, aliases, message.opening, spoken=incoming.spoken)
     if call and call.by_word and call.command.owner_only and not message.is_owner:
         return None  # from a guest, 我走了 is just something to say
     if call and call.by_word and call.command.when:

@@ -50,7 +50,7 @@ class Intake:
                 message.say(about_files.UNREADABLE[kind])
             self.attachments.add(incoming, incoming.media)
             if incoming.text.strip():
-                if store.drafts.size(message.sender) is None:
+                if not message.in_draft:
                     store.attachments.forget_loose(message.sender, incoming.written_at - WAITING_SECONDS)
                 store.contacts.update(message.sender, wrote_at=self._core.now(), offer=Offer.NOTHING)
                 store.contacts.set_open_menu(message.sender, None)
@@ -75,7 +75,7 @@ class Intake:
         self.attachments.add(incoming, message.quoted.media)
         if dispatch.run_command(message, services) or giving.take_words(message, services):
             return
-        if store.drafts.size(message.sender) is not None:
+        if message.in_draft:
             drafts.collect(message, incoming.text)
         elif not dispatch.suggest_command(message, services):
             message.route(incoming.text, message.quoted.context, spoken=incoming.spoken)

@@ -65,7 +65,12 @@ class Names:
 
 def names_in(agents: Mapping[str, AgentSpec]) -> Names:
     """Give only the agents that the writer may reach: a closed one must be like one that does not exist."""
-    return Names({id: spec.names for id, spec in agents.items()})
+    return _names(tuple((id, spec.names) for id, spec in agents.items()))
+
+
+@lru_cache(maxsize=4)
+def _names(aliases: tuple[tuple[str, tuple[str, ...]], ...]) -> Names:
+    return Names(dict(aliases))
 
 
 def address(text: str, names: Names, *, spoken: bool = False) -> Address | Unknown:

@@ -1,6 +1,7 @@
 """One message as the engine sees it: who wrote it, what they may reach, and how to answer or queue it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.chat import attachments
@@ -24,11 +25,17 @@ class Message:
         self.names = names_in(self.agents)
         self.quoted = Quoted()
         self.open_list = core.store.contacts.open_menu(self.sender)
+        self.in_draft = core.store.drafts.size(self.sender) is not None  # as before this message
         self.mentioned: tuple[str, ...] = ()  # the agents mentioned before a command
         self.stale_texts: list[str] = []
         self.sent_to: list[str] = []  # the agents that it was queued for
         self.wants_agent_ready = False  # the next message would otherwise wait for a cold start
         self.event = Event.WROTE  # how the timeline records it
+
+    @cached_property
+    def opening(self) -> Address | Unknown:
+        """The mentions that it starts with, and the words after them."""
+        return address(self.incoming.text, self.names, spoken=self.incoming.spoken)
 
     @property
     def addressed(self) -> str | None:

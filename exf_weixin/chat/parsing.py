@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from exf_weixin.chat.arguments import plain
 from exf_weixin.chat.commands import COMMANDS, SLASHES, WORDS
-from exf_weixin.chat.mentions import Address, Names, address
+from exf_weixin.chat.mentions import Address, Unknown
 from exf_weixin.chat.table import Command
 from exf_weixin.text import fold
 
@@ -24,11 +24,13 @@ class Call(NamedTuple):
     by_word: bool = False  # one of the command's own words, which may count only at certain moments
 
 
-def parse_command(text: str, aliases: Mapping[str, str], names: Names, *, spoken: bool = False) -> Call | None:
-    """`aliases` are the user's own spellings, which win over ours."""
+def parse_command(
+    text: str, aliases: Mapping[str, str], opening: Address | Unknown, *, spoken: bool = False
+) -> Call | None:
+    """`aliases` are the user's own spellings, which win over ours. `opening` is the mentions in `text`."""
     if call := _call(text, aliases, spoken):
         return call
-    match address(text, names, spoken=spoken):
+    match opening:
         case Address(agent_ids, rest) if agent_ids and (call := _call(rest, aliases, spoken)):
             return call._replace(agent_ids=agent_ids)
     return None

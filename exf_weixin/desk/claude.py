@@ -17,7 +17,7 @@ from exf_weixin.desk.terminal_side import HEARTBEAT_SECONDS
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.gate.server import Caller
 from exf_weixin.model import Answer, Ending, Json
-from exf_weixin.phrases import about_desk
+from exf_weixin.phrases import about_answers, about_desk
 from exf_weixin.text import excerpt, well_formed
 
 PROGRAM = "claude"
@@ -153,7 +153,7 @@ class ClaudeDesk:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
             for task in tasks:
-                task.cancel()
+                task.cancel(about_answers.BACK_AT_THE_DESK if hides and not self._relay.away.is_set() else None)
             await asyncio.wait(tasks)
 
     async def _while_away(self, hook: Caller) -> None:

@@ -41,9 +41,6 @@ class Relay:
             self._sessions[session_id] = DeskSession(self._core, self._questions, spec, self.away, self.tasks)
         return self._sessions[session_id]
 
-    def known(self, session_id: str) -> DeskSession | None:
-        return self._sessions.get(session_id)
-
     def reachable(self) -> dict[str, DeskSession]:
         self.catch_up()
         return {id: session for id, session in self._sessions.items() if session.way_in}

@@ -1,7 +1,6 @@
 """One session in a terminal: what of it goes to the phone, and when."""
 
 import asyncio
-import uuid
 from collections.abc import Callable
 from typing import Protocol
 
@@ -10,14 +9,13 @@ from exf_weixin.agents.base import Listener
 from exf_weixin.agents.desk_spec import DeskSpec
 from exf_weixin.core.context import Core
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import Answer, Decision, Ending, Lane, Origin, Question, Reply, ReplyKind, Verdict
-from exf_weixin.phrases import about_answers, about_desk, about_turns, for_agents
+from exf_weixin.model import Answer, Decision, Ending, Lane, Question, Reply, ReplyKind, Verdict
+from exf_weixin.phrases import about_answers, about_desk, about_turns
 from exf_weixin.questions.askers import Asker
 from exf_weixin.questions.asking import FOREVER, Questions
 from exf_weixin.queue import entrance
 from exf_weixin.queue.answers import Delivery
 from exf_weixin.tasks import Tasks, wait_for_event
-from exf_weixin.text import excerpt
 
 _FOLLOW_ON_SECONDS = 1
 
@@ -146,11 +144,9 @@ class DeskSession(Listener):
         return Asker(spec.alias, spec.id, holds_up=spec.id, ending=about_answers.AT_THE_DESK, pass_on=self._pass_on)
 
     def _pass_on(self, question: Question, reason: str) -> None:
-        lane, context = (
-            Lane(self._core.settings().owner or "", self.spec.id),
-            for_agents.refusal(excerpt(question.title, 200)),
+        entrance.pass_reason_on(
+            self._core, Lane(self._core.settings().owner or "", self.spec.id), None, question, reason
         )
-        entrance.submit(self._core, f"reason-{uuid.uuid4().hex[:12]}", lane, reason, Origin.MESSAGE, quoted=context)
 
     async def _forward(self, answer: Answer, *, at_once: bool) -> None:
         if not at_once:

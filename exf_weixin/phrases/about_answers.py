@@ -10,7 +10,9 @@ YES, NO = "同意", "拒绝"
 NONE_OPEN = "现在没有等你答复的请求，之前的都已结束，这条不会生效。"
 GUEST_WAITS = "这一步需要主人同意，正在询问。"
 SCRIPT_LEFT = "已作废：脚本等不到答复，或者已经退出"
+DAEMON_ENDED = "已作废：连接器停止过，这一步没有得到同意"
 AT_THE_DESK = "已在电脑上处理，不用再答复"
+BACK_AT_THE_DESK = "已改在电脑上问你，请到那里答复"
 
 
 def ended(number: int) -> str:

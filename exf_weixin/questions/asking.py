@@ -49,7 +49,10 @@ class Questions:
         self._attended = True
 
     async def ask(self, asker: Asker, question: Question, seconds: float | None = None) -> Decision:
-        """Cancelling this withdraws the question. `seconds` replaces the configured timeout."""
+        """`seconds` replaces the configured timeout.
+
+        Cancelling this withdraws the question. A message given to `cancel` replaces the asker's `ending`.
+        """
         decision = without_asking(asker, question, self._core.settings())
         if not decision:
             asker.waiting += 1
@@ -103,8 +106,13 @@ class Questions:
 
     def end_leftovers(self) -> None:
         """Inside a transaction: the questions of a daemon that has ended."""
-        for stored in self._core.store.questions.open():
-            self._lapse(stored.number)
+        core = self._core
+        for number, contact, agent_id, state in core.store.questions.open():
+            self._lapse(number)
+            # The notice of an interrupted turn speaks for that turn's questions, but a script has none.
+            if not agent_id and state == State.SHOWN and contact == core.settings().owner:
+                text = about_answers.withdrawn(number, about_questions.SCRIPT, about_answers.DAEMON_ENDED)
+                core.post(Reply(contact, ReplyKind.NOTICE, text, question=number))
 
     def stop_asking(self) -> None:
         """From now on nobody could answer."""
@@ -129,8 +137,8 @@ class Questions:
         await core.commit(lambda: self._put(open, file))
         try:
             decision = await self._wait(open)
-        except asyncio.CancelledError:
-            self._tasks.spawn(core.commit(lambda: self._withdraw(open)))
+        except asyncio.CancelledError as cancellation:
+            self._tasks.spawn(core.commit(partial(self._withdraw, open, str(cancellation) or asker.ending)))
             raise
         finally:
             self._open.pop(open.number, None)
@@ -200,13 +208,11 @@ class Questions:
         if self._lapse(open.number):
             self._tell(open.asker, about_answers.expired(open.number, open.asker.name, open.question), open.number)
 
-    def _withdraw(self, open: OpenQuestion) -> None:
+    def _withdraw(self, open: OpenQuestion, ending: str) -> None:
         """An owner who cancelled its turn has been told already."""
         is_news = open.asker.still_waits() or open.asker.is_guests(self._core.settings())
         if self._lapse(open.number) and open.shown_at is not None and is_news:
-            self._tell(
-                open.asker, about_answers.withdrawn(open.number, open.asker.name, open.asker.ending), open.number
-            )
+            self._tell(open.asker, about_answers.withdrawn(open.number, open.asker.name, ending), open.number)
 
     def _tell(self, asker: Asker, text: str, number: int | None = None) -> None:
         if owner := self._core.settings().owner:

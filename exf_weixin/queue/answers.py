@@ -77,9 +77,10 @@ def _remember(core: Core, lane: Lane, conversation_id: int, turn: Exchange) -> N
     if lane.track:
         return
     conversations = core.store.conversations
-    conversation = conversations.get(conversation_id)
+    current = conversations.current(lane)
+    conversation = current if current and current.id == conversation_id else conversations.get(conversation_id)
     if turn.assistant.strip():
         said, thought = (well_formed(text[:HISTORY_CHARS]) for text in (turn.assistant, turn.thinking))
         conversations.remember(lane, conversation.history_id, turn._replace(assistant=said, thinking=thought))
-    if conversations.current(lane) != conversation:
+    if conversation is not current:
         conversations.forget_cleared(lane)

@@ -30,13 +30,14 @@ class Attempt(Hearing, Host):
     """Also the `Host` that the agent sees."""
 
     def __init__(self, core: Core, questions: Questions, job: Job, spec: AgentSpec) -> None:
-        super().__init__(core, questions, job.lane, job.conversation_id or 0)
+        self._conversation = core.store.conversations.get(job.conversation_id or 0)
+        super().__init__(core, questions, job.lane, self._conversation)
         self.job, self.spec = job, spec
         self.asker.still_waits = self.still_wanted
         if job.asker and (asking := core.store.jobs.get(job.asker)):
             self.asker.sent_by = core.settings().alias(asking.agent_id)
             self.asker.holds_up = "" if asking.track else asking.agent_id
-        self.steering = Steering(core, job, spec, self.asker)
+        self.steering = Steering(core, job, spec, self._conversation, self.asker)
         self.started_at = asyncio.get_running_loop().time()
         self.stalled: tuple[float, AgentError] | None = None  # since when, and why, the agent has no model
         self.calling = False
@@ -54,7 +55,7 @@ class Attempt(Hearing, Host):
     async def run(self, sessions: Sessions, on_failure: outcomes.OnFailure) -> None:
         core = self._core
         try:
-            turn = turn_of(core.store, self.job, self.spec)
+            turn = turn_of(core.store, self.job, self.spec, self._conversation)
             async with sessions.use(self.job.lane, self.spec, turn.conversation.id) as self._session:
                 try:
                     answer = await self._session.run(turn, self)
@@ -105,8 +106,8 @@ class Attempt(Hearing, Host):
     async def starting(self, session_id: str | None = None) -> None:
         def mark(job: Job) -> None:
             self._core.store.jobs.save(lifecycle.start(job))
-            if session_id and job.conversation_id:
-                self._core.store.conversations.set_session(job.conversation_id, session_id)
+            if session_id and session_id != self._conversation.session_id:
+                self._core.store.conversations.set_session(self._conversation.id, session_id)
 
         if not self.may_start:
             raise asyncio.CancelledError

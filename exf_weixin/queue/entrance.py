@@ -1,10 +1,13 @@
 """The one way into the queue, and what people do to the jobs in it. Each function runs inside a transaction."""
 
+import uuid
 from collections.abc import Sequence
 
 from exf_weixin.core.context import Core
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Origin, Reason, Reply, ReplyKind, Status
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Origin, Question, Reason, Reply, ReplyKind, Status
+from exf_weixin.phrases import for_agents
 from exf_weixin.queue import conversations, lifecycle
+from exf_weixin.text import excerpt
 
 
 class QueueFull(Exception):
@@ -53,6 +56,12 @@ def submit(
     store.jobs.add(job := lifecycle.bury(job, set_aside, now) if set_aside else job)
     core.wake(lane)
     return job
+
+
+def pass_reason_on(core: Core, lane: Lane, conversation_id: int | None, question: Question, reason: str) -> None:
+    """Most agents take no reason with a no, so it follows as a message."""
+    key, context = f"reason-{uuid.uuid4().hex[:12]}", for_agents.refusal(excerpt(question.title, 200))
+    submit(core, key, lane, reason, Origin.MESSAGE, quoted=context, conversation_id=conversation_id)
 
 
 def keep_undeliverable(core: Core, key: str, reply: Reply, why: str) -> None:

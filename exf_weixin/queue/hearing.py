@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -16,20 +15,20 @@ from exf_weixin.core.context import Core
 from exf_weixin.model import (
     MAX_FILES_PER_TURN,
     Answer,
+    Conversation,
     Decision,
     Lane,
-    Origin,
     Question,
     Reply,
     ReplyKind,
     Report,
     Role,
 )
-from exf_weixin.phrases import about_answers, about_files, for_agents
+from exf_weixin.phrases import about_answers, about_files
 from exf_weixin.questions.askers import Asker
 from exf_weixin.questions.asking import Questions
 from exf_weixin.queue import answers, entrance
-from exf_weixin.text import clip, excerpt
+from exf_weixin.text import clip
 
 _CODE = re.compile(r"(?s)```.*?(?:```|$)|`[^`\n]*`")
 _PICTURE = re.compile(
@@ -39,23 +38,21 @@ _REPORTED_DIFF_CHARS = 400_000
 
 
 class Hearing(Listener):
-    def __init__(self, core: Core, questions: Questions, lane: Lane, conversation_id: int) -> None:
-        self._core, self._questions, self._lane, self._conversation_id = core, questions, lane, conversation_id
+    def __init__(self, core: Core, questions: Questions, lane: Lane, conversation: Conversation) -> None:
+        self._core, self._questions, self._lane = core, questions, lane
+        self._conversation_id, self.directory = conversation.id, conversation.cwd
         self._begin()
 
     def _begin(self) -> None:
         contact, agent_id, track = self._lane
         name, holds_up = self._core.settings().alias(agent_id), "" if track else agent_id
-        self.asker = Asker(name, agent_id, contact, holds_up=holds_up, pass_on=self._pass_on)
+        pass_on = partial(entrance.pass_reason_on, self._core, self._lane, self._conversation_id)
+        self.asker = Asker(name, agent_id, contact, holds_up=holds_up, pass_on=pass_on)
         self._extras: list[Reply] = []  # files, or why they stay
         self._offered = 0
         self._sent_paths: set[Path] = set()
         self._tool_pictures: list[str] = []
         self._tool_picture_count = 0
-
-    @property
-    def directory(self) -> str | None:
-        return self._core.store.conversations.get(self._conversation_id).cwd
 
     async def ask(self, question: Question) -> Decision:
         return await self._questions.ask(self.asker, question)
@@ -101,9 +98,9 @@ class Hearing(Listener):
 
     async def gather(self, answer: Answer, report: Report) -> answers.Delivery:
         """Copies the answer's files to the outbox, and words the lines that go below it."""
-        directory = self.directory if answer.links or "![" in answer.text else None
-        for path in (*answer.links, *(_embedded_pictures(answer.text) if directory else ())):
-            if (whole_path := Path(directory or "", path)) not in self._sent_paths:
+        pictures = _embedded_pictures(answer.text) if self.directory and "![" in answer.text else ()
+        for path in (*answer.links, *pictures):
+            if (whole_path := Path(self.directory or "", path)) not in self._sent_paths:
                 self._sent_paths.add(whole_path)
                 await self._add_extra(self._staging(path))
         asker, left_out = self.asker, self._offered - MAX_FILES_PER_TURN
@@ -136,14 +133,6 @@ class Hearing(Listener):
 
     def _aside(self, text: str = "", file: str | None = None) -> Reply:
         return Reply(self._lane.contact, ReplyKind.ASIDE, text, self._lane.agent_id, file=file)
-
-    def _pass_on(self, question: Question, reason: str) -> None:
-        """Most agents take no reason with a no, so it follows as a message in the same conversation."""
-        context = for_agents.refusal(excerpt(question.title, 200))
-        key = f"reason-{uuid.uuid4().hex[:12]}"
-        entrance.submit(
-            self._core, key, self._lane, reason, Origin.MESSAGE, quoted=context, conversation_id=self._conversation_id
-        )
 
 
 class LaterWords(Hearing, BetweenTurns):

@@ -56,7 +56,7 @@ class Sessions:
             entry.idle_since = asyncio.get_running_loop().time()
             if not entry.users and (lane.track or not entry.session.resident):
                 self._retire(conversation_id)
-            elif not entry.users:
+            elif not entry.users and (not self._timer or self._surplus() > 0):  # a timer that is set comes early enough
                 asyncio.get_running_loop().call_soon(self.review)
 
     def of(self, lane: Lane) -> Session | None:
@@ -76,9 +76,10 @@ class Sessions:
         """End the idle sessions that should not stay, and set one timer for the next that will expire."""
         if self._timer:
             self._timer.cancel()
+            self._timer = None
         config, loop = self._core.settings().config, asyncio.get_running_loop()
         patience = config.idle_timeout_minutes * 60 or float("inf")
-        surplus = sum(entry.spec.local for entry in self._entries.values()) + making_room - config.max_sessions
+        surplus = self._surplus() + making_room
         idle = [
             (each.session.works_in_background, each.idle_since, id)
             for id, each in self._entries.items()
@@ -135,7 +136,7 @@ class Sessions:
         with ExitStack() as stack:
             tools = stack.enter_context(self.tools(lane, id)) if spec.local else None
             role = self._core.settings().role(lane.contact)
-            listener = LaterWords(self._core, self._questions, lane, id)
+            listener = LaterWords(self._core, self._questions, lane, self._core.store.conversations.get(id))
             session = await self._agents.open(
                 spec,
                 Surroundings(
@@ -145,6 +146,9 @@ class Sessions:
             if id not in self._entries:
                 self._entries[id] = _Entry(lane, spec, role, session, stack.pop_all())
         return self._entries[id]
+
+    def _surplus(self) -> int:
+        return sum(entry.spec.local for entry in self._entries.values()) - self._core.settings().config.max_sessions
 
     def _still_fits(self, entry: _Entry, spec: AgentSpec) -> bool:
         return spec.runs_like(entry.spec) and entry.role == self._core.settings().role(entry.lane.contact)

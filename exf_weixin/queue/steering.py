@@ -7,7 +7,7 @@ from exf_weixin.agents.base import Session
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.core.context import Core
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import Job, Reply, ReplyKind
+from exf_weixin.model import Conversation, Job, Reply, ReplyKind
 from exf_weixin.phrases import about_turns
 from exf_weixin.questions.askers import Asker
 from exf_weixin.queue import lifecycle, outcomes
@@ -19,8 +19,9 @@ _HANDOVER_SECONDS = 3
 
 
 class Steering:
-    def __init__(self, core: Core, running: Job, spec: AgentSpec, asker: Asker) -> None:
+    def __init__(self, core: Core, running: Job, spec: AgentSpec, conversation: Conversation, asker: Asker) -> None:
         self._core, self._running, self._spec, self._asker = core, running, spec, asker
+        self._conversation = conversation
         self._session: Session | None = None
         self._task: asyncio.Task[None] | None = None
         self._in_doubt: dict[str, AgentError] = {}
@@ -85,7 +86,7 @@ class Steering:
         self._asker.yes_for_turn = False
         self._in_doubt[job.key] = AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST)
         try:
-            entered = await session.steer(turn_of(self._core.store, job, self._spec))
+            entered = await session.steer(turn_of(self._core.store, job, self._spec, self._conversation))
         except Exception as error:
             if not isinstance(error, AgentError):
                 log_fault(f"job {job.key}", error)

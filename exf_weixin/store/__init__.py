@@ -170,6 +170,7 @@ def _create(path: Path) -> None:
             leftover.unlink(missing_ok=True)
         partial.touch(0o600)  # SQLite gives its journals the mode of this file
         with closing(sqlite3.connect(partial, isolation_level=None)) as db:
+            db.execute("PRAGMA page_size = 1024")  # a commit changes a few bytes on each of up to twenty pages
             schema.migrate(db)
         move(partial, path)
 

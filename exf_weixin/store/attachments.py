@@ -44,9 +44,10 @@ class Attachments(Table):
 
     def claim(self, contact: str) -> tuple[int, ...]:
         """The files that go with this contact's next prompt."""
-        ids = self._column(f"SELECT id FROM attachments WHERE {_LOOSE} AND failed = 0 ORDER BY id", contact)
-        self._run(f"UPDATE attachments SET claimed = 1, follows = NULL WHERE {_LOOSE}", contact)
-        return tuple(ids)
+        loose = self._run(f"SELECT id, failed FROM attachments WHERE {_LOOSE} ORDER BY id", contact).fetchall()
+        if loose:
+            self._run(f"UPDATE attachments SET claimed = 1, follows = NULL WHERE {_LOOSE}", contact)
+        return tuple(id for id, failed in loose if not failed)
 
     def claim_followers(self, contact: str) -> dict[str, list[int]]:
         """The loose files that came right after words, by the key of those words."""

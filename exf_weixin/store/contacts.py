@@ -1,11 +1,10 @@
 """Each person's current agent, the numbered lists last shown to them, and what /begin has collected."""
 
-import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from exf_weixin.model import Contact, Offer
-from exf_weixin.store.table import Table, as_json
+from exf_weixin.store.table import Table, as_json, json_list
 
 _OPEN = ""  # the row of `menus` that names the open one
 
@@ -29,11 +28,13 @@ class Contacts(Table):
         return [_contact(row) for row in self._run("SELECT * FROM contacts ORDER BY wrote_at DESC")]
 
     def update(self, id: str, **changes: Any) -> None:
-        self._run("INSERT OR REPLACE INTO contacts VALUES (?, ?, ?, ?, ?)", *self.get(id)._replace(**changes))
+        assignments = ", ".join(f"{name} = excluded.{name}" for name in changes)
+        sql = f"INSERT INTO contacts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET {assignments}"
+        self._run(sql, *Contact(id, **changes))
 
     def menu(self, contact: str, name: str) -> list[Any]:
         entries = self._value("SELECT entries FROM menus WHERE contact = ? AND name = ?", contact, name)
-        return list(json.loads(entries or "[]"))
+        return list(json_list(entries or "[]"))
 
     def set_menu(self, contact: str, name: str, entries: Sequence[object]) -> None:
         self._run("INSERT OR REPLACE INTO menus VALUES (?, ?, ?)", contact, name, as_json(entries))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from exf_weixin.model import HISTORY_CHARS, HISTORY_TURNS, Conversation, Exchange, Lane
-from exf_weixin.store.table import Table, as_json
+from exf_weixin.store.table import Table, as_json, json_list
 
 _SELECT = "SELECT id, coalesce(history_id, id), origin, cwd, session_id, pinned, options FROM conversations"
 _LANE = "contact = ? AND agent_id = ? AND track = ?"
@@ -52,7 +52,7 @@ class Conversations(Table):
     def history(self, lane: Lane, history_id: int) -> list[Exchange]:
         sql = f"SELECT user, assistant, steps, thinking, files FROM turns WHERE {_HISTORY} ORDER BY id"
         rows = self._run(sql, lane.contact, lane.agent_id, history_id)
-        return [Exchange(row[0], row[1], tuple(json.loads(row[2])), row[3], tuple(json.loads(row[4]))) for row in rows]
+        return [Exchange(row[0], row[1], json_list(row[2]), row[3], json_list(row[4])) for row in rows]
 
     def latest_answer(self, contact: str) -> tuple[str, str] | None:
         """The agent and its words, as far as the history keeps them."""

@@ -99,8 +99,9 @@ class Delivery(Table):
         return found
 
     def bubbles_sent_around(self, contact: str, at: float, slack: float) -> list[int]:
-        """Those whose attempts, from the first to the last, span this time."""
-        sql = "SELECT id FROM bubbles WHERE contact = ?1 AND sent_at >= ?2 - ?3 - 0.5 AND fixed_at <= ?2 + ?3"
+        """Those whose attempts, from the first to the last, span this time. One with no receipt may have arrived."""
+        sql = """SELECT id FROM bubbles WHERE contact = ?1 AND sent_at >= ?2 - ?3 - 0.5 AND fixed_at <= ?2 + ?3
+                 UNION ALL SELECT id FROM bubbles WHERE contact = ?1 AND sent_at IS NULL AND fixed_at <= ?2 + ?3"""
         return self._column(sql, contact, at, slack)
 
     def bubble_with_text(self, contact: str, text: str) -> int | None:

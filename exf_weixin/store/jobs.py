@@ -1,11 +1,10 @@
 """The queue. Each condition on `status` is spelled as its partial index spells it, or SQLite would scan."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 from exf_weixin.model import Invoke, Job, Lane, Origin, Reason, SlowCommand, Status
-from exf_weixin.store.table import Table, as_json
+from exf_weixin.store.table import Table, as_json, json_list
 
 _LIVE = "status IN ('queued', 'held')"
 _DEAD = "status IN ('dead', 'discarded')"
@@ -35,12 +34,12 @@ _PROGRESS = (
 def _job(row: Sequence[Any]) -> Job:
     stored: Any = Job(*row)
     job: Job = stored._replace(
-        attachments=tuple(json.loads(stored.attachments)),
+        attachments=json_list(stored.attachments),
         status=Status(stored.status),
         invoke=Invoke(stored.invoke),
         reason=stored.reason and Reason(stored.reason),
         origin=Origin(stored.origin),
-        named=tuple(json.loads(stored.named)),
+        named=json_list(stored.named),
         later=bool(stored.later),
         awaited=bool(stored.awaited),
         dismissed=bool(stored.dismissed),
@@ -187,7 +186,7 @@ class SlowCommands(Table):
         row = self._row(
             "SELECT * FROM slow_commands WHERE contact = ? AND agent_id = ? AND ? = '' ORDER BY id LIMIT 1", *lane
         )
-        return SlowCommand(row[0], lane, row[3], row[4], tuple(json.loads(row[5]))) if row else None
+        return SlowCommand(row[0], lane, row[3], row[4], json_list(row[5])) if row else None
 
     def remove(self, id: int) -> None:
         self._run("DELETE FROM slow_commands WHERE id = ?", id)

@@ -16,4 +16,5 @@ class Reports(Table):
         return Report(**fields)
 
     def keep(self, contact: str, agent_id: str, report: Report) -> None:
-        self._run("INSERT OR REPLACE INTO reports VALUES (?, ?, ?)", contact, agent_id, as_json(report._asdict()))
+        sql = "INSERT INTO reports VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET report = ?3"
+        self._run(sql, contact, agent_id, as_json(report._asdict()))

@@ -26,6 +26,10 @@ class Table:
         return [row[0] for row in self._run(sql, *values)]
 
 
-def as_json(value: object) -> str:
-    # ASCII, since text from outside can hold half a surrogate pair.
-    return json.dumps(value, separators=(",", ":"))
+# ASCII, since text from outside can hold half a surrogate pair.
+as_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def json_list(stored: str) -> tuple[Any, ...]:
+    """Most are empty, and a round trip reads dozens."""
+    return () if stored == "[]" else tuple(json.loads(stored))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from exf_weixin.chat.aliases import read_aliases
 from exf_weixin.chat.arguments import number
 from exf_weixin.chat.commands import COMMANDS, SLASHES, WORDS
-from exf_weixin.chat.mentions import Names
+from exf_weixin.chat.mentions import Names, address
 from exf_weixin.chat.parsing import parse_command
 from tests.chat.manual import PAGE, wanted_page
 
@@ -14,7 +14,7 @@ ALIASES = {"/stop": "cancel", "取消": "cancel"}
 
 
 def parse(text, aliases=ALIASES, spoken=False):
-    call = parse_command(text, aliases, NAMES, spoken=spoken)
+    call = parse_command(text, aliases, address(text, NAMES, spoken=spoken), spoken=spoken)
     return call and (call.command.name, call.argument, *call.agent_ids)
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 import time
 
@@ -10,7 +11,7 @@ import psutil
 import pytest
 
 from exf_weixin.daemon.housekeeping import DAY
-from exf_weixin.phrases import about_files
+from exf_weixin.phrases import about_answers, about_files
 from exf_weixin.store import Store
 from tests.support.bridge import alive, until
 from tests.support.fakes.ilink import OWNER, FakeILink
@@ -26,6 +27,28 @@ def test_a_message_is_answered_and_nothing_private_is_logged(bridge, wechat):
     bridge.cli("status"), bridge.cli("pending"), bridge.cli("stop")
     shown = bridge.cli("logs") + bridge.printed
     assert "answered by dev" in shown and not any(secret in shown for secret in ("私密", wechat.token, "ctx-secret"))
+
+
+def test_a_quote_that_overtakes_its_bubbles_receipt_is_found(bridge, wechat, exflower):
+    bridge.start()
+    bridge.exchange("/use 红红")
+    wechat.receipt_seconds = 0.3
+    bridge.cli("inject", "--text", "@项项 first")
+    wechat.say("go on", quote=bridge.bubble("echo: first"))
+    until(lambda: len(exflower.calls) == 2, "the second turn")
+    assert [agent for agent, _ in exflower.calls] == ["xiang", "xiang"]
+
+
+@pytest.mark.parametrize("end", ["stop", "crash"])
+def test_a_scripts_question_that_ends_with_the_daemon_is_a_no_and_the_phone_is_told(bridge, end):
+    bridge.start()
+    bridge.exchange("/agents")
+    script = bridge.spawn("confirm", "发布？", "--json", stdout=subprocess.PIPE)
+    until(lambda: [each for each in bridge.cli("status")["questions"] if each["delivered"]], "the question")
+    getattr(bridge, end)()
+    assert json.loads(script.communicate(timeout=15)[0])["code"] == "no_answer"
+    bridge.start()
+    bridge.reads(f"#1 {about_answers.DAEMON_ENDED}")
 
 
 def test_once_does_what_is_due_and_ends(bridge, wechat):

@@ -45,6 +45,7 @@ def test_a_background_subagents_request_is_held_only_while_away(window, bridge, 
     question(bridge, "touch third")
     bridge.exchange("我回来了")
     window.shows(DIALOGS["claude"])
+    bridge.reads("已改在电脑上问你")
     assert not (bridge.project / "third").exists()
 
 

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import uuid
 
 import pytest
@@ -94,8 +95,8 @@ def test_a_waiting_hook_ends_with_its_agent(hook, bridge):
     until(lambda: not bridge.cli("status")["questions"], "the question to end")
 
 
-@not_on_windows("needs an npx on PATH, or the missing program is named first")
 def test_a_reply_to_a_session_whose_directory_is_gone_says_so(hook, bridge, wechat):
+    bridge.add_agent("shop", command=[sys.executable, "claude"])  # so that no installed program is needed
     assert is_silent(
         hook({"hook_event_name": "Stop", "last_assistant_message": "done", "cwd": str(bridge.root / "gone")})
     )

@@ -28,7 +28,7 @@ class ScriptedSession(Session):
 
     async def run(self, turn, host):
         await host.starting(turn.conversation.session_id or f"session-{turn.conversation.id}")
-        self.chat.turns.append((self.spec.id, turn))
+        self.chat.turns.append((self.spec.id, turn._replace(history=list(turn.history))))
         verb, _, rest = turn.text.partition(" ")
         if verb == "hold":
             host.step("reading files")

@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from exf_weixin.agents.forms import fill_form
-from exf_weixin.chat.mentions import Names
+from exf_weixin.chat.mentions import Names, address
 from exf_weixin.chat.parsing import parse_command
 from exf_weixin.config import load_config
 from exf_weixin.errors import ScheduleError
@@ -37,7 +37,7 @@ WEDNESDAY = datetime(2027, 6, 16, 10).timestamp()
     ],
 )
 def test_a_command_with_no_space_after_it(typed, call):
-    found = parse_command(typed, {}, Names({}))
+    found = parse_command(typed, {}, address(typed, Names({})))
     assert (found and (found.command.name, found.argument)) == call
 
 

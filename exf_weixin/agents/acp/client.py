@@ -23,6 +23,7 @@ T = TypeVar("T")
 QUIET_SECONDS = 2  # then what an agent has said between turns is taken to be complete
 _WORKING_SECONDS = 60  # the same while one of its tools runs
 _ARGUMENTS_SECONDS = 0.3  # OpenCode sends an MCP tool's arguments just after asking
+_MODE_UPDATE = re.compile(r"\[MODE_UPDATE] (\S+)")  # how Gemini tells of a new mode
 _FORM = "exf-weixin/form"
 _SPEECH = (schema.AgentMessageChunk, schema.ToolCallStart, schema.ToolCallProgress)
 
@@ -182,8 +183,8 @@ class Client:
                     await self.deliver_later_words()
             case schema.ConfigOptionUpdate() | schema.CurrentModeUpdate():
                 await self._follow_options(update)
-            case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)) if found := re.fullmatch(
-                r"\[MODE_UPDATE] (\S+)", text
+            case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)) if (
+                found := _MODE_UPDATE.fullmatch(text)
             ):
                 await self._follow_options(
                     schema.CurrentModeUpdate(session_update="current_mode_update", current_mode_id=found[1])

@@ -56,7 +56,9 @@ class AcpSession(Session):
         self._turn = None
         link = await self._ready(turn.conversation, for_a_turn=True)
         self._turn = link.begin(host)
-        return await self._turn.run(turn)
+        answer = await self._turn.run(turn)
+        self._turn = None  # its words can be millions of characters
+        return answer
 
     async def steer(self, turn: Turn) -> bool:
         return bool(self._turn and await self._turn.steer(turn))

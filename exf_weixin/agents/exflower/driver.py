@@ -25,6 +25,7 @@ STEP_CHARS = 3000
 LONGEST_TASK_SECONDS = 86_400
 _ADAPTER = "CrewAI"
 _CALL_SECONDS = 30
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _FIRST_POLL_SECONDS, _POLL_SECONDS = 0.02, 1.0
 
 
@@ -153,16 +154,17 @@ def request_body(agent_id: str, content: str, history: Sequence[Exchange]) -> by
         asked: Json = {"role": "user", "content": turn.user}
         said: Json = {"role": "assistant", "content": turn.assistant}
         # A turn too large with its steps is still worth having without them.
-        pair = next((pair for pair in ([asked, said | extras], [asked, said]) if len(_encoded(pair)) <= room), None)
-        if not pair:
+        for pair in ([asked, said | extras], [asked, said]):
+            if (size := len(_encoded(pair))) <= room:
+                break
+        else:
             break
-        entries[:0] = pair
-        room -= len(_encoded(pair))
+        entries[:0], room = pair, room - size
     return _encoded(request | {"history": entries})
 
 
 def _encoded(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+    return _JSON.encode(value).encode(errors="replace")
 
 
 def _steps(given: Any) -> tuple[Json, ...]:

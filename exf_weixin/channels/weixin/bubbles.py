@@ -49,17 +49,13 @@ class Bubbles:
         """The bubble and its place in the budget are stored together."""
         for reply in self._store.outbox.uncut(contact):
             self._cut(reply)
-        while not self._core.settings().role(contact) and (pieces := self._delivery.waiting(contact)):
+        settings = self._core.settings()
+        while not settings.role(contact) and (pieces := self._delivery.waiting(contact)):
             for piece in pieces:
                 self.bury(piece.id, "its reader is neither the owner nor a guest any more")
         window = self._delivery.window(contact)
-        draft = (
-            budget.next_bubble(
-                window, self._delivery.waiting(contact), uploaded, self._core.settings().config.bubble_chars
-            )
-            if budget.left(window)
-            else None
-        )
+        waiting = self._delivery.waiting(contact) if budget.left(window) else ()
+        draft = budget.next_bubble(window, waiting, uploaded, settings.config.bubble_chars)
         if not window or not draft:
             return None
         self._delivery.set_window(contact, budget.spent(window))

@@ -22,21 +22,17 @@ from exf_weixin.text import iso_time
 log = logging.getLogger(__name__)
 
 _SHORTEST_IDLE_POLL_SECONDS = 1  # so that a server which answers at once is not spun against
-_HEAD_START_SECONDS = 0.02  # for the batch just stored, whose answers the next poll would only delay
+_HEAD_START_SECONDS = 0.02  # for the batch just stored, whose answers any other work would only delay
 _LONGEST_OUTAGE_PAUSE_SECONDS = 30
 _STALE_PAUSES_SECONDS = (5, 30, 120, 600, 1800)
 
 
 class Receiver:
     def __init__(self, engine: Engine, account: Account, sender: Sender, health: Health, *, allow_first: bool) -> None:
-        self._engine, self._core, self._account, self._sender, self._health = (
-            engine,
-            engine.core,
-            account,
-            sender,
-            health,
-        )
+        self._engine, self._core = engine, engine.core
+        self._account, self._sender, self._health = account, sender, health
         self._allow_first = allow_first
+        self._node_imported_at = engine.core.store.meta.get(NODE_IMPORTED_AT, 0)
 
     async def adopt_account(self) -> None:
         """A new bot starts with a new cursor, reply tokens and budget."""
@@ -57,7 +53,7 @@ class Receiver:
         while True:
             began = clock()
             try:
-                pause = _HEAD_START_SECONDS if await self.poll() else began + _SHORTEST_IDLE_POLL_SECONDS - clock()
+                pause = 0 if await self.poll() else began + _SHORTEST_IDLE_POLL_SECONDS - clock()
                 failures = 0
             except WeChatError as error:
                 failures += 1
@@ -77,10 +73,12 @@ class Receiver:
             return False
         if updates.messages or updates.cursor != cursor:
             heard = self._heard(updates)
-            await self._sender.requests_recorded()
+            await self._sender.receipts_recorded(only_of_requests=not any(each.message.quote for each in heard))
             await self._core.commit(lambda: self._store(heard, updates))
         self._health.report("receiving", None)
         self._health.report("login", None)
+        if updates.messages:
+            await asyncio.sleep(_HEAD_START_SECONDS)
         self._health.update(lastPollAt=iso_time(self._core.now()), staleLogin=None)
         return bool(updates.messages) and (updates.cursor != cursor)
 
@@ -123,7 +121,7 @@ class Receiver:
     def _heard_by_node(self, message: Incoming) -> bool:
         """It knew a message by its id rounded to a double, so only older messages are compared in that form."""
         meta, key = self._core.store.meta, message.key
-        if message.written_at > meta.get(NODE_IMPORTED_AT, 0):
+        if message.written_at > self._node_imported_at:
             return False
         rounded = f"{Decimal(repr(float(key))):.0f}" if key.isascii() and key.isdigit() else key
         return meta.has_seen(f"node:{rounded}") or meta.has_seen(f"node:{key}")

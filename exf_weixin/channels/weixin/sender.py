@@ -11,7 +11,7 @@ from exf_weixin.channels.weixin.client import Failure, WeChatError
 from exf_weixin.channels.weixin.uploads import Uploads
 from exf_weixin.core.context import Core
 from exf_weixin.core.health import Health
-from exf_weixin.model import Bubble, Incoming, ReplyKind
+from exf_weixin.model import Bubble, Incoming, ReplyKind, Window
 from exf_weixin.queue.lifecycle import MAX_BACKOFF_SECONDS, backoff
 from exf_weixin.tasks import Tasks, Workers, wait_for_event
 
@@ -27,10 +27,10 @@ class Sender:
         self._workers: Workers[str] = Workers(self._work)
         self._uploads = Uploads(core, account, health, self._bubbles, self.wake)
         self._prepared: dict[str, Bubble] = {}  # fixed, and certainly not sent yet
+        self._due: dict[str, float] = {}  # when the next bubble may follow, unless the contact writes first
         self._throttles: dict[str, tuple[int, asyncio.TimerHandle | None]] = {}  # how often in a row, and the next try
         self._tasks = Tasks()
-        self._draining = False
-        self._requests_under_way: set[asyncio.Event] = set()
+        self._under_way: dict[int, asyncio.Event] = {}  # by bubble; set once its receipt is stored
 
     def wake(self, contact: str) -> None:
         self._workers.wake(contact)
@@ -42,29 +42,30 @@ class Sender:
     def prepare(self, contact: str) -> None:
         """Inside a transaction: fix an idle contact's next bubble. A busy one's replies wait, to share a bubble."""
         store = self._core.store
-        if contact not in self._workers and not store.delivery.in_flight(contact):
+        if contact not in self._workers and not self._seconds_of_gap(contact) and not store.delivery.in_flight(contact):
             bubble = self._bubbles.fix_next(contact, self._uploads.ready)
             store.after_commit(lambda: self._prepared.update({contact: bubble} if bubble else {}))
 
     def reopen(self, message: Incoming, token: str) -> None:
         """Inside the transaction that receives `message`."""
         self._bubbles.reopen(message, token)
+        self._core.store.after_commit(lambda: self._due.pop(message.contact, None))
         if message.contact in self._workers or self._core.store.outbox.count_waiting(message.contact):
             self._core.store.after_commit(lambda: self.wake(message.contact))
 
     def renew_token(self, contact: str, token: str) -> None:
         self._bubbles.renew_token(contact, token)
 
-    async def requests_recorded(self) -> None:
-        """The owner's answer to a permission request can overtake WeChat's receipt for the request itself."""
-        for recorded in list(self._requests_under_way):
-            await wait_for_event(recorded, _ANSWER_TRIP_SECONDS)
+    async def receipts_recorded(self, *, only_of_requests: bool) -> None:
+        """An answer to a request, or a quote of any bubble, can overtake WeChat's receipt for that bubble."""
+        for id, recorded in list(self._under_way.items()):
+            pieces = self._core.store.delivery.pieces_in(id)
+            if not only_of_requests or any(piece.kind is ReplyKind.REQUEST for piece in pieces):
+                await wait_for_event(recorded, _ANSWER_TRIP_SECONDS)
 
     async def drain(self, seconds: float) -> None:
         """Wait until all that can be sent has been."""
-        deadline, self._draining = asyncio.get_running_loop().time() + seconds, True
-        for contact in self._workers.keys():  # noqa: SIM118 - not a dict
-            self.wake(contact)
+        deadline = asyncio.get_running_loop().time() + seconds
         while (left := deadline - asyncio.get_running_loop().time()) > 0 and (
             self._workers.tasks or self._uploads.tasks
         ):
@@ -78,6 +79,7 @@ class Sender:
     async def _work(self, contact: str, woken: asyncio.Event) -> None:
         delivery, fix_next = self._core.store.delivery, partial(self._bubbles.fix_next, contact, self._uploads.ready)
         while True:
+            await self._wait_out_gap(contact, woken)
             woken.clear()
             prepared = self._prepared.pop(contact, None)
             leftover = None if prepared else delivery.in_flight(contact)
@@ -87,18 +89,21 @@ class Sender:
             if not bubble or not (window := delivery.window(contact)):
                 self._try_again_later(contact)
                 return
-            await self._deliver(bubble, woken, maybe_sent=bool(leftover))
-            await self._pause(contact, window.serial, woken)
+            await self._deliver(bubble, window, woken, maybe_sent=bool(leftover))
+            if (after := delivery.window(contact)) and after.serial == window.serial:
+                self._due[contact] = asyncio.get_running_loop().time() + BURST_GAP_SECONDS
+            await asyncio.sleep(GAP_SECONDS)
 
-    async def _pause(self, contact: str, serial: int, woken: asyncio.Event) -> None:
-        clock, delivery = asyncio.get_running_loop().time, self._core.store.delivery
-        due = clock() + BURST_GAP_SECONDS
-        await asyncio.sleep(GAP_SECONDS)
-        while clock() < due and (window := delivery.window(contact)) and window.serial == serial:
-            if self._draining and not self._core.store.outbox.count_waiting(contact):
-                return
+    async def _wait_out_gap(self, contact: str, woken: asyncio.Event) -> None:
+        store = self._core.store
+        while (seconds := self._seconds_of_gap(contact)) and (
+            store.outbox.count_waiting(contact) or store.delivery.waiting(contact)
+        ):
             woken.clear()
-            await wait_for_event(woken, due - clock())
+            await wait_for_event(woken, seconds)
+
+    def _seconds_of_gap(self, contact: str) -> float:
+        return max(self._due.get(contact, 0) - asyncio.get_running_loop().time(), 0)
 
     def _try_again_later(self, contact: str) -> None:
         """WeChat also refuses as a throttle that passes. After a day of silence, only a message helps."""
@@ -119,13 +124,14 @@ class Sender:
         if timer := self._throttles.pop(contact, (0, None))[1]:
             timer.cancel()
 
-    async def _deliver(self, bubble: Bubble, woken: asyncio.Event, *, maybe_sent: bool) -> None:
+    async def _deliver(self, bubble: Bubble, first_window: Window, woken: asyncio.Event, *, maybe_sent: bool) -> None:
         """Repeat the same send until WeChat takes it or refuses it."""
         delivery = self._core.store.delivery
-        first_window = delivery.window(bubble.contact)
         for failures in itertools.count(1):
+            if not (window := first_window if failures == 1 else delivery.window(bubble.contact)):
+                return
             try:
-                await self._attempt(bubble, maybe_sent)
+                await self._attempt(bubble, window, maybe_sent)
                 self._health.report("sending", None)
                 return
             except WeChatError as error:
@@ -142,14 +148,10 @@ class Sender:
             await wait_for_event(woken, 10 * MAX_BACKOFF_SECONDS if failure is Failure.STALE else backoff(failures) / 2)
             await asyncio.sleep(GAP_SECONDS)
 
-    async def _attempt(self, bubble: Bubble, maybe_sent: bool) -> None:
+    async def _attempt(self, bubble: Bubble, window: Window, maybe_sent: bool) -> None:
         """Send once and record the verdict. Raises WeChatError when there is none."""
         core, recorded = self._core, asyncio.Event()
-        if not (window := core.store.delivery.window(bubble.contact)):
-            return
-        if any(piece.kind is ReplyKind.REQUEST for piece in core.store.delivery.pieces_in(bubble.id)):
-            self._requests_under_way.add(recorded)
-        began = core.now()
+        self._under_way[bubble.id], began = recorded, core.now()
         try:
             receipt = await self._account.client.send(bubble.contact, window.token, bubble.client_id, bubble.item)
         except WeChatError as error:
@@ -165,5 +167,5 @@ class Sender:
             shown_at = max(began, core.now() - _ANSWER_TRIP_SECONDS)
             await core.commit(lambda: self._bubbles.taken(bubble, receipt, shown_at, maybe_sent=maybe_sent))
         finally:
-            self._requests_under_way.discard(recorded)
+            del self._under_way[bubble.id]
             recorded.set()

@@ -4,7 +4,7 @@ import asyncio
 
 from exf_weixin.chat.answers import deciding, reading
 from exf_weixin.chat.answers.reading import Act, Said
-from exf_weixin.chat.mentions import Address, address
+from exf_weixin.chat.mentions import Address
 from exf_weixin.chat.message import Message
 from exf_weixin.chat.services import Services
 from exf_weixin.model import Event, Lane, Offer, Reason, Role, Topic
@@ -18,19 +18,16 @@ _REPLY_LAG_SECONDS = 3  # nobody reads a question and has their reply reach WeCh
 
 def take_words(message: Message, services: Services) -> bool:
     """For a message that is no command. False if it is to go on as an ordinary one."""
-    incoming = message.incoming
-    found = address(incoming.text, message.names, spoken=incoming.spoken)
-    if not isinstance(found, Address) or not found.text:
+    if not isinstance(found := message.opening, Address) or not found.text:
         return False
     said, open = reading.read(found.text), services.questions.open_for(message.sender)
-    if (numbered := reading.with_number(found.text)) and any(each.number == numbered.number for each in open):
+    if open and (numbered := reading.with_number(found.text)) and any(each.number == numbered.number for each in open):
         said = numbered
-    in_draft = message.store.drafts.size(message.sender) is not None
-    if in_draft and (said.form is not Form.EXPLICIT or not open):
+    if message.in_draft and (said.form is not Form.EXPLICIT or not open):
         return False
     if message.is_owner and _answers(message, services, said, found, open):
         return True
-    if not in_draft and _could_answer_something_later(message, found):
+    if not message.in_draft and _could_answer_something_later(message, found):
         _set_aside(message, found)
         recipients = found.agent_ids or _recipient(message)
         if numbers := [each.number for each in open if each.asker.holds_up in recipients and each.shown_at]:

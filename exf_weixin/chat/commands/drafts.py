@@ -46,7 +46,7 @@ def collect(message: Message, text: str) -> None:
     manual="Send what was collected, with any further words",
 )
 def done(message: Message, argument: str, services: Services) -> None:
-    if message.store.drafts.size(message.sender) is None:
+    if not message.in_draft:
         raise Refused("not_collecting", about_commands.NOT_BEGUN)
     collected = message.store.drafts.take(message.sender)
     if argument:

@@ -95,7 +95,7 @@ def _working_at_desk(message: Message, spec: AgentSpec, services: Services) -> D
 def _has_a_turn(message: Message, services: Services) -> bool:
     """Otherwise 算了 is just something that people say."""
     agent_ids = message.mentioned or (message.quoted.agent_id or (message.current.id if message.current else None),)
-    if message.store.drafts.size(message.sender) is not None:
+    if message.in_draft:
         return False
     match message.store.contacts.menu(message.sender, _STOPPED):
         case [agent_id, at] if agent_id in agent_ids and message.incoming.written_at < at <= message.core.now():
@@ -120,7 +120,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
 )
 def cancel(message: Message, argument: str, services: Services) -> None:
     store = message.store
-    if not argument and not message.addressed and store.drafts.size(message.sender) is not None:
+    if not argument and not message.addressed and message.in_draft:
         store.drafts.take(message.sender)
         store.attachments.claim(message.sender)
         message.say(about_commands.DRAFT_DROPPED)

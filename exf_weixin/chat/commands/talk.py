@@ -41,7 +41,7 @@ def new(message: Message, argument: str, services: Services) -> None:
         raise message.unknown(argument)
     conversations.start_afresh(message.store, message.sender, spec)
     message.store.after_commit(services.sessions.drop_outdated)
-    dropped = message.store.drafts.size(message.sender) is None and message.store.attachments.claim(message.sender)
+    dropped = not message.in_draft and message.store.attachments.claim(message.sender)
     moved = message.directory(spec) if message.directory(spec) != spec.cwd else ""
     message.say(about_commands.cleared(spec.alias, files_dropped=bool(dropped)) + about_agents.works_in(moved))
     message.wants_agent_ready = True

@@ -6,7 +6,7 @@ from exf_weixin.model import Incoming, Quote, Reply, ReplyKind
 from exf_weixin.store import Store
 
 THEN = 1_798_700_000
-SENT = {"first": 0, "second": 10, "third": 11.5}
+SENT = {"first": 0, "second": 10, "third": 11.5, "no receipt": 20}
 
 
 def id_made_at(seconds):
@@ -25,7 +25,8 @@ def quoted():
             store.delivery.cut(reply, [(text, None)])
             pieces = store.delivery.waiting("owner")
             bubble = store.delivery.fix("owner", text, text_item(text), pieces, None, THEN + seconds)
-            store.delivery.mark_sent(bubble, THEN + seconds + 0.1, f"id-{text}", confirmed=True)
+            if text != "no receipt":
+                store.delivery.mark_sent(bubble, THEN + seconds + 0.1, f"id-{text}", confirmed=True)
         yield find
 
 
@@ -36,6 +37,7 @@ def quoted():
         (Quote("unknown", "first"), ["first"]),
         (Quote(id_made_at(10.05)), ["second"]),
         (Quote(id_made_at(-0.8)), ["first"]),
+        (Quote(id_made_at(25)), ["no receipt"]),
         (Quote(id_made_at(11)), []),
         (Quote(id_made_at(5)), []),
         (Quote("9" * 5000), []),

@@ -1,4 +1,4 @@
-"""A scripted stand-in for the Anthropic Messages API, served on 127.0.0.1 (stdlib only).
+"""A scripted stand-in for the Anthropic Messages API, served on 127.0.0.1.
 
 Real Claude Code talks to it when ``ANTHROPIC_BASE_URL`` is ``model.base_url``:
 
@@ -17,28 +17,19 @@ It answers ``echo: <last user text>``. Directives in that text change the answer
 
 The end of a background task is answered with ``noticed: <its summary>``. The summary quotes the task's description,
 so directives in that apply then. A request to compact is answered with `SUMMARY`.
-Use ``with FakeAnthropic() as model: model.base_url`` or run ``python -m fakes.anthropic [PORT]``.
 """
 
 from __future__ import annotations
 
 import json
 import re
-import sys
-import threading
-import uuid
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
 from urllib.parse import quote, unquote, urlsplit
 
-Json = dict[str, Any]
+from .model_server import DIRECTIVE, INJECTED, ModelHandler, ModelServer, Request, new_id
+from .server import Json
 
-DIRECTIVE = re.compile(r"\[\[(\w+) (.*?)\]\]", re.DOTALL)
-# Claude Code adds context of its own to user messages, wrapped in XML-like tags.
-INJECTED = re.compile(r"\s*</?[a-z][\w-]*[ >]")
 TASK_ENDED = re.compile(r"<task-notification>.*?<summary>(.*?)</summary>", re.DOTALL)
 COMPACTING = "create a detailed summary of the conversation"
 SUMMARY = "the conversation so far, in short"
@@ -50,14 +41,6 @@ ERRORS = {
     429: "rate_limit_error",
     529: "overloaded_error",
 }
-
-
-@dataclass(frozen=True)
-class Request:
-    """One recorded request. Headers are left out so that no key is ever kept."""
-
-    path: str
-    body: Json
 
 
 @dataclass(frozen=True)
@@ -77,10 +60,6 @@ def call(name: str, **arguments: object) -> str:
     return f"[[tool {name} {quote(json.dumps(arguments))}]]"
 
 
-def _new_id(prefix: str) -> str:
-    return f"{prefix}_{uuid.uuid4().hex}"
-
-
 def _text(text: str) -> Json:
     return {"type": "text", "text": text}
 
@@ -97,7 +76,7 @@ def _tool_use(kind: str, argument: str) -> Json:
         name, given = "Bash", {"command": argument, "description": "fake model command"}
         if kind == "background":
             given["run_in_background"] = True
-    return {"type": "tool_use", "id": _new_id("toolu"), "name": name, "input": given}
+    return {"type": "tool_use", "id": new_id("toolu"), "name": name, "input": given}
 
 
 def _last_exchange(messages: list[Json]) -> tuple[str, list[str]]:
@@ -137,7 +116,7 @@ def plan_reply(body: Json) -> Reply:
 
 
 def _message(model: str, content: list[Json], stop_reason: str | None) -> Json:
-    head = {"type": "message", "id": _new_id("msg"), "role": "assistant", "model": model}
+    head = {"type": "message", "id": new_id("msg"), "role": "assistant", "model": model}
     return head | {"content": content, "stop_reason": stop_reason, "stop_sequence": None, "usage": USAGE}
 
 
@@ -166,8 +145,8 @@ def stream_events(reply: Reply, model: str) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-class _Handler(BaseHTTPRequestHandler):
-    server: FakeAnthropic
+class _Handler(ModelHandler):
+    extra_headers = (("x-should-retry", "false"),)
 
     def do_HEAD(self) -> None:
         self._send(200, "text/plain", "")
@@ -176,7 +155,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send_json(404, _error(404))
 
     def do_POST(self) -> None:
-        path, body = urlsplit(self.path).path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        path, body = urlsplit(self.path).path, self._read_json()
         if path == "/v1/messages/count_tokens":
             return self._send_json(200, {"input_tokens": USAGE["input_tokens"]})
         if path != "/v1/messages":
@@ -193,46 +172,12 @@ class _Handler(BaseHTTPRequestHandler):
             200, "text/event-stream", "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
         )
 
-    def _send_json(self, status: int, payload: object) -> None:
-        self._send(status, "application/json", json.dumps(payload))
 
-    def _send(self, status: int, content_type: str, text: str) -> None:
-        with suppress(ConnectionError):  # An interrupted agent hangs up mid-request.
-            self.send_response(status)
-            self.send_header("Content-Type", content_type)
-            self.send_header("x-should-retry", "false")
-            self.end_headers()
-            self.wfile.write(text.encode())
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Stay quiet: requests are recorded instead."""
-
-
-class FakeAnthropic(ThreadingHTTPServer):
-    """The server. As a context manager it runs on a background thread."""
-
-    def __init__(self, port: int = 0) -> None:
-        super().__init__(("127.0.0.1", port), _Handler)
-        self.base_url = f"http://127.0.0.1:{self.server_port}"
-        self.requests: list[Request] = []
-        self.stopping = threading.Event()
+class FakeAnthropic(ModelServer):
+    def __init__(self) -> None:
+        super().__init__(_Handler)
 
     @property
     def turns(self) -> list[Json]:
         """The bodies of the requests that carry a conversation, as opposed to side requests."""
         return [request.body for request in self.requests if request.body.get("tools")]
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exc_info: object) -> None:
-        self.stopping.set()
-        self.shutdown()
-        self.server_close()
-
-
-if __name__ == "__main__":
-    with FakeAnthropic(int(sys.argv[1]) if sys.argv[1:] else 0) as model, suppress(KeyboardInterrupt):
-        print(model.base_url, flush=True)
-        model.stopping.wait()
