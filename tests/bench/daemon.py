@@ -20,7 +20,7 @@ from tests.bench.rig import ratio, size
 from tests.support.bridge import EXF_WEIXIN, until
 from tests.support.fakes.ilink import OWNER
 
-ROUNDS = 40
+ROUNDS = 60
 FIRST_RELEASE = "08b74d9"
 
 
@@ -158,7 +158,6 @@ def media():
 
     with rig.running_bridge() as bridge:
         wechat, data = bridge.wechat, os.urandom(100 * 2**20)
-        bridge.exchange("@红红 hi")
         Path(bridge.project, "big.bin").write_bytes(data)
         incoming = rig.during(bridge, fetch, lambda: any(agent == "xiang" for agent, _ in bridge.exflower.calls))
         outgoing = rig.during(

@@ -23,7 +23,6 @@ if text == "pictures":
     data = base64.b64encode(os.urandom(4 * 2**20)).decode()
     for _ in range(150):
         update(session, "agent_message_chunk", content={"type": "image", "mimeType": "image/png", "data": data})
-record("end")
 """
 
 
@@ -36,9 +35,10 @@ def flood():
 
 def _during_a_noisy_turn(prompt):
     with rig.running_bridge(lambda bridge: script(bridge, _NOISY)) as bridge:
-        bridge.exchange("@红红 hi")
         bridge.exchange("@dev hi")
-        return rig.during(bridge, lambda: bridge.wechat.say(f"@dev {prompt}"), lambda: len(bridge.acp("end")) > 1)
+        return rig.during(
+            bridge, lambda: bridge.wechat.say(f"@dev {prompt}"), lambda: any(b.data for b in bridge.wechat.bubbles)
+        )
 
 
 def growth():
@@ -69,15 +69,15 @@ def document():
         pdf.multi_cell(0, 5, f"Page {page}. " + "The quarter went as planned. " * 30)
 
     def send():
+        began.append(time.perf_counter())
         bridge.wechat.say_file("report.pdf", bytes(pdf.output()))
         bridge.wechat.say("@m sum it up")
 
     with FakeModel() as model, rig.running_bridge() as bridge:
         bridge.add_agent("m", kind="openai", baseUrl=model.base_url, model="fake")
-        bridge.exchange("@红红 hi")
-        began = time.perf_counter()
+        began = []
         _, slowest = rig.during(bridge, send, lambda: "Page 199" in str(model.requests))
-        yield within("Reading a PDF of 200 pages", (time.perf_counter() - began) * 1000, 10_000)
+        yield within("Reading a PDF of 200 pages", (time.perf_counter() - began[0]) * 1000, 10_000)
         yield within("Slowest answer in another lane meanwhile", slowest, 100)
 
 

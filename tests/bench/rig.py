@@ -16,10 +16,11 @@ import psutil
 
 from tests.support.bridge import ACP_AGENT, EXF_WEIXIN, Bridge, end_processes_of, until
 from tests.support.fakes.exflower import FakeExFlower
-from tests.support.fakes.ilink import FakeILink
+from tests.support.fakes.ilink import OWNER, FakeILink
 
 GAP_SECONDS = 0.4
 REAL_HOLD_SECONDS = 35
+GUEST = "guest@im.wechat"
 
 
 @contextmanager
@@ -65,10 +66,10 @@ def running_floor():
                 floor.kill()
 
 
-def round_trip(wechat, text):
+def round_trip(wechat, text, sender=OWNER):
     """Milliseconds from a message being available to its answer arriving at WeChat."""
     seen, began = len(wechat.bubbles), time.perf_counter()
-    wechat.say(text)
+    wechat.say(text, sender)
     time.sleep(0.05)  # without looking, so that this process leaves the stand-ins alone meanwhile
     answer = until(lambda: [bubble for bubble in wechat.bubbles[seen:] if "echo" in bubble.text], "an answer", 60)[0]
     return (answer.at - began) * 1000
@@ -83,9 +84,9 @@ def medians(subjects, rounds, warm_up=2):
     return {name: statistics.median(values[warm_up:]) for name, values in samples.items()}
 
 
-def spaced(wechat, text):
+def spaced(wechat, text, sender=OWNER):
     def measure():
-        milliseconds = round_trip(wechat, text)
+        milliseconds = round_trip(wechat, text, sender)
         time.sleep(max(GAP_SECONDS - 0.05 - milliseconds / 1000, 0))
         return milliseconds
 
@@ -106,8 +107,12 @@ def mebibytes(bridge):
 
 
 def during(bridge, begin, finished):
-    """The daemon's peak growth, and the slowest answer in another lane."""
-    time.sleep(GAP_SECONDS)  # or the first trip would wait out the gap after the last bubble
+    """The daemon's peak growth, and the slowest answer in another lane.
+
+    That lane is a guest's: in the owner's chat, WeChat's pace would put up to a second between two bubbles.
+    """
+    bridge.configure(allowFrom=[GUEST])
+    spaced(bridge.wechat, "@红红 hi", GUEST)()
     before, peak, trips, over = mebibytes(bridge), [0], [], threading.Event()
 
     def watch():
@@ -118,7 +123,7 @@ def during(bridge, begin, finished):
     try:
         begin()
         while not trips or not finished():
-            trips.append(spaced(bridge.wechat, "@红红 hi")())
+            trips.append(spaced(bridge.wechat, "@红红 hi", GUEST)())
     finally:
         over.set()
     return peak[0], max(trips)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from unittest.mock import patch
 
 from exf_weixin.agents.base import Surroundings
@@ -26,7 +27,7 @@ _PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subproc
 
 
 @contextmanager
-def _only_agent(name):
+def _current_agent(name):
     """A bridge whose current agent is this one, and that agent's command."""
     with FakeModel() as model, FakeAnthropic() as anthropic, rig.new_bridge() as bridge:
         command = {
@@ -34,7 +35,8 @@ def _only_agent(name):
             "OpenCode": lambda: use_opencode(bridge, model),
             "Claude Code": lambda: use_claude(bridge, anthropic),
         }[name]()
-        bridge.add_agent("dev", kind="acp", command=command)
+        for id in ("dev", "other"):
+            bridge.add_agent(id, kind="acp", command=command)
         bridge.configure(defaultAgent="dev")
         yield bridge, command
 
@@ -53,7 +55,7 @@ def _alone(bridge, command):
 
 
 def _first_answers(name):
-    with _only_agent(name) as (bridge, command):
+    with _current_agent(name) as (bridge, command):
 
         def after_start():
             bridge.start()
@@ -63,21 +65,25 @@ def _first_answers(name):
         def after_new():
             bridge.exchange("/new")
             time.sleep(5)
-            took = rig.round_trip(bridge.wechat, "hi")
-            bridge.exchange("/new")  # so that the next start has no session to resume either
+            return rig.round_trip(bridge.wechat, "hi")
+
+        def not_got_ready():
+            time.sleep(rig.GAP_SECONDS)
+            took = rig.round_trip(bridge.wechat, "@other hi")
+            for command in ("/new", "/use dev", "/new"):  # so that the next start has no session to resume either
+                bridge.exchange(command)
             bridge.stop()
             return took
 
-        return rig.medians(
-            {"alone": lambda: _alone(bridge, command), "start": after_start, "new": after_new}, ROUNDS, 1
-        )
+        alone = partial(_alone, bridge, command)
+        return rig.medians({"alone": alone, "start": after_start, "new": after_new, "cold": not_got_ready}, ROUNDS, 1)
 
 
 def first():
     for name, most in (("the scripted agent", 150), ("OpenCode", 300), ("Claude Code", 300)):
         took = _first_answers(name)
         yield added(f"First answer of {name}, 3 s after `start`", took["start"], took["alone"], most)
-        yield added(f"First answer of {name}, 5 s after /new", took["new"], took["alone"], 0)
+        yield added(f"First answer of {name}, 5 s after /new, to a cold start", took["new"], took["cold"], 0)
 
 
 def codex():

@@ -17,26 +17,23 @@ class TypingIndicator:
     def __init__(self, store: Store, account: Account) -> None:
         self._store, self._account = store, account
         self._turns: Counter[str] = Counter()
-        self._timers: dict[str, asyncio.TimerHandle] = {}
         self.workers: Workers[str] = Workers(self._show)
 
     def working(self, contact: str, started: bool) -> None:
         self._turns[contact] += 1 if started else -1
-        if started and self._turns[contact] == 1:
-            loop = asyncio.get_running_loop()
-            self._timers[contact] = loop.call_later(_QUICK_TURN_SECONDS, self.workers.wake, contact)
-        elif not self._turns[contact]:
-            self._timers.pop(contact).cancel()
-            if contact in self.workers:
-                self.workers.wake(contact)
+        self.workers.wake(contact)
 
     async def _show(self, contact: str, woken: asyncio.Event) -> None:
-        ticket = ""
+        clock, ticket = asyncio.get_running_loop().time, ""
+        due = clock() + _QUICK_TURN_SECONDS
         while self._turns[contact]:
             woken.clear()
+            if clock() < due:
+                await wait_for_event(woken, due - clock())
+                continue
             if window := self._store.delivery.window(contact):
                 ticket = await self._set(contact, ticket, window.token, on=True)
-            await wait_for_event(woken, RENEW_SECONDS)
+            due = clock() + RENEW_SECONDS
         if ticket and (window := self._store.delivery.window(contact)):
             await self._set(contact, ticket, window.token, on=False)
 
