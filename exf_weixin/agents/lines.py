@@ -38,10 +38,10 @@ class Messages:
             self._found += messages
             self.garbled += bool(_PART_OF_A_MESSAGE.search(rest))
             if not messages:
-                self._on_noise(line)
+                self._on_noise(bytes(line))
         return self._found.popleft()
 
-    async def _line(self) -> bytes | None:
+    async def _line(self) -> bytearray | None:
         """From the next brace to the end of its line. What has no brace is skipped whole, which keeps a flood cheap."""
         buffer = self._buffer
         while True:
@@ -52,10 +52,8 @@ class Messages:
                 self._on_noise(bytes(buffer[:start]))
                 del buffer[:start]
             if (end := buffer.find(b"\n", self._searched) + 1) > 0:
-                line, self._searched = bytes(buffer[:end]), 0
-                del buffer[:end]
-                self._cost += _LINE_COST
-                return line
+                self._searched, self._cost = 0, self._cost + _LINE_COST
+                return self._take(end)
             if (searched := len(buffer)) > MAX_LINE_BYTES:
                 raise LineTooLong
             buffer += (chunk := await self._stream.read(CHUNK_BYTES))
@@ -64,6 +62,16 @@ class Messages:
                 if not buffer:
                     return None
                 buffer += b"\n"
+
+    def _take(self, length: int) -> bytearray:
+        """Copies the line or what follows it, whichever is shorter. A line can have many megabytes."""
+        if 2 * length > len(self._buffer):
+            line, self._buffer = self._buffer, self._buffer[length:]
+            del line[length:]
+        else:
+            line = self._buffer[:length]
+            del self._buffer[:length]
+        return line
 
 
 def _messages_in(text: str) -> tuple[list[Json], str]:

@@ -25,7 +25,7 @@ _DEMO_AGENTS = {id: EchoSpec(id, alias, alias) for id, alias in (("demo1", "é¡¹é
 
 
 class Terminal(Channel):
-    longest_question = MAX_LINE_BYTES
+    longest_question = longest_answer = MAX_LINE_BYTES
     longest_lag = 1.0  # a key that was already on its way down
 
     def __init__(self, home: Home, store: Store, show: Callable[[Reply], None], *, attended: bool) -> None:

@@ -1,5 +1,7 @@
 """The command line: parse, call, print. A command's module is imported only when it is used."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -15,6 +17,7 @@ from exf_weixin.cli.output import Invocation, echo, global_options, print_json
 from exf_weixin.errors import UserError
 from exf_weixin.text import well_formed
 
+_OBJECTS_BETWEEN_COLLECTIONS = 5000  # with Python's 700, every import and every message waits for one
 _MODULES = {
     "chat": ("chat", "ask"),
     "login": ("login", "login-status", "login-wait"),
@@ -77,6 +80,8 @@ root = _Commands(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or Python would look through all that it has loaded, just before it ends
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

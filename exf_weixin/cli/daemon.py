@@ -12,7 +12,6 @@ from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
 from exf_weixin.credentials import require_credentials
 from exf_weixin.files import read_json
 
-_OBJECTS_BETWEEN_COLLECTIONS = 5000  # with Python's 700, every message waits for one
 _allow_first = click.option("--allow-first", is_flag=True, help="With no owner, the first sender becomes the owner.")
 
 
@@ -103,7 +102,6 @@ def run_(run: Invocation, once: bool, allow_first: bool, env_file: Path | None) 
 
     control.check_startable(run.home)
     gc.freeze()  # what is loaded by now stays for good, so collections need not walk it
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     runner.run(run.home, once=once, allow_first=allow_first, verbose=run.verbose, as_service=bool(env_file))
     if run.json:
         run.emit({"status": "stopped"}, "")

@@ -21,6 +21,7 @@ class Channel:
     """What the engine tells WeChat, or the terminal. Every call must return at once. This one shows nothing."""
 
     longest_question = 3000  # characters; a longer one comes as a file
+    longest_answer = 1_000_000  # the same; storing more in one transaction would hold up every lane
     longest_lag = 5.0  # seconds from the writing of a message to the time that it is given
 
     def prepare_replies(self, contact: str) -> None:
@@ -33,7 +34,7 @@ class Channel:
         pass
 
     def working(self, contact: str, started: bool) -> None:
-        """A turn for this contact has started, or ended."""
+        """A turn for this contact is under way, or has ended. One that ends at once is not reported."""
 
     def storage_trouble(self, error: Exception | None) -> None:
         """A commit has failed, and is tried again unless this raises. None once it has succeeded."""

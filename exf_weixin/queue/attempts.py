@@ -10,7 +10,7 @@ from exf_weixin.agents.base import Host, Session
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.core.context import Core
 from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.model import Decision, Ending, Job, Question, Report, Status
+from exf_weixin.model import Answer, Decision, Ending, Job, Question, Report, Status
 from exf_weixin.phrases import about_jobs
 from exf_weixin.questions.asking import Questions
 from exf_weixin.queue import lifecycle, outcomes
@@ -51,6 +51,7 @@ class Attempt(Hearing, Host):
         self._warned: set[Cause] = set()
         self._task_id = job.task_id
         self._session: Session | None = None
+        self._answer: Answer | None = None
 
     async def run(self, sessions: Sessions, on_failure: outcomes.OnFailure) -> None:
         core = self._core
@@ -58,7 +59,7 @@ class Attempt(Hearing, Host):
             turn = turn_of(core.store, self.job, self.spec, self._conversation)
             async with sessions.use(self.job.lane, self.spec, turn.conversation.id) as self._session:
                 try:
-                    answer = await self._session.run(turn, self)
+                    answer = self._answer = await self._session.run(turn, self)
                 finally:
                     self.takes_calls = False
                     for call in self._calls:
@@ -151,7 +152,8 @@ class Attempt(Hearing, Host):
     async def _deliver_unfinished(self) -> None:
         session, self._session = self._session, None
         if session and (self.calling or not self.spec.local):
-            delivery = await self.gather(session.unfinished()._replace(ending=Ending.BROKEN_OFF), self.report())
+            answer = self._answer or session.unfinished()
+            delivery = await self.gather(answer._replace(ending=Ending.BROKEN_OFF), self.report())
             if delivery.has_content or self._steps:
                 await self._core.commit(lambda: outcomes.broken_off(self._core, self.job, delivery))
 

@@ -103,8 +103,10 @@ class Hearing(Listener):
             if (whole_path := Path(self.directory or "", path)) not in self._sent_paths:
                 self._sent_paths.add(whole_path)
                 await self._add_extra(self._staging(path))
+        if len(answer.text) > self._core.channel.longest_answer:
+            answer = await self._moved_to_a_file(answer)
         asker, left_out = self.asker, self._offered - MAX_FILES_PER_TURN
-        can_look = not self._lane.track and self._core.settings().role(self._lane.contact) is Role.OWNER
+        can_look = bool(self._tool_picture_count or answer.edited) and self._is_owners_chat()
         lines = (
             *answer.notes,
             about_files.too_many_files(left_out) if left_out > 0 else "",
@@ -118,6 +120,21 @@ class Hearing(Listener):
             tool_pictures=tuple(self._tool_pictures),
         )
         return answers.Delivery(answer, [str(line) for line in lines if line], self._extras, report, asker.last_verdict)
+
+    async def _moved_to_a_file(self, answer: Answer) -> Answer:
+        """Only its start stays text."""
+        try:
+            file = await asyncio.to_thread(
+                outgoing.stage_text, self._core.home, about_files.WHOLE_ANSWER_FILE, answer.text
+            )
+        except outgoing.NotSent:
+            return answer
+        self._extras.insert(0, self._aside(file=file))
+        start = clip(answer.text, self._core.settings().config.bubble_chars // 2)
+        return answer._replace(text=start, notes=(about_files.SEE_FILE, *answer.notes))
+
+    def _is_owners_chat(self) -> bool:
+        return not self._lane.track and self._core.settings().role(self._lane.contact) is Role.OWNER
 
     def _staging(self, path: Path) -> Callable[[], str]:
         inbox = self._core.settings().config.inbox_dir

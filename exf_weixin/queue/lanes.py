@@ -15,6 +15,7 @@ from exf_weixin.queue.results import Results
 from exf_weixin.queue.sessions import Sessions
 from exf_weixin.tasks import Tasks, Workers, wait_for_event
 
+QUICK_TURN_SECONDS = 0.3  # an answer this quick needs no sign that it is coming
 _MAY_HAVE_RUN = (lifecycle.Phase.CALLING, lifecycle.Phase.STEERED)
 
 
@@ -37,7 +38,8 @@ class Lanes:
             if not attempt.still_wanted() and not task.cancelling():
                 task.cancel()
             attempt.steering.look()
-            self._progress[lane].look()
+            if progress := self._progress.get(lane):
+                progress.look()
         self._workers.wake(lane)
         self.results.look_again()
 
@@ -121,10 +123,9 @@ class Lanes:
 
     async def _supervise(self, attempt: Attempt, told: set[str]) -> None:
         lane = attempt.job.lane
-        self._progress[lane] = Progress(self._core, attempt, told, self._tasks)
         task = asyncio.create_task(attempt.run(self._sessions, self._on_failure))
         self._running[lane] = attempt, task
-        self._core.channel.working(lane.contact, True)
+        timer = asyncio.get_running_loop().call_later(QUICK_TURN_SECONDS, self._show_working, attempt, told)
         try:
             await task
         except asyncio.CancelledError:
@@ -133,10 +134,17 @@ class Lanes:
                 raise
         finally:
             del self._running[lane]
-            self._progress.pop(lane).close()
+            timer.cancel()
             if attempt.task_count:
                 self.results.turn_ended(attempt.job)
-            self._core.channel.working(lane.contact, False)
+            if progress := self._progress.pop(lane, None):
+                progress.close()
+                self._core.channel.working(lane.contact, False)
+
+    def _show_working(self, attempt: Attempt, told: set[str]) -> None:
+        lane = attempt.job.lane
+        self._progress[lane] = Progress(self._core, attempt, told, self._tasks)
+        self._core.channel.working(lane.contact, True)
 
     async def _change_head(self, job: Job, change: Callable[[Job], None]) -> None:
         await self._core.commit(lambda: change(job) if self._core.store.jobs.head(job.lane) == job else None)

@@ -24,7 +24,7 @@ class Progress:
         self._has_told = self._has_shown_progress = False
         if not self._lane.track:
             self.look()
-            self._show_after(core.settings().config.progress_minutes * 60)
+            self._show_after(attempt.started_at, core.settings().config.progress_minutes * 60)
 
     def look(self) -> None:
         """Call when the lane's jobs have changed."""
@@ -50,13 +50,13 @@ class Progress:
             self._post(ReplyKind.NOTICE, about_turns.waits(attempt.spec.alias, attempt.job.text))
         self._told |= waiting
 
-    def _show_after(self, seconds: float) -> None:
+    def _show_after(self, since: float, seconds: float) -> None:
         if seconds:
-            self._progress_timer = self._loop.call_later(seconds, self._show, seconds)
+            self._progress_timer = self._loop.call_at(since + seconds, self._show, seconds)
 
     def _show(self, interval: float) -> None:
         attempt = self._attempt
-        self._show_after(2 * interval)
+        self._show_after(self._loop.time(), 2 * interval)
         if not attempt.asker.waiting:
             self._has_shown_progress, seconds = True, self._loop.time() - attempt.started_at
             self._post(ReplyKind.PROGRESS, about_turns.progress(attempt.spec.alias, seconds, self._latest_step()))

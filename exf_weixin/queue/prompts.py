@@ -1,6 +1,6 @@
 """From a stored job to what its agent is given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,9 @@ class _History(Sequence[Exchange]):
 
     def __len__(self) -> int:
         return len(self._turns)
+
+    def __iter__(self) -> Iterator[Exchange]:
+        return iter(self._turns)
 
     def __getitem__(self, index: Any) -> Any:
         return self._turns[index]

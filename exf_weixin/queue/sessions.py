@@ -42,6 +42,7 @@ class Sessions:
         self._closing: dict[int, asyncio.Task[None]] = {}
         self._tasks, self._preparations = Tasks(), Tasks()
         self._timer: asyncio.TimerHandle | None = None
+        self._may_have_surplus = False
         self.tools: ToolSource = lambda lane, conversation_id: nullcontext()
         self.gets_ready = False
 
@@ -56,7 +57,9 @@ class Sessions:
             entry.idle_since = asyncio.get_running_loop().time()
             if not entry.users and (lane.track or not entry.session.resident):
                 self._retire(conversation_id)
-            elif not entry.users and (not self._timer or self._surplus() > 0):  # a timer that is set comes early enough
+            elif not entry.users and (
+                self._may_have_surplus or not self._timer
+            ):  # a timer that is set comes early enough
                 asyncio.get_running_loop().call_soon(self.review)
 
     def of(self, lane: Lane) -> Session | None:
@@ -79,7 +82,7 @@ class Sessions:
             self._timer = None
         config, loop = self._core.settings().config, asyncio.get_running_loop()
         patience = config.idle_timeout_minutes * 60 or float("inf")
-        surplus = self._surplus() + making_room
+        surplus = sum(entry.spec.local for entry in self._entries.values()) + making_room - config.max_sessions
         idle = [
             (each.session.works_in_background, each.idle_since, id)
             for id, each in self._entries.items()
@@ -92,6 +95,7 @@ class Sessions:
                 surplus -= 1
             else:
                 kept.append(since)
+        self._may_have_surplus = surplus > 0
         if kept and config.idle_timeout_minutes:
             self._timer = loop.call_at(min(kept) + patience, self.review)
 
@@ -134,21 +138,19 @@ class Sessions:
             # The old process may still hold the session that the new one is to resume.
             await asyncio.wait([closing])
         with ExitStack() as stack:
-            tools = stack.enter_context(self.tools(lane, id)) if spec.local else None
             role = self._core.settings().role(lane.contact)
-            listener = LaterWords(self._core, self._questions, lane, self._core.store.conversations.get(id))
-            session = await self._agents.open(
-                spec,
-                Surroundings(
-                    "", self._core.home, self._core.settings().config.withheld, listener, tools, role is Role.OWNER
-                ),
-            )
+            around = Surroundings(home=self._core.home, for_owner=role is Role.OWNER)
+            if spec.local:
+                around = around._replace(
+                    withheld=self._core.settings().config.withheld,
+                    listener=LaterWords(self._core, self._questions, lane, self._core.store.conversations.get(id)),
+                    tools=stack.enter_context(self.tools(lane, id)),
+                )
+            session = await self._agents.open(spec, around)
             if id not in self._entries:
                 self._entries[id] = _Entry(lane, spec, role, session, stack.pop_all())
+                self._may_have_surplus |= spec.local  # others may have been opened meanwhile
         return self._entries[id]
-
-    def _surplus(self) -> int:
-        return sum(entry.spec.local for entry in self._entries.values()) - self._core.settings().config.max_sessions
 
     def _still_fits(self, entry: _Entry, spec: AgentSpec) -> bool:
         return spec.runs_like(entry.spec) and entry.role == self._core.settings().role(entry.lane.contact)

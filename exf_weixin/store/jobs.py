@@ -1,6 +1,7 @@
 """The queue. Each condition on `status` is spelled as its partial index spells it, or SQLite would scan."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from exf_weixin.model import Invoke, Job, Lane, Origin, Reason, SlowCommand, Status
@@ -29,10 +30,13 @@ _PROGRESS = (
     "joined",
     "dismissed",
 )
+_ADD = f"INSERT INTO jobs ({_COLUMNS}) VALUES ({', '.join('?' * len(Job._fields))})"
+_SAVE = f"UPDATE jobs SET {', '.join(f'{name} = ?' for name in _PROGRESS)} WHERE key = ?"
+_progress_of = attrgetter(*_PROGRESS)
 
 
 def _job(row: Sequence[Any]) -> Job:
-    stored: Any = Job(*row)
+    stored: Any = Job._make(row)
     job: Job = stored._replace(
         attachments=json_list(stored.attachments),
         status=Status(stored.status),
@@ -49,12 +53,10 @@ def _job(row: Sequence[Any]) -> Job:
 
 class Jobs(Table):
     def add(self, job: Job) -> None:
-        values = (as_json(value) if isinstance(value, tuple) else value for value in job)
-        self._run(f"INSERT INTO jobs ({_COLUMNS}) VALUES ({', '.join('?' * len(job))})", *values)
+        self._run(_ADD, *(as_json(value) if isinstance(value, tuple) else value for value in job))
 
     def save(self, job: Job) -> None:
-        assignments = ", ".join(f"{name} = ?" for name in _PROGRESS)
-        self._run(f"UPDATE jobs SET {assignments} WHERE key = ?", *(getattr(job, name) for name in _PROGRESS), job.key)
+        self._run(_SAVE, *_progress_of(job), job.key)
 
     def move_to_back(self, key: str) -> None:
         self._run("UPDATE jobs SET position = (SELECT max(position) + 1 FROM jobs) WHERE key = ?", key)

@@ -26,8 +26,9 @@ class Table:
         return [row[0] for row in self._run(sql, *values)]
 
 
-# ASCII, since text from outside can hold half a surrogate pair.
-as_json = json.JSONEncoder(separators=(",", ":")).encode
+def as_json(value: object) -> str:
+    # ASCII, since text from outside can hold half a surrogate pair.
+    return "[]" if value == () else json.dumps(value, separators=(",", ":"))
 
 
 def json_list(stored: str) -> tuple[Any, ...]:

@@ -1,7 +1,6 @@
 """Notices that the files of an open database are no longer the ones at its path. SQLite would go on without a word."""
 
 import os
-import random
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -27,7 +26,7 @@ class Watch:
         """`lock` stands for the folder: while it is the same file, nobody else can have taken the database over."""
         self._db, self._path, self._lock = db, path, lock
         # A copy written over the file keeps the file's identity, but not this mark.
-        self._mark: bytes | None = random.randrange(1, 2**31).to_bytes(4)
+        self._mark: bytes | None = b"\1" + os.urandom(3)
         # Open for as long as the database: closing any descriptor of a file drops the process's locks on it.
         self._file = path.open("rb", buffering=0)
         with suppress(sqlite3.OperationalError):  # a full disk, or a reader in the way, only costs the mark

@@ -22,6 +22,16 @@ def test_the_manual_names_every_setting_preset_and_reason():
     assert [name for name in names if f"`{name}" not in manual] == []
 
 
+def leads_somewhere(source, link):
+    name, _, anchor = link.partition("#")
+    page = (source.parent / name).resolve() if name else source
+    headings = re.findall(r"(?m)^#+ (.+)", PAGES.get(page, ""))
+    return page.exists() and anchor in (
+        "",
+        *(re.sub(r"[^\w -]", "", each).replace(" ", "-").lower() for each in headings),
+    )
+
+
 def test_every_link_between_pages_leads_somewhere():
-    links = [(path, link) for path, text in PAGES.items() for link in re.findall(r"]\((?!https?:)([^)#]+)", text)]
-    assert links and [(path.name, link) for path, link in links if not (path.parent / link).exists()] == []
+    links = [(path, link) for path, text in PAGES.items() for link in re.findall(r"]\((?!https?:)([^)]+)", text)]
+    assert links and [(path.name, link) for path, link in links if not leads_somewhere(path, link)] == []

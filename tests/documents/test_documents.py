@@ -16,7 +16,6 @@ from pypdf import PdfWriter
 from exf_weixin.documents import formats, reading
 from exf_weixin.model.documents import MAX_CHARS, CannotRead, Obstacle
 from exf_weixin.phrases import for_agents
-from tests.support.marks import not_on_windows
 
 TABLE = "姓名,金额\n张三,1200.5\n"
 
@@ -136,7 +135,6 @@ def test_a_file_that_unpacks_past_the_limit_is_not_unpacked(extract, monkeypatch
 
 
 @pytest.mark.anyio
-@not_on_windows("the test's worker process crashes here under Wine")
 async def test_the_reading_process_is_capped_in_memory_and_time(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["ZZ100000"] = "far apart"

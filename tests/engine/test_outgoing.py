@@ -1,3 +1,4 @@
+import asyncio
 import os
 from pathlib import Path
 
@@ -101,3 +102,29 @@ async def test_pictures_past_the_limit_are_counted_and_not_sent(chat):
     assert (
         sum(bool(reply.file) for reply in chat.replies) == 20 and about_files.too_many_files(3) in chat.replies[0].text
     )
+
+
+@pytest.mark.anyio
+async def test_an_answer_too_long_to_store_as_text_comes_whole_as_a_file(chat):
+    chat.answers["flood"] = Answer(text := "开头" + "字" * chat.longest_answer + "结尾")
+    await chat.say("@dev flood")
+    await chat.until(lambda: len(chat.replies) == 2)
+    start, file = chat.replies
+    assert start.text.startswith("开头") and start.text.endswith(about_files.SEE_FILE) and len(start.text) < 4000
+    assert (chat.home.outbox / file.file).read_text("utf-8-sig") == text
+
+
+@pytest.mark.anyio
+async def test_an_answer_is_kept_if_the_daemon_ends_while_its_files_are_copied(chat, monkeypatch):
+    (chat.project / "a.txt").write_text("a")
+    chat.answers["report"], copying = Answer("here it is", links=(Path("a.txt"),)), asyncio.Event()
+
+    async def for_ever(work):
+        copying.set()
+        await asyncio.Future()
+
+    monkeypatch.setattr(asyncio, "to_thread", for_ever)
+    await chat.say("@dev report")
+    await copying.wait()
+    await chat.restart()
+    assert chat.replies[0].text.startswith("here it is")

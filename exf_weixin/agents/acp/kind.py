@@ -1,6 +1,5 @@
 """The settings and abilities of an ACP agent."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from exf_weixin.agents.spec import ProgramSpec
@@ -8,7 +7,6 @@ from exf_weixin.model import Json
 from exf_weixin.setting_rules import SettingError
 
 
-@dataclass(frozen=True)
 class AcpSpec(ProgramSpec):
     kind = "acp"
 

@@ -10,4 +10,10 @@ try:
 finally:
     del BaseModel.model_config["defer_build"]
 
+# Those that every first turn needs are built now, in the importing thread. Later they would hold up every lane.
+for _call in ("Initialize", "NewSession", "Prompt"):
+    getattr(schema, f"{_call}Request").model_rebuild()
+    getattr(schema, f"{_call}Response").model_rebuild()
+schema.SessionNotification.model_rebuild()
+
 __all__ = ["PROTOCOL_VERSION", "Client", "ClientSideConnection", "RequestError", "schema"]

@@ -76,6 +76,7 @@ class CodexSession(Session):
             self._once(about_codex.KEPT_STRICTER) if chat.kept_stricter else "",
             self._once(about_codex.kept_for(list(self._background.values()))) if self._background else "",
         )
+        self._turn = None  # its words can be millions of characters
         return answer._replace(notes=tuple(filter(None, notes)))
 
     async def steer(self, turn: Turn) -> bool:
@@ -162,8 +163,8 @@ class CodexSession(Session):
 
     def _leave(self, server: Connection, opener: Opener) -> None:
         server.outcome_if_lost = Outcome.NOT_STARTED
+        self._usage = (self._turn and self._turn.usage) or self._usage
         if (turn := self._turn) and server.alive and opener.taken:
-            self._usage = turn.usage or self._usage
             running = {id: command for id, command in self._background.items() if id not in turn.finished_items}
             self._background = running | (turn.requests.running_commands if turn.completed else {})
         if server.alive:

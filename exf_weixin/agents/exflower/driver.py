@@ -84,16 +84,18 @@ class ExFlower:
             raise not_connected(error, Outcome.NOT_STARTED, f"ExFlower {public_url(self.url)}") from None
         except httpx.HTTPError as error:
             raise AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST, describe(error)) from None
-        answer, detail = body_of(response), complaint(response, self._key)
+        answer = body_of(response)
+        task_id, taken = answer.get("taskId"), response.is_success and answer.get("success") is not False
+        if taken and task_id and type(task_id) in (str, int):
+            return well_formed(str(task_id))
+        detail = complaint(response, self._key)
         if cause := TURNED_AWAY.get(response.status_code):
             raise AgentError(Outcome.NOT_STARTED, cause, detail, retry_after=retry_after(response))
         if response.is_client_error:
             raise AgentError(Outcome.REJECTED, Cause.REFUSED, detail)
-        if not response.is_success or answer.get("success") is False:
+        if not taken:
             raise AgentError(Outcome.UNCERTAIN, Cause.SERVER_ERROR, detail)
-        if not (task_id := answer.get("taskId")) or type(task_id) not in (str, int):
-            raise AgentError(Outcome.UNCERTAIN, Cause.BAD_RESPONSE, f"{detail}, no taskId")
-        return well_formed(str(task_id))
+        raise AgentError(Outcome.UNCERTAIN, Cause.BAD_RESPONSE, f"{detail}, no taskId")
 
     async def result(self, task_id: str) -> Answer:
         """A slow task is no failure. But one that ExFlower has forgotten looks the same, and would hold its lane."""
@@ -147,20 +149,24 @@ def open_session(spec: ExFlowerSpec, around: Surroundings) -> Session:
 
 def request_body(agent_id: str, content: str, history: Sequence[Exchange]) -> bytes:
     """With as many of the latest turns as fit under the server's limit."""
-    request = {"agentId": f"{_ADAPTER}:{agent_id}", "content": content, "type": "chat", "history": []}
-    room, entries = BODY_BYTES - len(_encoded(request)), list[Json]()
+    request = {"agentId": f"{_ADAPTER}:{agent_id}", "content": content, "type": "chat"}
+    body = _encoded(request | {"history": [entry for turn in history for entry in _entries(turn, whole=True)]})
+    if len(body) <= BODY_BYTES:
+        return body
+    room, entries = BODY_BYTES - len(_encoded(request | {"history": []})), list[Json]()
     for turn in reversed(history):
-        extras = {name: value for name, value in (("steps", turn.steps), ("thinking", turn.thinking)) if value}
-        asked: Json = {"role": "user", "content": turn.user}
-        said: Json = {"role": "assistant", "content": turn.assistant}
         # A turn too large with its steps is still worth having without them.
-        for pair in ([asked, said | extras], [asked, said]):
-            if (size := len(_encoded(pair))) <= room:
-                break
-        else:
+        pairs = (_entries(turn, whole=whole) for whole in (True, False))
+        if not (pair := next((pair for pair in pairs if len(_encoded(pair)) <= room), None)):
             break
-        entries[:0], room = pair, room - size
+        entries[:0] = pair
+        room -= len(_encoded(pair))
     return _encoded(request | {"history": entries})
+
+
+def _entries(turn: Exchange, *, whole: bool) -> list[Json]:
+    extras = {name: value for name, value in (("steps", turn.steps), ("thinking", turn.thinking)) if value and whole}
+    return [{"role": "user", "content": turn.user}, {"role": "assistant", "content": turn.assistant, **extras}]
 
 
 def _encoded(value: object) -> bytes:

@@ -10,7 +10,6 @@ from exf_weixin.store import Store
 from exf_weixin.tasks import Workers, wait_for_event
 
 RENEW_SECONDS = 5
-_QUICK_TURN_SECONDS = 0.3  # an answer this quick needs no sign that it is coming
 
 
 class TypingIndicator:
@@ -24,16 +23,12 @@ class TypingIndicator:
         self.workers.wake(contact)
 
     async def _show(self, contact: str, woken: asyncio.Event) -> None:
-        clock, ticket = asyncio.get_running_loop().time, ""
-        due = clock() + _QUICK_TURN_SECONDS
+        ticket = ""
         while self._turns[contact]:
             woken.clear()
-            if clock() < due:
-                await wait_for_event(woken, due - clock())
-                continue
             if window := self._store.delivery.window(contact):
                 ticket = await self._set(contact, ticket, window.token, on=True)
-            due = clock() + RENEW_SECONDS
+            await wait_for_event(woken, RENEW_SECONDS)
         if ticket and (window := self._store.delivery.window(contact)):
             await self._set(contact, ticket, window.token, on=False)
 

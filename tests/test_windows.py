@@ -1,0 +1,39 @@
+"""What only Windows can get wrong."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from exf_weixin.agents.openai.kind import ModelSpec
+from exf_weixin.config import Config
+from exf_weixin.core.outgoing import NotSent, stage_from_directory
+from exf_weixin.files import user_path
+from exf_weixin.home import Home
+from tests.support.kit import script
+
+pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="about Windows' paths and variables")
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("/C:/x/a.png", r"C:\x\a.png"), ("D:", "D:\\"), ("D:code", r"D:\code")])
+def test_a_drive_means_the_drive(typed, meant):
+    assert user_path(typed) == Path(meant)
+
+
+def test_a_network_share_that_an_agent_names_is_never_looked_at(tmp_path, monkeypatch):
+    looked_at = []
+    monkeypatch.setattr(Path, "resolve", lambda path: looked_at.append(path) or path)
+    with pytest.raises(NotSent):
+        stage_from_directory(Home(tmp_path / "home"), str(tmp_path), Path(r"\\share.invalid\x\a.png"))
+    assert looked_at == [tmp_path]
+
+
+def test_a_models_key_is_withheld_however_its_variable_is_written(monkeypatch):
+    monkeypatch.setenv("my_key", "secret")
+    assert Config({"m": ModelSpec("m", api_key_env="my_key")}).withheld & os.environ.keys() == {"MY_KEY"}
+
+
+def test_an_agents_launcher_finds_no_program_in_the_projects_folder(bridge):
+    script(bridge, "import os; speak(session, 'set to ' + os.environ['NoDefaultCurrentDirectoryInExePath'])")
+    assert bridge.cli("ask", "@dev hi")["replies"][0]["text"] == "set to 1"
