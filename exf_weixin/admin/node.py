@@ -9,7 +9,7 @@ from typing import Any
 import psutil
 
 from exf_weixin.agents.exflower.kind import ExFlowerSpec
-from exf_weixin.agents.reaper import is_alive
+from exf_weixin.agents.reaper import is_author_of
 from exf_weixin.channels.weixin.messages import parse_message
 from exf_weixin.chat.mentions import Address, address, names_in
 from exf_weixin.config import Config, load_config
@@ -30,10 +30,9 @@ _DAMAGE = (AttributeError, KeyError, TypeError, ValueError, OverflowError)
 
 
 def running_pid(home: Home) -> int | None:
-    """A process that is younger than the file has only inherited the id."""
     with suppress(UserError, OSError, psutil.Error, *_DAMAGE):
         process = psutil.Process((read_json(home.node_pid, "", "") or {})["pid"] or -1)
-        if process.create_time() <= home.node_pid.stat().st_mtime + 2 and is_alive(process):
+        if is_author_of(process, home.node_pid):
             return process.pid
     return None
 

@@ -52,18 +52,10 @@ def plan(home: Home, system: str) -> Plan:
     if system == "launchd":
         path = Path.home() / "Library" / "LaunchAgents" / f"{name}.plist"
         domain = f"gui/{getattr(os, 'getuid', int)()}"
-        enable, disable = (
-            [("launchctl", "bootstrap", domain, str(path))],
-            [("launchctl", "bootout", f"{domain}/{name}")],
-        )
+        definition = launchd_agent(service, str(home.root / "service.log"))
+        enable, disable = ("launchctl", "bootstrap", domain, str(path)), ("launchctl", "bootout", f"{domain}/{name}")
         return Plan(
-            name,
-            path,
-            launchd_agent(service, str(home.root / "service.log")),
-            "utf-8",
-            enable,
-            disable,
-            ("launchctl", "kickstart", f"{domain}/{name}"),
+            name, path, definition, "utf-8", [enable], [disable], ("launchctl", "kickstart", f"{domain}/{name}")
         )
     if system == "windows":
         path, windowless = home.root / "service.xml", Path(sys.executable).with_name("pythonw.exe")

@@ -10,6 +10,7 @@ import re
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -53,6 +54,11 @@ def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def is_author_of(process: psutil.Process, record: Path) -> bool:
+    """Whether the process that `record` names still runs. One that is younger than the file only inherited the id."""
+    return is_alive(process) and process.create_time() <= record.stat().st_mtime + 2
 
 
 def _family(mark: str, child: int | None) -> set[psutil.Process]:

@@ -155,10 +155,8 @@ class Message:
 
         `own_words` are what the person typed or spoke, where that is more than this message, as for a draft.
         """
-        incoming, files = (
-            self.incoming,
-            () if set_aside is Reason.SET_ASIDE else attachments.take(self.core, self.sender),
-        )
+        incoming = self.incoming
+        files = () if set_aside is Reason.SET_ASIDE else attachments.take(self.core, self.sender)
         named = named_in(own_words or incoming.text, self.names, spoken=incoming.spoken)
         if self.is_stale and not set_aside:
             set_aside = Reason.STALE

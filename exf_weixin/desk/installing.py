@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from exf_weixin.agents.acp.claude import ClaudeHome
+from exf_weixin.agents.codex.kind import FIRST_WITH_A_WRITER_LOCK
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.desk import terminal_side
 from exf_weixin.errors import UserError
@@ -24,7 +25,6 @@ NAME = "exf-weixin"
 _SIGNATURE = "exf-weixin desk install"
 _WAITING_SECONDS = 7 * 86_400
 _FIRST_CLAUDE_WITH_MODULES = (2, 1, 287)
-_FIRST_CODEX = (0, 150)
 
 
 class Plugin(NamedTuple):
@@ -124,7 +124,7 @@ def _detail(plugin: Plugin, recorded: Json) -> str:
         return f"{plugin.place} is missing, outdated or another home's. Run `exf-weixin desk install` again."
     if plugin.name == "claude" and () < _version(plugin) < _FIRST_CLAUDE_WITH_MODULES:
         return "Notices and approvals work. Words from the phone cannot enter a terminal before Claude Code 2.1.287."
-    if plugin.name == "codex" and (sys.platform == "win32" or () < _version(plugin) < _FIRST_CODEX):
+    if plugin.name == "codex" and (sys.platform == "win32" or () < _version(plugin) < FIRST_WITH_A_WRITER_LOCK):
         return "Its terminals cannot be reached on Windows, or before Codex 0.150. Closed chats can be continued."
     if plugin.name == "codex":
         return "Connected, except for terminals started with --no-daemon."

@@ -40,13 +40,13 @@ _REPORTED_DIFF_CHARS = 400_000
 class Hearing(Listener):
     def __init__(self, core: Core, questions: Questions, lane: Lane, conversation: Conversation) -> None:
         self._core, self._questions, self._lane = core, questions, lane
-        self._conversation_id, self.directory = conversation.id, conversation.cwd
+        self._conversation, self.directory = conversation, conversation.cwd
         self._begin()
 
     def _begin(self) -> None:
         contact, agent_id, track = self._lane
         name, holds_up = self._core.settings().alias(agent_id), "" if track else agent_id
-        pass_on = partial(entrance.pass_reason_on, self._core, self._lane, self._conversation_id)
+        pass_on = partial(entrance.pass_reason_on, self._core, self._lane, self._conversation.id)
         self.asker = Asker(name, agent_id, contact, holds_up=holds_up, pass_on=pass_on)
         self._extras: list[Reply] = []  # files, or why they stay
         self._offered = 0
@@ -77,9 +77,9 @@ class Hearing(Listener):
         conversations = self._core.store.conversations
 
         def forget_choice() -> None:
-            chosen = conversations.get(self._conversation_id).options
+            chosen = conversations.get(self._conversation.id).options
             kept = {name: old for name, old in chosen.items() if name != id or old == value}
-            conversations.set_options(self._lane, self._conversation_id, kept)
+            conversations.set_options(self._lane, self._conversation.id, kept)
 
         await self._core.commit(forget_choice)
 
@@ -159,7 +159,7 @@ class LaterWords(Hearing, BetweenTurns):
         delivery = await self.gather(answer, Report())
         self._begin()
         if delivery.has_content and self._core.settings().agent(*self._lane[:2]):
-            await self._core.commit(lambda: answers.post_later(self._core, self._lane, self._conversation_id, delivery))
+            await self._core.commit(lambda: answers.post_later(self._core, self._lane, self._conversation.id, delivery))
 
 
 def _embedded_pictures(text: str) -> list[Path]:

@@ -42,7 +42,7 @@ class Conversations(Table):
         return self.get(id)
 
     def set_session(self, id: int, session_id: str) -> None:
-        self._run("UPDATE conversations SET session_id = ?1 WHERE id = ?2 AND session_id IS NOT ?1", session_id, id)
+        self._run("UPDATE conversations SET session_id = ? WHERE id = ?", session_id, id)
 
     def set_options(self, lane: Lane, since: int, options: Mapping[str, str]) -> None:
         """For conversation `since` and any opened after it."""

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from exf_weixin.agents.reaper import is_alive
+from exf_weixin.agents.reaper import is_author_of
 from exf_weixin.files import user_path
 from exf_weixin.model import Json
 
@@ -29,8 +29,7 @@ class ClaudeHome:
         for path in self.root.glob("sessions/*.json"):
             with suppress(OSError, ValueError, KeyError, TypeError, psutil.Error):
                 process = psutil.Process((record := json.loads(path.read_bytes()))["pid"])
-                # The file outlives a crash. A process that is younger than it has only inherited the id.
-                real = is_alive(process) and process.create_time() <= path.stat().st_mtime + 2
+                real = is_author_of(process, path)  # the file outlives a crash
                 if real and besides not in (process.pid, *(parent.pid for parent in process.parents())):
                     found[record["sessionId"]] = record
         return found

@@ -79,11 +79,8 @@ class Link:
         else:
             opened = await self.agent.new_session(**self._opening())
             session_id, self.lost_session = opened.session_id, bool(stored)
-        client.options, client.session_id, client.cwd = (
-            SessionOptions(opened.config_options, opened.modes),
-            session_id,
-            self.cwd,
-        )
+        client.options = SessionOptions(opened.config_options, opened.modes)
+        client.session_id, client.cwd = session_id, self.cwd
         await self.apply(mode_that_asks(client.options.mode, self.name, self._spec, self.cwd))
         self.session_id, client.last_active = session_id, time.time()
 

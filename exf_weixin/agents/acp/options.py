@@ -31,9 +31,8 @@ class SessionOptions:
     def listed(self) -> list[Option]:
         options = [_option(option) for option in self._config]
         if self._modes and not any(MODE in (option.id, option.category) for option in options):
-            ids, names = (
-                tuple(getattr(mode, field) for mode in self._modes.available_modes) for field in ("id", "name")
-            )
+            modes = self._modes.available_modes
+            ids, names = tuple(mode.id for mode in modes), tuple(mode.name for mode in modes)
             options.append(Option(MODE, MODE, self._modes.current_mode_id, ids, names))
         return options
 

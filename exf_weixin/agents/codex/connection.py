@@ -14,7 +14,7 @@ from typing import Protocol
 
 from exf_weixin import __version__
 from exf_weixin.agents.base import Surroundings
-from exf_weixin.agents.codex.kind import CodexSpec
+from exf_weixin.agents.codex.kind import FIRST_WITH_A_WRITER_LOCK, CodexSpec
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Json
@@ -23,7 +23,6 @@ from exf_weixin.text import clip, well_formed
 ANSWER_SECONDS = 60.0
 _DETAIL_CHARS = 500
 _EVENTS_AHEAD = 4
-_FIRST_WITH_A_WRITER_LOCK = (0, 150)  # 0.146 wrote into a chat that was open elsewhere
 _SETTINGS = (
     "thread_unload_delay_secs=0",  # a chat that we unsubscribe from is free at once
     "mcp_optional_startup_grace_ms=0",  # a turn waits for every MCP server, and not just for a second
@@ -94,7 +93,7 @@ class Connection:
         self.codex_home = Path(home) if (home := server.get("codexHome")) else None
         if found := re.match(r"[^/]*/(\d+)\.(\d+)\.\d+", server.get("userAgent") or ""):
             self.version = found[0].partition("/")[2]
-            if (0, 0) < (int(found[1]), int(found[2])) < _FIRST_WITH_A_WRITER_LOCK:
+            if (0, 0) < (int(found[1]), int(found[2])) < FIRST_WITH_A_WRITER_LOCK:
                 raise AgentError(Outcome.NOT_STARTED, Cause.TOO_OLD, f"Codex {self.version}; 0.150 or later is needed")
         await self._send({"method": "initialized"})
 

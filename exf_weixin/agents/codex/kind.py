@@ -7,6 +7,7 @@ from exf_weixin.model import Json
 from exf_weixin.setting_rules import TEXT, Rule
 
 SHARED_SOCKET = "app-server-control/app-server-control.sock"  # in Codex's home
+FIRST_WITH_A_WRITER_LOCK = (0, 150)  # 0.146 wrote into a chat that was open elsewhere
 
 
 @dataclass(frozen=True)
