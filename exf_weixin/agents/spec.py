@@ -22,6 +22,7 @@ ENV = Rule(
     ),
     'an object of texts, such as {"NAME": "value"}',
 )
+_FETCHERS = ("npx", "npm", "pnpx", "pnpm", "yarn", "bunx", "uvx", "uv", "pipx")
 _COMMAND = Rule(lambda value: is_text(value) or (value and is_texts(value)), 'a list such as ["my-agent", "--acp"]')
 
 
@@ -139,9 +140,9 @@ class ProgramSpec(AgentSpec):
 
     @property
     def needs_download(self) -> bool:
-        """Whether starting it may fetch a package first."""
-        program = (self.command or PRESETS[self.preset or self.kind].command(self.env.get("PATH")))[0]
-        return Path(program).stem.lower() in ("npx", "pnpx", "bunx", "uvx", "pipx")
+        """Whether starting it may fetch a package first. The fetcher can stand behind `env`, `cmd /c` or `sh -c`."""
+        words = " ".join(self.command or PRESETS[self.preset or self.kind].command(self.env.get("PATH"))).split()
+        return any(Path(word).stem.lower() in _FETCHERS for word in words)
 
     def argv(self) -> list[str]:
         """What starts it, with the program's full path first. Raises AgentError."""

@@ -18,6 +18,7 @@ from exf_weixin.model import (
     Conversation,
     Decision,
     Lane,
+    Origin,
     Question,
     Reply,
     ReplyKind,
@@ -103,7 +104,8 @@ class Hearing(Listener):
             if (whole_path := Path(self.directory or "", path)) not in self._sent_paths:
                 self._sent_paths.add(whole_path)
                 await self._add_extra(self._staging(path))
-        if len(answer.text) > self._core.channel.longest_answer:
+        is_for_a_teammate = self._lane.track.startswith(Origin.DELEGATION)
+        if len(answer.text) > self._core.channel.longest_answer and not is_for_a_teammate:
             answer = await self._moved_to_a_file(answer)
         asker, left_out = self.asker, self._offered - MAX_FILES_PER_TURN
         can_look = bool(self._tool_picture_count or answer.edited) and self._is_owners_chat()

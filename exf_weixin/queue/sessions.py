@@ -33,6 +33,7 @@ class _Entry:
     tools: ExitStack
     users: int = 0
     idle_since: float = 0
+    preparation: asyncio.Task[None] | None = None  # no user: it keeps nothing from being checked or ended
 
 
 class Sessions:
@@ -121,10 +122,24 @@ class Sessions:
     async def _get_ready(self, lane: Lane, spec: AgentSpec) -> None:
         core = self._core
         conversation = await core.commit(lambda: conversations.current(core.store, lane.contact, spec))
-        if conversation.id not in self._entries and not core.store.jobs.head(lane):
-            with suppress(AgentError):  # the first message meets the same trouble, and reports it
-                async with self.use(lane, spec, conversation.id) as session:
-                    await session.get_ready(conversation)
+        others = sum(entry.spec.local and entry.lane != lane for entry in self._entries.values())
+        # No session is ended to make room for a message that may never come.
+        if (
+            conversation.id in self._entries
+            or core.store.jobs.head(lane)
+            or others >= core.settings().config.max_sessions
+        ):
+            return
+        entry = await self._entry(lane, spec, conversation.id)
+        if entry.users or entry.preparation:
+            return
+        entry.preparation, entry.idle_since = asyncio.current_task(), asyncio.get_running_loop().time()
+        asyncio.get_running_loop().call_soon(self.drop_outdated)  # a further /new may have come meanwhile
+        with suppress(AgentError):  # the first message meets the same trouble, and reports it
+            await entry.session.get_ready(conversation)
+        entry.preparation = None
+        if not entry.users and not entry.session.resident:
+            self._retire(conversation.id)
 
     async def _entry(self, lane: Lane, spec: AgentSpec, id: int) -> _Entry:
         if (entry := self._entries.get(id)) and (entry.users or self._still_fits(entry, spec)):
@@ -157,6 +172,8 @@ class Sessions:
 
     def _retire(self, id: int) -> None:
         if entry := self._entries.pop(id, None):
+            if entry.preparation:
+                entry.preparation.cancel()
             entry.tools.close()
             self._closing[id] = task = self._tasks.spawn(entry.session.close())
             task.add_done_callback(lambda _: self._closing.get(id) is task and self._closing.pop(id))

@@ -85,6 +85,9 @@ class Delivery(Table):
         sent = self._value("SELECT count(*) FROM bubbles WHERE contact = ? AND sent_at > ?", contact, time)
         return int(sent) + (self.in_flight(contact) is not None)
 
+    def last_sent_at(self, contact: str) -> float:
+        return float(self._value("SELECT max(sent_at) FROM bubbles WHERE contact = ?", contact) or 0)
+
     def count_unconfirmed(self) -> int:
         return int(self._value("SELECT count(*) FROM bubbles WHERE confirmed = 0"))
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import pairwise
 
 import psutil
 import pytest
@@ -13,7 +14,7 @@ import pytest
 from exf_weixin.daemon.housekeeping import DAY
 from exf_weixin.phrases import about_answers, about_files
 from exf_weixin.store import Store
-from tests.support.bridge import alive, until
+from tests.support.bridge import alive, settle, until
 from tests.support.fakes.ilink import OWNER, FakeILink
 from tests.support.fakes.server import DROP_AFTER, Response
 from tests.support.marks import needs_file_modes, not_on_windows
@@ -49,6 +50,27 @@ def test_a_scripts_question_that_ends_with_the_daemon_is_a_no_and_the_phone_is_t
     assert json.loads(script.communicate(timeout=15)[0])["code"] == "no_answer"
     bridge.start()
     bridge.reads(f"#1 {about_answers.DAEMON_ENDED}")
+
+
+def test_the_current_agent_is_started_ahead_without_a_session(bridge):
+    bridge.add_acp_agent()
+    bridge.configure(defaultAgent="dev")
+    bridge.start()
+    daemon = psutil.Process(bridge.daemon.pid)
+    until(lambda: any("acp_agent" in " ".join(each.cmdline()) for each in daemon.children(True)), "the agent")
+    settle()
+    started = [each.pid for each in daemon.children(True)]
+    assert bridge.acp("new") == [] and "echo: hi" in bridge.exchange("hi")
+    assert bridge.acp("prompt")[0]["pid"] in started
+
+
+def test_notes_keep_wechats_pace_from_one_process_to_the_next(bridge, wechat):
+    bridge.start()
+    bridge.exchange("/agents")
+    bridge.cli("stop")
+    for text in ("one", "two", "three"):
+        bridge.cli("send", "--text", text)
+    assert min(later.at - earlier.at for earlier, later in pairwise(wechat.bubbles[1:])) > 0.9
 
 
 def test_once_does_what_is_due_and_ends(bridge, wechat):

@@ -49,6 +49,9 @@ class ScriptedSession(Session):
             return result if isinstance(result, Answer) else Answer(str(result))
         return self.chat.answers.get(turn.text, Answer(f"echo: {turn.text}"))
 
+    async def get_ready(self, conversation):
+        await self.chat.released.wait()
+
     async def steer(self, turn):
         self.chat.steered.append(turn.text)
         return True

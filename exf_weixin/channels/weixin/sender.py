@@ -49,7 +49,7 @@ class Sender:
     def reopen(self, message: Incoming, token: str) -> None:
         """Inside the transaction that receives `message`."""
         self._bubbles.reopen(message, token)
-        self._core.store.after_commit(lambda: self._due.pop(message.contact, None))
+        self._core.store.after_commit(lambda: self._due.update({message.contact: 0}))
         if message.contact in self._workers or self._core.store.outbox.count_waiting(message.contact):
             self._core.store.after_commit(lambda: self.wake(message.contact))
 
@@ -96,6 +96,10 @@ class Sender:
 
     async def _wait_out_gap(self, contact: str, woken: asyncio.Event) -> None:
         store = self._core.store
+        if contact not in self._due and (window := store.delivery.window(contact)) and window.used:
+            # The last bubble was another process's, such as an earlier `send`.
+            since = self._core.now() - store.delivery.last_sent_at(contact)
+            self._due[contact] = asyncio.get_running_loop().time() + BURST_GAP_SECONDS - max(since, 0)
         while (seconds := self._seconds_of_gap(contact)) and (
             store.outbox.count_waiting(contact) or store.delivery.waiting(contact)
         ):
