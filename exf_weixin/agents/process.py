@@ -115,7 +115,7 @@ class AgentProcess:
 
     async def send(self, message: Json) -> None:
         """Raises ConnectionError once the process has gone."""
-        self._stdin.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
+        self._stdin.write(json.dumps(message).encode() + b"\n")
         await self._stdin.drain()
 
     async def receive(self) -> Json | None:

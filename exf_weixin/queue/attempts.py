@@ -30,7 +30,7 @@ class Attempt(Hearing, Host):
     """Also the `Host` that the agent sees."""
 
     def __init__(self, core: Core, questions: Questions, job: Job, spec: AgentSpec) -> None:
-        super().__init__(core, questions, job.lane, core.store.conversations.get(job.conversation_id or 0))
+        super().__init__(core, questions, job.lane, core.store.conversations.get(job.conversation_id or 0), spec.alias)
         self.job, self.spec = job, spec
         self.asker.still_waits = self.still_wanted
         if job.asker and (asking := core.store.jobs.get(job.asker)):

@@ -39,14 +39,14 @@ _REPORTED_DIFF_CHARS = 400_000
 
 
 class Hearing(Listener):
-    def __init__(self, core: Core, questions: Questions, lane: Lane, conversation: Conversation) -> None:
+    def __init__(self, core: Core, questions: Questions, lane: Lane, conversation: Conversation, name: str) -> None:
         self._core, self._questions, self._lane = core, questions, lane
         self._conversation, self.directory = conversation, conversation.cwd
-        self._begin()
+        self._begin(name)
 
-    def _begin(self) -> None:
+    def _begin(self, name: str) -> None:
         contact, agent_id, track = self._lane
-        name, holds_up = self._core.settings().alias(agent_id), "" if track else agent_id
+        holds_up = "" if track else agent_id
         pass_on = partial(entrance.pass_reason_on, self._core, self._lane, self._conversation.id)
         self.asker = Asker(name, agent_id, contact, holds_up=holds_up, pass_on=pass_on)
         self._extras: list[Reply] = []  # files, or why they stay
@@ -159,7 +159,7 @@ class LaterWords(Hearing, BetweenTurns):
 
     async def deliver(self, answer: Answer) -> None:
         delivery = await self.gather(answer, Report())
-        self._begin()
+        self._begin(self._core.settings().alias(self._lane.agent_id))
         if delivery.has_content and self._core.settings().agent(*self._lane[:2]):
             await self._core.commit(lambda: answers.post_later(self._core, self._lane, self._conversation.id, delivery))
 

@@ -156,9 +156,10 @@ class Sessions:
             role = self._core.settings().role(lane.contact)
             around = Surroundings(home=self._core.home, for_owner=role is Role.OWNER)
             if spec.local:
+                conversation = self._core.store.conversations.get(id)
                 around = around._replace(
                     withheld=self._core.settings().config.withheld,
-                    listener=LaterWords(self._core, self._questions, lane, self._core.store.conversations.get(id)),
+                    listener=LaterWords(self._core, self._questions, lane, conversation, spec.alias),
                     tools=stack.enter_context(self.tools(lane, id)),
                 )
             session = await self._agents.open(spec, around)

@@ -4,6 +4,8 @@ import json
 import sqlite3
 from typing import Any
 
+_ENCODER = json.JSONEncoder(separators=(",", ":"))  # to ASCII, since text from outside can hold half a surrogate pair
+
 
 class Table:
     def __init__(self, db: sqlite3.Connection) -> None:
@@ -27,8 +29,7 @@ class Table:
 
 
 def as_json(value: object) -> str:
-    # ASCII, since text from outside can hold half a surrogate pair.
-    return "[]" if value == () else json.dumps(value, separators=(",", ":"))
+    return "[]" if value == () else _ENCODER.encode(value)
 
 
 def json_list(stored: str) -> tuple[Any, ...]:

@@ -20,7 +20,7 @@ from tests.bench.rig import ratio, size
 from tests.support.bridge import EXF_WEIXIN, until
 from tests.support.fakes.ilink import OWNER
 
-ROUNDS = 60
+ROUNDS = 40
 FIRST_RELEASE = "08b74d9"
 
 
@@ -28,7 +28,7 @@ def latency():
     with rig.running_floor() as floor, rig.running_bridge() as bridge, rig.running_bridge(_as_released) as released:
         subjects = {"floor": (floor, "hi"), "acp": (bridge.wechat, "@dev hi"), "exflower": (bridge.wechat, "@项项 hi")}
         subjects |= {"old acp": (released.wechat, "@dev hi"), "old exflower": (released.wechat, "@项项 hi")}
-        took = rig.medians({name: rig.spaced(*subject) for name, subject in subjects.items()}, ROUNDS)
+        took = rig.medians({name: rig.spaced(*subject) for name, subject in subjects.items()}, 100, shuffled=True)
     yield ratio("Round trip, warm ACP agent, to the floor", took["acp"], took["floor"], 3)
     yield ratio("Round trip, ExFlower, to the floor", took["exflower"], took["floor"], 3)
     yield ratio("Round trip, warm ACP agent, to 1.0.0", took["acp"], took["old acp"], 1)

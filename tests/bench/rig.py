@@ -11,6 +11,7 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from random import Random
 
 import psutil
 
@@ -75,12 +76,15 @@ def round_trip(wechat, text, sender=OWNER):
     return (answer.at - began) * 1000
 
 
-def medians(subjects, rounds, warm_up=2):
-    """Each subject is measured in every round, so that noise on the machine falls on all alike."""
+def medians(subjects, rounds, warm_up=2, *, shuffled=False):
+    """Each subject is measured in every round, so that noise on the machine falls on all alike.
+
+    What ran just before leaves the disk warmer or colder. `shuffled` evens that out too.
+    """
     samples = {name: [] for name in subjects}
-    for _ in range(rounds + warm_up):
-        for name, measure in subjects.items():
-            samples[name].append(measure())
+    for seed in range(rounds + warm_up):
+        for name in Random(seed).sample(list(subjects), len(subjects)) if shuffled else subjects:
+            samples[name].append(subjects[name]())
     return {name: statistics.median(values[warm_up:]) for name, values in samples.items()}
 
 

@@ -53,8 +53,9 @@ class Client:
 
     async def receive(self) -> Json | None:
         await asyncio.sleep(0)  # lets the handler of the last message begin
-        async with self._updating:
-            pass
+        if self._updating.locked():
+            async with self._updating:
+                pass
         message = await self._process.receive()
         if message and message.get("method") == "elicitation/create":
             message["method"] = f"_{_FORM}"  # unparsed, so that the user hears of a form that the SDK would refuse

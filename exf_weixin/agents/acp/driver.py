@@ -127,12 +127,13 @@ class AcpSession(Session):
             ):
                 await self.close()
                 link = await self._started(conversation)
+            if link.session_id and not conversation.options:
+                return link
             try:
                 async with link.starting():
                     if not link.session_id:
                         await link.open_session(conversation)
-                    if conversation.options:
-                        await link.apply(conversation.options)
+                    await link.apply(conversation.options)
             except BaseException:
                 if not link.session_id:
                     await link.close()

@@ -38,7 +38,7 @@ class Transcript:
         self._links: dict[Path, None] = {}
 
     async def add(self, update: object) -> None:
-        self.utterances += isinstance(update, schema.AgentMessageChunk | schema.ToolCallStart)
+        self.utterances += isinstance(update, (schema.AgentMessageChunk, schema.ToolCallStart))
         match update:
             case schema.AgentMessageChunk(content=content, message_id=id):
                 if id and id != self._message_id:

@@ -9,6 +9,7 @@ from exf_weixin.channels.weixin import budget
 from exf_weixin.channels.weixin.client import Receipt
 from exf_weixin.channels.weixin.messages import text_item
 from exf_weixin.channels.weixin.shaping import shape
+from exf_weixin.config import Config
 from exf_weixin.core import outgoing
 from exf_weixin.core.context import Core
 from exf_weixin.model import Bubble, Incoming, Json, Piece, Reply, ReplyKind
@@ -47,9 +48,9 @@ class Bubbles:
 
     def fix_next(self, contact: str, uploaded: Mapping[int, Json]) -> Bubble | None:
         """The bubble and its place in the budget are stored together."""
-        for reply in self._store.outbox.uncut(contact):
-            self._cut(reply)
         settings = self._core.settings()
+        for reply in self._store.outbox.uncut(contact):
+            self._cut(reply, settings.config)
         while not settings.role(contact) and (pieces := self._delivery.waiting(contact)):
             for piece in pieces:
                 self.bury(piece.id, "its reader is neither the owner nor a guest any more")
@@ -124,9 +125,9 @@ class Bubbles:
             entrance.keep_undeliverable(self._core, key, reply, why)
             self._store.after_commit(lambda: log.warning("job %s: dead letter undeliverable", key))
 
-    def _cut(self, reply: Reply) -> None:
+    def _cut(self, reply: Reply, config: Config) -> None:
         try:
-            self._delivery.cut(reply, self._parts(reply))
+            self._delivery.cut(reply, self._parts(reply, config))
         except Exception as error:
             if is_storage_fault(error):
                 raise
@@ -151,12 +152,11 @@ class Bubbles:
         # A bubble taken in another window proves nothing about a piece refused in this one.
         self._delivery.cap_refusals(contact, budget.SUSPECT_REFUSALS - 1)
 
-    def _parts(self, reply: Reply) -> list[tuple[str, str | None]]:
+    def _parts(self, reply: Reply, config: Config) -> list[tuple[str, str | None]]:
         if reply.file:
             return [("", reply.file)]
         # The command in a request is shown exactly, whatever the settings.
-        config, is_request = self._core.settings().config, reply.kind is ReplyKind.REQUEST
-        strip, ours = config.strip_markdown and not is_request, reply.question is not None
+        strip, ours = config.strip_markdown and reply.kind is not ReplyKind.REQUEST, reply.question is not None
         texts, whole = shape(reply.text, reply.label, strip=strip, chars=config.bubble_chars, is_request=ours)
         parts: list[tuple[str, str | None]] = [(text or "…", None) for text in texts]
         if not whole:
