@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from exf_weixin.agents.base import Host, Session
@@ -14,6 +15,7 @@ from exf_weixin.model import Answer, Decision, Ending, Job, Question, Report, St
 from exf_weixin.phrases import about_jobs
 from exf_weixin.questions.asking import Questions
 from exf_weixin.queue import lifecycle, outcomes
+from exf_weixin.queue.answers import Delivery
 from exf_weixin.queue.hearing import Hearing
 from exf_weixin.queue.prompts import turn_of
 from exf_weixin.queue.sessions import Sessions
@@ -53,31 +55,25 @@ class Attempt(Hearing, Host):
         self._answer: Answer | None = None
 
     async def run(self, sessions: Sessions, on_failure: outcomes.OnFailure) -> None:
-        core = self._core
+        core, finish = self._core, None
         try:
             turn = turn_of(core.store, self.job, self.spec, self._conversation)
             async with sessions.use(self.job.lane, self.spec, turn.conversation.id) as self._session:
                 try:
-                    answer = self._answer = await self._session.run(turn, self)
+                    self._answer = await self._session.run(turn, self)
                 finally:
                     self.takes_calls = False
                     for call in self._calls:
                         call.cancel()
                     await self.steering.close()
-            delivery = await self.gather(answer, self.report())
-
-            def finish(job: Job) -> None:
-                self.steering.fail_the_uncertain(on_failure)
-                for key in self.tasks_heard:
-                    core.store.jobs.stop_awaiting(key)
-                outcomes.answered(core, job, turn.context, delivery)
-
+            finish = partial(self._finish, turn.context, await self.gather(self._answer, self.report()), on_failure)
             await self._change(finish)
             return
         except asyncio.CancelledError:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_WORDS_SECONDS):
-                    await self._deliver_unfinished()
+                    # The daemon may be ending while a whole answer waits for the disk.
+                    await (self._change(finish) if finish and self.still_wanted() else self._deliver_unfinished())
             raise
         except AgentError as error:
             failure = error
@@ -147,6 +143,12 @@ class Attempt(Hearing, Host):
         if cause not in self._warned:
             self._warned.add(cause)
             await self.tell(outcomes.reason_for(self._core, self.job.contact, cause, detail))
+
+    def _finish(self, context: str, delivery: Delivery, on_failure: outcomes.OnFailure, job: Job) -> None:
+        self.steering.fail_the_uncertain(on_failure)
+        for key in self.tasks_heard:
+            self._core.store.jobs.stop_awaiting(key)
+        outcomes.answered(self._core, job, context, delivery)
 
     async def _deliver_unfinished(self) -> None:
         session, self._session = self._session, None

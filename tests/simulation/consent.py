@@ -58,7 +58,7 @@ def _owners_answers(seen):
             views = (
                 [request for request in read if request not in done] or read for done in (answered, perhaps_answered)
             )
-            meant = [request for view in views if len(view) == 1 or answer.text == FOR_THE_TURN for request in view]
+            meant = read if answer.text == FOR_THE_TURN else [view[0] for view in views if len(view) == 1]
             lone = [request for request, _, bubble in there if _is_first_yes_to_lone(record, answer, bubble)]
         perhaps_answered += meant + lone
         answered += [] if answer.text in (_SOFT, "A", "B") else meant + lone

@@ -6,8 +6,8 @@ They go by what the phones and the agents saw. The store is asked only for what 
 from collections import Counter, defaultdict
 from itertools import combinations, pairwise
 
-from exf_weixin.model import Reason, ReplyKind, Status
-from exf_weixin.phrases import about_delivery
+from exf_weixin.model import Ending, Reason, ReplyKind, Status
+from exf_weixin.phrases import about_delivery, about_turns
 from tests.simulation import phone
 from tests.simulation.agents import FILLER, SMALL_TALK
 from tests.simulation.consent import only_the_owner_says_yes
@@ -206,10 +206,15 @@ def histories_are_true_and_short(seen):
         if len(run.history) == MOST_TURNS:
             seen.record.totals["agent runs with a full history"] += 1
         elif not seen.commands(run.message.contact, "/new"):
-            read = {other.answer for other in earlier for bubble in seen.showings[other.answer] if bubble.at < run.at}
+            read = {other.answer for other in earlier if _was_read_as_finished(seen, other, run.at)}
             if forgotten := read - answered:
                 yield f"{run.agent} got {run.message.words} without {forgotten}"
         earlier.append(run)
+
+
+def _was_read_as_finished(seen, run, by):
+    broken_off = f"{run.answer}\n\n{about_turns.ENDINGS[Ending.BROKEN_OFF]}"
+    return any(bubble.at < by and broken_off not in bubble.text for bubble in seen.showings[run.answer])
 
 
 def _was_given(seen, run):

@@ -13,6 +13,7 @@ from tests.simulation.steps import (
     Command,
     Crash,
     Disturb,
+    FailCommits,
     Glitch,
     Operate,
     Restart,
@@ -104,3 +105,11 @@ def test_steered_words_run_again_with_a_turn_that_the_operator_retries_after_a_c
     steered = [Say(OWNER, ("pal",), seconds=8), Say(OWNER, ("pal",)), Wait(1)]
     record = check([*steered, Crash(down=5), Command(OWNER, "/status"), Wait(1), Operate("retry")])
     assert [run.message.words for run in record.runs] == ["m0;", "m1;"] * 2
+
+
+def test_an_answer_that_waits_for_the_disk_when_the_daemon_stops_is_finished():
+    record = check(
+        [Say(OWNER, ("ops",), seconds=3), Wait(2), FailCommits(after=0, times=1), Wait(0.1), Restart(down=2)]
+    )
+    assert record.totals["failed commits"] == 1
+    assert [bubble.text for bubble in record.bubbles] == ["【ops】\nanswer 0;"]
