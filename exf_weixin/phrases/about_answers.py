@@ -27,6 +27,13 @@ def too_soon(number: int, example: str) -> str:
     return f"#{number} 刚刚才到，不确定你答的是不是它，所以还没生效。是的话请带上编号：{example}"
 
 
+def maybe_refused(number: int, example: str) -> str:
+    return (
+        f"你之前的拒绝没有生效，可能指的就是 #{number}，所以这条也先不算。"
+        f"请带上编号：{example}，或{numbered_word(NO, number)}"
+    )
+
+
 def which(summaries: Sequence[str], unsent: int, example: str, *, lapsed: bool) -> str:
     intro = "刚有一个请求结束了，为免弄错，请带上编号答复。" if lapsed else "不确定你答的是哪一个，请带上编号答复。"
     more = f"另外还有 {unsent} 个。\n" if unsent else ""

@@ -33,6 +33,7 @@ class OpenQuestion:
     contact: str = ""
     shown_at: float | None = None
     shown_tick: float = 0  # the same moment on the event loop's clock, which nobody can move
+    maybe_refused: bool = False  # a no that did not count may have been meant for it
     decision: Decision | None = None
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 

@@ -48,6 +48,7 @@ def _owners_answers(seen):
     """Each with the requests that it can be for, and whether that is only by the exception for a lone request."""
     record, shown, answered = seen.record, phone.requests_shown(seen.record), []
     perhaps_answered = []  # by soft words or letters too, which do not always count
+    not_by_a_bare_no = []  # which is asked for its number while several are open
     requests = [(request, *shown[request.command]) for request in record.requests if request.command in shown]
     for answer in seen.commands(OWNER, _YES + _NO + _PICK):
         there = [each for each in requests if answer.stamped.time >= _earliest(each[2])]
@@ -56,12 +57,14 @@ def _owners_answers(seen):
         else:
             read = [request for request, _, bubble in there if bubble.at < answer.at < request.ended]
             views = (
-                [request for request in read if request not in done] or read for done in (answered, perhaps_answered)
+                [request for request in read if request not in done] or read
+                for done in (answered, perhaps_answered, not_by_a_bare_no)
             )
             meant = read if answer.text == FOR_THE_TURN else [view[0] for view in views if len(view) == 1]
             lone = [request for request, _, bubble in there if _is_first_yes_to_lone(record, answer, bubble)]
         perhaps_answered += meant + lone
         answered += [] if answer.text in (_SOFT, "A", "B") else meant + lone
+        not_by_a_bare_no += [] if answer.text in _NO else meant + lone
         yield answer, meant + lone, bool(lone and not meant)
 
 

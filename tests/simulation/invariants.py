@@ -166,7 +166,7 @@ def _overtook(seen, agent, first, second):
         return False
     reasons = (Reason.REJECTED, Reason.SKIPPED, Reason.STALE, Reason.AGENT_REMOVED)
     notices = [phone.notice_of(job._replace(reason=reason, joined=None)) for reason in reasons]
-    notices += [phone.notice_of(job._replace(joined=run.joined.key)) for run in runs if run.joined]
+    notices.append(phone.notice_of(job._replace(joined="a turn")))  # steered words that never arrived have no run
     was_dead = any(seen.times_told(first.contact, notice, first.at) for notice in notices)
     untold = _was_removed(seen, first.contact)
     return not ((was_dead or untold) and seen.words_for(first, agent, "retry", "recover"))
@@ -214,6 +214,8 @@ def histories_are_true_and_short(seen):
 
 def _was_read_as_finished(seen, run, by):
     broken_off = f"{run.answer}\n\n{about_turns.ENDINGS[Ending.BROKEN_OFF]}"
+    if (job := seen.jobs.get((run.message.words, run.agent))) and job.status is Status.CANCELLED:
+        return False  # a long answer has that line in a later bubble
     return any(bubble.at < by and broken_off not in bubble.text for bubble in seen.showings[run.answer])
 
 

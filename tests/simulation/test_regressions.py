@@ -113,3 +113,17 @@ def test_an_answer_that_waits_for_the_disk_when_the_daemon_stops_is_finished():
     )
     assert record.totals["failed commits"] == 1
     assert [bubble.text for bubble in record.bubbles] == ["【ops】\nanswer 0;"]
+
+
+@pytest.mark.parametrize(
+    ("words", "granted"),
+    [
+        (["拒绝", "同意 2", "同意"], [False, True]),
+        (["拒绝", "都同意"], [False, False]),
+        (["拒绝", "同意 2", "同意 1"], [True, True]),
+        (["拒绝", "拒绝 1", "同意"], [False, True]),
+    ],
+)
+def test_after_a_no_that_did_not_count_a_yes_needs_its_number(words, granted):
+    two_open = [Say(OWNER, ("dev", "ops"), ASKS), Wait(8)]
+    assert grants(check([*two_open, *(Command(OWNER, text) for text in words)])) == granted

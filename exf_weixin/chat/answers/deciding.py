@@ -65,7 +65,9 @@ def _wants_only_text(question: Question) -> bool:
 
 def agree_to_seen(message: Message, questions: Questions, seen: list[OpenQuestion], open: list[OpenQuestion]) -> bool:
     """都同意, with several open. False if it answers none of them."""
-    agreed = [each for each in seen if is_coverable(each.question) and not _is_late(message, each)]
+    agreed = [
+        each for each in seen if is_coverable(each.question) and not (each.maybe_refused or _is_late(message, each))
+    ]
     for each in agreed:
         questions.decide(each, _YES)
     if agreed:

@@ -113,9 +113,17 @@ def _candidate(message: Message, open: OpenQuestion, *, numbered: bool) -> Candi
 def _follow(message: Message, services: Services, said: Said, ruling: Ruling, open: list[OpenQuestion]) -> None:
     message.event = Event.ANSWERED
     number = ruling.number or 0
+    if said.act is Act.NO and ruling.finding in (Finding.COUNTS, Finding.TOO_SOON, Finding.AMBIGUOUS):
+        # At once, for the next message of the same batch. Should this transaction fail, it only asks for a number.
+        for each in open:
+            each.maybe_refused = ruling.finding is not Finding.COUNTS and each.shown_at is not None
     match ruling.finding:
         case Finding.COUNTS:
-            deciding.decide(message, services.questions, next(each for each in open if each.number == number), said)
+            meant = next(each for each in open if each.number == number)
+            if meant.maybe_refused and said.number is None and not message.quoted.question:
+                message.say(about_answers.maybe_refused(number, _example(said, meant)), question=number)
+            else:
+                deciding.decide(message, services.questions, meant, said)
         case Finding.UNSEEN:
             message.say(about_answers.unseen(number), question=number)
         case Finding.TOO_SOON:
