@@ -141,6 +141,8 @@ class _Resident(_Scripted):
             with self._process.call("steering"):
                 answer = None if act is Act.LOSE_RECEIPT else running.answer
                 self._agents.begin(message, self._id, turn, None, running, answer)
+        elif message:
+            self._agents.record.lost_steers.append((message, running))
         if act in (Act.LOSE_PROMPT, Act.LOSE_RECEIPT):
             await self._fail(Outcome.UNCERTAIN, Cause.CONNECTION_LOST)
         await asyncio.sleep(_TRIP_SECONDS)

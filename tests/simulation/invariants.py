@@ -55,6 +55,7 @@ class Evidence:
     def words_for(self, message, agent, *actions):
         """When a person asked for this job again."""
         turns = [run.joined.key for run in self.runs.get((message.words, agent), ()) if run.joined]
+        turns += [turn.key for lost, turn in self.record.lost_steers if (lost, turn.agent) == (message, agent)]
         job = self.jobs.get((message.words, agent))
         return self.asked_again(message.contact, [job and job.key, *turns], *actions)
 

@@ -99,6 +99,7 @@ class Record:
     messages: list[Message] = field(default_factory=list)
     bubbles: list[Bubble] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
+    lost_steers: list[tuple[Message, Run]] = field(default_factory=list)  # with the turn that they never reached
     requests: list[Request] = field(default_factory=list)
     tasks: list[Message] = field(default_factory=list)  # that agents gave to teammates
     handed_over: set[str] = field(default_factory=set)  # teammates' answers that reached their askers
