@@ -14,7 +14,7 @@ MEASURES = {measure.__name__: measure for module in (daemon, loads, waits, desk)
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(MEASURES)))
 def main(names):
-    """Measure speed and memory against the stand-ins. All of it takes about fifteen minutes.
+    """Measure speed and memory against the stand-ins. All of it takes about twenty-five minutes.
 
     `first`, `codex` and `sessions` need the real agents on PATH.
     """

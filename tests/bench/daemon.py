@@ -49,7 +49,7 @@ def profile():
             for agent in ("dev", "xiang")
         }
         bridge.stop()
-        marks = json.loads((bridge.root / "trace.json").read_text())
+        marks, commits = json.loads((bridge.root / "trace.json").read_text())
     ends = {agent: [0.0] for agent in trips}
     for stage in ("poll", "receive", "start", "agent", "finish", "send"):
         for agent, samples in trips.items():
@@ -60,6 +60,12 @@ def profile():
             ends[agent].append(statistics.median(times))
         acp, exflower = (ended[-1] - ended[-2] for ended in ends.values())
         yield f"Stage: {stage}", f"ACP {acp:.1f} ms, ExFlower {exflower:.1f} ms", "", None
+
+    def share_of_commits(began, whole):
+        return sum(end - start for start, end in commits if began < start < began + whole / 1000) * 1000 / whole
+
+    acp, exflower = (statistics.median(share_of_commits(*trip) for trip in samples) for samples in trips.values())
+    yield "Of all that, the commits", f"ACP {acp:.0%}, ExFlower {exflower:.0%}", "", None
 
 
 def idle():
