@@ -58,9 +58,8 @@ class Sessions:
             entry.idle_since = asyncio.get_running_loop().time()
             if not entry.users and (lane.track or not entry.session.resident):
                 self._retire(conversation_id)
-            elif not entry.users and (
-                self._may_have_surplus or not self._timer
-            ):  # a timer that is set comes early enough
+            elif not entry.users and (self._may_have_surplus or not self._timer):
+                # With neither, the timer that is set reviews this session early enough.
                 asyncio.get_running_loop().call_soon(self.review)
 
     def of(self, lane: Lane) -> Session | None:
