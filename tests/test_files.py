@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exf_weixin.files import replacing, safe_name
+from exf_weixin.base.files import replacing, safe_name
 
 
 @pytest.mark.parametrize(

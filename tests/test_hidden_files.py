@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from exf_weixin.core.outgoing import NotSent, stage_from_directory
-from exf_weixin.home import Home
+from exf_weixin.base.home import Home
+from exf_weixin.engine.core.outgoing import NotSent, stage_from_directory
 from exf_weixin.phrases import about_files
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from exf_weixin.text import without_echoes
+from exf_weixin.base.text import without_echoes
 
 
 @pytest.mark.parametrize(

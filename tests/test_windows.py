@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from exf_weixin.agents.openai.kind import ModelSpec
+from exf_weixin.base.files import user_path
+from exf_weixin.base.home import Home
 from exf_weixin.config import Config
-from exf_weixin.core.outgoing import NotSent, stage_from_directory
-from exf_weixin.files import user_path
-from exf_weixin.home import Home
+from exf_weixin.engine.core.outgoing import NotSent, stage_from_directory
 from tests.support.kit import script
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="about Windows' paths and variables")

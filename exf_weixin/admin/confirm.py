@@ -8,13 +8,13 @@ from typing import Self
 from exf_weixin.admin.notes import recipient
 from exf_weixin.admin.storage import open_store
 from exf_weixin.agents.forms import MAX_CHOICES
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.home import Home
+from exf_weixin.base.text import checked_text
 from exf_weixin.config import load_config
-from exf_weixin.errors import UserError
+from exf_weixin.engine.questions.scripts import SERVICE
 from exf_weixin.gate.client import Connection
-from exf_weixin.home import Home
 from exf_weixin.model import Json, Verdict
-from exf_weixin.questions.scripts import SERVICE
-from exf_weixin.text import checked_text
 
 _LONGEST_CHOICE = 200
 

@@ -15,14 +15,14 @@ from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.exflower.driver import ExFlower, own_url, server_url
 from exf_weixin.agents.source import Agents
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
+from exf_weixin.base.credentials import STALE_LOGIN
+from exf_weixin.base.errors import AgentError, Cause, UserError
+from exf_weixin.base.home import Home
+from exf_weixin.base.setting_rules import public_url
 from exf_weixin.config import Config, load_config, read_raw_config
 from exf_weixin.config.schema import unknown_keys
-from exf_weixin.credentials import STALE_LOGIN
 from exf_weixin.desk import installing
-from exf_weixin.errors import AgentError, Cause, UserError
-from exf_weixin.home import Home
 from exf_weixin.model import Conversation, Json
-from exf_weixin.setting_rules import public_url
 from exf_weixin.store import StoreError
 from exf_weixin.store.faults import explain
 
@@ -114,7 +114,7 @@ def _daemon(home: Home) -> Check:
 
 
 def _desk(home: Home) -> Check:
-    if not installing.receipt(home).exists():
+    if not home.desk_receipt.exists():
         return Check(
             "desk", True, "No terminal is connected to the phone.", "To connect them, run `exf-weixin desk install`."
         )

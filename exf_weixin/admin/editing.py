@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from exf_weixin.admin.storage import open_store
+from exf_weixin.base.credentials import load_credentials
+from exf_weixin.base.home import Home
+from exf_weixin.base.presence import wake
 from exf_weixin.config import load_config
-from exf_weixin.core.context import Channel, Core
-from exf_weixin.core.settings import Settings
-from exf_weixin.credentials import load_credentials
-from exf_weixin.home import Home
-from exf_weixin.presence import wake
+from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.settings import Settings
 
 
 @contextmanager

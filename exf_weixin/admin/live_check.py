@@ -14,13 +14,13 @@ from exf_weixin.admin.confirm import Confirmation
 from exf_weixin.admin.doctor import Check
 from exf_weixin.admin.notes import send_note
 from exf_weixin.admin.storage import open_store
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.home import Home
+from exf_weixin.base.presence import daemon_runs
 from exf_weixin.channels.weixin.quoting import LAST_QUOTE
 from exf_weixin.channels.weixin.shaping import room_in_a_bubble
 from exf_weixin.config import load_config
-from exf_weixin.errors import UserError
-from exf_weixin.home import Home
 from exf_weixin.phrases import about_live_check as words
-from exf_weixin.presence import daemon_runs
 
 _ANSWER_SECONDS = 300
 _REPORT_IT = "No setting changes this. Please put this report in a bug report."

@@ -6,8 +6,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from exf_weixin.home import Home
-from exf_weixin.presence import daemon_runs
+from exf_weixin.base.home import Home
+from exf_weixin.base.presence import daemon_runs
 
 PAUSE_SECONDS = 10
 

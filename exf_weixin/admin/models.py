@@ -7,13 +7,13 @@ from exf_weixin.agents.openai.driver import choose_model, listed_models
 from exf_weixin.agents.openai.kind import ModelSpec
 from exf_weixin.agents.openai.server import ModelServer
 from exf_weixin.agents.spec import AgentSpec
+from exf_weixin.base.errors import AgentError, Cause, UserError
+from exf_weixin.base.home import Home
+from exf_weixin.base.keys import store_key
+from exf_weixin.base.presence import wake
+from exf_weixin.base.setting_rules import SettingError
 from exf_weixin.config import load_config, roster
-from exf_weixin.errors import AgentError, Cause, UserError
-from exf_weixin.home import Home
-from exf_weixin.keys import store_key
 from exf_weixin.model import Json
-from exf_weixin.presence import wake
-from exf_weixin.setting_rules import SettingError
 
 
 def add(home: Home, id: str, entry: Json, key: str | None = None, *, must_work: bool = False) -> AgentSpec:

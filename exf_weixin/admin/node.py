@@ -10,19 +10,19 @@ import psutil
 
 from exf_weixin.agents.exflower.kind import ExFlowerSpec
 from exf_weixin.agents.reaper import is_author_of
+from exf_weixin.base.credentials import load_credentials
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.files import read_json
+from exf_weixin.base.home import Home
+from exf_weixin.base.text import well_formed
 from exf_weixin.channels.weixin.messages import parse_message
-from exf_weixin.chat.mentions import Address, address, names_in
 from exf_weixin.config import Config, load_config
-from exf_weixin.core.settings import Settings
-from exf_weixin.credentials import load_credentials
-from exf_weixin.errors import UserError
-from exf_weixin.files import read_json
-from exf_weixin.home import Home
+from exf_weixin.engine.chat.mentions import Address, address, names_in
+from exf_weixin.engine.core.settings import Settings
+from exf_weixin.engine.queue import conversations, lifecycle
 from exf_weixin.model import Conversation, Exchange, Invoke, Job, Json, Lane, Origin, Reason, Reply, ReplyKind, Window
-from exf_weixin.queue import conversations, lifecycle
 from exf_weixin.store import Store
 from exf_weixin.store.meta import NODE_IMPORTED_AT
-from exf_weixin.text import well_formed
 
 _CHUNK_UNITS = 3000  # it sent a reply in chunks of this many UTF-16 units
 _FIX = "Restore it from a backup, or move it away to start without it. Nothing was imported."

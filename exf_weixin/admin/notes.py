@@ -8,21 +8,21 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from exf_weixin.admin.storage import open_store
+from exf_weixin.base.credentials import require_credentials
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.home import Home
+from exf_weixin.base.presence import daemon_runs, wake
+from exf_weixin.base.text import checked_text
 from exf_weixin.channels.weixin import budget
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.sender import Sender
 from exf_weixin.config import load_config
-from exf_weixin.core import outgoing
-from exf_weixin.core.context import Channel, Core
-from exf_weixin.core.health import Health
-from exf_weixin.credentials import require_credentials
-from exf_weixin.errors import UserError
-from exf_weixin.home import Home
+from exf_weixin.engine.core import outgoing
+from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.health import Health
 from exf_weixin.model import Json, Reply, ReplyKind
-from exf_weixin.presence import daemon_runs, wake
 from exf_weixin.store import Store
 from exf_weixin.store.faults import explain
-from exf_weixin.text import checked_text
 
 WAIT_SECONDS = 8
 _READ_ONLY = (

@@ -6,10 +6,10 @@ from exf_weixin.admin.editing import editing_queue
 from exf_weixin.agents.kinds import read_agent
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec
+from exf_weixin.base.errors import AgentError, UserError
+from exf_weixin.base.home import Home
 from exf_weixin.config import editing_config, roster
-from exf_weixin.errors import AgentError, UserError
-from exf_weixin.home import Home
-from exf_weixin.queue import conversations
+from exf_weixin.engine.queue import conversations
 
 
 def check_project(home: Home, agent: str, cwd: str | None) -> str:

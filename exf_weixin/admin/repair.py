@@ -2,13 +2,13 @@
 
 import uuid
 
-from exf_weixin.chat.mentions import Unknown, address, names_in
-from exf_weixin.chat.refusals import explained
-from exf_weixin.core.context import Core
-from exf_weixin.errors import AgentError, Cause, Outcome, UserError
+from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
+from exf_weixin.engine.chat.mentions import Unknown, address, names_in
+from exf_weixin.engine.chat.refusals import explained
+from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.queue import entrance, lifecycle, outcomes
+from exf_weixin.engine.queue.lifecycle import Phase
 from exf_weixin.model import Job, Lane, Origin, Status
-from exf_weixin.queue import entrance, lifecycle, outcomes
-from exf_weixin.queue.lifecycle import Phase
 from exf_weixin.store import Store
 
 

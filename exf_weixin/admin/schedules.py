@@ -3,13 +3,13 @@
 import uuid
 
 from exf_weixin.admin.repair import recipients
-from exf_weixin.chat.refusals import explained
-from exf_weixin.core.context import Core
-from exf_weixin.errors import UserError
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.text import iso_time
+from exf_weixin.engine.chat.refusals import explained
+from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.queue.entrance import QueueFull
+from exf_weixin.engine.schedules import book, reading, timing
 from exf_weixin.model import Json, Schedule
-from exf_weixin.queue.entrance import QueueFull
-from exf_weixin.schedules import book, reading, timing
-from exf_weixin.text import iso_time
 
 
 def add(core: Core, text: str, cron: str | None, at: str | None) -> Json:

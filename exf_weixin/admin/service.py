@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from exf_weixin.admin import control
 from exf_weixin.admin.service_definitions import Service, launchd_agent, systemd_unit, windows_task
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.files import find_program, replacing, user_path, write_json
+from exf_weixin.base.home import DEFAULT_ROOT, Home
+from exf_weixin.base.presence import daemon_runs, read_record
 from exf_weixin.config import load_config
 from exf_weixin.daemon.agent_processes import process_mark
-from exf_weixin.errors import UserError
-from exf_weixin.files import find_program, replacing, user_path, write_json
-from exf_weixin.home import DEFAULT_ROOT, Home
 from exf_weixin.model import Json
-from exf_weixin.presence import daemon_runs, read_record
 
 _SERVICE_START_SECONDS = 15
 SYSTEMS = ("systemd", "launchd", "windows")

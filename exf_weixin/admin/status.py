@@ -5,16 +5,16 @@ import time
 from contextlib import suppress
 
 from exf_weixin.admin.storage import open_store
+from exf_weixin.base.credentials import STALE_LOGIN, load_credentials
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.home import Home
+from exf_weixin.base.presence import daemon_runs, login_stamp, read_record
+from exf_weixin.base.setting_rules import public_url
+from exf_weixin.base.text import iso_time
 from exf_weixin.config import Config, load_config
-from exf_weixin.credentials import STALE_LOGIN, load_credentials
-from exf_weixin.errors import UserError
-from exf_weixin.home import Home
 from exf_weixin.model import TERMINAL, Job, Json, Status
-from exf_weixin.presence import daemon_runs, login_stamp, read_record
-from exf_weixin.setting_rules import public_url
 from exf_weixin.store import Store, StoreError
 from exf_weixin.store.meta import SCANNER
-from exf_weixin.text import iso_time
 
 BLOCKED = (
     "WeChat took the last two bubbles without naming a message, so they have probably not arrived. It does that to an "

@@ -1,7 +1,7 @@
 """Opens a home's store, taking over the Node connector's state the first time."""
 
-from exf_weixin.home import Home
-from exf_weixin.presence import daemon_runs
+from exf_weixin.base.home import Home
+from exf_weixin.base.presence import daemon_runs
 from exf_weixin.store import Store
 from exf_weixin.store.meta import NODE_IMPORTED_AT
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from exf_weixin.errors import Cause
-from exf_weixin.home import Home
+from exf_weixin.base.errors import Cause
+from exf_weixin.base.home import Home
 from exf_weixin.model import Answer, Chat, Conversation, Decision, Exchange, Option, Question, Verdict
 
 CANCEL_SECONDS = 3.0

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from exf_weixin.agents.spec import AgentSpec
-from exf_weixin.text import excerpt
+from exf_weixin.base.text import excerpt
 
 
 @dataclass(frozen=True)

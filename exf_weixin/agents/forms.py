@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from exf_weixin.agents.base import Listener
+from exf_weixin.base.text import NUMERALS, as_text, fold, spoken_number
 from exf_weixin.model import Choice, Decision, Json, Question, Topic, Verdict
 from exf_weixin.phrases import about_forms
-from exf_weixin.text import NUMERALS, as_text, fold, spoken_number
 
 MAX_FIELDS = 20
 MAX_CHOICES = 25  # one letter each, and one left for skipping

@@ -9,8 +9,8 @@ from exf_weixin.agents.exflower.kind import ExFlowerSpec
 from exf_weixin.agents.openai.kind import ModelSpec
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec
+from exf_weixin.base.setting_rules import SettingError, checked, is_text, one_of, plain_alias
 from exf_weixin.model import Json
-from exf_weixin.setting_rules import SettingError, checked, is_text, one_of, plain_alias
 
 KINDS: dict[str, type[AgentSpec]] = {
     kind.kind: kind for kind in (ExFlowerSpec, AcpSpec, CodexSpec, ModelSpec, EchoSpec)

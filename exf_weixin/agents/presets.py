@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from exf_weixin.files import find_program
+from exf_weixin.base.files import find_program
 
 
 class Preset(NamedTuple):

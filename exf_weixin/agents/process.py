@@ -16,9 +16,9 @@ from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.lines import CHUNK_BYTES, LineTooLong, Messages
 from exf_weixin.agents.reaper import MARK, commands_started_since, end_processes
 from exf_weixin.agents.redaction import redact, secrets_of
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.text import decode
 from exf_weixin.model import Json
-from exf_weixin.text import decode
 
 _TAIL_BYTES = 4000
 _EXIT_SECONDS = 1.0

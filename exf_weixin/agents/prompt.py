@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from exf_weixin.files import image_type
+from exf_weixin.base.files import image_type
+from exf_weixin.base.text import decode
 from exf_weixin.model import Exchange
 from exf_weixin.phrases import for_agents
-from exf_weixin.text import decode
 
 EMBEDDED_IMAGE_BYTES = 5 * 2**20
 EMBEDDED_TEXT_BYTES = 64 * 2**10

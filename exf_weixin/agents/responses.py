@@ -8,10 +8,10 @@ from email.utils import parsedate_to_datetime
 import httpx
 
 from exf_weixin.agents.redaction import redact
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.net import certificate_fault
+from exf_weixin.base.text import excerpt, without_echoes
 from exf_weixin.model import Json
-from exf_weixin.net import certificate_fault
-from exf_weixin.text import excerpt, without_echoes
 
 # The request was turned away before any work began, for a reason that can pass.
 TURNED_AWAY = {401: Cause.UNAUTHORIZED, 403: Cause.UNAUTHORIZED, 429: Cause.RATE_LIMITED}

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import ClassVar
 
 from exf_weixin.agents.presets import PRESETS
-from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.files import find_program, user_path
-from exf_weixin.home import Home
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.files import find_program, user_path
+from exf_weixin.base.home import Home
+from exf_weixin.base.setting_rules import FLAG, TEXT, TEXTS, Rule, is_text, is_texts, one_of, split_command
 from exf_weixin.model import Json
-from exf_weixin.setting_rules import FLAG, TEXT, TEXTS, Rule, is_text, is_texts, one_of, split_command
 
 EXFLOWER_KEY_VARIABLE = "OPENEXTEAM_API_KEY"
 ENV = Rule(

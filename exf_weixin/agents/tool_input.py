@@ -1,7 +1,7 @@
 """A tool's arguments as a person reads them. None is left out, since any of them could change what a yes allows."""
 
+from exf_weixin.base.text import as_text
 from exf_weixin.model import Json
-from exf_weixin.text import as_text
 
 _DIRECTORIES = ("cwd", "workdir", "directory", "dir_path")
 

@@ -1,7 +1,7 @@
 """An agent's words in one turn, in bounded memory."""
 
+from exf_weixin.base.text import well_formed
 from exf_weixin.phrases.about_questions import WHY_CHARS
-from exf_weixin.text import well_formed
 
 MOST_CHARS = 10_000_000
 

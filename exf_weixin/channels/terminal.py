@@ -8,17 +8,17 @@ from functools import partial
 
 from exf_weixin.agents.echo.kind import EchoSpec
 from exf_weixin.agents.source import Agents
-from exf_weixin.chat.refusals import explained
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.home import Home
+from exf_weixin.base.presence import daemon_runs
 from exf_weixin.config import ConfigFollower
-from exf_weixin.core.context import Channel, Core
-from exf_weixin.core.settings import Settings
-from exf_weixin.engine import Engine
-from exf_weixin.errors import UserError
+from exf_weixin.engine.assembly import Engine
+from exf_weixin.engine.chat.refusals import explained
+from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.settings import Settings
+from exf_weixin.engine.queue import outcomes
 from exf_weixin.gate.server import Gate
-from exf_weixin.home import Home
 from exf_weixin.model import MAX_LINE_BYTES, TERMINAL, Incoming, Reply
-from exf_weixin.presence import daemon_runs
-from exf_weixin.queue import outcomes
 from exf_weixin.store import Store
 
 _DEMO_AGENTS = {id: EchoSpec(id, alias, alias) for id, alias in (("demo1", "项项"), ("demo2", "红红"))}

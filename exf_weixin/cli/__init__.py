@@ -13,9 +13,9 @@ from typing import NoReturn
 import click
 
 from exf_weixin import __version__
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.text import well_formed
 from exf_weixin.cli.output import Invocation, echo, global_options, print_json
-from exf_weixin.errors import UserError
-from exf_weixin.text import well_formed
 
 _OBJECTS_BETWEEN_COLLECTIONS = 5000  # with Python's 700, every import and every message waits for one
 _MODULES = {

@@ -9,13 +9,13 @@ import click
 from exf_weixin.agents.kinds import KINDS, kind_of
 from exf_weixin.agents.openai.providers import PROVIDERS
 from exf_weixin.agents.presets import PRESETS
+from exf_weixin.base.errors import AgentError
+from exf_weixin.base.keys import clean_key
+from exf_weixin.base.setting_rules import plain_alias
+from exf_weixin.base.text import decode
 from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table
 from exf_weixin.config import load_config, roster
-from exf_weixin.errors import AgentError
-from exf_weixin.keys import clean_key
 from exf_weixin.model import Json
-from exf_weixin.setting_rules import plain_alias
-from exf_weixin.text import decode
 
 
 @click.group(cls=Group, invoke_without_command=True)

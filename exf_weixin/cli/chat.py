@@ -12,15 +12,15 @@ from typing import Any
 import click
 
 from exf_weixin import phrases
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.tasks import on_signals
+from exf_weixin.base.text import decode, printable
 from exf_weixin.channels.terminal import open_terminal
 from exf_weixin.cli.messages import given_text
 from exf_weixin.cli.output import Command, Invocation, echo, pass_invocation
 from exf_weixin.daemon import logs
-from exf_weixin.errors import UserError
 from exf_weixin.model import Json, Reply
 from exf_weixin.phrases.about_questions import defused
-from exf_weixin.tasks import on_signals
-from exf_weixin.text import decode, printable
 
 _DEMO = "No agent is configured, so @项项 and @红红 are built-in echo agents. See `exf-weixin agents add --help`."
 

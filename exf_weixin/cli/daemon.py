@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from exf_weixin.admin import control
+from exf_weixin.base.credentials import require_credentials
+from exf_weixin.base.files import read_json
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
-from exf_weixin.credentials import require_credentials
-from exf_weixin.files import read_json
 
 _allow_first = click.option("--allow-first", is_flag=True, help="With no owner, the first sender becomes the owner.")
 

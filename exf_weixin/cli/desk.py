@@ -4,9 +4,10 @@ import click
 
 from exf_weixin.admin.editing import editing_queue
 from exf_weixin.agents.acp.claude import ClaudeHome
+from exf_weixin.base.presence import daemon_runs, wake
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation, print_table
-from exf_weixin.desk import installing, relay
-from exf_weixin.presence import daemon_runs, wake
+from exf_weixin.desk import installing
+from exf_weixin.engine.terminals import relay
 
 _STILL_OPEN = "Start the open Claude Code terminals again: until then they report a missing hook, which does no harm."
 
@@ -50,7 +51,7 @@ def away(run: Invocation) -> None:
     """Forward requests and finished turns from your terminals at once, and keep the computer awake."""
     with editing_queue(run.home) as core:
         relay.set_away(core.store, core.now())
-    missing = (("desk install", installing.receipt(run.home).exists()), ("start", daemon_runs(run.home)))
+    missing = (("desk install", run.home.desk_receipt.exists()), ("start", daemon_runs(run.home)))
     warning = " ".join(f"Nothing is forwarded until `exf-weixin {command}`." for command, done in missing if not done)
     run.emit(
         {"away": True} | ({"warning": warning} if warning else {}),

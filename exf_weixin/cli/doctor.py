@@ -3,8 +3,8 @@
 import click
 
 from exf_weixin.admin.doctor import Check, examine
+from exf_weixin.base.errors import UserError
 from exf_weixin.cli.output import Command, Invocation, echo, pass_invocation
-from exf_weixin.errors import UserError
 from exf_weixin.model import Json
 
 

@@ -8,8 +8,8 @@ from click.shell_completion import get_completion_class
 from exf_weixin.admin import service as services
 from exf_weixin.admin import skill as skills
 from exf_weixin.admin.control import becomes_ready
+from exf_weixin.base.files import user_path
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
-from exf_weixin.files import user_path
 
 
 @click.group(cls=Group)

@@ -7,12 +7,12 @@ from functools import partial
 import click
 
 from exf_weixin.admin.status import last_scanner, weixin_state
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.presence import wake
 from exf_weixin.channels.weixin.client import HOLD_SECONDS
 from exf_weixin.channels.weixin.login import ANOTHER_PERSON, ENDED, Login, drawing
 from exf_weixin.cli.output import Command, Invocation, echo, pass_invocation
-from exf_weixin.errors import UserError
 from exf_weixin.model import Json
-from exf_weixin.presence import wake
 
 _WAIT_MILLISECONDS = 480_000
 _QR_CODES = 3

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
+from exf_weixin.base.files import stamp
+from exf_weixin.base.text import printable
 from exf_weixin.cli.output import Command, Invocation, pass_invocation
-from exf_weixin.files import stamp
-from exf_weixin.text import printable
 
 _LINES = 100
 

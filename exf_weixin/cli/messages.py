@@ -11,15 +11,15 @@ import click
 from exf_weixin.admin import repair
 from exf_weixin.admin.editing import editing_queue
 from exf_weixin.admin.storage import open_store
+from exf_weixin.base.credentials import load_credentials
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.files import user_path
+from exf_weixin.base.presence import daemon_runs
+from exf_weixin.base.text import checked_text, decode, too_large
 from exf_weixin.cli.output import Command, Invocation, pass_invocation
 from exf_weixin.config import roster
-from exf_weixin.core.context import Core
-from exf_weixin.credentials import load_credentials
-from exf_weixin.errors import UserError
-from exf_weixin.files import user_path
+from exf_weixin.engine.core.context import Core
 from exf_weixin.model import MAX_TEXT_BYTES, TERMINAL, Exchange, Lane
-from exf_weixin.presence import daemon_runs
-from exf_weixin.text import checked_text, decode, too_large
 
 _LAST_ACTIVE = "last-active-user"
 

@@ -9,15 +9,15 @@ from exf_weixin.admin.storage import open_store
 from exf_weixin.agents.openai.providers import PROVIDERS, Provider
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec
+from exf_weixin.base.errors import Cause, UserError
+from exf_weixin.base.keys import clean_key
+from exf_weixin.base.presence import wake
+from exf_weixin.base.text import fold, printable
 from exf_weixin.cli import login
 from exf_weixin.cli.output import Invocation, echo
 from exf_weixin.config import load_config, roster
 from exf_weixin.desk import installing
-from exf_weixin.errors import Cause, UserError
-from exf_weixin.keys import clean_key
 from exf_weixin.phrases.about_jobs import CAUSES
-from exf_weixin.presence import wake
-from exf_weixin.text import fold, printable
 
 _DESK_OFFERED = "desk_offered"
 
@@ -50,7 +50,7 @@ def offer_desk(run: Invocation) -> None:
     """Once: whoever says no can run `desk install` later."""
     names = ", ".join(plugin.name for plugin in installing.plugins(run.home) if plugin.program)
     with open_store(run.home) as store:
-        if not names or installing.receipt(run.home).exists() or store.meta.get(_DESK_OFFERED):
+        if not names or run.home.desk_receipt.exists() or store.meta.get(_DESK_OFFERED):
             return
         question = run.words(
             f"Send requests that wait in your terminals ({names}) to your phone too?",

@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from exf_weixin.home import Home
-from exf_weixin.presence import as_daemon_sees
-from exf_weixin.text import CONTROLS, fold, printable
+from exf_weixin.base.home import Home
+from exf_weixin.base.presence import as_daemon_sees
+from exf_weixin.base.text import CONTROLS, fold, printable
 
 _YES = ("y", "yes", "是", "是的", "好", "好的", "要")
 _NO = ("n", "no", "否", "不", "不要", "不用")

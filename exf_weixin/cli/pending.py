@@ -6,11 +6,11 @@ from exf_weixin.admin import repair
 from exf_weixin.admin.editing import editing_queue
 from exf_weixin.admin.status import dead_entry, pending_entry
 from exf_weixin.admin.storage import open_store
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.presence import daemon_runs, wake
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation, print_table
 from exf_weixin.config import editing_config, load_config
-from exf_weixin.errors import UserError
 from exf_weixin.model import Json
-from exf_weixin.presence import daemon_runs, wake
 
 _key = click.option("--key", required=True, help="As `exf-weixin pending` shows it.")
 _force = click.option("--force", is_flag=True, help="For a held job, which may already have run.")

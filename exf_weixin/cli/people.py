@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import click
 
+from exf_weixin.base.credentials import load_credentials, set_owner
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.presence import wake
 from exf_weixin.cli.output import Group, Invocation, pass_invocation
 from exf_weixin.config import editing_config, load_config
-from exf_weixin.credentials import load_credentials, set_owner
-from exf_weixin.errors import UserError
 from exf_weixin.model import TERMINAL
-from exf_weixin.presence import wake
 
 
 def _contact(context: click.Context, argument: click.Parameter, given: str) -> str:

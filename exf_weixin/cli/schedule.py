@@ -6,11 +6,11 @@ import click
 
 from exf_weixin.admin import schedules
 from exf_weixin.admin.editing import editing_queue
+from exf_weixin.base.presence import daemon_runs
+from exf_weixin.base.text import excerpt
 from exf_weixin.cli.messages import given_text
 from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table
 from exf_weixin.model import Json
-from exf_weixin.presence import daemon_runs
-from exf_weixin.text import excerpt
 
 _WINDOW = "WeChat delivers only within about a day of your last message; after that, results wait for your next one."
 _id = click.argument("id", type=click.IntRange(1, 2**62))

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.files import read_json, stamp, write_json
+from exf_weixin.base.home import Home
 from exf_weixin.config.schema import Config, parse_config
-from exf_weixin.errors import UserError
-from exf_weixin.files import read_json, stamp, write_json
-from exf_weixin.home import Home
 from exf_weixin.model import Json
 
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from exf_weixin.agents.kinds import kind_of
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
+from exf_weixin.base.errors import AgentError, UserError
+from exf_weixin.base.files import user_path
+from exf_weixin.base.home import Home
+from exf_weixin.base.keys import store_key
+from exf_weixin.base.presence import wake
+from exf_weixin.base.setting_rules import SettingError, plain_alias, split_command
+from exf_weixin.base.text import fold
 from exf_weixin.config import editing_config, load_config, parse_config, read_raw_config
-from exf_weixin.errors import AgentError, UserError
-from exf_weixin.files import user_path
-from exf_weixin.home import Home
-from exf_weixin.keys import store_key
 from exf_weixin.model import Json
-from exf_weixin.presence import wake
-from exf_weixin.setting_rules import SettingError, plain_alias, split_command
-from exf_weixin.text import fold
 
 
 def unknown_agent(home: Home, name: str) -> UserError:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from exf_weixin.agents.kinds import kind_of, read_agent
 from exf_weixin.agents.spec import EXFLOWER_KEY_VARIABLE, AgentSpec
-from exf_weixin.errors import UserError
-from exf_weixin.files import user_path
-from exf_weixin.model import Json
-from exf_weixin.setting_rules import (
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.files import user_path
+from exf_weixin.base.setting_rules import (
     COUNT,
     FLAG,
     LIMIT,
@@ -25,7 +24,8 @@ from exf_weixin.setting_rules import (
     is_text,
     plain_alias,
 )
-from exf_weixin.text import fold
+from exf_weixin.base.text import fold
+from exf_weixin.model import Json
 
 
 class Config(NamedTuple):
@@ -141,6 +141,6 @@ def _command_aliases(raw: Json) -> dict[str, str]:
     if not raw:
         return {}
     # Only the table of commands can check them. Loading it takes time, which most configs are spared.
-    from exf_weixin.chat.aliases import read_aliases
+    from exf_weixin.engine.chat.aliases import read_aliases
 
     return read_aliases(raw)

@@ -4,7 +4,7 @@ import hashlib
 import os
 
 from exf_weixin.agents.reaper import end_processes
-from exf_weixin.home import Home
+from exf_weixin.base.home import Home
 
 
 def process_mark(home: Home) -> str:

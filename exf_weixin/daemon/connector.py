@@ -4,25 +4,25 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from exf_weixin.base.home import Home
+from exf_weixin.base.tasks import Tasks, Workers
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.downloads import Downloads
 from exf_weixin.channels.weixin.receiver import Receiver
 from exf_weixin.channels.weixin.sender import Sender
 from exf_weixin.channels.weixin.typing_indicator import TypingIndicator
-from exf_weixin.core.context import Channel, Core
-from exf_weixin.core.health import Health
 from exf_weixin.daemon.awake import Awake
 from exf_weixin.daemon.housekeeping import DAY, tidy
-from exf_weixin.desk.terminals import Terminals
-from exf_weixin.engine import Engine
+from exf_weixin.desk.connections import Terminals
+from exf_weixin.engine.assembly import Engine
+from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.health import Health
+from exf_weixin.engine.questions import scripts
+from exf_weixin.engine.queue.sessions import AgentSource
+from exf_weixin.engine.schedules.ticker import Ticker
 from exf_weixin.gate.server import Gate
-from exf_weixin.home import Home
-from exf_weixin.questions import scripts
-from exf_weixin.queue.sessions import AgentSource
-from exf_weixin.schedules.ticker import Ticker
 from exf_weixin.store import Store
 from exf_weixin.store.faults import explain
-from exf_weixin.tasks import Tasks, Workers
 
 _GRACE_SECONDS = 1.5
 _FLUSH_SECONDS = 1.0

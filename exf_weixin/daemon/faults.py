@@ -4,8 +4,8 @@ import logging
 import sqlite3
 from collections.abc import Callable
 
-from exf_weixin.core.health import Health
-from exf_weixin.home import Home
+from exf_weixin.base.home import Home
+from exf_weixin.engine.core.health import Health
 from exf_weixin.store.faults import explain, fault_of
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from exf_weixin.core.context import Core
+from exf_weixin.engine.core.context import Core
 
 DAY = 86_400
 KEEP_DAYS = 30

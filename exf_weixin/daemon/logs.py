@@ -7,7 +7,7 @@ import time
 from io import TextIOWrapper
 from pathlib import Path
 
-from exf_weixin.files import private_opener
+from exf_weixin.base.files import private_opener
 
 _BYTES = 2 * 2**20
 _OLD_FILES = 3

@@ -11,23 +11,23 @@ from filelock import FileLock, Timeout
 
 from exf_weixin import __version__
 from exf_weixin.agents.source import Agents
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.files import restrict_to_user
+from exf_weixin.base.home import Home
+from exf_weixin.base.presence import read_record
+from exf_weixin.base.tasks import log_fault, on_signals
+from exf_weixin.base.text import iso_time
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.client import WeChatError
-from exf_weixin.core.health import Health
 from exf_weixin.daemon import agent_processes, logs
 from exf_weixin.daemon.connector import Connector
 from exf_weixin.daemon.faults import FaultWatcher
 from exf_weixin.daemon.strays import dismiss_daemons
-from exf_weixin.errors import UserError
-from exf_weixin.files import restrict_to_user
+from exf_weixin.engine.core.health import Health
 from exf_weixin.gate.server import Gate
-from exf_weixin.home import Home
-from exf_weixin.presence import read_record
 from exf_weixin.store import Store, is_storage_fault
 from exf_weixin.store.faults import explain
 from exf_weixin.store.watch import rescued
-from exf_weixin.tasks import log_fault, on_signals
-from exf_weixin.text import iso_time
 
 log = logging.getLogger(__name__)
 

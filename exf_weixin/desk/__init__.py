@@ -1,1 +1,1 @@
-"""Sessions in the user's own terminals: one relay, and an adapter for each agent."""
+"""An adapter for each agent's terminal, and what installs them."""

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from exf_weixin.agents.acp.claude import ClaudeHome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.text import excerpt, well_formed
 from exf_weixin.desk import claude_requests
-from exf_weixin.desk.relay import Relay
-from exf_weixin.desk.session import DeskSession
 from exf_weixin.desk.terminal_side import HEARTBEAT_SECONDS
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.engine.terminals.relay import Relay
+from exf_weixin.engine.terminals.session import DeskSession
 from exf_weixin.gate.server import Caller
 from exf_weixin.model import Answer, Ending, Json
 from exf_weixin.phrases import about_answers, about_desk
-from exf_weixin.text import excerpt, well_formed
 
 PROGRAM = "claude"
 _LOOK_SECONDS = 0.25

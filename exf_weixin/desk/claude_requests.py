@@ -2,10 +2,10 @@
 
 from exf_weixin.agents import diffs, tool_input
 from exf_weixin.agents.forms import ask_choices
-from exf_weixin.desk.session import DeskSession
+from exf_weixin.base.text import as_text
+from exf_weixin.engine.terminals.session import DeskSession
 from exf_weixin.model import Choice, Json, Question, Topic, Verdict
 from exf_weixin.phrases import about_desk
-from exf_weixin.text import as_text
 
 _ONLY_HERE = {"destination": "session"}  # so that no settings file is written
 

@@ -10,11 +10,11 @@ from exf_weixin.agents.codex.connection import Connection, Refusal
 from exf_weixin.agents.codex.requests import Requests
 from exf_weixin.agents.codex.shared import shared_server
 from exf_weixin.agents.codex.transcript import reply_in
-from exf_weixin.desk.relay import Relay
-from exf_weixin.desk.session import DeskSession
-from exf_weixin.errors import AgentError, Outcome
+from exf_weixin.base.errors import AgentError, Outcome
+from exf_weixin.base.tasks import log_fault
+from exf_weixin.engine.terminals.relay import Relay
+from exf_weixin.engine.terminals.session import DeskSession
 from exf_weixin.model import Answer, Ending, Json, Verdict
-from exf_weixin.tasks import log_fault
 
 PROGRAM = "codex"
 

@@ -14,11 +14,11 @@ from typing import NamedTuple
 from exf_weixin.agents.acp.claude import ClaudeHome
 from exf_weixin.agents.codex.kind import FIRST_WITH_A_WRITER_LOCK
 from exf_weixin.agents.presets import PRESETS
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.files import find_program, make_folder, read_json, replacing, user_path, write_json
+from exf_weixin.base.home import Home
 from exf_weixin.desk import terminal_side
-from exf_weixin.errors import UserError
-from exf_weixin.files import find_program, make_folder, read_json, replacing, user_path, write_json
 from exf_weixin.gate.client import bare_python
-from exf_weixin.home import Home
 from exf_weixin.model import Json
 
 NAME = "exf-weixin"
@@ -44,10 +44,6 @@ class Plugin(NamedTuple):
     @property
     def is_current(self) -> bool:
         return all(path.is_file() and path.read_text(encoding="utf-8") == text for path, text in self.files)
-
-
-def receipt(home: Home) -> Path:
-    return home.desk / "installed.json"
 
 
 def codex_home(home: Home) -> Path | None:
@@ -87,7 +83,7 @@ def install(home: Home) -> None:
         now["made"] = sorted({*before.get("made", ()), *map(str, missing)})
         make_folder(home.desk / terminal_side.BELLS)
         if now != before:  # first, so that `uninstall` knows of whatever follows
-            write_json(receipt(home), now)
+            write_json(home.desk_receipt, now)
         for path, text in (file for plugin in wanted if not plugin.is_current for file in plugin.files):
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path) as file:
@@ -143,7 +139,7 @@ def _version(plugin: Plugin) -> tuple[int, ...]:
 
 
 def _recorded(home: Home) -> Json:
-    return read_json(receipt(home), "bad_desk", "Delete it, and run `exf-weixin desk install` again.") or {}
+    return read_json(home.desk_receipt, "bad_desk", "Delete it, and run `exf-weixin desk install` again.") or {}
 
 
 def _is_ours(place: Path) -> bool:

@@ -9,14 +9,14 @@ from typing import Any
 
 from exf_weixin.agents import tool_input
 from exf_weixin.agents.forms import ask_choices
-from exf_weixin.desk.relay import Relay
-from exf_weixin.desk.session import DeskSession
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.tasks import Tasks, log_fault
+from exf_weixin.base.text import as_text, excerpt, well_formed
+from exf_weixin.engine.terminals.relay import Relay
+from exf_weixin.engine.terminals.session import DeskSession
 from exf_weixin.gate.server import Caller
 from exf_weixin.model import Answer, Choice, Ending, Json, Question, Topic, Verdict
 from exf_weixin.phrases import about_desk
-from exf_weixin.tasks import Tasks, log_fault
-from exf_weixin.text import as_text, excerpt, well_formed
 
 PROGRAM = "opencode"
 _CALL_SECONDS = 20

@@ -4,8 +4,8 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from exf_weixin.base.text import decode, well_formed
 from exf_weixin.model.documents import MAX_CHARS, MAX_UNPACKED_BYTES, CannotRead, Obstacle, Reading
-from exf_weixin.text import decode, well_formed
 
 _ZIP, _COMPOUND_FILE, _RTF = b"PK\3\4", b"\xd0\xcf\x11\xe0", b"{\\rtf"
 _NEVER_PLAIN_TEXT = (".pdf", ".docx", ".xlsx")  # unlike .xls and .doc, under which web sites export HTML and CSV

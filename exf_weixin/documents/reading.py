@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from exf_weixin.files import make_folder, stamp, write_json
+from exf_weixin.base.files import make_folder, stamp, write_json
 from exf_weixin.model import Json
 from exf_weixin.model.documents import MAX_MEMORY_BYTES, MAX_SECONDS, CannotRead, Obstacle, Reading
 

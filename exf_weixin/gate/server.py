@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from exf_weixin.files import private_opener
+from exf_weixin.base.files import private_opener
+from exf_weixin.base.tasks import Tasks
 from exf_weixin.gate.client import GREETING_BYTES, GREETING_SECONDS, proof
 from exf_weixin.model import MAX_LINE_BYTES, Json
-from exf_weixin.tasks import Tasks
 
 T = TypeVar("T")
 

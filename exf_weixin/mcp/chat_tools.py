@@ -10,12 +10,12 @@ from pydantic import Field
 from exf_weixin.agents.base import Surroundings, Turn
 from exf_weixin.agents.codex.driver import CodexSession
 from exf_weixin.agents.codex.kind import CodexSpec
-from exf_weixin.errors import UserError
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.text import checked_text
 from exf_weixin.mcp.paths import existing_file
 from exf_weixin.mcp.task_tools import TaskTools
 from exf_weixin.mcp.turns import WAIT_SECONDS, Turns
 from exf_weixin.model import Conversation, Json
-from exf_weixin.text import checked_text
 
 # Codex itself never gives up on a model that it cannot reach.
 UNREACHABLE_SECONDS = 30.0

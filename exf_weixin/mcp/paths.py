@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from exf_weixin.errors import UserError
-from exf_weixin.files import user_path
-from exf_weixin.text import clip
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.files import user_path
+from exf_weixin.base.text import clip
 
 
 def existing_file(name: str) -> Path:

@@ -2,7 +2,7 @@
 
 import json
 
-from exf_weixin.text import well_formed
+from exf_weixin.base.text import well_formed
 
 
 def as_json(value: object) -> str:

@@ -10,9 +10,9 @@ from contextlib import suppress
 
 from filelock import FileLock
 
-from exf_weixin.errors import UserError
-from exf_weixin.files import read_json, user_path, write_json
-from exf_weixin.home import Home
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.files import read_json, user_path, write_json
+from exf_weixin.base.home import Home
 from exf_weixin.model import Json
 
 _LOCK_SECONDS = 5

@@ -15,15 +15,15 @@ from mcp.types import ToolAnnotations
 from exf_weixin import __version__
 from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.codex.kind import CodexSpec
+from exf_weixin.base.errors import AgentError, Outcome, UserError
+from exf_weixin.base.home import Home
+from exf_weixin.base.tasks import on_signals
 from exf_weixin.config import Config, load_config
-from exf_weixin.errors import AgentError, Outcome, UserError
-from exf_weixin.home import Home
 from exf_weixin.mcp.chat_tools import ChatTools
 from exf_weixin.mcp.selection import Selection
 from exf_weixin.mcp.task_tools import TaskTools
 from exf_weixin.mcp.turns import Turns
 from exf_weixin.mcp.weixin_tools import WeixinTools
-from exf_weixin.tasks import on_signals
 
 _INSTRUCTIONS = (
     "Reaches the Codex chats on this computer and the user's own WeChat. To continue a chat: codex_list_tasks, let the"

@@ -9,12 +9,12 @@ from pydantic import Field
 from exf_weixin.agents.base import Surroundings, Turn
 from exf_weixin.agents.codex.driver import TurnInterrupted, chat_status, find_chat, list_chats, open_session
 from exf_weixin.agents.codex.kind import CodexSpec
-from exf_weixin.errors import AgentError, Cause, UserError
+from exf_weixin.base.errors import AgentError, Cause, UserError
+from exf_weixin.base.text import checked_text
 from exf_weixin.mcp.results import as_json
 from exf_weixin.mcp.selection import Selection
 from exf_weixin.mcp.turns import WAIT_SECONDS, Turns, WatchedTurn
 from exf_weixin.model import Conversation, Json
-from exf_weixin.text import checked_text
 
 _FAILED = (Cause.TURN_FAILED, Cause.USAGE_LIMIT, Cause.RATE_LIMITED)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from mcp.server.mcpserver import Context
 
 from exf_weixin.agents.base import Host, Session, Turn
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Decision, Question, Topic, Verdict
 
 PROGRESS_SECONDS = 2.0

@@ -10,7 +10,7 @@ from pydantic import Field
 from exf_weixin.admin.confirm import Confirmation
 from exf_weixin.admin.notes import send_note
 from exf_weixin.admin.status import report
-from exf_weixin.home import Home
+from exf_weixin.base.home import Home
 from exf_weixin.mcp.paths import existing_file
 from exf_weixin.mcp.results import as_json
 from exf_weixin.mcp.turns import PROGRESS_SECONDS

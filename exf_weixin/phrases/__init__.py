@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from exf_weixin.text import excerpt
+from exf_weixin.base.text import excerpt
 
 
 def code(text: str, language: str = "") -> str:

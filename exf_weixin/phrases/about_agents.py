@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from exf_weixin.base.text import excerpt
 from exf_weixin.phrases import code, label
-from exf_weixin.text import excerpt
 
 STUCK = "有消息没办成，发 /status 看看"
 NO_MODEL = "要先有一个模型助手才能加角色。请在电脑上运行 `exf-weixin agents add ds --provider deepseek`。"

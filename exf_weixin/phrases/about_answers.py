@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from exf_weixin.base.text import excerpt
 from exf_weixin.model import Question, Topic
 from exf_weixin.phrases import label, mention_of
-from exf_weixin.text import excerpt
 
 YES, NO = "同意", "拒绝"
 NONE_OPEN = "现在没有等你答复的请求，之前的都已结束，这条不会生效。"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from exf_weixin.text import excerpt
+from exf_weixin.base.text import excerpt
 
 SAME_COMMAND = "Yes, and don't ask again for this command in this session"
 SAME_FILES = "Yes, and don't ask again for these files"

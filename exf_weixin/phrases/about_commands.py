@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from exf_weixin.base.text import excerpt
 from exf_weixin.phrases import duration, label, mention_of
-from exf_weixin.text import excerpt
 
 OWNER_ONLY = "这个命令只有主人能用。"
 NOTHING_MORE = "没有等待发送的内容了。"

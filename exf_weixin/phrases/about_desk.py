@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from exf_weixin.base.text import clip, excerpt
 from exf_weixin.phrases import code, duration, label, numbered
-from exf_weixin.text import clip, excerpt
 
 AWAY = "好，电脑上的请求和结果都会马上发给你。回来后说「我回来了」。"
 BACK = "欢迎回来。电脑上等久了的请求，仍然会发到这里。"

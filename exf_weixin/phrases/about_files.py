@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from exf_weixin.base.text import excerpt
 from exf_weixin.model import MAX_FILES_PER_TURN, Unreadable
 from exf_weixin.phrases import code
-from exf_weixin.text import excerpt
 
 UNREADABLE = {
     Unreadable.UNKNOWN_KIND: "这种消息（比如转发的文章、聊天记录）读不了。请把内容复制成文字，或者发截图、文件。",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from exf_weixin.errors import Cause
+from exf_weixin.base.errors import Cause
 from exf_weixin.model import Reason
 from exf_weixin.phrases import code, label, mention_of, numbered
 from exf_weixin.phrases.about_options import resets

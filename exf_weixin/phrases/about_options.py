@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from exf_weixin.base.text import excerpt
 from exf_weixin.model import Option
 from exf_weixin.phrases import label, numbered
-from exf_weixin.text import excerpt
 
 LISTED = 40
 _NOUNS = {"model": "模型", "mode": "模式"}

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 
+from exf_weixin.base.text import clip, excerpt, fold
 from exf_weixin.model import Choice, Question, Topic
 from exf_weixin.phrases import code, duration, label
-from exf_weixin.text import clip, excerpt, fold
 
 SCRIPT = "电脑上的脚本"
 FILE_NAME = "请求的完整内容.txt"

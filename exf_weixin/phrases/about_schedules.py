@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from exf_weixin.errors import Mistake
+from exf_weixin.base.errors import Mistake
 from exf_weixin.phrases import label, mention_of, numbered
 
 MISTAKES = {

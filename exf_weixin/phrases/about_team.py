@@ -1,7 +1,7 @@
 """Agents asking each other."""
 
+from exf_weixin.base.text import excerpt
 from exf_weixin.phrases import label
-from exf_weixin.text import excerpt
 
 
 def task_for(alias: str) -> str:

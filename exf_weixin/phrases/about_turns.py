@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from exf_weixin.base.text import excerpt
 from exf_weixin.model import Ending, Report, Verdict
 from exf_weixin.phrases import code, duration, label, mention_of
-from exf_weixin.text import excerpt
 
 ENDINGS = {
     Ending.FINISHED: "",

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from exf_weixin.base.text import excerpt
 from exf_weixin.model import Chat
 from exf_weixin.phrases import code, label, numbered
-from exf_weixin.text import excerpt
 
 PATCH_FILE = "改动.txt"
 _CHANGES_LISTED = 30

@@ -13,8 +13,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from exf_weixin.files import find_program, is_hidden
-from exf_weixin.text import decode
+from exf_weixin.base.files import find_program, is_hidden
+from exf_weixin.base.text import decode
 
 SECONDS = 5
 MOST_BYTES = 2 * 2**20

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from exf_weixin.files import is_hidden, is_on_another_share, user_path
-from exf_weixin.text import fold
+from exf_weixin.base.files import is_hidden, is_on_another_share, user_path
+from exf_weixin.base.text import fold
 
 SECONDS = 3
 _NOT_THE_PROJECTS_OWN = ("node_modules", "__pycache__", "site-packages")

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
-from exf_weixin.files import move
+from exf_weixin.base.files import move
 from exf_weixin.store import schema
 from exf_weixin.store.attachments import Attachments
 from exf_weixin.store.contacts import Contacts, Drafts
@@ -153,7 +153,7 @@ def _call_and_log_faults(callback: Callable[[], object]) -> None:
     try:
         callback()
     except Exception as error:
-        from exf_weixin.tasks import log_fault
+        from exf_weixin.base.tasks import log_fault
 
         log_fault("what follows a commit", error)
 

@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from exf_weixin.errors import UserError
+from exf_weixin.base.errors import UserError
 from exf_weixin.store.migrations import version_1, version_2
 
 MIGRATIONS = (version_1.STATEMENTS, version_2.STATEMENTS)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from exf_weixin.files import move
+from exf_weixin.base.files import move
 from exf_weixin.store.faults import Fault, Unusable
 
 _APPLICATION_ID_OFFSET = 68  # in the database's header

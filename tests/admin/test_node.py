@@ -9,8 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 
 from exf_weixin.admin.storage import open_store
-from exf_weixin.errors import UserError
-from exf_weixin.home import Home
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.home import Home
 from exf_weixin.model import Invoke, Lane, Reason, Status
 from exf_weixin.store import Store
 from tests.support.fakes.ilink import OWNER

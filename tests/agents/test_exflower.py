@@ -5,7 +5,7 @@ import pytest
 from exf_weixin.agents.base import Surroundings, Turn
 from exf_weixin.agents.exflower.driver import BODY_BYTES, open_session, request_body, server_url
 from exf_weixin.agents.exflower.kind import ExFlowerSpec
-from exf_weixin.errors import Cause, Outcome
+from exf_weixin.base.errors import Cause, Outcome
 from exf_weixin.model import Exchange
 from tests.support.fakes.server import DROP, Response
 from tests.support.host import RecordingHost, failure

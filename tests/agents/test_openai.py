@@ -9,9 +9,9 @@ from exf_weixin.agents.base import Surroundings, Turn
 from exf_weixin.agents.openai.driver import open_session
 from exf_weixin.agents.openai.kind import ModelSpec
 from exf_weixin.agents.openai.server import system_proxy
-from exf_weixin.errors import Cause, Outcome
-from exf_weixin.home import Home
-from exf_weixin.keys import store_key
+from exf_weixin.base.errors import Cause, Outcome
+from exf_weixin.base.home import Home
+from exf_weixin.base.keys import store_key
 from exf_weixin.model import Ending, Exchange
 from exf_weixin.model.documents import Obstacle
 from exf_weixin.phrases import about_models

@@ -7,7 +7,7 @@ import psutil
 from fpdf import FPDF
 
 from exf_weixin.agents.echo.kind import EchoSpec
-from exf_weixin.chat.mentions import address, named_in, names_in
+from exf_weixin.engine.chat.mentions import address, named_in, names_in
 from tests.bench import rig
 from tests.bench.rig import ratio, size, within
 from tests.support.bridge import until

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from exf_weixin.chat.commands import COMMANDS
+from exf_weixin.engine.chat.commands import COMMANDS
 
 PAGE = Path(__file__).parents[2] / "references" / "chat.md"
 

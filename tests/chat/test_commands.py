@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exf_weixin.chat.aliases import read_aliases
-from exf_weixin.chat.arguments import number
-from exf_weixin.chat.commands import COMMANDS, SLASHES, WORDS
-from exf_weixin.chat.mentions import Names, address
-from exf_weixin.chat.parsing import parse_command
+from exf_weixin.engine.chat.aliases import read_aliases
+from exf_weixin.engine.chat.arguments import number
+from exf_weixin.engine.chat.commands import COMMANDS, SLASHES, WORDS
+from exf_weixin.engine.chat.mentions import Names, address
+from exf_weixin.engine.chat.parsing import parse_command
 from tests.chat.manual import PAGE, wanted_page
 
 NAMES = Names({"xiang": ["项项"], "hong": ["红红"]})

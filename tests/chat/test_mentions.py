@@ -2,8 +2,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from exf_weixin.chat.mentions import Address, Names, Unknown, address
-from exf_weixin.text import fold
+from exf_weixin.base.text import fold
+from exf_weixin.engine.chat.mentions import Address, Names, Unknown, address
 
 NAMES = Names({"xiang": ["项项", "向向"], "hong": ["红红"], "coco": ["Coco"], "coco2": ["Coco 2.0"], "dev": ["Straße"]})
 

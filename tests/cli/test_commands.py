@@ -12,7 +12,7 @@ import pytest
 
 from exf_weixin.admin.control import process_mark
 from exf_weixin.agents.reaper import MARK
-from exf_weixin.home import Home
+from exf_weixin.base.home import Home
 from exf_weixin.model import Invoke, Job, Status
 from exf_weixin.store import Store
 from tests.support.bridge import ACP_AGENT, alive, until

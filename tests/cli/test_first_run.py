@@ -5,9 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from exf_weixin.admin.doctor import _config, _guarded
+from exf_weixin.base.home import Home
 from exf_weixin.cli import onboarding
 from exf_weixin.cli.output import Invocation
-from exf_weixin.home import Home
 
 
 def typing(lines, action):

@@ -2,8 +2,8 @@ import re
 
 from exf_weixin.agents.kinds import KINDS
 from exf_weixin.agents.presets import PRESETS
+from exf_weixin.base.errors import Cause
 from exf_weixin.config import schema
-from exf_weixin.errors import Cause
 from exf_weixin.model import Reason
 from tests.cli.reference import PAGE, wanted_page
 

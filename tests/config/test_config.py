@@ -3,9 +3,9 @@ import json
 import pytest
 from hypothesis import HealthCheck, given, settings
 
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.home import Home
 from exf_weixin.config import ConfigFollower, editing_config, load_config
-from exf_weixin.errors import UserError
-from exf_weixin.home import Home
 from tests.support.strategies import damaged, json_values
 
 FULL = {

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from exf_weixin.text import decode
+from exf_weixin.base.text import decode
 
 SIMPLIFIED = ["姓名,金额\r\n张三,100\r\n", "联通", "id,name\n1,王喆\n", "备注：已付款，￥30", "a,男\nb,女\n"]
 TRADITIONAL = ["姓名,金額,備註\r\n張三,100,這是測試資料\r\n", "日期,數量\n一月,3\n"]

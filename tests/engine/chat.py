@@ -5,12 +5,12 @@ import itertools
 import time
 
 from exf_weixin.agents.base import Session
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.home import Home
 from exf_weixin.config import parse_config
-from exf_weixin.core.context import Channel, Core
-from exf_weixin.core.settings import Settings
-from exf_weixin.engine import Engine
-from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.home import Home
+from exf_weixin.engine.assembly import Engine
+from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.settings import Settings
 from exf_weixin.model import Answer, Chat, Choice, Incoming, Option, Question, Quote, Topic
 from exf_weixin.store import Store
 

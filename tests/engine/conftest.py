@@ -1,6 +1,6 @@
 import pytest
 
-from exf_weixin.questions import asking
+from exf_weixin.engine.questions import asking
 from tests.engine.chat import ChatRig
 
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from exf_weixin.chat.commands import COMMANDS
-from exf_weixin.errors import Cause
+from exf_weixin.base.errors import Cause
+from exf_weixin.engine.chat.commands import COMMANDS
 from exf_weixin.model import Lane, Reason, Reply, ReplyKind
 from exf_weixin.phrases import about_commands, about_jobs
 from tests.engine.chat import GUEST, OWNER

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
+from exf_weixin.engine.queue import entrance
 from exf_weixin.model import Lane, Origin, Quote, Status
-from exf_weixin.queue import entrance
 from tests.engine.chat import OWNER
 
 pytestmark = pytest.mark.anyio

@@ -2,8 +2,8 @@
 
 import pytest
 
-from exf_weixin.chat import attachments
-from exf_weixin.chat.commands import SLASHES
+from exf_weixin.engine.chat import attachments
+from exf_weixin.engine.chat.commands import SLASHES
 from exf_weixin.model import MAX_FILE_BYTES, Answer, Media, Quote, Reason, Unreadable
 from exf_weixin.phrases import about_agents, about_commands, about_files, about_jobs, for_agents
 from tests.engine.chat import GUEST, OWNER

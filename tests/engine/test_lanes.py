@@ -5,8 +5,8 @@ import errno
 import pytest
 
 from exf_weixin.admin import repair
-from exf_weixin.core import context as core
-from exf_weixin.errors import UserError
+from exf_weixin.base.errors import UserError
+from exf_weixin.engine.core import context as core
 from exf_weixin.model import Answer, Invoke, Lane, Reason, Status
 from tests.engine.chat import GUEST, OWNER
 
@@ -128,6 +128,6 @@ async def test_an_owner_who_becomes_a_guest_keeps_no_session_with_its_standing_g
 
 
 async def test_waiting_for_a_turn_that_cannot_reach_its_model_ends(chat, monkeypatch):
-    monkeypatch.setattr("exf_weixin.engine.STALL_SECONDS", 0.01)
+    monkeypatch.setattr("exf_weixin.engine.assembly.STALL_SECONDS", 0.01)
     assert "连不上模型" in await chat.say("@codex stall")
     assert (await chat.engine.settle()).cause.code == "model_unreachable"

@@ -2,11 +2,11 @@
 
 import pytest
 
+from exf_weixin.base.errors import Outcome
 from exf_weixin.config import Config
-from exf_weixin.errors import Outcome
+from exf_weixin.engine.queue import lifecycle
+from exf_weixin.engine.queue.lifecycle import IllegalMove, Phase, phase
 from exf_weixin.model import Invoke, Job, Reason, Status
-from exf_weixin.queue import lifecycle
-from exf_weixin.queue.lifecycle import IllegalMove, Phase, phase
 
 NEW = Job("key", "contact", "agent", "the words", queued_at=0)
 POLICY = Config(pending_max_attempts=3, pending_max_age_hours=1)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from exf_weixin.core.outgoing import NotSent, shown_name, stage_from_directory
-from exf_weixin.home import Home
+from exf_weixin.base.home import Home
+from exf_weixin.engine.core.outgoing import NotSent, shown_name, stage_from_directory
 from exf_weixin.model import MAX_FILE_BYTES, Answer
 from exf_weixin.phrases import about_files
 from tests.support.marks import needs_links, not_on_windows

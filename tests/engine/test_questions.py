@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
+from exf_weixin.engine.questions import asking
 from exf_weixin.model import TERMINAL, Choice, Question, Quote, Reason, Topic, Verdict
 from exf_weixin.phrases import about_answers, about_questions
-from exf_weixin.questions import asking
 from tests.engine.chat import GUEST, OWNER
 
 pytestmark = pytest.mark.anyio

@@ -2,10 +2,10 @@
 
 import pytest
 
-from exf_weixin.chat import attachments
+from exf_weixin.engine.chat import attachments
+from exf_weixin.engine.queue import lanes, progress
 from exf_weixin.model import Answer, Media, Question, Status, Topic, Verdict
 from exf_weixin.phrases import about_commands, about_turns
-from exf_weixin.queue import lanes, progress
 from tests.engine.chat import GUEST
 
 pytestmark = pytest.mark.anyio

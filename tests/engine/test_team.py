@@ -2,7 +2,7 @@
 
 import pytest
 
-from exf_weixin.errors import UserError
+from exf_weixin.base.errors import UserError
 from exf_weixin.model import Answer
 from tests.engine.chat import GUEST
 

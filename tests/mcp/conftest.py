@@ -3,7 +3,7 @@ from contextlib import aclosing, asynccontextmanager
 import pytest
 from mcp import Client
 
-from exf_weixin.home import Home
+from exf_weixin.base.home import Home
 from exf_weixin.mcp import turns
 from exf_weixin.mcp.server import build_server
 from tests.agents.codex.conftest import codex, schema, script  # noqa: F401 - fixtures

@@ -4,9 +4,9 @@ from itertools import combinations_with_replacement, product
 
 import pytest
 
+from exf_weixin.engine.questions.counting import Candidate, Finding, Form, Written, rule
+from exf_weixin.engine.questions.states import NEXT, Move, State
 from exf_weixin.model import Event, Moment, ReplyKind
-from exf_weixin.questions.counting import Candidate, Finding, Form, Written, rule
-from exf_weixin.questions.states import NEXT, Move, State
 
 LAG, PROMPTED_AT = 5, 99
 TIMES = (100, 101, 103.5, 106, 112)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from exf_weixin.chat.answers.reading import Act, Said, read
+from exf_weixin.engine.chat.answers.reading import Act, Said, read
+from exf_weixin.engine.questions.counting import Form
 from exf_weixin.phrases import about_questions
-from exf_weixin.questions.counting import Form
 
 YES, NO, EXPLICIT, SOFT = Act.YES, Act.NO, Form.EXPLICIT, Form.SOFT
 

@@ -5,9 +5,9 @@ from datetime import datetime
 
 import pytest
 
-from exf_weixin.errors import Mistake, ScheduleError
-from exf_weixin.schedules import timing
-from exf_weixin.schedules.reading import exactly, repeating, single
+from exf_weixin.base.errors import Mistake, ScheduleError
+from exf_weixin.engine.schedules import timing
+from exf_weixin.engine.schedules.reading import exactly, repeating, single
 
 pytestmark = pytest.mark.skipif(not hasattr(time, "tzset"), reason="the time zone cannot be set")
 

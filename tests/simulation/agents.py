@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 
 from exf_weixin.agents.base import Session
-from exf_weixin.errors import AgentError, Cause, Outcome, UserError
+from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.model import Answer, Choice, Question, Topic
 from tests.simulation.record import Message, Request, Run
 from tests.simulation.steps import BANNED, OWNER, STEERED_AGENT, Act, Say

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from types import SimpleNamespace
 
-from exf_weixin.core.health import Health
+from exf_weixin.base.home import Home
 from exf_weixin.daemon.connector import Connector
-from exf_weixin.home import Home
+from exf_weixin.engine.core.health import Health
 from tests.simulation.agents import Source
 from tests.simulation.steps import OWNER
 from tests.simulation.wechat import Client

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from exf_weixin.config.schema import parse_config
-from exf_weixin.core.settings import Settings
+from exf_weixin.engine.core.settings import Settings
 from tests.simulation.steps import GUEST, OWNER
 
 NO_GUEST, ALLOW_DEV = "no guest", "dev never asks"

@@ -6,17 +6,17 @@ import uuid
 
 import pytest
 
-from exf_weixin.chat.message import Message
-from exf_weixin.core.context import Channel, Core
-from exf_weixin.core.settings import Settings
-from exf_weixin.engine import Engine
+from exf_weixin.engine.assembly import Engine
+from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.settings import Settings
+from exf_weixin.engine.queue import lifecycle
+from exf_weixin.engine.queue.attempts import Attempt
+from exf_weixin.engine.queue.results import Results
+from exf_weixin.engine.team import delegation
 from exf_weixin.model import ReplyKind, Role
-from exf_weixin.queue import lifecycle
-from exf_weixin.queue.attempts import Attempt
-from exf_weixin.queue.results import Results
 from exf_weixin.store import conversations
 from exf_weixin.store.jobs import Jobs
-from exf_weixin.team import delegation
 from tests.simulation.schedule import schedule_for
 from tests.simulation.search import check, simulate
 from tests.simulation.steps import STRANGER, Say

@@ -5,11 +5,11 @@ from collections import deque
 from contextlib import contextmanager, suppress
 
 from exf_weixin.admin import repair
+from exf_weixin.base.errors import UserError
 from exf_weixin.channels.weixin import budget
-from exf_weixin.core.context import Channel, Core
-from exf_weixin.errors import UserError
+from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.schedules import book, timing
 from exf_weixin.model import Status
-from exf_weixin.schedules import book, timing
 from exf_weixin.store import Store
 from tests.simulation import steps
 from tests.simulation.agents import Agents

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from exf_weixin.errors import UserError
+from exf_weixin.base.errors import UserError
 from exf_weixin.model import Exchange, Invoke, Job, Lane
 from exf_weixin.store import Store
 from tests.engine.chat import ChatRig

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from exf_weixin.agents.base import Host
-from exf_weixin.errors import AgentError
+from exf_weixin.base.errors import AgentError
 from exf_weixin.model import Decision, Verdict
 
 YES, NO = Decision(Verdict.YES), Decision(Verdict.NO)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from exf_weixin.agents.acp.sdk import schema
-from exf_weixin.text import as_text
+from exf_weixin.base.text import as_text
 
 ToolCall = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 

@@ -14,9 +14,9 @@ from exf_weixin.agents.acp.transcript import Transcript
 from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.forms import ask_choices, fill_form
 from exf_weixin.agents.process import AgentProcess
+from exf_weixin.base.tasks import Tasks
 from exf_weixin.model import Decision, Json, Verdict
 from exf_weixin.phrases import about_options, about_turns
-from exf_weixin.tasks import Tasks
 
 T = TypeVar("T")
 

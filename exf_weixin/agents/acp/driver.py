@@ -9,10 +9,10 @@ from exf_weixin.agents.acp.kind import AcpSpec
 from exf_weixin.agents.base import Host, Session, Surroundings, Turn
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.agents.source import load
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.tasks import wait_for_event
 from exf_weixin.model import Answer, Chat, Conversation, Option
 from exf_weixin.phrases import about_options, about_turns
-from exf_weixin.tasks import wait_for_event
 
 if TYPE_CHECKING:
     from exf_weixin.agents.acp.link import Link

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from exf_weixin.agents.acp.sdk import RequestError
-from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.text import as_text, excerpt
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.text import as_text, excerpt
 
 _AUTH_REQUIRED = -32000
 _CLAUDES_KINDS = {

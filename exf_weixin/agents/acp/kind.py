@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from exf_weixin.agents.spec import ProgramSpec
+from exf_weixin.base.setting_rules import SettingError
 from exf_weixin.model import Json
-from exf_weixin.setting_rules import SettingError
 
 
 class AcpSpec(ProgramSpec):

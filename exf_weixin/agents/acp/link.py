@@ -21,9 +21,9 @@ from exf_weixin.agents.acp.transcript import Transcript
 from exf_weixin.agents.acp.turn import RunningTurn
 from exf_weixin.agents.base import Host, Listener, Surroundings
 from exf_weixin.agents.process import AgentProcess
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.text import excerpt, well_formed
 from exf_weixin.model import Chat, Conversation, Json
-from exf_weixin.text import excerpt, well_formed
 
 START_SECONDS = 180  # npx may have to download the agent first
 _LISTED = 20

@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Mapping
 from contextlib import closing, suppress
 
-from exf_weixin.files import user_path
+from exf_weixin.base.files import user_path
+from exf_weixin.base.text import excerpt
 from exf_weixin.model import Chat
-from exf_weixin.text import excerpt
 
 _LATEST = """
 SELECT id, title, directory, time_updated / 1000.0 FROM session

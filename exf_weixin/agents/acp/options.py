@@ -5,7 +5,7 @@ from typing import Any
 
 from exf_weixin.agents.acp.sdk import ClientSideConnection, RequestError, schema
 from exf_weixin.agents.base import MODE
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Option
 
 

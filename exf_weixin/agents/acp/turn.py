@@ -12,7 +12,7 @@ from exf_weixin.agents.acp.sdk import RequestError, schema
 from exf_weixin.agents.acp.transcript import Transcript
 from exf_weixin.agents.base import CANCEL_SECONDS, Host, Turn
 from exf_weixin.agents.prompt import Embedded, embeddable, recap
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Ending
 from exf_weixin.phrases import about_turns
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from exf_weixin.agents import tool_input
 from exf_weixin.agents.codex.transcript import patch_of, without_shell
+from exf_weixin.base.text import as_text
 from exf_weixin.model import Choice, Decision, Json, Question, Topic, Verdict
 from exf_weixin.phrases import about_codex
-from exf_weixin.text import as_text
 
 COMMAND = "item/commandExecution/requestApproval"
 FILES = "item/fileChange/requestApproval"

@@ -8,9 +8,9 @@ from exf_weixin.agents.codex.connection import Connection, own_server
 from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.agents.codex.shared import shared_server
 from exf_weixin.agents.codex.transcript import reply_in
-from exf_weixin.errors import AgentError
+from exf_weixin.base.errors import AgentError
+from exf_weixin.base.text import excerpt
 from exf_weixin.model import Chat, Json
-from exf_weixin.text import excerpt
 
 LISTED_CHATS = 20
 TITLE_CHARS = 80

@@ -16,9 +16,9 @@ from exf_weixin import __version__
 from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.codex.kind import FIRST_WITH_A_WRITER_LOCK, CodexSpec
 from exf_weixin.agents.process import AgentProcess
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.text import clip, well_formed
 from exf_weixin.model import Json
-from exf_weixin.text import clip, well_formed
 
 ANSWER_SECONDS = 60.0
 _DETAIL_CHARS = 500

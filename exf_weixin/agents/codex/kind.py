@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from exf_weixin.agents.spec import ProgramSpec
+from exf_weixin.base.setting_rules import TEXT, Rule
 from exf_weixin.model import Json
-from exf_weixin.setting_rules import TEXT, Rule
 
 SHARED_SOCKET = "app-server-control/app-server-control.sock"  # in Codex's home
 FIRST_WITH_A_WRITER_LOCK = (0, 150)  # 0.146 wrote into a chat that was open elsewhere

@@ -14,7 +14,7 @@ from exf_weixin.agents.codex.connection import Connection, Refusal, own_server
 from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.agents.codex.policy import is_stricter, tightened
 from exf_weixin.agents.codex.shared import shared_server
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Conversation, Json
 
 _TOOL_SECONDS = 7 * 86_400  # a tool of ours may wait for a person or a teammate

@@ -8,9 +8,9 @@ from exf_weixin.agents.codex.approvals import ELICITATION, approval_for
 from exf_weixin.agents.codex.connection import Connection
 from exf_weixin.agents.codex.transcript import without_shell
 from exf_weixin.agents.forms import ask_choices, fill_form
+from exf_weixin.base.tasks import log_fault
 from exf_weixin.model import Json, Verdict
 from exf_weixin.phrases import about_codex
-from exf_weixin.tasks import log_fault
 
 _QUESTIONS = "item/tool/requestUserInput"
 

@@ -17,11 +17,11 @@ from exf_weixin.agents.codex.transcript import reply_in
 from exf_weixin.agents.codex.turn import RunningTurn
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.agents.prompt import recap
-from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.files import image_type
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.files import image_type
+from exf_weixin.base.text import excerpt
 from exf_weixin.model import Answer, Chat, Conversation, Json, Option
 from exf_weixin.phrases import about_codex, about_options, about_turns
-from exf_weixin.text import excerpt
 
 
 class CodexSession(Session):

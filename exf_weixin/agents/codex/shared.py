@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from exf_weixin.agents.codex.connection import Connection
 from exf_weixin.agents.codex.kind import SHARED_SOCKET
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.model import MAX_LINE_BYTES, Json
 
 _CONNECT_SECONDS = 3.0

@@ -11,9 +11,9 @@ from exf_weixin.agents import diffs
 from exf_weixin.agents.base import Listener
 from exf_weixin.agents.narrator import Narrator
 from exf_weixin.agents.words import Words
-from exf_weixin.files import image_type
+from exf_weixin.base.files import image_type
+from exf_weixin.base.text import clip, excerpt, well_formed
 from exf_weixin.model import MAX_FILE_BYTES, Answer, Ending, Json
-from exf_weixin.text import clip, excerpt, well_formed
 
 ASIDE_CHARS = 200_000
 _STEP_CHARS = 100

@@ -9,7 +9,7 @@ from exf_weixin.agents.codex.connection import Refusal
 from exf_weixin.agents.codex.opening import OpenChat, busy
 from exf_weixin.agents.codex.requests import Requests
 from exf_weixin.agents.codex.transcript import Transcript, describe_step, media_in
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Json
 
 _CAUSES = {"usageLimitExceeded": Cause.USAGE_LIMIT, "rateLimitExceeded": Cause.RATE_LIMITED}

@@ -14,11 +14,11 @@ import httpx
 from exf_weixin.agents.base import Host, Session, Surroundings, Turn
 from exf_weixin.agents.exflower.kind import ExFlowerSpec
 from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers, not_connected, retry_after
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.net import NOT_CONNECTED, Http, describe
+from exf_weixin.base.setting_rules import public_url
+from exf_weixin.base.text import as_text, well_formed
 from exf_weixin.model import Answer, Exchange, Json
-from exf_weixin.net import NOT_CONNECTED, Http, describe
-from exf_weixin.setting_rules import public_url
-from exf_weixin.text import as_text, well_formed
 
 BODY_BYTES = 100_000
 STEP_CHARS = 3000

@@ -9,8 +9,8 @@ from pathlib import Path
 from exf_weixin.agents.base import Turn
 from exf_weixin.agents.openai.kind import ModelSpec
 from exf_weixin.agents.prompt import embeddable
+from exf_weixin.base.files import image_type
 from exf_weixin.documents.reading import read_once
-from exf_weixin.files import image_type
 from exf_weixin.model import Json
 from exf_weixin.model.documents import CannotRead, Obstacle, Reading
 from exf_weixin.phrases import about_models, for_agents

@@ -8,8 +8,8 @@ from exf_weixin.agents.openai.context import Context
 from exf_weixin.agents.openai.kind import ModelSpec
 from exf_weixin.agents.openai.providers import PROVIDERS, everyday_model
 from exf_weixin.agents.openai.server import ModelServer, Refusal
-from exf_weixin.errors import AgentError, Cause, Outcome
-from exf_weixin.home import Home
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.home import Home
 from exf_weixin.model import Answer, Conversation, Ending, Option
 from exf_weixin.phrases import about_models
 

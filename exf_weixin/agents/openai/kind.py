@@ -9,11 +9,11 @@ from pathlib import Path
 
 from exf_weixin.agents.openai.providers import PROVIDERS, USUAL_VARIABLES
 from exf_weixin.agents.spec import ENV, AgentSpec
-from exf_weixin.errors import AgentError, Cause, Outcome, UserError
-from exf_weixin.home import Home
-from exf_weixin.keys import stored_key
+from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
+from exf_weixin.base.home import Home
+from exf_weixin.base.keys import stored_key
+from exf_weixin.base.setting_rules import FLAG, TEXT, URL, Rule, SettingError, is_text, one_of, public_url
 from exf_weixin.model import Json
-from exf_weixin.setting_rules import FLAG, TEXT, URL, Rule, SettingError, is_text, one_of, public_url
 
 _VARIABLE = Rule(
     lambda value: is_text(value) and re.fullmatch(r"[A-Za-z_]\w*", value),

@@ -24,10 +24,10 @@ from exf_weixin.agents.responses import (
     retry_after,
     words_of,
 )
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.net import NOT_CONNECTED, Http, describe
+from exf_weixin.base.setting_rules import public_url
 from exf_weixin.model import Json
-from exf_weixin.net import NOT_CONNECTED, Http, describe
-from exf_weixin.setting_rules import public_url
 
 _SILENT_SECONDS = 600
 _LIST_SECONDS = 15

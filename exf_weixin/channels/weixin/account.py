@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
+from exf_weixin.base.credentials import load_credentials, require_credentials
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.files import stamp
+from exf_weixin.base.home import Home
 from exf_weixin.channels.weixin.client import ILink
 from exf_weixin.config import ConfigFollower
-from exf_weixin.core.settings import Settings
-from exf_weixin.credentials import load_credentials, require_credentials
-from exf_weixin.errors import UserError
-from exf_weixin.files import stamp
-from exf_weixin.home import Home
+from exf_weixin.engine.core.settings import Settings
 
 
 class Account:

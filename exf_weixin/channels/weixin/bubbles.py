@@ -5,18 +5,18 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
+from exf_weixin.base.tasks import log_fault
 from exf_weixin.channels.weixin import budget
 from exf_weixin.channels.weixin.client import Receipt
 from exf_weixin.channels.weixin.messages import text_item
 from exf_weixin.channels.weixin.shaping import shape
 from exf_weixin.config import Config
-from exf_weixin.core import outgoing
-from exf_weixin.core.context import Core
+from exf_weixin.engine.core import outgoing
+from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.queue import entrance
 from exf_weixin.model import Bubble, Incoming, Json, Piece, Reply, ReplyKind
 from exf_weixin.phrases import about_delivery, about_files
-from exf_weixin.queue import entrance
 from exf_weixin.store import is_storage_fault
-from exf_weixin.tasks import log_fault
 
 log = logging.getLogger(__name__)
 

@@ -15,11 +15,11 @@ from urllib.parse import urlencode
 import httpx
 
 from exf_weixin import __version__
+from exf_weixin.base.net import NOT_CONNECTED, Http, describe
+from exf_weixin.base.text import excerpt
 from exf_weixin.channels.weixin.clock import ServerClock
 from exf_weixin.config import Config
 from exf_weixin.model import Json
-from exf_weixin.net import NOT_CONNECTED, Http, describe
-from exf_weixin.text import excerpt
 
 STALE_TOKEN, NO_MORE_SENDS = -14, -2
 HOLD_SECONDS = 35

@@ -9,15 +9,15 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from exf_weixin.base.files import image_type, make_folder, md5_of, move, replacing, safe_name
+from exf_weixin.base.tasks import Workers
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.transfer import Problem, TransferError
-from exf_weixin.core.context import Core
-from exf_weixin.core.health import Health
-from exf_weixin.files import image_type, make_folder, md5_of, move, replacing, safe_name
+from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.core.health import Health
+from exf_weixin.engine.queue.lifecycle import backoff
 from exf_weixin.model import Attachment, Reply, ReplyKind
 from exf_weixin.phrases import about_files
-from exf_weixin.queue.lifecycle import backoff
-from exf_weixin.tasks import Workers
 
 _AT_ONCE = 3
 _MOST_ATTEMPTS = 10

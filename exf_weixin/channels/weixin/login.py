@@ -8,14 +8,14 @@ from contextlib import suppress
 
 import segno
 
+from exf_weixin.base.credentials import Credentials, load_credentials, save_credentials
+from exf_weixin.base.errors import UserError
+from exf_weixin.base.files import read_json, replacing, write_json
+from exf_weixin.base.home import Home
+from exf_weixin.base.text import fold, iso_time
 from exf_weixin.channels.weixin.client import HOLD_SECONDS, Failure, ILink, WeChatError, login_url
 from exf_weixin.config import editing_config, load_config
-from exf_weixin.credentials import Credentials, load_credentials, save_credentials
-from exf_weixin.errors import UserError
-from exf_weixin.files import read_json, replacing, write_json
-from exf_weixin.home import Home
 from exf_weixin.model import Json
-from exf_weixin.text import fold, iso_time
 
 ANOTHER_PERSON = "another_person"
 ENDED = (ANOTHER_PERSON, "confirmed", "expired", "verify_code_blocked", "binded_redirect", "not_started")

@@ -16,12 +16,12 @@ from Cryptodome.Cipher import AES
 from Cryptodome.Util.Padding import pad, unpad
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
+from exf_weixin.base.files import image_type, md5_of
+from exf_weixin.base.net import describe
 from exf_weixin.channels.weixin.client import ILink
 from exf_weixin.channels.weixin.messages import FILE, IMAGE, VIDEO
 from exf_weixin.channels.weixin.transfer import Problem, TransferError
-from exf_weixin.files import image_type, md5_of
 from exf_weixin.model import MAX_FILE_BYTES, Json
-from exf_weixin.net import describe
 
 _BLOCK = 16
 _CHUNK = 2**18

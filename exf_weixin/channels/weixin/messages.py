@@ -4,9 +4,9 @@ import hashlib
 import json
 from typing import Any, NamedTuple
 
+from exf_weixin.base.text import well_formed
 from exf_weixin.model import TERMINAL, Incoming, Json, Media, Quote, Unreadable
 from exf_weixin.phrases import about_files
-from exf_weixin.text import well_formed
 
 TEXT, IMAGE, VOICE, FILE, VIDEO = 1, 2, 3, 4, 5
 _FROM_BOT = 2

@@ -5,19 +5,19 @@ import logging
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
+from exf_weixin.base.credentials import STALE_LOGIN, set_owner
+from exf_weixin.base.presence import login_stamp
+from exf_weixin.base.text import iso_time
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.client import Failure, Updates, WeChatError
 from exf_weixin.channels.weixin.messages import Received, parse_message
 from exf_weixin.channels.weixin.quoting import with_quote_found
 from exf_weixin.channels.weixin.sender import Sender
-from exf_weixin.core.health import Health
-from exf_weixin.credentials import STALE_LOGIN, set_owner
-from exf_weixin.engine import Engine
+from exf_weixin.engine.assembly import Engine
+from exf_weixin.engine.core.health import Health
+from exf_weixin.engine.queue.lifecycle import backoff
 from exf_weixin.model import Incoming
-from exf_weixin.presence import login_stamp
-from exf_weixin.queue.lifecycle import backoff
 from exf_weixin.store.meta import NODE_IMPORTED_AT, SCANNER
-from exf_weixin.text import iso_time
 
 log = logging.getLogger(__name__)
 

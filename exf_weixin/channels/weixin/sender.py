@@ -4,16 +4,16 @@ import asyncio
 import itertools
 from functools import partial
 
+from exf_weixin.base.tasks import Tasks, Workers, wait_for_event
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.bubbles import Bubbles
 from exf_weixin.channels.weixin.budget import BURST_GAP_SECONDS, GAP_SECONDS, THROTTLE_SECONDS, WINDOW_SECONDS
 from exf_weixin.channels.weixin.client import Failure, WeChatError
 from exf_weixin.channels.weixin.uploads import Uploads
-from exf_weixin.core.context import Core
-from exf_weixin.core.health import Health
+from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.core.health import Health
+from exf_weixin.engine.queue.lifecycle import MAX_BACKOFF_SECONDS, backoff
 from exf_weixin.model import Bubble, Incoming, ReplyKind, Window
-from exf_weixin.queue.lifecycle import MAX_BACKOFF_SECONDS, backoff
-from exf_weixin.tasks import Tasks, Workers, wait_for_event
 
 _ANSWER_TRIP_SECONDS = 0.5  # the phone shows a bubble up to this long before we hear that it was taken
 _MOST_ERRORS = {Failure.NO_ANSWER: 20, Failure.ERROR: 8}

@@ -5,9 +5,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from exf_weixin import phrases
+from exf_weixin.base.text import clip
 from exf_weixin.channels.weixin.budget import NOTE_CHARS
 from exf_weixin.phrases import about_delivery, about_files, about_questions
-from exf_weixin.text import clip
 
 MOST_BUBBLES = 4
 # Text with none of these needs no parser, which is most text; and the daemon is smaller without one.

@@ -4,10 +4,10 @@ import asyncio
 from collections import Counter
 from contextlib import suppress
 
+from exf_weixin.base.tasks import Workers, wait_for_event
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.client import WeChatError
 from exf_weixin.store import Store
-from exf_weixin.tasks import Workers, wait_for_event
 
 RENEW_SECONDS = 5
 

@@ -3,17 +3,17 @@
 import asyncio
 from collections.abc import Callable
 
+from exf_weixin.base.tasks import Workers
 from exf_weixin.channels.weixin import budget
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.bubbles import Bubbles
 from exf_weixin.channels.weixin.client import Failure, WeChatError
 from exf_weixin.channels.weixin.transfer import TransferError
-from exf_weixin.core.context import Core
-from exf_weixin.core.health import Health
-from exf_weixin.core.outgoing import shown_name
+from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.core.health import Health
+from exf_weixin.engine.core.outgoing import shown_name
+from exf_weixin.engine.queue.lifecycle import backoff
 from exf_weixin.model import Json, Piece
-from exf_weixin.queue.lifecycle import backoff
-from exf_weixin.tasks import Workers
 
 _MOST_FAILURES = 4
 

@@ -12,7 +12,7 @@ import websockets.asyncio.server
 
 from exf_weixin.agents.codex.driver import list_chats
 from exf_weixin.agents.codex.kind import SHARED_SOCKET
-from exf_weixin.errors import Cause, Outcome
+from exf_weixin.base.errors import Cause, Outcome
 from tests.agents.codex.kit import (
     CHAT,
     COMMAND_APPROVAL,

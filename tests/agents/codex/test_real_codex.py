@@ -15,7 +15,7 @@ from exf_weixin.agents.codex import chats
 from exf_weixin.agents.codex.driver import CodexSession, chat_status, list_chats
 from exf_weixin.agents.codex.kind import SHARED_SOCKET
 from exf_weixin.agents.codex.shared import shared_server
-from exf_weixin.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Conversation, Exchange
 from tests.agents.codex.kit import around, cancel, eventually, opened_session, run
 from tests.support.bridge import until

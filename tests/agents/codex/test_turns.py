@@ -7,7 +7,7 @@ import pytest
 from exf_weixin.agents.base import Turn
 from exf_weixin.agents.codex import connection, transcript, turn
 from exf_weixin.agents.codex.driver import TurnInterrupted
-from exf_weixin.errors import Cause, Outcome
+from exf_weixin.base.errors import Cause, Outcome
 from exf_weixin.model import Conversation, Exchange
 from tests.agents.codex.kit import (
     CHAT,

@@ -1,9 +1,9 @@
+from exf_weixin.base.home import Home
 from exf_weixin.channels.weixin.bubbles import Bubbles
 from exf_weixin.config import Config
-from exf_weixin.core import outgoing
-from exf_weixin.core.context import Channel, Core
-from exf_weixin.core.settings import Settings
-from exf_weixin.home import Home
+from exf_weixin.engine.core import outgoing
+from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.settings import Settings
 from exf_weixin.model import Reason, Reply, ReplyKind, Window
 from exf_weixin.store import Store
 

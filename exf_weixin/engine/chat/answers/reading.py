@@ -1,0 +1,130 @@
+"""What a person's words would mean as the answer to a question. No I/O."""
+
+import re
+from enum import Enum, auto
+from typing import NamedTuple
+
+from exf_weixin.base.text import NUMERALS, fold, spoken_number
+from exf_weixin.engine.questions.counting import Form
+from exf_weixin.model import Question
+
+_LONGEST = 60
+_CLOSING = "。.!！~～,，;；… \t\r\n"
+_QUOTES = "「」“”\"'"  # copied along with the words that a bubble suggests
+_NODS = re.compile(r"(?:\s*(?:[👌👍✅🙂😊][\U0001f3fb-\U0001f3ff\ufe0f]?|\[(?:ok|好的|强|微笑|抱拳)]))+$")
+_PAUSE = r"[\s,，。.!！、:：;；]"
+_NUMBER = rf"(?:第|#)?\s*(?P<number>\d{{1,15}}|[{NUMERALS}]{{1,5}})\s*(?:号|个|条)?(?:请求)?"
+_YES = "我?同意[了吧的啊]?"
+_SOFT_YES = "好[的啊呀吧滴嘞]?|可以[的啊]?|行[啊吧]?|没问题|批准|允许|确认|ok(?:ay)?|yes"
+_NO = "我?拒绝[了吧]?|不同意"
+_SOFT_NO = "不行|不可以|不要|no"
+_GRUNTS = r"嗯+|恩+|哦+|是[的啊]?|对[的啊]?|要|不|不用了?|别|确定|收到|[yn]|👌|👍|\[(?:ok|好的|强)]"
+_LETTERS = re.compile(r"(?:我?选[择项]?\s*)?([a-z](?:[\s,、和/+]+[a-z])*)(?:\s*吧)?")
+_UNMARKED = re.compile(r"(?P<word>\D+?)[\s,]+(?P<number>\d{1,15})号?|#?(?P<first>\d{1,15})号?[\s,:]*(?P<letters>\D+)")
+
+
+class Act(Enum):
+    YES = auto()
+    YES_FOR_TURN = auto()
+    ALWAYS = auto()
+    NO = auto()
+    PICK = auto()  # letters, the name of a choice, or free text
+
+
+class Said(NamedTuple):
+    act: Act
+    form: Form
+    number: int | None = None
+    text: str = ""  # the reason for a no, or what is picked
+
+
+def _repeated(words: str) -> str:
+    return f"(?:{words})(?:{_PAUSE}*(?:{words}))*"
+
+
+_EXPLICIT_YES = rf"(?:(?:嗯+|{_SOFT_YES}){_PAUSE}*)?{_repeated(_YES)}"
+_WHOLE_MESSAGE = [
+    (
+        re.compile(rf"(?:(?:{_SOFT_YES}){_PAUSE}*)?(?:这一?轮)?(?:全?都|全部)同意[了吧]?(?:{_PAUSE}*{_NUMBER})?"),
+        Act.YES_FOR_TURN,
+        Form.EXPLICIT,
+    ),
+    (re.compile(rf"{_EXPLICIT_YES}(?:{_PAUSE}*{_NUMBER})?"), Act.YES, Form.EXPLICIT),
+    (re.compile(rf"{_NUMBER}{_PAUSE}*{_YES}"), Act.YES, Form.EXPLICIT),
+    (
+        re.compile(rf"(?:嗯+{_PAUSE}*)?{_repeated(_SOFT_YES)}(?:{_PAUSE}*#\s*(?P<number>\d{{1,15}}))?"),
+        Act.YES,
+        Form.SOFT,
+    ),
+    (re.compile(rf"{_repeated(_NO)}(?:{_PAUSE}*{_NUMBER})?"), Act.NO, Form.EXPLICIT),
+    (re.compile(rf"{_NUMBER}{_PAUSE}*(?:{_NO})"), Act.NO, Form.EXPLICIT),
+    (re.compile(rf"{_repeated(_SOFT_NO)}(?:{_PAUSE}*#\s*(?P<number>\d{{1,15}}))?"), Act.NO, Form.SOFT),
+]
+_WITH_REASON = [
+    (
+        re.compile(
+            rf"(?s)(?:拒绝|不同意)(?:\s*(?P<mark>[#＃])?(?P<number>\d{{1,15}}|[{NUMERALS}]{{1,5}})"
+            rf"(?:号|(?={_PAUSE})|(?(mark)(?!\d)|(?!))))?{_PAUSE}*(?P<reason>.+)"
+        ),
+        Form.EXPLICIT,
+    ),
+    (re.compile(rf"(?s)(?:不行|不可以|(?i:no)(?=[,，])){_PAUSE}+(?P<reason>.+)"), Form.SOFT),
+]
+_BARE = re.compile(_repeated(f"{_YES}|{_SOFT_YES}|{_NO}|{_SOFT_NO}|{_GRUNTS}|都同意"))
+
+
+def read(text: str) -> Said:
+    """Whatever is no yes or no could still be a pick. A question mark makes a yes a question."""
+    text = re.sub("^[/／](?=都?同意|拒绝)", "", text.strip())
+    short = _short(text)
+    for pattern, act, form in _WHOLE_MESSAGE if short else ():
+        if found := pattern.fullmatch(short):
+            return Said(act, form, _number(found["number"]))
+    for pattern, form in _WITH_REASON:
+        if (found := pattern.fullmatch(text)) and found["reason"].strip("?？吗" + _CLOSING):
+            return Said(Act.NO, form, _number(found.groupdict().get("number")), found["reason"])
+    if found := re.fullmatch(r"(?s)[#＃](\d{1,15})[\s:：,，]+(.+)", text):
+        return Said(Act.PICK, Form.SOFT, int(found[1]), found[2])
+    return Said(Act.PICK, Form.LETTER if letters(text) else Form.SOFT, text=text)
+
+
+def with_number(text: str) -> Said | None:
+    """`好的 7` or `7 B`. Such words are an answer only while that number is open: `ok 200` is just a remark."""
+    if not (found := _UNMARKED.fullmatch(_short(text))):
+        return None
+    if found["letters"]:
+        return Said(Act.PICK, Form.LETTER, int(found["first"]), found["letters"]) if letters(found["letters"]) else None
+    said = read(found["word"])
+    return said._replace(number=int(found["number"])) if said.act in (Act.YES, Act.NO) and not said.text else None
+
+
+def is_bare(text: str) -> bool:
+    """A yes, a no or a grunt, which means nothing without the question that it answers."""
+    return bool(_BARE.fullmatch(_short(text)))
+
+
+def letters(text: str) -> list[int]:
+    """The positions that `text` picks, if it is nothing but letters."""
+    found = _LETTERS.fullmatch(_short(text))
+    return list(dict.fromkeys(ord(char) - ord("a") for char in found[1] if "a" <= char <= "z")) if found else []
+
+
+def picked(text: str, question: Question) -> list[int]:
+    """The same, where a choice may also be given by its name, and several as `AC`."""
+    names = [_short(choice.name) for choice in question.choices]
+    for name in (short := _short(text), re.sub(r"^我?选择?\s*", "", short)):
+        if name and names.count(name) == 1 and not letters(text):
+            return [names.index(name)]
+    if question.takes_several and re.fullmatch("[a-z]+", short) and list(short) == sorted(set(short)):
+        together = letters(" ".join(short))
+        return together if max(together) < len(names) else letters(text)
+    return letters(text) if names else []
+
+
+def _short(text: str) -> str:
+    short = fold(text).strip(_CLOSING + _QUOTES) if len(text) <= _LONGEST else ""
+    return _NODS.sub("", short).strip(_CLOSING) or short
+
+
+def _number(written: str | None) -> int | None:
+    return spoken_number(written) if written else None

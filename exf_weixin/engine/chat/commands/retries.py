@@ -1,0 +1,150 @@
+"""/retry and /skip: deciding about held messages and dead letters."""
+
+from exf_weixin.engine.chat import lists
+from exf_weixin.engine.chat.arguments import ALL, name_before_number, number, plain
+from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.chat.services import Services
+from exf_weixin.engine.chat.table import command, misuse
+from exf_weixin.engine.queue import entrance
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Offer, Reason, Status
+from exf_weixin.phrases import about_commands, about_jobs
+
+_MENU_SIZE = 20
+_FRESH_SECONDS = 600
+_RECENT_SECONDS = 86_400
+
+
+def _just_offered(message: Message, services: Services) -> bool:
+    return message.contact.offer is Offer.RETRY
+
+
+@command(
+    "retry",
+    "[N | all]",
+    words=("重试",),
+    when=_just_offered,
+    daily=True,
+    help="重试没办成的消息",
+    manual="Run a held message again, or one set aside in the last ten minutes; older ones are listed. "
+    "The word counts right after a notice.",
+)
+def retry(message: Message, argument: str, services: Services) -> None:
+    if message.is_stale:
+        raise Refused("stale", about_commands.stale_command("retry"))
+    candidates, rest = _narrowed(
+        message, message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT), argument
+    )
+    if not candidates:
+        raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
+    if plain(rest) in ALL:
+        chosen = _recent(message, candidates)
+    else:
+        meant = candidates if plain(rest) else [job for job in candidates if _is_fresh(message, job)]
+        chosen = _chosen(message, meant, rest, "retry")
+    if not chosen or any(_failed_since_written(message, job) for job in chosen):
+        shown = candidates[-_MENU_SIZE:]
+        _list(message, "retry", about_jobs.retry_menu(_lines(message, shown), len(candidates) - len(shown)), shown)
+        return
+    retried, obstacle = [], None
+    for listed in sorted(chosen, key=lambda job: job.status is not Status.HELD):
+        job = message.store.jobs.get(listed.key) or listed
+        if found := entrance.obstacle(message.core, job):
+            obstacle = found
+        else:
+            entrance.requeue(message.core, job)
+            retried.append(job)
+    if obstacle and not retried:
+        full = obstacle == "queue_full"
+        raise Refused(obstacle, about_commands.QUEUE_FULL if full else about_jobs.cannot_retry(_shown(chosen[0])))
+    message.say(about_jobs.retrying([_shown(job) for job in retried], len(chosen) - len(retried)))
+
+
+@command(
+    "skip",
+    "[N]",
+    words=("跳过",),
+    when=_just_offered,
+    help="跳过没办成的消息",
+    manual="Set a held message aside. With none, stop counting the dead letters. The word counts right after a notice.",
+)
+def skip(message: Message, argument: str, services: Services) -> None:
+    jobs = message.store.jobs
+    held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
+    candidates, rest = _narrowed(message, held, argument)
+    if not held and not plain(argument) and (count := jobs.count_set_aside(message.sender)):
+        jobs.dismiss(message.sender)
+        message.say(about_jobs.dismissed(count))
+        return
+    if not candidates:
+        raise Refused("nothing_to_skip", about_jobs.NOTHING_TO_SKIP)
+    chosen = _chosen(message, candidates, rest, "skip")
+    if not chosen:
+        _list(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
+    for job in chosen:
+        entrance.skip(message.core, job)
+        message.say(about_jobs.skipped(job.text))
+
+
+def _narrowed(message: Message, jobs: list[Job], argument: str) -> tuple[list[Job], str]:
+    """The jobs that the sender can have meant: all, or those of the agent that they name."""
+    agent_id, rest = name_before_number(message, argument)
+    return [job for job in jobs if agent_id in (None, job.agent_id)], rest
+
+
+def _chosen(message: Message, candidates: list[Job], argument: str, command: str) -> list[Job]:
+    """Empty when the list must be shown. A number means what it meant in the last list, whatever has changed since."""
+    if not plain(argument):
+        return candidates if len(candidates) == 1 else []
+    if (position := number(argument)) is None:
+        raise misuse(command)
+    menu = lists.entries(message, "retry") or [job.key for job in candidates[-_MENU_SIZE:]]
+    key = menu[position - 1] if 1 <= position <= len(menu) else None
+    return [job for job in candidates if job.key == key]
+
+
+def _is_fresh(message: Message, job: Job) -> bool:
+    """Whether a bare /retry can mean it: held, or set aside a moment ago in the conversation that still goes on."""
+    if job.status is Status.HELD:
+        return True
+    conversations = message.store.conversations
+    current = conversations.current(job.lane)
+    same = (
+        not (job.conversation_id and current)
+        or job.track
+        or conversations.get(job.conversation_id).history_id == current.history_id
+    )
+    return bool(same) and not job.dismissed and 0 <= message.core.now() - (job.ended_at or 0) <= _FRESH_SECONDS
+
+
+def _recent(message: Message, candidates: list[Job]) -> list[Job]:
+    """What `all` means: not what they skipped, a stray yes, or an old dead letter that was not listed again."""
+    listed, since = lists.entries(message, "retry"), message.core.now() - _RECENT_SECONDS
+    return [
+        job
+        for job in candidates
+        if job.reason not in (Reason.SKIPPED, Reason.SET_ASIDE)
+        and not job.dismissed
+        and (not job.reason or (job.ended_at or 0) > since or job.key in listed)
+    ]
+
+
+def _failed_since_written(message: Message, job: Job) -> bool:
+    """Then the sender cannot have meant it. A time in the future only shows that the clock was set back."""
+    return message.incoming.written_at < (job.ended_at or 0) <= message.core.now()
+
+
+def _list(message: Message, name: str, text: str, jobs: list[Job]) -> None:
+    keys = [job.key for job in jobs]
+    lists.show(message.core, message.sender, name, text, keys)
+    message.store.contacts.set_menu(message.sender, "retry", keys)  # /retry N and /skip N read the same list
+    message.store.contacts.update(message.sender, offer=Offer.RETRY)
+
+
+def _lines(message: Message, jobs: list[Job]) -> list[str]:
+    return [about_jobs.retry_entry(message.settings.alias(job.agent_id), _shown(job), job.reason) for job in jobs]
+
+
+def _shown(job: Job) -> str:
+    """Words that WeChat refused would get this reply refused too."""
+    return "" if job.reason is Reason.UNDELIVERABLE else job.text

@@ -1,0 +1,74 @@
+"""Runs the command that a message is, if it is one."""
+
+import re
+from difflib import get_close_matches
+
+from exf_weixin.base.text import excerpt, fold
+from exf_weixin.engine.chat.arguments import number
+from exf_weixin.engine.chat.commands import COMMANDS, SLASHES
+from exf_weixin.engine.chat.mentions import Address
+from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.parsing import Call, parse_command
+from exf_weixin.engine.chat.services import Services
+from exf_weixin.model import Lane
+from exf_weixin.phrases import about_commands
+
+_SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
+_NEAR_MISS = "near miss"
+_AGAIN_SECONDS = 600
+
+
+def picks_from_list(message: Message) -> bool:
+    return bool(message.open_list) and not message.quoted.agent_id and number(message.incoming.text) is not None
+
+
+def run_command(message: Message, services: Services) -> bool:
+    """False if the message is no command."""
+    if not (call := _meant(message, services)):
+        return False
+    command = call.command
+    if command.owner_only:
+        message.require_owner()
+    each_alone: list[tuple[str, ...]] = [(id,) for id in call.agent_ids] if command.is_for_one_agent else []
+    for message.mentioned in each_alone or [call.agent_ids]:
+        command.run(message, call.argument, services)
+    message.store.meta.count_processed()
+    return True
+
+
+def suggest_command(message: Message, services: Services) -> bool:
+    """True if the message nearly is a command, and was not run. Sent again, it goes to the agent."""
+    contacts, found = message.store.contacts, message.opening
+    if not isinstance(found, Address) or not (typed := _SLASHED_WORD.match(fold(found.text.lstrip()[:40]))):
+        return False
+    spellings = [slash for slash, command in SLASHES.items() if message.is_owner or not command.owner_only]
+    if not (close := get_close_matches(typed[0], spellings, 1, 0.76)):
+        return False
+    sessions = (
+        services.sessions.of(Lane(message.sender, id))
+        for id in found.agent_ids or [message.contact.agent_id or message.settings.config.default_agent or ""]
+    )
+    if any(session and typed[0][1:] in session.known_commands for session in sessions):
+        return False
+    words, now = excerpt(fold(found.text[:200]), 200), message.core.now()
+    last = contacts.menu(message.sender, _NEAR_MISS)
+    again = last[:1] == [words] and len(last) == 2 and now - last[1] < _AGAIN_SECONDS
+    contacts.set_menu(message.sender, _NEAR_MISS, [] if again else [words, now])
+    if not again:
+        message.say(about_commands.near_miss(typed[0], close[0]))
+    return not again
+
+
+def _meant(message: Message, services: Services) -> Call | None:
+    incoming, aliases = message.incoming, message.settings.config.command_aliases
+    if message.open_list and picks_from_list(message):
+        return Call(COMMANDS[message.open_list.command], incoming.text.strip())
+    call = parse_command(incoming.text, aliases, message.opening, spoken=incoming.spoken)
+    if call and call.by_word and call.command.owner_only and not message.is_owner:
+        return None  # from a guest, 我走了 is just something to say
+    if call and call.by_word and call.command.when:
+        message.mentioned = call.agent_ids
+        if not call.command.when(message, services):
+            message.mentioned = ()
+            return None
+    return call

@@ -1,0 +1,70 @@
+"""Whether a message is a chat command."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from exf_weixin.base.text import fold
+from exf_weixin.engine.chat.arguments import plain
+from exf_weixin.engine.chat.commands import COMMANDS, SLASHES, WORDS
+from exf_weixin.engine.chat.mentions import Address, Unknown
+from exf_weixin.engine.chat.table import Command
+
+_SLASHED = re.compile(r"([/／][^\s@＠]*)\s*(.*)", re.DOTALL)
+# A Chinese keyboard leaves out the space after a command.
+_UNSPACED = re.compile(r"([/／][A-Za-zＡ-Ｚａ-ｚ]+)([:：,，]*)\s*(.+)", re.DOTALL)
+_SPOKEN_SLASH = re.compile(r"^斜[杠线][\s,，]*(?=[A-Za-z])")
+_LONGEST_WORD = 200
+
+
+class Call(NamedTuple):
+    command: Command
+    argument: str = ""  # as typed
+    agent_ids: tuple[str, ...] = ()  # mentioned before it
+    by_word: bool = False  # one of the command's own words, which may count only at certain moments
+
+
+def parse_command(
+    text: str, aliases: Mapping[str, str], opening: Address | Unknown, *, spoken: bool = False
+) -> Call | None:
+    """`aliases` are the user's own spellings, which win over ours. `opening` is the mentions in `text`."""
+    if call := _call(text, aliases, spoken):
+        return call
+    match opening:
+        case Address(agent_ids, rest) if agent_ids and (call := _call(rest, aliases, spoken)):
+            return call._replace(agent_ids=agent_ids)
+    return None
+
+
+def _call(text: str, aliases: Mapping[str, str], spoken: bool) -> Call | None:
+    text = text.strip().lstrip("\u200b\ufeff")
+    if spoken:
+        text = _SPOKEN_SLASH.sub("/", text)
+    if len(text) <= _LONGEST_WORD:
+        if name := aliases.get(fold(text)) or aliases.get(plain(text)):
+            return Call(COMMANDS[name])
+        # Voice input puts spaces around Latin words.
+        if command := WORDS.get(plain(text).replace(" ", "").removeprefix("/")):
+            return Call(command, by_word=True)
+    if found := _SLASHED.match(text):
+        word = plain(found[1][:_LONGEST_WORD])
+        if command := _slashed(word, aliases):
+            return Call(command, found[2].strip())
+    if (found := _UNSPACED.match(text)) and (command := _slashed(fold(found[1]), aliases)):
+        meant = found[2] or (spoken and not found[3][0].isascii()) or _needs_no_space(command, found[3])
+        return Call(command, found[3]) if command.arguments and meant else None
+    return None
+
+
+def _slashed(word: str, aliases: Mapping[str, str]) -> Command | None:
+    return COMMANDS[aliases[word]] if word in aliases else SLASHES.get(word)
+
+
+def _needs_no_space(command: Command, argument: str) -> bool:
+    """/approve7 and /at明天… are commands, while /new页面打不开 is more likely about a path."""
+    start = fold(argument[:20])
+    if re.match(r"\[?N\b", command.arguments) and re.match(r"#?\d+(?![\w/.-])", start, re.ASCII):
+        return True
+    if command.arguments.startswith("TIME"):
+        return start[0].isdigit() or not start[0].isascii()
+    return not command.arguments.startswith(("[", "DIR")) and not start[0].isascii()

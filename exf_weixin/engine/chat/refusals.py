@@ -1,0 +1,25 @@
+"""A message that is not carried out, and why."""
+
+from exf_weixin.base.errors import UserError
+from exf_weixin.model import MAX_WAITING_PER_CONTACT
+
+
+class Refused(Exception):
+    """Undoes whatever the message has done so far. `phrase` tells the sender why."""
+
+    def __init__(self, code: str, phrase: str) -> None:
+        super().__init__(code)
+        self.code, self.phrase = code, phrase
+
+
+def explained(code: str, aliases: list[str]) -> UserError:
+    """A refusal that the phone would read in Chinese, for the command line."""
+    known = f"Start it with one of: {', '.join(f'@{alias}' for alias in aliases)}." if aliases else None
+    choose = known or "Add one with `exf-weixin agents add` or `exf-weixin agents sync`."
+    messages = {
+        "unknown_agent": f"The text names an agent that does not exist. {choose}",
+        "no_agent": f"No agent is chosen for this text. {choose}",
+        "queue_full": f"The limit of {MAX_WAITING_PER_CONTACT} waiting messages is reached. Wait, or discard some.",
+        "owner_only": "Only the owner can give that command, in WeChat or in `exf-weixin chat` at a terminal.",
+    }
+    return UserError(code, messages.get(code, "That chat command was refused; `replies` says why."))

@@ -1,0 +1,19 @@
+"""What a chat command is given."""
+
+from typing import NamedTuple
+
+from exf_weixin.engine.chat.slow_commands import SlowCommands
+from exf_weixin.engine.questions.asking import Questions
+from exf_weixin.engine.queue.lanes import Lanes
+from exf_weixin.engine.queue.sessions import Sessions
+from exf_weixin.engine.terminals.relay import Relay
+
+
+class Services(NamedTuple):
+    """The running parts of the engine."""
+
+    lanes: Lanes
+    sessions: Sessions
+    questions: Questions
+    slow_commands: SlowCommands
+    desk: Relay
