@@ -3,14 +3,14 @@
 from exf_weixin.agents import diffs, tool_input
 from exf_weixin.agents.forms import ask_choices
 from exf_weixin.base.text import as_text
-from exf_weixin.engine.terminals.session import DeskSession
+from exf_weixin.engine.terminals.session import TerminalSession
 from exf_weixin.model import Choice, Json, Question, Topic, Verdict
 from exf_weixin.phrases import about_desk
 
 _ONLY_HERE = {"destination": "session"}  # so that no settings file is written
 
 
-async def decide(session: DeskSession, event: Json) -> Json | None:
+async def decide(session: TerminalSession, event: Json) -> Json | None:
     """None leaves the dialog to the desk. A payload of another shape raises."""
     tool, given = event["tool_name"], event["tool_input"]
     if tool == "AskUserQuestion":
@@ -19,7 +19,7 @@ async def decide(session: DeskSession, event: Json) -> Json | None:
                 each["question"]: ", ".join(answer) for each, answer in zip(given["questions"], answers, strict=True)
             }
             return {"behavior": "allow", "updatedInput": given | {"answers": chosen}}
-        return _no("") if session.asker.last_verdict is Verdict.NO else None
+        return _no("") if session.was_refused else None
     wider = [each for each in event.get("permission_suggestions") or () if _name_of(each) and tool != "ExitPlanMode"]
     choices = tuple(
         Choice(str(index), _name_of(each), about_desk.FOR_THIS_SESSION) for index, each in enumerate(wider[:10])

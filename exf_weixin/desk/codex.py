@@ -13,8 +13,8 @@ from exf_weixin.agents.codex.transcript import reply_in
 from exf_weixin.base.errors import AgentError, Outcome
 from exf_weixin.base.tasks import log_fault
 from exf_weixin.engine.terminals.relay import Relay
-from exf_weixin.engine.terminals.session import DeskSession
-from exf_weixin.model import Answer, Ending, Json, Verdict
+from exf_weixin.engine.terminals.session import TerminalSession
+from exf_weixin.model import Answer, Ending, Json
 
 PROGRAM = "codex"
 
@@ -29,16 +29,14 @@ async def watch(relay: Relay, codex_home: Path) -> None:
 class _Server:
     def __init__(self, relay: Relay, server: Connection) -> None:
         self._relay, self._server = relay, server
-        self._sessions: dict[str, DeskSession | None] = {}  # None for a chat that only writes a title
+        self._sessions: dict[str, TerminalSession | None] = {}  # None for a chat that only writes a title
         self._helpers: set[str] = set()  # sub-agents, which ask but have no answer for the user
         self._requests: dict[str, Requests] = {}  # of the chats that we are subscribed to
         server.listening, server.outcome_if_lost = True, Outcome.UNCERTAIN
 
-    async def say(self, session_id: str, text: str) -> float:
+    async def say(self, session_id: str, text: str) -> None:
         """Codex adds this to a turn that is running."""
-        now = time.time()
         await self._server.call("turn/start", threadId=session_id, input=[{"type": "text", "text": text}])
-        return now
 
     async def abort(self, session_id: str) -> None:
         if turn := await latest_turn(self._server, session_id):
@@ -86,35 +84,35 @@ class _Server:
             await self._forget(chat_id)
         elif session := await self._session(chat_id, thread):
             if status["type"] == "active":
-                session.began(time.time())
+                await session.began(time.time())
                 await self._subscribe(chat_id, session)
-            elif session.busy_since is not None:
+            elif session.is_working:
                 await self._finish(chat_id, session)
 
-    async def _session(self, chat_id: str, thread: Json | None) -> DeskSession | None:
+    async def _session(self, chat_id: str, thread: Json | None) -> TerminalSession | None:
         if chat_id not in self._sessions:
             thread = thread or (await self._server.call("thread/read", threadId=chat_id))["thread"]
             self._sessions[chat_id] = session = (
-                None if thread.get("ephemeral") else self._relay.session(PROGRAM, chat_id, thread["cwd"])
+                None if thread.get("ephemeral") else await self._relay.session(PROGRAM, chat_id, thread["cwd"])
             )
             if isinstance(thread.get("source"), dict) and "subAgent" in thread["source"]:
                 self._helpers.add(chat_id)
             elif session:
-                session.way_in = self
+                await session.connected(self)
         return self._sessions[chat_id]
 
-    async def _subscribe(self, chat_id: str, session: DeskSession) -> None:
+    async def _subscribe(self, chat_id: str, session: TerminalSession) -> None:
         """Only while it works: a subscriber would keep the chat open after its window has closed."""
         if chat_id not in self._requests:
             await self._server.call("thread/resume", threadId=chat_id, excludeTurns=True)
             self._requests[chat_id] = requests = Requests(self._server, lambda: session, set(), at_desk=True)
-            requests.was_refused = lambda: session.asker.last_verdict is Verdict.NO
+            requests.was_refused = lambda: session.was_refused
             # An edit that already waits is named in its request only by its id.
             page = await self._server.call("thread/turns/list", threadId=chat_id, limit=1, itemsView="full")
             for item in (item for turn in page["data"] for item in turn["items"] if item.get("status") == "inProgress"):
                 requests.item_started(item)
 
-    async def _finish(self, chat_id: str, session: DeskSession) -> None:
+    async def _finish(self, chat_id: str, session: TerminalSession) -> None:
         turn: Json = {}
         with suppress(Refusal):
             turn = await self._ended_turn(chat_id)
@@ -126,9 +124,9 @@ class _Server:
         )
         answer = Answer(text, ending=Ending.FINISHED if status == "completed" else Ending.BROKEN_OFF)
         if chat_id in self._helpers:
-            session.closed()
+            await session.closed()
         else:
-            session.finished(answer, time.time(), stopped=status == "interrupted")
+            await session.finished(answer, time.time(), stopped=status == "interrupted")
         if requests:
             await self._server.call("thread/unsubscribe", threadId=chat_id)
 
@@ -146,4 +144,4 @@ class _Server:
         if requests := self._requests.pop(chat_id, None):
             await requests.aclose()
         if session := self._sessions.pop(chat_id, None):
-            session.closed()
+            await session.closed()

@@ -28,7 +28,6 @@ class Terminals:
         self._codex_home: Path | None = None
         self._codex: asyncio.Task[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
-        relay.catch_up = self._claude.catch_up
 
     def look(self) -> None:
         """Call after each poll. Nothing says when Codex's shared server starts, so that is looked for then."""

@@ -171,5 +171,7 @@ def _claude_hooks(home: Home) -> Json:
     )
     notice = [{"hooks": [{"type": "command", **run, "async": True}]}]
     request = [{"hooks": [{"type": "command", **run, "timeout": _WAITING_SECONDS}]}]
-    hooks = dict.fromkeys(("UserPromptSubmit", "Stop", "StopFailure"), notice) | {"PermissionRequest": request}
+    hooks = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "StopFailure"), notice) | {
+        "PermissionRequest": request
+    }
     return {"modules": ["./register.js"], "hooks": hooks}

@@ -13,7 +13,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import Tasks, log_fault
 from exf_weixin.base.text import as_text, excerpt, well_formed
 from exf_weixin.engine.terminals.relay import Relay
-from exf_weixin.engine.terminals.session import DeskSession
+from exf_weixin.engine.terminals.session import TerminalSession
 from exf_weixin.gate.server import Caller
 from exf_weixin.model import Answer, Choice, Ending, Json, Question, Topic, Verdict
 from exf_weixin.phrases import about_desk
@@ -29,8 +29,8 @@ class OpenCodeTerminal:
         self._ids = itertools.count()
         self._results: dict[int, asyncio.Future[Json]] = {}
         self._events: asyncio.Queue[Json] = asyncio.Queue()
-        self._sessions: dict[str, DeskSession] = {}  # a subagent's id leads to its parent's session
-        self._asking: dict[str, tuple[DeskSession, asyncio.Task[None]]] = {}
+        self._sessions: dict[str, TerminalSession] = {}  # a subagent's id leads to its parent's session
+        self._asking: dict[str, tuple[TerminalSession, asyncio.Task[None]]] = {}
         self._tasks = Tasks()
 
     async def serve(self) -> None:
@@ -41,15 +41,12 @@ class OpenCodeTerminal:
                     self._events.put_nowait(message["event"])
                 elif result := self._results.pop(message.get("id", -1), None):
                     result.set_result(message)
-            for session in () if self._relay.is_closing else self._sessions.values():
-                session.vanished()
         finally:
-            for session in self._sessions.values():
-                session.closed()
+            for session in set(self._sessions.values()):
+                await session.closed()
             await self._tasks.cancel()
 
-    async def say(self, session_id: str, text: str) -> float:
-        now = time.time()
+    async def say(self, session_id: str, text: str) -> None:
         # Left out, these would fall back to the defaults: out of plan mode, and onto another model.
         last = next(
             (
@@ -63,7 +60,6 @@ class OpenCodeTerminal:
         await self._call(
             "POST", f"/session/{session_id}/prompt_async", {"parts": [{"type": "text", "text": text}], **(same or {})}
         )
-        return now
 
     async def abort(self, session_id: str) -> None:
         await self._call("POST", f"/session/{session_id}/abort", {})
@@ -111,19 +107,22 @@ class OpenCodeTerminal:
             for request in await self._call("GET", f"/{kind}"):
                 await self._handle(f"{kind}.asked", request)
 
-    async def _session(self, session_id: str) -> DeskSession:
+    async def _session(self, session_id: str) -> TerminalSession:
         if session_id not in self._sessions:
             info = await self._call("GET", f"/session/{session_id}")
             parent = info.get("parentID")
             session = (
-                await self._session(parent) if parent else self._relay.session(PROGRAM, session_id, info["directory"])
+                await self._session(parent)
+                if parent
+                else await self._relay.session(PROGRAM, session_id, info["directory"])
             )
-            self._sessions[session_id], session.way_in = session, self
+            self._sessions[session_id] = session
+            await session.connected(self)
         return self._sessions[session_id]
 
     async def _handle(self, kind: str, said: Json) -> None:
         if kind == "session.status":
-            if (session := await self._session(said["sessionID"])).spec.session_id == said["sessionID"]:
+            if (session := await self._session(said["sessionID"])).session_id == said["sessionID"]:
                 await self._follow_status(session, said["status"]["type"])
         elif kind in ("permission.asked", "question.asked") and said["id"] not in self._asking:
             session = await self._session(said["sessionID"])
@@ -131,41 +130,41 @@ class OpenCodeTerminal:
         elif asking := self._asking.pop(said.get("requestID", ""), None):
             asking[1].cancel()
 
-    async def _follow_status(self, session: DeskSession, status: str) -> None:
+    async def _follow_status(self, session: TerminalSession, status: str) -> None:
         if status != "idle":
-            session.began(time.time())
-        elif session.busy_since is not None:
+            await session.began(time.time())
+        elif session.is_working:
             for id in [id for id, (its, _) in self._asking.items() if its is session]:  # Esc ends them without a reply
                 self._asking.pop(id)[1].cancel()
             replies = list(
                 itertools.takewhile(
                     lambda each: each["info"]["role"] == "assistant",
-                    reversed(await self._messages(session.spec.session_id)),
+                    reversed(await self._messages(session.session_id)),
                 )
             )
             parts = (part["text"] for each in reversed(replies) for part in each["parts"] if part["type"] == "text")
             error = (replies[0]["info"].get("error") or {}) if replies else {}
             text = well_formed("\n\n".join(filter(None, parts)) or error.get("data", {}).get("message", ""))
             answer = Answer(text, ending=Ending.BROKEN_OFF if error else Ending.FINISHED)
-            session.finished(answer, time.time(), stopped=error.get("name") == "MessageAbortedError")
+            await session.finished(answer, time.time(), stopped=error.get("name") == "MessageAbortedError")
 
-    async def _ask(self, session: DeskSession, kind: str, request: Json) -> None:
+    async def _ask(self, session: TerminalSession, kind: str, request: Json) -> None:
         try:
             with suppress(AgentError):
                 await (self._permit if kind == "permission.asked" else self._choose)(session, request)
         except _ODD:
             await session.tell_after_grace(about_desk.UNREADABLE_REQUEST)
 
-    async def _permit(self, session: DeskSession, request: Json) -> None:
-        decision = await session.ask(_question(request, session.spec.cwd or ""))
+    async def _permit(self, session: TerminalSession, request: Json) -> None:
+        decision = await session.ask(_question(request, session.cwd))
         if reply := {Verdict.YES: "once", Verdict.CHOSEN: "always", Verdict.NO: "reject"}.get(decision.verdict):
             reason = {"message": decision.text} if decision.text else {}
             await self._call("POST", f"/permission/{request['id']}/reply", {"reply": reply, **reason})
 
-    async def _choose(self, session: DeskSession, request: Json) -> None:
+    async def _choose(self, session: TerminalSession, request: Json) -> None:
         if answers := await ask_choices(session, request["questions"]):
             await self._call("POST", f"/question/{request['id']}/reply", {"answers": answers})
-        elif session.asker.last_verdict is Verdict.NO:
+        elif session.was_refused:
             await self._call("POST", f"/question/{request['id']}/reject", {})
 
 

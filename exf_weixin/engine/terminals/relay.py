@@ -7,7 +7,7 @@ from exf_weixin.agents.desk_spec import DeskSpec
 from exf_weixin.base.tasks import Tasks
 from exf_weixin.engine.core.context import Core
 from exf_weixin.engine.questions.asking import Questions
-from exf_weixin.engine.terminals.session import DeskSession
+from exf_weixin.engine.terminals.session import TerminalSession
 from exf_weixin.store import Store
 
 AWAKE_SECONDS = 12 * 3600
@@ -27,22 +27,31 @@ def away_since(store: Store) -> float | None:
 class Relay:
     def __init__(self, core: Core, questions: Questions) -> None:
         self._core, self._questions = core, questions
-        self._sessions: dict[str, DeskSession] = {}  # by their ids
+        self._sessions: dict[str, TerminalSession] = {}  # by their ids
         self.tasks = Tasks()
         self.away = asyncio.Event()
         self.is_closing = False
-        self.catch_up: Callable[[], None] = lambda: None  # for an adapter that is not told of everything
         self.changed: Callable[[], None] = lambda: None
 
-    def session(self, program: str, session_id: str, cwd: str) -> DeskSession:
+    async def session(
+        self, program: str, session_id: str, cwd: str, *, replaces: TerminalSession | None = None
+    ) -> TerminalSession:
+        """`replaces` is the session that the same window had until a /clear or /resume."""
+        if replaces and replaces.session_id != session_id:
+            await replaces.closed()
         if session_id not in self._sessions:
             self._forget_the_old()
             spec = DeskSpec.of(program, session_id, cwd)
-            self._sessions[session_id] = DeskSession(self._core, self._questions, spec, self.away, self.tasks)
+            self._sessions[session_id] = TerminalSession(
+                self._core, self._questions, spec, self.away, self.tasks, lambda: self.is_closing
+            )
         return self._sessions[session_id]
 
-    def reachable(self) -> dict[str, DeskSession]:
-        self.catch_up()
+    def unheard(self, program: str) -> list[tuple[str, str]]:
+        """The id and directory of each session whose turn the last daemon did not see end."""
+        return []
+
+    def reachable(self) -> dict[str, TerminalSession]:
         return {id: session for id, session in self._sessions.items() if session.way_in}
 
     @property

@@ -1,6 +1,7 @@
 """One session in a terminal: what of it goes to the phone, and when."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from typing import Protocol
 
@@ -23,14 +24,23 @@ _FOLLOW_ON_SECONDS = 1
 class WayIn(Protocol):
     """An adapter's means of reaching a session."""
 
-    async def say(self, session_id: str, text: str) -> float:
-        """Into the running turn, or as a new one. Returns when that was. Raises AgentError."""
+    async def say(self, session_id: str, text: str) -> None:
+        """Into the running turn, or as a new one. Raises AgentError."""
 
     async def abort(self, session_id: str) -> None: ...
 
 
-class DeskSession(Listener):
-    def __init__(self, core: Core, questions: Questions, spec: DeskSpec, away: asyncio.Event, tasks: Tasks) -> None:
+class TerminalSession(Listener):
+    def __init__(
+        self,
+        core: Core,
+        questions: Questions,
+        spec: DeskSpec,
+        away: asyncio.Event,
+        tasks: Tasks,
+        is_closing: Callable[[], bool],
+    ) -> None:
+        self._is_closing = is_closing
         self._core, self._questions, self._away, self._tasks = core, questions, away, tasks
         self.spec = spec
         self.way_in: WayIn | None = None
@@ -52,9 +62,45 @@ class DeskSession(Listener):
     def state(self) -> str:
         return "waiting" if self.open_requests else "idle" if self.busy_since is None else "busy"
 
+    @property
+    def session_id(self) -> str:
+        return self.spec.session_id
+
+    @property
+    def cwd(self) -> str:
+        return self.spec.cwd or ""
+
+    @property
+    def is_working(self) -> bool:
+        return self.busy_since is not None
+
+    @property
+    def turn(self) -> object | None:
+        return self.asker if self.is_working else None
+
+    @property
+    def was_refused(self) -> bool:
+        return self.asker.last_verdict is Verdict.NO
+
     # What its adapter reports.
 
-    def began(self, at: float) -> None:
+    async def connected(self, way_in: WayIn) -> None:
+        self.way_in = way_in
+
+    async def prompted(self, text: str, at: float, *, by_agent: bool = False) -> None:
+        if not by_agent:
+            self.asker.yes_for_turn = False
+
+    def step(self, description: str) -> None:
+        """Nothing shows a terminal's steps."""
+
+    def planned(self, position: int, total: int, title: str) -> None:
+        """Nothing shows a terminal's list."""
+
+    def edited(self, path: str) -> None:
+        """Nothing shows a terminal's files."""
+
+    async def began(self, at: float) -> None:
         """Someone has followed the last turn up, so its answer need not go to the phone any more."""
         if at >= self._ended[0] and self.busy_since is None:
             self.busy_since, self.active_at = at, at
@@ -62,7 +108,7 @@ class DeskSession(Listener):
             if not self._owed:
                 self._drop_waiting_answer()
 
-    def finished(self, answer: Answer, at: float, *, stopped: bool = False) -> None:
+    async def finished(self, answer: Answer, at: float, *, stopped: bool = False) -> None:
         ran_long = at - (self.busy_since or at) > self._grace
         covered = self.asker.covered_count
         answer = answer._replace(notes=(about_answers.covered_at_desk(covered),) * bool(covered))
@@ -78,17 +124,15 @@ class DeskSession(Listener):
             self._owed = took_part
             self._forwarding = self._tasks.spawn(self._forward(answer, at_once=took_part))
 
-    def closed(self) -> None:
-        self.way_in, self.busy_since = None, None
-        self._changed.set()
-
-    def vanished(self) -> None:
+    async def closed(self) -> None:
         """Its terminal has ended. Whoever counts on an answer from it must not wait for ever."""
-        if self.busy_since is not None and not self.awaited and (self._phone_took_part or self._away.is_set()):
+        counted_on = not self.awaited and (self._phone_took_part or self._away.is_set())
+        if self.is_working and counted_on and not self._is_closing():
             self.asker.still_waits = lambda: False  # this line stands for its questions too
             self._tasks.spawn(self.tell(about_desk.CLOSED_MID_TURN))
         self._phone_took_part, self.asker = False, self._new_asker()
-        self.closed()
+        self.way_in, self.busy_since = None, None
+        self._changed.set()
 
     async def ask(self, question: Question) -> Decision:
         """The adapter cancels this when the desk answers. Until the grace has passed, the phone hears nothing."""
@@ -119,7 +163,9 @@ class DeskSession(Listener):
         assert self.way_in
         self.asker.yes_for_turn = False
         self._steered |= self.busy_since is not None
-        return await self.way_in.say(self.spec.session_id, text)
+        now = time.time()
+        await self.way_in.say(self.spec.session_id, text)
+        return now
 
     async def until_idle(self) -> None:
         await self._until(lambda: self.busy_since is None)

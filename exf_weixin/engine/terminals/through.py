@@ -14,7 +14,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.engine.core.context import Core
 from exf_weixin.engine.queue.sessions import AgentSource
 from exf_weixin.engine.terminals.relay import Relay
-from exf_weixin.engine.terminals.session import DeskSession
+from exf_weixin.engine.terminals.session import TerminalSession
 from exf_weixin.model import Answer, Chat, Conversation, Option
 
 
@@ -43,7 +43,7 @@ class _Either(Session):
 
     def __init__(self, own: Session, relay: Relay, session_id: str | None = None) -> None:
         self._own, self._relay, self._session_id = own, relay, session_id
-        self._at_desk: DeskSession | None = None
+        self._at_desk: TerminalSession | None = None
         self._entered_at: float | None = None
 
     async def run(self, turn: Turn, host: Host) -> Answer:
@@ -53,7 +53,7 @@ class _Either(Session):
             return await self._own.run(turn, host)
         return await self._run_at_desk(self._at_desk, turn, host)
 
-    async def _run_at_desk(self, desk: DeskSession, turn: Turn, host: Host) -> Answer:
+    async def _run_at_desk(self, desk: TerminalSession, turn: Turn, host: Host) -> Answer:
         if not turn.may_steer:
             await desk.until_idle()
         await host.starting()
@@ -117,7 +117,7 @@ class _Either(Session):
     def _pinned(self, conversation: Conversation) -> Conversation:
         return conversation._replace(session_id=self._session_id, pinned=True) if self._session_id else conversation
 
-    def _terminal(self, conversation: Conversation) -> DeskSession | None:
+    def _terminal(self, conversation: Conversation) -> TerminalSession | None:
         return self._relay.reachable().get(conversation.session_id or "")
 
     # The rest is the same wherever the session is open.

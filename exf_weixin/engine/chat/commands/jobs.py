@@ -10,7 +10,7 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command, misuse
 from exf_weixin.engine.queue import conversations, entrance
-from exf_weixin.engine.terminals.session import DeskSession
+from exf_weixin.engine.terminals.session import TerminalSession
 from exf_weixin.model import Invoke, Job, Lane, Origin, Status
 from exf_weixin.phrases import about_commands, about_desk, about_jobs, about_turns
 
@@ -81,7 +81,7 @@ def later(message: Message, argument: str, services: Services) -> None:
             message.say(about_turns.later(message.settings.alias(agent_id)))
 
 
-def _working_at_desk(message: Message, spec: AgentSpec, services: Services) -> DeskSession | None:
+def _working_at_desk(message: Message, spec: AgentSpec, services: Services) -> TerminalSession | None:
     """The agent's session, if a turn that was started in its terminal is running."""
     held = (
         spec.session_id
