@@ -11,7 +11,7 @@ from typing import NamedTuple
 from exf_weixin.admin import control, node
 from exf_weixin.admin.status import blocked, daemon_state, problems, weixin_state
 from exf_weixin.admin.storage import open_store
-from exf_weixin.agents.base import Surroundings
+from exf_weixin.agents.base import Examinable, Surroundings
 from exf_weixin.agents.exflower.driver import ExFlower, own_url, server_url
 from exf_weixin.agents.source import Agents
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
@@ -175,7 +175,8 @@ async def _version(spec: ProgramSpec, around: Surroundings) -> str:
     session = await Agents(f"doctor/{uuid.uuid4().hex}").open(spec, around)
     try:
         async with asyncio.timeout(_GREETING_SECONDS):
-            return f"It is {version}." if (version := await session.versions(Conversation())) else ""
+            version = await session.versions(Conversation()) if isinstance(session, Examinable) else ""
+            return f"It is {version}." if version else ""
     except TimeoutError:
         return f"It gave no answer within {_GREETING_SECONDS} s."
     finally:

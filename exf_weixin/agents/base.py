@@ -1,8 +1,9 @@
 """The seam between the engine and every kind of agent."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from exf_weixin.base.errors import Cause
 from exf_weixin.base.home import Home
@@ -43,6 +44,15 @@ class Listener:
     async def option_changed(self, id: str, value: str) -> None:
         """The agent has changed one of its own options, so the user's earlier choice must not be set again."""
 
+    def step(self, description: str) -> None:
+        """The agent has begun another step: for /status, /log and progress."""
+
+    def planned(self, position: int, total: int, title: str) -> None:
+        """The agent keeps a list of steps, and this one is under way. `position` counts from 1."""
+
+    def edited(self, path: str) -> None:
+        """A file has just been changed. The same path may come again."""
+
 
 class Host(Listener):
     """Whoever runs a turn."""
@@ -53,21 +63,21 @@ class Host(Listener):
     async def accepted(self, task_id: str) -> None:
         """The agent took the task, and its answer can be read later by this id."""
 
-    def step(self, description: str) -> None:
-        """The agent has begun another step: for /status, /log and progress."""
-
     async def warn(self, cause: Cause, detail: str = "") -> None:
         """Tell the user of trouble that does not end the turn. Each cause is told once."""
 
     def open_to_steering(self) -> None:
-        """From now on `Session.steer` can enter this turn."""
+        """From now on `Steerable.steer` can enter this turn."""
 
 
 class BetweenTurns(Listener):
     """Hears an agent while none of our turns runs, as when its background command ends."""
 
     async def deliver(self, answer: Answer) -> None:
-        """Store and send what it said. Never call this for a replayed history."""
+        """Store and send what it said, which may be nothing. Every stretch of work between turns ends with this.
+
+        Never call it for a replayed history.
+        """
 
 
 class ToolServer(NamedTuple):
@@ -90,9 +100,13 @@ class Surroundings(NamedTuple):
     for_owner: bool = False
 
 
-class Session(Protocol):
-    """One conversation with one agent. It runs one turn at a time; all else may be called during a turn."""
+class Session(ABC):
+    """One conversation with one agent. It runs one turn at a time; all else may be called during a turn.
 
+    A kind that can do more also inherits from the classes below, which callers look for with `isinstance`.
+    """
+
+    @abstractmethod
     async def run(self, turn: Turn, host: Host) -> Answer:
         """Raises AgentError. When cancelled, it stops the agent's work, by force after CANCEL_SECONDS."""
 
@@ -100,68 +114,81 @@ class Session(Protocol):
         """What the last `run` had produced when it failed or was cancelled."""
         return Answer("")
 
-    @property
-    def steerable(self) -> bool:
-        """Whether a turn is running that `steer` could enter."""
-        return False
-
-    async def steer(self, turn: Turn) -> bool:
-        """Put more words into the running turn, whose answer then covers them.
-
-        False if they certainly did not enter, as when the turn had just ended. Raises AgentError if that is not known.
-        """
-        return False
-
     async def get_ready(self, conversation: Conversation) -> None:
         """Do ahead what would delay the first turn: no prompt, no download, no empty session left behind."""
         return
-
-    async def options(self, conversation: Conversation) -> Sequence[Option]:
-        """The agent's own settings, with `conversation.options` applied. Raises AgentError."""
-        return ()
-
-    async def commands(self, conversation: Conversation) -> Collection[str]:
-        """The slash commands, without the slash, that `run` takes as a turn's text. May start the agent."""
-        return self.known_commands
-
-    async def chats(self, conversation: Conversation) -> Sequence[Chat]:
-        """The agent's latest stored sessions, wherever they were started, newest first."""
-        return ()
-
-    async def last_answer(self, chat: Chat) -> str:
-        return ""
-
-    def reopening_command(self, session_id: str) -> str:
-        """What opens that session in a terminal, where that is known."""
-        return ""
-
-    async def versions(self, conversation: Conversation) -> str:
-        """For `doctor`: starts the agent, and says what it is."""
-        return ""
-
-    async def usage(self, conversation: Conversation) -> str:
-        """What has been used, in words for the phone. Empty for a kind that cannot tell."""
-        return ""
-
-    @property
-    def known_commands(self) -> Collection[str]:
-        return ()
-
-    @property
-    def mode(self) -> str:
-        """The name of the mode that it is in, where that is known without asking."""
-        return ""
 
     @property
     def resident(self) -> bool:
         """Whether a process, or anything worth keeping, stays behind between turns."""
         return False
 
-    @property
-    def works_in_background(self) -> bool:
-        """Whether something that a turn started still runs, which `close` would end."""
-        return False
-
     async def close(self) -> None:
         """End every process and connection of this session."""
         return
+
+
+class Steerable(ABC):
+    @property
+    @abstractmethod
+    def steerable(self) -> bool:
+        """Whether a turn is running that `steer` could enter."""
+
+    @abstractmethod
+    async def steer(self, turn: Turn) -> bool:
+        """Put more words into the running turn, whose answer then covers them.
+
+        False if they certainly did not enter, as when the turn had just ended. Raises AgentError if that is not known.
+        """
+
+
+class HasOptions(ABC):
+    @abstractmethod
+    async def options(self, conversation: Conversation) -> Sequence[Option]:
+        """The agent's own settings, with `conversation.options` applied. Raises AgentError."""
+
+    @property
+    def mode(self) -> str:
+        """The name of the mode that it is in, where that is known without asking."""
+        return ""
+
+
+class HasCommands(ABC):
+    @property
+    @abstractmethod
+    def known_commands(self) -> Collection[str]:
+        """Those of `commands` that are known without asking."""
+
+    async def commands(self, conversation: Conversation) -> Collection[str]:
+        """The slash commands, without the slash, that `run` takes as a turn's text. May start the agent."""
+        return self.known_commands
+
+    @abstractmethod
+    async def usage(self, conversation: Conversation) -> str:
+        """What has been used, in words for the phone. Empty if the agent has not said."""
+
+
+class HasStoredChats(ABC):
+    @abstractmethod
+    async def chats(self, conversation: Conversation) -> Sequence[Chat]:
+        """The agent's latest stored sessions, wherever they were started, newest first."""
+
+    @abstractmethod
+    async def last_answer(self, chat: Chat) -> str: ...
+
+    @abstractmethod
+    def reopening_command(self, session_id: str) -> str:
+        """What opens that session in a terminal. Empty where that is not known."""
+
+
+class WorksInBackground(ABC):
+    @property
+    @abstractmethod
+    def left_running(self) -> Sequence[str]:
+        """The commands that earlier turns left running, which `close` would end. Quick enough for a transaction."""
+
+
+class Examinable(ABC):
+    @abstractmethod
+    async def versions(self, conversation: Conversation) -> str:
+        """For `doctor`: starts the agent, and says what it is."""

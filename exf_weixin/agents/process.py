@@ -12,9 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+import psutil
+
 from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.lines import CHUNK_BYTES, LineTooLong, Messages
-from exf_weixin.agents.reaper import MARK, commands_started_since, end_processes
+from exf_weixin.agents.reaper import MARK, commands_started_since, end_processes, is_alive
 from exf_weixin.agents.redaction import redact, secrets_of
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.text import decode
@@ -22,6 +24,7 @@ from exf_weixin.model import Json
 
 _TAIL_BYTES = 4000
 _EXIT_SECONDS = 1.0
+_MOST_COMMANDS = 20
 
 
 class _Pipes(asyncio.subprocess.SubprocessStreamProtocol):
@@ -53,6 +56,7 @@ class AgentProcess:
         self._messages = Messages(pipes.stdout, self._remember)
         self._head = self._tail = b""
         self._overflowed = False
+        self._commands: dict[psutil.Process, str] = {}
         self._started_at, self._prompted_after = time.monotonic(), 0.0
         self._stderr = asyncio.create_task(self._drain(pipes.stderr))
         self._ending: asyncio.Task[None] | None = None
@@ -108,10 +112,16 @@ class AgentProcess:
         """What it has started until now is its own machinery."""
         self._prompted_after = self._prompted_after or time.monotonic() - self._started_at
 
-    async def background_commands(self) -> list[str]:
-        if not self._prompted_after or not self.alive:
-            return []
-        return await asyncio.to_thread(commands_started_since, self._mark, self.pid, self._prompted_after - 0.02)
+    async def look_for_commands(self) -> None:
+        """Bring `left_running` up to date. It reads every process, so only a turn with tools calls it."""
+        found = {}
+        if self._prompted_after and self.alive:
+            found = await asyncio.to_thread(commands_started_since, self._mark, self.pid, self._prompted_after - 0.02)
+        self._commands = {process: self.redact(line) for process, line in list(found.items())[:_MOST_COMMANDS]}
+
+    @property
+    def left_running(self) -> list[str]:
+        return [line for process, line in self._commands.items() if is_alive(process)]
 
     async def send(self, message: Json) -> None:
         """Raises ConnectionError once the process has gone."""

@@ -33,19 +33,19 @@ def end_processes(mark: str, child: int | None = None, patience: float = 0) -> N
         _wait(doomed, _TERMINATE_SECONDS)
 
 
-def commands_started_since(mark: str, child: int, known: float) -> list[str]:
+def commands_started_since(mark: str, child: int, known: float) -> dict[psutil.Process, str]:
     """What an agent has left running, of the processes that started `known` seconds after it or later.
 
     Its MCP and language servers are not meant.
     """
-    commands, family = [], _running(_family(mark, child))
+    commands, family = {}, _running(_family(mark, child))
     since = min((each.create_time() for each in family), default=0) + known
     for process in family:
         with suppress(psutil.Error):
             line = " ".join(process.cmdline())
             is_leaf = not any(is_alive(each) for each in process.children())
             if is_leaf and process.pid != child and process.create_time() >= since and not _AGENTS_OWN.search(line):
-                commands.append(line)
+                commands[process] = line
     return commands
 
 

@@ -105,8 +105,9 @@ class _Server:
         """Only while it works: a subscriber would keep the chat open after its window has closed."""
         if chat_id not in self._requests:
             await self._server.call("thread/resume", threadId=chat_id, excludeTurns=True)
-            self._requests[chat_id] = requests = Requests(self._server, lambda: session, set(), at_desk=True)
-            requests.was_refused = lambda: session.was_refused
+            self._requests[chat_id] = requests = Requests(
+                self._server, lambda: session, set(), at_desk=True, was_refused=lambda: session.was_refused
+            )
             # An edit that already waits is named in its request only by its id.
             page = await self._server.call("thread/turns/list", threadId=chat_id, limit=1, itemsView="full")
             for item in (item for turn in page["data"] for item in turn["items"] if item.get("status") == "inProgress"):

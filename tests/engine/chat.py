@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import time
 
-from exf_weixin.agents.base import Session
+from exf_weixin.agents.base import HasOptions, HasStoredChats, Session, Steerable
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.home import Home
 from exf_weixin.config import parse_config
@@ -18,7 +18,7 @@ OWNER, GUEST = "owner", "guest"
 WIDER = (Choice("always", "Always allow"),)
 
 
-class ScriptedSession(Session):
+class ScriptedSession(Session, Steerable, HasOptions, HasStoredChats):
     """Echoes. A text that starts with `hold`, `lose`, `refuse`, `stall`, `ask` or `do` does that first."""
 
     steerable = False
@@ -58,6 +58,12 @@ class ScriptedSession(Session):
 
     async def chats(self, conversation):
         return self.chat.stored_chats
+
+    async def last_answer(self, chat):
+        return ""
+
+    def reopening_command(self, session_id):
+        return ""
 
     async def options(self, conversation):
         return [Option("model", "Model", conversation.options.get("model", "small"), ("small", "Large"))]

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 
-from exf_weixin.agents.base import Session
+from exf_weixin.agents.base import Session, Steerable
 from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.model import Answer, Choice, Question, Topic
 from tests.simulation.record import Message, Request, Run
@@ -124,7 +124,7 @@ class _Tasks(_Scripted):
         return run.answer
 
 
-class _Resident(_Scripted):
+class _Resident(_Scripted, Steerable):
     resident = False
     _running = None
 

@@ -4,20 +4,21 @@ import asyncio
 
 import pytest
 
-from exf_weixin.agents.base import Host
+from exf_weixin.agents.base import BetweenTurns, Host
 from exf_weixin.base.errors import AgentError
 from exf_weixin.model import Decision, Verdict
 
 YES, NO = Decision(Verdict.YES), Decision(Verdict.NO)
 
 
-class RecordingHost(Host):
+class RecordingHost(Host, BetweenTurns):
     """Answers every request with `decision`; with None, never."""
 
     def __init__(self, decision=NO):
         self.decision = decision
         self.started, self.steps, self.warnings, self.asked, self.withdrawn = [], [], [], [], []
         self.task_ids, self.kept, self.told = [], [], []
+        self.plans, self.edits, self.delivered = [], [], []
 
     async def starting(self, session_id=None):
         self.started.append(session_id)
@@ -27,6 +28,15 @@ class RecordingHost(Host):
 
     def step(self, description):
         self.steps.append(description)
+
+    def planned(self, position, total, title):
+        self.plans.append((position, total, title))
+
+    def edited(self, path):
+        self.edits.append(path)
+
+    async def deliver(self, answer):
+        self.delivered.append(answer.text)
 
     async def warn(self, cause, detail=""):
         self.warnings.append((cause, detail))

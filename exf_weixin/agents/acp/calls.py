@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from exf_weixin.agents.acp.sdk import schema
+from exf_weixin.agents.step_list import Step
 from exf_weixin.base.text import as_text
 
 ToolCall = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
@@ -49,6 +50,15 @@ class Call(NamedTuple):
         if self.kind == "execute" and self.command:
             return self.command
         return self.title if " " in self.title else " ".join((self.title, *self.places[:1]))
+
+    @property
+    def todos(self) -> list[Step]:
+        """OpenCode 1 sends no `plan`: its list of steps is the argument of its tool `todowrite`."""
+        match self.given:
+            case {"todos": [*todos]}:
+                steps = (todo for todo in todos if isinstance(todo, dict) and {"content", "status"} <= todo.keys())
+                return [Step(as_text(step["content"]), as_text(step["status"])) for step in steps]
+        return []
 
     @property
     def arguments(self) -> Any:

@@ -15,7 +15,7 @@ from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.forms import ask_choices, fill_form
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.base.tasks import Tasks
-from exf_weixin.model import Decision, Json, Verdict
+from exf_weixin.model import Answer, Decision, Json, Verdict
 from exf_weixin.phrases import about_options, about_turns
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ _WORKING_SECONDS = 60  # the same while one of its tools runs
 _ARGUMENTS_SECONDS = 0.3  # OpenCode sends an MCP tool's arguments just after asking
 _MODE_UPDATE = re.compile(r"\[MODE_UPDATE] (\S+)")  # how Gemini tells of a new mode
 _FORM = "exf-weixin/form"
-_SPEECH = (schema.AgentMessageChunk, schema.ToolCallStart, schema.ToolCallProgress)
+_SPEECH = (schema.AgentMessageChunk, schema.ToolCallStart, schema.ToolCallProgress, schema.AgentPlanUpdate)
 
 
 class Client:
@@ -89,6 +89,8 @@ class Client:
         if later:
             self.last_active = time.time()
             await self._around.listener.deliver(later.answer())
+            if later.used_tools:
+                await self._process.look_for_commands()
 
     async def finish(self) -> None:
         await self._tasks.join()
@@ -154,6 +156,9 @@ class Client:
         finally:
             asking.cancel()
             del self._asking[asking]
+            if transcript.listener is self._around.listener and not self._later:
+                # A turn began meanwhile, so nothing else would end what this question belongs to.
+                self._tasks.spawn(self._around.listener.deliver(Answer("")))
             self._deliver_when_quiet()
 
     def _transcript(self, *, begins: bool) -> Transcript | None:
@@ -167,8 +172,12 @@ class Client:
         if self._later and self._later not in self._asking.values():
             seconds = _WORKING_SECONDS if self._later.open_calls else QUIET_SECONDS
             self._quiet = asyncio.get_running_loop().call_later(
-                seconds, lambda: self._tasks.spawn(self.deliver_later_words())
+                seconds, lambda: self._tasks.spawn(self._deliver_between_updates())
             )
+
+    async def _deliver_between_updates(self) -> None:
+        async with self._updating:
+            await self.deliver_later_words()
 
     async def _follow_state(self, update: object) -> bool:
         """False for an update that is about the turn, and not about the session."""

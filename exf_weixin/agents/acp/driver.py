@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING
 
 from exf_weixin.agents.acp.claude import ClaudeHome
 from exf_weixin.agents.acp.kind import AcpSpec
-from exf_weixin.agents.base import Host, Session, Surroundings, Turn
+from exf_weixin.agents.base import (
+    Examinable,
+    HasCommands,
+    HasOptions,
+    HasStoredChats,
+    Host,
+    Session,
+    Steerable,
+    Surroundings,
+    Turn,
+    WorksInBackground,
+)
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.agents.source import load
 from exf_weixin.base.errors import AgentError, Cause, Outcome
@@ -28,7 +39,7 @@ _REOPENING = {
 _OWN_WRITES_SECONDS = 0.2  # Claude dates the end of a turn a moment after we have heard of it
 
 
-class AcpSession(Session):
+class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, WorksInBackground, Examinable):
     def __init__(self, spec: AcpSpec, around: Surroundings) -> None:
         self._spec, self._around, self._claude = spec, around, ClaudeHome(spec.env)
         self._link: Link | None = None
@@ -44,6 +55,10 @@ class AcpSession(Session):
         return bool(self._turn and self._turn.steerable)
 
     @property
+    def left_running(self) -> Sequence[str]:
+        return self._link.process.left_running if self._link else ()
+
+    @property
     def known_commands(self) -> Collection[str]:
         return self._link.client.commands if self._link else ()
 
@@ -55,8 +70,12 @@ class AcpSession(Session):
     async def run(self, turn: Turn, host: Host) -> Answer:
         self._turn = None
         link = await self._ready(turn.conversation, for_a_turn=True)
-        self._turn = link.begin(host)
-        answer = await self._turn.run(turn)
+        self._turn = running = link.begin(host)
+        try:
+            answer = await running.run(turn)
+        finally:
+            if running.transcript.used_tools:
+                await link.process.look_for_commands()
         self._turn = None  # its words can be millions of characters
         return answer
 
@@ -112,10 +131,11 @@ class AcpSession(Session):
 
     async def close(self) -> None:
         if link := self._link:
-            ended = await link.process.background_commands()
+            await link.process.look_for_commands()
+            ended = link.process.left_running
             await link.close()
             if ended:
-                await self._around.listener.tell(about_turns.background_ended(list(map(link.process.redact, ended))))
+                await self._around.listener.tell(about_turns.background_ended(ended))
 
     async def _ready(self, conversation: Conversation, *, for_a_turn: bool = False) -> "Link":
         async with self._opening:

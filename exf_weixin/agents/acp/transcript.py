@@ -2,7 +2,6 @@
 
 import base64
 from collections import OrderedDict
-from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -12,6 +11,7 @@ from exf_weixin.agents.acp.calls import Call, ToolCall, contents_of
 from exf_weixin.agents.acp.sdk import schema
 from exf_weixin.agents.base import Listener
 from exf_weixin.agents.narrator import Narrator
+from exf_weixin.agents.step_list import Step, report_current_step
 from exf_weixin.agents.words import Words
 from exf_weixin.model import Answer, Ending
 from exf_weixin.phrases import about_turns
@@ -23,13 +23,14 @@ _MOST_PATHS = 10_000
 
 
 class Transcript:
-    def __init__(self, listener: Listener, on_step: Callable[[str], None] = lambda step: None) -> None:
-        self.listener, self._on_step = listener, on_step
+    def __init__(self, listener: Listener) -> None:
+        self.listener = listener
         self.words = Words()
         self.narrator = Narrator(listener, self.words)
         self.notes: dict[str, str] = {}  # by subject, so that only the latest on each is shown
         self.open_calls: OrderedDict[str, Call] = OrderedDict()
         self.utterances = 0  # its words and new tool calls, each of which takes a call of its model
+        self.used_tools = False
         self._message_id: str | None = None
         self._thinking = ""
         self._patches: list[str] = []
@@ -47,7 +48,10 @@ class Transcript:
                 await self._add_content(content)
             case schema.AgentThoughtChunk(content=schema.TextContentBlock(text=text)):
                 self._thinking = (self._thinking + text)[-_THOUGHT_CHARS:]
+            case schema.AgentPlanUpdate(entries=entries):
+                report_current_step(self.listener, [Step(entry.content, entry.status) for entry in entries])
             case schema.ToolCallStart() | schema.ToolCallProgress():
+                self.used_tools = True
                 self._add_call(update)
                 for result in contents_of(update) if update.status != "in_progress" else ():
                     await self._keep(result, from_tool=True)
@@ -110,8 +114,10 @@ class Transcript:
         before = self.open_calls.get(update.tool_call_id)
         is_told = call.told and (call.told == call.step or update.status in ("completed", "failed"))
         if update.title and update.raw_input != {} and call.step and not is_told:
-            self._on_step(call.step)
+            self.listener.step(call.step)
             call = call._replace(told=call.step)
+        if update.status == "completed":
+            report_current_step(self.listener, call.todos)
         if update.status in ("completed", "failed"):
             self.open_calls.pop(update.tool_call_id, None)
         else:
@@ -123,13 +129,16 @@ class Transcript:
         if call.edits and all(Path(edit.path).match(".claude/plans/*") for edit in call.edits):
             return  # where Claude drafts a plan
         places = call.places if call.kind in ("edit", "delete", "move") and not call.edits else ()
-        if len(self._edited) < _MOST_PATHS:
-            self._edited |= dict.fromkeys((*(edit.path for edit in call.edits), *places))
+        for path in dict.fromkeys((*(edit.path for edit in call.edits), *places)):
+            if len(self._edited) < _MOST_PATHS:
+                self._edited[path] = None
+                self.listener.edited(path)
         for edit in call.edits:
             if (size := len(edit.old or "") + len(edit.new)) <= self._patch_room:
                 patch = diffs.unified(*edit)
                 self._patch_room -= size // 10 + len(patch)
-                self._patches += [patch] * (patch not in self._patches[-3:])
+                if patch not in self._patches[-3:]:
+                    self._patches.append(patch)
             elif self._patch_room > 0:
                 self._patches.append(diffs.unified(edit.path, "", "…"))
                 self._patch_room -= 1000

@@ -31,7 +31,7 @@ _ENDINGS = {
 class RunningTurn:
     def __init__(self, link: "Link", host: Host) -> None:
         self._link, self._host = link, host
-        self.transcript = Transcript(host, host.step)
+        self.transcript = Transcript(host)
         self._prompts: list[asyncio.Future[Any]] = []
         self._added: list[tuple[int, list[Any]]] = []  # further prompts, each with how much had been said by then
         self._is_open = False

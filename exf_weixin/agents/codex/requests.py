@@ -17,14 +17,21 @@ _QUESTIONS = "item/tool/requestUserInput"
 
 class Requests:
     def __init__(
-        self, server: Connection, listener: Callable[[], Listener], standing: set[str], *, at_desk: bool = False
+        self,
+        server: Connection,
+        listener: Callable[[], Listener],
+        standing: set[str],
+        *,
+        at_desk: bool = False,
+        was_refused: Callable[[], bool] = lambda: False,
     ) -> None:
         """`standing` holds what the owner allowed for the session, which Codex forgets when it gives a chat back.
 
         `at_desk`, a terminal shows the same request. Silence on the phone then denies nothing, and no rule is written.
+        `was_refused` then tells whether the last question got a no, and not silence.
         """
         self._server, self._listener, self._standing, self._at_desk = server, listener, standing, at_desk
-        self.was_refused: Callable[[], bool] = lambda: False  # whether the last question got a no, and not silence
+        self._was_refused = was_refused
         self._waits: dict[object, asyncio.Task[None]] = {}
         self._announced: dict[str, Json] = {}
 
@@ -40,11 +47,13 @@ class Requests:
     def running_commands(self) -> dict[str, str]:
         return {id: without_shell(item["command"]) for id, item in self._announced.items() if item.get("processId")}
 
-    def handle(self, request: Json) -> None:
+    def handle(self, request: Json) -> asyncio.Task[None]:
+        """The task ends when the request is answered or withdrawn."""
         params = request.get("params") or {}
         item = self._announced.get(params.get("itemId", ""), {})
         if request["id"] not in self._waits:
             self._waits[request["id"]] = asyncio.create_task(self._answer(request, params, item))
+        return self._waits[request["id"]]
 
     async def withdraw(self, request_id: object) -> None:
         if wait := self._waits.pop(request_id, None):
@@ -86,7 +95,7 @@ class Requests:
             await listener.tell(about_codex.SECRET_QUESTION)
             return None if self._at_desk else {"answers": {}}
         answers = await ask_choices(listener, questions) or ()
-        if self._at_desk and not answers and not self.was_refused():
+        if self._at_desk and not answers and not self._was_refused():
             return None
         return {
             "answers": {

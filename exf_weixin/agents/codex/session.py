@@ -3,16 +3,28 @@
 import asyncio
 import time
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, aclosing, suppress
 from pathlib import Path
 
-from exf_weixin.agents.base import MODEL, Host, Session, Surroundings, Turn
+from exf_weixin.agents.base import (
+    MODEL,
+    Examinable,
+    HasCommands,
+    HasOptions,
+    HasStoredChats,
+    Host,
+    Session,
+    Steerable,
+    Surroundings,
+    Turn,
+    WorksInBackground,
+)
+from exf_weixin.agents.codex.between_turns import IdleChat
 from exf_weixin.agents.codex.chats import TITLE_CHARS, latest_chats, latest_turn
 from exf_weixin.agents.codex.connection import Connection, Refusal, start_server
 from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.agents.codex.opening import OpenChat, Opener
 from exf_weixin.agents.codex.options import read_options, turn_settings
-from exf_weixin.agents.codex.requests import Requests
 from exf_weixin.agents.codex.transcript import reply_in
 from exf_weixin.agents.codex.turn import RunningTurn
 from exf_weixin.agents.process import AgentProcess
@@ -24,7 +36,7 @@ from exf_weixin.model import Answer, Chat, Conversation, Json, Option
 from exf_weixin.phrases import about_codex, about_options, about_turns
 
 
-class CodexSession(Session):
+class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, WorksInBackground, Examinable):
     """`new_chat` holds parameters for Codex's `thread/start`. Without them, the user's configuration decides."""
 
     def __init__(self, spec: CodexSpec, around: Surroundings, new_chat: Mapping[str, object] = {}) -> None:
@@ -33,6 +45,7 @@ class CodexSession(Session):
         self._starting = asyncio.Lock()
         self._turn: RunningTurn | None = None
         self._after_turn: asyncio.Task[None] | None = None
+        self._idle: IdleChat | None = None
         self._background: dict[str, str] = {}  # the commands that still run, by their items' ids
         self._standing: set[str] = set()
         self._told: set[str] = set()
@@ -43,8 +56,8 @@ class CodexSession(Session):
         return bool(self._own and self._own[0].alive)
 
     @property
-    def works_in_background(self) -> bool:
-        return bool(self._background)
+    def left_running(self) -> Sequence[str]:
+        return list(self._background.values())
 
     @property
     def steerable(self) -> bool:
@@ -171,22 +184,16 @@ class CodexSession(Session):
             self._after_turn = asyncio.create_task(self._give_back_when_idle(server, opener))
 
     async def _give_back_when_idle(self, server: Connection, opener: Opener) -> None:
-        requests = Requests(server, lambda: self._around.listener, self._standing)
-        try:
+        self._idle = IdleChat(server, opener.taken, self._around.listener, self._standing)
+        async with aclosing(self._idle) as idle:
             with suppress(AgentError):
-                while self._background:
-                    if "id" in (event := await server.next_event()):
-                        requests.handle(event)
-                    elif event["method"] == "item/completed":
-                        self._background.pop(event["params"]["item"]["id"], None)
+                await idle.follow(self._background)
                 server.stop_listening()
                 await opener.give_back()
-        finally:
-            await requests.aclose()
 
     async def _end_the_wait(self) -> None:
         if self._after_turn and not self._after_turn.done():
-            if self._background:
+            if self._background or (self._idle and self._idle.is_speaking):
                 self._after_turn.cancel()
             await asyncio.wait([self._after_turn])
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from exf_weixin.agents import diffs
 from exf_weixin.agents.base import Listener
 from exf_weixin.agents.narrator import Narrator
+from exf_weixin.agents.step_list import Step, report_current_step
 from exf_weixin.agents.words import Words
 from exf_weixin.base.files import image_type
 from exf_weixin.base.text import clip, excerpt, well_formed
@@ -64,6 +65,16 @@ def reply_in(items: Iterable[Json]) -> str:
     for item in items:
         transcript.add(item)
     return transcript.answer().text
+
+
+def report_plan(listener: Listener, update: Json) -> None:
+    report_current_step(listener, [Step(entry["step"], entry["status"]) for entry in update["plan"]])
+
+
+def report_edits(listener: Listener, item: Json) -> None:
+    if item["type"] == "fileChange" and item.get("status") == "completed":
+        for change in item["changes"]:
+            listener.edited(change["path"])
 
 
 def media_in(item: Json) -> Iterator[tuple[bytes, str, bool]]:

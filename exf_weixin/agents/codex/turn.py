@@ -8,7 +8,7 @@ from exf_weixin.agents.base import CANCEL_SECONDS, Host
 from exf_weixin.agents.codex.connection import Refusal
 from exf_weixin.agents.codex.opening import OpenChat, busy
 from exf_weixin.agents.codex.requests import Requests
-from exf_weixin.agents.codex.transcript import Transcript, describe_step, media_in
+from exf_weixin.agents.codex.transcript import Transcript, describe_step, media_in, report_edits, report_plan
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Json
 
@@ -110,6 +110,8 @@ class RunningTurn:
             await self.requests.withdraw(params["requestId"])
         elif method in ("item/started", "item/completed") and concerns_us:
             await self._note(params["item"], completed=method == "item/completed", ours=ours)
+        elif method == "turn/plan/updated" and ours:
+            report_plan(self._host, params)
         elif method == "thread/tokenUsage/updated" and ours:
             self.usage = params["tokenUsage"]
         elif method == "error" and ours and params["willRetry"]:
@@ -147,6 +149,8 @@ class RunningTurn:
         else:
             self.requests.item_completed(item)
             self.finished_items.add(item["id"])
+        if completed:
+            report_edits(self._host, item)
         if ours and item["type"] == "userMessage" and self._identified and not self.steerable:
             self.steerable = True
             self._host.open_to_steering()

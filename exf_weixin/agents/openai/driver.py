@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from exf_weixin.agents.base import MODEL, Host, Session, Surroundings, Turn
+from exf_weixin.agents.base import MODEL, HasOptions, Host, Session, Surroundings, Turn
 from exf_weixin.agents.openai.completion import Completion
 from exf_weixin.agents.openai.context import Context
 from exf_weixin.agents.openai.kind import ModelSpec
@@ -14,7 +14,7 @@ from exf_weixin.model import Answer, Conversation, Ending, Option
 from exf_weixin.phrases import about_models
 
 
-class CompletionSession(Session):
+class CompletionSession(Session, HasOptions):
     def __init__(self, spec: ModelSpec, home: Home) -> None:
         self._spec, self._home = spec, home
         self._completion = Completion()

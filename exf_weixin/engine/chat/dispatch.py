@@ -3,6 +3,7 @@
 import re
 from difflib import get_close_matches
 
+from exf_weixin.agents.base import HasCommands
 from exf_weixin.base.text import excerpt, fold
 from exf_weixin.engine.chat.arguments import number
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES
@@ -48,7 +49,7 @@ def suggest_command(message: Message, services: Services) -> bool:
         services.sessions.of(Lane(message.sender, id))
         for id in found.agent_ids or [message.contact.agent_id or message.settings.config.default_agent or ""]
     )
-    if any(session and typed[0][1:] in session.known_commands for session in sessions):
+    if any(isinstance(session, HasCommands) and typed[0][1:] in session.known_commands for session in sessions):
         return False
     words, now = excerpt(fold(found.text[:200]), 200), message.core.now()
     last = contacts.menu(message.sender, _NEAR_MISS)

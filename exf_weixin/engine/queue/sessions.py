@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, asynccontextmanager, n
 from dataclasses import dataclass
 from typing import Protocol
 
-from exf_weixin.agents.base import Session, Surroundings, ToolServer
+from exf_weixin.agents.base import Session, Surroundings, ToolServer, WorksInBackground
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError
 from exf_weixin.base.tasks import Tasks
@@ -84,7 +84,7 @@ class Sessions:
         patience = config.idle_timeout_minutes * 60 or float("inf")
         surplus = sum(entry.spec.local for entry in self._entries.values()) + making_room - config.max_sessions
         idle = [
-            (each.session.works_in_background, each.idle_since, id)
+            (isinstance(each.session, WorksInBackground) and bool(each.session.left_running), each.idle_since, id)
             for id, each in self._entries.items()
             if not each.users
         ]

@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from exf_weixin.agents.base import Session
+from exf_weixin.agents.base import Session, Steerable
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import log_fault
@@ -22,13 +22,13 @@ class Steering:
     def __init__(self, core: Core, running: Job, spec: AgentSpec, conversation: Conversation, asker: Asker) -> None:
         self._core, self._running, self._spec, self._asker = core, running, spec, asker
         self._conversation = conversation
-        self._session: Session | None = None
+        self._session: Steerable | None = None
         self._task: asyncio.Task[None] | None = None
         self._in_doubt: dict[str, AgentError] = {}
         self.named = set(running.named)  # the agents that the person's own words in this turn have named
 
     def open(self, session: Session) -> None:
-        self._session = session if self._spec.steer else None
+        self._session = session if self._spec.steer and isinstance(session, Steerable) else None
         self.look()
 
     def look(self) -> None:
@@ -82,7 +82,7 @@ class Steering:
             return job
         return None
 
-    async def _steer(self, session: Session, job: Job) -> bool:
+    async def _steer(self, session: Steerable, job: Job) -> bool:
         self._asker.yes_for_turn = False
         self._in_doubt[job.key] = AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST)
         try:

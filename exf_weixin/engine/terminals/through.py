@@ -6,7 +6,18 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from exf_weixin.agents.base import CANCEL_SECONDS, Host, Session, Surroundings, Turn
+from exf_weixin.agents.base import (
+    CANCEL_SECONDS,
+    HasCommands,
+    HasOptions,
+    HasStoredChats,
+    Host,
+    Session,
+    Steerable,
+    Surroundings,
+    Turn,
+    WorksInBackground,
+)
 from exf_weixin.agents.desk_spec import DeskSpec
 from exf_weixin.agents.kinds import read_agent
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
@@ -38,7 +49,7 @@ class ThroughDesk:
         return read_agent(desk.program, {"preset": desk.program, "cwd": desk.cwd}, {}, Path())
 
 
-class _Either(Session):
+class _Either(Session, Steerable, HasOptions, HasCommands, HasStoredChats, WorksInBackground):
     """The terminal's session while that is open, and otherwise our own."""
 
     def __init__(self, own: Session, relay: Relay, session_id: str | None = None) -> None:
@@ -82,11 +93,11 @@ class _Either(Session):
     def steerable(self) -> bool:
         if desk := self._at_desk:
             return self._entered_at is not None and bool(desk.way_in) and not desk.open_requests
-        return self._own.steerable
+        return isinstance(self._own, Steerable) and self._own.steerable
 
     async def steer(self, turn: Turn) -> bool:
         if not self._at_desk:
-            return await self._own.steer(turn)
+            return isinstance(self._own, Steerable) and await self._own.steer(turn)
         if not self.steerable:
             return False
         try:
@@ -103,16 +114,24 @@ class _Either(Session):
 
     async def options(self, conversation: Conversation) -> Sequence[Option]:
         conversation = self._pinned(conversation)
-        return () if self._terminal(conversation) else await self._own.options(conversation)
+        return (
+            ()
+            if self._terminal(conversation) or not isinstance(self._own, HasOptions)
+            else await self._own.options(conversation)
+        )
 
     async def commands(self, conversation: Conversation) -> Collection[str]:
         conversation = self._pinned(conversation)
-        return () if self._terminal(conversation) else await self._own.commands(conversation)
+        return (
+            ()
+            if self._terminal(conversation) or not isinstance(self._own, HasCommands)
+            else await self._own.commands(conversation)
+        )
 
     @property
     def resident(self) -> bool:
         """A session that began at the desk is let go after each turn, so that it can be opened there again."""
-        return self._own.resident and (not self._session_id or self._own.works_in_background)
+        return self._own.resident and (not self._session_id or bool(self.left_running))
 
     def _pinned(self, conversation: Conversation) -> Conversation:
         return conversation._replace(session_id=self._session_id, pinned=True) if self._session_id else conversation
@@ -126,28 +145,28 @@ class _Either(Session):
         await self._own.get_ready(conversation)
 
     async def chats(self, conversation: Conversation) -> Sequence[Chat]:
-        return await self._own.chats(conversation)
+        return await self._own.chats(conversation) if isinstance(self._own, HasStoredChats) else ()
 
     async def last_answer(self, chat: Chat) -> str:
-        return await self._own.last_answer(chat)
+        return await self._own.last_answer(chat) if isinstance(self._own, HasStoredChats) else ""
 
     def reopening_command(self, session_id: str) -> str:
-        return self._own.reopening_command(session_id)
+        return self._own.reopening_command(session_id) if isinstance(self._own, HasStoredChats) else ""
 
     async def usage(self, conversation: Conversation) -> str:
-        return await self._own.usage(conversation)
+        return await self._own.usage(conversation) if isinstance(self._own, HasCommands) else ""
 
     @property
     def known_commands(self) -> Collection[str]:
-        return self._own.known_commands
+        return self._own.known_commands if isinstance(self._own, HasCommands) else ()
 
     @property
     def mode(self) -> str:
-        return self._own.mode
+        return self._own.mode if isinstance(self._own, HasOptions) else ""
 
     @property
-    def works_in_background(self) -> bool:
-        return self._own.works_in_background
+    def left_running(self) -> Sequence[str]:
+        return self._own.left_running if isinstance(self._own, WorksInBackground) else ()
 
     async def close(self) -> None:
         await self._own.close()

@@ -1,5 +1,6 @@
 """Continuing a chat that Codex has stored."""
 
+from exf_weixin.agents.base import HasStoredChats
 from exf_weixin.engine.chat import lists
 from exf_weixin.engine.chat.arguments import name_before_number, number, plain
 from exf_weixin.engine.chat.message import Message
@@ -42,7 +43,7 @@ def codex(message: Message, argument: str, services: Services) -> None:
 @slow_work("chats")
 async def _list_chats(work: Work) -> Conclusion:
     async with work.sessions.use(work.lane, work.spec, work.conversation_id) as session:
-        chats = await session.chats(work.conversation)
+        chats = await session.chats(work.conversation) if isinstance(session, HasStoredChats) else ()
     text = about_workspace.chat_menu(chats) if chats else about_workspace.NO_CHATS
     entries = [(work.lane.agent_id, *chat) for chat in chats]
     return lambda: lists.show(work.core, work.lane.contact, "codex", text, entries)

@@ -4,6 +4,7 @@ import asyncio
 import os
 from pathlib import PurePath
 
+from exf_weixin.agents.base import HasStoredChats
 from exf_weixin.agents.desk_spec import DeskSpec
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
 from exf_weixin.base.errors import AgentError, Cause
@@ -84,11 +85,12 @@ async def _show_continued(work: Work) -> Conclusion:
     said, reopening = at_desk.last_answer if at_desk else "", ""
     if not (at_desk and (said or isinstance(work.spec, DeskSpec))):
         async with work.sessions.use(work.lane, work.spec, work.conversation_id) as session:
-            try:
-                said = await session.last_answer(Chat(session_id, title, cwd))
-            except AgentError as error:
-                said = about_jobs.why(error.cause)
-            reopening = "" if at_desk else session.reopening_command(session_id)
+            if isinstance(session, HasStoredChats):
+                try:
+                    said = await session.last_answer(Chat(session_id, title, cwd))
+                except AgentError as error:
+                    said = about_jobs.why(error.cause)
+                reopening = "" if at_desk else session.reopening_command(session_id)
     text = about_desk.continued(alias, title, cwd, said)
     return lambda: work.say(f"{text}\n{about_desk.reopening(alias, reopening)}" if reopening else text)
 
@@ -137,6 +139,8 @@ async def _sessions_of(work: Work, specs: list[AgentSpec], notes: list[str]) -> 
             asyncio.timeout(_PATIENCE_SECONDS),
             work.sessions.use(Lane(contact, asked.id), asked, conversation.id) as session,
         ):
+            if not isinstance(session, HasStoredChats):
+                return []
             chats = await session.chats(conversation)
             if (
                 asked.id == current

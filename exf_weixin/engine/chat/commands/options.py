@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Sequence
 
-from exf_weixin.agents.base import MODE, MODEL
+from exf_weixin.agents.base import MODE, MODEL, HasCommands, HasOptions
 from exf_weixin.base.text import fold
 from exf_weixin.engine.chat import lists
 from exf_weixin.engine.chat.arguments import number, plain
@@ -110,6 +110,8 @@ async def _agents_own(work: Work) -> Conclusion:
     """The agent's own command is a turn like any other. While one runs, the usage last reported answers at once."""
     (name, rest), core, lane, alias = work.arguments, work.core, work.lane, work.spec.alias
     async with work.sessions.use(lane, work.spec, work.conversation_id) as session:
+        if not isinstance(session, HasCommands):
+            return lambda: work.say(about_options.has_none(alias, name))
         has_it, busy = name in await session.commands(work.conversation), bool(core.store.jobs.head(lane))
         reported = await session.usage(work.conversation) if name == "usage" and (busy or not has_it) else ""
     if reported or not has_it:
@@ -137,4 +139,4 @@ def _named(work: Work, options: Sequence[Option], name: str) -> Option:
 
 async def _ask(work: Work, conversation: Conversation) -> Sequence[Option]:
     async with work.sessions.use(work.lane, work.spec, conversation.id) as session:
-        return await session.options(conversation)
+        return await session.options(conversation) if isinstance(session, HasOptions) else ()

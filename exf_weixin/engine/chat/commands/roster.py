@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from exf_weixin.agents.base import MODE
+from exf_weixin.agents.base import MODE, HasOptions
 from exf_weixin.agents.kinds import read_agent
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
@@ -45,7 +45,7 @@ def _details(message: Message, spec: AgentSpec, services: Services) -> str:
         trouble = about_jobs.CAUSES[error.cause]
     if head and not trouble and (head.status is Status.HELD or head.attempts):
         trouble = about_agents.STUCK
-    mode = (session and session.mode) or conversation.options.get(MODE, "")
+    mode = (isinstance(session, HasOptions) and session.mode) or conversation.options.get(MODE, "")
     return about_agents.details(spec.title, conversation.cwd or "", mode, busy=bool(head), trouble=trouble)
 
 
