@@ -1,18 +1,93 @@
-"""An edit as a person reads it."""
+"""An edit as a person reads it.
+
+`overwriting`, `editing`, `patching` and `deleting` are for requests. They read the file, so call them in a thread, and
+they never show what a hidden file or a key holds.
+"""
 
 import difflib
+import re
+from collections import Counter
+from collections.abc import Sequence
 
+from exf_weixin.agents.overwritten import MOST_BYTES, Existing, is_secret, read_existing
+from exf_weixin.phrases import about_files
+
+NOWHERE = "/dev/null"
+_HEADING = re.compile(r"\A(Index: .*\n(=+\n)?)?--- .*\n\+\+\+ .*\n")
 _COMPARED_LINES = 3000  # difflib is quadratic at worst
 
 
 def unified(path: str, old: str | None, new: str) -> str:
     """`old` is None for a new file. Never a summary: what is too long to compare is shown as replaced whole."""
-    before, after = _lines(old or ""), _lines(new)
+    return _patch(NOWHERE if old is None else path, path, _compared(old or "", new))
+
+
+def overwriting(path: str, new: str, cwd: str) -> str:
+    """`new` is to be the whole file. Shows what would be lost."""
+    existing = read_existing(path, cwd)
+    if existing is None:
+        return unified(path, None, new)
+    if existing.unshown:
+        return _patch(path, path, [existing.unshown, *(f"+{line}" for line in _lines(new))])
+    body = _compared(existing.text, new)
+    return _patch(path, path, _without_old_text(body) if is_secret(path, cwd, existing.text) else body)
+
+
+def editing(path: str, old: str | None, new: str, cwd: str) -> str:
+    """The agent gives the `old` text, which may be a part of the file. Without any, it writes the whole file."""
+    return _patch(path, path, _discreet(path, _compared(old, new), cwd)) if old else overwriting(path, new, cwd)
+
+
+def patching(path: str, hunks: str, cwd: str, moved_to: str | None = None) -> str:
+    """The agent gives a unified diff. A move also loses the file that it lands on."""
+    body = _lines(_HEADING.sub("", hunks).rstrip())
+    patch = _patch(path, moved_to or path, _discreet(path, body, cwd))
+    if moved_to and moved_to != path and read_existing(moved_to, cwd) is not None:
+        return f"{patch}\n{overwriting(moved_to, '', cwd)}"
+    return patch
+
+
+def deleting(path: str, old: str, cwd: str) -> str:
+    return _patch(path, NOWHERE, _discreet(path, _compared(old, ""), cwd))
+
+
+def _discreet(path: str, body: list[str], cwd: str) -> list[str]:
+    """Holds old text that the agent supplied to the same rules as text that we read."""
+    on_disk = read_existing(path, cwd) or Existing()
+    if is_secret(path, cwd, on_disk.text, *body):
+        return _without_old_text(body)
+    removed, added = _marked(body, "-"), _marked(body, "+")
+    size = sum(len(line.encode(errors="replace")) + 1 for line in (removed - added).elements())
+    if any("\0" in line for line in removed):
+        return [about_files.overwrites_binary(size), *_new_lines(body)]
+    return [about_files.overwrites_large(size), *_new_lines(body)] if size > MOST_BYTES else body
+
+
+def _without_old_text(body: Sequence[str]) -> list[str]:
+    """What would be written stays, since that is what a yes allows."""
+    lost = _marked(body, "-") - _marked(body, "+")
+    return [about_files.secret_lines_lost(lost.total()), *_new_lines(body)]
+
+
+def _new_lines(body: Sequence[str]) -> list[str]:
+    """A line that is removed and added again is old text."""
+    removed = _marked(body, "-")
+    return [line for line in body if line.startswith("+") and line[1:] not in removed]
+
+
+def _marked(body: Sequence[str], mark: str) -> Counter[str]:
+    return Counter(line[1:] for line in body if line.startswith(mark))
+
+
+def _compared(old: str, new: str) -> list[str]:
+    before, after = _lines(old), _lines(new)
     if max(len(before), len(after)) <= _COMPARED_LINES:
-        body = list(difflib.unified_diff(before, after, lineterm=""))[2:]
-    else:
-        body = [*(f"-{line}" for line in before), *(f"+{line}" for line in after)]
-    return "\n".join((f"--- {'/dev/null' if old is None else path}", f"+++ {path}", *body))
+        return list(difflib.unified_diff(before, after, lineterm=""))[2:]
+    return [*(f"-{line}" for line in before), *(f"+{line}" for line in after)]
+
+
+def _patch(source: str, target: str, body: Sequence[str]) -> str:
+    return "\n".join((f"--- {source}", f"+++ {target}", *body))
 
 
 def _lines(text: str) -> list[str]:

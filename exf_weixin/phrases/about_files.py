@@ -82,3 +82,21 @@ def thoughts(text: str) -> str:
 
 def diffs(text: str) -> str:
     return f"改动：\n{code(text, 'diff')}"
+
+
+# Lines inside the diff of a request. A line of the file itself always starts with +, - or a space.
+OVERWRITES_UNREADABLE = "！这个位置读不了，看不出原来有什么；原有的内容会被覆盖。"
+OVERWRITES_SPECIAL = "！这不是普通文件，而是目录、管道或设备。"
+
+
+def overwrites_large(size: int) -> str:
+    return f"！原有的内容会丢失：共 {size // 1024} KiB，太大，不显示。"
+
+
+def overwrites_binary(size: int) -> str:
+    return f"！原有的内容会丢失：是二进制数据，共 {size} 字节。"
+
+
+def secret_lines_lost(count: int) -> str:
+    lost = f"原有的 {count} 行会丢失" if count else "原有的行都保留"
+    return f"！{lost}。这是隐藏文件或密钥，不显示原有内容。"

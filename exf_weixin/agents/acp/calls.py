@@ -9,6 +9,9 @@ from exf_weixin.agents.step_list import Step
 from exf_weixin.base.text import as_text
 
 ToolCall = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
+_PATH_KEYS = ("file_path", "filePath", "path")
+OLD_TEXT_KEYS = ("old_string", "oldString")
+NEW_TEXT_KEYS = ("new_string", "newString", "content")
 
 
 class Edit(NamedTuple):
@@ -50,6 +53,18 @@ class Call(NamedTuple):
         if self.kind == "execute" and self.command:
             return self.command
         return self.title if " " in self.title else " ".join((self.title, *self.places[:1]))
+
+    @property
+    def edits_in_arguments(self) -> tuple[Edit, ...]:
+        """For an agent that sends no diff. A tool of an MCP server may have such arguments and mean no local file."""
+        given = self.arguments
+        if self.kind != "edit" or not isinstance(given, dict):
+            return ()
+        paths, olds, news = (
+            [given[key] for key in keys if key in given] for keys in (_PATH_KEYS, OLD_TEXT_KEYS, NEW_TEXT_KEYS)
+        )
+        old = as_text(olds[0]) if olds else None
+        return tuple(Edit(as_text(path), old, as_text(new)) for path in paths for new in news)
 
     @property
     def todos(self) -> list[Step]:

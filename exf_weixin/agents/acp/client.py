@@ -138,9 +138,8 @@ class Client:
         elif permissions.is_our_tool(call, self._around.tools):
             decision = Decision(Verdict.YES)
         else:
-            decision = await transcript.narrator.ask(
-                permissions.question_for(call, text_of(request), options, self.cwd)
-            )
+            question = await asyncio.to_thread(permissions.question_for, call, text_of(request), options, self.cwd)
+            decision = await transcript.narrator.ask(question)
         option = permissions.option_for(decision, options)
         return None if option is None else {"outcome": {"outcome": "selected", "optionId": option}} | extra
 

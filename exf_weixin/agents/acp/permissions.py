@@ -9,7 +9,7 @@ from os.path import normpath
 from pathlib import Path
 
 from exf_weixin.agents import diffs, tool_input
-from exf_weixin.agents.acp.calls import Call
+from exf_weixin.agents.acp.calls import NEW_TEXT_KEYS, OLD_TEXT_KEYS, Call
 from exf_weixin.agents.acp.sdk import schema
 from exf_weixin.agents.base import ToolServer
 from exf_weixin.agents.forms import MAX_CHOICES
@@ -20,7 +20,7 @@ _PLAN_TOOL = re.compile(r"exit_?plan_?mode", re.IGNORECASE)
 
 
 def question_for(call: Call, said: str, options: Options, cwd: str) -> Question:
-    """`said` is the text of the request itself."""
+    """`said` is the text of the request itself. Reads the files that would be changed, so call it in a thread."""
     given, once = call.arguments, _of_kind(options, "allow_once")
     allowing = [option for option in options if option.kind.startswith("allow")][:MAX_CHOICES]
     title = call.title or call.kind or "?"
@@ -35,11 +35,14 @@ def question_for(call: Call, said: str, options: Options, cwd: str) -> Question:
     runs_something = call.kind == "execute" or (isinstance(given, dict) and given.get("command"))
     if len(once) > 1 and not runs_something and not call.edits:
         return question._replace(topic=Topic.CHOICE, detail=said)
-    patch = "\n".join(diffs.unified(*edit) for edit in call.edits)
-    if patch and not runs_something:
+    patch = _patch(call, cwd)
+    if call.edits and not runs_something:
         everywhere = isinstance(given, dict) and (given.get("replace_all") or given.get("replaceAll"))
-        return question._replace(detail=patch + "\nreplace_all: true" * bool(everywhere), is_diff=True)
-    described = tool_input.describe(given) or said
+        return question._replace(detail=f"{patch}\nreplace_all: true" if everywhere else patch, is_diff=True)
+    terms = given
+    if patch and isinstance(given, dict):  # the patch shows these, as far as they may be shown
+        terms = {key: value for key, value in given.items() if key not in (*OLD_TEXT_KEYS, *NEW_TEXT_KEYS, "diff")}
+    described = tool_input.describe(terms) or said
     directory = str(Path(cwd, tool_input.directory(given)))
     places = [place for place in call.places if place not in described]
     if runs_something:  # bare, it would read as a second line of the command
@@ -66,6 +69,14 @@ def is_our_tool(call: Call, tools: ToolServer | None) -> bool:
         return False
     forms = ("{server}_{tool}", "mcp__{server}__{tool}", "{tool} ({server} MCP Server)")
     return call.title in {form.format(server=tools.name, tool=tool) for form in forms for tool in tools.tools}
+
+
+def _patch(call: Call, cwd: str) -> str:
+    edits = call.edits or call.edits_in_arguments
+    match call.arguments:
+        case {"filepath": str(path), "diff": str(hunks)} if not edits:  # OpenCode 1
+            return diffs.patching(path, hunks, cwd)
+    return "\n".join(diffs.editing(edit.path, edit.old, edit.new, cwd) for edit in edits)
 
 
 def _title_is_the_command(call: Call) -> bool:

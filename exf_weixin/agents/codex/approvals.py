@@ -1,10 +1,10 @@
-"""From one of Codex's approval requests to a question, and from the owner's word to Codex's answer. No I/O."""
+"""From one of Codex's approval requests to a question, and from the owner's word to Codex's answer."""
 
 import shlex
 from typing import NamedTuple
 
-from exf_weixin.agents import tool_input
-from exf_weixin.agents.codex.transcript import patch_of, without_shell
+from exf_weixin.agents import diffs, tool_input
+from exf_weixin.agents.codex.transcript import without_shell
 from exf_weixin.base.text import as_text
 from exf_weixin.model import Choice, Decision, Json, Question, Topic, Verdict
 from exf_weixin.phrases import about_codex
@@ -32,12 +32,15 @@ class Approval(NamedTuple):
         return decision.choices == (_SESSION,)
 
 
-def approval_for(method: str, params: Json, item: Json, *, may_write_rules: bool) -> Approval | None:
-    """`item` is what was announced under the request's item id. None if the request is no approval."""
+def approval_for(method: str, params: Json, item: Json, cwd: str, *, may_write_rules: bool) -> Approval | None:
+    """`item` is what was announced under the request's item id. None if the request is no approval.
+
+    For FILES it reads what would be lost, so call it in a thread.
+    """
     if method == COMMAND:
         return _command(params, item, may_write_rules)
     if method == FILES:
-        return _files(params, item)
+        return _files(params, item, cwd)
     if method == ACCESS:
         access = params["permissions"]
         question = _question("request_permissions", params, _terms(access=access))
@@ -82,26 +85,35 @@ def _command(params: Json, item: Json, may_write_rules: bool) -> Approval:
     )
 
 
-def _files(params: Json, item: Json) -> Approval:
+def _files(params: Json, item: Json, cwd: str) -> Approval:
     changes, terms = item.get("changes") or (), _terms(write_access=params.get("grantRoot"))
     question = _question(
         changes[0]["path"] if changes else "apply_patch",
         params,
-        "\n".join(filter(None, (patch_of(item) if changes else "", terms))),
+        "\n".join(filter(None, (*(_patch(change, cwd) for change in changes), terms))),
     )
-    question = question._replace(
-        is_diff=True, incomplete=not changes, choices=(Choice(_SESSION, about_codex.SAME_FILES),) * bool(changes)
-    )
+    offered = (Choice(_SESSION, about_codex.SAME_FILES),) if changes else ()
+    question = question._replace(is_diff=True, incomplete=not changes, choices=offered)
     scope = f"{FILES} {terms} {sorted((change['path'], change['kind'].get('move_path') or '') for change in changes)}"
     return Approval(
         question, {"decision": "accept"}, {"decision": "decline"}, {_SESSION: {"decision": "acceptForSession"}}, scope
     )
 
 
+def _patch(change: Json, cwd: str) -> str:
+    """Codex calls it adding a file even if one is there."""
+    path, kind, text = change["path"], change["kind"], change.get("diff") or ""
+    if kind["type"] == "add":
+        return diffs.overwriting(path, text, cwd)
+    if kind["type"] == "delete":
+        return diffs.deleting(path, text, cwd)
+    return diffs.patching(path, text, cwd, kind.get("move_path"))
+
+
 def _tool(params: Json, meta: Json) -> Approval:
     arguments = meta.get("tool_params")
     question = Question(Topic.PERMISSION, params["message"], tool_input.listed(arguments))
-    offered = (Choice(_SESSION, about_codex.SAME_TOOL),) * (_SESSION in (meta.get("persist") or ()))
+    offered = (Choice(_SESSION, about_codex.SAME_TOOL),) if _SESSION in (meta.get("persist") or ()) else ()
     yes: Json = {"action": "accept", "content": {}}
     scope = f"{ELICITATION} {params['serverName']} {params['message']}"
     question = question._replace(choices=offered, incomplete=arguments is None)

@@ -24,6 +24,7 @@ class OpenChat(NamedTuple):
     server: Connection
     id: str
     model: str
+    cwd: str
     new: bool = False
     settings: Mapping[str, object] = {}  # to apply with the turn
     kept_stricter: bool = False
@@ -56,7 +57,7 @@ class Opener:
             await self._require_login()
             started = await _start(own, **fresh | {"config": fresh.get("config", {}) | _tools(self._around.tools)})
             self.taken = started["thread"]["id"]
-            return OpenChat(own, started["thread"]["id"], started.get("model", ""), new=True)
+            return OpenChat(own, started["thread"]["id"], started.get("model", ""), self._cwd, new=True)
         server, chat = found
         if chat["thread"]["status"]["type"] == "active":
             raise busy()
@@ -64,7 +65,7 @@ class Opener:
         if not server.shared and chat["modelProvider"] == configured["modelProvider"]:
             await self._require_login()
         settings, stricter = tightened(chat, configured), is_stricter(chat, configured)
-        return OpenChat(server, chat["thread"]["id"], chat.get("model", ""), False, settings, stricter)
+        return OpenChat(server, chat["thread"]["id"], chat.get("model", ""), chat["cwd"], False, settings, stricter)
 
     async def give_back(self) -> None:
         """This also ends the chat's MCP servers and background commands."""

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 from exf_weixin.agents.base import Listener
-from exf_weixin.agents.codex.approvals import ELICITATION, approval_for
+from exf_weixin.agents.codex.approvals import ELICITATION, FILES, approval_for
 from exf_weixin.agents.codex.connection import Connection
 from exf_weixin.agents.codex.transcript import without_shell
 from exf_weixin.agents.forms import ask_choices, fill_form
@@ -22,6 +23,7 @@ class Requests:
         listener: Callable[[], Listener],
         standing: set[str],
         *,
+        cwd: str = "",
         at_desk: bool = False,
         was_refused: Callable[[], bool] = lambda: False,
     ) -> None:
@@ -31,7 +33,7 @@ class Requests:
         `was_refused` then tells whether the last question got a no, and not silence.
         """
         self._server, self._listener, self._standing, self._at_desk = server, listener, standing, at_desk
-        self._was_refused = was_refused
+        self._cwd, self._was_refused = cwd, was_refused
         self._waits: dict[object, asyncio.Task[None]] = {}
         self._announced: dict[str, Json] = {}
 
@@ -77,7 +79,8 @@ class Requests:
 
     async def _result(self, method: str, params: Json, item: Json) -> Json | None:
         listener = self._listener()
-        if approval := approval_for(method, params, item, may_write_rules=not self._at_desk):
+        describe = partial(approval_for, method, params, item, self._cwd, may_write_rules=not self._at_desk)
+        if approval := await asyncio.to_thread(describe) if method == FILES else describe():
             if approval.scope in self._standing:
                 return approval.yes
             decision = await listener.ask(approval.question)

@@ -26,7 +26,7 @@ class RunningTurn:
     def __init__(self, chat: OpenChat, host: Host, standing: set[str]) -> None:
         self._server, self._chat_id, self._host = chat.server, chat.id, host
         self.transcript = Transcript()
-        self.requests = Requests(chat.server, lambda: self.transcript.narrator(host), standing)
+        self.requests = Requests(chat.server, lambda: self.transcript.narrator(host), standing, cwd=chat.cwd)
         self.finished_items: set[str] = set()  # of earlier turns: their background commands
         self.usage: Json = {}
         self.steerable = self.has_ended = self.completed = False
