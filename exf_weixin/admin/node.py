@@ -18,8 +18,9 @@ from exf_weixin.base.text import well_formed
 from exf_weixin.channels.weixin.messages import parse_message
 from exf_weixin.config import Config, load_config
 from exf_weixin.engine.chat.mentions import Address, address, names_in
+from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core.settings import Settings
-from exf_weixin.engine.queue import conversations, lifecycle
+from exf_weixin.engine.queue import lifecycle
 from exf_weixin.model import Conversation, Exchange, Invoke, Job, Json, Lane, Origin, Reason, Reply, ReplyKind, Window
 from exf_weixin.store import Store
 from exf_weixin.store.meta import NODE_IMPORTED_AT
@@ -103,7 +104,7 @@ class _Import:
         return datetime.fromisoformat(iso).timestamp() if iso else self._now
 
     def _conversation(self, lane: Lane) -> Conversation:
-        return conversations.current(self._store, lane.contact, ExFlowerSpec(lane.agent_id))
+        return opening.current(self._store, lane.contact, ExFlowerSpec(lane.agent_id))
 
     def _remember(self, lane: Lane, turn: Exchange) -> None:
         self._store.conversations.remember(lane, self._conversation(lane).history_id, turn)

@@ -9,7 +9,7 @@ from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError, UserError
 from exf_weixin.base.home import Home
 from exf_weixin.config import editing_config, roster
-from exf_weixin.engine.queue import conversations
+from exf_weixin.engine.conversations import opening
 
 
 def check_project(home: Home, agent: str, cwd: str | None) -> str:
@@ -28,7 +28,7 @@ def open_project(home: Home, agent: str, directory: str) -> AgentSpec:
     spec = roster.add_for_directory(home, roster.program_entry(agent), directory)
     with editing_queue(home) as core:
         if owner := core.settings().owner:
-            conversations.move(core.store, owner, spec, spec.cwd or directory)
+            opening.move(core.store, owner, spec, spec.cwd or directory)
             core.store.contacts.update(owner, agent_id=spec.id, bound_at=core.now())
     if not owner:
         with editing_config(home) as config:

@@ -17,8 +17,8 @@ from exf_weixin.desk.connections import Terminals
 from exf_weixin.engine.assembly import Engine
 from exf_weixin.engine.core.context import Channel, Core
 from exf_weixin.engine.core.health import Health
+from exf_weixin.engine.lanes.sessions import AgentSource
 from exf_weixin.engine.questions import scripts
-from exf_weixin.engine.queue.sessions import AgentSource
 from exf_weixin.engine.schedules.ticker import Ticker
 from exf_weixin.gate.server import Gate
 from exf_weixin.store import Store

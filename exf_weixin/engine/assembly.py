@@ -9,10 +9,10 @@ from exf_weixin.engine.chat.intake import Intake
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import SlowCommands
 from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.lanes.sessions import AgentSource, Sessions
+from exf_weixin.engine.lanes.workers import Lanes
 from exf_weixin.engine.questions.asking import Questions
 from exf_weixin.engine.queue import outcomes
-from exf_weixin.engine.queue.lanes import Lanes
-from exf_weixin.engine.queue.sessions import AgentSource, Sessions
 from exf_weixin.engine.team.server import ToolsServer
 from exf_weixin.engine.team.tools import Tools
 from exf_weixin.engine.terminals.relay import Relay

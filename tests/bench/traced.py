@@ -15,7 +15,7 @@ from exf_weixin.agents.exflower.driver import ExFlowerSession  # noqa: E402
 from exf_weixin.channels.weixin.client import ILink  # noqa: E402
 from exf_weixin.cli import main  # noqa: E402
 from exf_weixin.engine.core.context import Core  # noqa: E402
-from exf_weixin.engine.queue.attempts import Attempt  # noqa: E402
+from exf_weixin.engine.lanes.attempts import Attempt  # noqa: E402
 
 marks, commits = [], []
 

@@ -4,7 +4,7 @@ from itertools import combinations_with_replacement, product
 
 import pytest
 
-from exf_weixin.engine.questions.counting import Candidate, Finding, Form, Written, rule
+from exf_weixin.engine.questions.ruling import Candidate, Finding, Form, Written, rule
 from exf_weixin.engine.questions.states import NEXT, Move, State
 from exf_weixin.model import Event, Moment, ReplyKind
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from exf_weixin.engine.chat.answers.reading import Act, Said, read
-from exf_weixin.engine.questions.counting import Form
+from exf_weixin.engine.questions.reading import Act, Said, read
+from exf_weixin.engine.questions.ruling import Form
 from exf_weixin.phrases import about_questions
 
 YES, NO, EXPLICIT, SOFT = Act.YES, Act.NO, Form.EXPLICIT, Form.SOFT

@@ -10,9 +10,9 @@ from exf_weixin.engine.assembly import Engine
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.core.context import Channel, Core
 from exf_weixin.engine.core.settings import Settings
+from exf_weixin.engine.lanes.attempts import Attempt
+from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.queue import lifecycle
-from exf_weixin.engine.queue.attempts import Attempt
-from exf_weixin.engine.queue.results import Results
 from exf_weixin.engine.team import delegation
 from exf_weixin.model import ReplyKind, Role
 from exf_weixin.store import conversations

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from exf_weixin.base.tasks import log_fault
 from exf_weixin.base.text import too_long
 from exf_weixin.engine.chat import dispatch, quotes
-from exf_weixin.engine.chat.answers import giving
+from exf_weixin.engine.chat.answers import landing
 from exf_weixin.engine.chat.attachments import WAITING_SECONDS, Attachments
 from exf_weixin.engine.chat.commands import drafts
 from exf_weixin.engine.chat.message import Message
@@ -73,10 +73,10 @@ class Intake:
             raise Refused("too_large", about_commands.TEXT_TOO_LONG)
         message.quoted = quotes.resolve(store, message.settings, incoming)
         self.attachments.add(incoming, message.quoted.media)
-        if dispatch.run_command(message, services) or giving.take_words(message, services):
+        if dispatch.run_command(message, services) or landing.take_words(message, services):
             return
         if message.in_draft:
             drafts.collect(message, incoming.text)
         elif not dispatch.suggest_command(message, services):
             message.route(incoming.text, message.quoted.context, spoken=incoming.spoken)
-            giving.remind(message, services)
+            landing.remind(message, services)

@@ -9,8 +9,9 @@ from exf_weixin.engine.chat import attachments
 from exf_weixin.engine.chat.mentions import Address, Unknown, address, named_in, names_in
 from exf_weixin.engine.chat.quotes import Quoted
 from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core.context import Core
-from exf_weixin.engine.queue import conversations, entrance
+from exf_weixin.engine.queue import entrance
 from exf_weixin.model import Event, Incoming, Lane, Offer, Origin, Reason, Reply, ReplyKind, Role
 from exf_weixin.phrases import about_agents, about_commands, about_files, about_jobs
 
@@ -108,7 +109,7 @@ class Message:
 
     def directory(self, spec: AgentSpec) -> str:
         """Where the agent's next turn runs. Guests are not told."""
-        return (self.is_owner and conversations.current(self.store, self.sender, spec).cwd) or ""
+        return (self.is_owner and opening.current(self.store, self.sender, spec).cwd) or ""
 
     def recipients(self, mentioned: Sequence[str]) -> list[AgentSpec]:
         return [self.agent(id) for id in mentioned] or [self.agent(None)]

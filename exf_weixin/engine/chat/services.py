@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from exf_weixin.engine.chat.slow_commands import SlowCommands
+from exf_weixin.engine.lanes.sessions import Sessions
+from exf_weixin.engine.lanes.workers import Lanes
 from exf_weixin.engine.questions.asking import Questions
-from exf_weixin.engine.queue.lanes import Lanes
-from exf_weixin.engine.queue.sessions import Sessions
 from exf_weixin.engine.terminals.relay import Relay
 
 

@@ -9,10 +9,11 @@ from exf_weixin.base.errors import AgentError
 from exf_weixin.base.tasks import Workers, log_fault
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core.context import Core
 from exf_weixin.engine.core.outgoing import NotSent
-from exf_weixin.engine.queue import conversations, outcomes
-from exf_weixin.engine.queue.sessions import Sessions
+from exf_weixin.engine.lanes.sessions import Sessions
+from exf_weixin.engine.queue import outcomes
 from exf_weixin.engine.terminals.relay import Relay
 from exf_weixin.model import Conversation, Lane, Reason, Reply, ReplyKind, SlowCommand
 from exf_weixin.phrases import about_commands, about_jobs
@@ -68,7 +69,7 @@ class SlowCommands:
     def add(self, message: Message, spec: AgentSpec | None, work: str, *arguments: str) -> None:
         """The sender's next turn with that agent waits for the work."""
         store, lane = self._core.store, Lane(message.sender, spec.id if spec else "")
-        conversation_id = conversations.current(store, message.sender, spec).id if spec else 0
+        conversation_id = opening.current(store, message.sender, spec).id if spec else 0
         store.slow_commands.add(lane, conversation_id, work, arguments)
         store.after_commit(lambda: self.workers.wake(lane))
 

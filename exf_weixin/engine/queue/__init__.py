@@ -1,1 +1,1 @@
-"""Jobs: how they come in, wait in their lanes, run and end."""
+"""Jobs: how they come in, the states that they pass through, and what a failure leads to."""

@@ -4,8 +4,9 @@ import uuid
 from collections.abc import Sequence
 
 from exf_weixin.base.text import excerpt
+from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core.context import Core
-from exf_weixin.engine.queue import conversations, lifecycle
+from exf_weixin.engine.queue import lifecycle
 from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Origin, Question, Reason, Reply, ReplyKind, Status
 from exf_weixin.phrases import for_agents
 
@@ -47,9 +48,9 @@ def submit(
     elif not spec:
         conversation = None  # its lane sets it aside, and says so
     elif lane.track:
-        conversation = conversations.apart(store, lane, spec)
+        conversation = opening.apart(store, lane, spec)
     else:
-        conversation = conversations.current(store, lane.contact, spec)
+        conversation = opening.current(store, lane.contact, spec)
     job = Job(key, lane.contact, lane.agent_id, text, now, conversation and conversation.id, quoted, tuple(attachments))
     job = job._replace(origin=origin, track=lane.track, named=tuple(named), later=later, written_at=written_at)
     job = job._replace(asker=asker, awaited=bool(asker))

@@ -6,7 +6,8 @@ from typing import Protocol
 from exf_weixin.base.errors import AgentError, Cause
 from exf_weixin.base.text import clip, printable, well_formed, without_echoes
 from exf_weixin.engine.core.context import Core
-from exf_weixin.engine.queue import answers, lifecycle
+from exf_weixin.engine.queue import lifecycle
+from exf_weixin.engine.turns import delivery as answers
 from exf_weixin.model import Job, Offer, Reason, Reply, ReplyKind, Role, Status
 from exf_weixin.phrases import about_jobs
 

@@ -7,9 +7,9 @@ from exf_weixin.base.errors import UserError
 from exf_weixin.base.setting_rules import plain_alias
 from exf_weixin.base.text import fold
 from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.lanes.attempts import Attempt
+from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.queue import entrance
-from exf_weixin.engine.queue.attempts import Attempt
-from exf_weixin.engine.queue.results import Results
 from exf_weixin.model import Job, Lane, Origin, Question, Reply, ReplyKind, Role, Status, Topic, Verdict
 from exf_weixin.phrases import about_team, for_agents
 

@@ -14,7 +14,7 @@ from exf_weixin import __version__
 from exf_weixin.agents.base import ToolServer
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.tasks import log_fault
-from exf_weixin.engine.queue.lanes import Lanes
+from exf_weixin.engine.lanes.workers import Lanes
 from exf_weixin.engine.team.catalog import INSTRUCTIONS, SERVER, TOOLS
 from exf_weixin.engine.team.tools import Tools
 from exf_weixin.gate import pipe

@@ -8,8 +8,8 @@ from exf_weixin.base.errors import UserError
 from exf_weixin.base.text import checked_text
 from exf_weixin.engine.core.context import Core
 from exf_weixin.engine.core.outgoing import NotSent
-from exf_weixin.engine.queue.attempts import Attempt
-from exf_weixin.engine.queue.results import Results
+from exf_weixin.engine.lanes.attempts import Attempt
+from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.schedules import book, reading, timing
 from exf_weixin.engine.team import delegation
 from exf_weixin.model import TERMINAL, Json, Question, Reply, ReplyKind, Role, Topic

@@ -14,7 +14,7 @@ from exf_weixin.engine.core.context import Core
 from exf_weixin.engine.questions.askers import Asker
 from exf_weixin.engine.questions.asking import FOREVER, Questions
 from exf_weixin.engine.queue import entrance
-from exf_weixin.engine.queue.answers import Delivery
+from exf_weixin.engine.turns.delivery import Delivery
 from exf_weixin.model import Answer, Decision, Ending, Lane, Question, Reply, ReplyKind, Verdict
 from exf_weixin.phrases import about_answers, about_desk, about_turns
 

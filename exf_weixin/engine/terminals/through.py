@@ -23,7 +23,7 @@ from exf_weixin.agents.kinds import read_agent
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.engine.core.context import Core
-from exf_weixin.engine.queue.sessions import AgentSource
+from exf_weixin.engine.lanes.sessions import AgentSource
 from exf_weixin.engine.terminals.relay import Relay
 from exf_weixin.engine.terminals.session import TerminalSession
 from exf_weixin.model import Answer, Chat, Conversation, Option

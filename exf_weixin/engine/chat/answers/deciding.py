@@ -1,11 +1,11 @@
 """What an answer that counts amounts to. The phone is told what the asker really gets."""
 
-from exf_weixin.engine.chat.answers import reading
-from exf_weixin.engine.chat.answers.reading import Act, Said
 from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.questions import reading
 from exf_weixin.engine.questions.askers import is_coverable
 from exf_weixin.engine.questions.asking import OpenQuestion, Questions
-from exf_weixin.engine.questions.counting import Form
+from exf_weixin.engine.questions.reading import Act, Said
+from exf_weixin.engine.questions.ruling import Form
 from exf_weixin.engine.questions.states import Move
 from exf_weixin.model import Decision, Question, Reply, ReplyKind, Topic, Verdict
 from exf_weixin.phrases import about_answers, about_questions

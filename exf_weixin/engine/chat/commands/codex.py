@@ -8,7 +8,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command, misuse
-from exf_weixin.engine.queue import conversations
+from exf_weixin.engine.conversations import opening
 from exf_weixin.model import Chat
 from exf_weixin.phrases import about_workspace
 
@@ -35,7 +35,7 @@ def codex(message: Message, argument: str, services: Services) -> None:
         services.slow_commands.add(message, spec, _list_chats)
         return
     chat = Chat(*lists.pick(message, "codex", position)[1:])
-    conversations.pin(message.store, message.sender, spec, chat)
+    opening.pin(message.store, message.sender, spec, chat)
     message.switch_to(spec)
     message.say(about_workspace.chat_chosen(spec.alias, chat.title, chat.cwd))
 

@@ -15,7 +15,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command
-from exf_weixin.engine.queue import conversations
+from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.terminals import relay
 from exf_weixin.model import Chat, Lane
 from exf_weixin.phrases import about_commands, about_desk, about_jobs
@@ -72,8 +72,8 @@ def _continue(message: Message, services: Services, agent_id: str, session_id: s
     spec, chat = message.agent(agent_id), Chat(session_id, title, cwd)
     if not os.path.isdir(chat.cwd):  # noqa: PTH112 - never raises
         raise Refused("no_directory", about_desk.directory_gone(chat.cwd))
-    if conversations.current(message.store, message.sender, spec).session_id != chat.id:
-        conversations.pin(message.store, message.sender, spec, chat)
+    if opening.current(message.store, message.sender, spec).session_id != chat.id:
+        opening.pin(message.store, message.sender, spec, chat)
     message.switch_to(spec)
     services.slow_commands.add(message, spec, _show_continued, chat.id, chat.title)
 
@@ -133,7 +133,7 @@ async def _sessions_of(work: Work, specs: list[AgentSpec], notes: list[str]) -> 
     core, contact = work.core, work.lane.contact
     current = core.store.contacts.get(contact).agent_id or core.settings().config.default_agent
     asked = max(specs, key=lambda spec: (spec.id == current, bool(work.sessions.of(Lane(contact, spec.id)))))
-    conversation = await core.commit(lambda: conversations.current(core.store, contact, asked))
+    conversation = await core.commit(lambda: opening.current(core.store, contact, asked))
     try:
         async with (
             asyncio.timeout(_PATIENCE_SECONDS),

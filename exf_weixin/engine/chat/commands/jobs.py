@@ -9,7 +9,8 @@ from exf_weixin.engine.chat.arguments import ALL, plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command, misuse
-from exf_weixin.engine.queue import conversations, entrance
+from exf_weixin.engine.conversations import opening
+from exf_weixin.engine.queue import entrance
 from exf_weixin.engine.terminals.session import TerminalSession
 from exf_weixin.model import Invoke, Job, Lane, Origin, Status
 from exf_weixin.phrases import about_commands, about_desk, about_jobs, about_turns
@@ -86,7 +87,7 @@ def _working_at_desk(message: Message, spec: AgentSpec, services: Services) -> T
     held = (
         spec.session_id
         if isinstance(spec, DeskSpec)
-        else conversations.current(message.store, message.sender, spec).session_id
+        else opening.current(message.store, message.sender, spec).session_id
     )
     found = services.desk.reachable().get(held or "") if message.is_owner else None
     return found if found and found.busy_since is not None else None

@@ -2,13 +2,13 @@
 
 import re
 
-from exf_weixin.engine.chat.answers.giving import give
-from exf_weixin.engine.chat.answers.reading import Act, Said
+from exf_weixin.engine.chat.answers.landing import give
 from exf_weixin.engine.chat.arguments import number, plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command, misuse
-from exf_weixin.engine.questions.counting import Form
+from exf_weixin.engine.questions.reading import Act, Said
+from exf_weixin.engine.questions.ruling import Form
 
 _WIDER = {"always": Act.ALWAYS, "turn": Act.YES_FOR_TURN}
 # 7 B, 7，B and 7B, but neither 10:30 nor 3个

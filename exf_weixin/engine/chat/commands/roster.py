@@ -17,7 +17,7 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command, misuse
-from exf_weixin.engine.queue import conversations
+from exf_weixin.engine.conversations import opening
 from exf_weixin.model import Json, Lane, Status
 from exf_weixin.phrases import about_agents, about_jobs
 
@@ -37,7 +37,7 @@ def list_agents(message: Message, argument: str, services: Services) -> None:
 
 def _details(message: Message, spec: AgentSpec, services: Services) -> str:
     lane = Lane(message.sender, spec.id)
-    conversation, session = conversations.current(message.store, message.sender, spec), services.sessions.of(lane)
+    conversation, session = opening.current(message.store, message.sender, spec), services.sessions.of(lane)
     head, trouble = message.store.jobs.head(lane), ""
     try:
         spec.check(message.core.home)
@@ -68,7 +68,7 @@ def add(message: Message, argument: str, services: Services) -> None:
     except AgentError as error:
         raise Refused("missing_program", about_agents.no_program(error.detail)) from None
     spec = _added(message, alias, lambda: roster.add_for_directory(message.core.home, entry, directory, alias))
-    conversations.move(message.store, message.sender, spec, spec.cwd or directory)
+    opening.move(message.store, message.sender, spec, spec.cwd or directory)
     message.wants_agent_ready = True
     message.say(
         (about_agents.already_there if spec.id in message.agents else about_agents.added)(spec.alias, directory)
@@ -89,7 +89,7 @@ def persona(message: Message, argument: str, services: Services) -> None:
     preferred = message.agent(message.addressed) if message.addressed else message.current
     if not (model := next((spec for spec in (preferred, *message.agents.values()) if spec and spec.key_name), None)):
         raise Refused("no_model", about_agents.NO_MODEL)
-    chosen = conversations.current(message.store, message.sender, model).options
+    chosen = opening.current(message.store, message.sender, model).options
     spec = _added(message, alias, lambda: roster.add_persona(message.core.home, model, alias, text, chosen))
     known = spec.id in message.agents
     message.say(

@@ -6,7 +6,7 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command, misuse
-from exf_weixin.engine.queue import conversations
+from exf_weixin.engine.conversations import opening
 from exf_weixin.model import Report
 from exf_weixin.phrases import about_agents, about_commands, for_agents
 
@@ -39,7 +39,7 @@ def new(message: Message, argument: str, services: Services) -> None:
     spec, rest = message.agent_and_rest(argument)
     if plain(rest):
         raise message.unknown(argument)
-    conversations.start_afresh(message.store, message.sender, spec)
+    opening.start_afresh(message.store, message.sender, spec)
     message.store.after_commit(services.sessions.drop_outdated)
     dropped = not message.in_draft and message.store.attachments.claim(message.sender)
     moved = message.directory(spec) if message.directory(spec) != spec.cwd else ""

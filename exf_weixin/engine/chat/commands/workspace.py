@@ -12,8 +12,8 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command
+from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core import outgoing
-from exf_weixin.engine.queue import conversations
 from exf_weixin.model import Report
 from exf_weixin.phrases import about_workspace
 from exf_weixin.project import changes
@@ -37,7 +37,7 @@ def cwd(message: Message, argument: str, services: Services) -> None:
     target = Path(here, user_path(unquoted(typed)))
     if not os.path.isdir(target):  # noqa: PTH112 - never raises
         raise Refused("no_directory", about_workspace.no_such_directory(str(target)))
-    conversations.move(message.store, message.sender, spec, str(target.resolve()))
+    opening.move(message.store, message.sender, spec, str(target.resolve()))
     message.store.after_commit(services.sessions.drop_outdated)
     message.wants_agent_ready = True
     message.say(about_workspace.moved(spec.alias, str(target.resolve())))
@@ -79,6 +79,6 @@ async def _diff(work: Work) -> Conclusion:
 
 
 def directory_of(message: Message, spec: AgentSpec) -> str:
-    if directory := conversations.current(message.store, message.sender, spec).cwd:
+    if directory := opening.current(message.store, message.sender, spec).cwd:
         return directory
     raise Refused("no_directory", about_workspace.no_directory(spec.alias))

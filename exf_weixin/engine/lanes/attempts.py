@@ -13,13 +13,13 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import log_fault
 from exf_weixin.base.text import clip, excerpt, well_formed
 from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.lanes.prompts import turn_of
+from exf_weixin.engine.lanes.sessions import Sessions
+from exf_weixin.engine.lanes.steering import Steering
 from exf_weixin.engine.questions.asking import Questions
 from exf_weixin.engine.queue import lifecycle, outcomes
-from exf_weixin.engine.queue.answers import Delivery
-from exf_weixin.engine.queue.prompts import turn_of
-from exf_weixin.engine.queue.sessions import Sessions
-from exf_weixin.engine.queue.steering import Steering
-from exf_weixin.engine.queue.turn_output import Hearing
+from exf_weixin.engine.turns.delivery import Delivery
+from exf_weixin.engine.turns.scope import Hearing
 from exf_weixin.model import Answer, Decision, Ending, Job, Question, Report, Status
 from exf_weixin.phrases import about_jobs
 from exf_weixin.store import is_storage_fault

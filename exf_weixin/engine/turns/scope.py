@@ -15,7 +15,8 @@ from exf_weixin.engine.core import outgoing
 from exf_weixin.engine.core.context import Core
 from exf_weixin.engine.questions.askers import Asker
 from exf_weixin.engine.questions.asking import Questions
-from exf_weixin.engine.queue import answers, entrance
+from exf_weixin.engine.queue import entrance
+from exf_weixin.engine.turns import delivery as answers
 from exf_weixin.model import (
     MAX_FILES_PER_TURN,
     Answer,

@@ -7,12 +7,12 @@ from contextlib import suppress
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import Tasks, Workers, wait_for_event
 from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.lanes.attempts import Attempt
+from exf_weixin.engine.lanes.progress import Progress
+from exf_weixin.engine.lanes.results import Results
+from exf_weixin.engine.lanes.sessions import Sessions
 from exf_weixin.engine.questions.asking import Questions
 from exf_weixin.engine.queue import lifecycle, outcomes
-from exf_weixin.engine.queue.attempts import Attempt
-from exf_weixin.engine.queue.progress import Progress
-from exf_weixin.engine.queue.results import Results
-from exf_weixin.engine.queue.sessions import Sessions
 from exf_weixin.model import Job, Lane, Reason, ReplyKind, Status
 
 QUICK_TURN_SECONDS = 0.3  # an answer this quick needs no sign that it is coming

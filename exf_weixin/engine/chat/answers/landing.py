@@ -2,13 +2,14 @@
 
 import asyncio
 
-from exf_weixin.engine.chat.answers import deciding, reading
-from exf_weixin.engine.chat.answers.reading import Act, Said
+from exf_weixin.engine.chat.answers import deciding
 from exf_weixin.engine.chat.mentions import Address
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
+from exf_weixin.engine.questions import reading
 from exf_weixin.engine.questions.asking import OpenQuestion
-from exf_weixin.engine.questions.counting import Candidate, Finding, Form, Ruling, Written, rule, surely_seen
+from exf_weixin.engine.questions.reading import Act, Said
+from exf_weixin.engine.questions.ruling import Candidate, Finding, Form, Ruling, Written, rule, surely_seen
 from exf_weixin.model import Event, Lane, Offer, Reason, Role, Topic
 from exf_weixin.phrases import about_answers, about_questions
 

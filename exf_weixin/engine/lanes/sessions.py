@@ -10,10 +10,10 @@ from exf_weixin.agents.base import Session, Surroundings, ToolServer, WorksInBac
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError
 from exf_weixin.base.tasks import Tasks
+from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core.context import Core
 from exf_weixin.engine.questions.asking import Questions
-from exf_weixin.engine.queue import conversations
-from exf_weixin.engine.queue.turn_output import LaterWords
+from exf_weixin.engine.turns.scope import LaterWords
 from exf_weixin.model import Lane, Role
 
 # Gives a session its tools, which work until the block ends.
@@ -120,7 +120,7 @@ class Sessions:
 
     async def _get_ready(self, lane: Lane, spec: AgentSpec) -> None:
         core = self._core
-        conversation = await core.commit(lambda: conversations.current(core.store, lane.contact, spec))
+        conversation = await core.commit(lambda: opening.current(core.store, lane.contact, spec))
         others = sum(entry.spec.local and entry.lane != lane for entry in self._entries.values())
         # No session is ended to make room for a message that may never come.
         if (

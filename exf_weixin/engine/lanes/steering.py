@@ -8,10 +8,10 @@ from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import log_fault
 from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.lanes.prompts import turn_of
 from exf_weixin.engine.questions.askers import Asker
 from exf_weixin.engine.queue import lifecycle, outcomes
 from exf_weixin.engine.queue.lifecycle import Phase
-from exf_weixin.engine.queue.prompts import turn_of
 from exf_weixin.model import Conversation, Job, Reply, ReplyKind
 from exf_weixin.phrases import about_turns
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from exf_weixin.base.text import NUMERALS, fold, spoken_number
-from exf_weixin.engine.questions.counting import Form
+from exf_weixin.engine.questions.ruling import Form
 from exf_weixin.model import Question
 
 _LONGEST = 60

@@ -4,7 +4,7 @@ import asyncio
 
 from exf_weixin.base.tasks import Tasks
 from exf_weixin.engine.core.context import Core
-from exf_weixin.engine.queue.attempts import Attempt
+from exf_weixin.engine.lanes.attempts import Attempt
 from exf_weixin.engine.queue.lifecycle import Phase, phase
 from exf_weixin.model import Reply, ReplyKind
 from exf_weixin.phrases import about_turns
