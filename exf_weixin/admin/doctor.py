@@ -11,10 +11,11 @@ from typing import NamedTuple
 from exf_weixin.admin import control, node
 from exf_weixin.admin.status import blocked, daemon_state, problems, weixin_state
 from exf_weixin.admin.storage import open_store
-from exf_weixin.agents.base import Examinable, Surroundings
+from exf_weixin.agents.base import Examinable, Findings, Surroundings
 from exf_weixin.agents.exflower.driver import ExFlower, own_url, server_url
 from exf_weixin.agents.source import Agents
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
+from exf_weixin.agents.surprises import Surprises
 from exf_weixin.base.credentials import STALE_LOGIN
 from exf_weixin.base.errors import AgentError, Cause, UserError
 from exf_weixin.base.home import Home
@@ -22,7 +23,7 @@ from exf_weixin.base.setting_rules import public_url
 from exf_weixin.config import Config, load_config, read_raw_config
 from exf_weixin.config.schema import unknown_keys
 from exf_weixin.desk import installing
-from exf_weixin.model import Conversation, Json
+from exf_weixin.model import Json
 from exf_weixin.store import StoreError
 from exf_weixin.store.faults import explain
 
@@ -151,7 +152,7 @@ def _exflower(config: Config, error: AgentError | None) -> Check:
 
 async def _agents(home: Home, config: Config) -> list[Check]:
     around = Surroundings(home=home, withheld=config.withheld)
-    versions: dict[str, asyncio.Task[str]] = {}  # by program, so that ten projects start it once
+    examinations: dict[str, asyncio.Task[Findings]] = {}  # by program, so that ten projects start it once
 
     async def check(spec: AgentSpec) -> Check:
         name, shown = f"agent {spec.id}", spec.public()
@@ -159,26 +160,31 @@ async def _agents(home: Home, config: Config) -> list[Check]:
             spec.check(home)
             if not isinstance(spec, ProgramSpec):
                 return Check(name, True, f"{spec.title} at {shown['baseUrl']}.")
-            if (program := repr(spec.program_entry)) not in versions:
-                versions[program] = asyncio.create_task(_version(spec, around))
-            return Check(name, True, f"{spec.argv()[0]} in {spec.cwd}. {await versions[program]}".strip())
+            if (program := repr(spec.program_entry)) not in examinations:
+                examinations[program] = asyncio.create_task(_examine_program(spec, around))
+            findings = await examinations[program]
+            surprises = sorted({*findings.surprises, *Surprises(home, spec.id).found})
+            detail = " ".join(filter(None, (f"{spec.argv()[0]} in {spec.cwd}.", findings.version, *surprises)))
+            return Check(name, not surprises, detail, "Look for a newer exf-weixin." if surprises else None)
         except AgentError as error:
             missing = error.cause in (Cause.MISSING_DIRECTORY, Cause.MISSING_KEY, Cause.MISSING_PROGRAM)
-            return Check(name, False, f"{error.detail}{' is missing' * missing}.", _sentence(error.cause))
+            detail = f"{error.detail} is missing." if missing else f"{error.detail}."
+            return Check(name, False, detail, _sentence(error.cause))
 
     return await asyncio.gather(*(check(spec) for spec in config.agents.values() if spec.local or spec.key_name))
 
 
-async def _version(spec: ProgramSpec, around: Surroundings) -> str:
+async def _examine_program(spec: ProgramSpec, around: Surroundings) -> Findings:
+    """With the version as a sentence."""
     if spec.needs_download:
-        return "It is fetched when it is first needed, so its version is not known."
+        return Findings("It is fetched when it is first needed, so its version is not known.")
     session = await Agents(f"doctor/{uuid.uuid4().hex}").open(spec, around)
     try:
         async with asyncio.timeout(_GREETING_SECONDS):
-            version = await session.versions(Conversation()) if isinstance(session, Examinable) else ""
-            return f"It is {version}." if version else ""
+            findings = await session.examine() if isinstance(session, Examinable) else Findings("")
+        return findings._replace(version=f"It is {findings.version}." if findings.version else "")
     except TimeoutError:
-        return f"It gave no answer within {_GREETING_SECONDS} s."
+        return Findings(f"It gave no answer within {_GREETING_SECONDS} s.")
     finally:
         await session.close()
 

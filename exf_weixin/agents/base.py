@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from exf_weixin.agents.surprises import Surprise
 from exf_weixin.base.errors import Cause
 from exf_weixin.base.home import Home
 from exf_weixin.model import Answer, Chat, Conversation, Decision, Exchange, Option, Question, Verdict
@@ -188,7 +189,12 @@ class WorksInBackground(ABC):
         """The commands that earlier turns left running, which `close` would end. Quick enough for a transaction."""
 
 
+class Findings(NamedTuple):
+    version: str
+    surprises: Collection[Surprise] = ()
+
+
 class Examinable(ABC):
     @abstractmethod
-    async def versions(self, conversation: Conversation) -> str:
-        """For `doctor`: starts the agent, and says what it is."""
+    async def examine(self) -> Findings:
+        """For `doctor`: starts the agent, gives it no prompt, and says what it is."""

@@ -46,6 +46,7 @@ class Cause(StrEnum):
     WRITER_BUSY = "the chat is open in another Codex window; close it there"
     OPEN_ELSEWHERE = "the session is open in a terminal that cannot be reached; close it there, or run `desk install`"
     STOPPED_AT_DESK = "the session was stopped in its terminal, and takes no text until someone acts there"
+    UNKNOWN_MODE = "the agent starts in a mode in which a model might decide on requests; choose one with /mode"
     CHAT_MISSING = "the chosen session no longer exists; choose another"
     MODEL_UNREACHABLE = "the agent cannot reach its model and keeps trying"
     INTERRUPTED = "the daemon ended during the turn"

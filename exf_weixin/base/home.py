@@ -26,6 +26,7 @@ class Home:
         self.desk_receipt = self.desk / "installed.json"
         self.tickets = root / "tickets"
         self.documents = root / "documents"
+        self.agent_surprises = root / "surprises"
         self.login = root / "login.json"
         self.qr_png = root / "login-qr.png"
         self.qr_text = root / "login-qr.txt"

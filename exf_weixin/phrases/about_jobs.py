@@ -28,6 +28,7 @@ CAUSES = {
     Cause.LINE_TOO_LONG: "它的单行输出超过了 64 MiB 的上限",
     Cause.TURN_FAILED: "它在处理时报错了",
     Cause.WRITER_BUSY: "这个对话正被电脑上的 Codex 占用，请等它结束或关掉那边的对话",
+    Cause.UNKNOWN_MODE: "看不出它现在的模式会不会先问你，所以没有开始。请发 /mode 选一个模式",
     Cause.CHAT_MISSING: "这个会话已不存在，请发 /sessions 另选一个",
     Cause.MODEL_UNREACHABLE: "连不上模型，还在重试。不想等可以发 /cancel",
     Cause.OPEN_ELSEWHERE: (

@@ -17,14 +17,14 @@ AGENT = Path(__file__).parents[1] / "support" / "fakes" / "scripted_agent.py"
 class Scripted:
     """`host` hears its turns, and `later` what comes between them."""
 
-    def __init__(self, folder, turn, setup="", env=None):
+    def __init__(self, folder, turn, setup="", env=None, home=None):
         script = folder / "script.py"
         body = textwrap.indent(textwrap.dedent(turn), "    ")
         script.write_text(f"{textwrap.dedent(setup)}\ndef turn(session, text):\n{body}", encoding="utf-8")
         self.spec = AcpSpec("dev", command=(sys.executable, str(AGENT), str(script)), cwd=str(folder), env=env or {})
         self.host, self.later = RecordingHost(YES), RecordingHost(YES)
         self.conversation = Conversation(cwd=str(folder))
-        self.session = open_session(self.spec, Surroundings(f"test:{folder}:", listener=self.later))
+        self.session = open_session(self.spec, Surroundings(f"test:{folder}:", home, listener=self.later))
 
     async def run(self, text="hi", **conversation):
         return await self.session.run(Turn(text, self.conversation._replace(**conversation)), self.host)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from exf_weixin.agents.acp.asking_mode import mode_that_asks
 from exf_weixin.agents.acp.calls import Call, Edit
+from exf_weixin.agents.acp.dialects import dialect_of
 from exf_weixin.agents.acp.kind import AcpSpec
 from exf_weixin.agents.acp.permissions import is_our_tool, option_for, question_for
 from exf_weixin.agents.acp.sdk import schema
@@ -87,7 +87,7 @@ def test_a_mode_in_which_a_model_decides_is_left_only_if_the_user_chose_it(tmp_p
 
     def change(name, value, **spec):
         mode = Option("mode", "Mode", value, ("auto", "default", "plan", "agent", "workspace-write"))
-        return mode_that_asks(mode, name, AcpSpec("dev", **spec), str(tmp_path))
+        return dialect_of(AcpSpec("dev", **spec), name).mode_that_asks(mode, str(tmp_path))
 
     assert (change("qwen", "auto"), change("codex-acp", "agent")) == ({"mode": "default"}, {"mode": "workspace-write"})
     assert change("qwen", "plan") == change("qwen", "auto", command=("qwen", "--approval-mode", "auto")) == {}

@@ -34,6 +34,14 @@ class ClaudeHome:
                     found[record["sessionId"]] = record
         return found
 
+    def has_unreadable_session(self) -> bool:
+        """Whether a running process has a file that `open_sessions` passes over."""
+        for path in self.root.glob("sessions/*.json"):
+            with suppress(OSError, ValueError, psutil.Error):
+                if is_author_of(psutil.Process(int(path.stem)), path) and not _names_a_session(path.read_bytes()):
+                    return True
+        return False
+
     def has_turn_since(self, session_id: str, time: float) -> bool:
         path = self._transcript(session_id)
         if not path or path.stat().st_mtime <= time:
@@ -65,3 +73,11 @@ class ClaudeHome:
             with suppress(ValueError, RecursionError):
                 if isinstance(entry := json.loads(line), dict):
                     yield entry
+
+
+def _names_a_session(record: bytes) -> bool:
+    with suppress(ValueError, RecursionError):
+        match json.loads(record):
+            case {"pid": int(), "sessionId": str()}:
+                return True
+    return False

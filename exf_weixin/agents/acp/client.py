@@ -6,6 +6,8 @@ import time
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+from pydantic import ValidationError
+
 from exf_weixin.agents.acp import permissions
 from exf_weixin.agents.acp.calls import text_of
 from exf_weixin.agents.acp.options import SessionOptions
@@ -14,9 +16,10 @@ from exf_weixin.agents.acp.transcript import Transcript
 from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.forms import ask_choices, fill_form
 from exf_weixin.agents.process import AgentProcess
+from exf_weixin.agents.surprises import Surprise, Surprises
 from exf_weixin.base.tasks import Tasks
 from exf_weixin.model import Answer, Decision, Json, Verdict
-from exf_weixin.phrases import about_options, about_turns
+from exf_weixin.phrases import about_options, about_surprises, about_turns
 
 T = TypeVar("T")
 
@@ -24,17 +27,18 @@ QUIET_SECONDS = 2  # then what an agent has said between turns is taken to be co
 _WORKING_SECONDS = 60  # the same while one of its tools runs
 _ARGUMENTS_SECONDS = 0.3  # OpenCode sends an MCP tool's arguments just after asking
 _MODE_UPDATE = re.compile(r"\[MODE_UPDATE] (\S+)")  # how Gemini tells of a new mode
-_FORM = "exf-weixin/form"
+# These reach us unparsed, as extensions, so that the user hears of one that the SDK would refuse in silence.
+_FORM, _PERMISSION = "elicitation/create", "session/request_permission"
 _SPEECH = (schema.AgentMessageChunk, schema.ToolCallStart, schema.ToolCallProgress, schema.AgentPlanUpdate)
 
 
 class Client:
     """Also the SDK's transport, so that the next message is not read while a picture is being written to disk."""
 
-    def __init__(self, process: AgentProcess, around: Surroundings) -> None:
-        self._process, self._around = process, around
+    def __init__(self, process: AgentProcess, around: Surroundings, surprises: Surprises) -> None:
+        self._process, self._around, self._surprises = process, around, surprises
         self.send, self.close = process.send, process.close
-        self.session_id = self.cwd = ""
+        self.session_id = self.cwd = self.subagent_mark = ""
         self.options = SessionOptions()
         self.commands: set[str] = set()
         self.commands_known = asyncio.Event()
@@ -43,6 +47,7 @@ class Client:
         self.setting_options = False
         self.replays: dict[str, Transcript] = {}  # of other sessions, by their ids
         self.turn: Transcript | None = None
+        self._has_told_of_options = False
         self._ending: Transcript | None = None
         self._later: Transcript | None = None
         self._listens_between_turns = False  # not before the first turn, or a replayed history would be sent
@@ -57,8 +62,8 @@ class Client:
             async with self._updating:
                 pass
         message = await self._process.receive()
-        if message and message.get("method") == "elicitation/create":
-            message["method"] = f"_{_FORM}"  # unparsed, so that the user hears of a form that the SDK would refuse
+        if message and message.get("method") in (_FORM, _PERMISSION):
+            message["method"] = f"_{message['method']}"
         return message
 
     @property
@@ -99,6 +104,8 @@ class Client:
     # What the SDK calls.
 
     async def session_update(self, session_id: str, update: object, **extra: Any) -> None:
+        if isinstance(update, schema.AgentMessageChunk) and self.subagent_mark in (update.field_meta or ()):
+            return
         async with self._updating:
             if session_id in self.replays:
                 await self._replay(session_id, update)
@@ -107,22 +114,37 @@ class Client:
                     await transcript.add(update)
                 self._deliver_when_quiet()
 
-    async def request_permission(
-        self, options: list[schema.PermissionOption], session_id: str, tool_call: schema.ToolCallUpdate, **extra: Any
-    ) -> Json:
-        answer = None
-        if transcript := self._transcript(begins=True):
-            answer = await self._while_wanted(transcript, self._permit(transcript, tool_call, options))
-        return answer or {"outcome": {"outcome": "cancelled"}}
-
     async def ext_method(self, method: str, params: Json) -> Json:
-        if method != _FORM:
+        if method not in (_FORM, _PERMISSION):
             raise RequestError.method_not_found(f"_{method}")
+        transcript = self._transcript(begins=True)
+        if method == _PERMISSION:
+            answer = None
+            if transcript:
+                answer = await self._while_wanted(transcript, self._read_request(transcript, params))
+            return answer or {"outcome": {"outcome": "cancelled"}}
         result = None
-        if transcript := self._transcript(begins=True):
+        if transcript:
             form = fill_form(transcript.narrator, str(params.get("message") or ""), params.get("requestedSchema"))
             result = await self._while_wanted(transcript, form)
         return result.as_json() if result else {"action": "cancel"}
+
+    async def _read_request(self, transcript: Transcript, params: Json) -> Json | None:
+        """An option of a kind that we do not know is never shown or chosen."""
+        options, is_whole = permissions.known_options(params.get("options"))
+        try:
+            call = schema.ToolCallUpdate.model_validate(params.get("toolCall"))
+        except ValidationError:
+            call = None
+        if not (call and is_whole):
+            self._surprises.note(Surprise.REQUEST_FORM)
+        if not call or not (is_whole or permissions.can_allow(options)):
+            await transcript.listener.tell(about_surprises.REQUEST_REFUSED)
+            return permissions.answer_for(Decision(Verdict.NO), options)
+        if not is_whole and not self._has_told_of_options:
+            self._has_told_of_options = True
+            await transcript.listener.tell(about_surprises.OPTIONS_LEFT_OUT)
+        return await self._permit(transcript, call, options)
 
     async def _permit(
         self, transcript: Transcript, request: schema.ToolCallUpdate, options: permissions.Options
@@ -140,8 +162,8 @@ class Client:
         else:
             question = await asyncio.to_thread(permissions.question_for, call, text_of(request), options, self.cwd)
             decision = await transcript.narrator.ask(question)
-        option = permissions.option_for(decision, options)
-        return None if option is None else {"outcome": {"outcome": "selected", "optionId": option}} | extra
+        answer = permissions.answer_for(decision, options)
+        return answer and answer | extra
 
     async def _while_wanted(self, transcript: Transcript, question: Coroutine[Any, Any, T]) -> T | None:
         """None if the turn ended first."""

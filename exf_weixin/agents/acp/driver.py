@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from exf_weixin.agents.acp.claude import ClaudeHome
+from exf_weixin.agents.acp.dialects import dialect_of
 from exf_weixin.agents.acp.kind import AcpSpec
 from exf_weixin.agents.base import (
     Examinable,
+    Findings,
     HasCommands,
     HasOptions,
     HasStoredChats,
@@ -22,26 +24,20 @@ from exf_weixin.agents.process import AgentProcess
 from exf_weixin.agents.source import load
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import wait_for_event
-from exf_weixin.model import Answer, Chat, Conversation, Option
-from exf_weixin.phrases import about_options, about_turns
+from exf_weixin.model import Answer, Chat, Conversation, Option, Question, Topic, Verdict
+from exf_weixin.phrases import about_options, about_surprises, about_turns
 
 if TYPE_CHECKING:
     from exf_weixin.agents.acp.link import Link
     from exf_weixin.agents.acp.turn import RunningTurn
 
 _COMMANDS_SECONDS = 1.5  # an agent lists its commands a moment after it has opened a session
-_REOPENING = {
-    "claude": "claude --resume {}",
-    "opencode": "opencode --session {}",
-    "qwen": "qwen --resume {}",
-    "kimi": "kimi --session {}",
-}
 _OWN_WRITES_SECONDS = 0.2  # Claude dates the end of a turn a moment after we have heard of it
 
 
 class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, WorksInBackground, Examinable):
     def __init__(self, spec: AcpSpec, around: Surroundings) -> None:
-        self._spec, self._around, self._claude = spec, around, ClaudeHome(spec.env)
+        self._spec, self._around = spec, around
         self._link: Link | None = None
         self._turn: RunningTurn | None = None
         self._opening = asyncio.Lock()
@@ -69,8 +65,9 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
 
     async def run(self, turn: Turn, host: Host) -> Answer:
         self._turn = None
-        link = await self._ready(turn.conversation, for_a_turn=True)
-        self._turn = running = link.begin(host)
+        link = await self._safe_to_prompt(turn.conversation, host)
+        running: RunningTurn = (await load("exf_weixin.agents.acp.turn")).RunningTurn(link, host)
+        self._turn = running
         try:
             answer = await running.run(turn)
         finally:
@@ -96,8 +93,7 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
     async def commands(self, conversation: Conversation) -> Collection[str]:
         link = await self._ready(conversation)
         await wait_for_event(link.client.commands_known, _COMMANDS_SECONDS)
-        # OpenCode compacts on this command without listing it.
-        return link.client.commands | ({"compact"} if "opencode" in link.name else set())
+        return link.client.commands | link.dialect.unlisted_commands
 
     async def usage(self, conversation: Conversation) -> str:
         return self._link.client.usage if self._link else ""
@@ -106,28 +102,33 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
         async with self._opening:
             link = await self._started(conversation)
         async with link.starting():
-            chats = await link.chats()
-        open = self._claude.open_sessions(besides=link.process.pid) if "claude" in link.name else {}
-        return [
-            chat._replace(status=str(open[chat.id].get("status") or "idle")) if chat.id in open else chat
-            for chat in chats
-        ]
+            chats, is_whole = await link.chats()
+        if not is_whole:
+            await self._around.listener.tell(about_surprises.SESSIONS_LEFT_OUT)
+        statuses = await asyncio.to_thread(link.dialect.open_elsewhere, link.process.pid)
+        return [chat._replace(status=statuses.get(chat.id, chat.status)) for chat in chats]
 
     async def last_answer(self, chat: Chat) -> str:
         async with self._opening:
             link = await self._started(Conversation(cwd=self._link.cwd if self._link else chat.cwd))
-        if "claude" in link.name:
-            return await asyncio.to_thread(self._claude.last_answer, chat.id)
+        if (answer := await asyncio.to_thread(link.dialect.stored_answer, chat.id)) is not None:
+            return answer
         async with link.starting():
             return await link.replayed_answer(chat)
 
     def reopening_command(self, session_id: str) -> str:
-        name = self._link.name if self._link else self._spec.preset or ""
-        return next((command.format(session_id) for program, command in _REOPENING.items() if program in name), "")
+        dialect = self._link.dialect if self._link else dialect_of(self._spec, self._spec.preset or "")
+        return dialect.reopening_command.format(session_id)
 
-    async def versions(self, conversation: Conversation) -> str:
-        link = await self._started(conversation)
-        return f"{link.name} {link.version}".strip()
+    async def examine(self) -> Findings:
+        link = await self._started(Conversation())
+        with suppress(AgentError):  # an agent that is not signed in says so at the first message
+            async with link.starting():
+                if link.dialect.forks_sessions:  # Claude, which stores no session that has had no prompt
+                    await link.open_session(Conversation())
+                    await link.sees_open_sessions()
+                await link.chats()
+        return Findings(link.program, link.surprises.found)
 
     async def close(self) -> None:
         if link := self._link:
@@ -137,11 +138,25 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
             if ended:
                 await self._around.listener.tell(about_turns.background_ended(ended))
 
+    async def _safe_to_prompt(self, conversation: Conversation, host: Host) -> "Link":
+        """Raises where the agent has changed so that a turn could grant or lose something unasked."""
+        link = await self._ready(conversation, for_a_turn=True)
+        if link.may_fork and conversation.pinned:  # picked from the list, so it may well be open in a terminal
+            if (await host.ask(Question(Topic.CONFIRM, about_surprises.MAY_FORK))).verdict is not Verdict.YES:
+                raise AgentError(Outcome.REJECTED, Cause.OPEN_ELSEWHERE)
+            link = await self._ready(conversation, for_a_turn=True)  # it may have had a turn there meanwhile
+        elif link.may_fork:
+            link.notes["fork"] = about_surprises.MAY_HAVE_FORKED
+        link.may_fork = False
+        if link.doubts_mode:
+            raise AgentError(Outcome.NOT_STARTED, Cause.UNKNOWN_MODE)
+        return link
+
     async def _ready(self, conversation: Conversation, *, for_a_turn: bool = False) -> "Link":
         async with self._opening:
             link = await self._started(conversation)
             if (
-                "claude" in link.name
+                link.dialect.forks_sessions
                 and (for_a_turn or not link.session_id)
                 and await self._has_moved_on(link, conversation)
             ):
@@ -164,13 +179,13 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
         """Whether the session has had a turn that our process knows nothing of. Raises if it is open elsewhere."""
         if not (session_id := link.session_id or conversation.session_id):
             return False
-        if session_id in await asyncio.to_thread(self._claude.open_sessions, link.process.pid):
+        if session_id in await asyncio.to_thread(link.dialect.open_elsewhere, link.process.pid):
             raise AgentError(Outcome.NOT_STARTED, Cause.OPEN_ELSEWHERE)
         since = link.client.last_active + _OWN_WRITES_SECONDS
         return (
             bool(link.session_id)
             and not link.client.is_speaking
-            and await asyncio.to_thread(self._claude.has_turn_since, session_id, since)
+            and await asyncio.to_thread(link.dialect.has_turn_since, session_id, since)
         )
 
     async def _started(self, conversation: Conversation) -> "Link":

@@ -11,34 +11,41 @@ from pydantic import ValidationError
 
 from exf_weixin import __version__
 from exf_weixin.agents.acp import failures, sdk
-from exf_weixin.agents.acp.asking_mode import mode_that_asks
 from exf_weixin.agents.acp.client import Client
+from exf_weixin.agents.acp.dialect import Dialect
+from exf_weixin.agents.acp.dialects import dialect_of
 from exf_weixin.agents.acp.kind import AcpSpec
-from exf_weixin.agents.acp.opencode import stored_chats
 from exf_weixin.agents.acp.options import SessionOptions
 from exf_weixin.agents.acp.sdk import RequestError, schema
 from exf_weixin.agents.acp.transcript import Transcript
-from exf_weixin.agents.acp.turn import RunningTurn
-from exf_weixin.agents.base import Host, Listener, Surroundings
+from exf_weixin.agents.base import Listener, Surroundings
 from exf_weixin.agents.process import AgentProcess
+from exf_weixin.agents.surprises import Surprise, Surprises
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.text import excerpt, well_formed
 from exf_weixin.model import Chat, Conversation, Json
+from exf_weixin.phrases import about_surprises, about_turns
 
 START_SECONDS = 180  # npx may have to download the agent first
 _LISTED = 20
+_MOST_PAGES = 50
+_REGISTERING_SECONDS = (0, 0.2, 0.8)  # Claude may be writing its file just then
 
 
 class Link:
     def __init__(self, process: AgentProcess, spec: AcpSpec, around: Surroundings, cwd: str) -> None:
         self.process, self.cwd, self._spec, self._tools = process, cwd, spec, around.tools
-        self.client = Client(process, around)
+        self.surprises = Surprises(around.home, spec.id)
+        self.client = Client(process, around, self.surprises)
         self.agent = sdk.ClientSideConnection(cast(sdk.Client, self.client), self.client)
         self.abilities = schema.AgentCapabilities()
-        self.name = self.version = self.session_id = ""
+        self.dialect = Dialect(spec)
+        self.program = self.session_id = ""
         self.has_steering_method = False
         self.knows_history = False
-        self.lost_session = False
+        self.notes: dict[str, str] = {}  # by subject, for below the next answer
+        self.may_fork = False  # it has resumed a session that could be open elsewhere, unseen
+        self.doubts_mode = False  # a model could be deciding on requests
 
     @asynccontextmanager
     async def starting(self) -> AsyncIterator[None]:
@@ -65,7 +72,10 @@ class Link:
             raise AgentError(Outcome.NOT_STARTED, cause, f"it speaks ACP version {theirs}, not {sdk.PROTOCOL_VERSION}")
         self.abilities = greeting.agent_capabilities or self.abilities
         if info := greeting.agent_info:
-            self.name, self.version = info.name.lower(), info.version
+            self.program = f"{info.name.lower()} {info.version}".strip()
+            self.dialect = dialect_of(self._spec, info.name, info.version)
+        self.client.subagent_mark = self.dialect.subagent_mark
+        self.surprises.met(self.program)
         match greeting.field_meta:
             case {"steering": {"supported": True}}:
                 self.has_steering_method = True
@@ -78,10 +88,15 @@ class Link:
             raise AgentError(Outcome.REJECTED, Cause.CHAT_MISSING)
         else:
             opened = await self.agent.new_session(**self._opening())
-            session_id, self.lost_session = opened.session_id, bool(stored)
+            session_id = opened.session_id
+            if stored:
+                self.notes["session"] = about_turns.SESSION_LOST
         client.options = SessionOptions(opened.config_options, opened.modes)
         client.session_id, client.cwd = session_id, self.cwd
-        await self.apply(mode_that_asks(client.options.mode, self.name, self._spec, self.cwd))
+        await self._enter_asking_mode()
+        if self._tools:
+            await asyncio.sleep(self.dialect.tools_delay_seconds)
+        self.may_fork = session_id == stored and not await self.sees_open_sessions()
         self.session_id, client.last_active = session_id, time.time()
 
     async def apply(self, wanted: Mapping[str, str]) -> None:
@@ -90,17 +105,30 @@ class Link:
             await self.client.options.apply(self.agent, self.client.session_id, wanted)
         finally:
             self.client.setting_options = False
+        if (mode := self.client.options.mode) and wanted.get(mode.id) == mode.value:
+            self.doubts_mode = False
 
-    def begin(self, host: Host) -> RunningTurn:
-        return RunningTurn(self, host)
+    async def sees_open_sessions(self) -> bool:
+        """Call once our own session is open."""
+        if not self.dialect.forks_sessions:
+            return True
+        for pause in _REGISTERING_SECONDS:
+            await asyncio.sleep(pause)
+            if sees := await asyncio.to_thread(self.dialect.sees_open_sessions, self.client.session_id):
+                break
+        self.surprises.note(Surprise.OPEN_SESSIONS, found=not sees)
+        return sees
 
-    async def chats(self) -> list[Chat]:
+    async def chats(self) -> tuple[list[Chat], bool]:
+        """The latest ones, and whether all could be looked at."""
+        if stored := await asyncio.to_thread(self.dialect.stored_chats, _LISTED):
+            return list(stored), True
         if not (self.abilities.session_capabilities and self.abilities.session_capabilities.list):
-            return []
-        chats = [_chat(session) for session in (await self.agent.list_sessions()).sessions]
-        if "opencode" in self.name:
-            chats = await asyncio.to_thread(stored_chats, self._spec.env, _LISTED) or chats
-        return sorted(chats, key=lambda chat: -(chat.updated_at or 0))[:_LISTED]
+            return [], True
+        sessions, is_whole = await self._every_page()
+        self.surprises.note(Surprise.SESSION_PAGES, found=not is_whole)
+        chats = {session.session_id: _chat(session) for session in sessions}.values()
+        return sorted(chats, key=lambda chat: -(chat.updated_at or 0))[:_LISTED], is_whole
 
     async def replayed_answer(self, chat: Chat) -> str:
         if not self.abilities.load_session or chat.id == self.session_id:
@@ -123,8 +151,31 @@ class Link:
             return {"cwd": self.cwd, "mcp_servers": []}
         env = [schema.EnvVariable(name=name, value=value) for name, value in tools.env.items()]
         server = schema.McpServerStdio(name=tools.name, command=tools.command[0], args=list(tools.command[1:]), env=env)
-        allowed = {"options": {"allowedTools": [f"mcp__{tools.name}__{tool}" for tool in tools.tools]}}
-        return {"cwd": self.cwd, "mcp_servers": [server]} | ({"claudeCode": allowed} if "claude" in self.name else {})
+        return {"cwd": self.cwd, "mcp_servers": [server]} | self.dialect.session_meta(tools)
+
+    async def _enter_asking_mode(self) -> None:
+        mode, dialect = self.client.options.mode, self.dialect
+        self.doubts_mode = dialect.doubts_mode(mode, self.cwd)
+        is_unknown = self.doubts_mode and not (mode and mode.value == dialect.deciding_mode)
+        await self.apply(dialect.mode_that_asks(mode, self.cwd))
+        self.surprises.note(Surprise.MODE_NAME, found=is_unknown or self.doubts_mode)
+        if mode and is_unknown and not self.doubts_mode:
+            self.notes["mode"] = about_surprises.unknown_mode_left(mode.value)
+
+    async def _every_page(self) -> tuple[list[schema.SessionInfo], bool]:
+        """ACP promises no order, so the newest session can be on any page."""
+        page = await self.agent.list_sessions()
+        sessions, cursors = list(page.sessions), set[str]()
+        while page.next_cursor:
+            if page.next_cursor in cursors or len(cursors) >= _MOST_PAGES:
+                return sessions, False
+            cursors.add(page.next_cursor)
+            try:
+                page = await self.agent.list_sessions(cursor=page.next_cursor)
+            except (RequestError, ValidationError):
+                return sessions, False
+            sessions += page.sessions
+        return sessions, True
 
     async def _resume(self, session_id: str) -> Any:
         sessions = self.abilities.session_capabilities

@@ -5,18 +5,36 @@ Options are chosen by their kind, never by position or id, and a yes for once ne
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from os.path import normpath
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from exf_weixin.agents import diffs, tool_input
 from exf_weixin.agents.acp.calls import NEW_TEXT_KEYS, OLD_TEXT_KEYS, Call
 from exf_weixin.agents.acp.sdk import schema
 from exf_weixin.agents.base import ToolServer
 from exf_weixin.agents.forms import MAX_CHOICES
-from exf_weixin.model import Choice, Decision, Question, Topic, Verdict
+from exf_weixin.model import Choice, Decision, Json, Question, Topic, Verdict
 
 Options = Sequence[schema.PermissionOption]
 _PLAN_TOOL = re.compile(r"exit_?plan_?mode", re.IGNORECASE)
+
+
+def known_options(offered: object) -> tuple[Options, bool]:
+    """Those that we can read, and whether that is all of them."""
+    if not isinstance(offered, list):
+        return (), False
+    options = []
+    for option in offered:
+        with suppress(ValidationError):
+            options.append(schema.PermissionOption.model_validate(option))
+    return options, len(options) == len(offered)
+
+
+def can_allow(options: Options) -> bool:
+    return any(option.kind.startswith("allow") for option in options)
 
 
 def question_for(call: Call, said: str, options: Options, cwd: str) -> Question:
@@ -61,6 +79,11 @@ def option_for(decision: Decision, options: Options) -> str | None:
         return decision.choices[0]
     fitting = _of_kind(options, "allow_once") if decision.verdict is Verdict.YES else []
     return next((option.option_id for option in fitting or _of_kind(options, "reject_once")), None)
+
+
+def answer_for(decision: Decision, options: Options) -> Json | None:
+    option = option_for(decision, options)
+    return None if option is None else {"outcome": {"outcome": "selected", "optionId": option}}
 
 
 def is_our_tool(call: Call, tools: ToolServer | None) -> bool:

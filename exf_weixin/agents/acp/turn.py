@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import ValidationError
 
 from exf_weixin.agents.acp import failures
+from exf_weixin.agents.acp.link import Link
 from exf_weixin.agents.acp.sdk import RequestError, schema
 from exf_weixin.agents.acp.transcript import Transcript
 from exf_weixin.agents.base import CANCEL_SECONDS, Host, Turn
@@ -15,9 +16,6 @@ from exf_weixin.agents.prompt import Embedded, embeddable, recap
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Ending
 from exf_weixin.phrases import about_turns
-
-if TYPE_CHECKING:
-    from exf_weixin.agents.acp.link import Link
 
 _SETTLING_SECONDS = 0.5  # words sent sooner could overtake the prompt inside the agent
 _ENDINGS = {
@@ -29,7 +27,7 @@ _ENDINGS = {
 
 
 class RunningTurn:
-    def __init__(self, link: "Link", host: Host) -> None:
+    def __init__(self, link: Link, host: Host) -> None:
         self._link, self._host = link, host
         self.transcript = Transcript(host)
         self._prompts: list[asyncio.Future[Any]] = []
@@ -47,12 +45,12 @@ class RunningTurn:
         blocks = [_text(turn.text)] if is_command else await self._blocks(turn)
         await self._host.starting(link.session_id)
         await link.client.begin_turn(self.transcript)
-        if link.lost_session:
-            notes["session"], link.lost_session = about_turns.SESSION_LOST, False
+        notes.update(link.notes)
+        link.notes.clear()
         link.knows_history |= not is_command
         link.process.note_first_prompt()
         garbled, opening = link.process.garbled, None
-        if link.has_steering_method or "opencode" in link.name:
+        if link.has_steering_method or link.dialect.steers_by_prompt:
             opening = asyncio.get_running_loop().call_later(_SETTLING_SECONDS, self._open)
         try:
             self._send(blocks)
@@ -67,11 +65,13 @@ class RunningTurn:
             link.client.end_turn()
             if link.process.garbled > garbled:
                 notes["lost"] = about_turns.OUTPUT_LOST
+        if stop_reason == "cancelled" and link.dialect.cancels_after_a_no and self.transcript.narrator.was_refused:
+            stop_reason = "end_turn"
         answer = self.transcript.answer(_ENDINGS.get(stop_reason, Ending.FINISHED))
         if stop_reason == "refusal" and not answer.text.strip():
             raise AgentError(Outcome.REJECTED, Cause.REFUSED)
         compacted = turn.text.split()[:1] == ["/compact"] and answer.ending is Ending.FINISHED
-        says_nothing = not answer.text.strip() or "opencode" in link.name  # that one recites its whole summary
+        says_nothing = not answer.text.strip() or link.dialect.recites_summary
         return answer._replace(text=about_turns.COMPACTED) if compacted and says_nothing else answer
 
     async def steer(self, turn: Turn) -> bool:
@@ -79,7 +79,7 @@ class RunningTurn:
         if not self.steerable:
             return False
         if not link.has_steering_method:
-            self._send(blocks)  # OpenCode adds a second prompt to the running turn
+            self._send(blocks)
             self._added.append((self.transcript.utterances, blocks))
             return True
         request = {
@@ -96,7 +96,7 @@ class RunningTurn:
         return (result or {}).get("outcome") not in ("promptRequired", "failed")
 
     def _take_unread(self) -> list[Any]:
-        """After a no, OpenCode ends the turn without showing its model the prompts that were added."""
+        """After a no, OpenCode 1 ends the turn without showing its model the prompts that were added."""
         added, self._added = self._added, []
         return [block for said, blocks in added if said == self.transcript.utterances for block in blocks]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from exf_weixin.agents.base import (
     MODEL,
     Examinable,
+    Findings,
     HasCommands,
     HasOptions,
     HasStoredChats,
@@ -130,8 +131,8 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
     def reopening_command(self, session_id: str) -> str:
         return f"codex resume {session_id}"
 
-    async def versions(self, conversation: Conversation) -> str:
-        return f"Codex {(await self._server(conversation))[0].version}".strip()
+    async def examine(self) -> Findings:
+        return Findings(f"Codex {(await self._server(Conversation()))[0].version}".strip())
 
     async def close(self) -> None:
         ended, self._background = list(self._background.values()), {}

@@ -1,0 +1,73 @@
+"""How an ACP agent behaves where the protocol leaves it open. `dialects.py` has the agents that differ from this."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+from exf_weixin.agents.acp.kind import AcpSpec
+from exf_weixin.agents.base import ToolServer
+from exf_weixin.model import Chat, Json, Option
+
+
+class Dialect:
+    """The methods may read the disk."""
+
+    reopening_command: ClassVar[str] = ""  # with {} for a session's id
+    unlisted_commands: ClassVar[frozenset[str]] = frozenset()
+    steers_by_prompt: ClassVar[bool] = False  # a second prompt joins the running turn
+    recites_summary: ClassVar[bool] = False  # as its answer to /compact
+    cancels_after_a_no: ClassVar[bool] = False  # it calls such a turn cancelled, though nothing broke off
+    forks_sessions: ClassVar[bool] = False  # when two processes write to one
+    subagent_mark: ClassVar[str] = ""  # the key in `_meta` of what a subagent says to its parent
+    tools_delay_seconds: ClassVar[float] = 0  # a prompt that follows a session's opening sooner gets no MCP tools
+    deciding_mode: ClassVar[str] = "auto"  # a model decides on requests, so that none reaches the owner
+    asking_mode: ClassVar[str] = "default"
+
+    def __init__(self, spec: AcpSpec) -> None:
+        self._spec = spec
+
+    def session_meta(self, tools: ToolServer) -> Json:
+        return {}
+
+    def mode_that_asks(self, mode: Option | None, cwd: str) -> dict[str, str]:
+        """The option to set. Empty if requests already reach us, or if the user chose that mode in the agent itself."""
+        if not mode or self.asking_mode not in mode.choices:
+            return {}
+        is_deciding = mode.value == self.deciding_mode and mode.value not in self._chosen_modes(cwd)
+        return {mode.id: self.asking_mode} if is_deciding or self.doubts_mode(mode, cwd) else {}
+
+    def doubts_mode(self, mode: Option | None, cwd: str) -> bool:
+        """Whether a model might be deciding, in a mode that the user has not chosen."""
+        return False
+
+    def stored_chats(self, count: int) -> Sequence[Chat]:
+        """Where its own files tell more than `session/list`. Newest first."""
+        return ()
+
+    def stored_answer(self, session_id: str) -> str | None:
+        """None where only a replay tells."""
+        return None
+
+    def open_elsewhere(self, our_pid: int) -> Mapping[str, str]:
+        """The status of each session that another process has open, by its id."""
+        return {}
+
+    def sees_open_sessions(self, our_session: str) -> bool:
+        """Whether `open_elsewhere` can be believed."""
+        return True
+
+    def has_turn_since(self, session_id: str, time: float) -> bool:
+        return False
+
+    def _settings_files(self, cwd: str) -> Iterable[Path]:
+        return ()
+
+    def _chosen_modes(self, cwd: str) -> set[str]:
+        chosen = set(re.findall(r"--(?:approval|permission)-mode[= ]([\w-]+)", " ".join(self._spec.command)))
+        for path in self._settings_files(cwd):
+            with suppress(OSError):
+                settings = path.read_text(encoding="utf-8", errors="replace")
+                chosen.update(re.findall(r'"(?:defaultMode|approvalMode)"\s*:\s*"([^"]+)"', settings))
+        return chosen

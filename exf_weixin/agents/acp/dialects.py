@@ -1,0 +1,99 @@
+"""Each ACP agent's departures from `Dialect`, and the one place where an agent is known by its name."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from exf_weixin.agents.acp import opencode
+from exf_weixin.agents.acp.claude import ClaudeHome
+from exf_weixin.agents.acp.dialect import Dialect
+from exf_weixin.agents.acp.kind import AcpSpec
+from exf_weixin.agents.base import ToolServer
+from exf_weixin.model import Chat, Json, Option
+
+
+class Claude(Dialect):
+    reopening_command = "claude --resume {}"
+    forks_sessions = True
+    _MODES_WITHOUT_A_MODEL = ("default", "acceptEdits", "plan", "dontAsk", "bypassPermissions")
+
+    def __init__(self, spec: AcpSpec) -> None:
+        super().__init__(spec)
+        self._home = ClaudeHome(spec.env)
+
+    def session_meta(self, tools: ToolServer) -> Json:
+        return {"claudeCode": {"options": {"allowedTools": [f"mcp__{tools.name}__{tool}" for tool in tools.tools]}}}
+
+    def doubts_mode(self, mode: Option | None, cwd: str) -> bool:
+        """The name `auto` is documented nowhere, so any mode that we do not know may be the same thing."""
+        chosen = self._chosen_modes(cwd)
+        return mode.value not in (*self._MODES_WITHOUT_A_MODEL, *chosen) if mode else not chosen
+
+    def stored_answer(self, session_id: str) -> str:
+        return self._home.last_answer(session_id)
+
+    def open_elsewhere(self, our_pid: int) -> Mapping[str, str]:
+        return {id: str(record.get("status") or "idle") for id, record in self._home.open_sessions(our_pid).items()}
+
+    def sees_open_sessions(self, our_session: str) -> bool:
+        """Our own Claude must be found in the same way as any other."""
+        return our_session in self._home.open_sessions() and not self._home.has_unreadable_session()
+
+    def has_turn_since(self, session_id: str, time: float) -> bool:
+        return self._home.has_turn_since(session_id, time)
+
+    def _settings_files(self, cwd: str) -> Iterable[Path]:
+        return self._home.settings_files(cwd)
+
+
+class OpenCode(Dialect):
+    """Version 2, and any later one. It refuses a second prompt, so further words wait for the turn's end."""
+
+    reopening_command = "opencode --session {}"
+    unlisted_commands = frozenset({"compact"})
+    cancels_after_a_no = True
+    subagent_mark = "opencode/child-session"
+    tools_delay_seconds = 0.5
+
+    def stored_chats(self, count: int) -> Sequence[Chat]:
+        """`session/list` has its subagents' sessions too."""
+        return opencode.stored_chats(self._spec.env, "session_v2", count)
+
+
+class OpenCode1(OpenCode):
+    steers_by_prompt = True
+    recites_summary = True
+    cancels_after_a_no = False
+    tools_delay_seconds = 0
+
+    def stored_chats(self, count: int) -> Sequence[Chat]:
+        """`session/list` has only those of the repository that it runs in."""
+        return opencode.stored_chats(self._spec.env, "session", count)
+
+
+class CodexAdapter(Dialect):
+    deciding_mode, asking_mode = "agent", "workspace-write"
+
+    def _chosen_modes(self, cwd: str) -> set[str]:
+        return {self._spec.env.get("INITIAL_AGENT_MODE") or os.environ.get("INITIAL_AGENT_MODE", "")}
+
+
+class Qwen(Dialect):
+    reopening_command = "qwen --resume {}"
+
+    def _settings_files(self, cwd: str) -> Iterable[Path]:
+        return [Path(folder, ".qwen", "settings.json") for folder in (Path.home(), cwd)]
+
+
+class Kimi(Dialect):
+    reopening_command = "kimi --session {}"
+
+
+_BY_NAME = {"claude": Claude, "opencode": OpenCode, "codex": CodexAdapter, "qwen": Qwen, "kimi": Kimi}
+
+
+def dialect_of(spec: AcpSpec, name: str, version: str = "") -> Dialect:
+    """`name` and `version` are what the agent calls itself."""
+    dialect = next((dialect for word, dialect in _BY_NAME.items() if word in name.lower()), Dialect)
+    return OpenCode1(spec) if dialect is OpenCode and re.match(r"v?1\.", version) else dialect(spec)
