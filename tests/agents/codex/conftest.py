@@ -49,3 +49,9 @@ def codex(schema, fresh, model, monkeypatch):
     for message in json.loads(json.dumps(sent)):
         if "method" in message:
             schema.check_call(message)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_itemcollected(item):
+    if "schema" in getattr(item, "fixturenames", ()):
+        item.add_marker(pytest.mark.real_agent)
