@@ -38,6 +38,7 @@ class _Field(NamedTuple):
     key: str
     type: str
     label: str
+    description: str
     optional: bool
     values: tuple[Any, ...]  # what each choice stands for
     choices: tuple[Choice, ...]
@@ -156,7 +157,9 @@ def _question(topic: Topic, text: str) -> Question:
 def _field_question(field: _Field, message: str, number: int, count: int) -> Question:
     label = about_forms.position(number, count) + field.label
     if count == 1:
-        lines = [message, "" if field.text_key and message else label]  # Claude's label only abridges its message
+        # Claude's label only abridges its message. OpenCode has the question in the description.
+        is_repeated = field.text_key and message and field.description in message
+        lines = [message, "" if is_repeated else label]
     else:
         lines = [label, message if number == 1 and not field.text_key else ""]
     text = "\n".join(filter(None, (*lines, field.rule)))
@@ -192,7 +195,7 @@ def _field(key: str, schema: Json, optional: bool, text_key: str | None) -> _Fie
         for index, entry in enumerate(listed)
     )
     values = tuple(entry["const"] for entry in listed)
-    return _Field(key, type, label, optional, values, choices, least, most, text_key)
+    return _Field(key, type, label, schema.get("description") or "", optional, values, choices, least, most, text_key)
 
 
 def _listed(schema: Json) -> list[Json]:

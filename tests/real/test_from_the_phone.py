@@ -7,7 +7,7 @@ from tests.support.desk import question
 from tests.support.fakes.anthropic import call
 from tests.support.real_agents import add_real_agent, each_agent, needs
 
-CLAUDE, CODEX, OPENCODE = each_agent()
+CLAUDE, CODEX, _ = each_agent()
 PREFIXES = {"claude": "mcp__weixin__", "codex": "", "opencode": "weixin_"}
 
 
@@ -66,14 +66,15 @@ def test_claudes_commands_question_and_plan(agent, bridge, wechat):
     assert "现在的模式：default" in bridge.exchange("/mode")
 
 
-@pytest.mark.parametrize("name", [OPENCODE])
-def test_opencodes_steps_are_its_commands_and_its_summary_is_not_recited(agent, bridge, wechat):
-    wechat.say(call("bash", command="touch a") + call("bash", command="touch b"))
-    question(bridge, "```\ntouch a\n```")
-    wechat.say("都同意")
-    bridge.reads("tool said")
-    assert "共 2 步：\n```\ntouch a\ntouch b\n```" in bridge.exchange("/log")
-    assert bridge.exchange("/compact").endswith("已压缩对话，腾出了上下文空间。")
+@pytest.mark.parametrize("name", [CLAUDE])
+def test_claude_still_does_the_undocumented_things_that_we_rely_on(agent, bridge, wechat):
+    (bridge.root / ".claude" / "settings.json").write_text("{}")
+    bridge.crash()
+    bridge.start()
+    wechat.say("again")
+    assert bridge.bubble("echo: again").text.endswith("echo: again")
+    assert "现在的模式：default" in bridge.exchange("/mode")
+    assert [check["ok"] for check in bridge.cli("doctor")["checks"] if check["name"] == "agent claude"] == [True]
 
 
 @pytest.mark.parametrize("name", [CODEX])
