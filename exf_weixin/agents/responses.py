@@ -53,5 +53,7 @@ def not_connected(error: Exception, outcome: Outcome, where: str) -> AgentError:
     return AgentError(outcome, Cause.UNREACHABLE, where)
 
 
-def json_headers(key: str | None) -> dict[str, str]:
-    return {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+def json_headers(key: str | None) -> httpx.Headers:
+    """A key that was pasted with other characters than ASCII is for the server to refuse."""
+    authorization = {"Authorization": f"Bearer {key}"} if key else {}
+    return httpx.Headers({"Content-Type": "application/json", **authorization}, encoding="utf-8")

@@ -1,10 +1,10 @@
 """HTTP clients that go where they are told: a system proxy would capture loopback, and a SOCKS one crashes httpx."""
 
+import logging
 import os
 import ssl
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from functools import cache, cached_property, lru_cache
+from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
 
 import httpx
@@ -23,7 +23,7 @@ NOT_CONNECTED = (
 )
 _CONNECT_SECONDS = 10
 
-_parsed = lru_cache(maxsize=256)(httpx.URL)
+logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log each URL, which can hold a secret
 
 
 @cache
@@ -35,42 +35,18 @@ def _tls() -> ssl.SSLContext:
     return context
 
 
-class Http:
-    """A pool of connections."""
+def http_client(proxy: str | None = None) -> httpx.AsyncClient:
+    """It keeps no cookies, and sends only the headers that it is given: a compressed stream may be held back."""
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+    client = httpx.AsyncClient(verify=_tls(), proxy=proxy, trust_env=False, cookies=no_cookies)
+    client.headers.clear()
+    client.headers["User-Agent"] = f"exf-weixin/{__version__}"
+    return client
 
-    def __init__(self, proxy: str | None = None) -> None:
-        self._transport = httpx.AsyncHTTPTransport(verify=_tls(), proxy=proxy)
 
-    async def request(
-        self, method: str, url: str, seconds: float, headers: Mapping[str, str], content: bytes | None = None
-    ) -> httpx.Response:
-        async with self.stream(method, url, seconds, headers, content) as response:
-            await response.aread()
-        return response
-
-    @asynccontextmanager
-    async def stream(
-        self, method: str, url: str, seconds: float, headers: Mapping[str, str], content: bytes | None = None
-    ) -> AsyncIterator[httpx.Response]:
-        """Straight on the transport: a client's cookies, redirects and merging add a third to each call's cost."""
-        timeout = httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)).as_dict()
-        sent = httpx.Headers({"User-Agent": f"exf-weixin/{__version__}", **headers}, encoding="utf-8")
-        request = httpx.Request(method, _parsed(url), headers=sent, content=content, extensions={"timeout": timeout})
-        if request.url.userinfo:
-            request = next(httpx.BasicAuth(request.url.username, request.url.password).auth_flow(request))
-        response = await self._transport.handle_async_request(request)
-        try:
-            yield response
-        finally:
-            await response.aclose()
-
-    @cached_property
-    def client(self) -> httpx.AsyncClient:
-        """For transfers that need a client's redirects or a streamed body."""
-        return httpx.AsyncClient(transport=self._transport, trust_env=False)
-
-    async def close(self) -> None:
-        await self._transport.aclose()
+def timeout(seconds: float) -> httpx.Timeout:
+    """However long an answer may take, a server that cannot be reached is soon known to be."""
+    return httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
 
 
 def certificate_fault(error: BaseException | None) -> str | None:

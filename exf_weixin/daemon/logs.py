@@ -17,10 +17,6 @@ class _PrivateFile(logging.handlers.RotatingFileHandler):
     def _open(self) -> TextIOWrapper:
         return open(self.baseFilename, "a", encoding="utf-8", errors="backslashreplace", opener=private_opener)
 
-    def shouldRollover(self, record: logging.LogRecord) -> bool:
-        """The library's would look the file up twice and format each line twice, while an answer waits."""
-        return bool(self.stream and self.stream.tell() >= _BYTES)
-
     def doRollover(self) -> None:
         """Windows cannot rename a file that someone is reading. The old files must not be shifted out in vain."""
         if self.stream:

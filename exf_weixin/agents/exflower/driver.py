@@ -15,7 +15,7 @@ from exf_weixin.agents.base import Host, Session, Surroundings, Turn
 from exf_weixin.agents.exflower.kind import ExFlowerSpec
 from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers, not_connected, retry_after
 from exf_weixin.base.errors import AgentError, Cause, Outcome
-from exf_weixin.base.net import NOT_CONNECTED, Http, describe
+from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.base.text import as_text, well_formed
 from exf_weixin.model import Answer, Exchange, Json
@@ -53,13 +53,13 @@ class ExFlower:
     def __init__(self, url: str | None, api_key: str | None, seconds: float = _CALL_SECONDS) -> None:
         self.url = server_url(url)
         self._key = (os.environ.get("OPENEXTEAM_API_KEY") or api_key or "").strip()
-        self._http, self._seconds = Http(), seconds
+        self._http, self._timeout = http_client(), timeout(seconds)
 
     async def __aenter__(self) -> "ExFlower":
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:
-        await self._http.close()
+        await self._http.aclose()
 
     async def check_health(self) -> None:
         await self._read("/health")
@@ -114,7 +114,8 @@ class ExFlower:
         return Answer(message.get("content") or "", str(message.get("thinking") or ""), steps=steps)
 
     async def _request(self, method: str, path: str, body: bytes | None = None) -> httpx.Response:
-        return await self._http.request(method, self.url + path, self._seconds, json_headers(self._key), body)
+        headers = json_headers(self._key)
+        return await self._http.request(method, self.url + path, content=body, headers=headers, timeout=self._timeout)
 
     async def _read(self, path: str) -> Json:
         try:

@@ -25,7 +25,7 @@ from exf_weixin.agents.responses import (
     words_of,
 )
 from exf_weixin.base.errors import AgentError, Cause, Outcome
-from exf_weixin.base.net import NOT_CONNECTED, Http, describe
+from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.model import Json
 
@@ -100,9 +100,13 @@ class ModelServer:
         url = self._base._replace(
             path=f"{self._base.path.rstrip('/').removesuffix('/chat/completions')}/{path}"
         ).geturl()
-        http = Http(self._spec.proxy or system_proxy(url))
         try:
-            async with http.stream(method, url, seconds, json_headers(self._key), body) as response:
+            async with (
+                http_client(self._spec.proxy or system_proxy(url)) as http,
+                http.stream(
+                    method, url, content=body, headers=json_headers(self._key), timeout=timeout(seconds)
+                ) as response,
+            ):
                 if not response.is_success:
                     await response.aread()
                     raise self._failure(response)
@@ -111,8 +115,6 @@ class ModelServer:
             raise not_connected(error, Outcome.NOT_STARTED, public_url(url)) from None
         except httpx.HTTPError as error:
             raise AgentError(Outcome.NOT_STARTED, Cause.CONNECTION_LOST, describe(error)) from None
-        finally:
-            await http.close()
 
     def _failure(self, response: httpx.Response) -> AgentError:
         status, detail = response.status_code, complaint(response, self._key)

@@ -15,7 +15,7 @@ from urllib.parse import urlencode
 import httpx
 
 from exf_weixin import __version__
-from exf_weixin.base.net import NOT_CONNECTED, Http, describe
+from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
 from exf_weixin.base.text import excerpt
 from exf_weixin.channels.weixin.clock import ServerClock
 from exf_weixin.config import Config
@@ -60,7 +60,7 @@ def login_url() -> str:
 
 class ILink:
     def __init__(self, base_url: str | None, token: str | None, config: Config) -> None:
-        self.http = Http(config.weixin_proxy)
+        self.http = http_client(config.weixin_proxy)
         self._clock = ServerClock()
         version = int.from_bytes(bytes(map(int, config.weixin_version.split("."))))
         self._app_headers = {"iLink-App-Id": "bot", "iLink-App-ClientVersion": str(version)}
@@ -73,7 +73,7 @@ class ILink:
         self._hold = float(HOLD_SECONDS)
 
     async def close(self) -> None:
-        await self.http.close()
+        await self.http.aclose()
 
     async def qr_code(self, known_tokens: list[str]) -> Json:
         return _content(await self._post("get_bot_qrcode?bot_type=3", {"local_token_list": known_tokens}))
@@ -142,7 +142,9 @@ class ILink:
     ) -> httpx.Response:
         asked_at = time.time()
         try:
-            response = await self.http.request(method, self._base + path, seconds, headers, body)
+            response = await self.http.request(
+                method, self._base + path, content=body, headers=headers, timeout=timeout(seconds)
+            )
         except (*NOT_CONNECTED, UnicodeError) as error:
             raise WeChatError(Failure.NOT_CONNECTED, describe(error)) from None
         except httpx.HTTPError as error:

@@ -47,7 +47,7 @@ async def download(client: ILink, source: Json, file: BinaryIO) -> str:
     digest = hashlib.md5(usedforsecurity=False)
     try:
         key = _key(source)
-        async with client.http.client.stream("GET", url, timeout=_TRANSFER_SECONDS, follow_redirects=True) as response:
+        async with client.http.stream("GET", url, timeout=_TRANSFER_SECONDS, follow_redirects=True) as response:
             _check_status(response)
             if int(response.headers.get("content-length", 0)) > MAX_FILE_BYTES + _BLOCK:
                 raise TransferError(Problem.TOO_LARGE)
@@ -132,7 +132,7 @@ async def upload(client: ILink, to: str, path: Path, name: str) -> Json:
 async def _put(client: ILink, url: str, content: AsyncIterator[bytes], size: int) -> str:
     headers = {"Content-Type": "application/octet-stream", "Content-Length": str(size)}
     try:
-        response = await client.http.client.post(url, content=content, headers=headers, timeout=_TRANSFER_SECONDS)
+        response = await client.http.post(url, content=content, headers=headers, timeout=_TRANSFER_SECONDS)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise TransferError(Problem.PASSING, describe(error)) from None
     _check_status(response)

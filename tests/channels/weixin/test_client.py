@@ -99,7 +99,7 @@ async def test_an_empty_cursor_keeps_the_old_one(client, wechat):
 async def test_a_wrong_clock_on_this_computer_is_measured(client, monkeypatch, ahead, skew):
     began = time.time()
 
-    async def answer(*request):
+    async def answer(*request, **parts):
         return httpx.Response(200, json={}, headers={"Date": formatdate(began - ahead, usegmt=True)})
 
     monkeypatch.setattr(client.http, "request", answer)
