@@ -8,7 +8,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from exf_weixin.admin import control, node
+from exf_weixin.admin import control, node, service
 from exf_weixin.admin.status import blocked, daemon_state, problems, weixin_state
 from exf_weixin.admin.storage import open_store
 from exf_weixin.agents.base import Examinable, Findings, Surroundings
@@ -49,6 +49,8 @@ def examine(home: Home) -> tuple[list[Check], Json]:
         _exflower(config, exflower_error),
         *asyncio.run(_agents(home, config)),
     )
+    if not (installed_service := _guarded("service", home, _service)).ok:
+        checks.append(installed_service)
     checks.append(_guarded("desk", home, _desk))
     return checks, {
         "exflowerUrl": public_url(server_url(config.exflower_url)),
@@ -112,6 +114,13 @@ def _daemon(home: Home) -> Check:
         }
     troubles += [f"It has no key for {id}: run `exf-weixin agents key {id}`." for id in sorted(keyless)]
     return Check("daemon", not troubles, " ".join((f"Running, pid {state['pid']}.", *troubles)))
+
+
+def _service(home: Home) -> Check:
+    if missing := service.missing_part(home):
+        detail = f"The installed service starts {missing}, which is gone."
+        return Check("service", False, detail, "Run `exf-weixin service install` again.")
+    return Check("service", True, "")
 
 
 def _desk(home: Home) -> Check:

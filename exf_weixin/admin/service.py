@@ -6,11 +6,12 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from exf_weixin.admin import control
-from exf_weixin.admin.service_definitions import Service, launchd_agent, systemd_unit, windows_task
+from exf_weixin.admin.service_definitions import Service, launchd_agent, python_of, systemd_unit, windows_task
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import find_program, replacing, user_path, write_json
 from exf_weixin.base.home import DEFAULT_ROOT, Home
@@ -122,13 +123,25 @@ def uninstall(home: Home) -> bool:
     return installed
 
 
+def missing_part(home: Home) -> str | None:
+    """The interpreter or module that the installed service would start, if an upgrade or a move has taken it away."""
+    chosen = plan(home, system := this_system())
+    if not chosen.path.exists():
+        return None
+    definition = chosen.path.read_text(encoding=chosen.encoding, errors="replace")
+    if (python := python_of(definition, system)) and not Path(python).exists():
+        return python
+    modules: list[str] = re.findall(r"from (exf_weixin\.admin\.\w+) import", definition)
+    return next((module for module in modules if not find_spec(module)), None)
+
+
 def restart(home: Home) -> Json:
-    """A daemon that the service ran is started by the service again, so that it keeps its variables and its minder."""
+    """A daemon that the service ran is started by the service again, so that it keeps its variables and supervisor."""
     control.refuse_from_own_agent(home)
     load_config(home)  # a daemon that works is not stopped for one that could not start
     chosen, was_service = plan(home, this_system()), read_record(home).get("service")
     control.stop(home)
-    if was_service and chosen.path.exists() and not _run(chosen.start):
+    if was_service and chosen.path.exists() and not missing_part(home) and not _run(chosen.start):
         control.becomes_ready(home, _SERVICE_START_SECONDS)
     return control.start(home) | {"status": "restarted"}
 

@@ -4,8 +4,10 @@ import plistlib
 import re
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 from xml.etree import ElementTree
+from xml.parsers.expat import ExpatError
 
 _DESCRIPTION = "exf-weixin: your AI agents in WeChat"
 
@@ -54,7 +56,8 @@ def launchd_agent(service: Service, error_log: str) -> str:
 def windows_task(service: Service, user: str) -> str:
     """A task cannot set variables, so they come from the file that the arguments name."""
     # Task Scheduler expands %NAME% and has no escape for it, so the arguments go as a Python literal without one.
-    script = f"from exf_weixin.admin.minder import mind; mind({list(service.arguments)!a})".replace("%", r"\x25")
+    arguments = ascii(list(service.arguments)).replace("%", r"\x25")
+    script = f"from exf_weixin.admin.supervisor import supervise; supervise({arguments})"
     sections: dict[str, object] = {
         "RegistrationInfo": {"Description": _DESCRIPTION},
         "Triggers": {"LogonTrigger": {"UserId": user}},
@@ -73,6 +76,19 @@ def windows_task(service: Service, user: str) -> str:
     task.attrib = {"version": "1.2", "xmlns": "http://schemas.microsoft.com/windows/2004/02/mit/task"}
     ElementTree.indent(task)
     return ElementTree.tostring(task, encoding="unicode") + "\n"
+
+
+def python_of(definition: str, system: str) -> str | None:
+    """The interpreter that an installed definition starts. None if someone has rewritten it."""
+    with suppress(ValueError, LookupError, TypeError, ExpatError, ElementTree.ParseError):
+        if system == "launchd":
+            return str(plistlib.loads(definition.encode())["ProgramArguments"][0])
+        if system == "windows":
+            return ElementTree.fromstring(definition).findtext(".//{*}Command")
+        quoted, bare = re.findall(r'(?m)^ExecStart=(?:":([^"]*)"|:(\S*))', definition)[0]
+        word = (quoted or bare).replace("%%", "%")
+        return re.sub(r"\\x(..)", lambda found: chr(int(found[1], 16)), word)
+    return None
 
 
 def _element(tag: str, content: object) -> ElementTree.Element:

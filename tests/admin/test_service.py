@@ -9,7 +9,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from exf_weixin.admin.service_definitions import Service, launchd_agent, systemd_unit, windows_task
+from exf_weixin.admin import doctor
+from exf_weixin.admin import service as services
+from exf_weixin.admin.service_definitions import Service, launchd_agent, python_of, systemd_unit, windows_task
+from exf_weixin.base.home import Home
 from tests.support.bridge import until
 
 ODD = "项目 100%h %PATH% $HOME ${X} & <b>"
@@ -52,6 +55,31 @@ def test_the_windows_task_has_nothing_to_expand_in_its_arguments():
         task.findtext(".//{*}Command") == service.python and task.findtext(".//{*}LogonTrigger/{*}UserId") == "PC\\我"
     )
     assert "%" not in arguments and ast.literal_eval(arguments[arguments.index("[") : -2]) == service.arguments
+
+
+@pytest.mark.parametrize("python", ["/usr/bin/python3", f'/{ODD}"/python'])
+def test_the_interpreter_is_read_back_from_each_definition(python):
+    service = SERVICE._replace(python=python)
+    definitions = (systemd_unit(service), launchd_agent(service, "log"), windows_task(service, "me"))
+    assert list(map(python_of, definitions, services.SYSTEMS)) == [python] * 3
+    assert [python_of("<?xml rewritten", system) for system in services.SYSTEMS] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("python", "module", "gone"),
+    [
+        (sys.executable, "supervisor", None),
+        (sys.executable, "minder", "admin.minder"),
+        ("/gone", "supervisor", "/gone"),
+    ],
+)
+def test_doctor_finds_a_service_that_starts_what_is_gone(tmp_path, monkeypatch, python, module, gone):
+    monkeypatch.setattr(services, "this_system", lambda: "windows")
+    task = windows_task(SERVICE._replace(python=python), "me").replace("admin.supervisor", f"admin.{module}")
+    (tmp_path / "service.xml").write_text(task, encoding="utf-16")
+    checks, _ = doctor.examine(Home(tmp_path))
+    found = [(check.ok, gone in check.detail, check.fix) for check in checks if check.name == "service"]
+    assert found == ([(False, True, "Run `exf-weixin service install` again.")] if gone else [])
 
 
 @pytest.fixture

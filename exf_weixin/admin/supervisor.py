@@ -12,7 +12,7 @@ from exf_weixin.base.presence import daemon_runs
 PAUSE_SECONDS = 10
 
 
-def mind(arguments: Sequence[str]) -> None:
+def supervise(arguments: Sequence[str]) -> None:
     """`arguments` end with the service's file of variables, which lies in the home."""
     variables = Path(arguments[-1])
     home = Home(variables.parent)
