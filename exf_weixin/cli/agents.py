@@ -84,11 +84,11 @@ def add(run: Invocation, /, id: str, alias: str | None, cwd: str | None, **given
         spec.check(run.home)
     except AgentError as error:
         fix = (
-            f"Run `exf-weixin agents key {shlex.quote(id)}`"
+            f"It has no key yet. Run `exf-weixin agents key {shlex.quote(id)}`"
             if spec.key_name
             else f"Its program {error.detail} was not found. Install it"
         )
-        result["warning"] = "It has no key yet. " * bool(spec.key_name) + f"{fix}; messages wait until then."
+        result["warning"] = f"{fix}; messages wait until then."
     run.emit(
         result,
         f"Added {id}. Write `@{spec.alias} …` in WeChat or in `exf-weixin chat`.\n{result.get('warning', '')}".strip(),

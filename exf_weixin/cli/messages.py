@@ -131,6 +131,6 @@ def history(run: Invocation, agent: str, contact: str | None) -> None:
         if not conversation and not agent_id:
             raise roster.unknown_agent(run.home, agent)
         turns: list[Exchange] = store.conversations.history(lane, conversation.history_id) if conversation else []
-    shown = "\n\n".join(f"> {turn.user}\n" * bool(turn.user) + turn.assistant for turn in turns)
+    shown = "\n\n".join(f"> {turn.user}\n{turn.assistant}" if turn.user else turn.assistant for turn in turns)
     result = {"contact": lane.contact, "turns": [{"user": turn.user, "assistant": turn.assistant} for turn in turns]}
     run.emit(result, shown or f"{lane.contact} has no history with {lane.agent_id}.")

@@ -26,7 +26,8 @@ def options(alias: str, found: Sequence[Option]) -> str:
 
 def _choices(option: Option) -> str:
     shown = "、".join(name_of(option, choice) for choice in option.choices[:20])
-    return f"（可选：{shown}{f' 等 {len(option.choices)} 个' * (len(option.choices) > 20)}）" if shown else ""
+    more = f" 等 {len(option.choices)} 个" if len(option.choices) > 20 else ""
+    return f"（可选：{shown}{more}）" if shown else ""
 
 
 def one_option(alias: str, option: Option, command: str) -> str:
@@ -35,7 +36,7 @@ def one_option(alias: str, option: Option, command: str) -> str:
         return f"{now}\n更换：/{command} 名称"
     names = dict(zip(option.choices, option.choice_names, strict=False))
     lines = numbered(_with_name(name_of(option, choice), names.get(choice, "")) for choice in option.choices[:LISTED])
-    more = f"共 {len(option.choices)} 个，没列出的发 /{command} 名称。" * (len(option.choices) > LISTED)
+    more = f"共 {len(option.choices)} 个，没列出的发 /{command} 名称。" if len(option.choices) > LISTED else ""
     return f"{now}\n{lines}\n\n回复序号更换。{more}"
 
 

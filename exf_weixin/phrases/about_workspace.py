@@ -40,14 +40,17 @@ def chat_chosen(alias: str, title: str, cwd: str) -> str:
 def changes(alias: str, files: Sequence[tuple[str, int | None, int, bool]], *, whole: bool) -> str:
     if not files:
         return f"{label(alias)}的目录里没有未提交的改动。"
-    lines = [
-        f"{'新增 ' * is_new}{path}"
-        + ("（内容不显示）" if added is None else f" +{added}" + f" -{removed}" * (not is_new))
-        for path, added, removed, is_new in files[:_CHANGES_LISTED]
-    ]
-    more = f"还有 {len(files) - len(lines)} 个没列出。" * (len(files) > len(lines))
-    cut = "改动太多，只取了开头一部分，完整的请在电脑上看。" * (not whole)
+    lines = [_change(*file) for file in files[:_CHANGES_LISTED]]
+    more = f"还有 {len(files) - len(lines)} 个没列出。" if len(files) > len(lines) else ""
+    cut = "" if whole else "改动太多，只取了开头一部分，完整的请在电脑上看。"
     return f"{label(alias)}有 {len(files)} 个文件未提交：\n" + code("\n".join(lines)) + f"\n{more}{cut}".rstrip()
+
+
+def _change(path: str, added: int | None, removed: int, is_new: bool) -> str:
+    name = f"新增 {path}" if is_new else path
+    if added is None:
+        return f"{name}（内容不显示）"
+    return f"{name} +{added}" if is_new else f"{name} +{added} -{removed}"
 
 
 def reported_edits(alias: str, paths: Sequence[str]) -> str:
@@ -78,15 +81,15 @@ def _paths(paths: Sequence[str]) -> str:
 def folder(name: str, entries: Sequence[str], count: int) -> str:
     if not entries:
         return f"「{excerpt(name, 60)}」里没有可列出的文件。"
-    more = f"只列了前 {len(entries)} 项，其余的用 /get 名字 来找。" * (count > len(entries))
+    more = f"只列了前 {len(entries)} 项，其余的用 /get 名字 来找。" if count > len(entries) else ""
     return f"「{excerpt(name, 60)}」里有 {count} 项：\n{_paths(entries)}\n\n回复序号取回或打开。{more}"
 
 
 def found(name: str, paths: Sequence[str], count: int, *, whole: bool) -> str:
-    cut = "目录太大，没有找完，请写出所在的文件夹。" * (not whole)
+    cut = "" if whole else "目录太大，没有找完，请写出所在的文件夹。"
     if not paths:
         return f"找不到「{excerpt(name, 60)}」。{cut or '可以发 /get . 看看目录里有什么。'}"
-    more = f"只列了前 {len(paths)} 个，请把名字写全，或者带上文件夹。" * (count > len(paths))
+    more = f"只列了前 {len(paths)} 个，请把名字写全，或者带上文件夹。" if count > len(paths) else ""
     return f"找到 {count} 个「{excerpt(name, 60)}」：\n{_paths(paths)}\n\n回复序号取回。{more}{cut}"
 
 

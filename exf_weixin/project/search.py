@@ -36,7 +36,8 @@ def by_name(directory: Path, name: str) -> Found:
         for entry in _entries(directory / folder):
             path = folder + entry.name
             if entry.is_dir(follow_symlinks=False):
-                folders += [f"{path}/"] * (entry.name not in _NOT_THE_PROJECTS_OWN)
+                if entry.name not in _NOT_THE_PROJECTS_OWN:
+                    folders.append(f"{path}/")
             elif f"/{fold(path)}".endswith(f"/{wanted}"):
                 exact.append(path)
             elif wanted in fold(entry.name) or ("*" in wanted and fnmatchcase(fold(path), f"*{wanted}")):
@@ -47,7 +48,7 @@ def by_name(directory: Path, name: str) -> Found:
 def listing(directory: Path, folder: Path) -> list[str]:
     """Folders first, each with a closing slash."""
     entries = sorted(_entries(folder), key=lambda entry: (not entry.is_dir(), fold(entry.name)))
-    return [Path(entry.path).relative_to(directory).as_posix() + "/" * entry.is_dir() for entry in entries]
+    return [Path(entry.path).relative_to(directory).as_posix() + ("/" if entry.is_dir() else "") for entry in entries]
 
 
 def named_in(directory: Path, text: str) -> list[str]:

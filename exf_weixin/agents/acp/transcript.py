@@ -39,7 +39,8 @@ class Transcript:
         self._links: dict[Path, None] = {}
 
     async def add(self, update: object) -> None:
-        self.utterances += isinstance(update, (schema.AgentMessageChunk, schema.ToolCallStart))
+        if isinstance(update, (schema.AgentMessageChunk, schema.ToolCallStart)):
+            self.utterances += 1
         match update:
             case schema.AgentMessageChunk(content=content, message_id=id):
                 if id and id != self._message_id:

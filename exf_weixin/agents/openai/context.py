@@ -51,9 +51,9 @@ class Context:
 
     def messages(self) -> list[Json]:
         turn = self._turn
-        messages: list[Json] = [{"role": "system", "content": self._spec.system_prompt}] * bool(
-            self._spec.system_prompt
-        )
+        messages: list[Json] = []
+        if self._spec.system_prompt:
+            messages.append({"role": "system", "content": self._spec.system_prompt})
         for past in self._history:
             messages.append({"role": "user", "content": self._with_documents(list(map(Path, past.files)), past.user)})
             messages.append({"role": "assistant", "content": past.assistant})
@@ -75,7 +75,7 @@ class Context:
 
     def what_was_left_out(self) -> tuple[str, ...]:
         cut = (path for path, text in self._in_use().items() if len(text) > self._document_chars)
-        dropped = [about_models.TURNS_DROPPED] * (len(self._history) < len(self._turn.history))
+        dropped = [about_models.TURNS_DROPPED] if len(self._history) < len(self._turn.history) else []
         return (*dropped, *(about_models.did_not_fit(_name(path), self._document_chars) for path in cut))
 
     def _in_use(self) -> dict[Path, str]:
@@ -84,8 +84,10 @@ class Context:
 
     def _note(self, path: Path, reading: Reading) -> None:
         self._documents[path] = reading.text
-        self.notices += [about_models.past_the_limit(_name(path))] * (not reading.whole)
-        self.notices += [about_models.picture_pages(_name(path), reading.picture_pages)] * bool(reading.picture_pages)
+        if not reading.whole:
+            self.notices.append(about_models.past_the_limit(_name(path)))
+        if reading.picture_pages:
+            self.notices.append(about_models.picture_pages(_name(path), reading.picture_pages))
 
     def _with_documents(self, paths: Sequence[Path], words: str) -> str:
         texts = (
