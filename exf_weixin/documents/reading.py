@@ -42,7 +42,8 @@ async def read(path: Path, seconds: float = MAX_SECONDS, memory: int = MAX_MEMOR
     if child.returncode:
         # It reports every exception, so what ended it was a library that aborts when it gets no more memory.
         raise CannotRead(Obstacle.TOO_BIG)
-    return _reading(json.loads(output.result()[0]))
+    printed, _ = output.result()
+    return _reading(json.loads(printed))
 
 
 def _memory_of(pid: int) -> int:

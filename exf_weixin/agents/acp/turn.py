@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -26,12 +26,17 @@ _ENDINGS = {
 }
 
 
+class _AddedPrompt(NamedTuple):
+    blocks: list[Any]
+    utterances: int  # how much the agent had said when this was sent
+
+
 class RunningTurn:
     def __init__(self, link: Link, host: Host) -> None:
         self._link, self._host = link, host
         self.transcript = Transcript(host)
         self._prompts: list[asyncio.Future[Any]] = []
-        self._added: list[tuple[int, list[Any]]] = []  # further prompts, each with how much had been said by then
+        self._added: list[_AddedPrompt] = []
         self._is_open = False
 
     @property
@@ -80,7 +85,7 @@ class RunningTurn:
             return False
         if not link.has_steering_method:
             self._send(blocks)
-            self._added.append((self.transcript.utterances, blocks))
+            self._added.append(_AddedPrompt(blocks, self.transcript.utterances))
             return True
         request = {
             "sessionId": link.session_id,
@@ -98,7 +103,8 @@ class RunningTurn:
     def _take_unread(self) -> list[Any]:
         """After a no, OpenCode 1 ends the turn without showing its model the prompts that were added."""
         added, self._added = self._added, []
-        return [block for said, blocks in added if said == self.transcript.utterances for block in blocks]
+        unread = (prompt for prompt in added if prompt.utterances == self.transcript.utterances)
+        return [block for prompt in unread for block in prompt.blocks]
 
     def _open(self) -> None:
         self._is_open = True

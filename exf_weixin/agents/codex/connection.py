@@ -191,5 +191,6 @@ async def start_server(
 
 @asynccontextmanager
 async def own_server(spec: CodexSpec, around: Surroundings, cwd: str | None = None) -> AsyncIterator[Connection]:
-    async with aclosing((await start_server(spec, around, cwd))[0]) as server:
+    server, _ = await start_server(spec, around, cwd)
+    async with aclosing(server):
         yield server

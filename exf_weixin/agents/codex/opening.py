@@ -30,6 +30,11 @@ class OpenChat(NamedTuple):
     kept_stricter: bool = False
 
 
+class _Defaults(NamedTuple):
+    config: Json
+    new_chat: Json  # what a new chat gets under that config
+
+
 def busy() -> AgentError:
     return AgentError(Outcome.NOT_STARTED, Cause.WRITER_BUSY)
 
@@ -39,7 +44,7 @@ class Opener:
 
     def __init__(self, own: Connection, spec: CodexSpec, around: Surroundings, cwd: str) -> None:
         self._own, self._spec, self._around, self._cwd = own, spec, around, cwd
-        self._configured: tuple[Json, Json] | None = None  # a config, and what a new chat gets under it
+        self._defaults: _Defaults | None = None
         self._signed_in = False
         self.taken: str | None = None  # the chat that our server holds
 
@@ -107,9 +112,9 @@ class Opener:
         if Path(cwd).resolve() != Path(self._cwd).resolve():
             async with own_server(self._spec, self._around, cwd) as there:
                 return await _probe(there, await _read_config(there, cwd))
-        if not self._configured or self._configured[0] != config:
-            self._configured = config, await _probe(self._own, config)
-        return self._configured[1]
+        if not self._defaults or self._defaults.config != config:
+            self._defaults = _Defaults(config, await _probe(self._own, config))
+        return self._defaults.new_chat
 
     async def _require_login(self) -> None:
         if not self._signed_in:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from exf_weixin.agents.base import (
     MODEL,
@@ -37,12 +38,18 @@ from exf_weixin.model import Answer, Chat, Conversation, Json, Option
 from exf_weixin.phrases import about_codex, about_options, about_turns
 
 
+class _OwnServer(NamedTuple):
+    connection: Connection
+    process: AgentProcess
+    opener: Opener
+
+
 class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, WorksInBackground, Examinable):
     """`new_chat` holds parameters for Codex's `thread/start`. Without them, the user's configuration decides."""
 
     def __init__(self, spec: CodexSpec, around: Surroundings, new_chat: Mapping[str, object] = {}) -> None:
         self._spec, self._around, self._new_chat = spec, around, new_chat
-        self._own: tuple[Connection, AgentProcess, Opener] | None = None
+        self._own: _OwnServer | None = None
         self._starting = asyncio.Lock()
         self._turn: RunningTurn | None = None
         self._after_turn: asyncio.Task[None] | None = None
@@ -54,7 +61,7 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
 
     @property
     def resident(self) -> bool:
-        return bool(self._own and self._own[0].alive)
+        return bool(self._own and self._own.connection.alive)
 
     @property
     def left_running(self) -> Sequence[str]:
@@ -107,7 +114,7 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
         if self._spec.model and not conversation.session_id:
             conversation = conversation._replace(options={MODEL: self._spec.model, **conversation.options})
         return await read_options(
-            (await self._server(conversation))[0], conversation, conversation.cwd or self._spec.cwd
+            (await self._server(conversation)).connection, conversation, conversation.cwd or self._spec.cwd
         )
 
     async def usage(self, conversation: Conversation) -> str:
@@ -117,22 +124,24 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
         )
         parts += (
             about_options.limit_used(each["usedPercent"], each.get("resetsAt"))
-            for each in await self._limits((await self._server(conversation))[0])
+            for each in await self._limits((await self._server(conversation)).connection)
         )
         return "".join(parts) or about_options.NO_USAGE_YET
 
     async def chats(self, conversation: Conversation) -> Sequence[Chat]:
-        return await latest_chats((await self._server(conversation))[0])
+        return await latest_chats((await self._server(conversation)).connection)
 
     async def last_answer(self, chat: Chat) -> str:
-        server = self._own[0] if self._own and self.resident else (await self._server(Conversation()))[0]
+        server = (
+            self._own.connection if self._own and self.resident else (await self._server(Conversation())).connection
+        )
         return reply_in(turn["items"]) if (turn := await latest_turn(server, chat.id)) else ""
 
     def reopening_command(self, session_id: str) -> str:
         return f"codex resume {session_id}"
 
     async def examine(self) -> Findings:
-        return Findings(f"Codex {(await self._server(Conversation()))[0].version}".strip())
+        return Findings(f"Codex {(await self._server(Conversation())).connection.version}".strip())
 
     async def close(self) -> None:
         ended, self._background = list(self._background.values()), {}
@@ -140,17 +149,17 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
             self._after_turn.cancel()
             await asyncio.wait([self._after_turn])
         if self._own:
-            await self._own[0].aclose()
+            await self._own.connection.aclose()
         if ended:
             await self._around.listener.tell(about_turns.background_ended(ended))
 
-    async def _server(self, conversation: Conversation) -> tuple[Connection, AgentProcess, Opener]:
+    async def _server(self, conversation: Conversation) -> _OwnServer:
         cwd = conversation.cwd or self._spec.cwd or str(Path.home())
         async with self._starting:
-            if not (self._own and self.resident and (self._own[2].taken or self._own[1].fits(cwd))):
+            if not (self._own and self.resident and (self._own.opener.taken or self._own.process.fits(cwd))):
                 await self.close()
                 server, process = await start_server(self._spec, self._around, cwd)
-                self._own = server, process, Opener(server, self._spec, self._around, cwd)
+                self._own = _OwnServer(server, process, Opener(server, self._spec, self._around, cwd))
             return self._own
 
     async def _run_in(self, chat: OpenChat, turn: Turn, host: Host) -> Answer:
