@@ -30,7 +30,7 @@ class Turn(NamedTuple):
 
 
 class Listener:
-    """Whom an agent speaks to. This one grants nothing and keeps nothing."""
+    """Receives an agent's questions, files and progress. This base class grants nothing and keeps nothing."""
 
     async def ask(self, question: Question) -> Decision:
         """Wait for the owner's word. Cancelling the wait withdraws the question."""
@@ -56,7 +56,7 @@ class Listener:
 
 
 class Host(Listener):
-    """Whoever runs a turn."""
+    """The listener of one of our turns."""
 
     async def starting(self, session_id: str | None = None) -> None:
         """Call just before a prompt with side effects can reach the agent. From here on, a crash holds the job."""
@@ -72,7 +72,7 @@ class Host(Listener):
 
 
 class BetweenTurns(Listener):
-    """Hears an agent while none of our turns runs, as when its background command ends."""
+    """The listener while none of our turns runs, as when its background command ends."""
 
     async def deliver(self, answer: Answer) -> None:
         """Store and send what it said, which may be nothing. Every stretch of work between turns ends with this.

@@ -18,7 +18,7 @@ KINDS: dict[str, type[AgentSpec]] = {
 
 
 def kind_of(entry: Json, id: str) -> type[AgentSpec]:
-    """A preset, a command or a provider implies it. The Node connector's entries name none, and are ExFlower's."""
+    """The kind that an entry names, or that its preset, command or provider implies. With none it is ExFlower."""
     given = checked(entry, {"kind": one_of(*KINDS), "preset": one_of(*PRESETS)}, f"agents.{id}.")
     if "preset" in given:
         return KINDS[PRESETS[given["preset"]].kind]

@@ -42,7 +42,7 @@ class Messages:
         return self._found.popleft()
 
     async def _line(self) -> bytearray | None:
-        """From the next brace to the end of its line. What has no brace is skipped whole, which keeps a flood cheap."""
+        """Reads from the next opening brace to the end of its line. Output without a brace is skipped in bulk."""
         buffer = self._buffer
         while True:
             if self._cost > _SLICE_BYTES:
@@ -92,5 +92,5 @@ def _messages_in(text: str) -> tuple[list[Json], str]:
 
 
 def _is_rpc(message: Json) -> bool:
-    """A line of a JSON log can have an `id` too. Codex leaves out the `jsonrpc` field, so that cannot tell."""
+    """Whether this is JSON-RPC. Neither `id` (a JSON log has it too) nor `jsonrpc` (Codex omits it) decides that."""
     return "method" in message or ("id" in message and ("result" in message or isinstance(message.get("error"), dict)))

@@ -103,13 +103,13 @@ class AgentProcess:
         return self._messages.garbled
 
     def fits(self, cwd: str) -> bool:
-        """A process that was started ahead may sit in a folder that has been deleted or replaced since."""
+        """Whether it runs in `cwd`. If it was started ahead, that folder may have been deleted or replaced since."""
         with suppress(OSError):
             return os.path.samestat(self._folder, Path(cwd).stat())
         return False
 
     def note_first_prompt(self) -> None:
-        """What it has started until now is its own machinery."""
+        """Processes that it started before now are its own helpers, and not background commands."""
         self._prompted_after = self._prompted_after or time.monotonic() - self._started_at
 
     async def look_for_commands(self) -> None:

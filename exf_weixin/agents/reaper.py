@@ -87,7 +87,7 @@ def _family(mark: str, child: int | None) -> set[psutil.Process]:
 
 
 def _is_younger(process: psutil.Process) -> bool:
-    """Than its parent. Windows keeps a dead parent's id, which another process may have by now."""
+    """Whether it is younger than its parent. Windows keeps a dead parent's id, which may have been reused."""
     with suppress(psutil.Error):
         return process.parent() is not None
     return False

@@ -31,7 +31,7 @@ class Words:
         return place, text if len(text) <= WHY_CHARS else "…" + text[-WHY_CHARS:]
 
     def forget(self, place: int, narration: str) -> None:
-        """What came whole with a question is not repeated in the answer."""
+        """Leave a paragraph out of the answer, if a question has shown all of it."""
         if narration and "".join(self._paragraphs[place]).strip() == narration:
             self._paragraphs[place] = []
 

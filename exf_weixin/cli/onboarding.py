@@ -47,7 +47,7 @@ def fill_gaps(run: Invocation, *, find_agents: bool) -> None:
 
 
 def offer_desk(run: Invocation) -> None:
-    """Once: whoever says no can run `desk install` later."""
+    """Offers once to connect the terminals. Whoever says no can run `desk install` later."""
     names = ", ".join(plugin.name for plugin in installing.plugins(run.home) if plugin.program)
     with open_store(run.home) as store:
         if not names or run.home.desk_receipt.exists() or store.meta.get(_DESK_OFFERED):

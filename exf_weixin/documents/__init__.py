@@ -1,1 +1,1 @@
-"""The text of the documents that people send. `read` does it in a child process, which `child` is."""
+"""The text of the documents that people send. `read` extracts it in a child process, which runs `child.py`."""

@@ -12,7 +12,7 @@ GREETING_BYTES = 256
 
 
 def proof(secret: str, side: str, port: int, nonces: bytes) -> bytes:
-    """The port is part of it, so that nobody on another port can pass a proof along."""
+    """Proves that we hold the secret. It covers the port, so that a listener on another cannot relay it."""
     import hmac
 
     return hmac.digest(secret.encode(), f"{side} {port} ".encode() + nonces, "sha256").hex().encode()

@@ -86,7 +86,7 @@ class Gate:
         return name in self._services
 
     def withdraw(self, name: str) -> None:
-        """Its ticket opens no further connection, and those that it has opened are closed."""
+        """Revokes the service's ticket, and closes the connections that were opened with it."""
         if service := self._services.pop(name, None):
             for serving in service.serving:
                 serving.cancel()

@@ -68,7 +68,7 @@ class Client:
 
     @property
     def is_speaking(self) -> bool:
-        """Between turns, as after a background command."""
+        """Whether the agent is at work between turns, as after a background command."""
         return self._later is not None
 
     async def begin_turn(self, transcript: Transcript) -> None:
@@ -166,7 +166,7 @@ class Client:
         return answer and answer | extra
 
     async def _while_wanted(self, transcript: Transcript, question: Coroutine[Any, Any, T]) -> T | None:
-        """None if the turn ended first."""
+        """The result of `question`, or None if the turn ended first."""
         asking = asyncio.ensure_future(question)
         self._asking[asking] = transcript
         if transcript is self._ending:
@@ -234,7 +234,7 @@ class Client:
                     transcript.notes["mode"] = about_turns.mode_changed(about_options.name_of(option, option.value))
 
     async def _replay(self, session_id: str, update: object) -> None:
-        """Only the last answer is wanted."""
+        """Collects a replayed history, and starts afresh at each prompt: only the last answer is wanted."""
         if isinstance(update, schema.UserMessageChunk):
             self.replays[session_id] = Transcript(self.replays[session_id].listener)
         await self.replays[session_id].add(update)

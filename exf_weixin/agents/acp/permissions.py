@@ -87,7 +87,7 @@ def answer_for(decision: Decision, options: Options) -> Json | None:
 
 
 def is_our_tool(call: Call, tools: ToolServer | None) -> bool:
-    """Under the names that OpenCode, Claude, Kimi, Gemini and Qwen give it. A shell command could have such a title."""
+    """Whether the call is to a tool of ours, as any agent names it, and not a shell command with such a title."""
     if not tools or call.kind not in ("", "other") or call.edits or "command" in (call.arguments or ()):
         return False
     forms = ("{server}_{tool}", "mcp__{server}__{tool}", "{tool} ({server} MCP Server)")

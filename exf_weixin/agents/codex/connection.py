@@ -134,7 +134,7 @@ class Connection:
         self._room.set()
 
     async def answer(self, request: Json, result: Json | None) -> None:
-        """With None, says that we cannot serve such a request."""
+        """Reply to a request from Codex. A result of None says that we cannot serve it."""
         body = {"error": {"code": -32601, "message": "not supported"}} if result is None else {"result": result}
         await self._send({"id": request["id"], **body})
 

@@ -208,7 +208,7 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
             await asyncio.wait([self._after_turn])
 
     async def _limits(self, server: Connection) -> list[Json]:
-        """Only a ChatGPT login has these."""
+        """The account's usage limits. Only a ChatGPT login has any."""
         with suppress(AgentError, TimeoutError):
             async with asyncio.timeout(5):
                 limits = (await server.call("account/rateLimits/read"))["rateLimits"]

@@ -98,7 +98,7 @@ class ExFlower:
         raise AgentError(Outcome.UNCERTAIN, Cause.BAD_RESPONSE, f"{detail}, no taskId")
 
     async def result(self, task_id: str) -> Answer:
-        """A slow task is no failure. But one that ExFlower has forgotten looks the same, and would hold its lane."""
+        """Polls for the answer. It gives up in the end, since a task that ExFlower has forgotten only looks slow."""
         clock = asyncio.get_running_loop().time
         pause, deadline = _FIRST_POLL_SECONDS, clock() + LONGEST_TASK_SECONDS
         while (

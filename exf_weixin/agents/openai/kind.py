@@ -79,7 +79,7 @@ class ModelSpec(AgentSpec):
         self.key(home)
 
     def key(self, home: Home | None) -> str | None:
-        """The stored one, or else its variable's. Raises AgentError if it needs one and has none."""
+        """The stored API key, or else the one in its variable. Raises AgentError if it needs one and has none."""
         try:
             key = home and stored_key(home, self.key_name)
         except UserError:

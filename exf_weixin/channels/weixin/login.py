@@ -118,7 +118,7 @@ class Login:
         return {"account": bot, "owner": owner}
 
     def _forget_guests(self) -> None:
-        """They were the last owner's, in whichever file the next start reads."""
+        """Removes the previous owner's guests from the config file that the next start reads."""
         for home in (self._home, Home(self._home.root)):
             if home.config.exists():
                 with editing_config(home) as config:
