@@ -1,6 +1,6 @@
 """What a setting in config.json may hold, and the ways of writing it that have one meaning.
 
-Not pydantic: every command reads the config, and importing that would more than double the time of `status`.
+Not pydantic: every command reads the config, and importing that would about double the time of `status`.
 """
 
 import re
