@@ -1,22 +1,28 @@
 """Codex's terminals, through the server that they share."""
 
 import asyncio
+import itertools
 import time
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from exf_weixin.agents.codex.chats import latest_turn, loaded_chats
 from exf_weixin.agents.codex.connection import Connection, Refusal
 from exf_weixin.agents.codex.requests import Requests
 from exf_weixin.agents.codex.shared import shared_server
-from exf_weixin.agents.codex.transcript import reply_in
+from exf_weixin.agents.codex.transcript import Transcript, describe_step, report_edits, report_plan
 from exf_weixin.base.errors import AgentError, Outcome
-from exf_weixin.base.tasks import log_fault
+from exf_weixin.base.text import well_formed
+from exf_weixin.desk import answers
+from exf_weixin.desk.line import surviving
 from exf_weixin.engine.terminals.relay import Relay
 from exf_weixin.engine.terminals.session import TerminalSession
-from exf_weixin.model import Answer, Ending, Json
+from exf_weixin.model import Answer, Json
 
 PROGRAM = "codex"
+_TURNS_LOOKED_AT = 5
+_STORING_PAUSES = (0, 0.05, 0.2, 0.5, 1)
 
 
 async def watch(relay: Relay, codex_home: Path) -> None:
@@ -26,12 +32,24 @@ async def watch(relay: Relay, codex_home: Path) -> None:
             await _Server(relay, server).follow()
 
 
+@dataclass
+class _Chat:
+    id: str
+    session: TerminalSession  # a sub-agent has its parent's
+    requests: Requests | None = None  # while we are subscribed
+    turn_id: str | None = None  # of the running turn, once that is known
+    reported_turn_id: str | None = None
+    prompt_ids: set[str] = field(default_factory=set)  # reported in the running turn
+
+    @property
+    def is_subagent(self) -> bool:
+        return self.id != self.session.session_id
+
+
 class _Server:
     def __init__(self, relay: Relay, server: Connection) -> None:
         self._relay, self._server = relay, server
-        self._sessions: dict[str, TerminalSession | None] = {}  # None for a chat that only writes a title
-        self._helpers: set[str] = set()  # sub-agents, which ask but have no answer for the user
-        self._requests: dict[str, Requests] = {}  # of the chats that we are subscribed to
+        self._chats: dict[str, _Chat | None] = {}  # None for one that no person sees, as when it writes a title
         server.listening, server.outcome_if_lost = True, Outcome.UNCERTAIN
 
     async def say(self, session_id: str, text: str) -> None:
@@ -39,110 +57,199 @@ class _Server:
         await self._server.call("turn/start", threadId=session_id, input=[{"type": "text", "text": text}])
 
     async def abort(self, session_id: str) -> None:
-        if turn := await latest_turn(self._server, session_id):
+        if (turn := await latest_turn(self._server, session_id)) and turn["status"] == "inProgress":
             await self._server.call("turn/interrupt", threadId=session_id, turnId=turn["id"])
 
     async def follow(self) -> None:
         try:
             with suppress(AgentError):
-                for chat_id in await loaded_chats(self._server):
-                    await self._take({"method": "thread/started", "params": {"threadId": chat_id}})
+                unheard = {chat_id for chat_id, _ in self._relay.unheard(PROGRAM)}
+                for chat_id in unheard | await loaded_chats(self._server):
+                    with surviving("a chat in Codex's terminals"):
+                        await self._take_up(chat_id, unheard=chat_id in unheard)
                 while True:
-                    await self._take(await self._server.next_event())
+                    event = await self._server.next_event()
+                    with surviving("an event from Codex's terminals"):
+                        await self._take(event)
         finally:
-            for chat_id in list(self._sessions):
+            for chat_id in list(self._chats):
                 await self._forget(chat_id)
 
     async def _take(self, event: Json) -> None:
-        """One odd event must not cost the other terminals."""
-        try:
-            await self._handle(event, event["method"], event.get("params") or {})
-        except Refusal:
-            pass
-        except (KeyError, TypeError, AttributeError) as error:
-            log_fault("an event from Codex's terminals", error)
-
-    async def _handle(self, event: Json, method: str, params: Json) -> None:
+        params = event.get("params") or {}
         chat_id = params.get("threadId") or params.get("thread", {}).get("id") or ""
-        requests = self._requests.get(chat_id)
-        if method == "thread/started":
-            thread = params.get("thread") or (await self._server.call("thread/read", threadId=chat_id))["thread"]
-            await self._follow_status(chat_id, thread["status"], thread)
-        elif method == "thread/status/changed":
-            await self._follow_status(chat_id, params["status"])
-        elif method == "thread/closed":
-            await self._forget(chat_id)
-        elif requests and "id" in event:
-            requests.handle(event)
-        elif requests and method == "serverRequest/resolved":
-            await requests.withdraw(params["requestId"])
-        elif requests and method in ("item/started", "item/completed"):
-            (requests.item_started if method == "item/started" else requests.item_completed)(params["item"])
+        match event["method"]:
+            case "thread/started":
+                await self._follow_status(chat_id, params["thread"]["status"], params["thread"])
+            case "thread/status/changed":
+                await self._follow_status(chat_id, params["status"])
+            case "thread/closed":
+                await self._forget(chat_id)
+            case _:
+                if (chat := self._chats.get(chat_id)) and chat.requests:
+                    await self._follow_turn(chat, chat.requests, event, params)
+
+    async def _take_up(self, chat_id: str, *, unheard: bool) -> None:
+        """Report what happened before this daemon started. The chat's window may have closed meanwhile."""
+        thread = await self._thread(chat_id)
+        if unheard and (chat := await self._chat(chat_id, thread)):
+            if thread["status"]["type"] == "active":
+                await chat.session.began(time.time())
+                await self._subscribe(chat, report_prompts=False)
+            elif (turn := await latest_turn(self._server, chat_id)) and turn.get("completedAt"):
+                await chat.session.began(time.time())
+                await self._report_end(chat, turn)
+        await self._follow_status(chat_id, thread["status"], thread)
+
+    async def _follow_turn(self, chat: _Chat, requests: Requests, event: Json, params: Json) -> None:
+        match event["method"]:
+            case _ if "id" in event:
+                requests.handle(event)
+            case "serverRequest/resolved":
+                await requests.withdraw(params["requestId"])
+            case "item/started" if params.get("turnId") != chat.reported_turn_id:
+                requests.item_started(params["item"])
+                await self._report_item(chat, params["item"])
+            case "item/completed":
+                requests.item_completed(params["item"])
+                report_edits(chat.session, params["item"])
+            case "turn/plan/updated" if not chat.is_subagent:
+                report_plan(chat.session, params)
+            case "turn/started" if not chat.is_subagent and params["turn"]["id"] != chat.reported_turn_id:
+                if chat.turn_id not in (None, params["turn"]["id"]):  # a queued prompt followed without a pause
+                    await self._finish(chat)
+                chat.turn_id = params["turn"]["id"]
+                await chat.session.began(time.time())
+
+    async def _report_item(self, chat: _Chat, item: Json) -> None:
+        if chat.is_subagent:
+            return
+        if item["type"] == "userMessage":
+            await self._report_prompt(chat, item)
+        elif step := describe_step(item):
+            chat.session.step(step)
+
+    async def _report_prompt(self, chat: _Chat, item: Json) -> None:
+        if item["id"] not in chat.prompt_ids:
+            chat.prompt_ids.add(item["id"])
+            text = "\n".join(part["text"] for part in item.get("content") or () if part.get("type") == "text")
+            await chat.session.prompted(well_formed(text), time.time())
 
     async def _follow_status(self, chat_id: str, status: Json, thread: Json | None = None) -> None:
         if status["type"] == "notLoaded":
             await self._forget(chat_id)
-        elif session := await self._session(chat_id, thread):
-            if status["type"] == "active":
-                await session.began(time.time())
-                await self._subscribe(chat_id, session)
-            elif session.is_working:
-                await self._finish(chat_id, session)
+        elif chat := await self._chat(chat_id, thread):
+            if status["type"] != "active":
+                if chat.session.is_working and not chat.is_subagent:
+                    await self._finish(chat)
+                await self._unsubscribe(chat)
+            elif not chat.requests:
+                if not chat.is_subagent:
+                    await chat.session.began(time.time())
+                await self._subscribe(chat)
 
-    async def _session(self, chat_id: str, thread: Json | None) -> TerminalSession | None:
-        if chat_id not in self._sessions:
-            thread = thread or (await self._server.call("thread/read", threadId=chat_id))["thread"]
-            self._sessions[chat_id] = session = (
-                None if thread.get("ephemeral") else await self._relay.session(PROGRAM, chat_id, thread["cwd"])
-            )
-            if isinstance(thread.get("source"), dict) and "subAgent" in thread["source"]:
-                self._helpers.add(chat_id)
-            elif session:
-                await session.connected(self)
-        return self._sessions[chat_id]
+    async def _thread(self, chat_id: str) -> Json:
+        return dict((await self._server.call("thread/read", threadId=chat_id))["thread"])
 
-    async def _subscribe(self, chat_id: str, session: TerminalSession) -> None:
+    async def _chat(self, chat_id: str, thread: Json | None = None) -> _Chat | None:
+        if chat_id not in self._chats:
+            session = await self._session_of(thread or await self._thread(chat_id))
+            self._chats[chat_id] = _Chat(chat_id, session) if session else None
+        return self._chats[chat_id]
+
+    async def _session_of(self, thread: Json) -> TerminalSession | None:
+        match thread:
+            case {"parentThreadId": str(parent_id)} | {
+                "source": {"subAgent": {"thread_spawn": {"parent_thread_id": str(parent_id)}}}
+            }:
+                parent = await self._chat(parent_id)
+                return parent.session if parent else None
+            case {"ephemeral": True} | {"source": {"subAgent": _}}:
+                return None
+        session = await self._relay.session(PROGRAM, thread["id"], thread["cwd"])
+        if thread["status"]["type"] != "notLoaded":
+            await session.connected(self)
+        return session
+
+    async def _turns(self, chat: _Chat, limit: int, view: str) -> list[Json]:
+        """Newest first."""
+        page = await self._server.call("thread/turns/list", threadId=chat.id, limit=limit, itemsView=view)
+        return list(page["data"])
+
+    async def _subscribe(self, chat: _Chat, *, report_prompts: bool = True) -> None:
         """Only while it works: a subscriber would keep the chat open after its window has closed."""
-        if chat_id not in self._requests:
-            await self._server.call("thread/resume", threadId=chat_id, excludeTurns=True)
-            self._requests[chat_id] = requests = Requests(
-                self._server, lambda: session, set(), at_desk=True, was_refused=lambda: session.was_refused
-            )
-            # An edit that already waits is named in its request only by its id.
-            page = await self._server.call("thread/turns/list", threadId=chat_id, limit=1, itemsView="full")
-            for item in (item for turn in page["data"] for item in turn["items"] if item.get("status") == "inProgress"):
-                requests.item_started(item)
+        session = chat.session
+        await self._server.call("thread/resume", threadId=chat.id, excludeTurns=True)
+        chat.requests = requests = Requests(
+            self._server, lambda: session, set(), at_desk=True, was_refused=lambda: session.was_refused
+        )
+        for turn in await self._turns(chat, 1, "full"):
+            if turn["status"] != "inProgress":
+                continue
+            chat.turn_id = turn["id"]
+            for item in turn["items"]:
+                if item.get("status") == "inProgress":  # an edit that already waits is named only by its id
+                    requests.item_started(item)
+                if item["type"] == "userMessage" and not report_prompts:
+                    chat.prompt_ids.add(item["id"])
+                await self._report_item(chat, item)
 
-    async def _finish(self, chat_id: str, session: TerminalSession) -> None:
+    async def _unsubscribe(self, chat: _Chat) -> None:
+        if requests := chat.requests:
+            chat.requests = None
+            await requests.aclose()
+            await self._server.call("thread/unsubscribe", threadId=chat.id)
+
+    async def _finish(self, chat: _Chat) -> None:
         turn: Json = {}
         with suppress(Refusal):
-            turn = await self._ended_turn(chat_id)
-        if requests := self._requests.pop(chat_id, None):
-            await requests.aclose()
-        status = turn.get("status")
-        text = reply_in(turn.get("items") or ()) or self._server.printable(
-            (turn.get("error") or {}).get("message") or ""
-        )
-        answer = Answer(text, ending=Ending.FINISHED if status == "completed" else Ending.BROKEN_OFF)
-        if chat_id in self._helpers:
-            await session.closed()
-        else:
-            await session.finished(answer, time.time(), stopped=status == "interrupted")
-        if requests:
-            await self._server.call("thread/unsubscribe", threadId=chat_id)
+            turn = await self._ended_turn(chat)
+        if not chat.prompt_ids:  # it was over before we had subscribed
+            for item in turn.get("items") or ():
+                await self._report_item(chat, item)
+        await self._report_end(chat, turn)
 
-    async def _ended_turn(self, chat_id: str) -> Json:
-        """The status changes before the turn is stored, and until then it reads as interrupted."""
-        for pause in (0, 0.05, 0.2, 0.5, 1):
+    async def _report_end(self, chat: _Chat, turn: Json) -> None:
+        chat.turn_id, chat.reported_turn_id, chat.prompt_ids = None, turn.get("id", chat.reported_turn_id), set()
+        await chat.session.finished(self._answer(turn), time.time(), stopped=turn.get("status") == "interrupted")
+
+    def _answer(self, turn: Json) -> Answer:
+        transcript = Transcript()
+        for item in turn.get("items") or ():
+            transcript.add(item)
+        if turn.get("status") == "completed":
+            return answers.finished(transcript.answer().text)
+        reason = self._server.printable((turn.get("error") or {}).get("message") or "")
+        return answers.broken_off(transcript.answer(finished=False).text, reason)
+
+    async def _ended_turn(self, chat: _Chat) -> Json:
+        """The status changes before the turn is stored, and until then it reads as running or interrupted."""
+        turn: Json = {}
+        for pause in _STORING_PAUSES:
             await asyncio.sleep(pause)
-            page = await self._server.call("thread/turns/list", threadId=chat_id, limit=2, itemsView="summary")
-            turn: Json = next((each for each in page["data"] if each["status"] != "inProgress"), {})
-            if turn.get("status") != "interrupted" or turn.get("completedAt"):
+            turns = await self._turns(chat, _TURNS_LOOKED_AT, "summary")
+            if not (turn := _first_unreported(chat, turns)):
+                continue
+            if turn["status"] in ("completed", "failed") or turn.get("completedAt"):
                 break
+        if turn and (len(chat.prompt_ids) > 1 or turn["status"] != "completed"):  # a summary has only the last answer
+            whole = await self._turns(chat, turns.index(turn) + 1, "full")
+            return next((each for each in whole if each["id"] == turn["id"]), turn)
         return turn
 
     async def _forget(self, chat_id: str) -> None:
-        if requests := self._requests.pop(chat_id, None):
-            await requests.aclose()
-        if session := self._sessions.pop(chat_id, None):
-            await session.closed()
+        if not (chat := self._chats.pop(chat_id, None)):
+            return
+        if chat.requests:
+            await chat.requests.aclose()
+        if not chat.is_subagent and chat.session.way_in in (self, None):
+            await chat.session.closed()
+
+
+def _first_unreported(chat: _Chat, turns: list[Json]) -> Json:
+    """A queued prompt may have begun, or even ended, the next turn by now."""
+    unreported = list(itertools.takewhile(lambda turn: turn["id"] != chat.reported_turn_id, turns))
+    if len(unreported) < len(turns):
+        return unreported[-1] if unreported else {}
+    ended = [turn for turn in turns if turn["status"] != "inProgress"]
+    return next((turn for turn in turns if turn["id"] == chat.turn_id), ended[0] if ended else {})
