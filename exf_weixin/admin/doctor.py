@@ -22,7 +22,7 @@ from exf_weixin.base.home import Home
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.config import Config, load_config, read_raw_config
 from exf_weixin.config.schema import unknown_keys
-from exf_weixin.desk import installing
+from exf_weixin.desk import status as desk_status
 from exf_weixin.model import Json
 from exf_weixin.store import StoreError
 from exf_weixin.store.faults import explain
@@ -128,7 +128,7 @@ def _desk(home: Home) -> Check:
         return Check(
             "desk", True, "No terminal is connected to the phone.", "To connect them, run `exf-weixin desk install`."
         )
-    return Check("desk", True, " ".join(f"{each['name']}: {each['detail']}" for each in installing.status(home)))
+    return Check("desk", True, " ".join(f"{each['name']}: {each['detail']}" for each in desk_status.agents(home)))
 
 
 async def _exflower_error(config: Config) -> AgentError | None:

@@ -7,6 +7,7 @@ from exf_weixin.agents.acp.claude import ClaudeHome
 from exf_weixin.base.presence import daemon_runs, wake
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation, print_table
 from exf_weixin.desk import installing
+from exf_weixin.desk import status as desk_status
 from exf_weixin.engine.terminals import relay
 
 _STILL_OPEN = "Start the open Claude Code terminals again: until then they report a missing hook, which does no harm."
@@ -69,7 +70,7 @@ def back(run: Invocation) -> None:
 
 
 def _report(run: Invocation, warning: str = "") -> None:
-    agents = installing.status(run.home)
+    agents = desk_status.agents(run.home)
     rows = [(each["name"], each["detail"]) for each in agents]
 
     def show() -> None:

@@ -12,7 +12,8 @@ from exf_weixin.base.presence import ring
 from exf_weixin.desk import installing
 from exf_weixin.desk.claude import PROGRAM as CLAUDE
 from exf_weixin.desk.claude import ClaudeDesk
-from exf_weixin.desk.opencode import OpenCodeTerminal
+from exf_weixin.desk.line import Line
+from exf_weixin.desk.opencode import version1, version2
 from exf_weixin.desk.terminal_side import AWAY, BELLS, SERVICE
 from exf_weixin.engine.terminals.relay import Relay
 from exf_weixin.gate.server import Caller, Gate
@@ -73,4 +74,5 @@ class Terminals:
         if hello["program"] == CLAUDE:
             await self._claude.serve(caller, hello)
         else:
-            await OpenCodeTerminal(self._relay, caller).serve()
+            kind = version2.Directory if hello.get("dialect") else version1.Window
+            await kind(self._relay, Line(caller)).serve()

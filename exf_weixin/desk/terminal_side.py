@@ -1,4 +1,4 @@
-"""What runs beside an agent in a terminal: `terminal_side.py hook|line PROGRAM HOME`.
+"""What runs beside an agent in a terminal: `terminal_side.py hook|line PROGRAM HOME [DIALECT]`.
 
 `hook` carries one event to the daemon, and an answer back. `line` lives as long as its agent, and carries lines both
 ways. Whatever goes wrong, both end in silence, so that the desk works as it does without us. They are run by path
@@ -15,9 +15,16 @@ if TYPE_CHECKING:
     from exf_weixin.gate.client import Connection
 
 SERVICE, AWAY, BELLS = "desk", "away", "bells"
+ASKING_HOOKS = ("PermissionRequest", "Elicitation")
 _GREETING_SECONDS = 2
 _HIDING_SECONDS = 0.2  # for a hook that keeps a dialog from showing
 HEARTBEAT_SECONDS = 1
+
+
+def hides_dialog(event: "dict[str, Any]") -> bool:
+    """The dialog of an MCP server or a background subagent does not show until its hook has ended."""
+    name = event.get("hook_event_name")
+    return name == "Elicitation" or (name == "PermissionRequest" and bool(event.get("agent_id")))
 
 
 def hook(program: str, home: str) -> None:
@@ -26,26 +33,26 @@ def hook(program: str, home: str) -> None:
     import time
 
     event, now = json.loads(sys.stdin.buffer.read()), time.time()
-    asks = event.get("hook_event_name") == "PermissionRequest"
-    # A background subagent's dialog does not show until its hook has ended.
-    hides_dialog = asks and bool(event.get("agent_id"))
-    waits = asks and (not hides_dialog or os.path.exists(os.path.join(home, SERVICE, AWAY)))
-    with _connect(home, _HIDING_SECONDS if hides_dialog else _GREETING_SECONDS) as daemon:
+    can_be_answered = event.get("hook_event_name") in ASKING_HOOKS and event.get("mode") != "url"
+    hides = hides_dialog(event)
+    waits = can_be_answered and (not hides or os.path.exists(os.path.join(home, SERVICE, AWAY)))
+    with _connect(home, _HIDING_SECONDS if hides else _GREETING_SECONDS) as daemon:
         daemon.socket.settimeout(_GREETING_SECONDS)
         daemon.send(_about(program) | {"event": event, "at": now, "waits": waits})
         if waits:
             import _thread
 
             _thread.start_new_thread(_end_with_agent, (_about(program)["pid"],))
-        daemon.socket.settimeout(3 * HEARTBEAT_SECONDS if hides_dialog else None)
+        daemon.socket.settimeout(3 * HEARTBEAT_SECONDS if hides else None)
         while waits and (answer := daemon.receive()) is not None:
             if answer:
                 print(json.dumps(answer))
                 return
 
 
-def line(program: str, home: str) -> None:
+def line(program: str, home: str, dialect: str) -> None:
     import _thread
+    import signal
     import socket
 
     bell, connected = socket.socket(type=socket.SOCK_DGRAM), list["Connection"]()
@@ -53,12 +60,13 @@ def line(program: str, home: str) -> None:
     # A daemon that starts rings every port named here, so nothing needs to look for one meanwhile.
     bell_file = os.path.join(home, SERVICE, BELLS, str(bell.getsockname()[1]))
     os.close(os.open(bell_file, os.O_CREAT, 0o600))
+    signal.signal(signal.SIGTERM, lambda *_: _end(bell_file))  # its plugin is being unloaded
     _thread.start_new_thread(_end_with_agent, (os.getppid(), bell_file))
     _thread.start_new_thread(_pass_input_on, (connected,))
     while True:
         try:
             with _connect(home, 5 * _GREETING_SECONDS) as daemon:
-                daemon.send(_about(program))
+                daemon.send(_about(program) | {"dialect": dialect})
                 connected.append(daemon)
                 while said := daemon.receive_line():
                     sys.stdout.buffer.write(said)
@@ -71,7 +79,8 @@ def line(program: str, home: str) -> None:
 
 def _about(program: str) -> "dict[str, Any]":
     pid = int(os.environ.get("CLAUDE_PID") or 0) if sys.argv[1] == "hook" else 0
-    return {"program": program, "pid": pid or os.getppid(), "claudeHome": os.environ.get("CLAUDE_CONFIG_DIR", "")}
+    claude_home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    return {"program": program, "pid": pid or os.getppid(), "claudeHome": claude_home}
 
 
 def _ticket(home: str) -> str:
@@ -110,18 +119,28 @@ def _end_with_agent(pid: int, bell_file: str = "") -> None:
 
             (reader := select.poll()).register(sys.stdout, 0)  # the end of our pipe closes with the agent
             reader.poll()
+    finally:
+        _end(bell_file)
+
+
+def _end(bell_file: str) -> None:
+    try:
         if bell_file:
             os.unlink(bell_file)
     finally:
         os._exit(0)
 
 
-def main(mode: str, program: str, home: str) -> None:
+def main(mode: str, program: str, home: str, dialect: str = "") -> None:
     sys.path.append(os.path.join(os.path.dirname(os.path.dirname(__file__)), "gate"))
     ours = "EXF_WEIXIN_STARTED_BY" in os.environ
     scripted = program == "claude" and os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
-    if not ours and not scripted:
-        (hook if mode == "hook" else line)(program, home)
+    if ours or scripted:
+        return
+    if mode == "hook":
+        hook(program, home)
+    else:
+        line(program, home, dialect)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,10 @@ SUBAGENT_WAITS = "的子任务有个请求在等你，这一个只能在电脑�
 ASKED_UNHEARD = "有个请求在等你。它是在连接断开时提出的，只能在电脑上答。"
 CLOSED_MID_TURN = "的终端关闭了，这一轮没有做完。引用这条消息回复，可以接着做。"
 UNREADABLE_REQUEST = "在电脑上等你答复，但这个请求的格式读不懂，只能在电脑上处理。"
+ALLOWED_FIRST = "的那个请求，电脑上抢先同意了，你的拒绝没有生效。"
+REFUSED_FIRST = "的那个请求没有执行：电脑上抢先拒绝或打断了它。"
+ANSWER_NOT_TAKEN = "没有收下你刚才的答复，可能是电脑上已经先答了。"
+ANSWER_UNREADABLE = "（没能读到它的回答，请在电脑上查看。）"
 FOR_THIS_SESSION = "只在这个会话里有效"
 UNTIL_IT_IS_CLOSED = "到这个终端关闭为止"
 STOPPED = "已让它停下。"
@@ -26,7 +30,14 @@ def no_more_asking(rules: str) -> str:
 
 
 def switch_mode(mode: str) -> str:
-    return f"切换到 {mode} 模式" + "（改文件不再问）" * (mode == "acceptEdits")
+    return f"切换到 {mode} 模式（改文件不再问）" if mode == "acceptEdits" else f"切换到 {mode} 模式"
+
+
+def form_waits(server: str, message: str, *, hint: bool = False) -> str:
+    """`hint` where being away would have brought it to the phone."""
+    asker = f"的工具 {excerpt(server)} " if server else ""
+    line = f"{asker}在等你答复：「{excerpt(message, 200)}」这一个只能在电脑上答。"
+    return f"{line}说「我走了」以后，这类问题就会发到手机上。" if hint else line
 
 
 def allow_access(directories: str) -> str:

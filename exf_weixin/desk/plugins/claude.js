@@ -1,5 +1,5 @@
 // Puts what the owner writes in WeChat into this session. Written by `exf-weixin desk install`.
-const OURS = { line: [], hook: [] };
+const OURS = {};
 let reports = Promise.resolve();
 
 export const register = (on) => {
