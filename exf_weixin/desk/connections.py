@@ -10,8 +10,8 @@ from exf_weixin.base.files import stamp
 from exf_weixin.base.home import Home
 from exf_weixin.base.presence import ring
 from exf_weixin.desk import installing
-from exf_weixin.desk.claude import PROGRAM as CLAUDE
-from exf_weixin.desk.claude import ClaudeDesk
+from exf_weixin.desk.claude.hooks import ClaudeDesk
+from exf_weixin.desk.claude.process import PROGRAM as CLAUDE
 from exf_weixin.desk.line import Line
 from exf_weixin.desk.opencode import version1, version2
 from exf_weixin.desk.terminal_side import AWAY, BELLS, SERVICE
@@ -24,7 +24,7 @@ _LOOK_WHILE_AWAY_SECONDS = 2
 class Terminals:
     def __init__(self, home: Home, relay: Relay, gate: Gate) -> None:
         self._home, self._relay, self._gate = home, relay, gate
-        self._claude = ClaudeDesk(relay)
+        self._claude = ClaudeDesk(home, relay)
         self._stamp: object = None
         self._codex_home: Path | None = None
         self._codex: asyncio.Task[None] | None = None

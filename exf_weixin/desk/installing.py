@@ -24,6 +24,7 @@ from exf_weixin.model import Json
 NAME = "exf-weixin"
 _SIGNATURE = "exf-weixin desk install"
 _WAITING_SECONDS = 7 * 86_400
+_FIRST_CLAUDE_WITH_CALL_EVENTS = (2, 1, 341)  # an older one refuses a module that names an event it lacks
 
 
 class Plugin(NamedTuple):
@@ -65,10 +66,11 @@ def plugins(home: Home) -> list[Plugin]:
     opencode = user_path(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "opencode"
     folder, file = claude / "skills" / NAME, opencode / "plugins" / f"{NAME}.js"
     about = {"name": NAME, "description": f"Connects this terminal to WeChat. Written by `{_SIGNATURE}`."}
+    is_basic = () < Plugin("claude", claude).version < _FIRST_CLAUDE_WITH_CALL_EVENTS
     claudes_files = (
         (folder / ".claude-plugin" / "plugin.json", json.dumps(about, indent=2)),
         (folder / "hooks" / "hooks.json", json.dumps(_claude_hooks(home), indent=2)),
-        (folder / "hooks" / "register.js", _script("claude.js", "claude", home)),
+        (folder / "hooks" / "register.js", _script("claude_basic.js" if is_basic else "claude.js", "claude", home)),
     )
     return [
         Plugin("claude", claude, folder, claudes_files),
@@ -152,6 +154,6 @@ def _claude_hooks(home: Home) -> Json:
     )
     notice = [{"hooks": [{"type": "command", **run, "async": True}]}]
     request = [{"hooks": [{"type": "command", **run, "timeout": _WAITING_SECONDS}]}]
-    hooks = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "StopFailure"), notice)
-    hooks |= dict.fromkeys(("PermissionRequest",), request)
+    hooks = dict.fromkeys(("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "StopFailure"), notice)
+    hooks |= dict.fromkeys(terminal_side.ASKING_HOOKS, request)
     return {"modules": ["./register.js"], "hooks": hooks}

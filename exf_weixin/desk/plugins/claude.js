@@ -1,58 +1,145 @@
-// Puts what the owner writes in WeChat into this session. Written by `exf-weixin desk install`.
+// Connects this session to the owner's WeChat. Written by `exf-weixin desk install`.
 const OURS = {};
-let reports = Promise.resolve();
+const SUBJECTS = ["command", "file_path", "notebook_path", "pattern", "url", "query", "description", "subject"];
+const EDITS = ["Edit", "Write", "NotebookEdit"];
+
+let line;
+let sending = Promise.resolve();
+let number = 0;
+let turn;
+let failure;
+let hasEndedATurn = false;
+let state = { status: "idle" };
+let unconfirmed = []; // ends of turns that no daemon has heard of
+const asking = new Map();
 
 export const register = (on) => {
-  let turnId;
+  on("session.start", async ($, e, next) => {
+    const started = await next(e);
+    if (e.isInteractive) listen($).catch(() => {});
+    return started;
+  });
+
+  on("classic.SessionStart", ($, e, next) => {
+    if (!e.agent_id) report($, "SessionStart", { session_id: e.session_id });
+    return next(e);
+  });
+
+  on("session.state", ($, e, next) => {
+    state = report($, "Status", { status: e.status, waitingFor: e.waitingFor });
+    return next(e);
+  });
+
+  on("prompt.submit", ($, e, next) => {
+    if (e.origin?.name !== "exf-weixin") report($, "Prompted", { text: e.text, origin: e.origin?.kind });
+    return next(e);
+  });
 
   on("turn.start", ($, e, next) => {
     if (!e.agentId) {
-      turnId = e.turnId;
-      report($, { hook_event_name: "Began" });
+      failure = undefined;
+      turn = report($, "Began", { turnId: e.turnId, text: e.text });
     }
+    return next(e);
+  });
+
+  on("classic.StopFailure", ($, e, next) => {
+    if (!e.agent_id) failure = e.last_assistant_message || e.error;
     return next(e);
   });
 
   on("turn.complete", ($, e, next) => {
-    if (!e.agentId) report($, { hook_event_name: "Ended", reason: e.reason, answer: e.answer });
+    if (!e.agentId) {
+      const ended = report($, "Ended", { reason: e.reason, answer: e.answer, failure });
+      unconfirmed = [...unconfirmed.slice(0, 1), ended]; // the phone may wait for the first, and wants the latest
+      turn = undefined;
+      hasEndedATurn = true;
+    }
     return next(e);
   });
 
-  on("session.start", async ($, e, next) => {
-    const started = await next(e);
-    if (e.isInteractive) listen($, () => turnId).catch(() => {});
-    return started;
+  on("tool.check", async ($, e, next) => {
+    const verdict = await next(e);
+    if (verdict.decision === "ask" && e.tool_use_id) {
+      const call = { call: e.tool_use_id, tool: e.tool, agent_id: e.agentId, input: e.input };
+      asking.set(call.call, report($, "Asks", call));
+    }
+    return verdict;
+  });
+
+  on("tool.run", ($, e, next) => {
+    const subject = SUBJECTS.map((key) => e[key]).find((value) => typeof value === "string") ?? "";
+    asking.delete(e.tool_use_id);
+    report($, "Runs", { call: e.tool_use_id, tool: e.tool, agent_id: e.agentId, subject: subject.slice(0, 200) });
+    return next(e);
+  });
+
+  on("tool.call", async ($, e, next) => {
+    try {
+      const outcome = await next(e);
+      if (!outcome.deny && !outcome.isError) reportEffect($, e);
+      return outcome;
+    } finally {
+      if (asking.delete(e.tool_use_id)) report($, "Refused", { call: e.tool_use_id });
+    }
   });
 };
 
-async function listen($, turnId) {
+function reportEffect($, e) {
+  if (EDITS.includes(e.tool)) report($, "Edited", { path: e.file_path ?? e.notebook_path });
+  else if (!e.agentId && /^(TodoWrite|TaskCreate|TaskUpdate)$/.test(e.tool)) report($, "Planned", { todos: e.todos });
+}
+
+async function listen($) {
+  const { token } = await $.process.open({ argv: [...OURS.line, "two-way"] });
+  line = token;
   let rest = "";
-  for await (const { stream, text } of $.process.spawn({ argv: OURS.line })) {
-    if (stream !== "stdout") continue;
-    const lines = (rest + text).split("\n");
+  for (let piece = {}; !piece.exit; piece = await $.process.read({ token })) {
+    if (piece.stream !== "stdout") continue;
+    const lines = (rest + piece.text).split("\n");
     rest = lines.pop();
-    for (const order of lines.map((line) => JSON.parse(line))) {
-      if (order.abort) $.turn.abort({ turnId: turnId() }).catch(() => {});
-      else void say($, order);
-    }
+    for (const order of lines) obey($, JSON.parse(order)).catch(() => {});
+  }
+  line = undefined;
+}
+
+async function obey($, { id, ask, heard, abort, session, text }) {
+  if (heard !== undefined) {
+    unconfirmed = unconfirmed.filter((ended) => ended.number > heard);
+  } else if (ask) {
+    const now = ask === "state" ? snapshot() : {};
+    send($, (where) => ({ id, ...where, ...now }));
+  } else if (abort) {
+    if (turn && (await $.session.id()) === session) await $.turn.abort({ turnId: turn.turnId });
+  } else {
+    const result = await say($, session, text).catch((error) => ({ error: String(error) }));
+    send($, (where) => ({ id, ...where, ...result }));
   }
 }
 
-async function say($, { id, session, text }) {
-  const result = { hook_event_name: "Said", id, at: Date.now() / 1000 };
-  try {
-    if ((await $.session.id()) !== session) result.drop = "another session";
-    else result.drop = (await $.prompt.submit({ text, asUser: true, wait: false })).drop;
-  } catch (error) {
-    result.error = String(error);
-  }
-  report($, result);
+function snapshot() {
+  return { number, state, turn, hasEndedATurn, unconfirmed, asking: [...asking.values()] };
 }
 
-// One at a time, so that a turn's end never overtakes the next one's start.
-function report($, event) {
-  const dated = { at: Date.now() / 1000, ...event };
-  reports = reports
-    .then(async () => $.process.run(OURS.hook, { stdin: JSON.stringify({ ...dated, session_id: await $.session.id() }) }))
+async function say($, session, text) {
+  if ((await $.session.id()) !== session) return { drop: "another session" };
+  return { drop: (await $.prompt.submit({ text, asUser: true, wait: false })).drop };
+}
+
+function report($, name, details) {
+  const event = { hook_event_name: name, number: ++number, at: Date.now() / 1000, ...details };
+  // In place, since a kept event needs its session too.
+  send($, (where) => ({ event: Object.assign(event, { ...where, ...details }) }));
+  return event;
+}
+
+// In order, and never awaited: the desk must not wait for us.
+function send($, compose) {
+  if (!line) return;
+  const where = Promise.all([$.session.id(), $.session.root()]);
+  sending = Promise.all([where, sending])
+    .then(([[session_id, root]]) => {
+      return $.process.send({ token: line, text: `${JSON.stringify(compose({ session_id, root }))}\n` });
+    })
     .catch(() => {});
 }

@@ -1,7 +1,9 @@
-"""From the input of Claude's PermissionRequest hook to a question, and from the owner's word to its decision."""
+"""From the input of a hook of Claude's to a question, and from the owner's word to the hook's output."""
+
+import asyncio
 
 from exf_weixin.agents import diffs, tool_input
-from exf_weixin.agents.forms import ask_choices
+from exf_weixin.agents.forms import ask_choices, fill_form
 from exf_weixin.base.text import as_text
 from exf_weixin.engine.terminals.session import TerminalSession
 from exf_weixin.model import Choice, Json, Question, Topic, Verdict
@@ -10,8 +12,17 @@ from exf_weixin.phrases import about_desk
 _ONLY_HERE = {"destination": "session"}  # so that no settings file is written
 
 
-async def decide(session: TerminalSession, event: Json) -> Json | None:
+async def hook_output(session: TerminalSession, event: Json) -> Json | None:
     """None leaves the dialog to the desk. A payload of another shape raises."""
+    if event["hook_event_name"] == "Elicitation":
+        message = f"{event['mcp_server_name']}: {event['message']}"
+        form = await fill_form(session, message, event.get("requested_schema") or {})
+        return None if form.action == "cancel" else form.as_json()
+    decision = await _decide(session, event)
+    return {"decision": decision} if decision else None
+
+
+async def _decide(session: TerminalSession, event: Json) -> Json | None:
     tool, given = event["tool_name"], event["tool_input"]
     if tool == "AskUserQuestion":
         if answers := await ask_choices(session, given["questions"]):
@@ -24,7 +35,7 @@ async def decide(session: TerminalSession, event: Json) -> Json | None:
     choices = tuple(
         Choice(str(index), _name_of(each), about_desk.FOR_THIS_SESSION) for index, each in enumerate(wider[:10])
     )
-    question = _question(tool, given, event.get("cwd") or "")
+    question = await asyncio.to_thread(_question, tool, given, event.get("cwd") or "")
     decision = await session.ask(question._replace(choices=choices, takes_reason=True))
     if decision.verdict is Verdict.CHOSEN:
         return {"behavior": "allow", "updatedPermissions": [wider[int(decision.choices[0])] | _ONLY_HERE]}
@@ -43,10 +54,10 @@ def _question(tool: str, given: Json, cwd: str) -> Question:
         case "ExitPlanMode", _:
             return Question(Topic.PLAN, "", given.get("plan") or "", incomplete=not given.get("plan"))
         case "Edit", {"file_path": path, "old_string": old, "new_string": new}:
-            everywhere = "\nreplace_all: true" * bool(given.get("replace_all"))
-            return Question(Topic.PERMISSION, path, diffs.unified(path, old, new) + everywhere, is_diff=True)
+            everywhere = "\nreplace_all: true" if given.get("replace_all") else ""
+            return Question(Topic.PERMISSION, path, diffs.editing(path, old, new, cwd) + everywhere, is_diff=True)
         case "Write", {"file_path": path, "content": content}:
-            return Question(Topic.PERMISSION, path, diffs.unified(path, None, content), is_diff=True)
+            return Question(Topic.PERMISSION, path, diffs.overwriting(path, content, cwd), is_diff=True)
     command = isinstance(given, dict) and given.get("command")
     title = as_text(command) if tool == "Bash" and command else as_text(tool)
     detail = tool_input.describe(given) if tool == "Bash" else tool_input.listed(given)
