@@ -1,13 +1,16 @@
 """Plans, edits and subagents at the desk, and words for a turn that is running."""
 
+from pathlib import Path
+
 import pytest
 
+from exf_weixin.desk import installing
 from tests.support.bridge import settle, until
-from tests.support.desk import DIALOGS, open_window, pick, question
+from tests.support.desk import DIALOGS, connect_the_desk, desk_status, open_window, pick, question, terminals
 from tests.support.fakes.anthropic import call
-from tests.support.real_agents import add_real_agent, each_agent
+from tests.support.real_agents import add_real_agent
 
-CLAUDE = each_agent("tmux")[0]
+CLAUDE = terminals("claude")[0]
 
 
 @pytest.mark.parametrize("name", [CLAUDE])
@@ -49,18 +52,20 @@ def test_a_background_subagents_request_is_held_only_while_away(window, bridge, 
     assert not (bridge.project / "third").exists()
 
 
-@pytest.mark.parametrize("name", each_agent("tmux"))
+@pytest.mark.parametrize("name", terminals())
 def test_an_edit_shows_its_change_and_a_turn_is_steered_and_stopped(name, window, bridge, wechat, model, anthropic):
-    path = bridge.project / "note.txt"
+    (path := bridge.project / "note.txt").write_text("TEN YEARS OF NOTES\n")
     edits = {
-        "claude": call("Write", file_path=str(path), content="tulips\n"),
+        "claude": call("Read", file_path=str(path)) + call("Write", file_path=str(path), content="tulips\n"),
         "codex": call(
             "exec_command", cmd="apply_patch <<'E'\n*** Begin Patch\n*** Add File: note.txt\n+tulips\n*** End Patch\nE"
         ),
         "opencode": call("write", filePath=str(path), content="tulips\n"),
+        "opencode2": call("write", path=str(path), content="tulips\n"),
     }
     window.type(edits[name])
     wechat.say(f"同意 {question(bridge, '+tulips')}")
+    assert "-TEN YEARS OF NOTES" in bridge.bubble("+tulips").text
     answer = bridge.bubble("tool said")
     assert path.read_text() == "tulips\n"
 
@@ -92,3 +97,20 @@ def test_a_session_that_is_open_out_of_reach_is_not_forked(name, bridge, wechat,
     window.type("/exit")
     bridge.reads("echo: add roses", seconds=60)
     assert "echo: and lilies" in str(anthropic.turns[-1])
+
+
+@pytest.mark.parametrize("name", [CLAUDE])
+def test_the_basic_module_which_2_0_0_installed_still_works(name, bridge, wechat, model, anthropic):
+    add_real_agent(bridge, name, model, anthropic)
+    connect_the_desk(bridge)
+    module = bridge.root / ".claude/skills/exf-weixin/hooks/register.js"
+    basic = Path(installing.__file__).with_name("plugins").joinpath("claude_basic.js").read_text()
+    module.write_text(basic.replace("const OURS = {};", module.read_text().splitlines()[1]))
+    assert "`exf-weixin desk install` again" in desk_status(bridge, name)
+    window = open_window(bridge, name)
+    window.type("/clear")
+    window.type("[[shell touch made-it]]")
+    wechat.say(f"同意 {question(bridge, 'touch made-it')}")
+    wechat.say("now the docs", quote=bridge.bubble("tool said"))
+    window.shows("echo: now the docs")
+    bridge.reads("echo: now the docs")

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from tests.support.bridge import settle, until
-from tests.support.desk import connect_the_desk, open_window, pick, question
-from tests.support.real_agents import add_real_agent, asks_to_run, each_agent
+from tests.support.desk import connect_the_desk, open_window, pick, question, terminals
+from tests.support.real_agents import add_real_agent, asks_to_run
 
-pytestmark = pytest.mark.parametrize("name", each_agent("tmux"))
+pytestmark = pytest.mark.parametrize("name", terminals())
 
 COMMIT = ["git", "-c", "user.name=me", "-c", "user.email=me@example.com", "commit", "-q"]
 
@@ -16,7 +16,7 @@ COMMIT = ["git", "-c", "user.name=me", "-c", "user.email=me@example.com", "commi
 def test_a_session_from_another_directory_is_continued_open_and_closed(name, bridge, wechat, model, anthropic):
     add_real_agent(bridge, name, model, anthropic)
     (elsewhere := bridge.root / "elsewhere").mkdir()
-    if name == "opencode":  # it keeps each repository's sessions apart
+    if name.startswith("opencode"):  # it keeps each repository's sessions apart
         for command in (["git", "init", "-q"], [*COMMIT, "--allow-empty", "-m", "start"]):
             subprocess.run(command, cwd=bridge.project, env=bridge.env, check=True)
     bridge.add_agent(name, **bridge.config["agents"][name] | {"cwd": str(elsewhere)})

@@ -1,6 +1,7 @@
 """Installing, and what a hook of another version may bring."""
 
 import json
+import os
 import subprocess
 import sys
 import uuid
@@ -8,7 +9,7 @@ import uuid
 import pytest
 
 from tests.support.bridge import until
-from tests.support.desk import connect_the_desk, question
+from tests.support.desk import connect_the_desk, desk_status, question
 from tests.support.marks import not_on_windows
 
 REQUEST = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "make deploy"}}
@@ -64,6 +65,45 @@ def test_a_file_of_the_users_is_neither_replaced_nor_removed(bridge):
     assert str(theirs) in bridge.refused("desk", "install")["error"]
     bridge.cli("desk", "uninstall")
     assert theirs.read_text() == "mine"
+
+
+def pretend(bridge, program, version):
+    (path := bridge.root / "bin" / program).parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\necho '{version}'\n")
+    path.chmod(0o700)
+    bridge.env["PATH"] = f"{path.parent}:{bridge.env['PATH']}"
+
+
+@not_on_windows("the stand-in is a shell script")
+def test_opencode_counts_as_connected_only_once_this_version_has_loaded_the_plugin(bridge):
+    pretend(bridge, "opencode", "1.19.5")
+    bridge.cli("desk", "install")
+    assert "has not loaded" in desk_status(bridge, "opencode")
+    (bridge.home / "desk" / "opencode-loaded").write_text("1.19.5")
+    assert desk_status(bridge, "opencode").startswith("Connected")
+    pretend(bridge, "opencode", "opencode v3.0.0")
+    assert "has not loaded" in desk_status(bridge, "opencode") and "has not loaded" in bridge.run("doctor").stdout
+
+
+@not_on_windows("the stand-in is a shell script")
+def test_an_older_claude_gets_the_module_that_it_accepts_until_it_is_upgraded(bridge):
+    pretend(bridge, "claude", "2.1.300 (Claude Code)")
+    bridge.cli("desk", "install")
+    assert "tool.run" not in (bridge.root / ".claude/skills/exf-weixin/hooks/register.js").read_text()
+    assert desk_status(bridge, "claude").startswith("Connected")
+    (bridge.root / ".claude/settings.json").write_text('{"disableAllHooks": true}')
+    assert "Nothing is forwarded" in desk_status(bridge, "claude")
+    pretend(bridge, "claude", "2.1.358 (Claude Code)")
+    assert "`exf-weixin desk install` again" in desk_status(bridge, "claude")
+
+
+def test_a_terminal_without_its_record_still_asks_and_status_says_what_is_missing(hook, bridge, wechat):
+    this_process = {"CLAUDE_PID": str(os.getpid())}
+    assert is_silent(hook({"hook_event_name": "UserPromptSubmit", "prompt": "deploy"}, **this_process))
+    asking = hook(REQUEST, **this_process)
+    until(lambda: "no readable file" in desk_status(bridge, "claude"), "the status")
+    wechat.say(f"同意 {question(bridge, 'make deploy')}")
+    assert b'"allow"' in asking.communicate(timeout=15)[0]
 
 
 def test_odd_payloads_show_nothing_at_the_desk_and_grant_nothing(hook, bridge):

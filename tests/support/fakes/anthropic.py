@@ -11,6 +11,7 @@ It answers ``echo: <last user text>``. Directives in that text change the answer
     [[shell CMD]]        call Bash, then answer ``tool said: <output>``
     [[background CMD]]   the same, with run_in_background
     [[tool NAME JSON]]   call any tool; `call()` writes this. Several calls are made one after another.
+    [[together all]]     make all calls in one message
     [[commentary TEXT]]  say TEXT before the first call
     [[think TEXT]]       send TEXT as thinking first
     [[fail 400]]         answer with that HTTP status, marked as not worth a retry
@@ -108,7 +109,9 @@ def plan_reply(body: Json) -> Reply:
         blocks.append({"type": "thinking", "thinking": thought, "signature": "fake"})
     if commentary := directives.get("commentary"):
         blocks.append(_text(commentary))
-    if len(outputs) < len(calls):
+    if "together" in directives:
+        blocks += [_tool_use(*each) for each in calls]
+    elif len(outputs) < len(calls):
         blocks.append(_tool_use(*calls[len(outputs)]))
     else:
         blocks.append(_text(f"tool said: {outputs[-1]}" if outputs else f"{verb}: {prompt}"))
