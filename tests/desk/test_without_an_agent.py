@@ -4,10 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import time
 import uuid
 
 import pytest
 
+from exf_weixin.desk import terminal_side
+from exf_weixin.gate.client import bare_python
 from tests.support.bridge import until
 from tests.support.desk import connect_the_desk, desk_status, question
 from tests.support.marks import not_on_windows
@@ -155,3 +158,25 @@ def test_of_twenty_terminals_only_the_one_that_was_answered_hears_a_yes(hook, br
     assert b'"allow"' in chosen.communicate(timeout=15)[0]
     bridge.stop()
     assert all(map(is_silent, hooks))
+
+
+def test_a_no_that_the_desks_yes_overtook_is_taken_back(hook, bridge, wechat):
+    command = [*bare_python(terminal_side.__file__), "line", "claude", bridge.home, "two-way"]
+    module = subprocess.Popen(command, env=bridge.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+
+    def send(**message):
+        module.stdin.write(json.dumps(message).encode() + b"\n")
+
+    def answer_next_call(**reply):
+        order = next(order for order in map(json.loads, module.stdout) if "id" in order)
+        send(id=order["id"], session_id="s", root=str(bridge.project), **reply)
+
+    asks = {"call": "c", "tool": "Bash", "input": REQUEST["tool_input"]}
+    turn = {"text": "deploy", "at": time.time()}
+    answer_next_call(number=1, state={"status": "busy"}, turn=turn, unconfirmed=[], asking=[asks])
+    asking = hook(REQUEST, CLAUDE_PID=str(os.getpid()))
+    answer_next_call()
+    wechat.say(f"拒绝 {question(bridge, 'make deploy')}")
+    assert b'"deny"' in asking.stdout.readline()
+    send(event={"hook_event_name": "Runs", "number": 2, "call": "c", "tool": "Bash", "subject": "make deploy"})
+    bridge.reads("你的拒绝没有生效")
