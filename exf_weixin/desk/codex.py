@@ -37,6 +37,7 @@ class _Chat:
     id: str
     session: TerminalSession  # a sub-agent has its parent's
     requests: Requests | None = None  # while we are subscribed
+    is_active: bool = False
     turn_id: str | None = None  # of the running turn, once that is known
     reported_turn_id: str | None = None
     prompt_ids: set[str] = field(default_factory=set)  # reported in the running turn
@@ -96,9 +97,8 @@ class _Server:
             if thread["status"]["type"] == "active":
                 await chat.session.began(time.time())
                 await self._subscribe(chat, report_prompts=False)
-            elif (turn := await latest_turn(self._server, chat_id)) and turn.get("completedAt"):
-                await chat.session.began(time.time())
-                await self._report_end(chat, turn)
+            else:
+                await self._report_end(chat, await latest_turn(self._server, chat_id) or {})
         await self._follow_status(chat_id, thread["status"], thread)
 
     async def _follow_turn(self, chat: _Chat, requests: Requests, event: Json, params: Json) -> None:
@@ -139,8 +139,9 @@ class _Server:
         if status["type"] == "notLoaded":
             await self._forget(chat_id)
         elif chat := await self._chat(chat_id, thread):
-            if status["type"] != "active":
-                if chat.session.is_working and not chat.is_subagent:
+            was_active, chat.is_active = chat.is_active, status["type"] == "active"
+            if not chat.is_active:
+                if was_active and not chat.is_subagent:
                     await self._finish(chat)
                 await self._unsubscribe(chat)
             elif not chat.requests:

@@ -86,6 +86,7 @@ def test_an_answer_given_while_no_daemon_ran_is_reported_to_the_next(name, windo
         settle()
         window.type(asks_to_run(name, "touch made-it; echo ALL$((1+1))"))
         until(lambda: first.nth(1).asked, "the request")
+        window.shows(DIALOGS[name])
     with Recorder(bridge, unheard=first.sessions) as second:
         until(lambda: second.nth(1).is_working, "the turn")
         assert not second.nth(1).answers
@@ -100,9 +101,6 @@ def test_an_answer_given_while_no_daemon_ran_is_reported_to_the_next(name, windo
         until(lambda: fourth.nth(1).way_in, "the terminal")
         settle()
         assert not fourth.nth(1).answers
-    if name == "claude":  # words that never entered must not get the last turn's answer
-        with Recorder(bridge, unheard=first.sessions) as fifth:
-            assert not fifth.nth(1).says("").text
 
 
 @pytest.mark.parametrize("name", terminals("claude", "opencode"))

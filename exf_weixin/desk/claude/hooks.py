@@ -117,11 +117,9 @@ class ClaudeDesk:
             case "Stop":
                 session = await self._session_without_module(process, event)
                 said = said or await asyncio.to_thread(process.home.last_answer, session.session_id)
-                await session.began(event["at"])
                 await session.finished(answers.finished(said), event["at"])
             case "StopFailure":
                 session = await self._session_without_module(process, event)
-                await session.began(event["at"])
                 await session.finished(answers.broken_off("", said or str(event.get("error") or "")), event["at"])
             case "SessionEnd":
                 known = self._without_module.get(process.pid)

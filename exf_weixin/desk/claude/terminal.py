@@ -93,7 +93,6 @@ class BasicTerminal:
         return any(id == session_id for id, _ in self._relay.unheard(PROGRAM))
 
     async def _report_last_answer(self, session: TerminalSession) -> None:
-        await session.began(time.time())
         await session.finished(answers.finished(await self._last_answer(session)), time.time())
 
     async def _last_answer(self, session: TerminalSession) -> str:
@@ -157,20 +156,18 @@ class Terminal(BasicTerminal):
         unheard = session.is_working or self._is_unheard(session.session_id)
         missed = [ended for ended in state["unconfirmed"] if unheard and ended["session_id"] == session.session_id]
         for ended in missed:
-            await session.began(ended["at"])
             await self._finish(session, ended)
         self._confirm(state["number"])
         for asked in state["asking"]:
             self._add_call(asked)
         if turn := state.get("turn"):
-            if turn["text"] and (missed or not unheard):
+            if turn["text"] and not session.is_working:
                 await session.prompted(well_formed(turn["text"]), turn["at"])
             await session.began(turn["at"])
-        elif unheard and not missed and state["hasEndedATurn"]:  # the last answer is an old one: no turn followed it
-            await session.began(time.time())
-            await session.finished(answers.broken_off(""), time.time())
-        elif unheard and not missed:
+        elif unheard and not state["hasEndedATurn"]:  # another process had the session
             await self._report_last_answer(session)
+        elif session.is_working:  # its words never entered, so the last answer is an old one
+            await session.finished(answers.broken_off(""), time.time())
 
     async def _handle(self, event: Json) -> None:
         if event.get("number", self._taken_up_to + 1) <= self._taken_up_to:

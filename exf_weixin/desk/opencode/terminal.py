@@ -57,6 +57,7 @@ class Terminal(ABC):
         self._relay, self._line = relay, line
         self._sessions: dict[str, TerminalSession] = {}
         self._parents: dict[str, str] = {}  # of subagents
+        self._working: set[str] = set()
         self._requests: dict[str, _Request] = {}
         self._tasks = Tasks()
 
@@ -143,15 +144,19 @@ class Terminal(ABC):
         if session := await self._main_session(session_id):
             if session.way_in is not self:  # another window had it open too
                 await session.connected(self)
+            self._working.add(session_id)
             await session.began(at)
 
     async def _ended(self, session_id: str, at: float) -> None:
         for id in [id for id, request in self._requests.items() if request.asker_id == session_id]:
             self._withdraw(id)  # Esc ends them without a reply
-        if not (session := self._sessions.get(session_id)) or not session.is_working:
-            return
+        if session_id in self._working and (session := self._sessions.get(session_id)):
+            self._working.remove(session_id)
+            await self._report_answer(session, at)
+
+    async def _report_answer(self, session: TerminalSession, at: float) -> None:
         try:
-            turn = await self._ended_turn(session_id, at)
+            turn = await self._ended_turn(session.session_id, at)
         except (AgentError, *ODD_SHAPE):
             turn = EndedTurn((), about_desk.ANSWER_UNREADABLE)
         await session.finished(turn.answer, at, stopped=turn.stopped)
@@ -162,13 +167,13 @@ class Terminal(ABC):
         wanted = {*working, *shown, *unheard}
         for session_id in (id for id in seen if id in wanted):
             try:
-                await self._session(session_id)
+                session = await self._main_session(session_id)
             except AgentError:  # it has been deleted
                 continue
-            if session_id in working or session_id in unheard:
+            if session_id in working:
                 await self._began(session_id, time.time())
-            if session_id not in working:
-                await self._ended(session_id, time.time())
+            elif session and session_id in unheard:
+                await self._report_answer(session, time.time())
 
     async def _ask(self, ask: Ask, request: Json) -> None:
         if request["id"] not in self._requests and (session := await self._session(request["sessionID"])):
