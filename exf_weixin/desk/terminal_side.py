@@ -80,7 +80,7 @@ def line(program: str, home: str, dialect: str) -> None:
 def _about(program: str) -> "dict[str, Any]":
     pid = int(os.environ.get("CLAUDE_PID") or 0) if sys.argv[1] == "hook" else 0
     claude_home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    return {"program": program, "pid": pid or os.getppid(), "claudeHome": claude_home}
+    return {"program": program, "pid": pid or os.getppid(), "isPidGiven": bool(pid), "claudeHome": claude_home}
 
 
 def _ticket(home: str) -> str:

@@ -3,8 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-
-import psutil
+from typing import NamedTuple
 
 from exf_weixin.base.home import Home
 from exf_weixin.base.text import as_text
@@ -25,14 +24,17 @@ _CONNECTING_SECONDS = 5  # by then a module has connected, if one runs
 _LOOK_SECONDS = 2
 
 
-class ClaudeDesk:
-    """Its dictionaries are by process id."""
+class _Followed(NamedTuple):
+    session: TerminalSession
+    process: Process
 
+
+class ClaudeDesk:
     def __init__(self, home: Home, relay: Relay) -> None:
         self._home, self._relay = home, relay
-        self._terminals: dict[int, BasicTerminal] = {}
-        self._without_module: dict[int, TerminalSession] = {}
-        self._open_dialogs: Counter[int] = Counter()
+        self._terminals: dict[int, BasicTerminal] = {}  # by process id
+        self._without_module: dict[str, _Followed] = {}  # by session id
+        self._open_dialogs: Counter[int] = Counter()  # by process id
 
     async def serve(self, caller: Caller, hello: Json) -> None:
         process = Process(hello)
@@ -57,7 +59,7 @@ class ClaudeDesk:
     async def _serve_module(self, terminal: BasicTerminal) -> None:
         pid = terminal.process.pid
         self._terminals[pid] = terminal
-        self._without_module.pop(pid, None)
+        self._without_module = {id: each for id, each in self._without_module.items() if each.process.pid != pid}
         Finding.CLAUDE_WITHOUT_MODULE.note(self._home, False)
         announcing = self._relay.tasks.spawn(self._announce_earlier_dialog(terminal))
         try:
@@ -99,9 +101,10 @@ class ClaudeDesk:
 
     async def _session_without_module(self, process: Process, event: Json) -> TerminalSession:
         session = await self._relay.session(PROGRAM, event["session_id"], process.directory(event))
-        self._without_module[process.pid] = session
-        for pid in [pid for pid in self._without_module if not psutil.pid_exists(pid)]:
-            await self._close(pid)
+        self._without_module[session.session_id] = _Followed(session, process)
+        for id, each in list(self._without_module.items()):
+            if each.session is not session and each.process.has_ended:
+                await self._close(id)
         return session
 
     async def _follow_hook(self, process: Process, event: Json) -> None:
@@ -122,31 +125,29 @@ class ClaudeDesk:
                 session = await self._session_without_module(process, event)
                 await session.finished(answers.broken_off("", said or str(event.get("error") or "")), event["at"])
             case "SessionEnd":
-                known = self._without_module.get(process.pid)
-                if known and known.session_id == event["session_id"]:
-                    await self._close(process.pid)
+                await self._close(event["session_id"])
 
     async def _watch_turn(self, process: Process, session: TerminalSession) -> None:
         """No hook tells of Esc or of a kill, and a 都同意 must not outlive its turn."""
         turn, was_idle = session.turn, False
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
-            if session.turn is not turn or self._without_module.get(process.pid) is not session:
+            if session.turn is not turn or session.session_id not in self._without_module:
                 return
             is_idle = process.status().name == "idle"
-            if not psutil.pid_exists(process.pid):
-                await self._close(process.pid)
+            if process.has_ended:
+                await self._close(session.session_id)
             elif is_idle and was_idle:  # twice, since a Stop hook comes a moment after the status
                 await session.finished(answers.broken_off(""), time.time(), stopped=True)
             was_idle = is_idle
 
-    async def _close(self, pid: int) -> None:
-        if (session := self._without_module.pop(pid, None)) and not session.way_in:
-            await session.closed()
+    async def _close(self, session_id: str) -> None:
+        if (followed := self._without_module.pop(session_id, None)) and not followed.session.way_in:
+            await followed.session.closed()
 
     async def _note_findings(self, process: Process) -> None:
         if process.pid not in self._terminals:
             await asyncio.sleep(_CONNECTING_SECONDS)
-        if psutil.pid_exists(process.pid):
+        if not process.has_ended:
             Finding.CLAUDE_WITHOUT_MODULE.note(self._home, process.pid not in self._terminals)
             Finding.CLAUDE_WITHOUT_RECORD.note(self._home, not process.record().keys() >= {"pid", "sessionId"})

@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from exf_weixin.agents.acp.claude import ClaudeHome
 from exf_weixin.model import Json
 
@@ -25,6 +27,12 @@ class Process:
     def __init__(self, hello: Json) -> None:
         self.pid: int = hello["pid"]
         self.home = ClaudeHome({"CLAUDE_CONFIG_DIR": hello["claudeHome"] or "~/.claude"})
+        self._is_pid_given = bool(hello.get("isPidGiven"))
+
+    @property
+    def has_ended(self) -> bool:
+        """Where Claude gives a hook no process id, `pid` may be only the hook's shell."""
+        return self._is_pid_given and not psutil.pid_exists(self.pid)
 
     def record(self) -> Json:
         return _read(self.home.root / "sessions" / f"{self.pid}.json")
