@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.text import excerpt, well_formed
@@ -198,7 +199,8 @@ class Terminal(BasicTerminal):
                 if self.session and not event.get("agent_id"):
                     report_step(self.session, event["tool"], event["subject"])
             case "Edited" if self.session:
-                self.session.edited(event["path"])
+                if not Path(event["path"]).is_relative_to(self.process.home.root / "plans"):
+                    self.session.edited(event["path"])
             case "Planned" if self.session:
                 todos = event.get("todos") or await asyncio.to_thread(self.process.tasks, self.session.session_id)
                 report_todos(self.session, todos)
