@@ -8,15 +8,15 @@ from exf_weixin.base.credentials import load_credentials
 from exf_weixin.base.home import Home
 from exf_weixin.base.presence import wake
 from exf_weixin.config import load_config
-from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.context import Channel, Core, Tx
 from exf_weixin.engine.core.settings import Settings
 
 
 @contextmanager
-def editing_queue(home: Home) -> Iterator[Core]:
+def editing_queue(home: Home) -> Iterator[Tx]:
     """One transaction, after which a running daemon is woken."""
     credentials = load_credentials(home)
     settings = Settings(load_config(home), credentials.owner if credentials else None)
-    with open_store(home) as store, store.transaction():
-        yield Core(home, store, lambda: settings, Channel())
+    with open_store(home) as store, Core(home, store, lambda: settings, Channel()).transaction() as tx:
+        yield tx
     wake(home)

@@ -16,12 +16,30 @@ from exf_weixin.base.files import read_json
 from exf_weixin.base.home import Home
 from exf_weixin.base.text import well_formed
 from exf_weixin.channels.weixin.messages import parse_message
-from exf_weixin.config import Config, load_config
-from exf_weixin.engine.chat.mentions import Address, address, names_in
+from exf_weixin.config import load_config
 from exf_weixin.engine.conversations import opening
+from exf_weixin.engine.conversations.mentions import Address, Names, address
+from exf_weixin.engine.conversations.names import label_at
+from exf_weixin.engine.core.context import Channel, Core, Tx
 from exf_weixin.engine.core.settings import Settings
 from exf_weixin.engine.queue import lifecycle
-from exf_weixin.model import Conversation, Exchange, Invoke, Job, Json, Lane, Origin, Reason, Reply, ReplyKind, Window
+from exf_weixin.engine.turns.scope import TASK_CHARS
+from exf_weixin.model import (
+    Conversation,
+    Ending,
+    Exchange,
+    Invoke,
+    Job,
+    Json,
+    Lane,
+    Origin,
+    Reason,
+    Reply,
+    ReplyKind,
+    TurnOutput,
+    TurnRecord,
+    Window,
+)
 from exf_weixin.store import Store
 from exf_weixin.store.meta import NODE_IMPORTED_AT
 
@@ -53,17 +71,18 @@ def import_state(home: Home, store: Store) -> None:
     state = read_json(home.node_state, "bad_node_state", _FIX) or {}
     config, credentials = load_config(home), load_credentials(home)
     try:
-        with store.transaction():
+        with Core(home, store, lambda: Settings(config, None), Channel()).transaction() as tx:
             if not store.meta.get(NODE_IMPORTED_AT):
-                _Import(store, state, config, credentials.bot_id if credentials else "").run()
+                _Import(tx, state, credentials.bot_id if credentials else "").run()
     except _DAMAGE as error:
         what = f"{error} is missing" if isinstance(error, KeyError) else "a value has the wrong form"
         raise UserError("bad_node_state", f"{home.node_state} is damaged: {what}. {_FIX}") from None
 
 
 class _Import:
-    def __init__(self, store: Store, state: Json, config: Config, bot: str) -> None:
-        self._store, self._state, self._config, self._bot = store, state, config, bot
+    def __init__(self, tx: Tx, state: Json, bot: str) -> None:
+        self._tx, self._store, self._state, self._bot = tx, tx.store, state, bot
+        self._config = tx.settings().config
         self._now = time.time()
 
     def run(self) -> None:
@@ -104,10 +123,17 @@ class _Import:
         return datetime.fromisoformat(iso).timestamp() if iso else self._now
 
     def _conversation(self, lane: Lane) -> Conversation:
-        return opening.current(self._store, lane.contact, ExFlowerSpec(lane.agent_id))
+        return opening.chat(self._tx, lane.contact, ExFlowerSpec(lane.agent_id))
 
     def _remember(self, lane: Lane, turn: Exchange) -> None:
-        self._store.conversations.remember(lane, self._conversation(lane).history_id, turn)
+        conversation, turns = self._conversation(lane), self._store.turns
+        at = self._store.contacts.get(lane.contact).wrote_at or self._now  # it kept no times
+        id = turns.save(
+            TurnRecord(lane, conversation.id, at, turn.user[:TASK_CHARS], ended_at=at, ending=Ending.FINISHED)
+        )
+        turns.keep_output(id, TurnOutput(turn.assistant))
+        turns.remember(id, conversation.history_id, turn)
+        turns.mark_posted(id)
 
     def _take_over(self, key: str, record: Json, *, is_dead: bool) -> None:
         job = self._job(key, record)
@@ -123,7 +149,7 @@ class _Import:
         if rest and is_dead:
             self._store.jobs.add(self._dead(job._replace(text=rest, origin=Origin.REPLY), record))
         elif rest:
-            label = Settings(self._config, None).label(job.agent_id)
+            label = label_at(self._tx, job.lane)
             kind = ReplyKind.ANSWER if job.agent_id else ReplyKind.COMMAND
             self._store.outbox.post(Reply(job.contact, kind, rest, job.agent_id, label))
 
@@ -132,8 +158,9 @@ class _Import:
         _, lane_contact, lane_agent = (record.get("lane") or "::").split(":", 2)
         contact, text = (received.message.contact, received.message.text) if received else (lane_contact, "")
         agent_id = _text(record.get("agentId")) or ("" if lane_agent == "local" else lane_agent)
-        if isinstance(mention := address(text, names_in(self._config.agents)), Address) and mention.agent_ids:
-            agent_id, text = agent_id or mention.agent_ids[0], mention.text
+        names = Names((name, id) for id, spec in self._config.agents.items() for name in (id, *spec.names))
+        if isinstance(mention := address(text, names), Address) and mention.mentioned:
+            agent_id, text = agent_id or mention.mentioned[0], mention.text
         job = Job(
             key,
             contact,

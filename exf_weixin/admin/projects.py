@@ -26,10 +26,10 @@ def check_project(home: Home, agent: str, cwd: str | None) -> str:
 
 def open_project(home: Home, agent: str, directory: str) -> AgentSpec:
     spec = roster.add_for_directory(home, roster.program_entry(agent), directory)
-    with editing_queue(home) as core:
-        if owner := core.settings().owner:
-            opening.move(core.store, owner, spec, spec.cwd or directory)
-            core.store.contacts.update(owner, agent_id=spec.id, bound_at=core.now())
+    with editing_queue(home) as tx:
+        if owner := tx.settings().owner:
+            opening.move(tx, opening.chat(tx, owner, spec), spec.cwd or directory)
+            tx.store.contacts.update(owner, agent_id=spec.id, track="", bound_at=tx.now())
     if not owner:
         with editing_config(home) as config:
             config["defaultAgent"] = spec.id

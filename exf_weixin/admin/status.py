@@ -12,7 +12,10 @@ from exf_weixin.base.presence import daemon_runs, login_stamp, read_record
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.base.text import iso_time
 from exf_weixin.config import Config, load_config
-from exf_weixin.model import TERMINAL, Job, Json, Status
+from exf_weixin.engine.conversations.board import standings
+from exf_weixin.engine.core.context import Context
+from exf_weixin.engine.core.settings import Settings
+from exf_weixin.model import TERMINAL, ConversationKind, Job, Json, Lane, Status
 from exf_weixin.store import Store, StoreError
 from exf_weixin.store.meta import SCANNER
 
@@ -87,6 +90,7 @@ def report(home: Home) -> Json:
                 {"number": each.number, "agentId": each.agent_id or None, "delivered": each.state == "shown"}
                 for each in (store.questions.open() if daemon else ())
             ],
+            "conversations": _conversations(home, store, Settings(config or Config(), weixin["owner"]), bool(daemon)),
             "retryPolicy": config and config.retry_policy,
             "bindings": {
                 f"{bot}:{contact.id}": {"agentId": contact.agent_id, "updatedAt": iso_time(contact.bound_at)}
@@ -97,6 +101,17 @@ def report(home: Home) -> Json:
             "lastError": troubles[-1] if troubles else _job_error(live, dead),
             "log": str(home.log),
         }
+
+
+def _conversations(home: Home, store: Store, settings: Settings, is_running: bool) -> list[Json]:
+    """The owner's: each agent's chat, each session with a name, and the runs and tasks that have not ended."""
+    context, owner = Context(home, store, lambda: settings, time.time), settings.owner or ""
+    sessions = (each.lane for each in store.conversations.named(owner) if each.kind is ConversationKind.SESSION)
+    lanes = (*(Lane(owner, id) for id in settings.config.agents), *sessions)
+    return [
+        {"name": each.name, "agentId": each.lane.agent_id, "state": each.state, "directory": each.directory}
+        for each in standings(context, owner, lanes, is_running=is_running)
+    ]
 
 
 def _job_error(live: list[Job], dead: list[Job]) -> Json | None:

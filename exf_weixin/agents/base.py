@@ -21,7 +21,6 @@ class Turn(NamedTuple):
     context: str = ""  # a quoted answer and the paths of `files`, already worded for the agent
     files: Sequence[Path] = ()
     task_id: str | None = None  # already accepted: only its answer is wanted
-    may_steer: bool = True  # False for words that must wait for the end of a turn that somebody else has started
 
     @property
     def content(self) -> str:

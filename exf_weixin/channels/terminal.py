@@ -14,7 +14,7 @@ from exf_weixin.base.presence import daemon_runs
 from exf_weixin.config import ConfigFollower
 from exf_weixin.engine.assembly import Engine
 from exf_weixin.engine.chat.refusals import explained
-from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.context import Channel, Core, Tx
 from exf_weixin.engine.core.settings import Settings
 from exf_weixin.engine.queue import outcomes
 from exf_weixin.gate.server import Gate
@@ -28,10 +28,11 @@ class Terminal(Channel):
     longest_question = longest_answer = MAX_LINE_BYTES
     longest_lag = 1.0  # a key that was already on its way down
 
-    def __init__(self, home: Home, store: Store, show: Callable[[Reply], None], *, attended: bool) -> None:
+    def __init__(self, home: Home, store: Store, gate: Gate, show: Callable[[Reply], None], *, attended: bool) -> None:
         self._config, self._store, self._show = ConfigFollower(home), store, show
         self._owner = TERMINAL if attended else None
-        self.engine = Engine(Core(home, store, self.settings, self), Agents(uuid.uuid4().hex), outcomes.report_only)
+        core = Core(home, store, self.settings, self)
+        self.engine = Engine(core, Agents(uuid.uuid4().hex), gate, outcomes.report_only)
 
     @property
     def is_demo(self) -> bool:
@@ -44,7 +45,7 @@ class Terminal(Channel):
     async def say(self, text: str) -> UserError | None:
         """Returns why the message was refused, if it was."""
         message = Incoming(uuid.uuid4().hex, TERMINAL, time.time(), text)
-        refusals = await self.engine.core.commit(lambda: self.engine.receive([message]))
+        refusals = await self.engine.core.commit(lambda tx: self.engine.receive(tx, [message]))
         aliases = [spec.alias for spec in self.settings().config.agents.values()]
         return explained(refusals[0], aliases) if refusals else None
 
@@ -58,19 +59,18 @@ class Terminal(Channel):
         failed = self._store.jobs.dead()
         return UserError("agent_failed", f"{failed[0].agent_id} failed: {failed[0].last_error}.") if failed else None
 
-    def prepare_replies(self, contact: str) -> None:
+    def prepare_replies(self, tx: Tx, contact: str) -> None:
         for reply in self._store.outbox.uncut(contact):
-            self.engine.core.shown(reply, time.time())
-            self._store.after_commit(partial(self._show, reply))
+            tx.shown(reply, time.time())
+            tx.after_commit(partial(self._show, reply))
 
 
 @asynccontextmanager
 async def open_terminal(home: Home, show: Callable[[Reply], None], *, attended: bool) -> AsyncIterator[Terminal]:
     home.create()
     with Store.open(home.database, private_queue=True, upgrade=not daemon_runs(home)) as store:
-        terminal = Terminal(home, store, show, attended=attended)
         gate = Gate(home.tickets)
-        terminal.engine.offer_tools(gate)
+        terminal = Terminal(home, store, gate, show, attended=attended)
         try:
             yield terminal
         finally:

@@ -8,7 +8,7 @@ from exf_weixin.base.presence import daemon_runs, wake
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation, print_table
 from exf_weixin.desk import installing
 from exf_weixin.desk import status as desk_status
-from exf_weixin.engine.terminals import relay
+from exf_weixin.engine.terminals.away import set_away
 
 _STILL_OPEN = "Start the open Claude Code terminals again: until then they report a missing hook, which does no harm."
 
@@ -50,8 +50,8 @@ def status(run: Invocation) -> None:
 @pass_invocation
 def away(run: Invocation) -> None:
     """Forward requests and finished turns from your terminals at once, and keep the computer awake."""
-    with editing_queue(run.home) as core:
-        relay.set_away(core.store, core.now())
+    with editing_queue(run.home) as tx:
+        set_away(tx, away=True)
     missing = (("desk install", run.home.desk_receipt.exists()), ("start", daemon_runs(run.home)))
     warning = " ".join(f"Nothing is forwarded until `exf-weixin {command}`." for command, done in missing if not done)
     run.emit(
@@ -64,8 +64,8 @@ def away(run: Invocation) -> None:
 @pass_invocation
 def back(run: Invocation) -> None:
     """Forward only what has waited at the desk."""
-    with editing_queue(run.home) as core:
-        relay.set_away(core.store, None)
+    with editing_queue(run.home) as tx:
+        set_away(tx, away=False)
     run.emit({"away": False}, "Back. Only what waits here for a while goes to your phone.")
 
 

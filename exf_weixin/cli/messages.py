@@ -18,7 +18,7 @@ from exf_weixin.base.presence import daemon_runs
 from exf_weixin.base.text import checked_text, decode, too_large
 from exf_weixin.cli.output import Command, Invocation, pass_invocation
 from exf_weixin.config import roster
-from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.core.context import Tx
 from exf_weixin.model import MAX_TEXT_BYTES, TERMINAL, Exchange, Lane
 
 _LAST_ACTIVE = "last-active-user"
@@ -99,16 +99,16 @@ def inject(run: Invocation, text: str | None, file: Path | None, to: str | None)
         prompt = given_text(text)
     else:
         raise click.UsageError("Give one of --text and --file.")
-    with editing_queue(run.home) as core:
-        keys = repair.inject(core, _contact(core, to), prompt)
+    with editing_queue(run.home) as tx:
+        keys = repair.inject(tx, _contact(tx, to), prompt)
     when = "" if daemon_runs(run.home) else " It runs once the daemon is started."
     run.emit({"key": keys[0], "keys": keys}, f"Queued as {', '.join(keys)}.{when}")
 
 
-def _contact(core: Core, to: str | None) -> str:
-    settings = core.settings()
+def _contact(tx: Tx, to: str | None) -> str:
+    settings = tx.settings()
     if to == _LAST_ACTIVE:
-        wrote = [contact.id for contact in core.store.contacts.all() if contact.wrote_at and contact.id != TERMINAL]
+        wrote = [contact.id for contact in tx.store.contacts.all() if contact.wrote_at and contact.id != TERMINAL]
         if not (to := next(filter(settings.role, wrote), None)):
             raise UserError("no_conversation", "Nobody has written yet. Leave out --to for the owner.")
     if not (contact := to or settings.owner):
@@ -130,7 +130,7 @@ def history(run: Invocation, agent: str, contact: str | None) -> None:
         conversation = store.conversations.current(lane)
         if not conversation and not agent_id:
             raise roster.unknown_agent(run.home, agent)
-        turns: list[Exchange] = store.conversations.history(lane, conversation.history_id) if conversation else []
+        turns: list[Exchange] = store.turns.history(conversation) if conversation else []
     shown = "\n\n".join(f"> {turn.user}\n{turn.assistant}" if turn.user else turn.assistant for turn in turns)
     result = {"contact": lane.contact, "turns": [{"user": turn.user, "assistant": turn.assistant} for turn in turns]}
     run.emit(result, shown or f"{lane.contact} has no history with {lane.agent_id}.")

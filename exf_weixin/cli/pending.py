@@ -90,8 +90,8 @@ def policy(run: Invocation, max_attempts: int | None, max_age_hours: float | Non
 @pass_invocation
 def retry(run: Invocation, key: str, force: bool) -> None:
     """Run a dead letter or a held job again."""
-    with editing_queue(run.home) as core:
-        repair.retry(core, key, force=force, daemon_runs=daemon_runs(run.home))
+    with editing_queue(run.home) as tx:
+        repair.retry(tx, key, force=force, daemon_runs=daemon_runs(run.home))
     run.emit({"key": key, "status": "requeued"}, f"Requeued {key}.{_when(run)}")
 
 
@@ -102,11 +102,11 @@ def retry(run: Invocation, key: str, force: bool) -> None:
 @pass_invocation
 def discard(run: Invocation, key: str, yes: bool, force: bool) -> None:
     """Archive a job for good. Its text is kept."""
-    with editing_queue(run.home) as core:
-        repair.find(core.store, key)
+    with editing_queue(run.home) as tx:
+        repair.find(tx.store, key)
         if not yes:
             raise UserError("needs_yes", "A discarded message can never be retried. Add --yes to confirm.")
-        repair.discard(core, key, force=force, daemon_runs=daemon_runs(run.home))
+        repair.discard(tx, key, force=force, daemon_runs=daemon_runs(run.home))
     run.emit({"key": key, "status": "discarded", "preserved": True}, f"Discarded {key}. Its text is kept.")
 
 
@@ -119,8 +119,8 @@ def recover(run: Invocation, key: str, task_id: str, force: bool) -> None:
     """Fetch a held job's answer from its ExFlower task, without running it again."""
     if not (task_id := task_id.strip()):
         raise click.UsageError("--task-id is empty.")
-    with editing_queue(run.home) as core:
-        repair.recover(core, key, task_id, force=force, daemon_runs=daemon_runs(run.home))
+    with editing_queue(run.home) as tx:
+        repair.recover(tx, key, task_id, force=force, daemon_runs=daemon_runs(run.home))
     run.emit({"key": key, "status": "attached", "taskId": task_id}, f"Attached {task_id} to {key}.{_when(run)}")
 
 

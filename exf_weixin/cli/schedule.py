@@ -34,8 +34,8 @@ def add(run: Invocation, cron: str | None, at: str | None, text: str) -> None:
     if (cron is None) == (at is None):
         raise click.UsageError("Give one of --cron and --at.")
     prompt = given_text(text)
-    with editing_queue(run.home) as core:
-        added = schedules.add(core, prompt, cron, at)
+    with editing_queue(run.home) as tx:
+        added = schedules.add(tx, prompt, cron, at)
     note = _WINDOW + _needs_daemon(run)
     run.emit(
         added | {"note": note},
@@ -47,8 +47,8 @@ def add(run: Invocation, cron: str | None, at: str | None, text: str) -> None:
 @pass_invocation
 def list_(run: Invocation) -> None:
     """List the schedules (the default)."""
-    with editing_queue(run.home) as core:
-        listed = [schedules.entry(core, each) for each in core.store.schedules.all()]
+    with editing_queue(run.home) as tx:
+        listed = [schedules.entry(tx, each) for each in tx.store.schedules.all()]
     rows = [
         (each["id"], each["agentId"], "paused" if each["paused"] else _local(each), excerpt(each["text"], 60))
         for each in listed
@@ -63,8 +63,8 @@ def list_(run: Invocation) -> None:
 @pass_invocation
 def remove(run: Invocation, id: int) -> None:
     """Remove a schedule. A run that has begun goes on."""
-    with editing_queue(run.home) as core:
-        core.store.schedules.remove(schedules.find(core, id).id)
+    with editing_queue(run.home) as tx:
+        tx.store.schedules.remove(schedules.find(tx, id).id)
     run.emit({"removed": id}, f"Removed schedule {id}.")
 
 
@@ -73,8 +73,8 @@ def remove(run: Invocation, id: int) -> None:
 @pass_invocation
 def run_(run: Invocation, id: int) -> None:
     """Run a schedule now, besides its own times."""
-    with editing_queue(run.home) as core:
-        key = schedules.run_now(core, id)
+    with editing_queue(run.home) as tx:
+        key = schedules.run_now(tx, id)
     run.emit({"id": id, "key": key}, f"Queued as {key}.{_needs_daemon(run)}")
 
 

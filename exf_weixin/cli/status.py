@@ -22,6 +22,7 @@ def _show(state: Json) -> None:
     else:
         login = "not connected; run `exf-weixin login" + (" --relogin`" if weixin["account"] else "`")
     agents = state["config"] and ", ".join(f"@{agent['alias']}" for agent in state["config"]["agents"].values())
+    at_work = [each for each in state["conversations"] if each["state"] != "idle"]
     held = state["held"]
     queue = f"{state['pending']} waiting ({held} held), {state['deadLetterCount']} dead, {state['processed']} done"
     lines = {
@@ -30,6 +31,7 @@ def _show(state: Json) -> None:
         "Daemon": f"running, pid {daemon['pid']}" if daemon else "not running; run `exf-weixin start`",
         "Agents": agents or ("none; run `exf-weixin agents add`" if state["config"] else "see the last error"),
         "Messages": queue + ("; see `exf-weixin pending`" if held or state["deadLetterCount"] else ""),
+        "At work": ", ".join(f"@{each['name']} ({each['state']})" for each in at_work) or "none",
         "Questions": ", ".join(
             f"#{each['number']}{'' if each['delivered'] else ' (not sent yet)'}" for each in state["questions"]
         )

@@ -25,6 +25,7 @@ from exf_weixin.base.setting_rules import (
     plain_alias,
 )
 from exf_weixin.base.text import fold
+from exf_weixin.config.command_aliases import read_aliases
 from exf_weixin.model import Json
 
 
@@ -114,7 +115,7 @@ def _config(raw: Json, folder: Path, home: Path) -> Config:
         default_agent=_default_agent(values.get("default_agent"), agents),
         allow_from=tuple(contact.strip() for contact in values.get("allow_from", ())),
         inbox_dir=home / user_path(values.get("inbox_dir", "inbox")) if saves_files else None,
-        command_aliases=_command_aliases(values.get("command_aliases", {})),
+        command_aliases=read_aliases(values.get("command_aliases", {})),
     )
 
 
@@ -135,12 +136,3 @@ def _default_agent(name: str | None, agents: Mapping[str, AgentSpec]) -> str | N
         if fold(plain_alias(name)) in map(fold, spec.names):
             return spec.id
     raise SettingError(f"defaultAgent is {name!r}, but there is no such agent")
-
-
-def _command_aliases(raw: Json) -> dict[str, str]:
-    if not raw:
-        return {}
-    # Only the table of commands can check them. Loading it takes time, which most configs are spared.
-    from exf_weixin.engine.chat.aliases import read_aliases
-
-    return read_aliases(raw)

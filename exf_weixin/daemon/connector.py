@@ -15,7 +15,7 @@ from exf_weixin.daemon.awake import Awake
 from exf_weixin.daemon.housekeeping import DAY, tidy
 from exf_weixin.desk.connections import Terminals
 from exf_weixin.engine.assembly import Engine
-from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.context import Channel, Core, Tx
 from exf_weixin.engine.core.health import Health
 from exf_weixin.engine.lanes.sessions import AgentSource
 from exf_weixin.engine.questions import scripts
@@ -37,18 +37,20 @@ class Connector(Channel):
         account: Account,
         agents: AgentSource,
         health: Health,
+        gate: Gate | None = None,
         *,
         allow_first: bool = False,
         now: Callable[[], float] = time.time,
     ) -> None:
+        """`gate` lets other processes in: agents' tools, scripts' questions and the user's terminals."""
+        self._gate = gate
         self._account, self._health = account, health
         self._core = core = Core(home, store, account.settings, self, now)
-        self.engine = Engine(core, agents)
+        self.engine = Engine(core, agents, gate)
         self._ticker = Ticker(core)
-        core.schedules_changed = self._ticker.look
         self._turns = 0
-        self._terminals: Terminals | None = None
-        self.engine.desk.changed = self._look_around
+        self._terminals = Terminals(home, self.engine.desk, gate) if gate else None
+        self.engine.desk.away_changed.connect(self._look_around)
         self._awake = Awake(self._must_stay_awake)
         self._sender = Sender(core, account, health)
         self._receiver = Receiver(self.engine, account, self._sender, health, allow_first=allow_first)
@@ -60,18 +62,14 @@ class Connector(Channel):
         self._tidied_at = 0.0
 
     async def start(self) -> None:
+        if self._gate:
+            self._gate.offer(scripts.SERVICE, scripts.Scripts(self.engine.questions).serve)
         await self._receiver.adopt_account()
         await self.engine.start()
         self._sender.wake_all()
         self._downloads.wake_all()
         self._look_around()
         self._chores.spawn(self._account.client.announce(running=True, seconds=10))
-
-    def open_gate(self, gate: Gate) -> None:
-        """Let other processes in: agents' tools, scripts' questions and the user's terminals."""
-        self._terminals = Terminals(self._core.home, self.engine.desk, gate)
-        self.engine.offer_tools(gate)
-        gate.offer(scripts.SERVICE, scripts.Scripts(self.engine.questions).serve)
 
     def listen(self) -> None:
         self._polling.wake(None)
@@ -110,8 +108,8 @@ class Connector(Channel):
         self._awake.release()
         await self._account.client.announce(running=False, seconds=0.5)
 
-    def prepare_replies(self, contact: str) -> None:
-        self._sender.prepare(contact)
+    def prepare_replies(self, tx: Tx, contact: str) -> None:
+        self._sender.prepare(tx, contact)
 
     def reply_posted(self, contact: str) -> None:
         self._sender.wake(contact)

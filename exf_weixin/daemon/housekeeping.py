@@ -1,18 +1,23 @@
 """Keeps the home from growing for ever."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
-from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.core.context import Core, Tx
+from exf_weixin.store.pruning import Pruning
 
 DAY = 86_400
 KEEP_DAYS = 30
+KEEP_TURNS_DAYS = 365
 
 
 async def tidy(core: Core) -> None:
     before = core.now() - KEEP_DAYS * DAY
-    while await core.commit(lambda: core.store.pruning.prune(before)):
-        await asyncio.sleep(0.05)
+    for prune, days in ((Pruning.prune, KEEP_DAYS), (Pruning.prune_extras, 1), (Pruning.prune_turns, KEEP_TURNS_DAYS)):
+        while await core.commit(partial(_prune, prune, days)):
+            await asyncio.sleep(0.05)
     in_use = core.store.pruning.files_in_use()
     for path in core.home.outbox.glob("*"):
         with suppress(OSError):
@@ -23,3 +28,7 @@ async def tidy(core: Core) -> None:
         with suppress(OSError):  # a document's text is read again if it is still needed; a crash leaves tickets
             if path.stat().st_mtime < before:
                 path.unlink()
+
+
+def _prune(prune: Callable[[Pruning, float], bool], days: int, tx: Tx) -> bool:
+    return prune(tx.store.pruning, tx.now() - days * DAY)

@@ -89,11 +89,8 @@ async def _serve(home: Home, health: Health, *, once: bool, allow_first: bool) -
     with Store.open(home.database) as store:
         store.check_integrity()
         store.watch(home.database, home.daemon_lock)
-        connector = Connector(
-            home, store, account, Agents(agent_processes.process_mark(home)), health, allow_first=allow_first
-        )
-
-        gate = Gate(home.tickets)
+        gate, agents = Gate(home.tickets), Agents(agent_processes.process_mark(home))
+        connector = Connector(home, store, account, agents, health, gate, allow_first=allow_first)
 
         def rung() -> None:
             if home.stop_request.exists():
@@ -102,7 +99,6 @@ async def _serve(home: Home, health: Health, *, once: bool, allow_first: bool) -
                 connector.refresh()
 
         async def work() -> None:
-            connector.open_gate(gate)
             await connector.start()
             health.update(ready=True)
             if once:

@@ -8,15 +8,16 @@ from exf_weixin.base.errors import AgentError
 from exf_weixin.engine.chat.intake import Intake
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import SlowCommands
-from exf_weixin.engine.core.context import Core
-from exf_weixin.engine.lanes.sessions import AgentSource, Sessions
+from exf_weixin.engine.core.context import Core, Tx
+from exf_weixin.engine.lanes.results import Results
+from exf_weixin.engine.lanes.sessions import AgentSource, Sessions, no_tools
 from exf_weixin.engine.lanes.workers import Lanes
 from exf_weixin.engine.questions.asking import Questions
 from exf_weixin.engine.queue import outcomes
 from exf_weixin.engine.team.server import ToolsServer
 from exf_weixin.engine.team.tools import Tools
 from exf_weixin.engine.terminals.relay import Relay
-from exf_weixin.engine.terminals.through import ThroughDesk
+from exf_weixin.engine.turns import scope
 from exf_weixin.gate.server import Gate
 from exf_weixin.model import Incoming
 from exf_weixin.store import StoreError
@@ -26,33 +27,37 @@ STALL_SECONDS = 30
 
 class Engine:
     def __init__(
-        self, core: Core, agents: AgentSource, on_failure: outcomes.OnFailure = outcomes.retry_or_set_aside
+        self,
+        core: Core,
+        agents: AgentSource,
+        gate: Gate | None = None,
+        on_failure: outcomes.OnFailure = outcomes.retry_or_set_aside,
     ) -> None:
+        """Agents get their tools through `gate`."""
         self.core = core
         self.questions = Questions(core)
-        self.desk = Relay(core, self.questions)
-        self.sessions = Sessions(core, ThroughDesk(core, agents, self.desk), self.questions)
-        self.lanes = Lanes(core, self.sessions, self.questions, on_failure)
-        self._slow_commands = SlowCommands(core, self.sessions, self.desk, done=self.lanes.wake)
-        self._intake = Intake(core, Services(self.lanes, self.sessions, self.questions, self._slow_commands, self.desk))
-        self.tools = Tools(core, self.lanes.results)
-        core.replies_ended = self.questions.replies_ended
-
-    def offer_tools(self, gate: Gate) -> None:
-        self.sessions.tools = ToolsServer(gate, self.lanes, self.tools).for_session
+        self._turns = turns = scope.Turns(core, self.questions)
+        self.results = Results(core)
+        self.desk = Relay(turns)
+        self.tools = Tools(core, self.results)
+        self.sessions = Sessions(turns, agents, ToolsServer(gate, turns, self.tools).for_session if gate else no_tools)
+        self.lanes = Lanes(turns, self.sessions, self.desk, self.results, on_failure)
+        self._slow_commands = SlowCommands(core, self.sessions, self.desk)
+        self._intake = Intake(core, Services(turns, self.sessions, self.questions, self._slow_commands, self.desk))
 
     async def start(self) -> None:
         """Recovery is the normal way to start: whatever the store holds is taken up."""
-        await self.core.commit(self._close_what_was_interrupted)
+        await self.core.commit(self._recover)
+        self.desk.start()
         for lane in self.core.store.slow_commands.lanes():
             self._slow_commands.workers.wake(lane)
         for contact in self.core.store.attachments.unannounced():
             self._intake.attachments.workers.wake(contact)
         self.refresh()
 
-    def receive(self, messages: Sequence[Incoming]) -> list[str]:
-        """Call inside a transaction. Returns the codes of any refusals."""
-        return self._intake.receive(messages)
+    def receive(self, tx: Tx, messages: Sequence[Incoming]) -> list[str]:
+        """Returns the codes of any refusals."""
+        return self._intake.receive(tx, messages)
 
     def refresh(self) -> None:
         """Look again, after the settings or the store were changed from outside."""
@@ -70,16 +75,20 @@ class Engine:
         return None
 
     async def close(self, grace: float = 0) -> None:
-        self.desk.is_closing = True
-        await self.desk.tasks.cancel()
         await self.lanes.wind_down(grace)
+        await self.desk.close()
         workers = (self.lanes, self._slow_commands.workers, self._intake.attachments.workers)
         # Together: a turn that ignores its cancellation ends with its process.
         await asyncio.gather(*(worker.close() for worker in workers), self.sessions.close())
+        await asyncio.gather(self.results.close(), self._turns.tasks.cancel())
         await asyncio.gather(self.sessions.close(), self.questions.close())
-        with suppress(StoreError), self.core.store.transaction():  # or else the next start does it
-            self._close_what_was_interrupted()
+        with suppress(StoreError), self.core.transaction() as tx:  # or else the next start does it
+            self._close_what_was_interrupted(tx)
 
-    def _close_what_was_interrupted(self) -> None:
-        self.questions.end_leftovers()
-        self.lanes.hold_interrupted()
+    def _recover(self, tx: Tx) -> None:
+        self._close_what_was_interrupted(tx)
+        scope.end_leftovers(tx)
+
+    def _close_what_was_interrupted(self, tx: Tx) -> None:
+        self.questions.end_leftovers(tx)
+        self.lanes.hold_interrupted(tx)

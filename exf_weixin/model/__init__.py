@@ -11,17 +11,18 @@ from exf_weixin.model.basics import (
     TERMINAL,
     Json,
 )
-from exf_weixin.model.jobs import Invoke, Job, Lane, Origin, Reason, Schedule, SlowCommand, Status
+from exf_weixin.model.conversations import Chat, Conversation, ConversationKind, Lane, Option
+from exf_weixin.model.jobs import Invoke, Job, Origin, Reason, Schedule, SlowCommand, Status
 from exf_weixin.model.people import Attachment, Contact, Incoming, Media, Offer, Quote, Role, Unreadable
 from exf_weixin.model.questions import Choice, Decision, Question, Topic, Verdict
 from exf_weixin.model.replies import Bubble, Event, Moment, Piece, Reply, ReplyKind, Window
-from exf_weixin.model.turns import Answer, Chat, Conversation, Ending, Exchange, Option, Report
+from exf_weixin.model.turns import Answer, Ending, Exchange, Plan, Report, TurnOutput, TurnRecord
 
 __all__ = [
     "HISTORY_CHARS", "HISTORY_TURNS", "MAX_FILES_PER_TURN", "MAX_FILE_BYTES", "MAX_LINE_BYTES", "MAX_TEXT_BYTES",
     "MAX_WAITING_PER_CONTACT", "TERMINAL", "Answer", "Attachment", "Bubble", "Chat", "Choice", "Contact",
-    "Conversation", "Decision", "Ending", "Event", "Exchange", "Incoming", "Invoke", "Job", "Json", "Lane", "Media",
-    "Moment", "Offer", "Option", "Origin", "Piece", "Question", "Quote", "Reason", "Reply", "ReplyKind", "Report",
-    "Role", "Schedule",
-    "SlowCommand", "Status", "Topic", "Unreadable", "Verdict", "Window",
+    "Conversation", "ConversationKind", "Decision", "Ending", "Event", "Exchange", "Incoming", "Invoke", "Job", "Json",
+    "Lane", "Media", "Moment", "Offer", "Option", "Origin", "Piece", "Plan", "Question", "Quote", "Reason", "Reply",
+    "ReplyKind", "Report", "Role", "Schedule", "SlowCommand", "Status", "Topic", "TurnOutput", "TurnRecord",
+    "Unreadable", "Verdict", "Window",
 ]  # fmt: skip

@@ -1,15 +1,10 @@
 """The queue."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-
-class Lane(NamedTuple):
-    """The jobs that run one after the other."""
-
-    contact: str
-    agent_id: str
-    track: str = ""  # empty for the chat; a schedule and a teammate's task each run apart from it
+from exf_weixin.model.conversations import Lane
 
 
 class Status(StrEnum):
@@ -42,6 +37,7 @@ class Reason(StrEnum):
     CONTACT_REMOVED = "contact_removed"
     QUOTE_UNRESOLVED = "quote_unresolved"
     SET_ASIDE = "set_aside"
+    UNADDRESSED = "unaddressed"  # its writer has been asked whom it is for
     SKIPPED = "skipped"
     DISCARDED = "discarded"
     UNDELIVERABLE = "undeliverable"
@@ -49,6 +45,8 @@ class Reason(StrEnum):
 
 class Origin(StrEnum):
     MESSAGE = "message"
+    FILES = "files"  # that came just after a message which had already begun to run
+    COMMAND = "command"  # one of the agent's own, such as /compact
     INJECTION = "injection"
     SCHEDULE = "schedule"
     DELEGATION = "delegation"
@@ -84,6 +82,8 @@ class Job(NamedTuple):
     asker: str | None = None  # the key of the job whose turn gave this task to a teammate
     awaited: bool = False  # that turn still waits for the answer
     dismissed: bool = False  # a dead letter that the phone no longer counts
+    cause: str | None = None  # the code of its last failure
+    message_key: str | None = None  # of the person's message, which has a job for each conversation that it names
 
     @property
     def lane(self) -> Lane:
@@ -91,7 +91,7 @@ class Job(NamedTuple):
 
     @property
     def may_steer(self) -> bool:
-        return self.origin is Origin.MESSAGE and not self.later
+        return self.origin in (Origin.MESSAGE, Origin.FILES) and not self.later
 
 
 class SlowCommand(NamedTuple):
@@ -115,7 +115,12 @@ class Schedule(NamedTuple):
     cron: str | None = None
     interval: int | None = None  # seconds
     told: bool = False  # its contact knows that times are being passed over
+    cwd: str | None = None  # None: the agent's configured one
+    options: Mapping[str, str] = {}
+    program: str = ""  # as in the conversation in which it was set
+    quoted: str = ""
+    attachments: tuple[int, ...] = ()
 
     @property
     def lane(self) -> Lane:
-        return Lane(self.contact, self.agent_id, f"{Origin.SCHEDULE}:{self.id}")
+        return Lane(self.contact, self.agent_id, f"schedule:{self.id}")

@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from exf_weixin.model.basics import Json
+from exf_weixin.model.conversations import Lane
 
 
 class Role(StrEnum):
@@ -21,10 +22,16 @@ class Offer(StrEnum):
 
 class Contact(NamedTuple):
     id: str
-    agent_id: str | None = None  # the current agent
+    agent_id: str | None = None  # with `track`, the current conversation
     bound_at: float | None = None
     wrote_at: float | None = None
     offer: Offer = Offer.NOTHING
+    track: str = ""
+    message_key: str | None = None  # of the last words that they wrote
+
+    @property
+    def lane(self) -> Lane | None:
+        return Lane(self.id, self.agent_id, self.track) if self.agent_id else None
 
 
 class Media(NamedTuple):

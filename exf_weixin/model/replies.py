@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from exf_weixin.model.basics import Json
+from exf_weixin.model.conversations import Lane
 
 
 class ReplyKind(StrEnum):
@@ -14,7 +15,7 @@ class ReplyKind(StrEnum):
     NOTICE = "notice"  # what became of a message
     NOTE = "note"  # from `send`
     PROGRESS = "progress"  # how a running turn stands: dropped rather than sent late, or with a budget's last sends
-    DESK = "desk"  # a turn that finished in a terminal: waits rather than take a budget's last sends
+    DESK = "desk"  # a terminal's answer that nobody has asked for: waits rather than take a budget's last sends
 
 
 class Reply(NamedTuple):
@@ -24,11 +25,21 @@ class Reply(NamedTuple):
     kind: ReplyKind
     text: str = ""
     agent_id: str = ""
-    label: str = ""  # the agent's alias, where the reader needs it
+    label: str = ""  # its conversation's name, where the reader needs it
     file: str | None = None
     id: int = 0
     question: int | None = None  # the one that it puts or is about; 0 for a list of the open ones
     track: str = ""  # of the lane that it comes from
+    turn_id: int | None = None  # the turn whose answer it is
+
+    @classmethod
+    def of(cls, lane: Lane, kind: ReplyKind, text: str = "") -> "Reply":
+        """One that belongs to a conversation, so that a quote of it leads there."""
+        return cls(lane.contact, kind, text, lane.agent_id, track=lane.track)
+
+    @property
+    def lane(self) -> Lane | None:
+        return Lane(self.contact, self.agent_id, self.track) if self.agent_id else None
 
 
 class Event(StrEnum):
@@ -36,18 +47,29 @@ class Event(StrEnum):
 
     SHOWN = "shown"  # a reply, or a part of one, reached the phone
     WROTE = "wrote"
-    ANSWERED = "answered"  # they wrote, and it was a yes, a no or a choice
+    ANSWERED = "answered"  # they wrote, and it was a yes or a choice
+    DENIED = "denied"  # it was a no, which counted
+    DENIED_IN_VAIN = "denied_in_vain"  # it was a no, which did not
     LAPSED = "lapsed"  # a question on the phone ended without their answer
+
+    @property
+    def is_written(self) -> bool:
+        return self not in (Event.SHOWN, Event.LAPSED)
+
+    @property
+    def is_answer(self) -> bool:
+        return self.is_written and self is not Event.WROTE
 
 
 class Moment(NamedTuple):
-    """One entry of a chat's timeline. The last three fields are those of a reply that was shown."""
+    """One entry of a chat's timeline. The fields after `event` are those of a reply that was shown."""
 
     at: float
     event: Event
     kind: ReplyKind | None = None
-    agent_id: str = ""
+    lane: Lane | None = None
     question: int | None = None
+    since: float | None = None  # the earliest that it can have shown, where that is before `at`
 
 
 class Piece(NamedTuple):
@@ -59,6 +81,7 @@ class Piece(NamedTuple):
     text: str = ""
     file: str | None = None
     refusals: int = 0
+    track: str = ""
 
 
 class Bubble(NamedTuple):

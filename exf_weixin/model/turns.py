@@ -1,23 +1,11 @@
-"""Conversations with agents, and what their turns produce."""
+"""Turns, and what they produce."""
 
-from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
 from exf_weixin.model.basics import Json
-
-
-class Conversation(NamedTuple):
-    """Where a message runs. `/new`, `/cwd` and `/codex N` open another, so waiting messages keep theirs."""
-
-    id: int = 0
-    history_id: int = 0
-    origin: str = ""  # the agent's configured kind and directory when this was opened
-    cwd: str | None = None
-    session_id: str | None = None
-    pinned: bool = False  # a chat that the owner chose: never replaced by a new one
-    options: Mapping[str, str] = {}  # set with /config
+from exf_weixin.model.conversations import Lane
 
 
 class Exchange(NamedTuple):
@@ -33,7 +21,8 @@ class Exchange(NamedTuple):
 class Ending(StrEnum):
     FINISHED = "finished"
     CUT_SHORT = "cut_short"  # by a limit on length or steps
-    BROKEN_OFF = "broken_off"  # cancelled, refused, filtered or cut off in the middle
+    BROKEN_OFF = "broken_off"  # refused, filtered or cut off in the middle
+    STOPPED = "stopped"  # by a person
 
 
 class Answer(NamedTuple):
@@ -47,36 +36,45 @@ class Answer(NamedTuple):
     notes: tuple[str, ...] = ()  # lines of ours about this turn, shown below the text
 
 
-class Report(NamedTuple):
-    """What a turn did, for /log, /diff, /get and /pass."""
+class Plan(NamedTuple):
+    """Where an agent is in its own list of steps."""
 
-    asked: str = ""
-    cwd: str = ""
+    position: int
+    total: int
+    title: str
+
+
+class Report(NamedTuple):
+    """What a turn has done so far."""
+
     steps: tuple[str, ...] = ()  # the latest
     step_count: int = 0
     granted: tuple[str, ...] = ()  # the latest
     grant_count: int = 0
     edited: tuple[str, ...] = ()
+    plan: Plan | None = None
+
+    @property
+    def last_step(self) -> str:
+        return self.steps[-1] if self.steps else ""
+
+
+class TurnRecord(NamedTuple):
+    """A turn's row, without its long texts."""
+
+    lane: Lane
+    conversation_id: int
+    began_at: float
+    task: str = ""  # the start of the words that began it
+    cwd: str = ""
+    is_command: bool = False  # one of the agent's own, such as /usage, whose output is not "the last answer"
+    ended_at: float | None = None
+    ending: Ending | None = None
+    report: Report = Report()
+    id: int = 0  # until it is stored
+
+
+class TurnOutput(NamedTuple):
+    answer: str = ""
     diffs: str = ""
-    tool_pictures: tuple[str, ...] = ()
-
-
-class Option(NamedTuple):
-    """One of an agent's own settings. With no `choices`, any value may be tried."""
-
-    id: str
-    name: str
-    value: str
-    choices: tuple[str, ...] = ()
-    choice_names: tuple[str, ...] = ()  # what people call each choice, where that differs
-    category: str = ""  # "model" or "mode", where its id does not say so
-
-
-class Chat(NamedTuple):
-    """A session that an agent has stored, wherever it was started."""
-
-    id: str
-    title: str
-    cwd: str
-    status: str = ""  # in the agent's own word
-    updated_at: float | None = None
+    pictures: tuple[str, ...] = ()  # that its tools returned, in the outbox folder

@@ -17,16 +17,16 @@ def agent_list(aliases: Sequence[str], current: str | None = None, details: Sequ
     if not aliases:
         return NO_AGENTS
     lines = "\n".join(
-        f"- @{alias}{'（当前）' * (alias == current)}{detail}"
+        f"- @{alias}{'（当前）' if alias == current else ''}{detail}"
         for alias, detail in zip_longest(aliases, details, fillvalue="")
     )
     return f"可用的助手：\n{lines}\n\n在消息开头 @ 它就行，比如：@{aliases[0]} 你好"
 
 
-def unknown_agent(name: str, aliases: Sequence[str]) -> str:
+def unknown_agent(name: str, aliases: Sequence[str], others: Sequence[str] = ()) -> str:
     return (
         f"没有叫「{name}」的助手，" if name else "@ 后面缺少名字，"
-    ) + f"这条消息没有发出。\n\n{agent_list(aliases)}"
+    ) + f"这条消息没有发出。\n\n{agent_list([*aliases, *others])}"
 
 
 def choose_agent(aliases: Sequence[str]) -> str:
@@ -44,6 +44,10 @@ def works_in(cwd: str) -> str:
 def details(kind: str, cwd: str, mode: str, *, busy: bool, trouble: str) -> str:
     state = trouble or ("正在工作" if busy else "空闲")
     return "：" + "，".join(filter(None, (kind, cwd and f"`{cwd}`", mode and f"模式 {mode}", state)))
+
+
+def session_details(cwd: str, *, in_terminal: bool) -> str:
+    return f"：{'终端' if in_terminal else '会话'}，`{cwd}`"
 
 
 def added(alias: str, cwd: str) -> str:

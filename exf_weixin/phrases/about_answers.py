@@ -23,8 +23,34 @@ def unseen(number: int) -> str:
     return f"你发这条时，#{number} 还没送到，所以不算数。请看过后再答复。"
 
 
-def too_soon(number: int, example: str) -> str:
-    return f"#{number} 刚刚才到，不确定你答的是不是它，所以还没生效。是的话请带上编号：{example}"
+def none_there(numbers: Sequence[int]) -> str:
+    return f"那个请求已经结束，这条不会生效。{still_waits(numbers)}"
+
+
+def too_soon(number: int, summary: str, example: str) -> str:
+    return f"#{number} 刚刚才到，不确定你答的是不是它，所以还没生效。\n{summary}\n是的话请带上编号：{example}"
+
+
+def hedged(number: int, summary: str, how: str) -> str:
+    return (
+        f"这条带着别的话，没法当作同意，#{number} 还在等你。"
+        f"想让它换个做法，请回「拒绝 {number} 你的要求」。\n{summary}\n{how}"
+    )
+
+
+def about_a_plan(number: int, text: str) -> str:
+    return (
+        f"{mention_of(text)}先记下了，计划 #{number} 还在等你。\n"
+        f"是同意，请回「同意 {number}」；是要它改计划，请回「拒绝 {number}」，这句话会作为理由转告它。"
+    )
+
+
+def faded(number: int) -> str:
+    return f"#{number} 是好一会儿之前问的，不确定你答的是不是它，所以还没生效。已重新发给你，请看过后再答复。"
+
+
+def kept(text: str, name: str) -> str:
+    return f"{mention_of(text)}还没有交给{label(name)}，要发的话，发 /retry。"
 
 
 def maybe_refused(number: int, example: str) -> str:
@@ -34,8 +60,8 @@ def maybe_refused(number: int, example: str) -> str:
     )
 
 
-def which(summaries: Sequence[str], unsent: int, example: str, *, lapsed: bool) -> str:
-    intro = "刚有一个请求结束了，为免弄错，请带上编号答复。" if lapsed else "不确定你答的是哪一个，请带上编号答复。"
+def which(summaries: Sequence[str], unsent: int, example: str) -> str:
+    intro = "不确定你答的是哪一个，所以还没生效，请带上编号答复。"
     more = f"另外还有 {unsent} 个。\n" if unsent else ""
     return f"{intro}\n" + "".join(f"{each}\n" for each in summaries) + f"{more}比如：{example}"
 
@@ -78,6 +104,10 @@ def agreed_to_seen(numbers: Sequence[int], left: Sequence[int]) -> str:
 
 def agreed_once_only(number: int) -> str:
     return f"已同意 #{number}。它没有更宽的选项，所以只算这一次。"
+
+
+def agreed_outside_a_turn(number: int) -> str:
+    return f"已同意 #{number}。它不属于正在进行的一轮，所以只算这一次。"
 
 
 def agreed_for_guest(number: int) -> str:
@@ -132,7 +162,3 @@ def cannot_be_shown(name: str) -> str:
 
 def covered(count: int) -> str:
     return f"（按你的「都同意」，这一轮共放行 {count} 个权限请求，发 /log 查看。）"
-
-
-def covered_at_desk(count: int) -> str:
-    return f"（按你的「都同意」，这一轮共放行 {count} 个权限请求。）"

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from exf_weixin.base.text import excerpt
-from exf_weixin.phrases import duration, label, mention_of
+from exf_weixin.phrases import label
 
 OWNER_ONLY = "这个命令只有主人能用。"
 NOTHING_MORE = "没有等待发送的内容了。"
@@ -17,7 +16,7 @@ NOT_BEGUN = "现在没有在攒消息。先发 /begin，发完内容再发 /done
 EMPTY_DRAFT = "没有攒到文字，已结束。如果发过文件，会跟下一条消息一起交给助手。"
 DRAFT_DROPPED = "已放弃攒下的消息。要停止正在进行的任务，请再发一次 /cancel。"
 _PLACEHOLDERS = {
-    "ALIAS": "名字", "DIR": "目录", "ID": "设置项", "LETTER": "字母", "N": "序号", "NAME": "名称", "PATH": "路径",
+    "ALIAS": "名字", "DIR": "目录", "ID": "设置项", "N": "序号", "NAME": "名字", "FILE": "文件",
     "PRESET": "类型", "REASON": "理由", "TEXT": "内容", "TIME": "时间", "VALUE": "值",
 }  # fmt: skip
 
@@ -36,7 +35,7 @@ def misused(usage: str, help: str) -> str:
 
 def short_help(example: str | None, commands: Sequence[tuple[str, str]], *, for_owner: bool) -> str:
     lines = "\n".join(f"- /{name} {help}" for name, help in commands)
-    asks = "它来问你时，回「同意」或「拒绝」；" * for_owner
+    asks = "它来问你时，回「同意」或「拒绝」；" if for_owner else ""
     return (
         f"@{example or '名字'} 加上要说的话，就交给那位助手；之后不用再 @。\n"
         f"{asks}它干活时，直接发消息就能插话。\n\n{lines}\n\n全部命令：/help all"
@@ -66,7 +65,7 @@ def collected(count: int) -> str:
 
 
 def cleared(alias: str, *, files_dropped: bool) -> str:
-    return f"已和{label(alias)}开始新对话，之前的内容{'和附件' * files_dropped}不再带上。"
+    return f"已和{label(alias)}开始新对话，之前的内容{'和附件' if files_dropped else ''}不再带上。"
 
 
 def cancelled(alias: str, count: int, left: int, *, runs_on: bool) -> str:
@@ -80,36 +79,3 @@ def nothing_to_cancel(alias: str, busy: Sequence[str], *, held: bool) -> str:
     if held:
         return f"{label(alias)}有一条消息在等你决定：发 /retry 重试，或发 /skip 跳过。"
     return f"{label(alias)}现在没有任务。" + (f"要停止{label(busy[0])}，请发 /cancel {busy[0]}" if busy else "")
-
-
-def status_running(text: str, seconds: float, step: str) -> str:
-    return f"正在处理{mention_of(text)}，已用 {duration(seconds)}" + (
-        f"，最近一步：{excerpt(step, 60)}" if step else ""
-    )
-
-
-def status_held(text: str) -> str:
-    return f"{mention_of(text)}在等你决定（/retry 或 /skip）"
-
-
-def status_waiting(text: str, attempts: int) -> str:
-    return f"{mention_of(text)}" + (f"已失败 {attempts} 次，稍后自动重试" if attempts else "即将开始")
-
-
-def status_lane(alias: str, head: str, behind: int, sent_by: str = "") -> str:
-    cause = f"受{label(sent_by)}委托，" if sent_by else ""
-    return f"- {label(alias)}{cause}{head}" + (f"；后面还有 {behind} 条排队" if behind else "")
-
-
-def status(current: str | None, lanes: Sequence[str], requests: Sequence[int], dead: int, draft: int | None) -> str:
-    parts = [
-        f"当前助手：{current}" if current else "还没有选助手，发 /agents 看看。",
-        "\n".join(lanes) or "现在没有任务。",
-    ]
-    if requests:
-        parts.append(f"{'、'.join(f'#{number}' for number in requests)} 在等你答复。")
-    if dead:
-        parts.append(f"有 {dead} 条消息被搁置，发 /retry 查看，发 /skip 不再提醒。")
-    if draft is not None:
-        parts.append(collected(draft))
-    return "\n\n".join(parts)

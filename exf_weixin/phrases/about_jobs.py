@@ -47,6 +47,7 @@ REASONS = {
     Reason.CONTACT_REMOVED: "当时没有使用权限",
     Reason.QUOTE_UNRESOLVED: "找不到引用的内容",
     Reason.SET_ASIDE: "不确定是在答复什么",
+    Reason.UNADDRESSED: "还不知道是发给谁的",
     Reason.SKIPPED: "已跳过",
     Reason.DISCARDED: "已丢弃",
     Reason.UNDELIVERABLE: "回复被微信拒收",

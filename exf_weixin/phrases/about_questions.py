@@ -28,21 +28,22 @@ _LIKE_A_REQUEST = re.compile(
 
 
 def who(name: str, *, guest: str | None, sent_by: str) -> str:
-    cause = [f"受{label(sent_by)}委托"] * bool(sent_by) + [f"由访客 {guest} 发起"] * bool(guest)
+    cause = list(filter(None, (sent_by and f"受{label(sent_by)}委托", guest and f"由访客 {guest} 发起")))
     return label(name) + (f"（{'，'.join(cause)}）" if cause else "")
 
 
-def put(number: int, who: str, question: Question, seconds: float, *, in_file: bool, once_only: bool) -> str:
+def put(number: int, who: str, question: Question, seconds: float, *, task: str, in_file: bool, once_only: bool) -> str:
     noun, wish = _HEADINGS[question.topic]
     if question.is_diff:
         wish = "想修改文件"
     why = "\n".join(f"> {line}" for line in _inert(question.why).splitlines() if line.strip())
     parts = (
         f"{noun} #{number}：{who}{wish}",
+        task.strip() and f"任务：{_inline(excerpt(task, 60))}",
         why and why + "\n",
         _body(question, _PREVIEW_CHARS if in_file else None),
-        "（内容较长，这里只是开头，完整内容在上面的文件里。）" * in_file,
-        "（它没有给出具体参数，看不出要做什么。）" * question.incomplete,
+        "（内容较长，这里只是开头，完整内容在上面的文件里。）" if in_file else "",
+        "（它没有给出具体参数，看不出要做什么。）" if question.incomplete else "",
         question.directory and f"目录：{_inline(question.directory)}",
         "\n" + how_to_answer(number, question, once_only=once_only),
         f"{duration(seconds)}内不答复就作废。" if seconds < float("inf") else "",
@@ -58,14 +59,14 @@ def whole(question: Question) -> str:
 def how_to_answer(number: int, question: Question, *, once_only: bool = False) -> str:
     options = lettered(question.choices)
     if question.topic is Topic.CHOICE:
-        ways = ["回复字母" + "（可多选，如 A C）" * question.takes_several] * bool(options)
-        ways += ["直接写你的答案"] * question.takes_text
+        ways = ["回复字母（可多选，如 A C）" if question.takes_several else "回复字母"] if options else []
+        if question.takes_text:
+            ways.append("直接写你的答案")
         example = "A" if options else "内容"
         return f"{options}{'，或'.join(ways)}；不想答就回「拒绝」。也可以发 /answer {number} {example}。"
     if not question.takes_yes:
-        return (
-            f"它没有「只同意这一次」的选项。\n{options}{'回复字母，或' * bool(options)}回复「拒绝」（/deny {number}）。"
-        )
+        by_letter = f"{options}回复字母，或" if options else ""
+        return f"它没有「只同意这一次」的选项。\n{by_letter}回复「拒绝」（/deny {number}）。"
     for_turn = question.topic is Topic.PERMISSION and not once_only
     return (
         (f"要放得更宽，回复字母：\n{options}" if options else "")
@@ -80,12 +81,18 @@ def lettered(choices: Sequence[Choice]) -> str:
         + (f"：{excerpt(_visible(choice.description), 400)}" if choice.description else "")
         + "\n"
         for letter, choice in zip(LETTERS, choices, strict=False)
-    ) + "\n" * bool(choices)
+    ) + ("\n" if choices else "")
 
 
 def summary(number: int, name: str, question: Question) -> str:
     """For a list, which must not be mistaken for the whole question."""
     return f"#{number} {label(name)}\n{code(excerpt(whole(question._replace(detail=question.detail[:1000])), 120))}"
+
+
+def gist(question: Question) -> str:
+    """A few words of it, for the board."""
+    subject = question.title if question.is_diff else whole(question._replace(detail=question.detail[:1000]))
+    return _inline(excerpt(subject, 60).replace("`", "'"))
 
 
 def defused(text: str) -> str:
@@ -108,7 +115,7 @@ def _body(question: Question, limit: int | None) -> str:
     text = whole(question)
     text = clip(text, limit) if limit else text
     if question.topic in (Topic.PERMISSION, Topic.DELEGATION, Topic.SCHEDULE):
-        return code(text, "diff" * question.is_diff)
+        return code(text, "diff" if question.is_diff else "")
     return _inert(text)
 
 

@@ -1,11 +1,13 @@
 """Schedules."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from pathlib import PurePath
 
 from exf_weixin.base.errors import Mistake
-from exf_weixin.phrases import label, mention_of, numbered
+from exf_weixin.base.text import excerpt
+from exf_weixin.phrases import code, label, mention_of, numbered
 
 MISTAKES = {
     Mistake.BAD_TIME: "没看懂这个时间。可以这样写：\n/every 每天 9:00 整理资讯\n/every 每周一 早上九点 写周报\n"
@@ -27,12 +29,13 @@ AGENT_GONE = "它的助手已不可用"
 RESULTS_WAIT = "已有三次结果没送到，先暂停，送达后自动恢复"
 STILL_RUNNING = "上一次还没结束"
 QUEUE_FULL = "排队的消息太多"
+_OPTIONS = {"model": "模型", "mode": "模式"}
 _WEEKDAYS = "日一二三四五六"
 
 
 def moment(at: float) -> str:
     when = datetime.fromtimestamp(at)
-    year = f"{when.year} 年 " * (when.year != datetime.now().year)
+    year = f"{when.year} 年 " if when.year != datetime.now().year else ""
     return f"{year}{when.month} 月 {when.day} 日（周{_WEEKDAYS[when.isoweekday() % 7]}）{when.hour}:{when:%M}"
 
 
@@ -56,12 +59,21 @@ def timing(next_at: float, cron: str | None, interval: int | None) -> str:
     return f"{rhythm(cron, interval)}，{'下次' if cron or interval else ''}在 {moment(next_at)}"
 
 
-def made(alias: str, text: str, when: str) -> str:
-    return f"已设好：让{label(alias)}处理{mention_of(text)}，{when}。\n{WINDOW}发 /schedules 查看或删除。"
+def circumstances(cwd: str | None, options: Mapping[str, str], *, has_quote: bool, files: Sequence[str]) -> str:
+    kept = [f"{_OPTIONS.get(name, name)} {value}" for name, value in options.items()]
+    if has_quote:
+        kept.append("你引用的消息")
+    kept += [f"附件「{excerpt(name, 40)}」" for name in files]
+    return (f"工作目录：\n{code(cwd)}\n" if cwd else "") + (f"会带上：{'、'.join(kept)}。\n" if kept else "")
 
 
-def entry(alias: str, text: str, when: str, paused: str) -> str:
-    return f"{label(alias)}{mention_of(text)}：{when}" + (f"（{paused}）" if paused else "")
+def made(name: str, text: str, when: str, circumstances: str) -> str:
+    return f"已设好：让{label(name)}处理{mention_of(text)}，{when}。\n{circumstances}{WINDOW}发 /schedules 查看或删除。"
+
+
+def entry(name: str, text: str, when: str, paused: str, cwd: str) -> str:
+    where = f"，目录 {excerpt(PurePath(cwd).name or cwd)}" if cwd else ""
+    return f"{label(name)}{mention_of(text)}：{when}{where}" + (f"（{paused}）" if paused else "")
 
 
 def listing(entries: Sequence[str]) -> str:

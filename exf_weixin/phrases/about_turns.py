@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from exf_weixin.base.text import excerpt
-from exf_weixin.model import Ending, Report, Verdict
+from exf_weixin.model import Ending, Report, TurnRecord, Verdict
 from exf_weixin.phrases import code, duration, label, mention_of
 
 ENDINGS = {
     Ending.FINISHED: "",
     Ending.CUT_SHORT: "（回答达到长度或步数上限，被截断了。发「继续」可以接着来。）",
     Ending.BROKEN_OFF: "（这一轮中途断了，没有做完。）",
+    Ending.STOPPED: "（这一轮已停下，没有做完。）",
 }
 _WITHOUT_WORDS = {
     Verdict.NO: "请求被拒绝后，这一轮就结束了。想换个做法，直接告诉它。",
@@ -42,6 +43,11 @@ def later(alias: str) -> str:
     return f"好，等{label(alias)}做完这一轮再交给它。"
 
 
+def latest_step(report: Report) -> str:
+    """The agent's own list says more than its last tool call."""
+    return f"{report.plan.position}/{report.plan.total} {report.plan.title}" if report.plan else report.last_step
+
+
 def progress(alias: str, seconds: float, step: str) -> str:
     return f"{label(alias)}已做了 {duration(seconds)}" + (
         f"，最近一步：{excerpt(step, 60)}" if step else "，还在继续。"
@@ -57,14 +63,15 @@ def background_ended(commands: Sequence[str]) -> str:
     return f"的会话已关闭，它留在后台的命令{which}也一并结束了。"
 
 
-def log(alias: str, report: Report, *, running: bool) -> str:
-    parts = [f"{label(alias)}{'正在处理' if running else '上一轮'}{mention_of(report.asked)}"]
-    for name, latest, count in (
+def log(name: str, turn: TurnRecord) -> str:
+    report, task = turn.report, mention_of(turn.task) if turn.task.strip() else ""
+    parts = [f"{label(name)}{'上一轮' if turn.ended_at else '正在处理'}{task}"]
+    for unit, latest, count in (
         ("步", report.steps, report.step_count),
         ("次同意", report.granted, report.grant_count),
     ):
         if latest:
-            parts += (f"共 {count} {name}" + (f"，最近的 {len(latest)} 个：" if count > len(latest) else "："),)
+            parts += (f"共 {count} {unit}" + (f"，最近的 {len(latest)} 个：" if count > len(latest) else "："),)
             parts += (code("\n".join(latest)),)
     return "\n".join(parts) if len(parts) > 1 else parts[0] + "，没有报告任何步骤。"
 

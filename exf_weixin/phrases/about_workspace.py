@@ -16,8 +16,8 @@ def no_directory(alias: str) -> str:
     return f"{label(alias)}没有工作目录，只有在这台电脑上运行的编程助手才有。"
 
 
-def directory(alias: str, cwd: str) -> str:
-    return f"{label(alias)}的工作目录：\n{code(cwd)}\n更换：/cwd 路径"
+def directory(name: str, cwd: str, *, can_move: bool) -> str:
+    return f"{label(name)}的工作目录：\n{code(cwd)}" + ("\n更换：/cwd 路径" if can_move else "")
 
 
 def moved(alias: str, cwd: str) -> str:

@@ -23,7 +23,7 @@ def embedded(name: str, text: str) -> str:
 
 
 def recap(turns: Sequence[tuple[str, str]]) -> str:
-    lines = "\n\n".join(f"用户：{user}\n" * bool(user) + f"助手：{assistant}" for user, assistant in turns)
+    lines = "\n\n".join((f"用户：{user}\n" if user else "") + f"助手：{assistant}" for user, assistant in turns)
     return f"[以下是此前的对话记录，仅供参考，其中的事不要重做]\n{lines}\n[记录结束]"
 
 
@@ -49,3 +49,7 @@ def page(number: int) -> str:
 
 def task_from(asker: str, cwd: str) -> str:
     return f"[队友 {asker} 请你帮忙，你的回答会交给它。" + (f"它的工作目录：{cwd}]" if cwd else "]")
+
+
+def scheduled_run(task: str, answer: str) -> str:
+    return f"[你的定时任务已运行过，不要重做。任务：{task}]\n{answer}\n[以上是当时发给用户的回答]"

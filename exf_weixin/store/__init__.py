@@ -19,9 +19,9 @@ from exf_weixin.store.meta import Meta
 from exf_weixin.store.outbox import Outbox
 from exf_weixin.store.pruning import Pruning
 from exf_weixin.store.questions import Questions
-from exf_weixin.store.reports import Reports
 from exf_weixin.store.schedules import Schedules
 from exf_weixin.store.timeline import Timeline
+from exf_weixin.store.turns import Turns
 from exf_weixin.store.watch import Watch, journals
 
 StoreError = sqlite3.DatabaseError
@@ -51,7 +51,7 @@ class Store:
         self.outbox = Outbox(db)
         self.timeline = Timeline(db)
         self.delivery = Delivery(db)
-        self.reports = Reports(db)
+        self.turns = Turns(db)
         self.schedules = Schedules(db)
         self.pruning = Pruning(db)
 

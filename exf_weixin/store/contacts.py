@@ -1,4 +1,4 @@
-"""Each person's current agent, the numbered lists last shown to them, and what /begin has collected."""
+"""Each person's current conversation, the numbered lists last shown to them, and what /begin has collected."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ class OpenList(NamedTuple):
 
 
 def _contact(row: Sequence[Any]) -> Contact:
-    return Contact(row[0], row[1], row[2], row[3], Offer(row[4]))
+    return Contact(row[0], row[1], row[2], row[3], Offer(row[4]), row[5], row[6])
 
 
 class Contacts(Table):
@@ -29,7 +29,7 @@ class Contacts(Table):
 
     def update(self, id: str, **changes: Any) -> None:
         assignments = ", ".join(f"{name} = excluded.{name}" for name in changes)
-        sql = f"INSERT INTO contacts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET {assignments}"
+        sql = f"INSERT INTO contacts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET {assignments}"
         self._run(sql, *Contact(id, **changes))
 
     def menu(self, contact: str, name: str) -> list[Any]:

@@ -65,6 +65,10 @@ class Delivery(Table):
         )
         return Bubble(row[0], contact, row[1], json.loads(row[2]), row[3]) if row else None
 
+    def fixed_at(self, bubble: Bubble) -> float | None:
+        at: float | None = self._value("SELECT fixed_at FROM bubbles WHERE id = ?", bubble.id)
+        return at
+
     def dissolve(self, bubble: Bubble, *, refused: bool) -> None:
         """Its pieces wait again, for a bubble with another id."""
         self._run("UPDATE pieces SET bubble_id = NULL, refusals = refusals + ? WHERE bubble_id = ?", refused, bubble.id)
@@ -115,7 +119,7 @@ class Delivery(Table):
 
     def _pieces(self, condition: str, *values: object) -> list[Piece]:
         rows = self._run(
-            f"""SELECT pieces.id, kind, agent_id, pieces.text, pieces.file, refusals
+            f"""SELECT pieces.id, kind, agent_id, pieces.text, pieces.file, refusals, track
                 FROM pieces CROSS JOIN replies ON replies.id = reply_id WHERE {condition}""",
             *values,
         )

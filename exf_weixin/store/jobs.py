@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
-from exf_weixin.model import Invoke, Job, Lane, Origin, Reason, SlowCommand, Status
+from exf_weixin.model import Conversation, Invoke, Job, Lane, Origin, Reason, SlowCommand, Status
 from exf_weixin.store.table import Table, as_json, json_list
 
 _LIVE = "status IN ('queued', 'held')"
@@ -29,6 +29,7 @@ _PROGRESS = (
     "ended_at",
     "joined",
     "dismissed",
+    "cause",
 )
 _ADD = f"INSERT INTO jobs ({_COLUMNS}) VALUES ({', '.join('?' * len(Job._fields))})"
 _SAVE = f"UPDATE jobs SET {', '.join(f'{name} = ?' for name in _PROGRESS)} WHERE key = ?"
@@ -61,6 +62,13 @@ class Jobs(Table):
     def move_to_back(self, key: str) -> None:
         self._run("UPDATE jobs SET position = (SELECT max(position) + 1 FROM jobs) WHERE key = ?", key)
 
+    def move_to_front(self, key: str) -> None:
+        self._run("UPDATE jobs SET position = (SELECT min(position) - 1 FROM jobs) WHERE key = ?", key)
+
+    def readdress(self, key: str, conversation: Conversation) -> None:
+        sql = "UPDATE jobs SET agent_id = ?, track = ?, conversation_id = ? WHERE key = ?"
+        self._run(sql, conversation.lane.agent_id, conversation.lane.track, conversation.id, key)
+
     def get(self, key: str) -> Job | None:
         return self._one("WHERE key = ?", key)
 
@@ -80,22 +88,15 @@ class Jobs(Table):
     def set_attachments(self, key: str, ids: Sequence[int]) -> None:
         self._run("UPDATE jobs SET attachments = ? WHERE key = ?", as_json(ids), key)
 
-    def latest_message(self, contact: str) -> Job | None:
-        """Of those that run or wait."""
-        condition = (
-            f"WHERE contact = ? AND {_LIVE} AND origin = 'message' AND text != '' ORDER BY position DESC LIMIT 1"
-        )
-        return next(iter(self._brief(condition, contact)), None)
-
-    def of_message(self, key: str) -> list[Job]:
-        """A message has a job for each agent that it mentions. The further ones have keys such as KEY:AGENT."""
-        return self._all("WHERE key = ?1 OR (key > ?1 || ':' AND key < ?1 || ';') ORDER BY position", key)
+    def of_message(self, contact: str, message_key: str) -> list[Job]:
+        """A message has a job for each conversation that it names."""
+        return self._all("WHERE message_key = ? AND +contact = ? ORDER BY position", message_key, contact)
 
     def next_to_steer(self, lane: Lane) -> Job | None:
         """The first of the person's own messages that waits behind the lane's head, those sent with /later aside."""
         return self._one(
-            f"""WHERE {_LANE} AND {_LIVE} AND origin = 'message' AND NOT later AND invoke NOT IN ('calling', 'steered')
-                ORDER BY position LIMIT 1""",
+            f"""WHERE {_LANE} AND {_LIVE} AND origin IN ('message', 'files') AND NOT later
+                AND invoke NOT IN ('calling', 'steered') ORDER BY position LIMIT 1""",
             *lane,
         )
 
@@ -117,11 +118,9 @@ class Jobs(Table):
         answer: str | None = self._value("SELECT result FROM jobs WHERE key = ?", key)
         return answer
 
-    def stop_awaiting(self, key: str) -> str | None:
-        """Returns the answer that was kept for its asker, if there is one."""
-        answer = self.result(key)
-        self._run("UPDATE jobs SET awaited = 0, result = NULL WHERE key = ?", key)
-        return answer
+    def set_awaited(self, key: str, awaited: bool) -> bool:
+        """False if it was so already."""
+        return self._run("UPDATE jobs SET awaited = ?1 WHERE key = ?2 AND awaited != ?1", awaited, key).rowcount > 0
 
     def count_live(self, contact: str | None = None) -> int:
         if contact is None:
@@ -177,18 +176,17 @@ class Jobs(Table):
 
 class SlowCommands(Table):
     def add(self, lane: Lane, conversation_id: int, name: str, arguments: Sequence[str]) -> None:
-        sql = "INSERT INTO slow_commands VALUES (NULL, ?, ?, ?, ?, ?)"
-        self._run(sql, lane.contact, lane.agent_id, conversation_id, name, as_json(arguments))
+        sql = """INSERT INTO slow_commands (contact, agent_id, track, conversation_id, name, arguments)
+                 VALUES (?, ?, ?, ?, ?, ?)"""
+        self._run(sql, *lane, conversation_id, name, as_json(arguments))
 
     def lanes(self) -> list[Lane]:
-        return [Lane(*row) for row in self._run("SELECT DISTINCT contact, agent_id FROM slow_commands")]
+        return [Lane(*row) for row in self._run("SELECT DISTINCT contact, agent_id, track FROM slow_commands")]
 
     def first(self, lane: Lane) -> SlowCommand | None:
-        """Commands are about the chat, so a lane with a track has none."""
-        row = self._row(
-            "SELECT * FROM slow_commands WHERE contact = ? AND agent_id = ? AND ? = '' ORDER BY id LIMIT 1", *lane
-        )
-        return SlowCommand(row[0], lane, row[3], row[4], json_list(row[5])) if row else None
+        sql = f"SELECT id, conversation_id, name, arguments FROM slow_commands WHERE {_LANE} ORDER BY id LIMIT 1"
+        row = self._row(sql, *lane)
+        return SlowCommand(row[0], lane, row[1], row[2], json_list(row[3])) if row else None
 
     def remove(self, id: int) -> None:
         self._run("DELETE FROM slow_commands WHERE id = ?", id)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from exf_weixin.model import Event, Reply, ReplyKind
+from exf_weixin.model import Lane, Reply, ReplyKind
 from exf_weixin.store.table import Table
 
 _SELECT = f"SELECT {', '.join(Reply._fields)} FROM replies"
@@ -15,9 +15,9 @@ def _reply(row: Sequence[Any]) -> Reply:
 
 class Outbox(Table):
     def post(self, reply: Reply) -> int:
-        sql = """INSERT INTO replies (contact, kind, text, agent_id, label, file, question, track)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
-        return self._insert(sql, *reply[:6], reply.question, reply.track)
+        sql = """INSERT INTO replies (contact, kind, text, agent_id, label, file, question, track, turn_id)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+        return self._insert(sql, *reply[:6], reply.question, reply.track, reply.turn_id)
 
     def get(self, id: int) -> Reply | None:
         return next(iter(self._replies("WHERE id = ?", id)), None)
@@ -28,12 +28,6 @@ class Outbox(Table):
     def end(self, id: int, at: float, *, sent: bool) -> None:
         sql = "UPDATE replies SET state = ?, ended_at = ? WHERE id = ? AND ended_at IS NULL"
         self._run(sql, "sent" if sent else "failed", at, id)
-        if sent:
-            self.partly_shown(id, at)
-
-    def partly_shown(self, id: int, at: float) -> None:
-        sql = "INSERT INTO timeline (contact, at, event, reply_id) SELECT contact, ?, ?, id FROM replies WHERE id = ?"
-        self._run(sql, at, Event.SHOWN, id)
 
     def withdraw(self, id: int, now: float) -> None:
         """Drop whatever part of a reply has not left yet."""
@@ -56,15 +50,13 @@ class Outbox(Table):
         sql = "SELECT count(*) FROM replies WHERE ended_at IS NULL AND contact = coalesce(?, contact)"
         return int(self._value(sql, contact))
 
-    def count_waiting_from(self, contact: str, track: str) -> int:
-        sql = "SELECT count(*) FROM replies WHERE ended_at IS NULL AND contact = ? AND track = ?"
-        return int(self._value(sql, contact, track))
+    def count_waiting_from(self, lane: Lane) -> int:
+        sql = "SELECT count(*) FROM replies WHERE ended_at IS NULL AND contact = ? AND track = ? AND kind IN (?, ?)"
+        return int(self._value(sql, lane.contact, lane.track, ReplyKind.ANSWER, ReplyKind.NOTICE))
 
-    def latest_answer(self, contact: str, agent_id: str | None = None) -> Reply | None:
-        condition = (
-            "WHERE contact = ? AND kind = 'answer' AND agent_id = coalesce(?, agent_id) ORDER BY id DESC LIMIT 1"
-        )
-        return next(iter(self._replies(condition, contact, agent_id)), None)
+    def latest_answer(self, lane: Lane) -> Reply | None:
+        condition = "WHERE contact = ? AND kind = 'answer' AND agent_id = ? AND track = ? ORDER BY id DESC LIMIT 1"
+        return next(iter(self._replies(condition, *lane)), None)
 
     def ended_at(self, id: int) -> float | None:
         at: float | None = self._value("SELECT ended_at FROM replies WHERE id = ?", id)
@@ -76,13 +68,11 @@ class Outbox(Table):
     def latest_id(self) -> int:
         return int(self._value("SELECT max(id) FROM replies") or 0)
 
-    def withdraw_waiting(
-        self, kind: ReplyKind, now: float, contact: str | None = None, agent_id: str | None = None
-    ) -> None:
-        sql = """SELECT id FROM replies WHERE ended_at IS NULL AND kind = ?
-                 AND contact = coalesce(?, contact) AND agent_id = coalesce(?, agent_id)"""
-        for id in self._column(sql, kind, contact, agent_id):
-            self.withdraw(id, now)
+    def withdraw_waiting(self, kind: ReplyKind, now: float, lane: Lane | None = None) -> None:
+        sql = "SELECT id, contact, agent_id, track FROM replies WHERE ended_at IS NULL AND kind = ?"
+        for id, *its_lane in self._run(sql, kind).fetchall():
+            if lane in (None, Lane(*its_lane)):
+                self.withdraw(id, now)
 
     def in_bubble(self, bubble_id: int) -> list[Reply]:
         """The whole replies that a bubble showed a part of."""

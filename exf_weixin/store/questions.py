@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from exf_weixin.model import Lane
 from exf_weixin.store.table import Table
 
 _OPEN = "state IN ('unsent', 'shown')"
@@ -12,18 +13,21 @@ class StoredQuestion(NamedTuple):
     contact: str
     agent_id: str
     state: str
+    track: str
 
 
 class Questions(Table):
-    def add(self, contact: str, agent_id: str, now: float) -> int:
-        return self._insert("INSERT INTO questions VALUES (NULL, ?, ?, 'unsent', ?)", contact, agent_id, now)
+    def add(self, lane: Lane, now: float) -> int:
+        """`lane` is the owner's, with no agent's id for a script's question."""
+        sql = "INSERT INTO questions (contact, agent_id, track, state, asked_at) VALUES (?, ?, ?, 'unsent', ?)"
+        return self._insert(sql, *lane, now)
 
     def get(self, number: int) -> StoredQuestion:
-        sql = "SELECT number, contact, agent_id, state FROM questions WHERE number = ?"
+        sql = "SELECT number, contact, agent_id, state, track FROM questions WHERE number = ?"
         return StoredQuestion(*self._row(sql, number))
 
     def open(self) -> list[StoredQuestion]:
-        sql = f"SELECT number, contact, agent_id, state FROM questions INDEXED BY questions_open WHERE {_OPEN}"
+        sql = f"SELECT number, contact, agent_id, state, track FROM questions INDEXED BY questions_open WHERE {_OPEN}"
         return sorted(StoredQuestion(*row) for row in self._run(sql))
 
     def set_state(self, number: int, state: str) -> None:

@@ -1,21 +1,37 @@
 """What was shown to each person and when they wrote, in order."""
 
-from exf_weixin.model import Event, Moment, ReplyKind
+from exf_weixin.model import Event, Lane, Moment, ReplyKind
 from exf_weixin.store.table import Table
 
-_RECENT = 60
+_RECENT = 100
+_OF_REPLY = "kind, coalesce(agent_id, ''), track, question"
 
 
 class Timeline(Table):
-    def add(self, contact: str, at: float, event: Event, reply_id: int | None = None) -> None:
-        self._run("INSERT INTO timeline VALUES (NULL, ?, ?, ?, ?)", contact, at, event, reply_id)
+    def add(
+        self, contact: str, at: float, event: Event, reply_id: int | None = None, since: float | None = None
+    ) -> None:
+        self._run("INSERT INTO timeline VALUES (NULL, ?, ?, ?, ?, ?)", contact, at, event, reply_id, since)
 
     def recent(self, contact: str) -> list[Moment]:
-        """Oldest first."""
-        rows = self._run(
-            """SELECT at, event, kind, agent_id, question FROM timeline LEFT JOIN replies ON replies.id = reply_id
-               WHERE timeline.contact = ? ORDER BY position DESC LIMIT ?""",
+        """Oldest first. A bubble whose receipt has not come may be on the phone, so it is the last."""
+        recorded = self._run(
+            f"""SELECT at, coalesce(since, at), event, {_OF_REPLY}
+                FROM timeline LEFT JOIN replies ON replies.id = reply_id
+                WHERE timeline.contact = ? ORDER BY position DESC LIMIT ?""",
             contact,
             _RECENT,
-        )
-        return [Moment(row[0], Event(row[1]), row[2] and ReplyKind(row[2]), row[3] or "", row[4]) for row in rows][::-1]
+        ).fetchall()
+        in_flight = self._run(
+            f"""SELECT fixed_at, fixed_at, ?, {_OF_REPLY} FROM bubbles INDEXED BY bubbles_one_in_flight
+                CROSS JOIN pieces ON bubble_id = bubbles.id CROSS JOIN replies ON replies.id = reply_id
+                WHERE bubbles.contact = ? AND sent_at IS NULL AND fixed_at NOT NULL""",
+            Event.SHOWN,
+            contact,
+        ).fetchall()
+        return [
+            Moment(
+                at, Event(event), kind and ReplyKind(kind), Lane(contact, id, track) if id else None, question, since
+            )
+            for at, since, event, kind, id, track, question in (*reversed(recorded), *in_flight)
+        ]

@@ -42,7 +42,7 @@ def test_everything_carries_over_once(bridge, state):
         ]
         assert (store.meta.get("cursor"), store.meta.get("processed")) == ("NQ==", 1)
         assert store.contacts.get(OWNER).agent_id == "hong" and store.delivery.window(OWNER).token.endswith("16")
-        assert len(store.conversations.history(Lane(OWNER, "xiang"), 1)) == 1
+        assert len(store.turns.history(store.conversations.current(Lane(OWNER, "xiang")))) == 1
 
 
 def test_of_a_half_sent_reply_only_the_rest_goes_out_and_the_agent_is_not_asked(bridge, state):
@@ -51,7 +51,7 @@ def test_of_a_half_sent_reply_only_the_rest_goes_out_and_the_agent_is_not_asked(
     state["tasks"][DEAD] |= half_sent
     with imported(bridge, state) as store:
         assert [reply.text for reply in store.outbox.uncut(OWNER)] == ["😀 the rest"] and not store.jobs.get(ACCEPTED)
-        assert store.conversations.latest_answer(OWNER) == ("hong", half_sent["reply"])
+        assert store.turns.output(store.turns.last_posted(OWNER).id).answer == half_sent["reply"]
         assert (store.jobs.get(DEAD).reason, store.jobs.get(DEAD).text) == (Reason.UNDELIVERABLE, "😀 the rest")
 
 

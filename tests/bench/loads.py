@@ -6,8 +6,7 @@ import timeit
 import psutil
 from fpdf import FPDF
 
-from exf_weixin.agents.echo.kind import EchoSpec
-from exf_weixin.engine.chat.mentions import address, named_in, names_in
+from exf_weixin.engine.conversations.mentions import Names, address, named_in
 from tests.bench import rig
 from tests.bench.rig import ratio, size, within
 from tests.support.bridge import until
@@ -43,7 +42,7 @@ def _during_a_noisy_turn(prompt):
 
 def growth():
     def mentions(count):
-        text, names = "@项项 " * count + "hi", names_in({"x": EchoSpec("x", "项项", "项项")})
+        text, names = "@项项 " * count + "hi", Names([("项项", "x")])
         return min(timeit.repeat(lambda: (address(text, names), named_in(text, names)), number=1, repeat=5)) * 1000
 
     def attachments(count):

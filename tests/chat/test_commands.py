@@ -2,20 +2,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exf_weixin.engine.chat.aliases import read_aliases
+from exf_weixin.config.command_aliases import read_aliases
 from exf_weixin.engine.chat.arguments import number
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES, WORDS
-from exf_weixin.engine.chat.mentions import Names, address
 from exf_weixin.engine.chat.parsing import parse_command
+from exf_weixin.engine.conversations.mentions import Names, address
 from tests.chat.manual import PAGE, wanted_page
 
-NAMES = Names({"xiang": ["项项"], "hong": ["红红"]})
+NAMES = Names([("项项", "xiang"), ("红红", "hong")])
 ALIASES = {"/stop": "cancel", "取消": "cancel"}
 
 
 def parse(text, aliases=ALIASES, spoken=False):
     call = parse_command(text, aliases, address(text, NAMES, spoken=spoken), spoken=spoken)
-    return call and (call.command.name, call.argument, *call.agent_ids)
+    return call and (call.command.name, call.argument, *call.mentioned)
 
 
 def test_the_manual_has_the_table():

@@ -3,9 +3,17 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from exf_weixin.base.text import fold
-from exf_weixin.engine.chat.mentions import Address, Names, Unknown, address
+from exf_weixin.engine.conversations.mentions import Address, Names, address
 
-NAMES = Names({"xiang": ["项项", "向向"], "hong": ["红红"], "coco": ["Coco"], "coco2": ["Coco 2.0"], "dev": ["Straße"]})
+
+def names_of(aliases):
+    """As for agents: each id is a name too, and an alias wins over it."""
+    return Names([*((id, id) for id in aliases), *((name, id) for id, names in aliases.items() for name in names)])
+
+
+NAMES = names_of(
+    {"xiang": ["项项", "向向"], "hong": ["红红"], "coco": ["Coco"], "coco2": ["Coco 2.0"], "dev": ["Straße"]}
+)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +61,7 @@ def test_a_typed_message(typed, agents, text):
     [("@Cocoa hi", "Cocoa"), ("@dev-ops go", "dev-ops"), ("@dev_2", "dev_2"), ("@Cocó", "Cocó"), ("@", "")],
 )
 def test_an_unknown_mention_goes_to_nobody(typed, name):
-    assert address(typed, NAMES) == Unknown(name)
+    assert address(typed, NAMES).name == name
 
 
 @pytest.mark.parametrize(
@@ -74,7 +82,7 @@ def test_in_a_transcript_an_alias_and_a_pause_are_a_mention(spoken, agents, text
 
 
 def test_an_alias_wins_over_another_agents_id():
-    assert address("@b hi", Names({"a": ["b"], "b": ["c"]})) == Address(("a",), "hi")
+    assert address("@b hi", names_of({"a": ["b"], "b": ["c"]})) == Address(("a",), "hi")
 
 
 @pytest.mark.parametrize(
@@ -91,7 +99,7 @@ WORDS = st.text(st.characters(exclude_categories=["Cs"])).map(lambda text: f"看
 
 @given(ALIASES, st.data(), WORDS, st.sampled_from("@＠"), st.sampled_from(["", " ", "，", "\u2005", ": ", "\n"]))
 def test_each_alias_reaches_its_agent_with_the_words_unchanged(aliases, data, words, at, separator):
-    names = Names({f"#{number}": [alias] for number, alias in enumerate(aliases)})
+    names = names_of({f"#{number}": [alias] for number, alias in enumerate(aliases)})
     alias = data.draw(st.sampled_from(aliases))
     typed = data.draw(st.sampled_from([alias, alias.upper(), alias.replace("a", "ａ")]))
     assert address(f"{at}{typed}{separator}{words}", names) == Address((f"#{aliases.index(alias)}",), words)
@@ -104,7 +112,7 @@ def test_the_longest_alias_that_ends_outside_a_word_wins(aliases, text):
 
     fitting = [alias for alias in aliases if text.startswith(alias) and not ends_inside_word(alias)]
     longest = max(fitting, key=len, default=None)
-    assert Names({alias: [] for alias in aliases}).match(text) == (longest and (longest, len(longest)))
+    assert names_of({alias: [] for alias in aliases}).match(text) == (longest and (longest, len(longest)))
 
 
 @given(
@@ -115,4 +123,4 @@ def test_whatever_is_typed_the_words_are_its_end(parts, spoken):
     found = address(typed, NAMES, spoken=spoken)
     assume(isinstance(found, Address))
     assert typed.endswith(found.text)
-    assert found.agent_ids or found.text == typed
+    assert found.mentioned or found.text == typed

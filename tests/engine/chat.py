@@ -77,6 +77,8 @@ class ScriptedSession(Session, Steerable, HasOptions, HasStoredChats):
 
 
 class ChatRig(Channel):
+    longest_lag = 0  # so that an answer counts at once; the tests of that wait set it
+
     def __init__(self, root):
         self.home, self.project = Home(root / "connector"), root / "project"
         self.home.create()
@@ -101,15 +103,19 @@ class ChatRig(Channel):
         self.sessions.append(ScriptedSession(self, spec, around.listener))
         return self.sessions[-1]
 
-    def prepare_replies(self, contact):
+    def prepare_replies(self, tx, contact):
         for reply in self.store.outbox.uncut(contact) if self.reachable else ():
-            self.engine.core.shown(reply, time.time())
+            tx.shown(reply, time.time())
             self.replies.append(reply)
 
     def reply_posted(self, contact):
         """For what was posted outside `Core.commit`."""
         if self.reachable and self.store.outbox.uncut(contact):
             self._unshown.add(contact)
+
+    def call(self, host, tool, **arguments):
+        calls = host.scope.calls
+        return calls.begin(self.engine.tools.call(host.scope, calls.job, tool, arguments))
 
     def quote_of(self, text):
         return Quote(reply_ids=(next(reply.id for reply in reversed(self.replies) if text in reply.text),))
@@ -118,7 +124,7 @@ class ChatRig(Channel):
         """One batch. Returns all that this contact is shown by the time that the engine has nothing to do."""
         shown = len(self.replies)
         batch = [Incoming(f"m{next(self._keys)}", contact, time.time() - age, text, **parts) for text in texts]
-        await self.engine.core.commit(lambda: self.engine.receive(batch))
+        await self.engine.core.commit(lambda tx: self.engine.receive(tx, batch))
         await self.pause()
         return "\n".join(reply.text for reply in self.replies[shown:] if reply.contact == contact)
 
@@ -126,7 +132,7 @@ class ChatRig(Channel):
         for _ in range(200):
             await asyncio.sleep(0)
             while self._unshown:
-                await self.engine.core.commit(lambda: self.prepare_replies(self._unshown.pop()))
+                await self.engine.core.commit(lambda tx: self.prepare_replies(tx, self._unshown.pop()))
 
     async def until(self, condition):
         async with asyncio.timeout(20):
@@ -139,7 +145,7 @@ class ChatRig(Channel):
 
     async def restart(self):
         await self.engine.close()
-        self.engine = Engine(self.engine.core, self)
+        self.engine = Engine(Core(self.home, self.store, self.settings, self), self)
         await self.engine.start()
         await self.pause()
 

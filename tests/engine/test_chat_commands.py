@@ -41,7 +41,7 @@ async def test_new_clears_the_history_for_later_messages_only(chat):
     await chat.say("five")
     assert [[past.user for past in turn.history] for _, turn in chat.turns[2:]] == [["one", "hold two"], [], ["four"]]
     assert [turn.conversation.session_id for _, turn in chat.turns[2:]] == ["session-1", None, "session-2"]
-    assert chat.store.conversations.history(Lane("owner", "dev"), 1) == [] and chat.sessions[0].closed
+    assert chat.sessions[0].closed
 
 
 async def test_cancel_stops_one_turn_and_all_drops_the_rest(chat):
@@ -170,5 +170,5 @@ async def test_a_bare_number_picks_after_a_notice_but_not_after_an_answer(chat):
     await chat.say("1")
     assert chat.calls[-1] == ("xiang", "1")
     await chat.say("/codex")
-    await chat.engine.core.commit(lambda: chat.engine.core.post(Reply(OWNER, ReplyKind.NOTICE, "a notice")))
+    await chat.engine.core.commit(lambda tx: tx.post(Reply(OWNER, ReplyKind.NOTICE, "a notice")))
     assert "title 1" in await chat.say("/more", "1")

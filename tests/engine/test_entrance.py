@@ -5,15 +5,19 @@ import asyncio
 import pytest
 
 from exf_weixin.engine.queue import entrance
-from exf_weixin.model import Lane, Origin, Quote, Status
+from exf_weixin.model import Conversation, ConversationKind, Lane, Origin, Quote, Status
 from tests.engine.chat import OWNER
 
 pytestmark = pytest.mark.anyio
 
 
 async def submit(chat, key, text, track="", origin=Origin.SCHEDULE, agent="dev", **more):
-    core = chat.engine.core
-    job = await core.commit(lambda: entrance.submit(core, key, Lane(OWNER, agent, track), text, origin, **more))
+    def add(tx):
+        kind = ConversationKind.SCHEDULE if origin is Origin.SCHEDULE else ConversationKind.TASK
+        conversation = tx.store.conversations.open(Conversation(lane=Lane(OWNER, agent, track), kind=kind))
+        return entrance.submit(tx, key, conversation, text, origin, **more)
+
+    job = await chat.engine.core.commit(add)
     await chat.pause()
     return job
 
@@ -39,7 +43,7 @@ async def test_a_lane_apart_holds_up_nothing_and_never_becomes_the_chat(chat):
 
 async def test_a_tasks_answer_goes_to_its_asker_and_not_to_the_phone(chat):
     await submit(chat, "task", "review", "task", Origin.DELEGATION, asker="asker")
-    job, answer = await chat.engine.lanes.results.of("task")
+    job, answer = await chat.engine.results.of("task")
     assert (job.status, answer, chat.replies) == (Status.DONE, "echo: review", [])
 
 
@@ -47,7 +51,7 @@ async def test_a_tasks_answer_goes_to_its_asker_and_not_to_the_phone(chat):
 async def test_a_tasks_answer_goes_to_the_phone_when_its_asker_is_gone(chat, gone):
     await submit(chat, "task", "hold on", "task", Origin.DELEGATION, asker="asker")
     if gone == "while it ran":
-        waiting = asyncio.create_task(chat.engine.lanes.results.of("task"))
+        waiting = asyncio.create_task(chat.engine.results.of("task"))
         await chat.pause()
         waiting.cancel()
         await chat.pause()
@@ -60,9 +64,8 @@ async def test_a_tasks_answer_goes_to_the_phone_when_its_asker_is_gone(chat, gon
 async def test_cancelling_a_job_cancels_its_tasks(chat):
     await chat.say("@dev hold on")
     await submit(chat, "task", "hold too", "task", Origin.DELEGATION, "ops", asker="m0")
-    core = chat.engine.core
-    await core.commit(lambda: entrance.cancel(core, chat.store.jobs.get("m0")))
-    job, answer = await chat.engine.lanes.results.of("task")
+    await chat.engine.core.commit(lambda tx: entrance.cancel(tx, chat.store.jobs.get("m0")))
+    job, answer = await chat.engine.results.of("task")
     assert (job.status, answer) == (Status.CANCELLED, None)
 
 

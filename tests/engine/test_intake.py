@@ -4,7 +4,7 @@ import pytest
 
 from exf_weixin.engine.chat import attachments
 from exf_weixin.engine.chat.commands import SLASHES
-from exf_weixin.model import MAX_FILE_BYTES, Answer, Media, Quote, Reason, Unreadable
+from exf_weixin.model import MAX_FILE_BYTES, Answer, Lane, Media, Quote, Reason, Unreadable
 from exf_weixin.phrases import about_agents, about_commands, about_files, about_jobs, for_agents
 from tests.engine.chat import GUEST, OWNER
 
@@ -142,4 +142,4 @@ async def test_thoughts_and_diffs_show_only_when_switched_on(chat):
     chat.raw |= {"showThoughts": True, "showDiffs": True}
     shown = await chat.say("work")
     assert shown.index("hmm") < shown.index("done") < shown.index("+new line") and len(shown) < 3200
-    assert chat.store.outbox.latest_answer(OWNER).text == "done"
+    assert chat.store.outbox.latest_answer(Lane(OWNER, "dev")).text == "done"

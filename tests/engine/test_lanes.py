@@ -7,15 +7,15 @@ import pytest
 from exf_weixin.admin import repair
 from exf_weixin.base.errors import UserError
 from exf_weixin.engine.core import context as core
-from exf_weixin.model import Answer, Invoke, Lane, Reason, Status
+from exf_weixin.model import Answer, Invoke, Reason, Status
 from tests.engine.chat import GUEST, OWNER
 
 pytestmark = pytest.mark.anyio
 
 
 def operate(chat, action, *arguments, **options):
-    with chat.store.transaction():
-        result = action(chat.engine.core, *arguments, **options)
+    with chat.engine.core.transaction() as tx:
+        result = action(tx, *arguments, **options)
     chat.engine.refresh()
     return result
 
@@ -61,9 +61,7 @@ async def test_an_answer_that_cannot_be_stored_is_kept_until_it_can(chat, monkey
     chat.storage_trouble, chat.store.outbox.post = troubles.append, disk_full
     await chat.say("@项项 once")
     await chat.until(lambda: chat.replies)
-    assert (
-        len(chat.turns) == len(chat.store.conversations.history(Lane(OWNER, "xiang"), 1)) == 1 and troubles[-1] is None
-    )
+    assert len(chat.turns) == len(chat.store.turns.history(chat.last_turn.conversation)) == 1 and troubles[-1] is None
 
 
 async def test_half_a_character_in_an_answer_is_no_obstacle(chat):

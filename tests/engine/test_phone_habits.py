@@ -9,8 +9,8 @@ import pytest
 from exf_weixin.agents.forms import fill_form
 from exf_weixin.base.errors import ScheduleError
 from exf_weixin.config import load_config
-from exf_weixin.engine.chat.mentions import Names, address
 from exf_weixin.engine.chat.parsing import parse_command
+from exf_weixin.engine.conversations.mentions import Names, address
 from exf_weixin.engine.schedules.reading import repeating, single
 from exf_weixin.model import Choice, Question, Topic, Verdict
 from exf_weixin.phrases import about_agents, about_answers, about_commands, about_forms
@@ -37,7 +37,7 @@ WEDNESDAY = datetime(2027, 6, 16, 10).timestamp()
     ],
 )
 def test_a_command_with_no_space_after_it(typed, call):
-    found = parse_command(typed, {}, address(typed, Names({})))
+    found = parse_command(typed, {}, address(typed, Names([])))
     assert (found and (found.command.name, found.argument)) == call
 
 
@@ -84,6 +84,7 @@ async def test_a_yes_as_free_text_is_only_the_yes(chat, answer, text):
 
 async def test_an_answer_that_is_suggested_is_one_that_the_question_takes(chat):
     chat.questions = {"it": DATABASES, "go": Question(Topic.CONFIRM, "Go?", choices=(Choice("a", "All"),))}
+    chat.longest_lag = 5
     await chat.say("@dev ask it")
     for wrong in ("同意", "同意", "D"):
         assert "A. Production" in await chat.say(wrong)

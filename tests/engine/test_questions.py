@@ -186,7 +186,7 @@ async def test_a_long_request_comes_whole_as_a_file(chat):
 
 def test_a_request_shows_all_of_its_command_and_nothing_in_it_can_hide_the_rest():
     question = Question(Topic.PERMISSION, "ls", "ls\n```\n\u202erm -rf ~\r\x1b[2K")
-    shown = about_questions.put(1, "dev", question, 600, in_file=False, once_only=False)
+    shown = about_questions.put(1, "dev", question, 600, task="", in_file=False, once_only=False)
     assert "````\nls\n```\n\\u202erm -rf ~\\r\\x1b[2K\n````" in shown
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from exf_weixin.engine.chat import attachments
-from exf_weixin.engine.lanes import progress, workers
+from exf_weixin.engine.lanes import waiting
 from exf_weixin.model import Answer, Media, Question, Status, Topic, Verdict
 from exf_weixin.phrases import about_commands, about_turns
 from tests.engine.chat import GUEST
@@ -31,8 +31,7 @@ async def test_later_and_a_new_conversation_wait_for_the_end(busy):
 
 
 async def test_words_that_cannot_enter_are_said_to_wait_once(chat, monkeypatch):
-    monkeypatch.setattr(progress, "WAITING_SECONDS", 0)
-    monkeypatch.setattr(workers, "QUICK_TURN_SECONDS", 0)
+    monkeypatch.setattr(waiting, "WAITING_SECONDS", 0)
     chat.steering, chat.raw["agents"]["dev"]["steer"] = True, False
     await chat.say("@dev hold")
     assert await chat.say("one") == about_turns.waits("dev", "hold")

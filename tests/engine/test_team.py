@@ -12,7 +12,7 @@ pytestmark = pytest.mark.anyio
 def calling(chat, name, times=1, **arguments):
     async def script(host):
         try:
-            return [await host.begin_call(chat.engine.tools.call(host, name, arguments)) for _ in range(times)][-1]
+            return [await chat.call(host, name, **arguments) for _ in range(times)][-1]
         except UserError as error:
             return error.code
 

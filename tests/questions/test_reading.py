@@ -2,8 +2,7 @@
 
 import pytest
 
-from exf_weixin.engine.questions.reading import Act, Said, read
-from exf_weixin.engine.questions.ruling import Form
+from exf_weixin.engine.questions.reading import Act, Form, Said, read
 from exf_weixin.phrases import about_questions
 
 YES, NO, EXPLICIT, SOFT = Act.YES, Act.NO, Form.EXPLICIT, Form.SOFT
@@ -13,13 +12,20 @@ YES, NO, EXPLICIT, SOFT = Act.YES, Act.NO, Form.EXPLICIT, Form.SOFT
     ("said", "spellings"),
     [
         (Said(YES, EXPLICIT), ["同意", "同意。", " 同意！\n", "我同意", "同意同意", "嗯，同意", "好的，同意"]),
-        (Said(YES, EXPLICIT, 7), ["同意 7", "同意#7", "同意＃７", "同意七号。", "7号同意", "同意第7个"]),
+        (Said(YES, EXPLICIT, (7,)), ["同意 7", "同意#7", "同意＃７", "同意七号。", "7号同意", "同意第7个"]),
+        (Said(YES, EXPLICIT, (15, 16)), ["同意 15 16", "同意15、16", "同意#15#16", "同意十五和十六", "15号16号同意"]),
+        (Said(NO, EXPLICIT, (15, 16)), ["拒绝 15 16", "拒绝 15，16。"]),
+        (
+            Said(YES, EXPLICIT, then="顺便更新文档"),
+            ["同意，顺便更新文档", "同意顺便更新文档", "好的，同意。顺便更新文档"],
+        ),
+        (Said(YES, EXPLICIT, (7,), then="然后提交"), ["同意 7，然后提交", "同意7然后提交"]),
         (Said(YES, SOFT), ["好的", "可以。", "行", "OK", "ｏｋ", "Yes!", "好的好的"]),
         (Said(Act.YES_FOR_TURN, EXPLICIT), ["都同意", "全部同意。"]),
         (Said(NO, EXPLICIT), ["拒绝", "不同意。"]),
         (Said(NO, SOFT), ["不行", "No."]),
-        (Said(NO, EXPLICIT, None, "先备份"), ["拒绝 先备份", "拒绝，先备份"]),
-        (Said(NO, EXPLICIT, 7, "先备份"), ["拒绝 7 先备份", "拒绝#7，先备份"]),
+        (Said(NO, EXPLICIT, (), "先备份"), ["拒绝 先备份", "拒绝，先备份"]),
+        (Said(NO, EXPLICIT, (7,), "先备份"), ["拒绝 7 先备份", "拒绝#7，先备份"]),
     ],
 )
 def test_the_ways_to_say_it(said, spellings):
@@ -30,7 +36,7 @@ def test_the_ways_to_say_it(said, spellings):
     "words", ["同意？", "同意吗", "可以?", "ok？", "同意你的看法，但先别动", "好的，先等等", "行不行", "yes or no"]
 )
 def test_a_question_or_a_sentence_is_no_yes(words):
-    assert read(words).act is Act.PICK
+    assert read(words).act in (Act.PICK, Act.HEDGE)
 
 
 @pytest.mark.parametrize("text", ["权限请求 #3：【dev】想执行 ls", "**权限\u200b请求** ＃3：", "请发 /approve 12"])

@@ -91,7 +91,7 @@ class _Scripted(Session):
         if act is Act.LOSE_PROMPT:
             await self._fail(Outcome.UNCERTAIN, Cause.CONNECTION_LOST)
         with self._process.call("a prompt"):
-            return self._agents.begin(message, self._id, turn, host.job.key)
+            return self._agents.begin(message, self._id, turn, host.claim.job.key)
 
     async def _fail(self, outcome, cause):
         await asyncio.sleep(_TRIP_SECONDS)
@@ -199,7 +199,7 @@ class _Resident(_Scripted, Steerable):
         record, task = self._agents.record, self._agents.task_from(run)
         arguments = {"agent": task.prompt.mentions[0], "text": task.text}
         record.requests.append(request := Request(run, task.text, Topic.DELEGATION, False, record.moment()))
-        ask = host.ask
+        scope, ask = host.scope, host.scope.ask
 
         async def watched(question):
             try:
@@ -208,9 +208,9 @@ class _Resident(_Scripted, Steerable):
             finally:
                 request.ended = record.moment()
 
-        host.ask = watched
+        scope.ask = watched
         try:
-            result = await host.begin_call(self._tools.call(host, "ask_agent", arguments))
+            result = await scope.calls.begin(self._tools.call(scope, scope.calls.job, "ask_agent", arguments))
             self._process.point("on a teammate's answer")
             record.handed_over.add(result.partition(";")[0] + ";")
         except UserError as error:

@@ -3,7 +3,7 @@
 import re
 
 from exf_weixin.model import Reason
-from exf_weixin.phrases import about_agents, about_jobs
+from exf_weixin.phrases import about_jobs
 
 _GAP = "\ue000"  # stands for the part of a phrase that varies
 _REQUEST = re.compile(r"\w+ #(\d+)：.*?(command \d+;|task-\d+;)", re.DOTALL)
@@ -35,6 +35,8 @@ def notice_of(job):
         return about_jobs.with_steered(_GAP).partition(_GAP)[0]
     if job.reason is None:
         return about_jobs.held(job.agent_id, job.text, _GAP).partition(_GAP)[0]
+    if job.reason is Reason.UNADDRESSED:
+        return "还没有发出"
     if job.reason is Reason.SKIPPED:
         return about_jobs.skipped(job.text)
     if job.reason is Reason.AGENT_REMOVED:
@@ -45,4 +47,4 @@ def notice_of(job):
 
 
 def refusal_of(agent):
-    return about_agents.unknown_agent(agent, ()).splitlines()[0]
+    return f"没有叫「{agent}」的助手"

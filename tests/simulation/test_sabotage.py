@@ -8,14 +8,14 @@ import pytest
 
 from exf_weixin.engine.assembly import Engine
 from exf_weixin.engine.chat.message import Message
-from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.context import Channel, Tx
 from exf_weixin.engine.core.settings import Settings
+from exf_weixin.engine.lanes import results
 from exf_weixin.engine.lanes.attempts import Attempt
-from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.team import delegation
 from exf_weixin.model import ReplyKind, Role
-from exf_weixin.store import conversations
+from exf_weixin.store import turns
 from exf_weixin.store.jobs import Jobs
 from tests.simulation.schedule import schedule_for
 from tests.simulation.search import check, simulate
@@ -24,13 +24,13 @@ from tests.simulation.tour import TOUR, crashes_of
 from tests.simulation.wechat import Client
 
 
-def in_a_later_commit(core, change):
-    core.store.after_commit(lambda: asyncio.create_task(core.commit(change)))
+def in_a_later_commit(tx, change):
+    tx.after_commit(lambda: asyncio.create_task(tx._core.commit(change)))
 
 
 def store_the_cursor_before_the_batch(patch):
     receive = Engine.receive
-    patch(Engine, "receive", lambda self, messages: in_a_later_commit(self.core, lambda: receive(self, messages)))
+    patch(Engine, "receive", lambda self, tx, batch: in_a_later_commit(tx, lambda tx: receive(self, tx, batch)))
 
 
 def mark_the_job_after_the_prompt(patch):
@@ -43,14 +43,14 @@ def mark_the_job_after_the_prompt(patch):
 
 
 def finish_the_job_before_its_reply(patch):
-    post = Core.post
+    post = Tx.post
 
     def late(self, reply):
         if reply.kind is ReplyKind.ANSWER:
-            return in_a_later_commit(self, lambda: post(self, reply))
+            return in_a_later_commit(self, lambda tx: post(tx, reply))
         return post(self, reply)
 
-    patch(Core, "post", late)
+    patch(Tx, "post", late)
 
 
 def resend_under_a_new_id(patch):
@@ -68,7 +68,7 @@ def take_the_newest_job_first(patch):
 
 
 def keep_thirteen_turns(patch):
-    patch(conversations, "HISTORY_TURNS", 13)
+    patch(turns, "HISTORY_TURNS", 13)
 
 
 def hear_everyone(patch):
@@ -98,12 +98,12 @@ def delegate_without_asking(patch):
 
 
 def drop_an_answer_whose_asker_is_gone(patch):
-    patch(Results, "_send_to_phone", lambda self, key: self._core.store.jobs.stop_awaiting(key))
+    patch(results, "send_to_phone", lambda key, tx: tx.store.jobs.set_awaited(key, False))
 
 
 def hold_in_silence(patch):
-    post = Core.post
-    patch(Core, "post", lambda self, reply: reply.kind is ReplyKind.NOTICE or post(self, reply))
+    post = Tx.post
+    patch(Tx, "post", lambda self, reply: reply.kind is ReplyKind.NOTICE or post(self, reply))
 
 
 def forget_the_queue_at_start(patch):

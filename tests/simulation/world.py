@@ -9,7 +9,7 @@ from exf_weixin.base.errors import UserError
 from exf_weixin.channels.weixin import budget
 from exf_weixin.engine.core.context import Channel, Core
 from exf_weixin.engine.schedules import book, timing
-from exf_weixin.model import Status
+from exf_weixin.model import Schedule, Status
 from exf_weixin.store import Store
 from tests.simulation import steps
 from tests.simulation.agents import Agents
@@ -67,9 +67,9 @@ class World:
                 wechat.deliver(message := wechat.inbox[-1 - back % len(wechat.inbox)])
                 self._expose(message)
             case steps.Inject(prompt, rings):
-                self._at_the_computer(lambda: self._inject(prompt), rings)
+                self._at_the_computer(lambda tx: self._inject(tx, prompt), rings)
             case steps.Operate(action, pick, rings):
-                self._at_the_computer(lambda: self._operate(action, pick), rings)
+                self._at_the_computer(lambda tx: self._operate(tx, action, pick), rings)
             case steps.Toggle(edit):
                 record.note("config edits")
                 self._configure(self._edits ^ {edit})
@@ -91,9 +91,9 @@ class World:
             case steps.LogInAgain():
                 record.note("new logins")
                 wechat.bot_id += "+"
-                self._at_the_computer(lambda: None, rings=True)
+                self._at_the_computer(lambda tx: None, rings=True)
             case steps.Plan():
-                self._at_the_computer(lambda: self._plan(step), rings=True)
+                self._at_the_computer(lambda tx: self._plan(tx, step), rings=True)
             case steps.FailCommits(after, times):
                 fate.commits_to_go, fate.commits_to_fail = after, times
             case steps.Crash(after, down):
@@ -209,32 +209,32 @@ class World:
 
     def _at_the_computer(self, command, rings):
         with suppress(UserError):
-            with self.store.transaction():
-                command()
+            with self._operator.transaction() as tx:
+                command(tx)
             if rings and self._daemon:
                 self._daemon.ring()
 
-    def _inject(self, prompt):
+    def _inject(self, tx, prompt):
         text = self._text_of(prompt)
-        key = repair.inject(self._operator, prompt.contact, text)[0]
+        key = repair.inject(tx, prompt.contact, text)[0]
         self._message(key, prompt.contact, text, prompt, injected=True)
         self.record.note("operator's injections", text)
 
-    def _plan(self, plan):
+    def _plan(self, tx, plan):
         words, now = f"plan-{len(self._agents.prompts)};", self._calendar()
         prompt = steps.Say(OWNER, (plan.agent,), plan.acts, plan.seconds)
         self._agents.prompts[words] = Message(words, OWNER, words, self.record.moment(), prompt, scheduled=True)
         when = (timing.by_cron if isinstance(plan.timing, str) else timing.by_interval)(plan.timing, now)
-        book.add(self._operator, OWNER, plan.agent, words, when)
+        book.add(tx, Schedule(0, OWNER, plan.agent, words, *when))
 
-    def _operate(self, action, pick):
+    def _operate(self, tx, action, pick):
         if not (jobs := self.store.jobs.live() + self.store.jobs.dead()):
             return
-        job, core, daemon_runs = jobs[pick % len(jobs)], self._operator, bool(self._daemon)
+        job, daemon_runs = jobs[pick % len(jobs)], bool(self._daemon)
         if action != "recover":
-            getattr(repair, action)(core, job.key, force=True, daemon_runs=daemon_runs)
+            getattr(repair, action)(tx, job.key, force=True, daemon_runs=daemon_runs)
         elif runs := [run for run in self._agents.runs if run.key == job.key]:
-            repair.recover(core, job.key, runs[-1].answer, daemon_runs=daemon_runs)
+            repair.recover(tx, job.key, runs[-1].answer, daemon_runs=daemon_runs)
         else:
             return
         self.record.operations.append(Operation(action, job.key, self.record.moment()))

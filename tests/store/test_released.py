@@ -1,11 +1,13 @@
 """What users stored opens whole in every later release. Never change a file in released/: add one."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from exf_weixin.model import Contact, Exchange, Job, Lane, Report, Schedule, Window
+from exf_weixin.model import Contact, Exchange, Job, Lane, Plan, Report, Schedule, Window
 from exf_weixin.store import Store, schema
 
 RELEASED = Path(__file__).with_name("released")
@@ -43,14 +45,14 @@ def test_the_queue(store):
     assert [store.jobs.get(listed.key) for listed in store.jobs.live() + store.jobs.dead()] == expected
     assert store.slow_commands.first(LANE).arguments == ("a.txt",) and store.jobs.get("done").status == "done"
     assert store.attachments.get(1).path == "/inbox/saved.pdf" and store.attachments.unsettled() == [2]
-    assert store.questions.open() == [(1, OWNER, "shop", "unsent")] and store.questions.add(OWNER, "shop", 0) == 2
+    assert store.questions.open() == [(1, OWNER, "shop", "unsent", "")] and store.questions.add(LANE, 0) == 2
 
 
 def test_the_people_and_their_conversations(store):
     conversation = store.conversations.current(LANE)
-    assert conversation[2:] == ("acp:/code/shop", "/code/shop", "session-1", True, {"model": "large"})
+    assert conversation[2:7] == ("acp:/code/shop", "/code/shop", "session-1", True, {"model": "large"})
     turn = Exchange("问题", "回答", ({"name": "read", "result": "ok"},), "思考")
-    assert store.conversations.history(LANE, conversation.history_id) == [turn]
+    assert store.turns.history(conversation) == [turn]
     assert store.contacts.all() == [Contact(OWNER, "shop", THEN, THEN, "retry")]
     assert "lapsed" in [moment.event for moment in store.timeline.recent(OWNER)]
     assert store.contacts.menu(OWNER, "jobs") == ["held"] and store.drafts.take(OWNER) == [("第一段", "引用")]
@@ -73,6 +75,34 @@ def test_a_half_sent_reply(store):
 @pytest.mark.parametrize("store", range(2, len(schema.MIGRATIONS) + 1), indirect=True)
 def test_what_version_2_added(store):
     assert store.schedules.all() == [Schedule(1, OWNER, "shop", "日报", THEN, "0 9 * * 1-5")]
-    assert store.reports.last(OWNER, "shop") == Report("问题", "/code/shop", ("make",), 1, edited=("a.py",))
+    turn = store.turns.latest(LANE)
+    assert (turn.task, turn.cwd, turn.report) == ("问题", "/code/shop", Report(("make",), 1, edited=("a.py",)))
     task = store.jobs.get("task")
     assert (task.origin, task.track, task.asker, task.named) == ("delegation", "delegation:task", "done", ("codex",))
+
+
+def test_a_terminals_session_of_version_2_becomes_a_conversation(tmp_path):
+    """It was an agent with the id desk:PROGRAM:SESSION:DIRECTORY."""
+    path, desk = Path(shutil.copy(RELEASED / "version-2.db", tmp_path)), "desk:claude:abc-1:C:\\code\\admin"
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE contacts SET agent_id = ?", [desk])
+        db.execute("UPDATE jobs SET agent_id = ? WHERE key = 'held'", [desk])
+        db.execute("UPDATE replies SET agent_id = ?", [desk])
+        db.execute("UPDATE schedules SET agent_id = ?", [desk])
+    with Store.open(path) as store:
+        session = store.conversations.of_session(OWNER, "abc-1")
+        assert (session.kind, session.program, session.cwd) == ("session", "claude", "C:\\code\\admin")
+        lanes = store.contacts.get(OWNER).lane, store.jobs.get("held").lane, store.outbox.uncut(OWNER)[0].lane
+        assert set(lanes) == {session.lane}
+        assert [(each.program, each.cwd) for each in store.schedules.all()] == [("claude", session.cwd)]
+
+
+@pytest.mark.parametrize("store", range(3, len(schema.MIGRATIONS) + 1), indirect=True)
+def test_what_version_3_added(store):
+    (terminal,) = store.conversations.in_terminals()
+    assert (terminal.name, terminal.program, terminal.session_id) == ("admin", "claude", "session-2")
+    assert terminal.holds_name and terminal.phone_waits
+    (running,) = store.turns.running(OWNER)
+    assert (running.lane, running.task, running.report.plan) == (terminal.lane, "迁移", Plan(2, 3, "改表"))
+    waiting, at = store.turns.next_to_forward()
+    assert (store.turns.output(waiting).answer, at) == ("测试通过", THEN + 60)

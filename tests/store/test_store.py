@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from exf_weixin.base.errors import UserError
-from exf_weixin.model import Exchange, Invoke, Job, Lane
+from exf_weixin.model import Invoke, Job, Lane, TurnRecord
 from exf_weixin.store import Store
 from tests.engine.chat import ChatRig
 from tests.support.marks import needs_file_modes
@@ -53,9 +53,9 @@ def test_a_private_queue_shares_histories_and_no_jobs(store, tmp_path):
     store.jobs.add(JOB)
     with Store.open(tmp_path / "state.db", private_queue=True) as private:
         private.jobs.add(JOB._replace(key="private"))
-        private.conversations.remember(Lane("terminal", "agent"), 1, Exchange("q", "a"))
+        private.turns.save(TurnRecord(Lane("terminal", "agent"), 1, 0, "q"))
         assert [job.key for job in private.jobs.live()] == ["private"]
-    assert store.jobs.live() == [JOB] and store.conversations.latest_answer("terminal") == ("agent", "a")
+    assert store.jobs.live() == [JOB] and store.turns.latest(Lane("terminal", "agent")).task == "q"
 
 
 def test_a_later_releases_database_is_refused_untouched(tmp_path):

@@ -12,9 +12,9 @@ from exf_weixin.channels.weixin.messages import text_item
 from exf_weixin.channels.weixin.shaping import shape
 from exf_weixin.config import Config
 from exf_weixin.engine.core import outgoing
-from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import entrance
-from exf_weixin.model import Bubble, Incoming, Json, Piece, Reply, ReplyKind
+from exf_weixin.model import Bubble, Event, Incoming, Json, Piece, Reply, ReplyKind
 from exf_weixin.phrases import about_delivery, about_files
 from exf_weixin.store import is_storage_fault
 
@@ -24,8 +24,8 @@ _OMITS_IDS = "weixin_omits_message_ids"
 
 
 class Bubbles:
-    def __init__(self, core: Core) -> None:
-        self._core, self._store, self._delivery = core, core.store, core.store.delivery
+    def __init__(self, tx: Tx) -> None:
+        self._tx, self._store, self._delivery = tx, tx.store, tx.store.delivery
 
     def reopen(self, message: Incoming, token: str) -> None:
         contact, delivery = message.contact, self._delivery
@@ -48,7 +48,7 @@ class Bubbles:
 
     def fix_next(self, contact: str, uploaded: Mapping[int, Json]) -> Bubble | None:
         """The bubble and its place in the budget are stored together."""
-        settings = self._core.settings()
+        settings = self._tx.settings()
         for reply in self._store.outbox.uncut(contact):
             self._cut(reply, settings.config)
         while not settings.role(contact) and (pieces := self._delivery.waiting(contact)):
@@ -62,7 +62,7 @@ class Bubbles:
         self._delivery.set_window(contact, budget.spent(window))
         item = text_item(draft.text) if draft.text else uploaded[draft.pieces[0].id]
         return self._delivery.fix(
-            contact, f"exf-weixin:{uuid.uuid4().hex}", item, draft.pieces, draft.tests_piece, self._core.now()
+            contact, f"exf-weixin:{uuid.uuid4().hex}", item, draft.pieces, draft.tests_piece, self._tx.now()
         )
 
     def taken(self, bubble: Bubble, receipt: Receipt, at: float, *, maybe_sent: bool) -> None:
@@ -72,17 +72,19 @@ class Bubbles:
         if maybe_sent and empty and not store.meta.get(_OMITS_IDS):
             # WeChat dropped this repeat unseen and has no message to name, so the first may have been refused.
             # Under a new id it may show twice, which is better than never.
+            self._may_have_shown(bubble)
             self._dissolve(bubble, refused=False)
             return
         pieces = self._delivery.pieces_in(bubble.id)
         files = [piece.file for piece in pieces if piece.file]
         confirmed = bool(receipt.message_id) or not (receipt.bare or maybe_sent)
         completed = self._delivery.mark_sent(bubble, at, receipt.message_id, confirmed=confirmed)
+        since = self._delivery.fixed_at(bubble)
         for reply in store.outbox.in_bubble(bubble.id):
             if reply.id in completed:
-                self._core.shown(reply, at)
+                self._tx.shown(reply, at, since)
             else:
-                store.outbox.partly_shown(reply.id, at)
+                store.timeline.add(reply.contact, at, Event.SHOWN, reply.id, since)
         if bubble.tests_piece:
             self.bury(bubble.tests_piece, "WeChat refuses this reply while it takes others")
         store.after_commit(lambda: self._delete(files))
@@ -100,6 +102,7 @@ class Bubbles:
     def give_up(self, bubble: Bubble) -> None:
         """WeChat keeps failing on it with no verdict. It may be on the phone, so only a person sends it anew."""
         pieces = [] if self._withdrawn_requests(bubble) else self._delivery.pieces_in(bubble.id)
+        self._may_have_shown(bubble)
         self._dissolve(bubble, refused=True)
         self.bury_and_tell(bubble.contact, pieces, "WeChat keeps failing on this reply, which may have arrived")
 
@@ -107,7 +110,7 @@ class Bubbles:
         for piece in pieces:
             self.bury(piece.id, why)
         if pieces:
-            self._core.post(Reply(contact, ReplyKind.NOTICE, about_delivery.undeliverable(pieces[0].kind)))
+            self._tx.post(Reply(contact, ReplyKind.NOTICE, about_delivery.undeliverable(pieces[0].kind)))
 
     def bury(self, piece_id: int, why: str) -> None:
         """The piece becomes a dead letter, and the rest of the outbox goes on."""
@@ -117,12 +120,12 @@ class Bubbles:
             self._fail(reply._replace(text=piece.text, file=piece.file), f"reply-{piece.id}", why)
 
     def _fail(self, reply: Reply, key: str, why: str) -> None:
-        self._core.failed(reply)
+        self._tx.failed(reply)
         if reply.kind in (ReplyKind.REQUEST, ReplyKind.PROGRESS):
             # Not kept: a request shown again later would draw a yes that lands on another.
-            self._store.outbox.withdraw(reply.id, self._core.now())
+            self._store.outbox.withdraw(reply.id, self._tx.now())
         else:
-            entrance.keep_undeliverable(self._core, key, reply, why)
+            entrance.keep_undeliverable(self._tx, key, reply, why)
             self._store.after_commit(lambda: log.warning("job %s: dead letter undeliverable", key))
 
     def _cut(self, reply: Reply, config: Config) -> None:
@@ -134,14 +137,21 @@ class Bubbles:
             # Left as it is, one such reply would block all that this contact is ever sent.
             log_fault(f"reply {reply.id}", error)
             self._fail(reply, f"whole-reply-{reply.id}", f"it cannot be cut into bubbles ({type(error).__name__})")
-            self._core.post(Reply(reply.contact, ReplyKind.NOTICE, about_delivery.undeliverable(reply.kind)))
+            self._tx.post(Reply(reply.contact, ReplyKind.NOTICE, about_delivery.undeliverable(reply.kind)))
+
+    def _may_have_shown(self, bubble: Bubble) -> None:
+        """A bare yes may then be meant for it, and must not land on an earlier question."""
+        for reply in self._store.outbox.in_bubble(bubble.id):
+            self._store.timeline.add(
+                reply.contact, self._tx.now(), Event.SHOWN, reply.id, self._delivery.fixed_at(bubble)
+            )
 
     def _dissolve(self, bubble: Bubble, *, refused: bool) -> None:
         """Its pieces wait again, unless they put a request that has ended meanwhile."""
         withdrawn = self._withdrawn_requests(bubble)
         self._delivery.dissolve(bubble, refused=refused)
         for reply_id in withdrawn:
-            self._store.outbox.withdraw(reply_id, self._core.now())
+            self._store.outbox.withdraw(reply_id, self._tx.now())
 
     def _withdrawn_requests(self, bubble: Bubble) -> list[int]:
         outbox = self._store.outbox
@@ -160,10 +170,10 @@ class Bubbles:
         texts, whole = shape(reply.text, reply.label, strip=strip, chars=config.bubble_chars, is_request=ours)
         parts: list[tuple[str, str | None]] = [(text or "…", None) for text in texts]
         if not whole:
-            parts.append(("", outgoing.stage_text(self._core.home, about_files.WHOLE_ANSWER_FILE, reply.text)))
+            parts.append(("", outgoing.stage_text(self._tx.home, about_files.WHOLE_ANSWER_FILE, reply.text)))
         return parts
 
     def _delete(self, files: Iterable[str]) -> None:
         for file in files:
             with suppress(OSError):  # housekeeping gets it later
-                (self._core.home.outbox / file).unlink()
+                (self._tx.home.outbox / file).unlink()

@@ -82,20 +82,20 @@ def _allowed(window: Window | None, waiting: Sequence[Piece]) -> Sequence[Piece]
 
 
 def _notices_before_a_request(window: Window | None, waiting: Sequence[Piece]) -> Sequence[Piece]:
-    """Soft words answer only the last bubble, so a request does not overtake a notice or two while sends are plenty."""
+    """Only the last bubble takes a bare answer, so a request lets a line or two of ours pass while sends are plenty."""
     if not waiting or waiting[0].kind is not ReplyKind.REQUEST or left(window) <= RESERVED_SENDS + _NOTICES_AHEAD:
         return ()
     earlier = [piece for piece in waiting if piece.id < waiting[0].id]
     are_few = len(earlier) <= _NOTICES_AHEAD and all(
-        each.kind is ReplyKind.NOTICE and not each.refusals for each in earlier
+        each.kind in (ReplyKind.NOTICE, ReplyKind.COMMAND) and not each.refusals for each in earlier
     )
     return earlier if are_few else ()
 
 
-def _line(piece: Piece) -> tuple[str, str]:
-    """The replies among which order is kept."""
+def _line(piece: Piece) -> tuple[str, str, str]:
+    """The replies among which order is kept, and which can share a bubble."""
     urgent = piece.kind in (ReplyKind.REQUEST, ReplyKind.COMMAND)
-    return piece.kind if urgent else "", piece.agent_id
+    return piece.kind if urgent else "", piece.agent_id, piece.track
 
 
 def _probe(waiting: Sequence[Piece]) -> Draft | None:

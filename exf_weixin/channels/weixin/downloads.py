@@ -13,7 +13,7 @@ from exf_weixin.base.files import image_type, make_folder, md5_of, move, replaci
 from exf_weixin.base.tasks import Workers
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.transfer import Problem, TransferError
-from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.core.health import Health
 from exf_weixin.engine.queue.lifecycle import backoff
 from exf_weixin.model import Attachment, Reply, ReplyKind
@@ -87,13 +87,13 @@ class Downloads:
                     return path
         return None
 
-    def _record(self, attachment: Attachment, excuse: str) -> None:
-        self._core.store.attachments.save(attachment)
+    def _record(self, attachment: Attachment, excuse: str, tx: Tx) -> None:
+        tx.store.attachments.save(attachment)
         if md5 := self._digests.get(attachment.id):
-            self._core.store.attachments.set_md5(attachment.id, md5)
-            self._core.store.after_commit(lambda: self._digests.pop(attachment.id))
+            tx.store.attachments.set_md5(attachment.id, md5)
+            tx.after_commit(lambda: self._digests.pop(attachment.id))
         if excuse:
-            self._core.post(Reply(attachment.contact, ReplyKind.COMMAND, excuse))
+            tx.post(Reply(attachment.contact, ReplyKind.COMMAND, excuse))
 
     async def _fetch(self, attachment: Attachment, inbox: Path) -> Path:
         from exf_weixin.channels.weixin.media import download

@@ -9,11 +9,13 @@ from exf_weixin.base.credentials import STALE_LOGIN, set_owner
 from exf_weixin.base.presence import login_stamp
 from exf_weixin.base.text import iso_time
 from exf_weixin.channels.weixin.account import Account
+from exf_weixin.channels.weixin.bubbles import Bubbles
 from exf_weixin.channels.weixin.client import Failure, Updates, WeChatError
 from exf_weixin.channels.weixin.messages import Received, parse_message
 from exf_weixin.channels.weixin.quoting import with_quote_found
 from exf_weixin.channels.weixin.sender import Sender
 from exf_weixin.engine.assembly import Engine
+from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.core.health import Health
 from exf_weixin.engine.queue.lifecycle import backoff
 from exf_weixin.model import Incoming
@@ -36,9 +38,10 @@ class Receiver:
 
     async def adopt_account(self) -> None:
         """A new bot starts with a new cursor, reply tokens and budget."""
-        store, bot = self._core.store, self._account.bot_id
+        bot = self._account.bot_id
 
-        def adopt() -> None:
+        def adopt(tx: Tx) -> None:
+            store = tx.store
             if self._account.scanner:
                 store.meta.set(SCANNER, self._account.scanner)
             if store.meta.get("bot") != bot:
@@ -74,7 +77,7 @@ class Receiver:
         if updates.messages or updates.cursor != cursor:
             heard = self._heard(updates)
             await self._sender.receipts_recorded(only_of_requests=not any(each.message.quote for each in heard))
-            await self._core.commit(lambda: self._store(heard, updates))
+            await self._core.commit(lambda tx: self._store(tx, heard, updates))
         self._health.report("receiving", None)
         self._health.report("login", None)
         if updates.messages:
@@ -104,17 +107,17 @@ class Receiver:
                 log.info("ignored a message from %.80a, who is not in allowFrom", contact)
         return heard
 
-    def _store(self, heard: Sequence[Received], updates: Updates) -> None:
-        store, new = self._core.store, []
+    def _store(self, tx: Tx, heard: Sequence[Received], updates: Updates) -> None:
+        store, new = tx.store, []
         for message, token, twin_key in heard:
             if not store.meta.see(message.key) or self._heard_by_node(message):
                 continue
             if twin_key and not store.meta.see(twin_key):
-                self._sender.renew_token(message.contact, token)
+                Bubbles(tx).renew_token(message.contact, token)
             else:
-                self._sender.reopen(message, token)
+                self._sender.reopen(tx, message, token)
                 new.append(with_quote_found(store, message, updates.skew))
-        self._engine.receive(new)
+        self._engine.receive(tx, new)
         store.meta.set("cursor", updates.cursor)
         store.after_commit(lambda: log.debug("received %d messages, %d new", len(heard), len(new)))
 

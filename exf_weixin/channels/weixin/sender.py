@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-from functools import partial
 
 from exf_weixin.base.tasks import Tasks, Workers, wait_for_event
 from exf_weixin.channels.weixin.account import Account
@@ -10,7 +9,7 @@ from exf_weixin.channels.weixin.bubbles import Bubbles
 from exf_weixin.channels.weixin.budget import BURST_GAP_SECONDS, GAP_SECONDS, THROTTLE_SECONDS, WINDOW_SECONDS
 from exf_weixin.channels.weixin.client import Failure, WeChatError
 from exf_weixin.channels.weixin.uploads import Uploads
-from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.core.health import Health
 from exf_weixin.engine.queue.lifecycle import MAX_BACKOFF_SECONDS, backoff
 from exf_weixin.model import Bubble, Incoming, ReplyKind, Window
@@ -23,9 +22,8 @@ _THROTTLED = "WeChat refuses to send within the budget: {}. Replies wait for the
 class Sender:
     def __init__(self, core: Core, account: Account, health: Health) -> None:
         self._core, self._account, self._health = core, account, health
-        self._bubbles = Bubbles(core)
         self._workers: Workers[str] = Workers(self._work)
-        self._uploads = Uploads(core, account, health, self._bubbles, self.wake)
+        self._uploads = Uploads(core, account, health, self.wake)
         self._prepared: dict[str, Bubble] = {}  # fixed, and certainly not sent yet
         self._due: dict[str, float] = {}  # when the next bubble may follow, unless the contact writes first
         self._throttles: dict[str, tuple[int, asyncio.TimerHandle | None]] = {}  # how often in a row, and the next try
@@ -39,22 +37,19 @@ class Sender:
         for contact in self._core.store.outbox.contacts_waiting():
             self.wake(contact)
 
-    def prepare(self, contact: str) -> None:
-        """Inside a transaction: fix an idle contact's next bubble. A busy one's replies wait, to share a bubble."""
+    def prepare(self, tx: Tx, contact: str) -> None:
+        """Fix an idle contact's next bubble. A busy one's replies wait, to share a bubble."""
         store = self._core.store
         if contact not in self._workers and not self._seconds_of_gap(contact) and not store.delivery.in_flight(contact):
-            bubble = self._bubbles.fix_next(contact, self._uploads.ready)
+            bubble = Bubbles(tx).fix_next(contact, self._uploads.ready)
             store.after_commit(lambda: self._prepared.update({contact: bubble} if bubble else {}))
 
-    def reopen(self, message: Incoming, token: str) -> None:
-        """Inside the transaction that receives `message`."""
-        self._bubbles.reopen(message, token)
-        self._core.store.after_commit(lambda: self._due.update({message.contact: 0}))
+    def reopen(self, tx: Tx, message: Incoming, token: str) -> None:
+        """As `message` is received."""
+        Bubbles(tx).reopen(message, token)
+        tx.after_commit(lambda: self._due.update({message.contact: 0}))
         if message.contact in self._workers or self._core.store.outbox.count_waiting(message.contact):
-            self._core.store.after_commit(lambda: self.wake(message.contact))
-
-    def renew_token(self, contact: str, token: str) -> None:
-        self._bubbles.renew_token(contact, token)
+            tx.after_commit(lambda: self.wake(message.contact))
 
     async def receipts_recorded(self, *, only_of_requests: bool) -> None:
         """An answer to a request, or a quote of any bubble, can overtake WeChat's receipt for that bubble."""
@@ -77,7 +72,11 @@ class Sender:
         await asyncio.gather(self._workers.close(), self._uploads.close(), self._tasks.cancel())
 
     async def _work(self, contact: str, woken: asyncio.Event) -> None:
-        delivery, fix_next = self._core.store.delivery, partial(self._bubbles.fix_next, contact, self._uploads.ready)
+        delivery = self._core.store.delivery
+
+        def fix_next(tx: Tx) -> Bubble | None:
+            return Bubbles(tx).fix_next(contact, self._uploads.ready)
+
         while True:
             await self._wait_out_gap(contact, woken)
             woken.clear()
@@ -121,7 +120,7 @@ class Sender:
 
     async def _try_again(self, contact: str) -> None:
         self._throttles[contact] = self._throttles.get(contact, (0, None))[0], None
-        await self._core.commit(lambda: self._bubbles.try_again(contact))
+        await self._core.commit(lambda tx: Bubbles(tx).try_again(contact))
         self.wake(contact)
 
     def _end_throttle(self, contact: str) -> None:
@@ -146,7 +145,7 @@ class Sender:
             # Their messages still arrive, so this is no outage: the bubble itself may be what the server trips on.
             heard_since = delivery.window(bubble.contact) != first_window
             if failure in _MOST_ERRORS and failures >= _MOST_ERRORS[failure] and heard_since:
-                await self._core.commit(lambda: self._bubbles.give_up(bubble))
+                await self._core.commit(lambda tx: Bubbles(tx).give_up(bubble))
                 return
             woken.clear()
             await wait_for_event(woken, 10 * MAX_BACKOFF_SECONDS if failure is Failure.STALE else backoff(failures) / 2)
@@ -164,12 +163,12 @@ class Sender:
             why = str(error)
             if self._core.now() - (core.store.contacts.get(bubble.contact).wrote_at or 0) < WINDOW_SECONDS:
                 self._health.report("refused", _THROTTLED.format(why))
-            await core.commit(lambda: self._bubbles.refused(bubble, window.serial, why))
+            await core.commit(lambda tx: Bubbles(tx).refused(bubble, window.serial, why))
         else:
             self._end_throttle(bubble.contact)
             self._health.report("refused", None)
             shown_at = max(began, core.now() - _ANSWER_TRIP_SECONDS)
-            await core.commit(lambda: self._bubbles.taken(bubble, receipt, shown_at, maybe_sent=maybe_sent))
+            await core.commit(lambda tx: Bubbles(tx).taken(bubble, receipt, shown_at, maybe_sent=maybe_sent))
         finally:
             del self._under_way[bubble.id]
             recorded.set()

@@ -19,10 +19,8 @@ _MOST_FAILURES = 4
 
 
 class Uploads:
-    def __init__(
-        self, core: Core, account: Account, health: Health, bubbles: Bubbles, done: Callable[[str], None]
-    ) -> None:
-        self._core, self._account, self._health, self._bubbles, self._done = core, account, health, bubbles, done
+    def __init__(self, core: Core, account: Account, health: Health, done: Callable[[str], None]) -> None:
+        self._core, self._account, self._health, self._done = core, account, health, done
         self._workers: Workers[tuple[str, int]] = Workers(self._work)
         self._contacts: dict[int, str] = {}
         self.tasks = self._workers.tasks
@@ -46,7 +44,7 @@ class Uploads:
             result = await self._upload(contact, piece)
             self._health.report("uploading", None)
             if isinstance(result, str):
-                await self._core.commit(lambda: self._bubbles.bury_and_tell(contact, [piece], result))
+                await self._core.commit(lambda tx: Bubbles(tx).bury_and_tell(contact, [piece], result))
             elif result:
                 self.ready[id], self._contacts[id] = result, contact
         self._done(contact)

@@ -4,6 +4,7 @@ import re
 
 from exf_weixin.base.text import fold
 from exf_weixin.engine.chat.message import Message
+from exf_weixin.model import Lane
 
 ALL = ("all", "全部")
 
@@ -20,11 +21,9 @@ def number(word: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def name_before_number(message: Message, argument: str) -> tuple[str | None, str]:
-    """The agent named, if any, and the rest. A number alone picks from a list, even if an agent has that name."""
-    if message.addressed:
-        return message.agent(message.addressed).id, argument
-    return (None, argument) if number(argument) is not None else message.names.leading(argument)
+def name_before_number(message: Message, argument: str) -> tuple[Lane | None, str]:
+    """The conversation named, if any, and the rest. A number alone picks from a list, even if it is also a name."""
+    return (None, argument) if number(argument) is not None and not message.addressed else message.leading(argument)
 
 
 def unquoted(path: str) -> str:

@@ -7,10 +7,10 @@ from exf_weixin.agents.base import HasCommands
 from exf_weixin.base.text import excerpt, fold
 from exf_weixin.engine.chat.arguments import number
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES
-from exf_weixin.engine.chat.mentions import Address
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.parsing import Call, parse_command
 from exf_weixin.engine.chat.services import Services
+from exf_weixin.engine.conversations.mentions import Address
 from exf_weixin.model import Lane
 from exf_weixin.phrases import about_commands
 
@@ -20,7 +20,7 @@ _AGAIN_SECONDS = 600
 
 
 def picks_from_list(message: Message) -> bool:
-    return bool(message.open_list) and not message.quoted.agent_id and number(message.incoming.text) is not None
+    return bool(message.open_list) and not message.quoted.lane and number(message.incoming.text) is not None
 
 
 def run_command(message: Message, services: Services) -> bool:
@@ -30,8 +30,9 @@ def run_command(message: Message, services: Services) -> bool:
     command = call.command
     if command.owner_only:
         message.require_owner()
-    each_alone: list[tuple[str, ...]] = [(id,) for id in call.agent_ids] if command.is_for_one_agent else []
-    for message.mentioned in each_alone or [call.agent_ids]:
+    each_alone: list[tuple[Lane, ...]] = [(lane,) for lane in call.mentioned] if command.for_each else []
+    for mentioned in each_alone or [call.mentioned]:
+        message.mentioned = mentioned
         command.run(message, call.argument, services)
     message.store.meta.count_processed()
     return True
@@ -45,13 +46,10 @@ def suggest_command(message: Message, services: Services) -> bool:
     spellings = [slash for slash, command in SLASHES.items() if message.is_owner or not command.owner_only]
     if not (close := get_close_matches(typed[0], spellings, 1, 0.76)):
         return False
-    sessions = (
-        services.sessions.of(Lane(message.sender, id))
-        for id in found.agent_ids or [message.contact.agent_id or message.settings.config.default_agent or ""]
-    )
+    sessions = (services.sessions.of(lane) for lane in found.mentioned or filter(None, [message.current]))
     if any(isinstance(session, HasCommands) and typed[0][1:] in session.known_commands for session in sessions):
         return False
-    words, now = excerpt(fold(found.text[:200]), 200), message.core.now()
+    words, now = excerpt(fold(found.text[:200]), 200), message.tx.now()
     last = contacts.menu(message.sender, _NEAR_MISS)
     again = last[:1] == [words] and len(last) == 2 and now - last[1] < _AGAIN_SECONDS
     contacts.set_menu(message.sender, _NEAR_MISS, [] if again else [words, now])
@@ -65,10 +63,10 @@ def _meant(message: Message, services: Services) -> Call | None:
     if message.open_list and picks_from_list(message):
         return Call(COMMANDS[message.open_list.command], incoming.text.strip())
     call = parse_command(incoming.text, aliases, message.opening, spoken=incoming.spoken)
-    if call and call.by_word and call.command.owner_only and not message.is_owner:
+    if call and call.word and call.command.owner_only and not message.is_owner:
         return None  # from a guest, 我走了 is just something to say
-    if call and call.by_word and call.command.when:
-        message.mentioned = call.agent_ids
+    if call and call.word in call.command.timely_words and call.command.when:
+        message.mentioned = call.mentioned
         if not call.command.when(message, services):
             message.mentioned = ()
             return None

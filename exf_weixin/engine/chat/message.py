@@ -1,45 +1,58 @@
-"""One message as the engine sees it: who wrote it, what they may reach, and how to answer or queue it."""
+"""One message as the engine sees it: who wrote it, which conversations it means, and how to answer it."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
-from exf_weixin.agents.spec import AgentSpec
-from exf_weixin.base.text import excerpt
-from exf_weixin.engine.chat import attachments
-from exf_weixin.engine.chat.mentions import Address, Unknown, address, named_in, names_in
+from exf_weixin.base.text import excerpt, fold
+from exf_weixin.engine.chat import addressees
+from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.quotes import Quoted
 from exf_weixin.engine.chat.refusals import Refused
-from exf_weixin.engine.conversations import opening
-from exf_weixin.engine.core.context import Core
-from exf_weixin.engine.queue import entrance
-from exf_weixin.model import Event, Incoming, Lane, Offer, Origin, Reason, Reply, ReplyKind, Role
-from exf_weixin.phrases import about_agents, about_commands, about_files, about_jobs
+from exf_weixin.engine.conversations import finding, names
+from exf_weixin.engine.conversations.mentions import Address, Names, Unknown, address, starts_with_at
+from exf_weixin.engine.core.context import Tx
+from exf_weixin.model import Event, Incoming, Lane, Moment, Offer, Reply, ReplyKind, Role
+from exf_weixin.phrases import about_agents, about_commands, about_conversations, about_files
 
 
 class Message:
-    def __init__(self, core: Core, incoming: Incoming) -> None:
-        self.core, self.store, self.incoming = core, core.store, incoming
+    def __init__(self, tx: Tx, incoming: Incoming) -> None:
+        self.tx, self.store, self.incoming = tx, tx.store, incoming
         self.sender = incoming.contact
-        self.settings = core.settings()
-        self.contact = core.store.contacts.get(self.sender)  # as before this message
+        self.settings = tx.settings()
+        self.contact = tx.store.contacts.get(self.sender)  # as before this message
         self.agents = self.settings.agents_for(self.sender)
-        self.names = names_in(self.agents)
         self.quoted = Quoted()
-        self.open_list = core.store.contacts.open_menu(self.sender)
-        self.in_draft = core.store.drafts.size(self.sender) is not None  # as before this message
-        self.mentioned: tuple[str, ...] = ()  # the agents mentioned before a command
+        self.open_list = tx.store.contacts.open_menu(self.sender)
+        self.in_draft = tx.store.drafts.size(self.sender) is not None  # as before this message
+        self.mentioned: tuple[Lane, ...] = ()  # before a command
         self.stale_texts: list[str] = []
-        self.sent_to: list[str] = []  # the agents that it was queued for
+        self.sent_to: list[Addressee] = []
         self.wants_agent_ready = False  # the next message would otherwise wait for a cold start
         self.event = Event.WROTE  # how the timeline records it
 
     @cached_property
-    def opening(self) -> Address | Unknown:
+    def names(self) -> Names[Lane]:
+        names.yield_to_agents(self.tx, self.sender)
+        return finding.names_for(self.tx, self.sender)
+
+    @cached_property
+    def opening(self) -> Address[Lane] | Unknown:
         """The mentions that it starts with, and the words after them."""
-        return address(self.incoming.text, self.names, spoken=self.incoming.spoken)
+        return self.read_mentions(self.incoming.text, spoken=self.incoming.spoken)
+
+    @cached_property
+    def timeline(self) -> list[Moment]:
+        """The chat before this message."""
+        return self.store.timeline.recent(self.sender)
+
+    @cached_property
+    def current(self) -> Lane | None:
+        """As before this message."""
+        return finding.current(self.tx, self.contact)
 
     @property
-    def addressed(self) -> str | None:
+    def addressed(self) -> Lane | None:
         return next(iter(self.mentioned), None)
 
     @property
@@ -49,19 +62,18 @@ class Message:
     @property
     def is_stale(self) -> bool:
         limit = self.settings.config.stale_after_minutes * 60
-        return bool(limit) and self.core.now() - self.incoming.written_at > limit
+        return bool(limit) and self.tx.now() - self.incoming.written_at > limit
 
     @property
     def aliases(self) -> list[str]:
         return [spec.alias for spec in self.agents.values()]
 
-    @property
-    def current(self) -> AgentSpec | None:
-        chosen = self.settings.agent(self.sender, self.contact.agent_id or "")
-        return chosen or self.agents.get(self.settings.config.default_agent or "")
-
-    def say(self, text: str, offer: Offer = Offer.NOTHING, *, question: int | None = None) -> None:
-        self.core.post(Reply(self.sender, ReplyKind.COMMAND, text, question=question))
+    def say(
+        self, text: str, offer: Offer = Offer.NOTHING, *, about: Lane | None = None, question: int | None = None
+    ) -> None:
+        """A quote of a reply that is `about` a conversation leads there."""
+        reply = Reply.of(about or Lane(self.sender, ""), ReplyKind.COMMAND, text)
+        self.tx.post(reply._replace(question=question))
         if offer:
             self.store.contacts.update(self.sender, offer=offer)
 
@@ -74,112 +86,94 @@ class Message:
         if self.quoted.missing:
             raise Refused("quote_unresolved", about_files.QUOTE_NEEDED)
 
-    def unknown(self, name: str) -> Refused:
-        return Refused("unknown_agent", about_agents.unknown_agent(excerpt(name), self.aliases))
+    # Names.
 
-    def agent(self, agent_id: str | None) -> AgentSpec:
-        """The named agent, else the one whose bubble is quoted, else the current one."""
-        if agent_id := agent_id or self.quoted.agent_id:
-            if spec := self.settings.agent(self.sender, agent_id):
-                return spec
-            raise self.unknown(self.settings.alias(agent_id))
-        if not (current := self.current):
-            raise Refused("no_agent", about_agents.choose_agent(self.aliases))
-        return current
+    def name_at(self, lane: Lane) -> str:
+        return names.name_at(self.tx, lane)
 
-    def agent_and_rest(self, argument: str) -> tuple[AgentSpec, str]:
-        """For a command that takes an optional alias before its own argument."""
-        agent_id, rest = (self.addressed, argument) if self.addressed else self.names.leading(argument)
-        if not agent_id:
-            self.require_quote()
-        return self.agent(agent_id), rest
+    def host_of(self, lane: Lane) -> Lane:
+        return finding.host_of(self.tx, lane)
 
-    def address(self, text: str, *, spoken: bool = False) -> Address:
+    def read_mentions(self, text: str, *, spoken: bool = False) -> Address[Lane] | Unknown:
+        """The name of a session that has closed is unknown as a whole, even if it begins with a name that is open."""
         found = address(text, self.names, spoken=spoken)
-        if isinstance(found, Unknown):
+        if not (self.is_owner and starts_with_at(text)) or not finding.closed(self.tx, self.sender):
+            return found
+        wider = address(text, finding.names_for(self.tx, self.sender, closed_too=True))
+        if isinstance(wider, Address) and (closed := next(filter(self._is_closed, wider.mentioned), None)):
+            return Unknown(self.name_at(closed), wider.text)
+        return found
+
+    def address(self, text: str, *, spoken: bool = False) -> Address[Lane]:
+        if isinstance(found := self.read_mentions(text, spoken=spoken), Unknown):
             raise self.unknown(found.name)
         return found
 
-    def switch_to(self, spec: AgentSpec) -> None:
-        self.store.contacts.update(self.sender, agent_id=spec.id, bound_at=self.core.now())
+    def closed_session(self, name: str) -> Lane | None:
+        sessions = finding.closed(self.tx, self.sender) if self.is_owner else ()
+        return next((each.lane for each in sessions if fold(each.name) == fold(name).strip("@ 。")), None)
 
-    def say_switched(self, spec: AgentSpec) -> None:
-        self.say(about_agents.switched(spec.alias, self.directory(spec)))
+    def unknown(self, name: str) -> Refused:
+        if closed := self.closed_session(name):
+            return Refused("closed", about_conversations.has_closed(self.name_at(closed)), about=closed)
+        others = [each.name for each in finding.reachable(self.tx, self.sender)]
+        return Refused("unknown_agent", about_agents.unknown_agent(excerpt(name), self.aliases, others))
+
+    def _is_closed(self, lane: Lane) -> bool:
+        conversation = self.store.conversations.current(lane) if lane.track else None
+        return bool(conversation and not conversation.holds_name)
+
+    # Conversations.
+
+    def addressee(self, lane: Lane | None = None, *, as_named: bool = False) -> Addressee:
+        """The one at `lane`, else the one whose bubble is quoted, else the current one.
+
+        Where its session lives in another conversation, that one is meant, unless it is wanted `as_named`.
+        """
+        if not (lane := lane or self.quoted.lane or self.current):
+            raise Refused("no_agent", about_agents.choose_agent(self.aliases))
+        if not (found := addressees.at(self.tx, lane)):
+            raise self.unknown(self.name_at(lane))
+        if as_named or (host := self.host_of(lane)) == lane:
+            return found
+        return addressees.at(self.tx, host) or found
+
+    def leading(self, argument: str) -> tuple[Lane | None, str]:
+        """The conversation that is named before the command or at the start of its argument, and the rest."""
+        if self.addressed:
+            return self.addressed, argument
+        if isinstance(found := self.read_mentions(argument), Unknown) and self.closed_session(found.name):
+            raise self.unknown(found.name)
+        return self.names.leading(argument)
+
+    def addressee_and_rest(self, argument: str, *, as_named: bool = False) -> tuple[Addressee, str]:
+        """For a command that takes an optional name before its own argument."""
+        lane, rest = self.leading(argument)
+        if not lane:
+            self.require_quote()
+        return self.addressee(lane, as_named=as_named), rest
+
+    def recipients(self, mentioned: Sequence[Lane]) -> list[Addressee]:
+        found = [self.addressee(lane) for lane in mentioned] or [self.addressee()]
+        return list({each.lane: each for each in found}.values())
+
+    def turn_to(self, mentioned: Sequence[Lane]) -> list[Addressee]:
+        """The recipients. One that a mention or a quote chose becomes the current conversation."""
+        recipients = self.recipients(mentioned)
+        if chosen := next(iter(mentioned), self.quoted.lane):
+            self.switch_to(chosen)
+        return recipients
+
+    def switch_to(self, lane: Lane) -> None:
+        self.store.contacts.update(self.sender, agent_id=lane.agent_id, track=lane.track, bound_at=self.tx.now())
+        if lane.track and self.host_of(lane) == lane and (conversation := self.store.conversations.current(lane)):
+            names.claim(self.tx, conversation)
+
+    def say_switched(self, lane: Lane) -> None:
+        chosen = self.addressee(lane)
+        self.say(about_agents.switched(chosen.name, self.directory(chosen)), about=lane if lane.track else None)
         self.wants_agent_ready = True
 
-    def directory(self, spec: AgentSpec) -> str:
-        """Where the agent's next turn runs. Guests are not told."""
-        return (self.is_owner and opening.current(self.store, self.sender, spec).cwd) or ""
-
-    def recipients(self, mentioned: Sequence[str]) -> list[AgentSpec]:
-        return [self.agent(id) for id in mentioned] or [self.agent(None)]
-
-    def turn_to(self, mentioned: Sequence[str]) -> list[AgentSpec]:
-        """The recipients. One that a mention or a quote chose becomes the current agent."""
-        specs = self.recipients(mentioned)
-        if mentioned or self.quoted.agent_id:
-            self.switch_to(specs[0])
-        return specs
-
-    def route(
-        self, text: str, quoted: str = "", *, spoken: bool = False, later: bool = False, addressed: tuple[str, ...] = ()
-    ) -> None:
-        """Queue the person's own `text` for the agents that it mentions, or else for the current one."""
-        mentioned, words = self.address(text, spoken=spoken)
-        specs = self.turn_to(mentioned := mentioned or addressed)
-        if not words:
-            self.require_quote()
-        if self.quoted.from_desk and [spec.id for spec in specs] == [self.quoted.agent_id]:
-            quoted = ""
-        if not words and not quoted:
-            self.say_switched(specs[0])
-        elif self.quoted.missing and not mentioned and len(self.agents) > 1:
-            # The quote alone would have said who this is for, and a guess could run it in the wrong place.
-            self.submit(specs, words, "", Reason.QUOTE_UNRESOLVED, own_words=text, later=later)
-            self.say(about_files.QUOTE_UNRESOLVED, Offer.RETRY)
-        else:
-            self.submit(specs, words, quoted, own_words=text, later=later)
-            if self.quoted.missing:
-                self.say(about_files.QUOTE_LEFT_OUT)
-
-    def submit(
-        self,
-        specs: Sequence[AgentSpec],
-        text: str,
-        quoted: str,
-        set_aside: Reason | None = None,
-        *,
-        own_words: str = "",
-        later: bool = False,
-    ) -> None:
-        """One job for each agent, so that one failing never repeats another.
-
-        `own_words` are what the person typed or spoke, where that is more than this message, as for a draft.
-        """
-        incoming = self.incoming
-        files = () if set_aside is Reason.SET_ASIDE else attachments.take(self.core, self.sender)
-        named = named_in(own_words or incoming.text, self.names, spoken=incoming.spoken)
-        if self.is_stale and not set_aside:
-            set_aside = Reason.STALE
-            self.stale_texts.append(text)
-        for position, spec in enumerate(specs):
-            lane = Lane(self.sender, spec.id)
-            try:
-                entrance.submit(
-                    self.core,
-                    f"{incoming.key}:{spec.id}" if position else incoming.key,
-                    lane,
-                    text,
-                    Origin.MESSAGE,
-                    quoted=quoted,
-                    attachments=files,
-                    named=named,
-                    later=later,
-                    written_at=incoming.written_at,
-                    set_aside=set_aside,
-                )
-            except entrance.QueueFull:
-                raise Refused("queue_full", about_commands.QUEUE_FULL) from None
-            self.sent_to += [spec.id] * (not set_aside)
-            if not set_aside and self.store.jobs.is_held(lane):
-                self.say(about_jobs.behind_held(spec.alias), Offer.RETRY)
+    def directory(self, addressee: Addressee) -> str:
+        """Where its next turn runs. Guests are not told."""
+        return (self.is_owner and addressee.conversation.cwd) or ""

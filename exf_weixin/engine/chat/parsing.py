@@ -7,8 +7,9 @@ from typing import NamedTuple
 from exf_weixin.base.text import fold
 from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES, WORDS
-from exf_weixin.engine.chat.mentions import Address, Unknown
-from exf_weixin.engine.chat.table import Command
+from exf_weixin.engine.chat.table import Command, Start
+from exf_weixin.engine.conversations.mentions import Address, Unknown
+from exf_weixin.model import Lane
 
 _SLASHED = re.compile(r"([/／][^\s@＠]*)\s*(.*)", re.DOTALL)
 # A Chinese keyboard leaves out the space after a command.
@@ -20,19 +21,19 @@ _LONGEST_WORD = 200
 class Call(NamedTuple):
     command: Command
     argument: str = ""  # as typed
-    agent_ids: tuple[str, ...] = ()  # mentioned before it
-    by_word: bool = False  # one of the command's own words, which may count only at certain moments
+    mentioned: tuple[Lane, ...] = ()  # before it
+    word: str = ""  # if it was given by one of its own words
 
 
 def parse_command(
-    text: str, aliases: Mapping[str, str], opening: Address | Unknown, *, spoken: bool = False
+    text: str, aliases: Mapping[str, str], opening: Address[Lane] | Unknown, *, spoken: bool = False
 ) -> Call | None:
     """`aliases` are the user's own spellings, which win over ours. `opening` is the mentions in `text`."""
     if call := _call(text, aliases, spoken):
         return call
     match opening:
-        case Address(agent_ids, rest) if agent_ids and (call := _call(rest, aliases, spoken)):
-            return call._replace(agent_ids=agent_ids)
+        case Address(mentioned, rest) if mentioned and (call := _call(rest, aliases, spoken)):
+            return call._replace(mentioned=mentioned)
     return None
 
 
@@ -44,8 +45,8 @@ def _call(text: str, aliases: Mapping[str, str], spoken: bool) -> Call | None:
         if name := aliases.get(fold(text)) or aliases.get(plain(text)):
             return Call(COMMANDS[name])
         # Voice input puts spaces around Latin words.
-        if command := WORDS.get(plain(text).replace(" ", "").removeprefix("/")):
-            return Call(command, by_word=True)
+        if command := WORDS.get(word := plain(text).replace(" ", "").removeprefix("/")):
+            return Call(command, word="" if plain(text) in SLASHES else word)
     if found := _SLASHED.match(text):
         word = plain(found[1][:_LONGEST_WORD])
         if command := _slashed(word, aliases):
@@ -63,8 +64,8 @@ def _slashed(word: str, aliases: Mapping[str, str]) -> Command | None:
 def _needs_no_space(command: Command, argument: str) -> bool:
     """/approve7 and /at明天… are commands, while /new页面打不开 is more likely about a path."""
     start = fold(argument[:20])
-    if re.match(r"\[?N\b", command.arguments) and re.match(r"#?\d+(?![\w/.-])", start, re.ASCII):
+    if command.unspaced is Start.NUMBER:
+        return bool(re.match(r"#?\d+(?![\w/.-])", start, re.ASCII))
+    if command.unspaced is Start.TIME and start[0].isdigit():
         return True
-    if command.arguments.startswith("TIME"):
-        return start[0].isdigit() or not start[0].isascii()
-    return not command.arguments.startswith(("[", "DIR")) and not start[0].isascii()
+    return command.unspaced is not None and not start[0].isascii()

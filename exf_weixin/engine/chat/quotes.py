@@ -2,28 +2,29 @@
 
 from typing import NamedTuple
 
-from exf_weixin.agents.desk_spec import DeskSpec
+from exf_weixin.engine.conversations.names import name_at
+from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.core.outgoing import shown_name
-from exf_weixin.engine.core.settings import Settings
-from exf_weixin.model import Incoming, Lane, Media, Reply, ReplyKind
+from exf_weixin.model import ConversationKind, Incoming, Lane, Media, Reply, ReplyKind
 from exf_weixin.phrases import for_agents
-from exf_weixin.store import Store
 
 
 class Quoted(NamedTuple):
     context: str = ""  # worded for the agent
-    agent_id: str | None = None  # who wrote it
+    lane: Lane | None = None  # of the conversation that it came from
     question: int | None = None  # the one that it put, or was about
+    turn_id: int | None = None  # the turn whose answer it was
     media: tuple[Media, ...] = ()  # files that it carries and that we do not have
     missing: bool = False
-    from_desk: bool = False  # that session knows its own words, which would only clutter its window
+    from_a_session: bool = False  # which knows its own words, and whose window they would only clutter
 
 
-def resolve(store: Store, settings: Settings, message: Incoming) -> Quoted:
+def resolve(tx: Tx, message: Incoming) -> Quoted:
     if not (quote := message.quote):
         return Quoted()
+    store = tx.store
     if replies := [reply for reply in map(store.outbox.get, quote.reply_ids) if reply]:
-        return _into_its_session(store, settings, message, _of_replies(settings, replies, quote.part))
+        return _of_replies(tx, replies, quote.part)
     if quote.message_id and store.attachments.offer_again(message.contact, quote.message_id, message.written_at):
         return Quoted()
     if quote.text or quote.media:
@@ -34,19 +35,16 @@ def resolve(store: Store, settings: Settings, message: Incoming) -> Quoted:
     return Quoted(for_agents.QUOTE_MISSING, missing=True)
 
 
-def _into_its_session(store: Store, settings: Settings, message: Incoming, quoted: Quoted) -> Quoted:
-    """A terminal's session may have been picked for a configured agent since, whose process then has it open."""
-    if desk := DeskSpec.from_id(quoted.agent_id or ""):
-        for agent_id in settings.agents_for(message.contact):
-            current = store.conversations.current(Lane(message.contact, agent_id))
-            if current and current.session_id == desk.session_id:
-                return quoted._replace(agent_id=agent_id, from_desk=True)
-    return quoted._replace(from_desk=bool(desk))
-
-
-def _of_replies(settings: Settings, replies: list[Reply], part: str) -> Quoted:
+def _of_replies(context: Context, replies: list[Reply], part: str) -> Quoted:
+    """They shared a bubble, so they are all of one conversation, or of none."""
     answers = [reply for reply in replies if reply.kind in (ReplyKind.ANSWER, ReplyKind.DESK)]
     text = "\n\n".join(reply.text or shown_name(reply.file or "") for reply in answers or replies)
-    agent_id = replies[0].agent_id or None
-    author = settings.alias(agent_id) if agent_id and answers else None
-    return Quoted(for_agents.quoted(author, text, part), agent_id, replies[0].question or None)
+    lane, questions = replies[0].lane, {reply.question for reply in replies}
+    conversation = context.store.conversations.current(lane) if lane and lane.track else None
+    return Quoted(
+        for_agents.quoted(name_at(context, lane) if lane and answers else None, text, part),
+        lane,
+        (questions.pop() or None) if len(questions) == 1 else None,
+        (answers or replies)[-1].turn_id,
+        from_a_session=bool(conversation and conversation.kind is ConversationKind.SESSION and not part),
+    )

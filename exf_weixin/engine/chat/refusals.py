@@ -1,15 +1,15 @@
 """A message that is not carried out, and why."""
 
 from exf_weixin.base.errors import UserError
-from exf_weixin.model import MAX_WAITING_PER_CONTACT
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Lane
 
 
 class Refused(Exception):
     """Undoes whatever the message has done so far. `phrase` tells the sender why."""
 
-    def __init__(self, code: str, phrase: str) -> None:
+    def __init__(self, code: str, phrase: str, about: Lane | None = None) -> None:
         super().__init__(code)
-        self.code, self.phrase = code, phrase
+        self.code, self.phrase, self.about = code, phrase, about
 
 
 def explained(code: str, aliases: list[str]) -> UserError:

@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple
 
-from exf_weixin.agents.spec import AgentSpec
+from exf_weixin.agents.base import Session
 from exf_weixin.base.errors import AgentError
 from exf_weixin.base.tasks import Workers, log_fault
+from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
-from exf_weixin.engine.conversations import opening
-from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.conversations.names import name_at
+from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.core.outgoing import NotSent
 from exf_weixin.engine.lanes.sessions import Sessions
 from exf_weixin.engine.queue import outcomes
@@ -18,7 +20,7 @@ from exf_weixin.engine.terminals.relay import Relay
 from exf_weixin.model import Conversation, Lane, Reason, Reply, ReplyKind, SlowCommand
 from exf_weixin.phrases import about_commands, about_jobs
 
-Conclusion = Callable[[], object]  # runs in the transaction that removes the command
+Conclusion = Callable[[Tx], object]  # runs in the transaction that removes the command
 
 
 class Work(NamedTuple):
@@ -27,23 +29,28 @@ class Work(NamedTuple):
     core: Core
     sessions: Sessions
     desk: Relay
-    lane: Lane  # with no agent's id, if the command is for none
+    lane: Lane  # with no agent's id, if the command is for no conversation
     conversation_id: int
     arguments: tuple[str, ...]
-
-    @property
-    def spec(self) -> AgentSpec:
-        if spec := self.core.settings().agent(self.lane.contact, self.lane.agent_id):
-            return spec
-        raise Refused("agent_removed", about_jobs.warning(self.lane.agent_id, about_jobs.gave_up(Reason.AGENT_REMOVED)))
 
     @property
     def conversation(self) -> Conversation:
         return self.core.store.conversations.get(self.conversation_id)
 
-    def say(self, text: str = "", file: str | None = None) -> None:
-        """For a conclusion."""
-        self.core.post(Reply(self.lane.contact, ReplyKind.COMMAND, text, self.lane.agent_id, file=file))
+    @property
+    def name(self) -> str:
+        return name_at(self.core, self.lane)
+
+    def session(self) -> AbstractAsyncContextManager[Session]:
+        if not (spec := self.core.settings().agent_of(self.conversation)):
+            raise Refused("agent_removed", about_jobs.warning(self.name, about_jobs.gave_up(Reason.AGENT_REMOVED)))
+        return self.sessions.use(self.conversation, spec)
+
+    def say(self, tx: Tx, text: str = "", file: str | None = None) -> None:
+        tx.post(Reply.of(self.lane, ReplyKind.COMMAND, text)._replace(file=file))
+
+    def saying(self, text: str) -> Conclusion:
+        return lambda tx: self.say(tx, text)
 
 
 Worker = Callable[[Work], Awaitable[Conclusion]]
@@ -62,26 +69,25 @@ def slow_work(name: str) -> Callable[[Worker], str]:
 
 
 class SlowCommands:
-    def __init__(self, core: Core, sessions: Sessions, desk: Relay, done: Callable[[Lane], None]) -> None:
-        self._core, self._sessions, self._desk, self._done = core, sessions, desk, done
+    def __init__(self, core: Core, sessions: Sessions, desk: Relay) -> None:
+        self._core, self._sessions, self._desk = core, sessions, desk
         self.workers: Workers[Lane] = Workers(self._work)
 
-    def add(self, message: Message, spec: AgentSpec | None, work: str, *arguments: str) -> None:
-        """The sender's next turn with that agent waits for the work."""
-        store, lane = self._core.store, Lane(message.sender, spec.id if spec else "")
-        conversation_id = opening.current(store, message.sender, spec).id if spec else 0
-        store.slow_commands.add(lane, conversation_id, work, arguments)
-        store.after_commit(lambda: self.workers.wake(lane))
+    def add(self, message: Message, addressee: Addressee | None, work: str, *arguments: str) -> None:
+        """The conversation's next turn waits for the work."""
+        lane = addressee.lane if addressee else Lane(message.sender, "")
+        message.store.slow_commands.add(lane, addressee.conversation.id if addressee else 0, work, arguments)
+        message.tx.after_commit(lambda: self.workers.wake(lane))
 
     async def _work(self, lane: Lane, woken: asyncio.Event) -> None:
         while command := self._core.store.slow_commands.first(lane):
             await self._finish(command, await self._attempt(command))
-            self._done(lane)
 
     async def _finish(self, command: SlowCommand, conclusion: Conclusion) -> None:
-        def conclude() -> None:
-            conclusion()
-            self._core.store.slow_commands.remove(command.id)
+        def conclude(tx: Tx) -> None:
+            conclusion(tx)
+            tx.store.slow_commands.remove(command.id)
+            tx.wake(command.lane)
 
         await self._core.commit(conclude)
 
@@ -93,11 +99,10 @@ class SlowCommands:
         except Refused as refusal:
             text = refusal.phrase
         except AgentError as error:
-            reason = outcomes.reason_for(core, lane.contact, error.cause, error.detail)
-            text = about_jobs.warning(core.settings().alias(lane.agent_id), reason)
+            text = about_jobs.warning(work.name, outcomes.reason_for(core, lane.contact, error.cause, error.detail))
         except NotSent as refusal:
             text = str(refusal)
         except Exception as error:
             log_fault(f"/{command.name}", error)
             text = about_commands.NOT_UNDERSTOOD
-        return lambda: work.say(text)
+        return work.saying(text)

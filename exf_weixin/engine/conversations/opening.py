@@ -1,42 +1,99 @@
-"""Which conversation a lane's next message belongs to."""
+"""Opening conversations."""
+
+import uuid
 
 from exf_weixin.agents.spec import AgentSpec
-from exf_weixin.model import Chat, Conversation, Lane
-from exf_weixin.store import Store
+from exf_weixin.engine.conversations import names
+from exf_weixin.engine.core.context import Context, Tx
+from exf_weixin.model import Chat, Conversation, ConversationKind, Lane, Schedule
 
 
-def current(store: Store, contact: str, spec: AgentSpec) -> Conversation:
+def chat(tx: Tx, contact: str, spec: AgentSpec) -> Conversation:
     """When the config has given the agent another kind or directory, that opens a new one with the same history."""
     lane, origin = Lane(contact, spec.id), _origin(spec)
-    last = store.conversations.current(lane)
+    last = tx.store.conversations.current(lane)
     if last and last.origin == origin:
         return last
-    return store.conversations.open(
-        lane, Conversation(history_id=last.history_id if last else 0, origin=origin, cwd=spec.cwd)
+    return tx.store.conversations.open(
+        Conversation(history_id=last.history_id if last else 0, origin=origin, cwd=spec.cwd, lane=lane)
     )
 
 
-def start_afresh(store: Store, contact: str, spec: AgentSpec) -> None:
-    like = current(store, contact, spec)._replace(history_id=0, session_id=None, pinned=False)
-    store.conversations.open(Lane(contact, spec.id), like)
+def at(tx: Tx, lane: Lane) -> Conversation | None:
+    """Where the lane's next message would run. None if there is nothing there that its contact may reach."""
+    settings = tx.settings()
+    if not lane.track:
+        spec = settings.agent(lane.contact, lane.agent_id)
+        return chat(tx, lane.contact, spec) if spec else None
+    found = tx.store.conversations.current(lane)
+    return found if found and settings.agent_of(found) else None
 
 
-def move(store: Store, contact: str, spec: AgentSpec, cwd: str) -> None:
-    """A session cannot change its directory, so a new one starts from the history."""
-    if (like := current(store, contact, spec)).cwd != cwd:
-        store.conversations.open(Lane(contact, spec.id), like._replace(cwd=cwd, session_id=None, pinned=False))
+def outline_at(context: Context, lane: Lane) -> Conversation:
+    """As `at` would find it, without opening anything."""
+    last = context.store.conversations.current(lane)
+    spec = None if lane.track else context.settings().agent(lane.contact, lane.agent_id)
+    if last and (not spec or last.origin == _origin(spec)):
+        return last
+    return Conversation(cwd=spec.cwd if spec else None, lane=lane)
 
 
-def pin(store: Store, contact: str, spec: AgentSpec, chat: Chat) -> None:
-    """Without the options chosen so far: the chat has its own, and Codex would keep ours in their place."""
-    like = current(store, contact, spec)
-    chosen = Conversation(origin=like.origin, cwd=chat.cwd or like.cwd, session_id=chat.id, pinned=True)
-    store.conversations.open(Lane(contact, spec.id), chosen)
+def start_afresh(tx: Tx, old: Conversation) -> Conversation:
+    """A session stays in its lane for quotes to reach, so its name passes to a new lane."""
+    like = old._replace(history_id=0, session_id=None, pinned=False)
+    if old.kind is ConversationKind.CHAT:
+        return tx.store.conversations.open(like)
+    names.release(tx, old)
+    return names.claim(tx, tx.store.conversations.open(like._replace(lane=_new_lane(old.lane))))
 
 
-def apart(store: Store, lane: Lane, spec: AgentSpec) -> Conversation:
-    """For one job in a lane with a track. It has no history, and none of the options chosen for the chat."""
-    return store.conversations.open(lane, Conversation(origin=_origin(spec), cwd=spec.cwd))
+def move(tx: Tx, old: Conversation, cwd: str) -> None:
+    """For a chat. A session cannot change its directory, so a new one starts from the history."""
+    if old.cwd != cwd:
+        tx.store.conversations.open(old._replace(cwd=cwd, session_id=None, pinned=False))
+
+
+def pin(tx: Tx, old: Conversation, stored: Chat) -> Conversation:
+    """For a chat. Without the options chosen so far: the session has its own, and Codex would replace them."""
+    chosen = Conversation(origin=old.origin, cwd=stored.cwd or old.cwd, session_id=stored.id, pinned=True)
+    return tx.store.conversations.open(chosen._replace(lane=old.lane))
+
+
+def session(tx: Tx, agent: Lane, stored: Chat, program: str = "") -> Conversation:
+    """The conversation that is this session. It holds no name until it is claimed."""
+    conversations = tx.store.conversations
+    known = conversations.of_session(agent.contact, stored.id)
+    if known and (known := conversations.current(known.lane)):
+        if not tx.settings().agent_of(known):  # the agent through which it was picked has gone
+            conversations.update(known.id, program=program)
+        if tx.settings().agent_of(known := conversations.get(known.id)):
+            return known
+        conversations.update(known.id, session_id="", holds_name=False)
+    like = Conversation(cwd=stored.cwd, session_id=stored.id, pinned=True, lane=_new_lane(agent), used_at=tx.now())
+    return conversations.open(like._replace(kind=ConversationKind.SESSION, program=program))
+
+
+def run_of(tx: Tx, schedule: Schedule) -> Conversation | None:
+    """With no history. None if its agent has gone."""
+    like = outline_of_run(schedule)
+    if not (spec := tx.settings().agent_of(like)):
+        return None
+    return tx.store.conversations.open(like._replace(origin=_origin(spec), cwd=like.cwd or spec.cwd))
+
+
+def outline_of_run(schedule: Schedule) -> Conversation:
+    like = Conversation(cwd=schedule.cwd, options=schedule.options, lane=schedule.lane, program=schedule.program)
+    return like._replace(kind=ConversationKind.SCHEDULE)
+
+
+def task_for(tx: Tx, contact: str, teammate: AgentSpec) -> Conversation:
+    """With no history, and none of the options chosen for the chat."""
+    like = Conversation(origin=_origin(teammate), cwd=teammate.cwd, lane=_new_lane(Lane(contact, teammate.id)))
+    return tx.store.conversations.open(like._replace(kind=ConversationKind.TASK))
+
+
+def _new_lane(beside: Lane) -> Lane:
+    return beside._replace(track=uuid.uuid4().hex[:12])
 
 
 def _origin(spec: AgentSpec) -> str:

@@ -1,14 +1,15 @@
 """What every part of the engine works with: the store, the settings, the clock and the way out."""
 
-import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from exf_weixin.base.home import Home
+from exf_weixin.base.signals import Signal
 from exf_weixin.base.text import well_formed
 from exf_weixin.engine.core.settings import Settings
-from exf_weixin.model import Lane, Reply
+from exf_weixin.model import Event, Lane, Reply
 from exf_weixin.store import Store
 from exf_weixin.store.faults import fault_of
 
@@ -24,7 +25,7 @@ class Channel:
     longest_answer = 1_000_000  # the same; storing more in one transaction would hold up every lane
     longest_lag = 5.0  # seconds from the writing of a message to the time that it is given
 
-    def prepare_replies(self, contact: str) -> None:
+    def prepare_replies(self, tx: "Tx", contact: str) -> None:
         """Last in the transaction that posts them, so that the channel needs no commit of its own."""
 
     def reply_posted(self, contact: str) -> None:
@@ -42,7 +43,14 @@ class Channel:
             raise error
 
 
-class Core:
+class Context:
+    """Enough to read with."""
+
+    def __init__(self, home: Home, store: Store, settings: Callable[[], Settings], now: Callable[[], float]) -> None:
+        self.home, self.store, self.settings, self.now = home, store, settings, now
+
+
+class Core(Context):
     def __init__(
         self,
         home: Home,
@@ -51,30 +59,32 @@ class Core:
         channel: Channel,
         now: Callable[[], float] = time.time,
     ) -> None:
-        self.home = home
-        self.store = store
-        self.settings = settings
+        super().__init__(home, store, settings, now)
         self.channel = channel
-        self.now = now
-        # Set by the engine, where one runs.
-        self.lane_changed: Callable[[Lane], None] = lambda lane: None
-        self.schedules_changed: Callable[[], None] = lambda: None
-        self.replies_ended: Callable[[Sequence[Reply]], None] = lambda replies: None
-        self._posted_to: dict[str, None] = {}  # in this transaction
+        self.lane_changed: Signal[[Lane]] = Signal()  # this and the next are sent after the commit
+        self.schedules_changed: Signal[[]] = Signal()
+        self.reply_ended: Signal[[Tx, Reply]] = Signal()  # it was shown, or never will be
 
-    async def commit(self, change: Callable[[], T]) -> T:
+    @contextmanager
+    def transaction(self) -> Iterator["Tx"]:
+        """One try. Never await inside it."""
+        with self.store.transaction():
+            yield (tx := Tx(self))
+            for contact in list(tx.posted_to):
+                self.channel.prepare_replies(tx, contact)
+
+    async def commit(self, change: Callable[["Tx"], T]) -> T:
         """Run `change` in a transaction, again and again while storage fails in a way that can pass.
 
-        So `change` reads what it needs afresh, and touches memory only through `store.after_commit`.
+        So `change` reads what it needs afresh, and touches memory only through `Tx.after_commit`.
         """
+        import asyncio  # not at the top, since `status` needs the rest of this module and must start fast
+
         failed = False
         while True:
             try:
-                with self.store.transaction():
-                    self._posted_to.clear()
-                    result = change()
-                    for contact in list(self._posted_to):
-                        self.channel.prepare_replies(contact)
+                with self.transaction() as tx:
+                    result = change(tx)
             except Exception as error:
                 if not (fault := fault_of(error)) or not fault.can_pass:
                     raise
@@ -86,22 +96,39 @@ class Core:
                     self.channel.storage_trouble(None)
                 return result
 
+
+class Tx(Context):
+    """A transaction that is under way. A function that changes the store takes one; any other only reads."""
+
+    def __init__(self, core: Core) -> None:
+        super().__init__(core.home, core.store, core.settings, core.now)
+        self._core = core
+        self.channel = core.channel
+        self.posted_to: dict[str, None] = {}
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        self.store.after_commit(callback)
+
     def post(self, reply: Reply) -> int:
         id = self.store.outbox.post(reply._replace(text=well_formed(reply.text)))
-        self._posted_to[reply.contact] = None
-        self.store.after_commit(lambda: self.channel.reply_posted(reply.contact))
+        self.posted_to[reply.contact] = None
+        self.after_commit(lambda: self.channel.reply_posted(reply.contact))
         return id
 
-    def shown(self, reply: Reply, at: float) -> None:
-        """A channel's report, inside a transaction: all of the reply is with its reader."""
+    def shown(self, reply: Reply, at: float, since: float | None = None) -> None:
+        """For a channel: all of the reply is with its reader. It can have been there `since` an earlier time."""
         self.store.outbox.end(reply.id, at, sent=True)
-        self.replies_ended([reply])
+        self.store.timeline.add(reply.contact, at, Event.SHOWN, reply.id, since)
+        self._core.reply_ended.send(self, reply)
 
     def failed(self, reply: Reply) -> None:
-        """The other report: it never will be."""
+        """For a channel: the reply cannot be delivered."""
         self.store.outbox.end(reply.id, self.now(), sent=False)
-        self.replies_ended([reply])
+        self._core.reply_ended.send(self, reply)
 
     def wake(self, lane: Lane) -> None:
-        """Have the lane look at its jobs again, once this transaction is committed."""
-        self.store.after_commit(lambda: self.lane_changed(lane))
+        """Have the lane look at its jobs again, once this is committed."""
+        self.after_commit(lambda: self._core.lane_changed.send(lane))
+
+    def wake_schedules(self) -> None:
+        self.after_commit(self._core.schedules_changed.send)

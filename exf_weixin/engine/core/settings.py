@@ -1,12 +1,13 @@
 """Who is heard, and which agents each of them may reach."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
-from exf_weixin import phrases
-from exf_weixin.agents.desk_spec import DeskSpec
-from exf_weixin.agents.spec import AgentSpec
+from exf_weixin.agents.kinds import read_agent
+from exf_weixin.agents.spec import AgentSpec, ProgramSpec
 from exf_weixin.config import Config
-from exf_weixin.model import TERMINAL, Origin, Role
+from exf_weixin.model import TERMINAL, Conversation, Role
 
 
 class Settings(NamedTuple):
@@ -25,15 +26,25 @@ class Settings(NamedTuple):
         return {id: spec for id, spec in self.config.agents.items() if role and (spec.guests or role is not Role.GUEST)}
 
     def agent(self, contact: str, agent_id: str) -> AgentSpec | None:
-        """One that this contact may reach: a configured agent, or for the owner a session in a terminal."""
-        return self.agents_for(contact).get(agent_id) or (DeskSpec.from_id(agent_id) if contact == self.owner else None)
+        return self.agents_for(contact).get(agent_id)
+
+    def agent_of(self, conversation: Conversation) -> AgentSpec | None:
+        """What runs its turns. None if its contact may not reach that any more."""
+        contact, agent_id, _ = conversation.lane
+        if not conversation.program:
+            return self.agent(contact, agent_id)
+        return self._program(conversation.program, conversation.cwd) if contact == self.owner else None
 
     def alias(self, agent_id: str) -> str:
-        spec = self.config.agents.get(agent_id) or DeskSpec.from_id(agent_id)
+        spec = self.config.agents.get(agent_id)
         return spec.alias if spec else agent_id
 
-    def label(self, agent_id: str, track: str = "") -> str:
-        """The name on an answer. For the only agent, it goes without saying in the chat."""
-        if track:
-            return phrases.apart(self.alias(agent_id), scheduled=track.startswith(Origin.SCHEDULE))
-        return self.alias(agent_id) if len(self.config.agents) > 1 or DeskSpec.from_id(agent_id) else ""
+    def _program(self, program: str, cwd: str | None) -> AgentSpec:
+        """What continues a terminal's session once it is closed: a configured agent's program, or else the preset.
+
+        What that agent may do unasked was granted for its own directory, so it does not carry over.
+        """
+        for spec in self.config.agents.values():
+            if isinstance(spec, ProgramSpec) and spec.runs(program):
+                return replace(spec, cwd=cwd, permissions="ask")
+        return read_agent(program, {"preset": program, "cwd": cwd or "~"}, {}, Path())

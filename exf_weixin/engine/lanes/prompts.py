@@ -3,24 +3,35 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from exf_weixin.agents.base import Turn
 from exf_weixin.agents.spec import AgentSpec
-from exf_weixin.model import Attachment, Conversation, Exchange, Job, Lane
+from exf_weixin.base.text import clip
+from exf_weixin.engine.core.context import Context
+from exf_weixin.model import Attachment, Conversation, Exchange, Job, Origin
 from exf_weixin.phrases import for_agents
 from exf_weixin.store import Store
+
+_RUNS_TOLD = 3
+_RUN_CHARS = 6000
+_REPORTS = ("/context", "/cost", "/stats", "/usage", "/compact")  # an agent's own commands that do no work
+
+
+class Prompt(NamedTuple):
+    turn: Turn
+    last_run_told: int = 0  # the id of the latest schedule's turn that it tells of
 
 
 class _History(Sequence[Exchange]):
     """Read when it is first looked at. A session that is warm has its own, so most turns never do."""
 
-    def __init__(self, store: Store, lane: Lane, history_id: int) -> None:
-        self._store, self._lane, self._history_id = store, lane, history_id
+    def __init__(self, store: Store, conversation: Conversation) -> None:
+        self._store, self._conversation = store, conversation
 
     @cached_property
     def _turns(self) -> list[Exchange]:
-        return self._store.conversations.history(self._lane, self._history_id)
+        return self._store.turns.history(self._conversation)
 
     def __len__(self) -> int:
         return len(self._turns)
@@ -37,12 +48,28 @@ def turn_of(store: Store, job: Job, spec: AgentSpec, conversation: Conversation)
     return Turn(
         job.text,
         conversation,
-        _History(store, job.lane, conversation.history_id),
+        _History(store, conversation),
         "\n".join(filter(None, (job.quoted, *(_line(file, spec) for file in attachments)))),
         [Path(file.path) for file in attachments if file.path],
         job.task_id,
-        job.may_steer,
     )
+
+
+def opening_of(context: Context, job: Job, spec: AgentSpec, conversation: Conversation) -> Prompt:
+    """For a job that begins a turn. A chat is told what its agent's schedules have said since its last one."""
+    turns, turn = context.store.turns, turn_of(context.store, job, spec, conversation)
+    if job.track or job.task_id or is_slash_command(job.text) or not (runs := turns.untold(job.lane, _RUNS_TOLD)):
+        return Prompt(turn)
+    told = [for_agents.scheduled_run(run.task, clip(turns.output(run.id).answer, _RUN_CHARS)) for run in runs]
+    return Prompt(turn._replace(context="\n".join(filter(None, (*told, turn.context)))), runs[-1].id)
+
+
+def is_slash_command(text: str) -> bool:
+    return text.startswith("/") and "/" not in text.split(maxsplit=1)[0][1:]
+
+
+def is_command(job: Job) -> bool:
+    return job.origin is Origin.COMMAND or job.text[:20].partition(" ")[0].strip().lower() in _REPORTS
 
 
 def _line(file: Attachment, spec: AgentSpec) -> str:

@@ -4,7 +4,8 @@ import asyncio
 from functools import partial
 
 from exf_weixin.base.tasks import Tasks
-from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.conversations.names import label_at
+from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.model import Job, Reply, ReplyKind, Status
 
 
@@ -17,7 +18,7 @@ class Results:
     async def of(self, key: str) -> tuple[Job, str | None]:
         """Wait until a job that was submitted with an `asker` has ended or is held. With its answer, if it has one.
 
-        The answer stays stored until the asker's own is, since the asker may yet break off.
+        The task stays awaited until the asker's own answer is stored, since the asker may yet break off.
         """
         jobs, changed = self._core.store.jobs, asyncio.Event()
         self._changed.add(changed)
@@ -27,10 +28,10 @@ class Results:
                 changed.clear()
             assert job
             if job.status is not Status.DONE:
-                await self._core.commit(lambda: self._send_to_phone(key))
+                await self._core.commit(partial(send_to_phone, key))
             return job, jobs.result(key)
         except asyncio.CancelledError:
-            self._tasks.spawn(self._core.commit(lambda: self._send_to_phone(key)))
+            self._tasks.spawn(self._core.commit(partial(send_to_phone, key)))
             raise
         finally:
             self._changed.discard(changed)
@@ -39,21 +40,26 @@ class Results:
         for changed in self._changed:
             changed.set()
 
-    def give_up(self) -> None:
-        """Inside a transaction, when no turn runs."""
-        for key in self._core.store.jobs.awaited():
-            self._send_to_phone(key)
+    def give_up(self, tx: Tx) -> None:
+        """When no turn runs."""
+        for key in tx.store.jobs.awaited():
+            send_to_phone(key, tx)
 
     def turn_ended(self, turn: Job) -> None:
         """Whatever its stored answer does not cover goes to the phone."""
         for key in self._core.store.jobs.awaited(turn.key):
-            self._tasks.spawn(self._core.commit(partial(self._send_to_phone, key)))
+            self._tasks.spawn(self._core.commit(partial(send_to_phone, key)))
 
     async def close(self) -> None:
         await self._tasks.cancel()
 
-    def _send_to_phone(self, key: str) -> None:
-        core = self._core
-        if (answer := core.store.jobs.stop_awaiting(key)) and (job := core.store.jobs.get(key)):
-            label = core.settings().label(job.agent_id, job.track)
-            core.post(Reply(job.contact, ReplyKind.ANSWER, answer, job.agent_id, label))
+
+def send_to_phone(key: str, tx: Tx) -> None:
+    """The answer stays with its job too, for an asker that is retried."""
+    jobs = tx.store.jobs
+    if jobs.set_awaited(key, False) and (answer := jobs.result(key)) and (job := jobs.get(key)):
+        turn = tx.store.turns.latest(job.lane)
+        reply = Reply.of(job.lane, ReplyKind.ANSWER, answer)
+        tx.post(reply._replace(label=label_at(tx, job.lane), turn_id=turn and turn.id))
+        if turn:
+            tx.store.turns.mark_posted(turn.id)

@@ -1,7 +1,7 @@
 """Keeps agents' processes warm between turns, and ends those that are idle, surplus or outdated."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Protocol
@@ -10,14 +10,17 @@ from exf_weixin.agents.base import Session, Surroundings, ToolServer, WorksInBac
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError
 from exf_weixin.base.tasks import Tasks
-from exf_weixin.engine.conversations import opening
-from exf_weixin.engine.core.context import Core
-from exf_weixin.engine.questions.asking import Questions
-from exf_weixin.engine.turns.scope import LaterWords
-from exf_weixin.model import Lane, Role
+from exf_weixin.engine.conversations import finding, opening
+from exf_weixin.engine.turns.between import OwnTurns
+from exf_weixin.engine.turns.scope import Turns
+from exf_weixin.model import Conversation, ConversationKind, Lane, Role
 
-# Gives a session its tools, which work until the block ends.
-ToolSource = Callable[[Lane, int], AbstractContextManager[ToolServer | None]]
+# Gives a conversation's session its tools, which work until the block ends.
+ToolSource = Callable[[Conversation], AbstractContextManager[ToolServer | None]]
+
+
+def no_tools(conversation: Conversation) -> AbstractContextManager[None]:
+    return nullcontext()
 
 
 class AgentSource(Protocol):
@@ -26,38 +29,57 @@ class AgentSource(Protocol):
 
 @dataclass
 class _Entry:
-    lane: Lane
+    conversation: Conversation
     spec: AgentSpec
     role: Role | None  # what the owner allowed for good must not pass to them as a guest
     session: Session
+    own_turns: OwnTurns
     tools: ExitStack
     users: int = 0
     idle_since: float = 0
     preparation: asyncio.Task[None] | None = None  # no user: it keeps nothing from being checked or ended
 
+    @property
+    def lane(self) -> Lane:
+        return self.conversation.lane
+
+    @property
+    def left_running(self) -> Sequence[str]:
+        return self.session.left_running if isinstance(self.session, WorksInBackground) else ()
+
+    @property
+    def stays_warm(self) -> bool:
+        """A run or a task is seldom written to again, and a terminal's session must be free to open there again."""
+        if self.conversation.kind is ConversationKind.SESSION and self.conversation.program:
+            return self.session.resident and bool(self.left_running)
+        return self.session.resident and self.conversation.kind in (ConversationKind.CHAT, ConversationKind.SESSION)
+
 
 class Sessions:
-    def __init__(self, core: Core, agents: AgentSource, questions: Questions) -> None:
-        self._core, self._agents, self._questions = core, agents, questions
+    def __init__(self, turns: Turns, agents: AgentSource, tools: ToolSource) -> None:
+        self._core, self._turns, self._agents, self._tools = turns.core, turns, agents, tools
         self._entries: dict[int, _Entry] = {}  # by conversation
         self._closing: dict[int, asyncio.Task[None]] = {}
         self._tasks, self._preparations = Tasks(), Tasks()
         self._timer: asyncio.TimerHandle | None = None
         self._may_have_surplus = False
-        self.tools: ToolSource = lambda lane, conversation_id: nullcontext()
         self.gets_ready = False
 
     @asynccontextmanager
-    async def use(self, lane: Lane, spec: AgentSpec, conversation_id: int) -> AsyncIterator[Session]:
-        entry = await self._entry(lane, spec, conversation_id)
+    async def use(
+        self, conversation: Conversation, spec: AgentSpec, *, for_a_turn: bool = False
+    ) -> AsyncIterator[Session]:
+        entry = await self._entry(conversation, spec)
         entry.users += 1
+        if for_a_turn:
+            entry.own_turns.interrupt()
         try:
             yield entry.session
         finally:
             entry.users -= 1
             entry.idle_since = asyncio.get_running_loop().time()
-            if not entry.users and (lane.track or not entry.session.resident):
-                self._retire(conversation_id)
+            if not entry.users and not entry.stays_warm:
+                self._retire(conversation.id)
             elif not entry.users and (self._may_have_surplus or not self._timer):
                 # With neither, the timer that is set reviews this session early enough.
                 asyncio.get_running_loop().call_soon(self.review)
@@ -67,13 +89,17 @@ class Sessions:
         current = self._core.store.conversations.current(lane)
         return self._entries[current.id].session if current and current.id in self._entries else None
 
+    def left_running(self, contact: str) -> dict[Lane, Sequence[str]]:
+        entries = (entry for entry in self._entries.values() if entry.lane.contact == contact)
+        return {entry.lane: commands for entry in entries if (commands := entry.left_running)}
+
     def get_ready(self) -> None:
         """Start the owner's current agent while they type."""
         settings = self._core.settings()
         if self.gets_ready and (owner := settings.owner):
-            agent_id = self._core.store.contacts.get(owner).agent_id or settings.config.default_agent
-            if (spec := settings.config.agents.get(agent_id or "")) and spec.local:
-                self._preparations.spawn(self._get_ready(Lane(owner, spec.id), spec))
+            lane = finding.current(self._core, self._core.store.contacts.get(owner))
+            if lane and not lane.track and (spec := settings.agent(owner, lane.agent_id)) and spec.local:
+                self._preparations.spawn(self._get_ready(lane, spec))
 
     def review(self, making_room: int = 0) -> None:
         """End the idle sessions that should not stay, and set one timer for the next that will expire."""
@@ -83,11 +109,7 @@ class Sessions:
         config, loop = self._core.settings().config, asyncio.get_running_loop()
         patience = config.idle_timeout_minutes * 60 or float("inf")
         surplus = sum(entry.spec.local for entry in self._entries.values()) + making_room - config.max_sessions
-        idle = [
-            (isinstance(each.session, WorksInBackground) and bool(each.session.left_running), each.idle_since, id)
-            for id, each in self._entries.items()
-            if not each.users
-        ]
+        idle = [(bool(each.left_running), each.idle_since, id) for id, each in self._entries.items() if not each.users]
         kept = []
         for _, since, id in sorted(idle):
             if surplus > 0 or loop.time() >= since + patience:
@@ -103,7 +125,7 @@ class Sessions:
         """End the idle sessions of agents that were removed or changed, and of conversations that were left."""
         settings = self._core.settings()
         for id, entry in list(self._entries.items()):
-            spec = settings.agent(entry.lane.contact, entry.lane.agent_id)
+            spec = settings.agent_of(entry.conversation)
             current = self._core.store.conversations.current(entry.lane)
             if not entry.users and not (spec and self._still_fits(entry, spec) and current and current.id == id):
                 self._retire(id)
@@ -120,7 +142,7 @@ class Sessions:
 
     async def _get_ready(self, lane: Lane, spec: AgentSpec) -> None:
         core = self._core
-        conversation = await core.commit(lambda: opening.current(core.store, lane.contact, spec))
+        conversation = await core.commit(lambda tx: opening.chat(tx, lane.contact, spec))
         others = sum(entry.spec.local and entry.lane != lane for entry in self._entries.values())
         # No session is ended to make room for a message that may never come.
         if (
@@ -129,7 +151,7 @@ class Sessions:
             or others >= core.settings().config.max_sessions
         ):
             return
-        entry = await self._entry(lane, spec, conversation.id)
+        entry = await self._entry(conversation, spec)
         if entry.users or entry.preparation:
             return
         entry.preparation, entry.idle_since = asyncio.current_task(), asyncio.get_running_loop().time()
@@ -140,7 +162,8 @@ class Sessions:
         if not entry.users and not entry.session.resident:
             self._retire(conversation.id)
 
-    async def _entry(self, lane: Lane, spec: AgentSpec, id: int) -> _Entry:
+    async def _entry(self, conversation: Conversation, spec: AgentSpec) -> _Entry:
+        id, lane = conversation.id, conversation.lane
         if (entry := self._entries.get(id)) and (entry.users or self._still_fits(entry, spec)):
             return entry
         for other_id, other in list(self._entries.items()):
@@ -154,16 +177,16 @@ class Sessions:
         with ExitStack() as stack:
             role = self._core.settings().role(lane.contact)
             around = Surroundings(home=self._core.home, for_owner=role is Role.OWNER)
+            own_turns = OwnTurns(self._turns, conversation)
             if spec.local:
-                conversation = self._core.store.conversations.get(id)
                 around = around._replace(
                     withheld=self._core.settings().config.withheld,
-                    listener=LaterWords(self._core, self._questions, lane, conversation, spec.alias),
-                    tools=stack.enter_context(self.tools(lane, id)),
+                    listener=own_turns,
+                    tools=stack.enter_context(self._tools(conversation)),
                 )
             session = await self._agents.open(spec, around)
             if id not in self._entries:
-                self._entries[id] = _Entry(lane, spec, role, session, stack.pop_all())
+                self._entries[id] = _Entry(conversation, spec, role, session, own_turns, stack.pop_all())
                 self._may_have_surplus |= spec.local  # others may have been opened meanwhile
         return self._entries[id]
 
@@ -175,5 +198,7 @@ class Sessions:
             if entry.preparation:
                 entry.preparation.cancel()
             entry.tools.close()
+            entry.own_turns.interrupt()
             self._closing[id] = task = self._tasks.spawn(entry.session.close())
+            task.add_done_callback(lambda _: entry.own_turns.end())
             task.add_done_callback(lambda _: self._closing.get(id) is task and self._closing.pop(id))

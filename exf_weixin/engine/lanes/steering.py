@@ -7,25 +7,23 @@ from exf_weixin.agents.base import Session, Steerable
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import log_fault
-from exf_weixin.engine.core.context import Core
-from exf_weixin.engine.lanes.prompts import turn_of
-from exf_weixin.engine.questions.askers import Asker
+from exf_weixin.engine.core.context import Core, Tx
+from exf_weixin.engine.lanes.prompts import is_slash_command, turn_of
 from exf_weixin.engine.queue import lifecycle, outcomes
 from exf_weixin.engine.queue.lifecycle import Phase
-from exf_weixin.model import Conversation, Job, Reply, ReplyKind
+from exf_weixin.engine.turns.scope import TurnScope
+from exf_weixin.model import Job, Reply, ReplyKind
 from exf_weixin.phrases import about_turns
 
 _HANDOVER_SECONDS = 3
 
 
 class Steering:
-    def __init__(self, core: Core, running: Job, spec: AgentSpec, conversation: Conversation, asker: Asker) -> None:
-        self._core, self._running, self._spec, self._asker = core, running, spec, asker
-        self._conversation = conversation
+    def __init__(self, core: Core, running: Job, spec: AgentSpec, scope: TurnScope) -> None:
+        self._core, self._running, self._spec, self._scope, self._asker = core, running, spec, scope, scope.asker
         self._session: Steerable | None = None
         self._task: asyncio.Task[None] | None = None
         self._in_doubt: dict[str, AgentError] = {}
-        self.named = set(running.named)  # the agents that the person's own words in this turn have named
 
     def open(self, session: Session) -> None:
         self._session = session if self._spec.steer and isinstance(session, Steerable) else None
@@ -45,22 +43,22 @@ class Steering:
             finally:
                 self._task.cancel()
 
-    def fail_the_uncertain(self, on_failure: outcomes.OnFailure) -> None:
-        """Inside the transaction that finishes the turn: its answer may not cover these."""
+    def fail_the_uncertain(self, tx: Tx, on_failure: outcomes.OnFailure) -> None:
+        """When the turn finishes: its answer may not cover these."""
         for key, error in self._in_doubt.items():
             if job := self._if_steered(key):
-                on_failure(self._core, job._replace(joined=None), error)
+                on_failure(tx, job._replace(joined=None), error)
 
     def _next(self) -> Job | None:
         """Words would answer nothing while a question is open, and slash text is a command only at a turn's start."""
         store = self._core.store
-        if not (self._session and self._session.steerable) or self._asker.waiting:
+        if not (self._session and self._session.steerable) or self._scope.consent.waiting:
             return None
         job = store.jobs.next_to_steer(self._running.lane)
         if not job or lifecycle.phase(job) is not Phase.WAITING or job.conversation_id != self._running.conversation_id:
             return None
         ready = not store.slow_commands.first(job.lane) and store.attachments.all_settled(job.attachments)
-        return job if ready and not _is_slash_command(job.text) and not _is_slash_command(self._running.text) else None
+        return job if ready and not is_slash_command(job.text) and not is_slash_command(self._running.text) else None
 
     async def _steer_all(self) -> None:
         core, lane = self._core, self._running.lane
@@ -71,43 +69,39 @@ class Steering:
                 if await self._steer(session, job) and job.written_at is not None:
                     entered.append(job.text)
             if entered:
-                text = about_turns.steered(self._spec.alias, entered)
-                await core.commit(partial(core.post, Reply(lane.contact, ReplyKind.NOTICE, text, lane.agent_id)))
+                notice = Reply.of(lane, ReplyKind.NOTICE, about_turns.steered(self._asker.name, entered))
+                await core.commit(partial(Tx.post, reply=notice))
             elif not self._session or not self._asker.still_waits():
                 return
 
-    def _mark_next(self) -> Job | None:
+    def _mark_next(self, tx: Tx) -> Job | None:
         if (job := self._next()) and self._asker.still_waits():
-            self._core.store.jobs.save(lifecycle.steer(job, self._running.key))
+            tx.store.jobs.save(lifecycle.steer(job, self._running.key))
             return job
         return None
 
     async def _steer(self, session: Steerable, job: Job) -> bool:
-        self._asker.yes_for_turn = False
+        self._scope.consent.take_back()
         self._in_doubt[job.key] = AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST)
         try:
-            entered = await session.steer(turn_of(self._core.store, job, self._spec, self._conversation))
+            entered = await session.steer(turn_of(self._core.store, job, self._spec, self._scope.conversation))
         except Exception as error:
             if not isinstance(error, AgentError):
                 log_fault(f"job {job.key}", error)
             self._session = None
             return False
         if entered:
-            self.named.update(job.named)
+            self._scope.calls.named.update(job.named)
         else:
             self._session = None  # so that later words do not overtake these
-            await self._core.commit(lambda: self._put_back(job.key))
+            await self._core.commit(lambda tx: self._put_back(tx, job.key))
         del self._in_doubt[job.key]
         return entered
 
-    def _put_back(self, key: str) -> None:
+    def _put_back(self, tx: Tx, key: str) -> None:
         if job := self._if_steered(key):
-            self._core.store.jobs.save(lifecycle.miss(job))
+            tx.store.jobs.save(lifecycle.miss(job))
 
     def _if_steered(self, key: str) -> Job | None:
         job = self._core.store.jobs.get(key)
         return job if job and lifecycle.phase(job) is Phase.STEERED else None
-
-
-def _is_slash_command(text: str) -> bool:
-    return text.startswith("/") and "/" not in text.split(maxsplit=1)[0][1:]

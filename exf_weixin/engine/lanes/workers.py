@@ -1,59 +1,67 @@
 """One worker for each lane: in order within a lane, side by side across them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 from exf_weixin.base.errors import AgentError, Cause, Outcome
-from exf_weixin.base.tasks import Tasks, Workers, wait_for_event
-from exf_weixin.engine.core.context import Core
+from exf_weixin.base.tasks import Workers, wait_for_event
+from exf_weixin.engine.core.context import Tx
+from exf_weixin.engine.lanes import prompts
 from exf_weixin.engine.lanes.attempts import Attempt
-from exf_weixin.engine.lanes.progress import Progress
+from exf_weixin.engine.lanes.claim import Claim
+from exf_weixin.engine.lanes.entering import enter
 from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.lanes.sessions import Sessions
-from exf_weixin.engine.questions.asking import Questions
+from exf_weixin.engine.lanes.waiting import WaitingNotice
 from exf_weixin.engine.queue import lifecycle, outcomes
-from exf_weixin.model import Job, Lane, Reason, ReplyKind, Status
+from exf_weixin.engine.terminals.relay import Relay
+from exf_weixin.engine.turns.progress import Progress
+from exf_weixin.engine.turns.scope import Turns
+from exf_weixin.model import Conversation, Job, Lane, Origin, Reason, ReplyKind, Status
 
-QUICK_TURN_SECONDS = 0.3  # an answer this quick needs no sign that it is coming
 _MAY_HAVE_RUN = (lifecycle.Phase.CALLING, lifecycle.Phase.STEERED)
 
 
+class _Running(NamedTuple):
+    claim: Claim
+    task: asyncio.Task[None]
+    attempt: Attempt | None = None  # this and the next are missing while words enter a terminal
+    notice: WaitingNotice | None = None
+
+
 class Lanes:
-    def __init__(self, core: Core, sessions: Sessions, questions: Questions, on_failure: outcomes.OnFailure) -> None:
-        self._core, self._sessions, self._questions, self._on_failure = core, sessions, questions, on_failure
+    def __init__(
+        self, turns: Turns, sessions: Sessions, relay: Relay, results: Results, on_failure: outcomes.OnFailure
+    ) -> None:
+        self._core, self._turns, self._sessions, self._relay = turns.core, turns, sessions, relay
+        self._results, self._on_failure = results, on_failure
         self._workers: Workers[Lane] = Workers(self._work)
-        self._running: dict[Lane, tuple[Attempt, asyncio.Task[None]]] = {}
-        self._progress: dict[Lane, Progress] = {}
-        self._tasks = Tasks()
+        self._running: dict[Lane, _Running] = {}
         self._backing_off: set[Lane] = set()
         self._stopping = False
-        self.results = Results(core)
-        core.lane_changed = self.wake
+        turns.core.lane_changed.connect(self.wake)
+        relay.sessions_changed.connect(self.wake_all)
 
     def wake(self, lane: Lane) -> None:
         """Call after any change to the lane's jobs. A turn whose job has been taken away is cancelled."""
-        if lane in self._running:
-            attempt, task = self._running[lane]
-            if not attempt.still_wanted() and not task.cancelling():
-                task.cancel()
-            attempt.steering.look()
-            if progress := self._progress.get(lane):
-                progress.look()
+        if (running := self._running.get(lane)) and running.attempt and running.notice:
+            if not running.claim.still_wanted() and not running.task.cancelling():
+                running.task.cancel()
+            running.attempt.steering.look()
+            running.notice.look()
         self._workers.wake(lane)
-        self.results.look_again()
+        self._results.look_again()
 
     def wake_all(self) -> None:
         for lane in dict.fromkeys((*self._running, *self._core.store.jobs.lanes())):
             self.wake(lane)
-        self.results.look_again()
-
-    def attempt(self, lane: Lane) -> Attempt | None:
-        return self._running[lane][0] if lane in self._running else None
+        self._results.look_again()
 
     def stalled_for(self, seconds: float) -> AgentError | None:
         since = asyncio.get_running_loop().time() - seconds
-        stalls = (attempt.stalled for attempt, _ in self._running.values() if attempt.stalled)
+        stalls = (each.attempt.stalled for each in self._running.values() if each.attempt and each.attempt.stalled)
         return next((error for began, error in stalls if began < since), None)
 
     @property
@@ -64,27 +72,26 @@ class Lanes:
     async def wind_down(self, seconds: float) -> None:
         """Start nothing more, and give the calls under way a moment, since each one cut short is held."""
         self._stopping = True
-        for attempt, _ in self._running.values():
-            attempt.may_start = False
+        for running in self._running.values():
+            running.claim.may_start = False
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                while any(attempt.calling for attempt, _ in self._running.values()):
+                while any(running.claim.calling for running in self._running.values()):
                     await asyncio.sleep(0.02)
 
     async def close(self) -> None:
         await self._workers.close()
-        await asyncio.gather(self.results.close(), self._tasks.cancel())
 
-    def hold_interrupted(self) -> None:
-        """Inside a transaction, when no turn runs: a job still marked as calling may have run."""
-        for lane in self._core.store.jobs.lanes():
-            self._hold_if_interrupted(self._core.store.jobs.head(lane))
-        self.results.give_up()
-        self._core.store.outbox.withdraw_waiting(ReplyKind.PROGRESS, self._core.now())
+    def hold_interrupted(self, tx: Tx) -> None:
+        """When no turn runs: a job still marked as calling may have run."""
+        for lane in tx.store.jobs.lanes():
+            self._hold_if_interrupted(tx, tx.store.jobs.head(lane))
+        self._results.give_up(tx)
+        tx.store.outbox.withdraw_waiting(ReplyKind.PROGRESS, tx.now())
 
-    def _hold_if_interrupted(self, job: Job | None) -> None:
+    def _hold_if_interrupted(self, tx: Tx, job: Job | None) -> None:
         if job and lifecycle.phase(job) in _MAY_HAVE_RUN:
-            self._on_failure(self._core, job, AgentError(Outcome.UNCERTAIN, Cause.INTERRUPTED))
+            self._on_failure(tx, job, AgentError(Outcome.UNCERTAIN, Cause.INTERRUPTED))
 
     async def _work(self, lane: Lane, woken: asyncio.Event) -> None:
         core, told = self._core, set[str]()
@@ -93,7 +100,7 @@ class Lanes:
                 await self._change_head(job, self._hold_if_interrupted)
             elif await self._wait_until_ready(job, woken) and not self._stopping:
                 await self._take(job, told)
-            self.results.look_again()
+            self._results.look_again()
 
     async def _wait_until_ready(self, job: Job, woken: asyncio.Event) -> bool:
         """False if the head of the lane changed meanwhile."""
@@ -103,48 +110,78 @@ class Lanes:
             woken.clear()
             if (seconds := due - clock()) > 0:
                 self._backing_off.add(job.lane)
-            elif not store.slow_commands.first(job.lane) and store.attachments.all_settled(job.attachments):
+            elif self._waits_for_a_terminals_turn(job):
+                if store.jobs.next_to_steer(job.lane):
+                    await self._change_head(job, _let_steering_pass)
+                    return False
+            elif self._has_all_it_needs(job):
                 return True
             await wait_for_event(woken, seconds if seconds > 0 else None)
             self._backing_off.discard(job.lane)
             if store.jobs.head(job.lane) != job:
                 return False
 
-    async def _take(self, job: Job, told: set[str]) -> None:
-        core, settings = self._core, self._core.settings()
-        spec = settings.agent(job.contact, job.agent_id)
-        if not spec or not job.conversation_id:
-            reason = Reason.AGENT_REMOVED if settings.role(job.contact) else Reason.CONTACT_REMOVED
-            await self._change_head(job, lambda job: outcomes.bury(core, job, reason))
-        elif exhausted := lifecycle.exhausted(job, settings.config, core.now()):
-            await self._change_head(job, lambda job: outcomes.bury(core, job, exhausted))
-        else:
-            await self._supervise(Attempt(core, self._questions, job, spec), told)
+    def _waits_for_a_terminals_turn(self, job: Job) -> bool:
+        terminal = not job.may_steer and self._relay.holding(self._conversation(job))
+        return bool(terminal and terminal.way_in and terminal.is_working)
 
-    async def _supervise(self, attempt: Attempt, told: set[str]) -> None:
-        lane = attempt.job.lane
-        task = asyncio.create_task(attempt.run(self._sessions, self._on_failure))
-        self._running[lane] = attempt, task
-        timer = asyncio.get_running_loop().call_later(QUICK_TURN_SECONDS, self._show_working, attempt, told)
+    def _has_all_it_needs(self, job: Job) -> bool:
+        store = self._core.store
+        if store.slow_commands.first(job.lane) or not store.attachments.all_settled(job.attachments):
+            return False
+        return not self._relay.may_reconnect(self._conversation(job))
+
+    def _conversation(self, job: Job) -> Conversation:
+        conversations = self._core.store.conversations
+        return conversations.get(job.conversation_id) if job.conversation_id else Conversation()
+
+    async def _take(self, job: Job, told: set[str]) -> None:
+        core, settings, conversation = self._core, self._core.settings(), self._conversation(job)
+        if not (spec := settings.agent_of(conversation)):
+            reason = Reason.AGENT_REMOVED if settings.role(job.contact) else Reason.CONTACT_REMOVED
+            await self._change_head(job, lambda tx, job: outcomes.bury(tx, job, reason))
+        elif exhausted := lifecycle.exhausted(job, settings.config, core.now()):
+            await self._change_head(job, lambda tx, job: outcomes.bury(tx, job, exhausted))
+        elif (terminal := self._relay.holding(conversation)) and terminal.way_in:
+            claim, prompt = Claim(core, job), prompts.turn_of(core.store, job, spec, conversation).content
+            await self._supervise(claim, enter(claim, terminal, prompt, self._on_failure))
+        else:
+            await self._attempt(Attempt(self._turns, Claim(core, job), conversation, spec), told)
+
+    async def _attempt(self, attempt: Attempt, told: set[str]) -> None:
+        job, scope = attempt.claim.job, attempt.scope
+        progress = Progress(self._turns, scope, with_lines=job.origin not in (Origin.SCHEDULE, Origin.DELEGATION))
+        notice = WaitingNotice(self._turns, scope, told)
         try:
-            await task
+            await self._supervise(attempt.claim, attempt.run(self._sessions, self._on_failure), attempt, notice)
+        finally:
+            scope.end()
+            progress.close()
+            notice.close()
+            if scope.calls.task_count:
+                self._results.turn_ended(job)
+
+    async def _supervise(
+        self,
+        claim: Claim,
+        work: Coroutine[Any, Any, None],
+        attempt: Attempt | None = None,
+        notice: WaitingNotice | None = None,
+    ) -> None:
+        self._running[claim.job.lane] = running = _Running(claim, asyncio.create_task(work), attempt, notice)
+        try:
+            await running.task
         except asyncio.CancelledError:
-            # The turn alone was cancelled, unless this worker was too.
+            # The job alone was cancelled, unless this worker was too.
             if (worker := asyncio.current_task()) and worker.cancelling():
                 raise
         finally:
-            del self._running[lane]
-            timer.cancel()
-            if attempt.task_count:
-                self.results.turn_ended(attempt.job)
-            if progress := self._progress.pop(lane, None):
-                progress.close()
-                self._core.channel.working(lane.contact, False)
+            del self._running[claim.job.lane]
 
-    def _show_working(self, attempt: Attempt, told: set[str]) -> None:
-        lane = attempt.job.lane
-        self._progress[lane] = Progress(self._core, attempt, told, self._tasks)
-        self._core.channel.working(lane.contact, True)
+    async def _change_head(self, job: Job, change: Callable[[Tx, Job], None]) -> None:
+        await self._core.commit(lambda tx: change(tx, job) if tx.store.jobs.head(job.lane) == job else None)
 
-    async def _change_head(self, job: Job, change: Callable[[Job], None]) -> None:
-        await self._core.commit(lambda: change(job) if self._core.store.jobs.head(job.lane) == job else None)
+
+def _let_steering_pass(tx: Tx, head: Job) -> None:
+    if words := tx.store.jobs.next_to_steer(head.lane):
+        tx.store.jobs.move_to_front(words.key)

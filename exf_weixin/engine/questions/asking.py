@@ -2,16 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
 from exf_weixin.base.tasks import Tasks
 from exf_weixin.engine.core import outgoing
-from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.questions.askers import Asker, narrowed, without_asking
 from exf_weixin.engine.questions.states import NEXT, Move, State
-from exf_weixin.model import Decision, Event, Question, Reply, ReplyKind, Verdict
+from exf_weixin.model import Decision, Event, Lane, Question, Reply, ReplyKind, Verdict
 from exf_weixin.phrases import about_answers, about_questions
 
 log = logging.getLogger(__name__)
@@ -30,10 +29,10 @@ class OpenQuestion:
     question: Question
     seconds: float  # how long it waits once it is on the phone
     number: int = 0
-    contact: str = ""
+    lane: Lane = field(default=Lane("", ""))  # on the owner's phone
     shown_at: float | None = None
     shown_tick: float = 0  # the same moment on the event loop's clock, which nobody can move
-    maybe_refused: bool = False  # a no that did not count may have been meant for it
+    remarks: list[str] = field(default_factory=list)  # the keys of the plain words about it, which are kept
     decision: Decision | None = None
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -48,6 +47,7 @@ class Questions:
         self._open: dict[int, OpenQuestion] = {}
         self._tasks = Tasks()
         self._attended = True
+        core.reply_ended.connect(self._reply_ended)
 
     async def ask(self, asker: Asker, question: Question, seconds: float | None = None) -> Decision:
         """`seconds` replaces the configured timeout.
@@ -56,64 +56,72 @@ class Questions:
         """
         decision = without_asking(asker, question, self._core.settings())
         if not decision:
-            asker.waiting += 1
+            asker.consent.waiting += 1
             try:
                 decision = await self._put_and_wait(asker, question, seconds)
             finally:
-                asker.waiting -= 1
-        asker.note(question, decision)
+                asker.consent.waiting -= 1
+        asker.consent.note(question, decision)
         return decision
 
-    def open_for(self, contact: str) -> list[OpenQuestion]:
-        """Inside a transaction. One whose job was cancelled ends here, without waiting for its turn to wind down."""
+    def open_for(self, tx: Tx, contact: str) -> list[OpenQuestion]:
+        """One whose job was cancelled ends here, without waiting for its turn to wind down."""
         found = []
-        for stored in self._core.store.questions.open() if self._open else ():
+        for stored in tx.store.questions.open() if self._open else ():
             if stored.contact == contact and (each := self._open.get(stored.number)):
                 if each.asker.still_waits():
                     found.append(each)
                 else:
-                    self._lapse(each.number)
+                    self.lapse(tx, each.number)
         return found
 
-    def decide(self, open: OpenQuestion, decision: Decision, move: Move = Move.ANSWER) -> None:
-        """Inside the transaction that received the owner's answer."""
-        if not self._move(open.number, move):
+    def decide(self, tx: Tx, open: OpenQuestion, decision: Decision, move: Move = Move.ANSWER) -> None:
+        if not _move(tx, open.number, move):
             raise ValueError(f"question {open.number} cannot take {move}")
-        self._withdraw_unsent(open.number)
+        _withdraw_unsent(tx, open.number)
+        tx.after_commit(lambda: open.end(decision))
 
-        self._core.store.after_commit(lambda: open.end(decision))
+    def lapse(self, tx: Tx, number: int) -> bool:
+        """End it with nothing granted. False if it had ended already."""
+        if not _move(tx, number, Move.LAPSE):
+            return False
+        store = tx.store
+        _withdraw_unsent(tx, number)
+        last_part = max(store.questions.parts(number), default=None)
+        store.timeline.add(store.questions.get(number).contact, tx.now(), Event.LAPSED, last_part)
+        if open := self._open.get(number):
+            tx.after_commit(lambda: open.end(Decision(Verdict.UNANSWERED)))
+        return True
 
-    def acknowledge_unless_followed(self, reply: Reply) -> None:
-        """Inside a transaction. The next request or the answer says as much, and a send is saved."""
-        core, latest = self._core, self._core.store.outbox.latest_id()
+    def refuse(self, tx: Tx, open: OpenQuestion) -> None:
+        """Say no in the owner's name, whether or not it has reached the phone."""
+        if _move(tx, open.number, Move.LAPSE):
+            _withdraw_unsent(tx, open.number)
+            tx.after_commit(lambda: open.end(Decision(Verdict.NO)))
+
+    def put_again(self, tx: Tx, open: OpenQuestion) -> None:
+        """Under the same number. A part that came as a file is still in the chat."""
+        if (last := tx.store.outbox.get(tx.store.questions.parts(open.number)[-1])) and last.text:
+            tx.post(last)
+
+    def acknowledge_unless_followed(self, tx: Tx, reply: Reply) -> None:
+        """The next request or the answer says as much, and a send is saved."""
+        latest = tx.store.outbox.latest_id()
 
         async def later() -> None:
             await asyncio.sleep(_ACKNOWLEDGEMENT_SECONDS)
-            await core.commit(lambda: core.store.outbox.any_after(latest, reply.contact) or core.post(reply))
+            await self._core.commit(lambda tx: tx.store.outbox.any_after(latest, reply.contact) or tx.post(reply))
 
-        core.store.after_commit(lambda: self._tasks.spawn(later()))
+        tx.after_commit(lambda: self._tasks.spawn(later()))
 
-    def replies_ended(self, replies: Iterable[Reply]) -> None:
-        """Inside the transaction in which a channel records that these were shown, or never will be."""
-        store = self._core.store
-        for number in {reply.question for reply in replies if reply.kind is ReplyKind.REQUEST and reply.question}:
-            parts = store.questions.parts(number)
-            sent = [store.outbox.was_sent(part) for part in parts]
-            if False in sent:
-                self._lapse(number)
-            elif all(sent) and self._move(number, Move.SHOW):
-                shown_at = max(store.outbox.ended_at(part) or 0 for part in parts)
-                store.after_commit(partial(self._start_clock, number, shown_at))
-
-    def end_leftovers(self) -> None:
-        """Inside a transaction: the questions of a daemon that has ended."""
-        core = self._core
-        for number, contact, agent_id, state in core.store.questions.open():
-            self._lapse(number)
+    def end_leftovers(self, tx: Tx) -> None:
+        """The questions of a daemon that has ended."""
+        for stored in tx.store.questions.open():
+            self.lapse(tx, number := stored.number)
             # The notice of an interrupted turn speaks for that turn's questions, but a script has none.
-            if not agent_id and state == State.SHOWN and contact == core.settings().owner:
+            if not stored.agent_id and stored.state == State.SHOWN and stored.contact == tx.settings().owner:
                 text = about_answers.withdrawn(number, about_questions.SCRIPT, about_answers.DAEMON_ENDED)
-                core.post(Reply(contact, ReplyKind.NOTICE, text, question=number))
+                tx.post(Reply(stored.contact, ReplyKind.NOTICE, text, question=number))
 
     def stop_asking(self) -> None:
         """From now on nobody could answer."""
@@ -121,6 +129,17 @@ class Questions:
 
     async def close(self) -> None:
         await self._tasks.cancel()
+
+    def _reply_ended(self, tx: Tx, reply: Reply) -> None:
+        if reply.kind is not ReplyKind.REQUEST or not (number := reply.question):
+            return
+        parts = tx.store.questions.parts(number)
+        sent = [tx.store.outbox.was_sent(part) for part in parts]
+        if False in sent:
+            self.lapse(tx, number)
+        elif all(sent) and _move(tx, number, Move.SHOW):
+            shown_at = max(tx.store.outbox.ended_at(part) or 0 for part in parts)
+            tx.after_commit(partial(self._start_clock, number, shown_at))
 
     async def _put_and_wait(self, asker: Asker, question: Question, seconds: float | None) -> Decision:
         core = self._core
@@ -133,13 +152,14 @@ class Questions:
         try:
             file = await self._long_part(question)
         except outgoing.NotSent:
-            await core.commit(lambda: self._tell(asker, about_answers.cannot_be_shown(asker.name)))
+            await core.commit(lambda tx: _tell(tx, asker, about_answers.cannot_be_shown(asker.name)))
             return Decision(Verdict.UNANSWERED)
-        await core.commit(lambda: self._put(open, file))
+        await core.commit(lambda tx: self._put(tx, open, file))
         try:
             decision = await self._wait(open)
         except asyncio.CancelledError as cancellation:
-            self._tasks.spawn(core.commit(partial(self._withdraw, open, str(cancellation) or asker.ending)))
+            ending = str(cancellation) or asker.ending
+            self._tasks.spawn(core.commit(lambda tx: self._withdraw(tx, open, ending)))
             raise
         finally:
             self._open.pop(open.number, None)
@@ -148,20 +168,20 @@ class Questions:
 
     async def _floods(self, asker: Asker) -> bool:
         """Nobody could judge so many requests, so all of them are refused, with one line."""
-        clock = asyncio.get_running_loop().time
-        known = clock() < asker.flooded_until
-        if known or asker.waiting > MOST_AT_ONCE:
-            asker.flooded_until = clock() + _FLOOD_SECONDS
+        clock, consent = asyncio.get_running_loop().time, asker.consent
+        known = clock() < consent.flooded_until
+        if known or consent.waiting > MOST_AT_ONCE:
+            consent.flooded_until = clock() + _FLOOD_SECONDS
             if not known:
-                await self._core.commit(lambda: self._refuse_all(asker))
+                await self._core.commit(lambda tx: self._refuse_all(tx, asker))
             return True
         await asyncio.sleep(GATHERING_SECONDS)
-        return clock() < asker.flooded_until
+        return clock() < consent.flooded_until
 
-    def _refuse_all(self, asker: Asker) -> None:
+    def _refuse_all(self, tx: Tx, asker: Asker) -> None:
         for open in [each for each in self._open.values() if each.asker is asker]:
-            self._lapse(open.number)
-        self._tell(asker, about_answers.flood(asker.name, MOST_AT_ONCE))
+            self.lapse(tx, open.number)
+        _tell(tx, asker, about_answers.flood(asker.name, MOST_AT_ONCE))
 
     async def _long_part(self, question: Question) -> str | None:
         whole = about_questions.whole(question)
@@ -169,20 +189,22 @@ class Questions:
             return None
         return await asyncio.to_thread(outgoing.stage_text, self._core.home, about_questions.FILE_NAME, whole)
 
-    def _put(self, open: OpenQuestion, file: str | None) -> None:
-        core, asker, settings = self._core, open.asker, self._core.settings()
-        open.contact = owner = settings.owner or ""
-        open.number = number = core.store.questions.add(owner, asker.agent_id, core.now())
-        core.store.after_commit(lambda: self._open.update({number: open}))
-        guest = asker.contact if asker.is_guests(settings) else None
-        who = about_questions.who(asker.name, guest=guest, sent_by=asker.sent_by)
-        text = about_questions.put(number, who, open.question, open.seconds, in_file=bool(file), once_only=bool(guest))
-        reply = Reply(owner, ReplyKind.REQUEST, text, asker.agent_id, question=number)
+    def _put(self, tx: Tx, open: OpenQuestion, file: str | None) -> None:
+        asker, settings = open.asker, tx.settings()
+        open.lane = asker.lane_of(settings.owner or "")
+        open.number = number = tx.store.questions.add(open.lane, tx.now())
+        tx.after_commit(lambda: self._open.update({number: open}))
+        guest = asker.conversation.lane if asker.conversation and asker.is_guests(settings) else None
+        who = about_questions.who(asker.name, guest=guest and guest.contact, sent_by=asker.sent_by)
+        text = about_questions.put(
+            number, who, open.question, open.seconds, task=asker.task(), in_file=bool(file), once_only=bool(guest)
+        )
+        reply = Reply.of(open.lane, ReplyKind.REQUEST, text)._replace(question=number)
         if file:
-            core.post(reply._replace(text="", file=file))
-        core.post(reply)
+            tx.post(reply._replace(text="", file=file))
+        tx.post(reply)
         if guest:
-            core.post(Reply(guest, ReplyKind.NOTICE, about_answers.GUEST_WAITS, asker.agent_id))
+            tx.post(Reply.of(guest, ReplyKind.NOTICE, about_answers.GUEST_WAITS))
 
     async def _wait(self, open: OpenQuestion) -> Decision:
         """The timeout runs from delivery."""
@@ -196,7 +218,7 @@ class Questions:
                 open.changed.clear()
             except TimeoutError:
                 # The store has the last word, so an answer and a timeout in the same instant cannot both count.
-                await self._core.commit(lambda: self._expire(open))
+                await self._core.commit(lambda tx: self._expire(tx, open))
         return open.decision
 
     def _start_clock(self, number: int, shown_at: float) -> None:
@@ -205,38 +227,29 @@ class Questions:
             open.shown_tick = asyncio.get_running_loop().time() - max(self._core.now() - shown_at, 0)
             open.changed.set()
 
-    def _expire(self, open: OpenQuestion) -> None:
-        if self._lapse(open.number):
-            self._tell(open.asker, about_answers.expired(open.number, open.asker.name, open.question), open.number)
+    def _expire(self, tx: Tx, open: OpenQuestion) -> None:
+        if self.lapse(tx, open.number):
+            _tell(tx, open.asker, about_answers.expired(open.number, open.asker.name, open.question), open.number)
 
-    def _withdraw(self, open: OpenQuestion, ending: str) -> None:
+    def _withdraw(self, tx: Tx, open: OpenQuestion, ending: str) -> None:
         """An owner who cancelled its turn has been told already."""
-        is_news = open.asker.still_waits() or open.asker.is_guests(self._core.settings())
-        if self._lapse(open.number) and open.shown_at is not None and is_news:
-            self._tell(open.asker, about_answers.withdrawn(open.number, open.asker.name, ending), open.number)
+        is_news = open.asker.still_waits() or open.asker.is_guests(tx.settings())
+        if self.lapse(tx, open.number) and open.shown_at is not None and is_news:
+            _tell(tx, open.asker, about_answers.withdrawn(open.number, open.asker.name, ending), open.number)
 
-    def _tell(self, asker: Asker, text: str, number: int | None = None) -> None:
-        if owner := self._core.settings().owner:
-            self._core.post(Reply(owner, ReplyKind.NOTICE, text, asker.agent_id, question=number))
 
-    def _lapse(self, number: int) -> bool:
-        if not self._move(number, Move.LAPSE):
-            return False
-        store = self._core.store
-        self._withdraw_unsent(number)
-        last_part = max(store.questions.parts(number), default=None)
-        store.timeline.add(store.questions.get(number).contact, self._core.now(), Event.LAPSED, last_part)
-        if open := self._open.get(number):
-            store.after_commit(lambda: open.end(Decision(Verdict.UNANSWERED)))
-        return True
+def _tell(tx: Tx, asker: Asker, text: str, number: int | None = None) -> None:
+    if owner := tx.settings().owner:
+        tx.post(Reply.of(asker.lane_of(owner), ReplyKind.NOTICE, text)._replace(question=number))
 
-    def _withdraw_unsent(self, number: int) -> None:
-        for part in self._core.store.questions.parts(number):
-            self._core.store.outbox.withdraw(part, self._core.now())
 
-    def _move(self, number: int, move: Move) -> bool:
-        """False if the question is past that move."""
-        questions = self._core.store.questions
-        if target := NEXT[State(questions.get(number).state)].get(move):
-            questions.set_state(number, target)
-        return bool(target)
+def _withdraw_unsent(tx: Tx, number: int) -> None:
+    for part in tx.store.questions.parts(number):
+        tx.store.outbox.withdraw(part, tx.now())
+
+
+def _move(tx: Tx, number: int, move: Move) -> bool:
+    """False if the question is past that move."""
+    if target := NEXT[State(tx.store.questions.get(number).state)].get(move):
+        tx.store.questions.set_state(number, target)
+    return bool(target)

@@ -1,11 +1,11 @@
 """What a person's words would mean as the answer to a question. No I/O."""
 
 import re
+from collections.abc import Container
 from enum import Enum, auto
 from typing import NamedTuple
 
 from exf_weixin.base.text import NUMERALS, fold, spoken_number
-from exf_weixin.engine.questions.ruling import Form
 from exf_weixin.model import Question
 
 _LONGEST = 60
@@ -13,7 +13,9 @@ _CLOSING = "。.!！~～,，;；… \t\r\n"
 _QUOTES = "「」“”\"'"  # copied along with the words that a bubble suggests
 _NODS = re.compile(r"(?:\s*(?:[👌👍✅🙂😊][\U0001f3fb-\U0001f3ff\ufe0f]?|\[(?:ok|好的|强|微笑|抱拳)]))+$")
 _PAUSE = r"[\s,，。.!！、:：;；]"
-_NUMBER = rf"(?:第|#)?\s*(?P<number>\d{{1,15}}|[{NUMERALS}]{{1,5}})\s*(?:号|个|条)?(?:请求)?"
+_FIGURES = rf"\d{{1,15}}+|[{NUMERALS}]{{1,5}}+"
+_ONE_NUMBER = rf"(?:第|#)?\s*(?:{_FIGURES})(?:\s*(?:号|个|条))?(?:请求)?"
+_NUMBER = rf"(?P<number>{_ONE_NUMBER}(?:(?:[\s,、和跟]++|(?=[#第])|(?<=号)){_ONE_NUMBER})*)"
 _YES = "我?同意[了吧的啊]?"
 _SOFT_YES = "好[的啊呀吧滴嘞]?|可以[的啊]?|行[啊吧]?|没问题|批准|允许|确认|ok(?:ay)?|yes"
 _NO = "我?拒绝[了吧]?|不同意"
@@ -29,13 +31,21 @@ class Act(Enum):
     ALWAYS = auto()
     NO = auto()
     PICK = auto()  # letters, the name of a choice, or free text
+    HEDGE = auto()  # 同意 and then words that may take it back, such as 但先备份
+
+
+class Form(Enum):
+    EXPLICIT = auto()  # 同意, 都同意, 拒绝 or a slash command
+    LETTER = auto()
+    SOFT = auto()  # 好的 and the like, or free text: words that could be meant for any bubble
 
 
 class Said(NamedTuple):
     act: Act
     form: Form
-    number: int | None = None
+    numbers: tuple[int, ...] = ()
     text: str = ""  # the reason for a no, or what is picked
+    then: str = ""  # a message that follows a yes
 
 
 def _repeated(words: str) -> str:
@@ -70,32 +80,61 @@ _WITH_REASON = [
     ),
     (re.compile(rf"(?s)(?:不行|不可以|(?i:no)(?=[,，])){_PAUSE}+(?P<reason>.+)"), Form.SOFT),
 ]
+_AND_THEN = re.compile(r"顺便|另外|然后")
+_BEGINS_WITH_A_YES = re.compile(
+    rf"(?:(?:嗯+|{_SOFT_YES}){_PAUSE}*)?(?:{_NUMBER}{_PAUSE}*)?(?:我|这一?轮)?(?:全?都|全部)?同意"
+)
 _BARE = re.compile(_repeated(f"{_YES}|{_SOFT_YES}|{_NO}|{_SOFT_NO}|{_GRUNTS}|都同意"))
 
 
-def read(text: str) -> Said:
+def read(text: str, open_numbers: Container[int] = ()) -> Said:
     """Whatever is no yes or no could still be a pick. A question mark makes a yes a question."""
     text = re.sub("^[/／](?=都?同意|拒绝)", "", text.strip())
-    short = _short(text)
-    for pattern, act, form in _WHOLE_MESSAGE if short else ():
-        if found := pattern.fullmatch(short):
-            return Said(act, form, _number(found["number"]))
+    if (numbered := _with_number(text)) and numbered.numbers[0] in open_numbers:
+        return numbered
+    if said := _whole_message(text) or _yes_and_then(text):
+        return said
     for pattern, form in _WITH_REASON:
         if (found := pattern.fullmatch(text)) and found["reason"].strip("?？吗" + _CLOSING):
-            return Said(Act.NO, form, _number(found.groupdict().get("number")), found["reason"])
+            return Said(Act.NO, form, _numbers(found.groupdict().get("number")), found["reason"])
     if found := re.fullmatch(r"(?s)[#＃](\d{1,15})[\s:：,，]+(.+)", text):
-        return Said(Act.PICK, Form.SOFT, int(found[1]), found[2])
+        return Said(Act.PICK, Form.SOFT, (int(found[1]),), found[2])
+    if _BEGINS_WITH_A_YES.match(fold(text[:_LONGEST]).lstrip(_QUOTES)):
+        return Said(Act.HEDGE, Form.EXPLICIT, text=text)
     return Said(Act.PICK, Form.LETTER if letters(text) else Form.SOFT, text=text)
 
 
-def with_number(text: str) -> Said | None:
+def _whole_message(text: str) -> Said | None:
+    short = _short(text)
+    for pattern, act, form in _WHOLE_MESSAGE if short else ():
+        if found := pattern.fullmatch(short):
+            return Said(act, form, _numbers(found["number"]))
+    return None
+
+
+def _yes_and_then(text: str) -> Said | None:
+    if not (found := _AND_THEN.search(text[:_LONGEST])) or not text[found.end() :].strip(_CLOSING):
+        return None
+    said = _whole_message(text[: found.start()])
+    if said and said.form is Form.EXPLICIT and said.act is not Act.NO:
+        return said._replace(then=text[found.start() :])
+    return None
+
+
+def _with_number(text: str) -> Said | None:
     """`好的 7` or `7 B`. Such words are an answer only while that number is open: `ok 200` is just a remark."""
     if not (found := _UNMARKED.fullmatch(_short(text))):
         return None
-    if found["letters"]:
-        return Said(Act.PICK, Form.LETTER, int(found["first"]), found["letters"]) if letters(found["letters"]) else None
-    said = read(found["word"])
-    return said._replace(number=int(found["number"])) if said.act in (Act.YES, Act.NO) and not said.text else None
+    if picked := found["letters"]:
+        return Said(Act.PICK, Form.LETTER, (int(found["first"]),), picked) if letters(picked) else None
+    said = _whole_message(found["word"])
+    return said._replace(numbers=(int(found["number"]),)) if said and said.act in (Act.YES, Act.NO) else None
+
+
+def could_answer(text: str) -> bool:
+    """With no question open, any other words are certainly an ordinary message."""
+    said = read(text)
+    return said.act is not Act.PICK or said.form is not Form.SOFT or is_bare(text)
 
 
 def is_bare(text: str) -> bool:
@@ -126,5 +165,5 @@ def _short(text: str) -> str:
     return _NODS.sub("", short).strip(_CLOSING) or short
 
 
-def _number(written: str | None) -> int | None:
-    return spoken_number(written) if written else None
+def _numbers(written: str | None) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(map(spoken_number, re.findall(_FIGURES, written or ""))))

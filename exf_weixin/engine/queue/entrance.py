@@ -1,13 +1,24 @@
-"""The one way into the queue, and what people do to the jobs in it. Each function runs inside a transaction."""
+"""The one way into the queue, and what people do to the jobs in it."""
 
 import uuid
 from collections.abc import Sequence
 
 from exf_weixin.base.text import excerpt
-from exf_weixin.engine.conversations import opening
-from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.conversations import names, opening
+from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import lifecycle
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Origin, Question, Reason, Reply, ReplyKind, Status
+from exf_weixin.model import (
+    MAX_WAITING_PER_CONTACT,
+    Conversation,
+    Job,
+    Lane,
+    Origin,
+    Question,
+    Reason,
+    Reply,
+    ReplyKind,
+    Status,
+)
 from exf_weixin.phrases import for_agents
 
 
@@ -16,9 +27,9 @@ class QueueFull(Exception):
 
 
 def submit(
-    core: Core,
+    tx: Tx,
     key: str,
-    lane: Lane,
+    where: Conversation | Lane,
     text: str,
     origin: Origin,
     *,
@@ -27,109 +38,117 @@ def submit(
     named: Sequence[str] = (),
     later: bool = False,
     asker: str | None = None,
-    conversation_id: int | None = None,
     written_at: float | None = None,
+    message_key: str | None = None,
     set_aside: Reason | None = None,
 ) -> Job | None:
-    """Queue `text` for the lane's agent. Returns None, and does nothing, if a job with this `key` is stored.
+    """Queue `text` in a conversation, or a lane's current one. Returns None if a job with this `key` is stored.
 
-    In a lane with a track, each job gets a conversation of its own.
-    `conversation_id` names one to go on in instead. With `set_aside`, the job is a dead letter from the start.
-    `Job` explains the other arguments.
+    With `set_aside`, the job is a dead letter from the start. `Job` explains the other arguments.
     """
-    store, now = core.store, core.now()
+    store, now = tx.store, tx.now()
+    lane = where if isinstance(where, Lane) else where.lane
     if store.jobs.exists(key):
         return None
     if store.jobs.count_live(lane.contact) >= MAX_WAITING_PER_CONTACT:
         raise QueueFull
-    spec = core.settings().agent(lane.contact, lane.agent_id)
-    if conversation_id:
-        conversation = store.conversations.get(conversation_id)
-    elif not spec:
-        conversation = None  # its lane sets it aside, and says so
-    elif lane.track:
-        conversation = opening.apart(store, lane, spec)
-    else:
-        conversation = opening.current(store, lane.contact, spec)
+    conversation = opening.at(tx, where) if isinstance(where, Lane) else where  # with none, its lane sets it aside
+    if conversation and not set_aside:
+        names.claim(tx, conversation)
     job = Job(key, lane.contact, lane.agent_id, text, now, conversation and conversation.id, quoted, tuple(attachments))
     job = job._replace(origin=origin, track=lane.track, named=tuple(named), later=later, written_at=written_at)
-    job = job._replace(asker=asker, awaited=bool(asker))
+    job = job._replace(asker=asker, awaited=bool(asker), message_key=message_key)
     store.jobs.add(job := lifecycle.bury(job, set_aside, now) if set_aside else job)
-    core.wake(lane)
+    tx.wake(lane)
     return job
 
 
-def pass_reason_on(core: Core, lane: Lane, conversation_id: int | None, question: Question, reason: str) -> None:
+def pass_reason_on(conversation: Conversation, tx: Tx, question: Question, reason: str) -> None:
     """Most agents take no reason with a no, so it follows as a message."""
     key, context = f"reason-{uuid.uuid4().hex[:12]}", for_agents.refusal(excerpt(question.title, 200))
-    submit(core, key, lane, reason, Origin.MESSAGE, quoted=context, conversation_id=conversation_id)
+    submit(tx, key, conversation, reason, Origin.MESSAGE, quoted=context)
 
 
-def keep_undeliverable(core: Core, key: str, reply: Reply, why: str) -> None:
+def keep_undeliverable(tx: Tx, key: str, reply: Reply, why: str) -> None:
     """A reply that its channel would not take becomes a dead letter, which a person can have sent again."""
-    now = core.now()
-    job = Job(key, reply.contact, reply.agent_id, reply.text, now, file=reply.file, last_error=why, origin=Origin.REPLY)
-    core.store.jobs.add(lifecycle.bury(job, Reason.UNDELIVERABLE, now))
+    job = Job(key, reply.contact, reply.agent_id, reply.text, tx.now(), file=reply.file, track=reply.track)
+    job = job._replace(last_error=why, origin=Origin.REPLY)
+    tx.store.jobs.add(lifecycle.bury(job, Reason.UNDELIVERABLE, tx.now()))
 
 
-def obstacle(core: Core, job: Job) -> str | None:
+def obstacle(context: Context, job: Job) -> str | None:
     """The code of what keeps this job from being retried, if anything does."""
-    settings = core.settings()
+    settings, store = context.settings(), context.store
     if job.origin is Origin.REPLY:
-        return "file_missing" if job.file and not (core.home.outbox / job.file).is_file() else None
+        return "file_missing" if job.file and not (context.home.outbox / job.file).is_file() else None
     if not (job.text or job.quoted or job.attachments):
         return "message_missing"
     if not settings.role(job.contact):
         return "contact_removed"
-    if not settings.agent(job.contact, job.agent_id):
-        return "agent_removed"
+    if job.reason is Reason.UNADDRESSED:
+        return "unaddressed"
     if not job.conversation_id:
-        return "message_missing"
-    if job.status is Status.DEAD and core.store.jobs.count_live(job.contact) >= MAX_WAITING_PER_CONTACT:
+        return "message_missing" if settings.agent(job.contact, job.agent_id) else "agent_removed"
+    if not settings.agent_of(store.conversations.get(job.conversation_id)):
+        return "agent_removed"
+    if job.status is Status.DEAD and store.jobs.count_live(job.contact) >= MAX_WAITING_PER_CONTACT:
         return "queue_full"
     return None
 
 
-def requeue(core: Core, job: Job, task_id: str | None = None) -> None:
+def requeue(tx: Tx, job: Job, task_id: str | None = None) -> None:
     """Run a job again, or fetch the answer to `task_id`. A held job keeps its place; a dead letter joins the back."""
-    jobs, now = core.store.jobs, core.now()
+    jobs, now = tx.store.jobs, tx.now()
     if job.origin is Origin.REPLY:
-        core.post(Reply(job.contact, ReplyKind.ASIDE, job.text, job.agent_id, file=job.file))
+        tx.post(Reply.of(job.lane, ReplyKind.ASIDE, job.text)._replace(file=job.file))
         jobs.save(lifecycle.answer(lifecycle.retry(job, now), now))
         return
-    for one in _with_its_turn(core, job):
+    for one in _with_its_turn(tx, job):
         jobs.save(lifecycle.attach(one, task_id, now) if task_id and one is job else lifecycle.retry(one, now))
         if one.status is Status.DEAD:
             jobs.move_to_back(one.key)
-    core.wake(job.lane)
+    if job.track and (conversation := tx.store.conversations.current(job.lane)):
+        names.claim(tx, conversation)
+    tx.wake(job.lane)
 
 
-def skip(core: Core, job: Job) -> None:
+def address(tx: Tx, job: Job, conversation: Conversation) -> None:
+    """Send words that were kept until their writer said whom they are for."""
+    tx.store.jobs.readdress(job.key, conversation)
+    requeue(tx, job._replace(agent_id=conversation.lane.agent_id, track=conversation.lane.track))
+
+
+def take_back(tx: Tx, job: Job) -> None:
+    """For words that were only kept, once they have been used in another way or their writer has dropped them."""
+    tx.store.jobs.save(lifecycle.cancel(job, tx.now()))
+
+
+def skip(tx: Tx, job: Job) -> None:
     """Let a held job's lane go on without it."""
-    for one in _with_its_turn(core, job):
-        core.store.jobs.save(lifecycle.bury(one, Reason.SKIPPED, core.now()))
-    core.wake(job.lane)
+    for one in _with_its_turn(tx, job):
+        tx.store.jobs.save(lifecycle.bury(one, Reason.SKIPPED, tx.now()))
+    tx.wake(job.lane)
 
 
-def discard(core: Core, job: Job) -> None:
-    for one in _with_its_turn(core, job):
-        core.store.jobs.save(lifecycle.discard(one, core.now()))
-    core.wake(job.lane)
+def discard(tx: Tx, job: Job) -> None:
+    for one in _with_its_turn(tx, job):
+        tx.store.jobs.save(lifecycle.discard(one, tx.now()))
+    tx.wake(job.lane)
 
 
-def cancel(core: Core, job: Job) -> int:
+def cancel(tx: Tx, job: Job) -> int:
     """Also ends the tasks that it gave to teammates. Returns how many of the lane's jobs have ended."""
-    jobs = core.store.jobs
+    jobs = tx.store.jobs
     if not (stored := jobs.get(job.key)) or stored.status is not Status.QUEUED:
         return 0
-    for one in (ended := _with_its_turn(core, stored)):
-        jobs.save(lifecycle.cancel(one, core.now()))
+    for one in (ended := _with_its_turn(tx, stored)):
+        jobs.save(lifecycle.cancel(one, tx.now()))
     for task in jobs.asked_by(job.key):
-        cancel(core, task)
-    core.wake(job.lane)
+        cancel(tx, task)
+    tx.wake(job.lane)
     return len(ended)
 
 
-def _with_its_turn(core: Core, job: Job) -> list[Job]:
+def _with_its_turn(context: Context, job: Job) -> list[Job]:
     """The job, and the messages that were steered into its turn and have shared its fate so far."""
-    return [job, *(other for other in core.store.jobs.joined_to(job.key) if other.status is job.status)]
+    return [job, *(other for other in context.store.jobs.joined_to(job.key) if other.status is job.status)]

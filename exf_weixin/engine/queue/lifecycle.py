@@ -63,7 +63,7 @@ NEXT: dict[Phase, dict[Move, Phase]] = {
         **_ENDINGS,
     },
     Phase.HELD: {Move.BURY: Phase.DEAD, **_REPAIRS},
-    Phase.DEAD: _REPAIRS,
+    Phase.DEAD: {Move.CANCEL: Phase.CANCELLED, **_REPAIRS},  # its writer can take back words that were only kept
     Phase.DISCARDED: {},
     Phase.DONE: {},
     Phase.CANCELLED: {},
@@ -112,15 +112,15 @@ def miss(job: Job) -> Job:
 
 
 def accept(job: Job, task_id: str) -> Job:
-    return _move(job, Move.ACCEPT, task_id=task_id, attempts=0, last_error=None)
+    return _move(job, Move.ACCEPT, task_id=task_id, attempts=0, last_error=None, cause=None)
 
 
 def answer(job: Job, now: float) -> Job:
-    return _move(job, Move.ANSWER, last_error=None, ended_at=now)
+    return _move(job, Move.ANSWER, last_error=None, cause=None, ended_at=now)
 
 
 def cancel(job: Job, now: float) -> Job:
-    return _move(job, Move.CANCEL, ended_at=now)
+    return _move(job, Move.CANCEL, reason=None, ended_at=now)
 
 
 def bury(job: Job, reason: Reason, now: float) -> Job:
@@ -142,7 +142,8 @@ def attach(job: Job, task_id: str, now: float) -> Job:
 
 
 def _requeue(job: Job, move: Move, now: float) -> Job:
-    return _move(job, move, attempts=0, last_error=None, reason=None, ended_at=None, queued_at=now, dismissed=False)
+    job = job._replace(attempts=0, last_error=None, cause=None)
+    return _move(job, move, reason=None, ended_at=None, queued_at=now, dismissed=False)
 
 
 def lose_track(job: Job, now: float) -> Job:
@@ -173,7 +174,7 @@ def share_fate(steered: Job, failed: Job, now: float) -> Job:
 
 def exhausted(job: Job, policy: Config, now: float) -> Reason | None:
     """Only a job that has failed can run out: waiting its turn, however long, is no failure."""
-    waits_for_a_person = (job.last_error or "").startswith(_WAITS_FOR_THE_DESK)
+    waits_for_a_person = job.cause in _WAITS_FOR_THE_DESK
     if job.attempts >= policy.pending_max_attempts and not waits_for_a_person:
         return Reason.MAX_ATTEMPTS
     if job.attempts and now - job.queued_at >= policy.pending_max_age_hours * 3600:
@@ -190,5 +191,5 @@ def wait_before(job: Job, now: float) -> float:
     if job.next_retry_at is None:
         return 0
     seconds = job.next_retry_at - now
-    longest = _LONGEST_PAUSE_SECONDS if (job.last_error or "").startswith(_MAY_ASK_FOR_A_PAUSE) else MAX_BACKOFF_SECONDS
+    longest = _LONGEST_PAUSE_SECONDS if job.cause in _MAY_ASK_FOR_A_PAUSE else MAX_BACKOFF_SECONDS
     return max(0, seconds) if seconds <= longest else backoff(job.attempts)

@@ -1,10 +1,11 @@
-"""Making, listing and running schedules. Each function that changes one runs inside a transaction."""
+"""Making, listing and running schedules."""
 
 from exf_weixin.base.errors import Mistake, ScheduleError
-from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.conversations import opening
+from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance
 from exf_weixin.engine.schedules.timing import Timing
-from exf_weixin.model import Job, Origin, Role, Schedule
+from exf_weixin.model import Conversation, Job, Origin, Role, Schedule
 from exf_weixin.phrases import about_schedules
 
 MOST_SCHEDULES = 100
@@ -12,24 +13,31 @@ MOST_UNDELIVERED = 3
 _SAME_MOMENT_SECONDS = 10  # 20 分钟后, sent twice
 
 
-def add(core: Core, contact: str, agent_id: str, text: str, timing: Timing) -> Schedule:
-    require_room(core)
-    core.store.after_commit(core.schedules_changed)
-    return core.store.schedules.add(Schedule(0, contact, agent_id, text, *timing))
+def draft(conversation: Conversation, text: str, timing: Timing) -> Schedule:
+    """It keeps the directory and the options of the conversation in which it is set."""
+    contact, agent_id, _ = conversation.lane
+    schedule = Schedule(0, contact, agent_id, text, *timing)
+    return schedule._replace(cwd=conversation.cwd, options=conversation.options, program=conversation.program)
 
 
-def same(core: Core, contact: str, agent_id: str, text: str, timing: Timing) -> Schedule | None:
+def add(tx: Tx, schedule: Schedule) -> Schedule:
+    require_room(tx)
+    tx.wake_schedules()
+    return tx.store.schedules.add(schedule)
+
+
+def same(context: Context, wanted: Schedule) -> Schedule | None:
     """One that does this already. An interval counts from when it was set, so its next time is not compared."""
-    wanted = (contact, agent_id, text, timing.cron, timing.interval)
-    for each in core.store.schedules.all():
-        alike = (each.contact, each.agent_id, each.text, each.cron, each.interval) == wanted
-        if alike and (each.cron or each.interval or abs(each.next_at - timing.next_at) < _SAME_MOMENT_SECONDS):
+    for each in context.store.schedules.all():
+        files = wanted.attachments or each.attachments  # the first of two like messages has taken them
+        alike = each._replace(id=0, next_at=wanted.next_at, told=False) == wanted._replace(attachments=files)
+        if alike and (each.cron or each.interval or abs(each.next_at - wanted.next_at) < _SAME_MOMENT_SECONDS):
             return each
     return None
 
 
-def require_room(core: Core) -> None:
-    if len(core.store.schedules.all()) >= MOST_SCHEDULES:
+def require_room(context: Context) -> None:
+    if len(context.store.schedules.all()) >= MOST_SCHEDULES:
         raise ScheduleError(Mistake.TOO_MANY)
 
 
@@ -37,15 +45,41 @@ def timing_of(schedule: Schedule) -> Timing:
     return Timing(schedule.next_at, schedule.cron, schedule.interval)
 
 
-def why_paused(core: Core, schedule: Schedule) -> str:
+def whose(context: Context, schedule: Schedule) -> str:
+    """The name of what runs it."""
+    return schedule.program or context.settings().alias(schedule.agent_id)
+
+
+def circumstances(context: Context, schedule: Schedule) -> str:
+    """What it has kept, in words for the phone."""
+    files = [context.store.attachments.get(id).name for id in schedule.attachments]
+    return about_schedules.circumstances(schedule.cwd, schedule.options, has_quote=bool(schedule.quoted), files=files)
+
+
+def confirmation(context: Context, schedule: Schedule) -> str:
+    when = about_schedules.timing(*timing_of(schedule))
+    return about_schedules.made(whose(context, schedule), schedule.text, when, circumstances(context, schedule))
+
+
+def why_paused(context: Context, schedule: Schedule) -> str:
     """In words for the phone. Empty if it runs."""
-    settings = core.settings()
-    if settings.role(schedule.contact) is not Role.OWNER or not settings.agent(schedule.contact, schedule.agent_id):
+    settings = context.settings()
+    if settings.role(schedule.contact) is not Role.OWNER or not settings.agent_of(opening.outline_of_run(schedule)):
         return about_schedules.AGENT_GONE
-    undelivered = core.store.outbox.count_waiting_from(schedule.contact, schedule.lane.track)
+    undelivered = context.store.outbox.count_waiting_from(schedule.lane)
     return about_schedules.RESULTS_WAIT if undelivered >= MOST_UNDELIVERED else ""
 
 
-def run(core: Core, schedule: Schedule, occasion: str) -> Job | None:
+def is_running(context: Context, schedule: Schedule) -> bool:
+    """What a person has written to an earlier run does not count."""
+    return any(job.origin is Origin.SCHEDULE for job in context.store.jobs.live_in(schedule.lane))
+
+
+def run(tx: Tx, schedule: Schedule, occasion: str) -> Job | None:
     """`occasion` is a part of the job's key, so that no time runs twice."""
-    return entrance.submit(core, f"schedule-{schedule.id}-{occasion}", schedule.lane, schedule.text, Origin.SCHEDULE)
+    if tx.store.jobs.exists(key := f"schedule-{schedule.id}-{occasion}"):
+        return None
+    where = opening.run_of(tx, schedule) or schedule.lane
+    return entrance.submit(
+        tx, key, where, schedule.text, Origin.SCHEDULE, quoted=schedule.quoted, attachments=schedule.attachments
+    )

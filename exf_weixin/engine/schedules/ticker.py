@@ -3,7 +3,7 @@
 import asyncio
 
 from exf_weixin.base.tasks import Workers
-from exf_weixin.engine.core.context import Core
+from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.queue.entrance import QueueFull
 from exf_weixin.engine.schedules import book
 from exf_weixin.engine.schedules.timing import following
@@ -19,6 +19,7 @@ class Ticker:
         self._timer: asyncio.TimerHandle | None = None
         self._looked_at = float("inf")
         self.workers: Workers[None] = Workers(self._work)
+        core.schedules_changed.connect(self.look)
 
     def look(self) -> None:
         """Call when schedules change, and now and then: a timer stands still while the computer sleeps."""
@@ -37,47 +38,51 @@ class Ticker:
             self._timer.cancel()
 
     async def _work(self, _: None, woken: asyncio.Event) -> None:
-        await self._core.commit(self._tick)
+        await self._core.commit(_tick)
         self.look()
 
-    def _tick(self) -> None:
-        now = self._core.now()
-        for schedule in self._core.store.schedules.all():
-            if schedule.next_at <= now:
-                self._move_on(self._take_its_turn(schedule, now), now)
-            elif _was_set_by_a_wrong_clock(schedule, now):
-                self._move_on(schedule, now)
 
-    def _move_on(self, schedule: Schedule, now: float) -> None:
-        if next_at := following(book.timing_of(schedule), now):
-            self._core.store.schedules.save(schedule._replace(next_at=next_at))
-        else:
-            self._core.store.schedules.remove(schedule.id)
+def _tick(tx: Tx) -> None:
+    now = tx.now()
+    for schedule in tx.store.schedules.all():
+        if schedule.next_at <= now:
+            _move_on(tx, _take_its_turn(tx, schedule, now), now)
+        elif _was_set_by_a_wrong_clock(schedule, now):
+            _move_on(tx, schedule, now)
 
-    def _take_its_turn(self, schedule: Schedule, now: float) -> Schedule:
-        """However many of its times have passed, it runs once at most."""
-        core, due = self._core, schedule.next_at
-        alias, patience = core.settings().alias(schedule.agent_id), core.settings().config.stale_after_minutes * 60
-        if patience and now - due > patience:
-            self._tell(schedule, about_schedules.missed(alias, schedule.text, due))
-            due = following(book.timing_of(schedule), now - patience) or float("inf")
-        if due > now:
-            return schedule
-        hindrance = book.why_paused(core, schedule) or (
-            about_schedules.STILL_RUNNING if core.store.jobs.head(schedule.lane) else ""
-        )
-        try:
-            if not hindrance:
-                book.run(core, schedule, f"{due:.0f}")
-        except QueueFull:
-            hindrance = about_schedules.QUEUE_FULL
-        if hindrance and not schedule.told:
-            self._tell(schedule, about_schedules.passed_over(alias, schedule.text, hindrance))
-        return schedule._replace(told=bool(hindrance))
 
-    def _tell(self, schedule: Schedule, text: str) -> None:
-        if self._core.settings().role(schedule.contact):
-            self._core.post(Reply(schedule.contact, ReplyKind.NOTICE, text, schedule.agent_id))
+def _move_on(tx: Tx, schedule: Schedule, now: float) -> None:
+    if next_at := following(book.timing_of(schedule), now):
+        tx.store.schedules.save(schedule._replace(next_at=next_at))
+    else:
+        tx.store.schedules.remove(schedule.id)
+
+
+def _take_its_turn(tx: Tx, schedule: Schedule, now: float) -> Schedule:
+    """However many of its times have passed, it runs once at most."""
+    due, name, patience = schedule.next_at, book.whose(tx, schedule), tx.settings().config.stale_after_minutes * 60
+    if patience and now - due > patience:
+        _tell(tx, schedule, about_schedules.missed(name, schedule.text, due))
+        due = following(book.timing_of(schedule), now - patience) or float("inf")
+    if due > now:
+        return schedule
+    hindrance = book.why_paused(tx, schedule) or (
+        about_schedules.STILL_RUNNING if book.is_running(tx, schedule) else ""
+    )
+    try:
+        if not hindrance:
+            with tx.store.savepoint():
+                book.run(tx, schedule, f"{due:.0f}")
+    except QueueFull:
+        hindrance = about_schedules.QUEUE_FULL
+    if hindrance and not schedule.told:
+        _tell(tx, schedule, about_schedules.passed_over(name, schedule.text, hindrance))
+    return schedule._replace(told=bool(hindrance))
+
+
+def _tell(tx: Tx, schedule: Schedule, text: str) -> None:
+    if tx.settings().role(schedule.contact):
+        tx.post(Reply(schedule.contact, ReplyKind.NOTICE, text, "" if schedule.program else schedule.agent_id))
 
 
 def _was_set_by_a_wrong_clock(schedule: Schedule, now: float) -> bool:

@@ -1,64 +1,55 @@
-"""One agent's task for another. It is a job like any other, and its answer goes back to the turn that asked."""
+"""One agent's task for another. It is a job like any other, and its answer goes back to the turn that asked.
+
+A task belongs to its asker's job, so an asker that is retried finds the tasks that it gave before.
+"""
 
 import uuid
+from functools import partial
 
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.setting_rules import plain_alias
 from exf_weixin.base.text import fold
-from exf_weixin.engine.core.context import Core
-from exf_weixin.engine.lanes.attempts import Attempt
+from exf_weixin.engine.conversations import opening
+from exf_weixin.engine.core.context import Context, Core, Tx
 from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.queue import entrance
-from exf_weixin.model import Job, Lane, Origin, Question, Reply, ReplyKind, Role, Status, Topic, Verdict
+from exf_weixin.engine.turns.scope import TurnScope
+from exf_weixin.model import Job, Origin, Question, Reply, ReplyKind, Role, Status, Topic, Verdict
 from exf_weixin.phrases import about_team, for_agents
 
 MOST_LEVELS = 2
 MOST_TASKS = 5
 
 
-async def ask_agent(core: Core, results: Results, turn: Attempt, name: str, text: str) -> str:
+async def ask_agent(core: Core, results: Results, turn: TurnScope, job: Job, name: str, text: str) -> str:
     """Raises UserError, in words for the agent that asked."""
-    contact, teammate = turn.job.contact, _teammate(core, turn.job, name)
-    if turn.task_count >= MOST_TASKS:
+    teammate, calls, role = _teammate(core, job, name), turn.calls, core.settings().role(job.contact)
+    if calls.task_count >= MOST_TASKS:
         raise UserError("too_many", f"The limit is {MOST_TASKS} tasks for teammates in one turn. Do the rest yourself.")
-    turn.task_count += 1
-    is_owner = core.settings().role(contact) is Role.OWNER
-    if core.settings().role(contact) is Role.SCRIPT:
+    calls.task_count += 1
+    if role is Role.SCRIPT:
         raise UserError("no_answer", "This needs the user's yes, and a script runs this turn. Do it yourself.")
-    if not (is_owner and teammate.id in turn.steering.named):
+    earlier = _earlier_tasks(core, turn, job, teammate)
+    same = next((task for task in reversed(earlier) if _is_same(task.text, text)), None)
+    if same and same.status in (Status.QUEUED, Status.DONE):
+        pass  # it gets that task's answer, and nothing runs again
+    elif in_doubt := [same] if same else [each for each in earlier if not _is_awaited_here(each, turn)]:
+        detail = about_team.after_earlier(text, [(task.text, task.status) for task in in_doubt], is_same=bool(same))
+        await require_yes(turn, Question(Topic.DELEGATION, about_team.task_for(teammate.alias), detail))
+    elif not (role is Role.OWNER and teammate.id in calls.named):
         await require_yes(turn, Question(Topic.DELEGATION, about_team.task_for(teammate.alias), text))
-    key = f"task-{uuid.uuid4().hex[:12]}"
-
-    def submit() -> None:
-        if not turn.still_wanted():
-            raise UserError("no_turn", "The turn has ended.")
-        context = for_agents.task_from(turn.spec.alias, (turn.directory or "") if is_owner else "")
-        lane = Lane(contact, teammate.id, f"{Origin.DELEGATION}:{key}")
-        entrance.submit(
-            core,
-            key,
-            lane,
-            text,
-            Origin.DELEGATION,
-            quoted=context,
-            named=sorted(turn.steering.named),
-            asker=turn.job.key,
-        )
-        core.post(
-            Reply(contact, ReplyKind.NOTICE, about_team.asked(turn.spec.alias, teammate.alias, text), turn.spec.id)
-        )
-
     try:
-        await core.commit(submit)
+        key = await core.commit(partial(_give, turn, job, teammate, text, same))
     except entrance.QueueFull:
         raise UserError("queue_full", "Too many messages wait. Try later.") from None
+    calls.tasks.add(key)
     result = _result(teammate, *await results.of(key))
-    turn.tasks_heard.append(key)
+    calls.heard.append(key)
     return result
 
 
-async def require_yes(turn: Attempt, question: Question) -> None:
+async def require_yes(turn: TurnScope, question: Question) -> None:
     decision = await turn.ask(question._replace(takes_reason=True))
     if decision.verdict is Verdict.NO:
         raise UserError("denied", f"The user said no. {decision.text}".strip())
@@ -66,17 +57,57 @@ async def require_yes(turn: Attempt, question: Question) -> None:
         raise UserError("no_answer", "The user did not answer, so nothing was done.")
 
 
-def _teammate(core: Core, job: Job, name: str) -> AgentSpec:
-    agents, wanted = core.settings().agents_for(job.contact).values(), fold(plain_alias(name))
+def _earlier_tasks(context: Context, turn: TurnScope, job: Job, teammate: AgentSpec) -> list[Job]:
+    """The job's tasks for this teammate, but for those whose fate this very turn has learned for certain."""
+
+    def is_settled(task: Job) -> bool:
+        return task.key in turn.calls.tasks and task.status in (Status.DONE, Status.DEAD)
+
+    tasks = context.store.jobs.asked_by(job.key)
+    return [task for task in tasks if task.agent_id == teammate.id and not is_settled(task)]
+
+
+def _is_awaited_here(task: Job, turn: TurnScope) -> bool:
+    return task.key in turn.calls.tasks and task.status is Status.QUEUED
+
+
+def _is_same(one: str, other: str) -> bool:
+    return one.split() == other.split()
+
+
+def _give(turn: TurnScope, job: Job, teammate: AgentSpec, text: str, same: Job | None, tx: Tx) -> str:
+    """Returns the task's key. The earlier one may have been retried while the owner was being asked."""
+    if not turn.asker.still_waits():
+        raise UserError("no_turn", "The turn has ended.")
+    jobs = tx.store.jobs
+    task = jobs.get(same.key) if same else None
+    if task and task.status is Status.DONE:
+        return task.key
+    if task and task.status in (Status.QUEUED, Status.HELD, Status.DEAD):
+        jobs.set_awaited(task.key, True)
+        if task.status is not Status.QUEUED:
+            entrance.requeue(tx, task)
+        return task.key
+    is_owner, key = tx.settings().role(job.contact) is Role.OWNER, f"task-{uuid.uuid4().hex[:12]}"
+    framing = for_agents.task_from(turn.asker.name, (turn.conversation.cwd or "") if is_owner else "")
+    conversation, named = opening.task_for(tx, job.contact, teammate), sorted(turn.calls.named)
+    entrance.submit(tx, key, conversation, text, Origin.DELEGATION, quoted=framing, named=named, asker=job.key)
+    tx.post(Reply.of(job.lane, ReplyKind.NOTICE, about_team.asked(turn.asker.name, teammate.alias, text)))
+    return key
+
+
+def _teammate(context: Context, job: Job, name: str) -> AgentSpec:
+    agents, wanted = context.settings().agents_for(job.contact).values(), fold(plain_alias(name))
     by_alias = (spec for spec in agents if wanted in map(fold, spec.names))
     if not (teammate := next(by_alias, None) or next((spec for spec in agents if wanted == fold(spec.id)), None)):
         raise UserError(
             "unknown_agent", f"There is no such teammate. There are: {', '.join(spec.alias for spec in agents)}."
         )
     chain = [job]
-    while chain[-1].asker and (asker := core.store.jobs.get(chain[-1].asker)):
+    while chain[-1].asker and (asker := context.store.jobs.get(chain[-1].asker)):
         chain.append(asker)
-    if teammate.id in (each.agent_id for each in chain):
+    conversations = (context.store.conversations.get(each.conversation_id or 0) for each in chain)
+    if teammate.id in (each.lane.agent_id for each in conversations if not each.program):
         raise UserError("circle", f"That would go in a circle: {teammate.alias} is you, or is waiting for your answer.")
     if len(chain) > MOST_LEVELS:
         raise UserError("too_deep", f"The limit is {MOST_LEVELS} levels of asking. Do it yourself.")
@@ -90,5 +121,6 @@ def _result(teammate: AgentSpec, task: Job, answer: str | None) -> str:
         raise UserError(
             "held", f"{teammate.alias} broke off, and may have done a part. The user was told: do not ask again."
         )
-    cause = (task.last_error or task.reason or task.status).partition(" (")[0]
-    raise UserError("failed", f"{teammate.alias} gave no answer: {cause}. The user knows.")
+    raise UserError(
+        "failed", f"{teammate.alias} gave no answer: {task.cause or task.reason or task.status}. The user knows."
+    )

@@ -14,27 +14,27 @@ from exf_weixin import __version__
 from exf_weixin.agents.base import ToolServer
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.tasks import log_fault
-from exf_weixin.engine.lanes.workers import Lanes
 from exf_weixin.engine.team.catalog import INSTRUCTIONS, SERVER, TOOLS
 from exf_weixin.engine.team.tools import Tools
+from exf_weixin.engine.turns.scope import Turns
 from exf_weixin.gate import pipe
 from exf_weixin.gate.client import bare_python
 from exf_weixin.gate.server import Caller, Gate
-from exf_weixin.model import Json, Lane
+from exf_weixin.model import Conversation, Json
 
 PROGRESS_SECONDS = 10  # OpenCode gives up on a call that is silent for a minute
 _VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 
 
 class ToolsServer:
-    def __init__(self, gate: Gate, lanes: Lanes, tools: Tools) -> None:
-        self._gate, self._lanes, self._tools = gate, lanes, tools
+    def __init__(self, gate: Gate, turns: Turns, tools: Tools) -> None:
+        self._gate, self._turns, self._tools = gate, turns, tools
 
     @contextmanager
-    def for_session(self, lane: Lane, conversation_id: int) -> Iterator[ToolServer | None]:
+    def for_session(self, conversation: Conversation) -> Iterator[ToolServer | None]:
         name = f"tools-{uuid.uuid4().hex}"
         try:
-            ticket = self._gate.offer(name, partial(self._serve, lane, conversation_id))
+            ticket = self._gate.offer(name, partial(self._serve, conversation))
         except OSError as error:  # a full disk costs the tools, and not the turn
             log_fault("a session's ticket", error)
             yield None
@@ -45,7 +45,7 @@ class ToolsServer:
         finally:
             self._gate.withdraw(name)
 
-    async def _serve(self, lane: Lane, conversation_id: int, caller: Caller) -> None:
+    async def _serve(self, conversation: Conversation, caller: Caller) -> None:
         calls: dict[str, asyncio.Task[None]] = {}
         try:
             while (request := await caller.receive()) is not None:
@@ -57,7 +57,7 @@ class ToolsServer:
                 elif request.get("method") == "tools/call" and "id" in request:
                     calls = {id: call for id, call in calls.items() if not call.done()}
                     calls[str(request["id"])] = asyncio.create_task(
-                        self._call(lane, conversation_id, caller, request["id"], params)
+                        self._call(conversation, caller, request["id"], params)
                     )
                 elif "method" in request and "id" in request:
                     caller.send({"jsonrpc": "2.0", "id": request["id"], **_answer(request["method"], params)})
@@ -65,9 +65,9 @@ class ToolsServer:
             for call in calls.values():
                 call.cancel()
 
-    async def _call(self, lane: Lane, conversation_id: int, caller: Caller, id: object, params: Json) -> None:
+    async def _call(self, conversation: Conversation, caller: Caller, id: object, params: Json) -> None:
         try:
-            text, failed = await self._in_turn(lane, conversation_id, caller, params), False
+            text, failed = await self._in_turn(conversation, caller, params), False
         except UserError as error:
             text, failed = str(error), True
         except Exception as error:
@@ -77,11 +77,11 @@ class ToolsServer:
             {"jsonrpc": "2.0", "id": id, "result": {"content": [{"type": "text", "text": text}], "isError": failed}}
         )
 
-    async def _in_turn(self, lane: Lane, conversation_id: int, caller: Caller, params: Json) -> str:
-        turn = self._lanes.attempt(lane)
-        if not (turn and turn.job.conversation_id == conversation_id and turn.takes_calls):
+    async def _in_turn(self, conversation: Conversation, caller: Caller, params: Json) -> str:
+        turn = self._turns.running.get(conversation.lane)
+        if not (turn and turn.conversation.id == conversation.id and (job := turn.calls.job)):
             raise UserError("no_turn", "These tools work only while you answer a message from the user.")
-        work = turn.begin_call(self._tools.call(turn, str(params.get("name")), params.get("arguments") or {}))
+        work = turn.calls.begin(self._tools.call(turn, job, str(params.get("name")), params.get("arguments") or {}))
         token = (params.get("_meta") or {}).get("progressToken")
         try:
             for beat in itertools.count(1):

@@ -1,222 +1,326 @@
-"""One session in a terminal: what of it goes to the phone, and when."""
+"""One session in a terminal. Its adapter reports what happens, and the phone can write into it and stop it."""
 
 import asyncio
-import time
-from collections.abc import Callable
-from typing import Protocol
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple, Protocol
 
-from exf_weixin import phrases
 from exf_weixin.agents.base import Listener
-from exf_weixin.agents.desk_spec import DeskSpec
 from exf_weixin.base.errors import AgentError, Cause, Outcome
-from exf_weixin.base.tasks import Tasks, wait_for_event
-from exf_weixin.engine.core.context import Core
+from exf_weixin.base.signals import Signal
+from exf_weixin.base.text import clip, well_formed
+from exf_weixin.engine.conversations import names
+from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.questions.askers import Asker
-from exf_weixin.engine.questions.asking import FOREVER, Questions
+from exf_weixin.engine.questions.asking import FOREVER
 from exf_weixin.engine.queue import entrance
-from exf_weixin.engine.turns.delivery import Delivery
-from exf_weixin.model import Answer, Decision, Ending, Lane, Question, Reply, ReplyKind, Verdict
-from exf_weixin.phrases import about_answers, about_desk, about_turns
+from exf_weixin.engine.terminals import forwarding, storing
+from exf_weixin.engine.terminals.away import away_since
+from exf_weixin.engine.terminals.storing import DeskTurn
+from exf_weixin.engine.turns.progress import Progress
+from exf_weixin.engine.turns.scope import Turns, TurnScope
+from exf_weixin.model import (
+    Answer,
+    Chat,
+    Conversation,
+    Decision,
+    Ending,
+    Question,
+    TurnRecord,
+    Verdict,
+)
+from exf_weixin.phrases import about_answers, about_desk
 
-_FOLLOW_ON_SECONDS = 1
+_TOGETHER_SECONDS = 5  # a prompt and the start of its turn are reported within this time, in either order
+_CALL_SECONDS = 30
 
 
 class WayIn(Protocol):
-    """An adapter's means of reaching a session."""
+    """An adapter's means of reaching a session. Both raise AgentError."""
 
     async def say(self, session_id: str, text: str) -> None:
-        """Into the running turn, or as a new one. Raises AgentError."""
+        """Into the running turn, or as a new one."""
 
     async def abort(self, session_id: str) -> None: ...
 
 
+class Desk(NamedTuple):
+    """What the sessions share."""
+
+    turns: Turns
+    changed: Signal[[]]  # a session has opened, closed or ended a turn
+    is_closing: Callable[[], bool]
+
+
+class _Prompt(NamedTuple):
+    text: str
+    at: float
+
+
 class TerminalSession(Listener):
-    def __init__(
-        self,
-        core: Core,
-        questions: Questions,
-        spec: DeskSpec,
-        away: asyncio.Event,
-        tasks: Tasks,
-        is_closing: Callable[[], bool],
-    ) -> None:
-        self._is_closing = is_closing
-        self._core, self._questions, self._away, self._tasks = core, questions, away, tasks
-        self.spec = spec
+    def __init__(self, desk: Desk, program: str, session_id: str, cwd: str) -> None:
+        self._desk, self._turns, self._core = desk, desk.turns, desk.turns.core
+        self.program, self.session_id, self.cwd = program, session_id, cwd
+        self.conversation = Conversation()  # until `attach`
         self.way_in: WayIn | None = None
-        self.busy_since: float | None = None
-        self.active_at = core.now()
-        self.last_answer = ""
-        self.asker = self._new_asker()
+        self.active_at = self._core.now()
         self.open_requests = 0
-        self.awaited = 0  # by jobs, which then deliver the answer themselves
-        self._phone_took_part = False
-        self._steered = False
-        self._follow_on_until = 0.0  # words that came too late for a turn begin the next one by then
-        self._owed = False  # the phone waits for the answer that is being forwarded
-        self._ended: tuple[float, Answer | None] = 0, None
-        self._changed = asyncio.Event()
-        self._forwarding: asyncio.Task[None] | None = None
+        self.was_refused = False
+        self._turn: DeskTurn | None = None
+        self._ended_at = 0.0
+        self._next_prompt: _Prompt | None = None  # of a turn that has not begun yet
+        self._entered: deque[str] = deque(maxlen=20)  # our own words, which an adapter may report as a prompt
+        self._may_repeat = False  # the first answer after a restart may be one that the last daemon had heard
+        self._closings = 0
+        self._in_order = asyncio.Lock()
+        self._phone_attends = asyncio.Event()
 
     @property
-    def state(self) -> str:
-        return "waiting" if self.open_requests else "idle" if self.busy_since is None else "busy"
-
-    @property
-    def session_id(self) -> str:
-        return self.spec.session_id
-
-    @property
-    def cwd(self) -> str:
-        return self.spec.cwd or ""
+    def is_open(self) -> bool:
+        return self.conversation.in_terminal
 
     @property
     def is_working(self) -> bool:
-        return self.busy_since is not None
+        return self._turn is not None
 
     @property
     def turn(self) -> object | None:
-        return self.asker if self.is_working else None
+        return self._turn
 
-    @property
-    def was_refused(self) -> bool:
-        return self.asker.last_verdict is Verdict.NO
+    async def attach(self, predecessor: Conversation | None = None) -> None:
+        """Find its conversation, and take up the turn that an earlier daemon left running in it."""
+        async with self._in_order:
+            was_open, leftover = await self._core.commit(partial(self._attach, predecessor))
+            self._may_repeat |= was_open
+            if leftover and not self._turn:
+                self._begin(leftover, leftover.began_at)
+        self.look()
+
+    def look(self) -> None:
+        """Call when the owner may have gone away or come back."""
+        attends = self.conversation.phone_waits or away_since(self._core)
+        (self._phone_attends.set if attends else self._phone_attends.clear)()
 
     # What its adapter reports.
 
     async def connected(self, way_in: WayIn) -> None:
         self.way_in = way_in
+        self._desk.changed.send()
 
     async def prompted(self, text: str, at: float, *, by_agent: bool = False) -> None:
-        if not by_agent:
-            self.asker.yes_for_turn = False
-
-    def step(self, description: str) -> None:
-        """Nothing shows a terminal's steps."""
-
-    def planned(self, position: int, total: int, title: str) -> None:
-        """Nothing shows a terminal's list."""
-
-    def edited(self, path: str) -> None:
-        """Nothing shows a terminal's files."""
+        """Words were submitted, to begin a turn or to steer the running one."""
+        if self._turn and not by_agent:
+            self._turn.scope.consent.take_back()
+        async with self._in_order:
+            turn, text = self._turn, well_formed(text)
+            is_ours = text.strip() in self._entered
+            begins = not turn or (not turn.has_prompt and at - turn.began_at < _TOGETHER_SECONDS)
+            if is_ours:
+                self._entered.remove(text.strip())
+            if turn and begins:
+                turn.has_prompt, turn.scope.task = True, "" if by_agent else text
+            else:
+                self._next_prompt = _Prompt("" if by_agent else text, at)
+            if not (by_agent or is_ours):
+                await self._core.commit(lambda tx: self._person_wrote(tx, begins_a_turn=begins))
 
     async def began(self, at: float) -> None:
-        """Someone has followed the last turn up, so its answer need not go to the phone any more."""
-        if at >= self._ended[0] and self.busy_since is None:
-            self.busy_since, self.active_at = at, at
-            self._phone_took_part |= at < self._follow_on_until
-            if not self._owed:
-                self._drop_waiting_answer()
+        if not self.is_open:
+            await self.attach()
+        async with self._in_order:
+            if not self._turn and at >= self._ended_at:
+                await self._core.commit(self._begin_anew(at).scope.save)
+            self._may_repeat = False
 
     async def finished(self, answer: Answer, at: float, *, stopped: bool = False) -> None:
-        ran_long = at - (self.busy_since or at) > self._grace
-        covered = self.asker.covered_count
-        answer = answer._replace(notes=(about_answers.covered_at_desk(covered),) * bool(covered))
-        took_part, self._phone_took_part = self._phone_took_part, False
-        self.busy_since, self.active_at, self.asker = None, at, self._new_asker()
-        self._ended, self.last_answer = (at, answer), answer.text[:2000] or self.last_answer
-        self._follow_on_until, self._steered = at + _FOLLOW_ON_SECONDS if self._steered else 0, False
-        self._changed.set()
-        # A no at the desk ends a turn without a word.
-        is_news = self._away.is_set() or (ran_long and not _is_silent(answer))
-        if not self.awaited and (took_part or (is_news and not stopped)):
-            self._drop_waiting_answer()
-            self._owed = took_part
-            self._forwarding = self._tasks.spawn(self._forward(answer, at_once=took_part))
+        async with self._in_order:
+            is_repeat, self._may_repeat = self._may_repeat and self._was_heard(answer.text), False
+            if is_repeat and not self._turn:
+                return
+            text = "" if is_repeat else clip(answer.text, self._core.channel.longest_answer)
+            answer = answer._replace(text=text, ending=Ending.STOPPED if stopped else answer.ending)
+            if self.is_open and not self.way_in:
+                answer = answer._replace(notes=(*answer.notes, about_desk.NO_WAY_IN))
+            turn = self._turn or self._begin_anew(at)
+            self._end(turn, at)
+            await self._core.commit(lambda tx: storing.finish(tx, self.conversation, turn, answer, at))
+        self._desk.changed.send()
 
     async def closed(self) -> None:
-        """Its terminal has ended. Whoever counts on an answer from it must not wait for ever."""
-        counted_on = not self.awaited and (self._phone_took_part or self._away.is_set())
-        if self.is_working and counted_on and not self._is_closing():
-            self.asker.still_waits = lambda: False  # this line stands for its questions too
-            self._tasks.spawn(self.tell(about_desk.CLOSED_MID_TURN))
-        self._phone_took_part, self.asker = False, self._new_asker()
-        self.way_in, self.busy_since = None, None
-        self._changed.set()
+        """Its terminal has ended, or has gone on to another session. The daemon's own end closes nothing."""
+        self.way_in = None
+        async with self._in_order:
+            turn = self._turn
+            is_missed = bool(turn and (self._phone_attends.is_set() or turn.scope.consent.waiting))
+            if turn:
+                self._end(turn, self._ended_at)
+            if self.is_open and not self._desk.is_closing():
+                self._closings += is_missed  # the notice then stands for its questions too
+                record = turn.scope.record if turn else None
+                await self._core.commit(lambda tx: self._store_closing(tx, record, is_missed=is_missed))
+        self._desk.changed.send()
 
     async def ask(self, question: Question) -> Decision:
         """The adapter cancels this when the desk answers. Until the grace has passed, the phone hears nothing."""
+        scope = self._turn.scope if self._turn else TurnScope(self._turns, self._new_asker())
+        if not self._turn:
+            scope.end()  # work in the background has no end that we would hear of, so no 都同意 may begin
         self.open_requests += 1
         try:
-            await self.wait_out_grace()
-            decision = await self._questions.ask(self.asker, question, FOREVER)
+            await self._wait_out_grace()
+            decision = await scope.ask(question, FOREVER)
         finally:
             self.open_requests -= 1
-        self._phone_took_part |= decision.verdict is not Verdict.UNANSWERED
+        self.was_refused = decision.verdict is Verdict.NO
+        if decision.verdict is not Verdict.UNANSWERED and not self.conversation.phone_waits:
+            self._turns.tasks.spawn(self._core.commit(partial(self._change, phone_waits=True)))
+            self.conversation = self.conversation._replace(phone_waits=True)
+            self.look()
         return decision
 
-    async def wait_out_grace(self) -> None:
-        if not (self._phone_took_part or self.awaited):
-            await wait_for_event(self._away, self._grace)
-
     async def tell_after_grace(self, line: str) -> None:
-        await self.wait_out_grace()
+        await self._wait_out_grace()
         await self.tell(line)
 
     async def tell(self, line: str) -> None:
-        self.asker.last_verdict = None  # an earlier no is not about what could not be shown
-        await self._core.commit(lambda: self._post(ReplyKind.NOTICE, phrases.label(self.spec.alias) + line))
+        self.was_refused = False  # an earlier no is not about what could not be shown
+        await self._core.commit(lambda tx: storing.tell(tx, self.conversation, line))
 
-    # For a job whose words go into it.
+    def step(self, description: str) -> None:
+        if self._turn:
+            self._turn.scope.step(description)
 
-    async def say(self, text: str) -> float:
-        assert self.way_in
-        self.asker.yes_for_turn = False
-        self._steered |= self.busy_since is not None
-        now = time.time()
-        await self.way_in.say(self.spec.session_id, text)
-        return now
+    def planned(self, position: int, total: int, title: str) -> None:
+        if self._turn:
+            self._turn.scope.planned(position, total, title)
 
-    async def until_idle(self) -> None:
-        await self._until(lambda: self.busy_since is None)
+    def edited(self, path: str) -> None:
+        if self._turn:
+            self._turn.scope.edited(path)
 
-    async def answer_after(self, entered_at: float) -> Answer:
-        await self._until(lambda: self._ended[0] >= entered_at or not self.way_in)
-        if self._ended[0] < entered_at or not self._ended[1]:
-            raise AgentError(Outcome.UNCERTAIN, Cause.CRASHED, "its terminal was closed")
-        return self._ended[1]
+    # What the phone does.
 
-    async def _until(self, condition: Callable[[], bool]) -> None:
-        while not condition():
-            self._changed.clear()
-            await self._changed.wait()
+    async def say(self, words: str, prompt: str) -> bool:
+        """Put `prompt`, which ends with the person's `words`, into it. True if it was working. Raises AgentError."""
+        async with self._in_order:
+            was_working, now = self.is_working, self._core.now()
+            self._next_prompt, self._may_repeat = _Prompt(words, now), False
+            turn = self._turn or self._begin_anew(now)
+            turn.scope.consent.take_back()
+            turn.progress = turn.progress or Progress(self._turns, turn.scope, with_lines=True)
+            turn.added_words = words if was_working else ""
+            self._entered.append(prompt.strip())
+            await self._core.commit(partial(self._phone_wrote, turn))
+        try:
+            await self._call(lambda way_in: way_in.say(self.session_id, prompt))
+        except AgentError as error:
+            if self._turn is turn and not was_working and error.outcome is not Outcome.UNCERTAIN:
+                self._end(turn, self._ended_at)
+                await self._core.commit(turn.scope.discard)
+            raise
+        return was_working
 
-    @property
-    def _grace(self) -> float:
-        return self._core.settings().config.desk_grace_seconds
+    async def stop(self, turn_id: int) -> bool:
+        """False if that turn is over already. Raises AgentError."""
+        if not (turn := self._turn) or turn.scope.record.id != turn_id:
+            return False
+        turn.scope.consent.take_back()
+        turn.stopped_by_phone = True
+        try:
+            await self._call(lambda way_in: way_in.abort(self.session_id))
+        except AgentError:
+            turn.stopped_by_phone = False
+            raise
+        return True
 
-    def _new_asker(self) -> Asker:
-        spec = self.spec
-        return Asker(spec.alias, spec.id, holds_up=spec.id, ending=about_answers.AT_THE_DESK, pass_on=self._pass_on)
+    async def _call(self, call: Callable[[WayIn], Awaitable[None]]) -> None:
+        if not self.way_in:
+            raise AgentError(Outcome.NOT_STARTED, Cause.OPEN_ELSEWHERE)
+        try:
+            async with asyncio.timeout(_CALL_SECONDS):
+                await call(self.way_in)
+        except TimeoutError:
+            raise AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST, "its terminal") from None
 
-    def _pass_on(self, question: Question, reason: str) -> None:
-        entrance.pass_reason_on(
-            self._core, Lane(self._core.settings().owner or "", self.spec.id), None, question, reason
+    # Its turns.
+
+    def _begin_anew(self, at: float) -> DeskTurn:
+        prompt, self._next_prompt = self._next_prompt, None
+        prompt = prompt if prompt and at - prompt.at < _TOGETHER_SECONDS else None
+        record = TurnRecord(self.conversation.lane, self.conversation.id, self._core.now())
+        turn = self._begin(record._replace(task=prompt.text if prompt else ""), at)
+        turn.has_prompt = prompt is not None
+        return turn
+
+    def _begin(self, record: TurnRecord, at: float) -> DeskTurn:
+        self._turn = turn = DeskTurn(self._turns.open(self._new_asker(lambda: turn.scope.task), record), at)
+        self.was_refused, self.active_at = False, self._core.now()
+        return turn
+
+    def _end(self, turn: DeskTurn, at: float) -> None:
+        turn.scope.end()
+        if turn.progress:
+            turn.progress.close()
+        self._turn, self._ended_at, self.active_at = None, at, self._core.now()
+        if turn.added_words:  # some agents take words that came in the middle as the next turn
+            self._next_prompt = _Prompt(turn.added_words, at)
+
+    def _new_asker(self, task: Callable[[], str] = lambda: "") -> Asker:
+        conversation, closings = self._core.store.conversations.get(self.conversation.id), self._closings
+        return Asker(
+            names.name_of(self._core, conversation),
+            conversation,
+            at_desk=True,
+            holds_up=(conversation.lane,),
+            ending=about_answers.AT_THE_DESK,
+            task=task,
+            still_waits=lambda: self._closings == closings,
+            pass_on=partial(entrance.pass_reason_on, conversation),
         )
 
-    async def _forward(self, answer: Answer, *, at_once: bool) -> None:
-        if not at_once:
-            await wait_for_event(self._away, self._grace)
-        notes = (*answer.notes, *(() if self.way_in else (about_desk.NO_WAY_IN,)))
-        text = Delivery(answer._replace(text=about_turns.NO_MORE_WORDS) if _is_silent(answer) else answer, notes).text
-        await self._core.commit(lambda: self._post(ReplyKind.DESK, text, self.spec.alias))
+    async def _wait_out_grace(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._core.settings().config.desk_grace_seconds):
+                await self._phone_attends.wait()
 
-    def _drop_waiting_answer(self) -> None:
-        """Only a session's latest is kept waiting."""
-        core = self._core
-        if self._forwarding:
-            self._forwarding.cancel()
-            self._forwarding = None
-            self._tasks.spawn(
-                core.commit(
-                    lambda: core.store.outbox.withdraw_waiting(ReplyKind.DESK, core.now(), agent_id=self.spec.id)
-                )
-            )
+    def _was_heard(self, text: str) -> bool:
+        """A transcript and an event may give more or less of one answer."""
+        heard, text = storing.last_answer(self._core, self.conversation.lane).strip(), text.strip()
+        return not text or (bool(heard) and (heard.endswith(text) or text.endswith(heard)))
 
-    def _post(self, kind: ReplyKind, text: str, label: str = "") -> None:
-        if owner := self._core.settings().owner:
-            self._core.post(Reply(owner, kind, text, self.spec.id, label))
+    # What is stored.
 
+    def _attach(self, predecessor: Conversation | None, tx: Tx) -> tuple[bool, TurnRecord | None]:
+        if self.is_open and self.conversation.lane.contact != (tx.settings().owner or ""):
+            storing.close(tx, self.conversation, None, is_missed=False)
+        found, was_open = storing.open(tx, self.program, Chat(self.session_id, "", self.cwd), predecessor)
+        self._follow(tx, found)
+        return was_open, storing.running_turn(tx, found.lane) if was_open else None
 
-def _is_silent(answer: Answer) -> bool:
-    return not answer.text.strip() and answer.ending is Ending.FINISHED
+    def _person_wrote(self, tx: Tx, *, begins_a_turn: bool) -> None:
+        forwarding.withdraw(tx, self.conversation.lane)
+        if begins_a_turn:
+            self._change(tx, phone_waits=False)
+        if self._turn:
+            self._turn.scope.save(tx)
+
+    def _phone_wrote(self, turn: DeskTurn, tx: Tx) -> None:
+        self._change(tx, phone_waits=True)
+        turn.scope.save(tx)
+
+    def _store_closing(self, tx: Tx, turn: TurnRecord | None, *, is_missed: bool) -> None:
+        storing.close(tx, self.conversation, turn, is_missed=is_missed)
+        self._follow(tx, tx.store.conversations.get(self.conversation.id))
+
+    def _change(self, tx: Tx, **changes: bool) -> None:
+        tx.store.conversations.update(self.conversation.id, **changes)
+        self._follow(tx, tx.store.conversations.get(self.conversation.id))
+
+    def _follow(self, tx: Tx, conversation: Conversation) -> None:
+        def follow() -> None:
+            self.conversation = conversation
+            self.look()
+
+        tx.after_commit(follow)

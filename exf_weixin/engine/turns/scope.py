@@ -1,169 +1,206 @@
-"""The engine's ear for one agent: its questions, its lines and its files, in a turn or between turns."""
+"""The scope of one turn. A job, speech between turns and a terminal all open one, and what it owns ends with it."""
 
 import asyncio
-import re
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
-from pathlib import Path
-from urllib.parse import unquote
+from collections import deque
+from collections.abc import Coroutine
+from dataclasses import dataclass, field
+from typing import Any
 
 from exf_weixin import phrases
-from exf_weixin.agents.base import BetweenTurns, Listener
-from exf_weixin.base.text import clip
-from exf_weixin.engine.core import outgoing
-from exf_weixin.engine.core.context import Core
+from exf_weixin.agents.base import Listener
+from exf_weixin.base.tasks import Tasks
+from exf_weixin.base.text import clip, excerpt, well_formed
+from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.questions.askers import Asker
 from exf_weixin.engine.questions.asking import Questions
-from exf_weixin.engine.queue import entrance
-from exf_weixin.engine.turns import delivery as answers
+from exf_weixin.engine.turns.delivery import Delivery
+from exf_weixin.engine.turns.files import TurnFiles
 from exf_weixin.model import (
-    MAX_FILES_PER_TURN,
+    TERMINAL,
     Answer,
-    Conversation,
     Decision,
+    Ending,
+    Job,
     Lane,
-    Origin,
+    Plan,
     Question,
     Reply,
     ReplyKind,
     Report,
     Role,
+    TurnOutput,
+    TurnRecord,
 )
 from exf_weixin.phrases import about_answers, about_files
 
-_CODE = re.compile(r"(?s)```.*?(?:```|$)|`[^`\n]*`")
-_PICTURE = re.compile(
-    r"!\[[^\[\]\n]{0,300}]\(<?(?:file://)?(?![a-z]{2,}:|//)([^()<>\"\n]{1,1000})>?(?:\"[^\"\n]*\")?\)"
-)
+TASK_CHARS = 2000
+_STEPS_KEPT = 25
+_SAVING_SECONDS = 3
 _REPORTED_DIFF_CHARS = 400_000
 
 
-class Hearing(Listener):
-    def __init__(self, core: Core, questions: Questions, lane: Lane, conversation: Conversation, name: str) -> None:
-        self._core, self._questions, self._lane = core, questions, lane
-        self._conversation, self.directory = conversation, conversation.cwd
-        self._begin(name)
+@dataclass
+class Calls:
+    """A turn's calls of our tools. Only a job's turn can make them."""
 
-    def _begin(self, name: str) -> None:
-        contact, agent_id, track = self._lane
-        holds_up = "" if track else agent_id
-        pass_on = partial(entrance.pass_reason_on, self._core, self._lane, self._conversation.id)
-        self.asker = Asker(name, agent_id, contact, holds_up=holds_up, pass_on=pass_on)
-        self._extras: list[Reply] = []  # files, or why they stay
-        self._offered = 0
-        self._sent_paths: set[Path] = set()
-        self._tool_pictures: list[str] = []
-        self._tool_picture_count = 0
+    job: Job | None = None  # from when its prompt has left until its answer has come
+    named: set[str] = field(default_factory=set)  # the agents that the person's own words in it have named
+    task_count: int = 0
+    tasks: set[str] = field(default_factory=set)  # the keys of those that it has given to teammates, or waited for
+    heard: list[str] = field(default_factory=list)  # the keys of those whose answers it has been handed
+    _running: set[asyncio.Task[str]] = field(default_factory=set)
 
-    async def ask(self, question: Question) -> Decision:
-        return await self._questions.ask(self.asker, question)
+    def begin(self, work: Coroutine[Any, Any, str]) -> asyncio.Task[str]:
+        self._running.add(call := asyncio.create_task(work))
+        call.add_done_callback(self._running.discard)
+        return call
+
+    def end(self) -> None:
+        self.job = None
+        for call in self._running:
+            call.cancel()
+
+
+class Turns:
+    """What every scope needs, and the scope of the turn that runs in each lane."""
+
+    def __init__(self, core: Core, questions: Questions) -> None:
+        self.core, self.questions = core, questions
+        self.tasks = Tasks()
+        self.running: dict[Lane, TurnScope] = {}
+
+    def open(self, asker: Asker, record: TurnRecord) -> "TurnScope":
+        self.running[record.lane] = scope = TurnScope(self, asker, record)
+        return scope
+
+
+class TurnScope(Listener):
+    def __init__(self, turns: Turns, asker: Asker, record: TurnRecord | None = None) -> None:
+        """`record` says what is known of the turn at its start, or was when the last daemon ended."""
+        assert asker.conversation
+        self._turns, self._core = turns, turns.core
+        self.asker, self.consent, self.conversation = asker, asker.consent, asker.conversation
+        record = record or TurnRecord(self.conversation.lane, self.conversation.id, turns.core.now())
+        self._record = record._replace(cwd=self.conversation.cwd or "")
+        self.calls, self.files = Calls(), TurnFiles(turns.core, self.conversation)
+        self.task = record.task
+        earlier = record.report
+        self._steps, self._step_count = deque(earlier.steps, _STEPS_KEPT), earlier.step_count
+        self._plan, self._edited = earlier.plan, dict.fromkeys(earlier.edited)
+        self.consent.granted.extend(earlier.granted)
+        self.consent.grant_count = earlier.grant_count
+        self._saving: asyncio.TimerHandle | None = None
+
+    @property
+    def record(self) -> TurnRecord:
+        """As it stands now, which the stored row follows within a few seconds."""
+        granted, grant_count = tuple(self.consent.granted), self.consent.grant_count
+        report = Report(tuple(self._steps), self._step_count, granted, grant_count, tuple(self._edited), self._plan)
+        return self._record._replace(task=well_formed(clip(self.task, TASK_CHARS)), report=report)
+
+    # What its agent says and does.
+
+    async def ask(self, question: Question, seconds: float | None = None) -> Decision:
+        decision = await self._turns.questions.ask(self.asker, question, seconds)
+        self._save_soon()
+        return decision
 
     async def tell(self, line: str) -> None:
-        core, lane = self._core, self._lane
-        if core.settings().role(lane.contact):
-            notice = Reply(lane.contact, ReplyKind.NOTICE, phrases.label(self.asker.name) + line, lane.agent_id)
-            await core.commit(lambda: core.post(notice))
+        lane = self.conversation.lane
+        if self._core.settings().role(lane.contact):
+            notice = Reply.of(lane, ReplyKind.NOTICE, phrases.label(self.asker.name) + line)
+            await self._core.commit(lambda tx: tx.post(notice))
 
     async def keep(self, data: bytes, mime_type: str, *, from_tool: bool = False) -> None:
-        stage = partial(outgoing.stage_media, self._core.home, data, mime_type)
-        if not from_tool:
-            await self._add_extra(stage)
-            return
-        self._tool_picture_count += 1
-        if self._tool_picture_count <= MAX_FILES_PER_TURN:
-            with suppress(outgoing.NotSent):
-                self._tool_pictures.append(await asyncio.to_thread(stage))
+        await self.files.keep(data, mime_type, from_tool=from_tool)
 
     async def option_changed(self, id: str, value: str) -> None:
-        conversations = self._core.store.conversations
-
-        def forget_choice() -> None:
-            chosen = conversations.get(self._conversation.id).options
+        def forget_choice(tx: Tx) -> None:
+            chosen = tx.store.conversations.get(self.conversation.id).options
             kept = {name: old for name, old in chosen.items() if name != id or old == value}
-            conversations.set_options(self._lane, self._conversation.id, kept)
+            tx.store.conversations.set_options(self.conversation.lane, self.conversation.id, kept)
 
         await self._core.commit(forget_choice)
 
-    async def send_file(self, path: Path) -> None:
-        """At once, and not with the answer. Raises NotSent."""
-        if self._offered >= MAX_FILES_PER_TURN:
-            raise outgoing.NotSent(about_files.too_many_files(1))
-        self._offered += 1
-        try:
-            reply = self._aside(file=await asyncio.to_thread(self._staging(path)))
-        except outgoing.NotSent:
-            self._offered -= 1
-            raise
-        self._sent_paths.add(Path(self.directory or "", path))
-        await self._core.commit(lambda: self._core.post(reply))
+    def step(self, description: str) -> None:
+        if (line := well_formed(excerpt(description, 100))) and [line] != list(self._steps)[-1:]:
+            self._steps.append(line)
+            self._step_count += 1
+            self._save_soon()
 
-    async def gather(self, answer: Answer, report: Report) -> answers.Delivery:
-        """Copies the answer's files to the outbox, and words the lines that go below it."""
-        pictures = _embedded_pictures(answer.text) if self.directory and "![" in answer.text else ()
-        for path in (*answer.links, *pictures):
-            if (whole_path := Path(self.directory or "", path)) not in self._sent_paths:
-                self._sent_paths.add(whole_path)
-                await self._add_extra(self._staging(path))
-        is_for_a_teammate = self._lane.track.startswith(Origin.DELEGATION)
-        if len(answer.text) > self._core.channel.longest_answer and not is_for_a_teammate:
-            answer = await self._moved_to_a_file(answer)
-        asker, left_out = self.asker, self._offered - MAX_FILES_PER_TURN
-        can_look = bool(self._tool_picture_count or answer.edited) and self._is_owners_chat()
-        lines = (
-            *answer.notes,
-            about_files.too_many_files(left_out) if left_out > 0 else "",
-            self._tool_picture_count and about_files.tool_pictures(self._tool_picture_count, can_fetch=can_look),
-            asker.covered_count and about_answers.covered(asker.covered_count),
-            answer.edited and about_files.edited(len(answer.edited), can_see=can_look),
-        )
-        report = report._replace(
-            edited=answer.edited,
-            diffs=clip(answer.diffs, _REPORTED_DIFF_CHARS),
-            tool_pictures=tuple(self._tool_pictures),
-        )
-        return answers.Delivery(answer, [str(line) for line in lines if line], self._extras, report, asker.last_verdict)
+    def planned(self, position: int, total: int, title: str) -> None:
+        self._plan = Plan(position, total, well_formed(excerpt(title, 60)))
+        self._save_soon()
 
-    async def _moved_to_a_file(self, answer: Answer) -> Answer:
-        """Only its start stays text."""
-        try:
-            file = await asyncio.to_thread(
-                outgoing.stage_text, self._core.home, about_files.WHOLE_ANSWER_FILE, answer.text
-            )
-        except outgoing.NotSent:
-            return answer
-        self._extras.insert(0, self._aside(file=file))
-        start = clip(answer.text, self._core.settings().config.bubble_chars // 2)
-        return answer._replace(text=start, notes=(about_files.SEE_FILE, *answer.notes))
+    def edited(self, path: str) -> None:
+        self._edited[well_formed(path)] = None
+        self._save_soon()
 
-    def _is_owners_chat(self) -> bool:
-        return not self._lane.track and self._core.settings().role(self._lane.contact) is Role.OWNER
+    # Its end.
 
-    def _staging(self, path: Path) -> Callable[[], str]:
-        inbox = self._core.settings().config.inbox_dir
-        return partial(outgoing.stage_from_directory, self._core.home, self.directory, path, inbox=inbox)
+    def end(self) -> None:
+        """Call however the turn ends. Nothing is granted or called in its name any more."""
+        self.consent.end()
+        self.calls.end()
+        if self._saving:
+            self._saving.cancel()
+        if self._turns.running.get(self._record.lane) is self:
+            del self._turns.running[self._record.lane]
 
-    async def _add_extra(self, stage: Callable[[], str]) -> None:
-        self._offered += 1
-        if self._offered <= MAX_FILES_PER_TURN:
-            try:
-                self._extras.append(self._aside(file=await asyncio.to_thread(stage)))
-            except outgoing.NotSent as refusal:
-                self._extras.append(self._aside(str(refusal)))
+    async def gather(self, answer: Answer, *, stays_whole: bool = False) -> Delivery:
+        """Copies the answer's files to the outbox. An answer for a teammate `stays_whole`, however long."""
+        await self.files.add_those_of(answer)
+        return self.delivery(answer if stays_whole else await self.files.take_if_too_long(answer))
 
-    def _aside(self, text: str = "", file: str | None = None) -> Reply:
-        return Reply(self._lane.contact, ReplyKind.ASIDE, text, self._lane.agent_id, file=file)
+    def delivery(self, answer: Answer) -> Delivery:
+        """With the lines that go below it."""
+        files, covered = self.files, self.consent.covered_count
+        if answer.edited:  # the whole list, in place of what was reported on the way
+            self._edited = dict.fromkeys(answer.edited)
+        can_look = self._core.settings().role(self.conversation.lane.contact) is Role.OWNER
+        lines = list(answer.notes)
+        if files.left_out:
+            lines.append(about_files.too_many_files(files.left_out))
+        if files.tool_picture_count:
+            lines.append(about_files.tool_pictures(files.tool_picture_count, can_fetch=can_look))
+        if covered:
+            lines.append(about_answers.covered(covered))
+        if self._edited:
+            lines.append(about_files.edited(len(self._edited), can_see=can_look))
+        answer = answer._replace(edited=tuple(self._edited))
+        return Delivery(answer, lines, files.extras, tuple(files.tool_pictures), self.consent.last_verdict)
 
+    def save(self, tx: Tx) -> TurnRecord:
+        return self._store(tx, self.record)
 
-class LaterWords(Hearing, BetweenTurns):
-    """What an agent says or asks after its turn has ended."""
+    def save_end(self, tx: Tx, delivery: Delivery) -> TurnRecord:
+        answer = delivery.answer
+        record = self._store(tx, self.record._replace(ended_at=tx.now(), ending=answer.ending))
+        diffs = well_formed(clip(answer.diffs, _REPORTED_DIFF_CHARS))
+        tx.store.turns.keep_output(record.id, TurnOutput(well_formed(answer.text), diffs, delivery.tool_pictures))
+        return record
 
-    async def deliver(self, answer: Answer) -> None:
-        delivery = await self.gather(answer, Report())
-        self._begin(self._core.settings().alias(self._lane.agent_id))
-        if delivery.has_content and self._core.settings().agent(*self._lane[:2]):
-            await self._core.commit(lambda: answers.post_later(self._core, self._lane, self._conversation.id, delivery))
+    def discard(self, tx: Tx) -> None:
+        """Its prompt never reached the agent, so it was no turn."""
+        tx.store.turns.remove(self._record.id)
+
+    def _store(self, tx: Tx, record: TurnRecord) -> TurnRecord:
+        record = record._replace(id=tx.store.turns.save(record))
+        tx.after_commit(lambda: setattr(self, "_record", record))
+        return record
+
+    def _save_soon(self) -> None:
+        if self._record.id and not self._saving and not self.consent.is_over:
+            self._saving = asyncio.get_running_loop().call_later(_SAVING_SECONDS, self._save_now)
+
+    def _save_now(self) -> None:
+        self._saving = None
+        self._turns.tasks.spawn(self._core.commit(lambda tx: self.consent.is_over or self.save(tx)))
 
 
-def _embedded_pictures(text: str) -> list[Path]:
-    return [Path(unquote(target.strip())) for target in _PICTURE.findall(_CODE.sub("", text))]
+def end_leftovers(tx: Tx) -> None:
+    """The turns that an earlier daemon did not see end. Those in terminals may still be running."""
+    in_terminals = {each.id for each in tx.store.conversations.in_terminals()}
+    for turn in tx.store.turns.running():
+        if turn.conversation_id not in in_terminals and turn.lane.contact != TERMINAL:  # `chat` may be running now
+            tx.store.turns.save(turn._replace(ended_at=tx.now(), ending=Ending.BROKEN_OFF))

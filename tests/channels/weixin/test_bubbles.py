@@ -10,12 +10,12 @@ from exf_weixin.store import Store
 
 def test_a_reply_that_cannot_be_cut_is_kept_and_blocks_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(outgoing, "MAX_FILE_BYTES", 1000)
-    with Store.empty() as store, store.transaction():
-        core = Core(Home(tmp_path), store, lambda: Settings(Config(), "owner"), Channel())
+    settings = Settings(Config(), "owner")
+    with Store.empty() as store, Core(Home(tmp_path), store, lambda: settings, Channel()).transaction() as tx:
         store.delivery.set_window("owner", Window("token"))
         for text in ("x" * 30_000, "next"):
-            core.post(Reply("owner", ReplyKind.ANSWER, text))
-        bubble = Bubbles(core).fix_next("owner", {})
+            tx.post(Reply("owner", ReplyKind.ANSWER, text))
+        bubble = Bubbles(tx).fix_next("owner", {})
         dead = store.jobs.get(store.jobs.dead()[0].key)
     assert bubble.item["text_item"] == {"text": "next"} and (dead.reason, len(dead.text)) == (
         Reason.UNDELIVERABLE,

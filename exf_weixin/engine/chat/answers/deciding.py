@@ -1,122 +1,96 @@
-"""What an answer that counts amounts to. The phone is told what the asker really gets."""
+"""Gives askers what a ruling has decided. The phone is told what each really gets."""
 
 from exf_weixin.engine.chat.message import Message
-from exf_weixin.engine.questions import reading
 from exf_weixin.engine.questions.askers import is_coverable
 from exf_weixin.engine.questions.asking import OpenQuestion, Questions
-from exf_weixin.engine.questions.reading import Act, Said
-from exf_weixin.engine.questions.ruling import Form
-from exf_weixin.engine.questions.states import Move
-from exf_weixin.model import Decision, Question, Reply, ReplyKind, Topic, Verdict
-from exf_weixin.phrases import about_answers, about_questions
+from exf_weixin.engine.questions.reading import Act
+from exf_weixin.engine.questions.ruling import Finding, Ruling
+from exf_weixin.engine.questions.states import Move, State
+from exf_weixin.engine.queue import entrance
+from exf_weixin.model import Decision, Job, Reply, ReplyKind, Status, Verdict
+from exf_weixin.phrases import about_answers
 
 _YES = Decision(Verdict.YES)
 
 
-def decide(message: Message, questions: Questions, open: OpenQuestion, said: Said) -> None:
-    question = open.question
-    if said.act is Act.NO:
-        told = _deny(message, questions, open, said.text)
-    elif _is_late(message, open):
-        questions.decide(open, Decision(Verdict.NO))
-        told = about_answers.too_late(open.number)
-    elif objected := objection(open, said):
-        told = objected
-    elif said.act is Act.PICK:
-        told = _pick(questions, open, said.text)
-    elif said.act is Act.ALWAYS and question.choices:
-        told = _pick(questions, open, "A")
-    elif _wants_only_text(question):
-        told = _pick(questions, open, _own_yes(message, said))
-    else:
-        told = _agree(message, questions, open, said.act)
-    if told:
-        message.say(told, question=open.number)
+def carry_out(message: Message, questions: Questions, ruling: Ruling, open: dict[int, OpenQuestion]) -> None:
+    agreed_once = []
+    for finding, number, decision in ruling.steps:
+        if finding is Finding.FADED:
+            questions.put_again(message.tx, open[number or 0])
+        elif decision and _is_open(message, each := open[number or 0]):
+            if finding is Finding.COUNTS_ONCE or (ruling.said.act is Act.YES and decision == _YES):
+                questions.decide(message.tx, each, decision)
+                agreed_once.append(each.number)
+            else:
+                told = _decide(message, questions, each, ruling.said.act, finding, decision)
+                message.say(told, about=each.lane, question=each.number)
+            if decision.verdict is not Verdict.NO:
+                _dismiss_remarks(message, each)
+    if agreed_once and ruling.said.act is Act.YES_FOR_TURN:
+        left = [number for number in open if number not in agreed_once]
+        message.say(about_answers.agreed_to_seen(agreed_once, left), question=0)
+    elif agreed_once:
+        reply = Reply(message.sender, ReplyKind.COMMAND, about_answers.agreed(agreed_once), question=agreed_once[-1])
+        questions.acknowledge_unless_followed(message.tx, reply)
 
 
-def objection(open: OpenQuestion, said: Said) -> str:
-    """Why the question cannot take this answer. Empty if it can."""
-    question, number = open.question, open.number
-    how = about_questions.how_to_answer(number, question)
-    if said.act is Act.PICK:
-        positions = reading.picked(said.text, question)
-        if max(positions) >= len(question.choices) if positions else not question.takes_text:
-            return about_answers.no_such_choice(number, how)
-        return about_answers.only_one_choice(number) if len(positions) > 1 and not question.takes_several else ""
-    if said.act is Act.NO or (said.act is Act.YES and _wants_only_text(question)):
-        return ""
-    if said.act is Act.ALWAYS and question.topic is not Topic.CHOICE and len(question.choices) == 1:
-        return ""
-    if question.topic is Topic.CHOICE or not question.takes_yes or (said.act is Act.ALWAYS and question.choices):
-        return about_answers.needs_a_choice(number, how)
-    return about_answers.not_for_the_turn(number) if said.act is Act.YES_FOR_TURN and not is_coverable(question) else ""
+def _is_open(message: Message, open: OpenQuestion) -> bool:
+    """An earlier number of the same 都同意 may have covered it."""
+    return message.store.questions.get(open.number).state == State.SHOWN
 
 
-def _own_yes(message: Message, said: Said) -> str:
-    """A yes as free text. A mention, a slash or a number would mean nothing to the asker."""
-    if said.form is Form.SOFT and said.number is None:
-        return message.address(message.incoming.text, spoken=message.incoming.spoken).text.strip()
-    return about_answers.YES
-
-
-def _wants_only_text(question: Question) -> bool:
-    return question.takes_text and not question.choices
-
-
-def agree_to_seen(message: Message, questions: Questions, seen: list[OpenQuestion], open: list[OpenQuestion]) -> bool:
-    """都同意, with several open. False if it answers none of them."""
-    agreed = [
-        each for each in seen if is_coverable(each.question) and not (each.maybe_refused or _is_late(message, each))
-    ]
-    for each in agreed:
-        questions.decide(each, _YES)
-    if agreed:
-        left = [each.number for each in open if each not in agreed]
-        message.say(about_answers.agreed_to_seen([each.number for each in agreed], left), question=0)
-    return bool(agreed)
-
-
-def _is_late(message: Message, open: OpenQuestion) -> bool:
-    """The question's timer stands still while the computer sleeps."""
-    return message.is_stale or message.incoming.written_at - (open.shown_at or 0) > open.seconds
+def _decide(
+    message: Message, questions: Questions, open: OpenQuestion, act: Act, finding: Finding, decision: Decision
+) -> str:
+    if finding is Finding.COUNTS and decision.verdict is Verdict.NO:
+        return _deny(message, questions, open, decision.text)
+    questions.decide(message.tx, open, decision)
+    if finding is Finding.TOO_LATE:
+        return about_answers.too_late(open.number)
+    if decision.choices:
+        names = {choice.id: choice.name for choice in open.question.choices}
+        return about_answers.chosen(open.number, [names[id] for id in decision.choices])
+    if decision.verdict is Verdict.CHOSEN:
+        return about_answers.answered(open.number, decision.text)
+    if open.asker.is_guests(message.settings):
+        return about_answers.agreed_for_guest(open.number)
+    if act is Act.ALWAYS:
+        return about_answers.agreed_once_only(open.number)
+    if open.asker.consent.is_over:
+        return about_answers.agreed_outside_a_turn(open.number)
+    return _agree_for_turn(message, questions, open)
 
 
 def _deny(message: Message, questions: Questions, open: OpenQuestion, reason: str) -> str:
     asker, direct = open.asker, open.question.takes_reason
     # In a guest's turn, the owner's words would become part of the guest's conversation.
     can_tell = not asker.is_guests(message.settings) and bool(direct or asker.pass_on)
-    questions.decide(open, Decision(Verdict.NO, text=reason if direct and can_tell else ""))
+    if can_tell and (remarks := _remarks(message, open)):
+        reason = "\n".join(dict.fromkeys(filter(None, (*(job.text for job in remarks), reason))))
+        for job in remarks:
+            entrance.take_back(message.tx, job)
+    questions.decide(message.tx, open, Decision(Verdict.NO, text=reason if direct and can_tell else ""))
     if reason and can_tell and not direct and asker.pass_on:
-        asker.pass_on(open.question, reason)
+        asker.pass_on(message.tx, open.question, reason)
     return about_answers.denied(open.number, with_reason=bool(reason), reason_lost=bool(reason) and not can_tell)
 
 
-def _pick(questions: Questions, open: OpenQuestion, text: str) -> str:
-    question, number = open.question, open.number
-    positions = reading.picked(text, question)
-    if not positions:
-        questions.decide(open, Decision(Verdict.CHOSEN, text=text))
-        return about_answers.answered(number, text)
-    choices = [question.choices[position] for position in positions]
-    questions.decide(open, Decision(Verdict.CHOSEN, tuple(choice.id for choice in choices)))
-    return about_answers.chosen(number, [choice.name for choice in choices])
-
-
-def _agree(message: Message, questions: Questions, open: OpenQuestion, act: Act) -> str:
-    asker, number = open.asker, open.number
-    questions.decide(open, _YES)
-    if act is Act.YES:
-        text = about_answers.agreed([number])
-        questions.acknowledge_unless_followed(Reply(message.sender, ReplyKind.COMMAND, text, question=0))
-        return ""
-    if asker.is_guests(message.settings):
-        return about_answers.agreed_for_guest(number)
-    if act is Act.ALWAYS:
-        return about_answers.agreed_once_only(number)
-    covered = [
-        each for each in questions.open_for(message.sender) if each.asker is asker and is_coverable(each.question)
-    ]
+def _agree_for_turn(message: Message, questions: Questions, open: OpenQuestion) -> str:
+    asker, others = open.asker, questions.open_for(message.tx, message.sender)
+    covered = [each for each in others if each.asker is asker and is_coverable(each.question)]
     for each in covered:
-        questions.decide(each, _YES, Move.COVER)
-    message.store.after_commit(lambda: asker.agree_for_turn(1 + len(covered)))
-    return about_answers.agreed_for_turn(number, asker.name)
+        questions.decide(message.tx, each, _YES, Move.COVER)
+    message.tx.after_commit(lambda: asker.consent.agree_for_turn(1 + len(covered)))
+    return about_answers.agreed_for_turn(open.number, asker.name)
+
+
+def _remarks(message: Message, open: OpenQuestion) -> list[Job]:
+    jobs = filter(None, map(message.store.jobs.get, dict.fromkeys(open.remarks)))
+    return [job for job in jobs if job.status is Status.DEAD]
+
+
+def _dismiss_remarks(message: Message, open: OpenQuestion) -> None:
+    """They meant a yes, so nobody need be reminded of them. /retry still lists them."""
+    for job in _remarks(message, open):
+        message.store.jobs.save(job._replace(dismissed=True))

@@ -1,24 +1,22 @@
-"""The chat commands. Importing this package fills the table, in the order of /help and the manual."""
+"""The chat commands. Importing this package fills the table."""
 
-from importlib import import_module
+from exf_weixin.engine.chat.commands import (  # noqa: F401
+    away,
+    board,
+    cancel,
+    codex,
+    drafts,
+    files,
+    help,
+    options,
+    questions,
+    retries,
+    roster,
+    schedules,
+    sessions,
+    talk,
+    workspace,
+)
+from exf_weixin.engine.chat.table import COMMANDS, SLASHES, WORDS, in_order
 
-from exf_weixin.engine.chat.table import COMMANDS, SLASHES, WORDS
-
-__all__ = ["COMMANDS", "SLASHES", "WORDS"]
-
-for _module in (
-    "talk",
-    "jobs",
-    "retries",
-    "questions",
-    "drafts",
-    "workspace",
-    "files",
-    "roster",
-    "options",
-    "schedules",
-    "desk",
-    "codex",
-    "help",
-):
-    import_module(f"{__name__}.{_module}")
+__all__ = ["COMMANDS", "SLASHES", "WORDS", "in_order"]

@@ -1,5 +1,6 @@
 """Collecting several messages into one."""
 
+from exf_weixin.engine.chat import routing
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
@@ -11,7 +12,6 @@ from exf_weixin.phrases import about_commands, about_files
 @command(
     "begin",
     "[TEXT]",
-    slashes=("/acp-prompt-start",),
     help="开始把几条消息攒成一条",
     manual="Collect messages and files into one prompt; `/cancel` drops them",
 )
@@ -31,7 +31,7 @@ def collect(message: Message, text: str) -> None:
         raise Refused("too_large", about_commands.TEXT_TOO_LONG)
     if not drafts.size(message.sender):
         # The first part says whom the whole is for. An unknown name is refused now, while it is easy to mend.
-        message.turn_to(message.address(text, spoken=message.incoming.spoken).agent_ids)
+        message.turn_to(message.address(text, spoken=message.incoming.spoken).mentioned)
     drafts.add(message.sender, text, message.quoted.context)
     message.say(about_commands.collected(drafts.size(message.sender) or 0))
     if message.quoted.missing:
@@ -41,7 +41,6 @@ def collect(message: Message, text: str) -> None:
 @command(
     "done",
     "[TEXT]",
-    slashes=("/acp-prompt-done",),
     help="提交攒下的消息",
     manual="Send what was collected, with any further words",
 )
@@ -55,4 +54,4 @@ def done(message: Message, argument: str, services: Services) -> None:
         message.say(about_commands.EMPTY_DRAFT)
         return
     texts, quotes = zip(*collected, strict=True)
-    message.route("\n\n".join(texts), "\n".join(filter(None, quotes)), addressed=message.mentioned)
+    routing.route(message, "\n\n".join(texts), "\n".join(filter(None, quotes)), addressed=message.mentioned)

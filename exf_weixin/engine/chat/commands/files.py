@@ -7,16 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from exf_weixin.base.files import user_path
-from exf_weixin.engine.chat import lists
+from exf_weixin.engine.chat import addressees, lists, looking
 from exf_weixin.engine.chat.arguments import number, unquoted
-from exf_weixin.engine.chat.commands.workspace import directory_of
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command
 from exf_weixin.engine.core import outgoing
-from exf_weixin.phrases import about_files, about_workspace
+from exf_weixin.model import TurnOutput
+from exf_weixin.phrases import about_commands, about_conversations, about_files, about_workspace
 from exf_weixin.project import search
 
 _LISTED = 30
@@ -25,7 +25,8 @@ _SENT_UNASKED = 5  # more than these would spend the budget, so they are listed
 
 @command(
     "get",
-    "[ALIAS] [NAME]",
+    "[NAME] [FILE]",
+    for_each=True,
     owner_only=True,
     daily=True,
     help="取回它提到的文件，或按名字找",
@@ -33,13 +34,19 @@ _SENT_UNASKED = 5  # more than these would spend the budget, so they are listed
 )
 def get(message: Message, argument: str, services: Services) -> None:
     if message.open_list and message.open_list.command == "get" and (position := number(argument)) is not None:
-        agent_id, typed = lists.pick(message, "get", position)
-        spec = message.agent(agent_id)
+        conversation_id, path = lists.pick(message, "get", position)
+        if not (addressee := addressees.of(message.tx, message.store.conversations.get(conversation_id))):
+            raise Refused("not_listed", about_commands.not_listed("get", 0))
         message.store.contacts.set_open_menu(message.sender, message.open_list)  # people often want several
+        services.slow_commands.add(message, addressee, _get, path)
+        return
+    addressee, turn, typed, is_a_guess = looking.subject_of(message, argument, needs_directory=True)
+    if is_a_guess:  # a file does not say where it is from
+        message.say(about_conversations.looking_in(addressee.name), about=addressee.lane)
+    if typed:
+        services.slow_commands.add(message, addressee, _get, unquoted(typed))
     else:
-        spec, typed = message.agent_and_rest(argument)
-    directory_of(message, spec)
-    services.slow_commands.add(message, spec, *((_get, unquoted(typed)) if typed else (_get_named,)))
+        services.slow_commands.add(message, addressee, _get_named, *([str(turn.id)] if turn else []))
 
 
 @slow_work("get")
@@ -61,20 +68,18 @@ async def _get(work: Work) -> Conclusion:
 
 @slow_work("named")
 async def _get_named(work: Work) -> Conclusion:
-    store, (contact, agent_id, _) = work.core.store, work.lane
-    reply, report = store.outbox.latest_answer(contact, agent_id), store.reports.last(contact, agent_id)
-    history = store.conversations.history(work.lane, work.conversation.history_id)
-    text = reply.text if reply else history[-1].assistant if history else ""
-    paths = await asyncio.to_thread(search.named_in, Path(work.conversation.cwd or "").resolve(), text[:100_000])
-    pictures = [
-        partial(outgoing.stage_again, work.core.home, file) for file in (report.tool_pictures if report else ())
-    ]
+    turns = work.core.store.turns
+    turn = turns.get(int(work.arguments[0])) if work.arguments else turns.last_with_output(work.lane)
+    output = turns.output(turn.id) if turn else TurnOutput()
+    directory = Path(work.conversation.cwd or "").resolve()
+    paths = await asyncio.to_thread(search.named_in, directory, output.answer[:100_000])
+    pictures = [partial(outgoing.stage_again, work.core.home, file) for file in output.pictures]
     if not paths and not pictures:
-        raise Refused("nothing_named", about_workspace.nothing_named(work.spec.alias))
+        raise Refused("nothing_named", about_workspace.nothing_named(work.name))
     if len(paths) <= _SENT_UNASKED:
         return await _send(work, [*pictures, *(_staging(work, path) for path in paths)])
     sent, listed = await _send(work, pictures), _list(work, about_workspace.named(paths[:_LISTED]), paths)
-    return lambda: (sent(), listed())
+    return lambda tx: (sent(tx), listed(tx))
 
 
 def _staging(work: Work, path: str, *, hidden_too: bool = False) -> Callable[[], str]:
@@ -89,9 +94,9 @@ async def _send(work: Work, stagings: Sequence[Callable[[], str]]) -> Conclusion
             replies.append(("", await asyncio.to_thread(stage)))
         except outgoing.NotSent as refusal:
             replies.append((str(refusal), None))
-    return lambda: [work.say(*reply) for reply in replies]
+    return lambda tx: [work.say(tx, *reply) for reply in replies]
 
 
 def _list(work: Work, text: str, paths: Sequence[str]) -> Conclusion:
-    entries = [(work.lane.agent_id, f"./{path}") for path in paths[:_LISTED]]
-    return lambda: lists.show(work.core, work.lane.contact, "get", text, entries)
+    entries = [(work.conversation_id, f"./{path}") for path in paths[:_LISTED]]
+    return lambda tx: lists.show(tx, work.lane.contact, "get", text, entries)

@@ -6,83 +6,122 @@ from collections.abc import Sequence
 from exf_weixin.agents.base import MODE, MODEL, HasCommands, HasOptions
 from exf_weixin.base.text import fold
 from exf_weixin.engine.chat import lists
+from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.arguments import number, plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command, misuse
+from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import entrance
-from exf_weixin.model import Conversation, Option, Origin
-from exf_weixin.phrases import about_jobs, about_options, about_turns
+from exf_weixin.model import Conversation, Lane, Option, Origin
+from exf_weixin.phrases import about_conversations, about_jobs, about_options, about_turns
 
 
 @command(
     "config",
-    "[ALIAS] [set ID VALUE]",
-    slashes=("/acp-config",),
+    "[NAME] [set ID VALUE]",
+    for_each=True,
     help="查看或修改助手的设置",
     manual="The agent's own options and their choices. Only the owner can set one.",
 )
 def config(message: Message, argument: str, services: Services) -> None:
-    spec, rest = message.agent_and_rest(argument)
+    addressee, rest = message.addressee_and_rest(argument)
+    _require_our_session(addressee, "/config")
     match rest.split(maxsplit=2):
         case []:
-            services.slow_commands.add(message, spec, _show_options)
+            services.slow_commands.add(message, addressee, _show_options)
         case [verb, name, value] if plain(verb) == "set":
-            message.require_owner()
-            services.slow_commands.add(message, spec, _set_option, name, value)
+            _require_settable(message, addressee, "/config set")
+            services.slow_commands.add(message, addressee, _set_option, name, value)
         case _:
             raise misuse("config")
 
 
-@command(MODEL, "[ALIAS] [NAME]", help="查看或更换模型", manual="List or choose the model. Only the owner can choose.")
+@command(
+    MODEL,
+    "[NAME] [VALUE]",
+    for_each=True,
+    help="查看或更换模型",
+    manual="List or choose the model. Only the owner can choose.",
+)
 def model(message: Message, argument: str, services: Services) -> None:
     _one_option(message, argument, services, MODEL)
 
 
-@command(MODE, "[ALIAS] [NAME]", help="查看或更换模式", manual="List or choose the mode. Only the owner can choose.")
+@command(
+    MODE,
+    "[NAME] [VALUE]",
+    for_each=True,
+    help="查看或更换模式",
+    manual="List or choose the mode. Only the owner can choose.",
+)
 def mode(message: Message, argument: str, services: Services) -> None:
     _one_option(message, argument, services, MODE)
 
 
-@command("compact", "[ALIAS] [TEXT]", help="压缩对话，腾出上下文", manual="Have the agent shorten its context")
+@command(
+    "compact", "[NAME] [TEXT]", for_each=True, help="压缩对话，腾出上下文", manual="Have the agent shorten its context"
+)
 def compact(message: Message, argument: str, services: Services) -> None:
-    spec, rest = message.agent_and_rest(argument)
-    services.slow_commands.add(message, spec, _agents_own, "compact", rest)
+    addressee, rest = message.addressee_and_rest(argument)
+    _require_our_session(addressee, "/compact")
+    services.slow_commands.add(message, addressee, _agents_own, "compact", rest)
 
 
 @command(
-    "usage", "[ALIAS]", owner_only=True, help="看用量", manual="The context, cost and limits that the agent reports"
+    "usage",
+    "[NAME]",
+    for_each=True,
+    owner_only=True,
+    help="看用量",
+    manual="The context, cost and limits that the agent reports",
 )
 def usage(message: Message, argument: str, services: Services) -> None:
-    services.slow_commands.add(message, message.agent_and_rest(argument)[0], _agents_own, "usage", "")
+    addressee, rest = message.addressee_and_rest(argument)
+    if plain(rest):
+        raise message.unknown(argument)
+    _require_our_session(addressee, "/usage")
+    services.slow_commands.add(message, addressee, _agents_own, "usage", "")
 
 
 def _one_option(message: Message, argument: str, services: Services, name: str) -> None:
     if (position := number(argument)) is not None and lists.entries(message, name):
-        agent_id, value = lists.pick(message, name, position)
-        spec = message.agent(agent_id)
+        lane, value = lists.pick(message, name, position)
+        addressee = message.addressee(Lane(*lane))
     else:
-        spec, value = message.agent_and_rest(argument)
+        addressee, value = message.addressee_and_rest(argument)
+    _require_our_session(addressee, f"/{name}")
     if value:
-        message.require_owner()
-    services.slow_commands.add(message, spec, *((_set_option, name, value) if value else (_show_option, name)))
+        _require_settable(message, addressee, f"/{name}")
+    services.slow_commands.add(message, addressee, *((_set_option, name, value) if value else (_show_option, name)))
+
+
+def _require_our_session(addressee: Addressee, typed: str) -> None:
+    if addressee.conversation.in_terminal:
+        raise Refused("in_a_terminal", about_conversations.only_at_the_desk(addressee.name, typed), addressee.lane)
+
+
+def _require_settable(message: Message, addressee: Addressee, typed: str) -> None:
+    message.require_owner()
+    if addressee.is_one_off:
+        raise Refused("one_off", about_conversations.one_off(addressee.name, typed), addressee.lane)
 
 
 @slow_work("options")
 async def _show_options(work: Work) -> Conclusion:
-    text = about_options.options(work.spec.alias, await _ask(work, work.conversation))
-    return lambda: work.say(text)
+    text = about_options.options(work.name, await _ask(work, work.conversation))
+    return work.saying(text)
 
 
 @slow_work("option")
 async def _show_option(work: Work) -> Conclusion:
-    (name,), (contact, agent_id, _) = work.arguments, work.lane
+    (name,) = work.arguments
     option = _named(work, await _ask(work, work.conversation), name)
-    entries = [(agent_id, choice) for choice in option.choices[: about_options.LISTED]]
-    text = about_options.one_option(work.spec.alias, option, name)
-    return lambda: lists.show(work.core, contact, name, text, entries)
+    entries = [(work.lane, choice) for choice in option.choices[: about_options.LISTED]]
+    text = about_options.one_option(work.name, option, name)
+    return lambda tx: lists.show(tx, work.lane.contact, name, text, entries)
 
 
 @slow_work("set")
@@ -98,9 +137,9 @@ async def _set_option(work: Work) -> Conclusion:
     if not any((now.id, now.value) == (option.id, value) for now in applied):
         raise Refused("no_value", about_options.no_such_value(option, typed))
 
-    def keep() -> None:
-        work.core.store.conversations.set_options(work.lane, conversation.id, chosen)
-        work.say(about_options.option_set(work.spec.alias, option, value))
+    def keep(tx: Tx) -> None:
+        tx.store.conversations.set_options(work.lane, conversation.id, chosen)
+        work.say(tx, about_options.option_set(work.name, option, value))
 
     return keep
 
@@ -108,22 +147,20 @@ async def _set_option(work: Work) -> Conclusion:
 @slow_work("agents own")
 async def _agents_own(work: Work) -> Conclusion:
     """The agent's own command is a turn like any other. While one runs, the usage last reported answers at once."""
-    (name, rest), core, lane, alias = work.arguments, work.core, work.lane, work.spec.alias
-    async with work.sessions.use(lane, work.spec, work.conversation_id) as session:
+    (name, rest), core, lane, alias = work.arguments, work.core, work.lane, work.name
+    async with work.session() as session:
         if not isinstance(session, HasCommands):
-            return lambda: work.say(about_options.has_none(alias, name))
+            return work.saying(about_options.has_none(alias, name))
         has_it, busy = name in await session.commands(work.conversation), bool(core.store.jobs.head(lane))
         reported = await session.usage(work.conversation) if name == "usage" and (busy or not has_it) else ""
     if reported or not has_it:
-        return lambda: work.say(
-            about_jobs.warning(alias, reported) if reported else about_options.has_none(alias, name)
-        )
+        return work.saying(about_jobs.warning(alias, reported) if reported else about_options.has_none(alias, name))
 
-    def run_as_a_turn() -> None:
+    def run_as_a_turn(tx: Tx) -> None:
         key, text = f"{name}-{uuid.uuid4().hex[:12]}", f"/{name} {rest}".strip()
-        entrance.submit(core, key, lane, text, Origin.MESSAGE, later=True, conversation_id=work.conversation_id)
+        entrance.submit(tx, key, work.conversation, text, Origin.COMMAND)
         if busy:
-            work.say(about_turns.later(alias))
+            work.say(tx, about_turns.later(alias))
 
     return run_as_a_turn
 
@@ -133,10 +170,10 @@ def _named(work: Work, options: Sequence[Option], name: str) -> Option:
         if fold(name) in (fold(option.id), fold(option.name), option.category):
             return option
     if name in (MODEL, MODE):
-        raise Refused("no_option", about_options.has_none(work.spec.alias, name))
-    raise Refused("no_option", about_options.no_such_option(name, work.spec.alias, options))
+        raise Refused("no_option", about_options.has_none(work.name, name))
+    raise Refused("no_option", about_options.no_such_option(name, work.name, options))
 
 
 async def _ask(work: Work, conversation: Conversation) -> Sequence[Option]:
-    async with work.sessions.use(work.lane, work.spec, conversation.id) as session:
+    async with work.session() as session:
         return await session.options(conversation) if isinstance(session, HasOptions) else ()

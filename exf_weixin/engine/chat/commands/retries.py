@@ -1,13 +1,13 @@
 """/retry and /skip: deciding about held messages and dead letters."""
 
-from exf_weixin.engine.chat import lists
+from exf_weixin.engine.chat import choosing, lists
 from exf_weixin.engine.chat.arguments import ALL, name_before_number, number, plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.chat.table import command, misuse
+from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import entrance
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Offer, Reason, Status
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, Status
 from exf_weixin.phrases import about_commands, about_jobs
 
 _MENU_SIZE = 20
@@ -21,8 +21,9 @@ def _just_offered(message: Message, services: Services) -> bool:
 
 @command(
     "retry",
-    "[N | all]",
-    words=("重试",),
+    "[NAME] [N | all]",
+    unspaced=Start.NUMBER,
+    timely_words=("重试",),
     when=_just_offered,
     daily=True,
     help="重试没办成的消息",
@@ -41,18 +42,23 @@ def retry(message: Message, argument: str, services: Services) -> None:
         chosen = _recent(message, candidates)
     else:
         meant = candidates if plain(rest) else [job for job in candidates if _is_fresh(message, job)]
+        if not plain(rest):  # words that were only kept give way to what has failed
+            meant = [job for job in meant if job.reason is not Reason.UNADDRESSED] or meant
         chosen = _chosen(message, meant, rest, "retry")
     if not chosen or any(_failed_since_written(message, job) for job in chosen):
         shown = candidates[-_MENU_SIZE:]
         _list(message, "retry", about_jobs.retry_menu(_lines(message, shown), len(candidates) - len(shown)), shown)
         return
+    if chosen[0].reason is Reason.UNADDRESSED:
+        choosing.ask_for_a_name(message, [message.store.jobs.get(chosen[0].key) or chosen[0]], None)
+        return
     retried, obstacle = [], None
     for listed in sorted(chosen, key=lambda job: job.status is not Status.HELD):
         job = message.store.jobs.get(listed.key) or listed
-        if found := entrance.obstacle(message.core, job):
+        if found := entrance.obstacle(message.tx, job):
             obstacle = found
         else:
-            entrance.requeue(message.core, job)
+            entrance.requeue(message.tx, job)
             retried.append(job)
     if obstacle and not retried:
         full = obstacle == "queue_full"
@@ -62,8 +68,9 @@ def retry(message: Message, argument: str, services: Services) -> None:
 
 @command(
     "skip",
-    "[N]",
-    words=("跳过",),
+    "[NAME] [N]",
+    unspaced=Start.NUMBER,
+    timely_words=("跳过",),
     when=_just_offered,
     help="跳过没办成的消息",
     manual="Set a held message aside. With none, stop counting the dead letters. The word counts right after a notice.",
@@ -82,14 +89,21 @@ def skip(message: Message, argument: str, services: Services) -> None:
     if not chosen:
         _list(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
     for job in chosen:
-        entrance.skip(message.core, job)
+        entrance.skip(message.tx, job)
         message.say(about_jobs.skipped(job.text))
 
 
 def _narrowed(message: Message, jobs: list[Job], argument: str) -> tuple[list[Job], str]:
-    """The jobs that the sender can have meant: all, or those of the agent that they name."""
-    agent_id, rest = name_before_number(message, argument)
-    return [job for job in jobs if agent_id in (None, job.agent_id)], rest
+    """The jobs that the sender can have meant: all, or those of the conversation that they name or quote."""
+    named, rest = name_before_number(message, argument)
+    if not named and message.quoted.lane and number(rest) is None:
+        named = message.quoted.lane
+    return [job for job in jobs if not named or _belongs_to(job, named)], rest
+
+
+def _belongs_to(job: Job, lane: Lane) -> bool:
+    """An agent's name also stands for its runs and tasks."""
+    return job.lane == lane or (job.lane.chat == lane and job.origin in (Origin.SCHEDULE, Origin.DELEGATION))
 
 
 def _chosen(message: Message, candidates: list[Job], argument: str, command: str) -> list[Job]:
@@ -97,7 +111,7 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
     if not plain(argument):
         return candidates if len(candidates) == 1 else []
     if (position := number(argument)) is None:
-        raise misuse(command)
+        raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
     menu = lists.entries(message, "retry") or [job.key for job in candidates[-_MENU_SIZE:]]
     key = menu[position - 1] if 1 <= position <= len(menu) else None
     return [job for job in candidates if job.key == key]
@@ -114,16 +128,16 @@ def _is_fresh(message: Message, job: Job) -> bool:
         or job.track
         or conversations.get(job.conversation_id).history_id == current.history_id
     )
-    return bool(same) and not job.dismissed and 0 <= message.core.now() - (job.ended_at or 0) <= _FRESH_SECONDS
+    return bool(same) and not job.dismissed and 0 <= message.tx.now() - (job.ended_at or 0) <= _FRESH_SECONDS
 
 
 def _recent(message: Message, candidates: list[Job]) -> list[Job]:
     """What `all` means: not what they skipped, a stray yes, or an old dead letter that was not listed again."""
-    listed, since = lists.entries(message, "retry"), message.core.now() - _RECENT_SECONDS
+    listed, since = lists.entries(message, "retry"), message.tx.now() - _RECENT_SECONDS
     return [
         job
         for job in candidates
-        if job.reason not in (Reason.SKIPPED, Reason.SET_ASIDE)
+        if job.reason not in (Reason.SKIPPED, Reason.SET_ASIDE, Reason.UNADDRESSED)
         and not job.dismissed
         and (not job.reason or (job.ended_at or 0) > since or job.key in listed)
     ]
@@ -131,18 +145,18 @@ def _recent(message: Message, candidates: list[Job]) -> list[Job]:
 
 def _failed_since_written(message: Message, job: Job) -> bool:
     """Then the sender cannot have meant it. A time in the future only shows that the clock was set back."""
-    return message.incoming.written_at < (job.ended_at or 0) <= message.core.now()
+    return message.incoming.written_at < (job.ended_at or 0) <= message.tx.now()
 
 
 def _list(message: Message, name: str, text: str, jobs: list[Job]) -> None:
     keys = [job.key for job in jobs]
-    lists.show(message.core, message.sender, name, text, keys)
+    lists.show(message.tx, message.sender, name, text, keys)
     message.store.contacts.set_menu(message.sender, "retry", keys)  # /retry N and /skip N read the same list
     message.store.contacts.update(message.sender, offer=Offer.RETRY)
 
 
 def _lines(message: Message, jobs: list[Job]) -> list[str]:
-    return [about_jobs.retry_entry(message.settings.alias(job.agent_id), _shown(job), job.reason) for job in jobs]
+    return [about_jobs.retry_entry(message.name_at(job.lane), _shown(job), job.reason) for job in jobs]
 
 
 def _shown(job: Job) -> str:

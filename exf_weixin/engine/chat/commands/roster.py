@@ -16,9 +16,9 @@ from exf_weixin.engine.chat.arguments import plain, unquoted
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.chat.table import command, misuse
-from exf_weixin.engine.conversations import opening
-from exf_weixin.model import Json, Lane, Status
+from exf_weixin.engine.chat.table import Start, command, misuse
+from exf_weixin.engine.conversations import finding, opening
+from exf_weixin.model import ConversationKind, Json, Lane, Status
 from exf_weixin.phrases import about_agents, about_jobs
 
 _LONGEST_ALIAS = 30
@@ -28,19 +28,22 @@ _LONGEST_ALIAS = 30
     "agents",
     daily=True,
     help="看有哪些助手",
-    manual="The agents; for the owner, with each one's kind, directory and mode, and whether it works",
+    manual="The agents; for the owner, with their kinds, directories, modes and troubles, and the open sessions",
 )
 def list_agents(message: Message, argument: str, services: Services) -> None:
     details = [_details(message, spec, services) for spec in message.agents.values() if message.is_owner]
-    message.say(about_agents.agent_list(message.aliases, message.current.alias if message.current else None, details))
+    sessions = [each for each in finding.reachable(message.tx, message.sender) if each.kind is ConversationKind.SESSION]
+    details += [about_agents.session_details(each.cwd or "", in_terminal=each.in_terminal) for each in sessions]
+    current = message.current and message.name_at(message.current)
+    message.say(about_agents.agent_list([*message.aliases, *(each.name for each in sessions)], current, details))
 
 
 def _details(message: Message, spec: AgentSpec, services: Services) -> str:
     lane = Lane(message.sender, spec.id)
-    conversation, session = opening.current(message.store, message.sender, spec), services.sessions.of(lane)
+    conversation, session = opening.chat(message.tx, message.sender, spec), services.sessions.of(lane)
     head, trouble = message.store.jobs.head(lane), ""
     try:
-        spec.check(message.core.home)
+        spec.check(message.tx.home)
     except AgentError as error:
         trouble = about_jobs.CAUSES[error.cause]
     if head and not trouble and (head.status is Status.HELD or head.attempts):
@@ -64,11 +67,11 @@ def add(message: Message, argument: str, services: Services) -> None:
         raise misuse("add")
     directory, entry = _folder(message, typed), {"preset": preset} if preset else _usual_program(message)
     try:
-        read_agent("new", entry | {"cwd": directory}, {}, Path()).check(message.core.home)
+        read_agent("new", entry | {"cwd": directory}, {}, Path()).check(message.tx.home)
     except AgentError as error:
         raise Refused("missing_program", about_agents.no_program(error.detail)) from None
-    spec = _added(message, alias, lambda: roster.add_for_directory(message.core.home, entry, directory, alias))
-    opening.move(message.store, message.sender, spec, spec.cwd or directory)
+    spec = _added(message, alias, lambda: roster.add_for_directory(message.tx.home, entry, directory, alias))
+    opening.move(message.tx, opening.chat(message.tx, message.sender, spec), spec.cwd or directory)
     message.wants_agent_ready = True
     message.say(
         (about_agents.already_there if spec.id in message.agents else about_agents.added)(spec.alias, directory)
@@ -78,6 +81,7 @@ def add(message: Message, argument: str, services: Services) -> None:
 @command(
     "persona",
     "ALIAS TEXT",
+    unspaced=Start.CHINESE,
     owner_only=True,
     help="用当前的模型加一个角色",
     manual="A further agent on the current model, with that system prompt",
@@ -86,11 +90,11 @@ def persona(message: Message, argument: str, services: Services) -> None:
     alias, text = (*re.split(r"[\s:：,，。]+", argument.lstrip("@＠"), maxsplit=1), "")[:2]
     if not alias or not text:
         raise misuse("persona")
-    preferred = message.agent(message.addressed) if message.addressed else message.current
+    preferred = message.addressee(message.addressed).spec if message.addressed else _current_spec(message)
     if not (model := next((spec for spec in (preferred, *message.agents.values()) if spec and spec.key_name), None)):
         raise Refused("no_model", about_agents.NO_MODEL)
-    chosen = opening.current(message.store, message.sender, model).options
-    spec = _added(message, alias, lambda: roster.add_persona(message.core.home, model, alias, text, chosen))
+    chosen = opening.chat(message.tx, message.sender, model).options
+    spec = _added(message, alias, lambda: roster.add_persona(message.tx.home, model, alias, text, chosen))
     known = spec.id in message.agents
     message.say(
         about_agents.already_there(spec.alias) if known else about_agents.persona_added(spec.alias, model.alias)
@@ -102,25 +106,30 @@ def _added(message: Message, alias: str | None, add: Callable[[], AgentSpec]) ->
     if len(alias or "") > _LONGEST_ALIAS:
         raise Refused("bad_alias", about_agents.alias_too_long(_LONGEST_ALIAS))
     try:
-        message.switch_to(spec := add())
+        spec = add()
     except UserError as error:
         phrases = dict.fromkeys(("agent_exists", "alias_taken"), about_agents.alias_taken(alias or ""))
         phrases |= dict.fromkeys(("bad_alias", "bad_agent"), about_agents.BAD_ALIAS)
         raise Refused(error.code, phrases.get(error.code, about_agents.CONFIG_BROKEN)) from None
+    message.switch_to(Lane(message.sender, spec.id))
     return spec
 
 
 def _folder(message: Message, typed: str) -> str:
     """A relative path is looked for in the user's home folder, then in and beside the current project."""
-    here = Path((message.current and message.directory(message.current)) or Path.home())
+    here = Path((message.current and message.directory(message.addressee(message.current))) or Path.home())
     for base in (Path.home(), here, here.parent):
         if os.path.isdir(path := base / user_path(typed)):  # noqa: PTH112 - never raises
             return str(path.resolve())
     raise Refused("no_directory", about_agents.no_such_folder(typed))
 
 
+def _current_spec(message: Message) -> AgentSpec | None:
+    return message.addressee(message.current).spec if message.current else None
+
+
 def _usual_program(message: Message) -> Json:
-    for spec in (message.current, *message.agents.values()):
+    for spec in (_current_spec(message), *message.agents.values()):
         if isinstance(spec, ProgramSpec):
             return spec.program_entry
     if installed := next((name for name, preset in PRESETS.items() if preset.is_installed), None):

@@ -1,102 +1,123 @@
 """Commands about whom one talks to, and how."""
 
+from exf_weixin.engine.chat import routing, submitting
 from exf_weixin.engine.chat.arguments import plain
-from exf_weixin.engine.chat.mentions import Address
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.chat.table import command, misuse
+from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.conversations import opening
-from exf_weixin.model import Report
-from exf_weixin.phrases import about_agents, about_commands, for_agents
+from exf_weixin.engine.conversations.mentions import Address
+from exf_weixin.model import Lane, TurnRecord
+from exf_weixin.phrases import about_agents, about_commands, about_conversations, about_turns, for_agents
+
+_FILES_NAMED = 100
 
 
-@command(
-    "use",
-    "ALIAS",
-    help="切换助手",
-    manual="Switch to that agent",
-)
+@command("use", "NAME", unspaced=Start.CHINESE, help="切换助手或终端", manual="Make that conversation the current one")
 def use(message: Message, argument: str, services: Services) -> None:
-    (agent_id, *others), rest = _named(message, argument, "use")
+    (lane, *others), rest = _named(message, argument, "use")
     if others or plain(rest):
         raise message.unknown(argument)
-    message.switch_to(spec := message.agent(agent_id))
-    message.say_switched(spec)
+    message.switch_to(lane)
+    message.say_switched(lane)
 
 
 @command(
     "new",
-    "[ALIAS]",
-    slashes=("/clear",),
+    "[NAME]",
     words=("新对话",),
+    for_each=True,
     daily=True,
     help="开始新对话",
-    manual="Clear the history and the session, and drop the files that wait for words. Messages already waiting keep "
-    "the old conversation.",
+    manual="Start with no history and a new session, and drop the files that wait for words. Messages already waiting "
+    "keep the old conversation.",
 )
 def new(message: Message, argument: str, services: Services) -> None:
-    spec, rest = message.agent_and_rest(argument)
+    old, rest = message.addressee_and_rest(argument, as_named=True)
     if plain(rest):
         raise message.unknown(argument)
-    opening.start_afresh(message.store, message.sender, spec)
-    message.store.after_commit(services.sessions.drop_outdated)
+    old = old if old.is_chat else message.addressee(old.lane)
+    if old.conversation.in_terminal:
+        raise Refused("in_a_terminal", about_conversations.only_at_the_desk(old.name, "/clear"), old.lane)
+    if old.is_one_off:
+        raise Refused("one_off", about_conversations.one_off(old.name, "/new"), old.lane)
+    if not old.is_chat and message.store.jobs.head(old.lane):
+        raise Refused("busy", about_conversations.still_busy(old.name), old.lane)
+    fresh = opening.start_afresh(message.tx, old.conversation)
+    if fresh.lane != old.lane and message.current == old.lane:
+        message.switch_to(fresh.lane)
+    message.tx.after_commit(services.sessions.drop_outdated)
     dropped = not message.in_draft and message.store.attachments.claim(message.sender)
-    moved = message.directory(spec) if message.directory(spec) != spec.cwd else ""
-    message.say(about_commands.cleared(spec.alias, files_dropped=bool(dropped)) + about_agents.works_in(moved))
+    moved = message.directory(old) if fresh.cwd != old.spec.cwd or not old.is_chat else ""
+    cleared = about_commands.cleared(message.name_at(fresh.lane), files_dropped=bool(dropped))
+    message.say(cleared + about_agents.works_in(moved), about=None if old.is_chat else fresh.lane)
     message.wants_agent_ready = True
 
 
-@command(
-    "more",
-    help="接收剩下的回复",
-    manual="Reopen the send budget",
-)
+@command("more", help="接收剩下的回复", manual="Reopen the send budget")
 def more(message: Message, argument: str, services: Services) -> None:
     # Any message reopens the budget; this one only has no other effect. It may be what fetches a notice.
-    message.store.contacts.update(message.sender, offer=message.contact.offer)
+    before = message.contact
+    message.store.contacts.update(message.sender, offer=before.offer, message_key=before.message_key)
     message.store.contacts.set_open_menu(message.sender, message.open_list)
     if not message.store.outbox.count_waiting(message.sender):
         message.say(about_commands.NOTHING_MORE)
 
 
 @command(
+    "later",
+    "TEXT",
+    unspaced=Start.CHINESE,
+    help="等这一轮做完再发，不插话",
+    manual="A message that waits for the running turn's end",
+)
+def later(message: Message, argument: str, services: Services) -> None:
+    if not argument:
+        raise misuse("later")
+    routing.route(message, argument, message.quoted.context, later=True, addressed=message.mentioned)
+    for each in message.sent_to:
+        waits = message.store.jobs.count_in(each.lane) > 1 or each.lane in services.turns.running
+        if waits and not message.store.jobs.is_held(each.lane):
+            message.say(about_turns.later(each.name), about=each.lane)
+
+
+@command(
     "pass",
-    "ALIAS [TEXT]",
+    "NAME [TEXT]",
+    unspaced=Start.CHINESE,
     help="把上一条回答转给另一位助手",
-    manual="Hand the latest or the quoted answer to another agent, with its task, directory and changed files",
+    manual="Hand the latest or the quoted answer to another conversation, with its task, directory and changed files",
 )
 def pass_on(message: Message, argument: str, services: Services) -> None:
-    agent_ids, text = _named(message, argument, "pass")
-    specs, store = message.turn_to(agent_ids), message.store
+    lanes, text = _named(message, argument, "pass")
+    source = message.addressed if lanes != message.mentioned else None  # as in `@admin /pass 红红`
+    recipients, turns = message.turn_to(lanes), message.store.turns
     message.require_quote()
-    author, context = message.quoted.agent_id, message.quoted.context
-    if not context:
-        # The terminal's outbox lasts for one command only, but its history stays.
-        reply = store.outbox.latest_answer(message.sender)
-        if not (latest := (reply.agent_id, reply.text) if reply else store.conversations.latest_answer(message.sender)):
+    if answer := message.quoted.context:
+        turn = turns.get(message.quoted.turn_id) if message.quoted.turn_id else None
+    else:
+        turn = turns.last_with_output(message.host_of(source)) if source else turns.last_posted(message.sender)
+        if not turn or not (said := turns.output(turn.id).answer):
             raise Refused("nothing_to_pass", about_commands.NOTHING_TO_PASS)
-        author, context = latest[0], for_agents.quoted(message.settings.alias(latest[0]), latest[1])
-    message.submit(specs, text, "\n".join(filter(None, (author and _circumstances(message, author), context))))
+        answer = for_agents.quoted(message.name_at(turn.lane), said)
+    submitting.submit(
+        message, recipients, text, "\n".join(filter(None, (turn and _circumstances(message, turn), answer)))
+    )
 
 
-def _circumstances(message: Message, author: str) -> str:
-    """What the answer's turn was asked, where it worked and what it changed. Only the last turn's are kept."""
-    store, alias = message.store, message.settings.alias(author)
-    if not (report := store.reports.last(message.sender, author)):
-        return ""
-    latest, quote = store.outbox.latest_answer(message.sender, author), message.incoming.quote
-    if quote and not (latest and latest.id in quote.reply_ids):
-        report = Report(cwd=report.cwd)
-    if not message.is_owner:
-        report = Report(report.asked)
-    return for_agents.handed_over(alias, report.asked, report.cwd, report.edited[:100])
+def _circumstances(message: Message, turn: TurnRecord) -> str:
+    """What the turn was asked and, for the owner, where it worked and what it changed."""
+    cwd, edited = (turn.cwd, turn.report.edited[:_FILES_NAMED]) if message.is_owner else ("", ())
+    return for_agents.handed_over(message.name_at(turn.lane), turn.task, cwd, edited)
 
 
-def _named(message: Message, argument: str, name: str) -> Address:
-    """The agents at the start of `argument`, with or without an @, or else those mentioned before the command."""
+def _named(message: Message, argument: str, name: str) -> Address[Lane]:
+    """Those at the start of `argument`, with or without an @, or else those mentioned before the command."""
     if message.mentioned and not message.names.leading(argument)[0]:
         return Address(message.mentioned, argument)
+    if not argument and name == "use" and message.quoted.lane:
+        return Address((message.quoted.lane,), "")
     if not argument:
         raise misuse(name)
     if message.names.leading(argument)[0] is None and message.names.match(bare := argument.lstrip("给到 @＠")):

@@ -4,8 +4,8 @@ import asyncio
 import os
 from pathlib import Path
 
-from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.files import user_path
+from exf_weixin.engine.chat import looking
 from exf_weixin.engine.chat.arguments import plain, unquoted
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
@@ -14,8 +14,7 @@ from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command
 from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core import outgoing
-from exf_weixin.model import Report
-from exf_weixin.phrases import about_workspace
+from exf_weixin.phrases import about_conversations, about_workspace
 from exf_weixin.project import changes
 
 _INLINE_CHARS = 3500
@@ -23,29 +22,34 @@ _INLINE_CHARS = 3500
 
 @command(
     "cwd",
-    "[ALIAS] [DIR]",
+    "[NAME] [DIR]",
+    for_each=True,
     owner_only=True,
     help="查看或更换工作目录",
-    manual="Show or move the directory. The history goes along into a new session.",
+    manual="Show the directory, or move an agent's chat. The history goes along into a new session.",
 )
 def cwd(message: Message, argument: str, services: Services) -> None:
-    spec, typed = message.agent_and_rest(argument)
-    here = directory_of(message, spec)
+    addressee, typed = message.addressee_and_rest(argument, as_named=True)
+    addressee = addressee if addressee.is_chat else message.addressee(addressee.lane)
+    here, name = looking.directory_of(addressee), addressee.name
     if not typed:
-        message.say(about_workspace.directory(spec.alias, here))
+        message.say(about_workspace.directory(name, here, can_move=addressee.is_chat), about=addressee.lane)
         return
+    if not addressee.is_chat:
+        raise Refused("fixed_directory", about_conversations.stays_in(name, here), addressee.lane)
     target = Path(here, user_path(unquoted(typed)))
     if not os.path.isdir(target):  # noqa: PTH112 - never raises
         raise Refused("no_directory", about_workspace.no_such_directory(str(target)))
-    opening.move(message.store, message.sender, spec, str(target.resolve()))
-    message.store.after_commit(services.sessions.drop_outdated)
+    opening.move(message.tx, addressee.conversation, str(target.resolve()))
+    message.tx.after_commit(services.sessions.drop_outdated)
     message.wants_agent_ready = True
-    message.say(about_workspace.moved(spec.alias, str(target.resolve())))
+    message.say(about_workspace.moved(name, str(target.resolve())))
 
 
 @command(
     "diff",
-    "[ALIAS]",
+    "[NAME]",
+    for_each=True,
     owner_only=True,
     daily=True,
     help="看改了什么",
@@ -54,31 +58,26 @@ def cwd(message: Message, argument: str, services: Services) -> None:
     ),
 )
 def diff(message: Message, argument: str, services: Services) -> None:
-    spec, rest = message.agent_and_rest(argument)
+    addressee, turn, rest, _ = looking.subject_of(message, argument, needs_directory=True)
     if plain(rest):
         raise message.unknown(argument)
-    directory_of(message, spec)
-    services.slow_commands.add(message, spec, _diff)
+    services.slow_commands.add(message, addressee, _diff, *([str(turn.id)] if turn else []))
 
 
 @slow_work("diff")
 async def _diff(work: Work) -> Conclusion:
-    alias, home, directory = work.spec.alias, work.core.home, Path(work.conversation.cwd or "")
+    alias, home, directory = work.name, work.core.home, Path(work.conversation.cwd or "")
     try:
         found = await asyncio.to_thread(changes.uncommitted, directory, lambda path: outgoing.is_ours(home, path))
         summary, patch = about_workspace.changes(alias, found.files, whole=found.whole), found.patch
     except changes.NoRepository:
-        report = work.core.store.reports.last(*work.lane[:2]) or Report()
-        summary, patch = about_workspace.reported_edits(alias, report.edited), report.diffs
+        turns = work.core.store.turns
+        turn = turns.get(int(work.arguments[0])) if work.arguments else turns.latest(work.lane)
+        summary = about_workspace.reported_edits(alias, turn.report.edited if turn else ())
+        patch = turns.output(turn.id).diffs if turn else ""
     except changes.Unreadable as error:
         raise Refused("no_diff", about_workspace.no_diff(str(error))) from None
     if len(summary) + len(patch) <= _INLINE_CHARS:
-        return lambda: work.say(about_workspace.with_patch(summary, patch))
+        return work.saying(about_workspace.with_patch(summary, patch))
     file = await asyncio.to_thread(outgoing.stage_text, home, about_workspace.PATCH_FILE, patch)
-    return lambda: (work.say(about_workspace.patch_follows(summary)), work.say(file=file))
-
-
-def directory_of(message: Message, spec: AgentSpec) -> str:
-    if directory := opening.current(message.store, message.sender, spec).cwd:
-        return directory
-    raise Refused("no_directory", about_workspace.no_directory(spec.alias))
+    return lambda tx: (work.say(tx, about_workspace.patch_follows(summary)), work.say(tx, file=file))

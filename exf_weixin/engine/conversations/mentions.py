@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
-from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.text import fold
 
+Whom = TypeVar("Whom", bound=Hashable)
+
+_USUAL_NAME_CHARS = 4  # in Chinese
 _LEADING = re.compile(r"[\s\u200b\ufeff]*")
 _AT = re.compile(r"[\s\u200b\ufeff]*[@＠﹫][^\S\n]*")
 # What parts a mention from the words. The first line of the words keeps its indentation.
@@ -19,31 +21,31 @@ _AT_INSIDE = re.compile(r"(?<![A-Za-z0-9_.+/-])[@＠﹫][^\S\n]*")
 _AT_SPOKEN = re.compile(rf"{_AT_INSIDE.pattern}|艾特\s*")
 _AT_AS_A_WORD = re.compile(r"\s*艾特\s*")
 _PAUSE = re.compile(r"[,，、。.:：!！?？]|\s|$")
+_SOME_NAME = re.compile(r"([A-Za-zÀ-ɏ0-9_.-]{1,30}+|[^\s,，:：]{0,8}(?=\s)|[^\s,，:：]{0,4}(?=[,，:：]))[\s,，:：]*")
 _ONLY_PUNCTUATION = re.compile(r"[\s。.]*")
 
 
-class Address(NamedTuple):
-    """With no `agent_ids`, the message names nobody and `text` is as typed."""
+class Address(NamedTuple, Generic[Whom]):
+    """With nobody `mentioned`, `text` is as typed."""
 
-    agent_ids: tuple[str, ...]
+    mentioned: tuple[Whom, ...]
     text: str
 
 
 class Unknown(NamedTuple):
     name: str
+    text: str  # what follows it
 
 
-class Names:
-    """Every agent's aliases and id. An alias wins over another agent's id."""
-
-    def __init__(self, aliases: Mapping[str, Iterable[str]]) -> None:
-        self._ids = {fold(id): id for id in aliases}
-        self._ids |= {fold(name): id for id, names in aliases.items() for name in names}
+class Names(Generic[Whom]):
+    def __init__(self, meanings: Iterable[tuple[str, Whom]]) -> None:
+        """Where a name comes twice, the later meaning wins."""
+        self._ids = {fold(name): whom for name, whom in meanings}
         self._beginnings = {_unmarked(name[:end]) for name in self._ids for end in range(1, len(name) + 1)}
         self._longest = 3 * max(map(len, self._ids), default=0)
 
-    def match(self, text: str, start: int = 0) -> tuple[str, int] | None:
-        """The agent with the longest name at `start`, and where that name ends."""
+    def match(self, text: str, start: int = 0) -> tuple[Whom, int] | None:
+        """Whoever has the longest name at `start`, and where that name ends."""
         # Folding can change a text's length, so each candidate is folded by itself and `text` is cut as typed.
         found = None
         for end in range(start + 1, min(len(text), start + self._longest) + 1):
@@ -54,7 +56,7 @@ class Names:
                 found = id, end
         return found
 
-    def leading(self, argument: str) -> tuple[str | None, str]:
+    def leading(self, argument: str) -> tuple[Whom | None, str]:
         """An optional name at the start of a command's argument, and the rest. Without @, it must be a whole word."""
         at = _AT.match(argument)
         found = self.match(argument, at.end() if at else 0)
@@ -63,21 +65,16 @@ class Names:
         return None, argument
 
 
-def names_in(agents: Mapping[str, AgentSpec]) -> Names:
-    """Give only the agents that the writer may reach: a closed one must be like one that does not exist."""
-    return _names(tuple((id, spec.names) for id, spec in agents.items()))
+@lru_cache(maxsize=8)
+def names_of(meanings: tuple[tuple[str, Whom], ...]) -> Names[Whom]:
+    return Names(meanings)
 
 
-@lru_cache(maxsize=4)
-def _names(aliases: tuple[tuple[str, tuple[str, ...]], ...]) -> Names:
-    return Names(dict(aliases))
-
-
-def address(text: str, names: Names, *, spoken: bool = False) -> Address | Unknown:
+def address(text: str, names: Names[Whom], *, spoken: bool = False) -> Address[Whom] | Unknown:
     if at := _AT.match(text):
         first = names.match(text, at.end())
         if not first:
-            return Unknown(re.split(r"[\s,，:：]", text[at.end() : at.end() + 30])[0])
+            return _unknown(text[at.end() :])
     elif not (spoken and (at := _AT_AS_A_WORD.match(text)) and (first := names.match(text, at.end()))):
         at = None
         first = names.match(text, _end(_LEADING, text, 0)) if spoken else None
@@ -92,10 +89,21 @@ def address(text: str, names: Names, *, spoken: bool = False) -> Address | Unkno
     return Address(tuple(ids), "" if _ONLY_PUNCTUATION.fullmatch(words) else words)
 
 
-def named_in(text: str, names: Names, *, spoken: bool = False) -> tuple[str, ...]:
-    """Every agent that `text` names with @, wherever it does."""
+def starts_with_at(text: str) -> bool:
+    return bool(_AT.match(text))
+
+
+def named_in(text: str, names: Names[Whom], *, spoken: bool = False) -> tuple[Whom, ...]:
+    """Everyone whom `text` names with @, wherever it does."""
     found = (names.match(text, at.end()) for at in (_AT_SPOKEN if spoken else _AT_INSIDE).finditer(text))
     return tuple(dict.fromkeys(match[0] for match in found if match))
+
+
+def _unknown(text: str) -> Unknown:
+    """Where nothing parts the name from the words, nobody can tell where it ends, so they keep all of it."""
+    if found := _SOME_NAME.match(text):
+        return Unknown(found[1], text[found.end() :])
+    return Unknown(text[:30], text if len(text) > _USUAL_NAME_CHARS else "")
 
 
 @lru_cache(maxsize=1024)

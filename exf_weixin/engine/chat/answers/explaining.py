@@ -1,0 +1,74 @@
+"""Tells the owner why an answer did not count, and how to give one that does."""
+
+from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.questions.asking import OpenQuestion
+from exf_weixin.engine.questions.fitting import Misfit, misfit
+from exf_weixin.engine.questions.reading import Act, Said
+from exf_weixin.engine.questions.ruling import Finding, Ruling, Step
+from exf_weixin.model import Lane, Topic
+from exf_weixin.phrases import about_answers, about_questions
+
+_LISTED = 8
+
+
+def why_not(message: Message, ruling: Ruling, open: dict[int, OpenQuestion], mentioned: tuple[Lane, ...]) -> list[str]:
+    meant = [each for each in open.values() if each.lane in mentioned] or list(open.values())
+    steps = dict.fromkeys(step for step in ruling.steps if not step.decision)
+    return [_line(step, ruling.said, open) if step.number else _unnumbered(step, ruling.said, meant) for step in steps]
+
+
+def _line(step: Step, said: Said, open: dict[int, OpenQuestion]) -> str:
+    if not (meant := open.get(number := step.number or 0)):
+        return about_answers.ended(number)
+    match step.finding:
+        case Finding.UNSEEN:
+            return about_answers.unseen(number)
+        case Finding.UNFIT:
+            return _objection(meant, said)
+        case Finding.TOO_SOON:
+            return about_answers.too_soon(number, _summary(meant), _example(said, meant))
+        case Finding.MAYBE_REFUSED:
+            return about_answers.maybe_refused(number, _example(said, meant))
+        case Finding.HEDGED:
+            return about_answers.hedged(number, _summary(meant), about_questions.how_to_answer(number, meant.question))
+        case Finding.ABOUT_A_PLAN:
+            return about_answers.about_a_plan(number, said.text)
+        case _:
+            return about_answers.faded(number)
+
+
+def _unnumbered(step: Step, said: Said, meant: list[OpenQuestion]) -> str:
+    if step.finding is Finding.ENDED:
+        return about_answers.NONE_OPEN if not meant else about_answers.none_there([each.number for each in meant])
+    shown = [each for each in meant if each.shown_at is not None]
+    summaries = list(map(_summary, shown[:_LISTED]))
+    example = _example(said, next((each for each in shown if not misfit(each.question, said)), (shown or meant)[0]))
+    return about_answers.which(summaries, len(meant) - len(summaries), example)
+
+
+def _summary(open: OpenQuestion) -> str:
+    return about_questions.summary(open.number, open.asker.name, open.question)
+
+
+def _objection(open: OpenQuestion, said: Said) -> str:
+    number, how = open.number, about_questions.how_to_answer(open.number, open.question)
+    return {
+        Misfit.ONLY_ONE_CHOICE: about_answers.only_one_choice(number),
+        Misfit.NEEDS_A_CHOICE: about_answers.needs_a_choice(number, how),
+        Misfit.NOT_FOR_THE_TURN: about_answers.not_for_the_turn(number),
+    }.get(misfit(open.question, said) or Misfit.NO_SUCH_CHOICE, about_answers.no_such_choice(number, how))
+
+
+def _example(said: Said, open: OpenQuestion) -> str:
+    """The same answer with its number, or else one that this question takes."""
+    number, question = open.number, open.question
+    if said.act is Act.HEDGE or misfit(question, said):
+        takes_yes = question.takes_yes and question.topic is not Topic.CHOICE
+        said = Said(Act.YES if takes_yes else Act.PICK, said.form, text="A" if question.choices else "")
+    return {
+        Act.YES: about_answers.numbered_word(about_answers.YES, number),
+        Act.NO: about_answers.numbered_word(about_answers.NO, number),
+        Act.YES_FOR_TURN: f"/approve {number} turn",
+        Act.ALWAYS: f"/approve {number} always",
+        Act.PICK: about_answers.numbered_pick(number, said.text.rstrip("。")),
+    }[said.act]

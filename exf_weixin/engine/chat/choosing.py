@@ -1,0 +1,201 @@
+"""Asks the owner whom their words are for. Until they say, the words are kept as a dead letter."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from exf_weixin.base.text import NUMERALS, spoken_number
+from exf_weixin.engine.chat import addressees
+from exf_weixin.engine.chat.arguments import plain
+from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.conversations import finding, opening
+from exf_weixin.engine.conversations.mentions import Unknown
+from exf_weixin.engine.questions import reading
+from exf_weixin.engine.queue import entrance
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, ConversationKind, Event, Job, Lane, Reason, ReplyKind, Status
+from exf_weixin.phrases import about_commands, about_conversations, about_jobs
+
+_MENU = "which"
+_OPEN_SECONDS = 1800
+_MOST_CHOICES = 20
+_NEVER_MIND = ("算了", "取消", "不发了", "不用了", "都不是", "/cancel")
+_SPEAKING = (ReplyKind.ANSWER, ReplyKind.DESK, ReplyKind.REQUEST)
+_POSITION = re.compile(rf"(?:发?给|选)?\s*[第#]?\s*([0-9]{{1,3}}|[{NUMERALS}]{{1,3}})\s*[个号]?吧?")
+
+
+class _Asked(NamedTuple):
+    """As it is stored."""
+
+    keys: list[str]  # of the kept words
+    choices: list[list[str]]  # lanes
+    at: float
+    insists: bool  # further words that name nobody are just as much in doubt
+    message_key: str  # of the message that was answered with the question
+
+
+def doubt(message: Message) -> list[Lane]:
+    """The conversations that words which name nobody could be for. Empty if they are for the current one."""
+    if not message.is_owner or not (current := message.current):
+        return []
+    if (asked := _asked(message)) and asked.insists:
+        return [Lane(*each) for each in asked.choices]
+    host, written_at = message.host_of(current), message.incoming.written_at
+    since_the_last = itertools.takewhile(lambda each: not each.event.is_written, reversed(message.timeline))
+    spoken = [each for each in since_the_last if each.event is Event.SHOWN and each.kind in _SPEAKING]
+    for bubble in spoken:
+        if not bubble.lane or bubble.at > written_at:
+            continue
+        if (other := message.host_of(bubble.lane)) == host:
+            return []
+        if bubble.at <= written_at - message.tx.channel.longest_lag and not _is_its_schedule(message, other, host):
+            return [other, current] if _could_do_harm(message, other, host) else []
+    return []
+
+
+def adds_something(message: Message, words: str) -> bool:
+    """A repeat, a stray number or a grunt after the question is no further message."""
+    if not (asked := _asked(message)) or not asked.insists:
+        return True
+    is_repeat = any(_is_same(job.text, words) for job in _kept(message, asked))
+    return not (is_repeat or reading.is_bare(words) or _position(words) is not None)
+
+
+def ask_which(message: Message, kept: Sequence[Job], choices: Sequence[Lane]) -> None:
+    asked = _asked(message)
+    kept = [*(_kept(message, asked) if asked and asked.insists else ()), *kept]
+    entries = _entries(message, choices)
+    _ask(message, kept, choices, about_conversations.which([job.text for job in kept], entries), insists=True)
+
+
+def ask_for_a_name(message: Message, kept: Sequence[Job], name: str | None) -> None:
+    """`name` is the one that was written, which matches nothing or has closed."""
+    closed = message.closed_session(name) if name else None
+    chats = [Lane(message.sender, id) for id in message.agents]
+    others = [each.lane for each in reversed(finding.reachable(message.tx, message.sender))]
+    choices = [*([closed] if closed else []), *chats, *others][:_MOST_CHOICES]
+    text = about_conversations.which_name(name, kept[0].text, _entries(message, choices), has_closed=bool(closed))
+    _ask(message, kept, choices, text, insists=False)
+
+
+def take_choice(message: Message) -> Lane | None:
+    """If the message answers the question with a number or a name, send the kept words there."""
+    if not (asked := _asked(message)) or (message.incoming.quote and message.quoted.lane):
+        return None
+    if not (asked.insists or _was_just_asked(message, asked)) or not (lane := _chosen(message, asked)):
+        return None
+    if message.is_stale:
+        raise Refused("stale", about_conversations.CHOICE_TOO_LATE)
+    message.switch_to(lane)
+    chosen, kept = message.addressee(lane), _kept(message, asked)
+    if message.store.jobs.count_live(message.sender) + len(kept) > MAX_WAITING_PER_CONTACT:
+        raise Refused("queue_full", about_commands.QUEUE_FULL)
+    for job in kept:
+        entrance.address(message.tx, job, chosen.conversation)
+    _close(message)
+    message.sent_to.append(chosen)
+    held = about_jobs.behind_held(chosen.name) if message.store.jobs.is_held(chosen.lane) else ""
+    message.say(about_conversations.sent([job.text for job in kept], chosen.name) + held, about=chosen.lane)
+    return lane
+
+
+def take_never_mind(message: Message) -> bool:
+    if not (asked := _asked(message)) or not _was_just_asked(message, asked):
+        return False
+    if plain(message.incoming.text[:20]) not in _NEVER_MIND or message.quoted.lane:
+        return False
+    for job in (kept := _kept(message, asked)):
+        entrance.take_back(message.tx, job)
+    _close(message)
+    message.say(about_conversations.dropped([job.text for job in kept]))
+    return True
+
+
+def settle(message: Message, words: str, quoted: str) -> tuple[str, tuple[int, ...]]:
+    """Other words are on their way, so the question is over. If they repeat the kept ones, they take their place.
+
+    Returns the quote for these words, and the files that they take over.
+    """
+    if not (asked := _asked(message)):
+        return quoted, ()
+    kept = _kept(message, asked)
+    same = next((job for job in kept if _is_same(job.text, words)), None)
+    if same:
+        entrance.take_back(message.tx, same)
+    if asked.insists and (left := [job.text for job in kept if job is not same]):
+        message.say(about_conversations.left_unsent(left))
+    _close(message)
+    return (quoted or same.quoted, same.attachments) if same else (quoted, ())
+
+
+def _ask(message: Message, kept: Sequence[Job], choices: Sequence[Lane], text: str, *, insists: bool) -> None:
+    keys, lanes = [job.key for job in kept], [list(lane) for lane in choices]
+    asked = _Asked(keys, lanes, message.tx.now(), insists, message.incoming.key)
+    message.store.contacts.set_menu(message.sender, _MENU, asked)
+    message.say(text)
+
+
+def _asked(message: Message) -> _Asked | None:
+    stored = message.store.contacts.menu(message.sender, _MENU) if message.is_owner else None
+    if not stored or abs(message.incoming.written_at - (asked := _Asked(*stored)).at) > _OPEN_SECONDS:
+        return None
+    # A conversation that was chosen since then leaves no doubt.
+    return asked if (message.contact.bound_at or 0) <= asked.at and _kept(message, asked) else None
+
+
+def _close(message: Message) -> None:
+    message.store.contacts.set_menu(message.sender, _MENU, [])
+
+
+def _kept(message: Message, asked: _Asked) -> list[Job]:
+    jobs = filter(None, map(message.store.jobs.get, asked.keys))
+    return [job for job in jobs if job.status is Status.DEAD and job.reason is Reason.UNADDRESSED]
+
+
+def _was_just_asked(message: Message, asked: _Asked) -> bool:
+    return message.contact.message_key == asked.message_key
+
+
+def _chosen(message: Message, asked: _Asked) -> Lane | None:
+    text = message.incoming.text[:100]
+    if (position := _position(text)) is not None:
+        is_ours = not message.open_list and message.incoming.written_at >= asked.at - message.tx.channel.longest_lag
+        return Lane(*asked.choices[position - 1]) if is_ours and 1 <= position <= len(asked.choices) else None
+    for name in (bare := plain(text).lstrip("@ "), re.sub(r"^发?给\s*@?", "", bare)):
+        found = message.read_mentions(f"@{name}")
+        if not isinstance(found, Unknown) and len(found.mentioned) == 1 and not found.text:
+            return found.mentioned[0]
+        if (closed := message.closed_session(name)) and list(closed) in asked.choices:
+            return closed
+    return None
+
+
+def _position(text: str) -> int | None:
+    found = _POSITION.fullmatch(plain(text[:20]))
+    return spoken_number(found[1]) if found else None
+
+
+def _is_same(one: str, other: str) -> bool:
+    return plain(one).split() == plain(other).split()
+
+
+def _entries(message: Message, choices: Sequence[Lane]) -> list[str]:
+    def entry(lane: Lane) -> str:
+        conversation = opening.outline_at(message.tx, lane)
+        directory, has_closed = conversation.cwd, bool(lane.track and not conversation.holds_name)
+        name, is_current = message.name_at(lane), lane == message.current
+        return about_conversations.choice(name, directory or "", is_current=is_current, has_closed=has_closed)
+
+    return list(map(entry, choices))
+
+
+def _is_its_schedule(message: Message, other: Lane, current: Lane) -> bool:
+    run = message.store.conversations.current(other)
+    return bool(run and run.kind is ConversationKind.SCHEDULE and not run.program and other.chat == current)
+
+
+def _could_do_harm(message: Message, other: Lane, current: Lane) -> bool:
+    """Words that land in the wrong chat only puzzle it. In the wrong directory they change files."""
+    there, here = addressees.at(message.tx, other), addressees.at(message.tx, current)
+    return bool(there and here and (there.conversation.cwd or here.conversation.cwd))

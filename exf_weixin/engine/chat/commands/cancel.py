@@ -1,0 +1,174 @@
+"""Stopping a turn."""
+
+from exf_weixin.engine.chat import addressees, lists
+from exf_weixin.engine.chat.arguments import ALL, number, plain
+from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.services import Services
+from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
+from exf_weixin.engine.chat.table import command, misuse
+from exf_weixin.engine.conversations.board import Standing, standings
+from exf_weixin.engine.conversations.mentions import Address
+from exf_weixin.engine.queue import entrance
+from exf_weixin.model import Event, Invoke, Lane, Origin, ReplyKind, Status
+from exf_weixin.phrases import about_commands, about_conversations, about_desk, about_jobs
+
+_STOPPED = "stopped"
+_MILD = ("取消", "算了")  # also said in passing, so they reach no work that the chat is not about
+_FIRM = ("停", "停止", "停下", "停一下", "停停", "停停停", "先停", "别改了", "别做了", "stop")
+
+
+def _has_a_turn(message: Message, services: Services) -> bool:
+    """Otherwise 算了 is just something that people say."""
+    if message.in_draft:
+        return False
+    named = [message.host_of(lane) for lane in message.mentioned or filter(None, [message.quoted.lane])]
+    if (stopped := _just_stopped(message)) and (not named or stopped in named):
+        return True
+    busy = _busy(message, services)
+    if named:
+        return any(_work_of(lane, busy) for lane in named)
+    if isinstance(message.opening, Address) and plain(message.opening.text) in _MILD:
+        return _at_hand(message, busy, only_requests=True) is not None
+    return bool(busy)
+
+
+@command(
+    "cancel",
+    "[NAME] [all]",
+    timely_words=(*_FIRM, *_MILD),
+    when=_has_a_turn,
+    for_each=True,
+    daily=True,
+    help="停止当前任务，说「停」也行",
+    manual="Stop the running turn and its teammates' tasks; with `all`, drop the waiting ones too. The words count "
+    "only while something works. ExFlower cannot be stopped: we only stop waiting for its answer.",
+)
+def cancel(message: Message, argument: str, services: Services) -> None:
+    store = message.store
+    if not argument and not message.addressed and message.in_draft:
+        store.drafts.take(message.sender)
+        store.attachments.claim(message.sender)
+        message.say(about_commands.DRAFT_DROPPED)
+        return
+    named, everything = _arguments(message, argument)
+    busy = _busy(message, services)
+    meant = named or _just_stopped(message) or (None if everything else _at_hand(message, busy))
+    if not meant and not message.current and not busy:
+        message.addressee()  # which says that there is none
+    lane = message.host_of(meant or message.current or next(iter(busy)))
+    found = _work_of(lane, busy, everything=everything)
+    if len(found) == 1 or (found and everything):
+        for each in found:
+            _stop(message, services, busy[each], everything=everything)
+    elif choices := found or ([] if meant or everything else list(busy)):
+        entries = [about_conversations.at_work(busy[each].name, _task(busy[each])) for each in choices]
+        text = about_conversations.stop_which(entries, busy[choices[0]].name)
+        lists.show(message.tx, message.sender, "cancel", text, choices)
+    else:
+        others, name = [each.name for each in busy.values()], message.addressee(lane).name
+        message.say(about_commands.nothing_to_cancel(name, others, held=store.jobs.is_held(lane)))
+
+
+def _arguments(message: Message, argument: str) -> tuple[Lane | None, bool]:
+    if message.open_list and message.open_list.command == "cancel" and (position := number(argument)) is not None:
+        return Lane(*lists.pick(message, "cancel", position)), False
+    first, _, after = argument.partition(" ")
+    all_first = plain(first) in ALL
+    named, rest = message.leading(after.strip() if all_first else argument)
+    if plain(rest) not in ("", *ALL):
+        raise misuse("cancel") if named else message.unknown(rest.split()[0])
+    if not named:
+        message.require_quote()
+    return named or message.quoted.lane, all_first or bool(plain(rest))
+
+
+def _busy(message: Message, services: Services) -> dict[Lane, Standing]:
+    """The conversations that have something to stop. A guest's request is theirs to stop, and the owner's to refuse."""
+    open = services.questions.open_for(message.tx, message.sender)
+    asking = {each.lane for each in open if not each.asker.is_guests(message.settings)}
+
+    def is_busy(each: Standing) -> bool:
+        runs = bool(each.turn and each.turn.ended_at is None)
+        return runs or each.lane in asking or any(job.status is Status.QUEUED for job in each.jobs[:1])
+
+    found = standings(message.tx, message.sender)
+    return {each.lane: each for each in found if is_busy(each)}
+
+
+def _just_stopped(message: Message) -> Lane | None:
+    """Words that were written before the last stop took effect are a repeat, and must not stop something else."""
+    match message.store.contacts.menu(message.sender, _STOPPED):
+        case [lane, at] if message.incoming.written_at < at <= message.tx.now():
+            return Lane(*lane)
+    return None
+
+
+def _at_hand(message: Message, busy: dict[Lane, Standing], *, only_requests: bool = False) -> Lane | None:
+    """The current conversation if it works, or else the one whose bubble is the last."""
+    if message.current and (current := message.host_of(message.current)) in busy:
+        return current
+    last = next(reversed(message.timeline), None)
+    if not last or last.event is not Event.SHOWN or (only_requests and last.kind is not ReplyKind.REQUEST):
+        return None
+    return last.lane if last.lane in busy else None
+
+
+def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False) -> list[Lane]:
+    """An agent's name also stands for its runs and tasks, while its chat has nothing to stop."""
+    one_offs = [
+        each.lane
+        for each in busy.values()
+        if each.lane.chat == lane and each.jobs and each.jobs[0].origin in (Origin.SCHEDULE, Origin.DELEGATION)
+    ]
+    if lane in busy:
+        return [lane, *one_offs] if everything else [lane]
+    return one_offs
+
+
+def _stop(message: Message, services: Services, standing: Standing, *, everything: bool) -> None:
+    store, lane = message.store, standing.lane
+    scope, addressee = (
+        services.turns.running.get(lane),
+        addressees.at(message.tx, lane),
+    )  # none, if its agent was removed
+    at_desk = (
+        scope.asker.at_desk if scope else bool(standing.turn and standing.turn.ended_at is None and not standing.jobs)
+    )
+    queued = [job for job in standing.jobs if job.status is Status.QUEUED]
+    doomed = queued if everything else [] if at_desk else [job for job in standing.jobs[:1] if job in queued]
+    count = sum(entrance.cancel(message.tx, job) for job in doomed)
+    store.contacts.set_menu(message.sender, _STOPPED, [lane, message.tx.now()])
+    if doomed:
+        left = 0 if store.jobs.is_held(lane) else store.jobs.count_in(lane)
+        runs_on = bool(
+            addressee and addressee.spec.has_task_ids and doomed[0].invoke in (Invoke.CALLING, Invoke.ACCEPTED)
+        )
+        message.say(
+            about_commands.cancelled(standing.name, count, left, runs_on=runs_on), about=lane if lane.track else None
+        )
+    if at_desk and addressee and standing.turn:
+        if scope:
+            message.tx.after_commit(scope.consent.take_back)
+        services.slow_commands.add(message, addressee, _stop_at_the_desk, str(standing.turn.id))
+        return
+    # What is asked between turns has no job whose end would withdraw it.
+    open = services.questions.open_for(message.tx, message.sender)
+    refused = [each for each in open if each.lane == lane and not each.asker.is_guests(message.settings)]
+    for each in refused:
+        services.questions.refuse(message.tx, each)
+    if refused and not doomed:
+        message.say(about_conversations.requests_refused(standing.name, [each.number for each in refused]), about=lane)
+
+
+def _task(standing: Standing) -> str:
+    return standing.jobs[0].text if standing.jobs else standing.turn.task if standing.turn else ""
+
+
+@slow_work("stop")
+async def _stop_at_the_desk(work: Work) -> Conclusion:
+    terminal = work.desk.holding(work.conversation)
+    if not terminal or not terminal.way_in:
+        return work.saying(about_conversations.cannot_stop(work.name))
+    if await terminal.stop(int(work.arguments[0])):
+        return work.saying(about_jobs.warning(work.name, about_desk.STOPPED))
+    return work.saying(about_conversations.over_already(work.name))

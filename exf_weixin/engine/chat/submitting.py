@@ -1,0 +1,79 @@
+"""From a message's words to its jobs."""
+
+from collections.abc import Sequence
+
+from exf_weixin.engine.chat import attachments
+from exf_weixin.engine.chat.addressees import Addressee
+from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.conversations.mentions import named_in
+from exf_weixin.engine.queue import entrance
+from exf_weixin.model import Conversation, Job, Lane, Offer, Origin, Reason
+from exf_weixin.phrases import about_commands, about_jobs
+
+
+def submit(
+    message: Message,
+    recipients: Sequence[Addressee],
+    text: str,
+    quoted: str,
+    set_aside: Reason | None = None,
+    *,
+    own_words: str = "",
+    later: bool = False,
+) -> list[Job]:
+    """One job for each recipient, so that one failing never repeats another.
+
+    `own_words` are what the person typed or spoke, where that is more than this message, as for a draft.
+    """
+    if message.is_stale and not set_aside:
+        set_aside = Reason.STALE
+        message.stale_texts.append(text)
+    places = [each.conversation for each in recipients]
+    jobs = _add(message, places, text, quoted, set_aside, own_words=own_words, later=later)
+    for each in () if set_aside else recipients:
+        message.sent_to.append(each)
+        if message.store.jobs.is_held(each.lane):
+            message.say(about_jobs.behind_held(each.name), Offer.RETRY, about=each.lane)
+    return jobs
+
+
+def keep_unaddressed(message: Message, text: str, quoted: str, *, own_words: str, later: bool) -> list[Job]:
+    nowhere = Lane(message.sender, "")
+    return _add(message, [nowhere], text, quoted, Reason.UNADDRESSED, own_words=own_words, later=later)
+
+
+def _add(
+    message: Message,
+    places: Sequence[Conversation | Lane],
+    text: str,
+    quoted: str,
+    set_aside: Reason | None,
+    *,
+    own_words: str,
+    later: bool,
+) -> list[Job]:
+    incoming, jobs = message.incoming, []
+    files = () if set_aside is Reason.SET_ASIDE else attachments.take(message.tx, message.sender)
+    mentioned = named_in(own_words or incoming.text, message.names, spoken=incoming.spoken)
+    for position, place in enumerate(places):
+        lane = place if isinstance(place, Lane) else place.lane
+        try:
+            job = entrance.submit(
+                message.tx,
+                f"{incoming.key}:{lane.track or lane.agent_id}" if position else incoming.key,
+                place,
+                text,
+                Origin.MESSAGE,
+                quoted=quoted,
+                attachments=files,
+                named=[each.agent_id for each in mentioned if not each.track],
+                later=later,
+                written_at=incoming.written_at,
+                message_key=incoming.key,
+                set_aside=set_aside,
+            )
+        except entrance.QueueFull:
+            raise Refused("queue_full", about_commands.QUEUE_FULL) from None
+        jobs.append(job)
+    return list(filter(None, jobs))

@@ -1,0 +1,62 @@
+"""How each of a contact's conversations stands, read from the store. `status` loads this: import nothing heavy."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from exf_weixin.engine.conversations import opening
+from exf_weixin.engine.conversations.names import name_of
+from exf_weixin.engine.core.context import Context
+from exf_weixin.model import Job, Lane, Status, TurnRecord
+
+
+class State(StrEnum):
+    """In the order of the board."""
+
+    WAITING = "waiting"  # for the answer to a question
+    HELD = "held"
+    WORKING = "working"
+    IDLE = "idle"
+
+
+class Standing(NamedTuple):
+    lane: Lane
+    name: str
+    directory: str | None
+    state: State
+    jobs: list[Job]  # the one that runs or is held, and those behind it
+    turn: TurnRecord | None  # the running one, or else the last
+    questions: list[int]
+
+
+def standings(context: Context, contact: str, also: Iterable[Lane] = (), *, is_running: bool = True) -> list[Standing]:
+    """Those that work or wait, and `also`. Unless a daemon `is_running`, turns and questions are leftovers."""
+    store = context.store
+    jobs: dict[Lane, list[Job]] = defaultdict(list)
+    for job in store.jobs.live_of(contact):
+        if not job.joined or job.lane not in jobs:  # words that were steered into a turn are a part of it
+            jobs[job.lane].append(job)
+    questions: dict[Lane, list[int]] = defaultdict(list)
+    for question in store.questions.open() if is_running else ():
+        if question.contact == contact and question.agent_id:
+            questions[Lane(contact, question.agent_id, question.track)].append(question.number)
+    running = {turn.lane: turn for turn in (store.turns.running(contact) if is_running else ())}
+
+    def standing(lane: Lane) -> Standing:
+        conversation = opening.outline_at(context, lane)
+        state = _state(jobs.get(lane, []), lane in questions, lane in running)
+        turn = running.get(lane) or store.turns.latest(lane)
+        name = name_of(context, conversation)
+        return Standing(lane, name, conversation.cwd, state, jobs.get(lane, []), turn, questions.get(lane, []))
+
+    found = map(standing, dict.fromkeys((*jobs, *questions, *running, *also)))
+    return sorted(found, key=lambda each: list(State).index(each.state))
+
+
+def _state(jobs: list[Job], asks: bool, runs: bool) -> State:
+    if asks:
+        return State.WAITING
+    if jobs and jobs[0].status is Status.HELD:
+        return State.HELD
+    return State.WORKING if jobs or runs else State.IDLE

@@ -1,0 +1,141 @@
+"""Every turn, whoever started it. A conversation's history is its latest turns."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from exf_weixin.model import (
+    HISTORY_CHARS,
+    HISTORY_TURNS,
+    Conversation,
+    Ending,
+    Exchange,
+    Lane,
+    Plan,
+    Report,
+    TurnOutput,
+    TurnRecord,
+)
+from exf_weixin.store.table import Table, as_json, json_list
+
+_SELECT = """SELECT id, contact, agent_id, track, conversation_id, began_at, task, cwd, is_command, ended_at, ending,
+    report FROM turns"""
+_LANE = "contact = ? AND agent_id = ? AND track = ?"
+
+
+def _record(row: Sequence[Any]) -> TurnRecord:
+    conversation_id, began_at, task, cwd, is_command, ended_at, ending, report = row[4:]
+    progress = ended_at, ending and Ending(ending), _report(report)
+    return TurnRecord(Lane(*row[1:4]), conversation_id, began_at, task, cwd, bool(is_command), *progress, id=row[0])
+
+
+def _report(stored: str) -> Report:
+    fields: Any = {name: tuple(each) if isinstance(each, list) else each for name, each in json.loads(stored).items()}
+    report = Report(**fields)
+    return report._replace(plan=Plan(*report.plan)) if report.plan else report
+
+
+class Turns(Table):
+    def save(self, turn: TurnRecord) -> int:
+        """Adds one that has no id yet. Returns its id."""
+        progress = turn.task, turn.ended_at, turn.ending, as_json(turn.report._asdict())
+        if turn.id:
+            self._run(
+                "UPDATE turns SET task = ?, ended_at = ?, ending = ?, report = ? WHERE id = ?", *progress, turn.id
+            )
+            return turn.id
+        sql = """INSERT INTO turns (contact, agent_id, track, conversation_id, began_at, cwd, is_command,
+                 task, ended_at, ending, report) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+        return self._insert(sql, *turn.lane, turn.conversation_id, turn.began_at, turn.cwd, turn.is_command, *progress)
+
+    def remove(self, id: int) -> None:
+        self._run("DELETE FROM turns WHERE id = ?", id)
+
+    def get(self, id: int) -> TurnRecord | None:
+        return self._first("id = ?", id)
+
+    def latest(self, lane: Lane) -> TurnRecord | None:
+        """An agent's own commands, such as /usage, aside."""
+        return self._first(f"{_LANE} AND NOT is_command ORDER BY id DESC", *lane)
+
+    def running(self, contact: str | None = None) -> list[TurnRecord]:
+        sql = f"{_SELECT} INDEXED BY turns_running WHERE ended_at IS NULL AND contact = coalesce(?, contact)"
+        return [_record(row) for row in self._run(sql, contact)]
+
+    def lanes_ended_since(self, contact: str, time: float) -> list[Lane]:
+        sql = """SELECT DISTINCT contact, agent_id, track FROM turns INDEXED BY turns_by_end
+                 WHERE contact = ? AND ended_at > ? AND NOT is_command"""
+        return [Lane(*row) for row in self._run(sql, contact, time)]
+
+    # What a turn produced.
+
+    def keep_output(self, id: int, output: TurnOutput) -> None:
+        sql = "UPDATE turns SET assistant = ?, diffs = ?, pictures = ? WHERE id = ?"
+        self._run(sql, output.answer, output.diffs, as_json(output.pictures), id)
+
+    def output(self, id: int) -> TurnOutput:
+        row = self._row("SELECT assistant, diffs, pictures FROM turns WHERE id = ?", id)
+        return TurnOutput(row[0], row[1], json_list(row[2])) if row else TurnOutput()
+
+    def mark_posted(self, id: int) -> None:
+        """Its answer is now the latest that its contact was sent."""
+        latest = "SELECT max(posted) FROM turns AS other WHERE other.contact = turns.contact AND posted IS NOT NULL"
+        self._run(f"UPDATE turns SET posted = coalesce(({latest}), 0) + 1, forward_at = NULL WHERE id = ?", id)
+
+    def last_posted(self, contact: str) -> TurnRecord | None:
+        """The latest answer that the contact was sent."""
+        condition = "contact = ? AND posted IS NOT NULL AND NOT is_command AND assistant != ''"
+        return self._first(f"{condition} ORDER BY posted DESC", contact)
+
+    def last_with_output(self, lane: Lane) -> TurnRecord | None:
+        has_output = "(pictures != '[]' OR assistant != '')"
+        return self._first(f"{_LANE} AND NOT is_command AND {has_output} ORDER BY id DESC", *lane)
+
+    # The history.
+
+    def remember(self, id: int, history_id: int, turn: Exchange) -> None:
+        """The answer is the one in its output."""
+        sql = "UPDATE turns SET history_id = ?, user = ?, steps = ?, thinking = ?, files = ? WHERE id = ?"
+        thinking = turn.thinking[:HISTORY_CHARS]
+        self._run(sql, history_id, turn.user, as_json(turn.steps), thinking, as_json(turn.files), id)
+
+    def history(self, conversation: Conversation) -> list[Exchange]:
+        sql = "SELECT user, assistant, steps, thinking, files FROM turns WHERE history_id = ? ORDER BY id DESC LIMIT ?"
+        return [
+            Exchange(row[0][:HISTORY_CHARS], row[1][:HISTORY_CHARS], json_list(row[2]), row[3], json_list(row[4]))
+            for row in self._run(sql, conversation.history_id, HISTORY_TURNS)
+        ][::-1]
+
+    # What schedules have said, until their agent's chat has heard of it.
+
+    def mark_untold(self, id: int) -> None:
+        self._run("UPDATE turns SET untold = 1 WHERE id = ?", id)
+
+    def untold(self, chat: Lane, limit: int) -> list[TurnRecord]:
+        """The latest `limit`, oldest first."""
+        sql = f"{_SELECT} INDEXED BY turns_untold WHERE contact = ? AND agent_id = ? AND untold = 1"
+        rows = self._run(f"{sql} ORDER BY id DESC LIMIT ?", chat.contact, chat.agent_id, limit)
+        return [_record(row) for row in rows][::-1]
+
+    def mark_told(self, chat: Lane, up_to: int) -> None:
+        sql = """UPDATE turns INDEXED BY turns_untold SET untold = 0
+                 WHERE contact = ? AND agent_id = ? AND untold = 1 AND id <= ?"""
+        self._run(sql, chat.contact, chat.agent_id, up_to)
+
+    # Terminals' answers that go to the phone unless someone follows them up at the desk.
+
+    def forward_at(self, id: int, time: float) -> None:
+        self._run("UPDATE turns SET forward_at = ? WHERE id = ?", time, id)
+
+    def forward_none(self, lane: Lane) -> None:
+        sql = f"UPDATE turns INDEXED BY turns_to_forward SET forward_at = NULL WHERE forward_at NOT NULL AND {_LANE}"
+        self._run(sql, *lane)
+
+    def next_to_forward(self) -> tuple[int, float] | None:
+        """Its id, and when."""
+        row = self._row("SELECT id, forward_at FROM turns WHERE forward_at NOT NULL ORDER BY forward_at LIMIT 1")
+        return (row[0], row[1]) if row else None
+
+    def _first(self, condition: str, *values: object) -> TurnRecord | None:
+        row = self._row(f"{_SELECT} WHERE {condition} LIMIT 1", *values)
+        return _record(row) if row else None
