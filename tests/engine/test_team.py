@@ -86,3 +86,51 @@ async def test_a_proposed_schedule_exists_only_after_its_own_yes(chat, answer, c
     await chat.say("@dev do")
     await chat.say(answer)
     assert len(chat.store.schedules.all()) == count
+
+
+@pytest.fixture
+async def interrupted(chat):
+    """`dev` has given `ops` a task, and both are held."""
+    calling(chat, "ask_agent", agent="ops", text="hold deploy")
+    await chat.say("@dev do 让 @ops 发布")
+    await chat.restart()
+    return chat
+
+
+def deploys(chat):
+    return chat.calls.count(("ops", "hold deploy"))
+
+
+async def test_retrying_everything_starts_a_task_once_and_its_asker_waits_for_it(interrupted):
+    await interrupted.say("/retry all")
+    await interrupted.release()
+    assert deploys(interrupted) == 2 and interrupted.store.jobs.live() == []
+    assert [reply.agent_id for reply in interrupted.replies if reply.text == "echo: hold deploy"] == ["dev"]
+
+
+@pytest.mark.parametrize(("word", "runs"), [("同意", 2), ("拒绝", 1)])
+async def test_a_task_that_may_have_run_starts_again_only_on_a_yes(interrupted, word, runs):
+    await interrupted.release()
+    assert "可能已做了一部分" in await interrupted.say("/retry dev") and deploys(interrupted) == 1
+    await interrupted.say(word)
+    await interrupted.say("/retry dev")
+    assert deploys(interrupted) == runs
+
+
+async def test_other_words_for_that_teammate_need_a_yes_that_shows_the_first_task(interrupted):
+    calling(interrupted, "ask_agent", agent="ops", text="ship it")
+    shown = await interrupted.say("/retry dev")
+    assert "ship it" in shown and "hold deploy" in shown and ("ops", "ship it") not in interrupted.calls
+
+
+async def test_a_retried_asker_gets_the_answer_of_a_task_that_had_finished(chat):
+    async def script(host):
+        answer = await chat.call(host, "ask_agent", agent="ops", text="deploy")
+        await chat.released.wait()
+        return f"it said {answer}"
+
+    chat.script = script
+    await chat.say("@dev do 让 @ops 发布")
+    await chat.restart()
+    await chat.release()
+    assert "it said echo: deploy" in await chat.say("/retry") and chat.calls.count(("ops", "deploy")) == 1

@@ -58,7 +58,7 @@ def test_a_delayed_yes_does_not_move_on_when_the_request_that_it_was_for_expires
 
 def test_a_bare_yes_counts_again_once_the_owner_has_written_since_a_lapse():
     lapse = [Say(OWNER, ("dev",), ASKS), Wait(25)]
-    record = check([*lapse, Say(OWNER, ("dev",), ASKS), Wait(1), Command(OWNER, "同意")])
+    record = check([*lapse, Say(OWNER, ("dev",), ASKS), Wait(7), Command(OWNER, "同意")])
     assert grants(record) == [False, True]
 
 

@@ -19,6 +19,8 @@ def begin(message: Message, argument: str, services: Services) -> None:
     size = message.store.drafts.size(message.sender)
     if size is None:
         message.store.drafts.add(message.sender)
+        if not argument and (message.mentioned or message.quoted.lane):
+            message.turn_to(message.mentioned)
     if argument:
         collect(message, argument)
     else:
@@ -31,7 +33,7 @@ def collect(message: Message, text: str) -> None:
         raise Refused("too_large", about_commands.TEXT_TOO_LONG)
     if not drafts.size(message.sender):
         # The first part says whom the whole is for. An unknown name is refused now, while it is easy to mend.
-        message.turn_to(message.address(text, spoken=message.incoming.spoken).mentioned)
+        message.turn_to(message.address(text, spoken=message.incoming.spoken).mentioned or message.mentioned)
     drafts.add(message.sender, text, message.quoted.context)
     message.say(about_commands.collected(drafts.size(message.sender) or 0))
     if message.quoted.missing:

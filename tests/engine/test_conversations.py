@@ -1,0 +1,213 @@
+"""Where words go when several conversations could be meant, and what commands make of their turns."""
+
+import asyncio
+import time
+
+import pytest
+
+from exf_weixin.daemon.housekeeping import DAY, tidy
+from exf_weixin.engine.chat import attachments
+from exf_weixin.engine.schedules import book
+from exf_weixin.model import Answer, Chat, Lane, Media, Question, Reason, Topic, Verdict
+from tests.engine.chat import GUEST, OWNER
+from tests.engine.desk import Terminal
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+async def admin(chat):
+    """A terminal that has answered since the owner turned to `dev`."""
+    await chat.say("/away", "@dev")
+    terminal = await Terminal(chat).open()
+    await terminal.turn("clean up", "可以删吗？")
+    return terminal
+
+
+async def run_the_schedule(chat):
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], str(len(chat.turns))))
+    await chat.pause()
+
+
+@pytest.mark.parametrize("choice", ["1", "１。", "第一个", "admin", "@admin", "发给 admin", "ADMIN。"])
+async def test_a_bare_message_after_anothers_answer_is_kept_until_the_owner_says_which(chat, admin, choice):
+    asked = await chat.say("删吧")
+    assert "admin" in asked and "dev" in asked and chat.calls == admin.entered == []
+    await chat.restart()
+    await admin.open()
+    await chat.say(choice)
+    await chat.say("再跑测试")
+    assert admin.entered == ["删吧", "再跑测试"] and chat.calls == chat.dead_reasons == []
+
+
+@pytest.mark.parametrize("neither", ["3", "同意", "嗯", "删吧"])
+async def test_an_answer_that_is_neither_gets_the_question_again(chat, admin, neither):
+    await chat.say("删吧")
+    assert "是发给谁的" in await chat.say(neither)
+    await chat.say("2")
+    assert chat.calls == [("dev", "删吧")] and admin.entered == []
+
+
+async def test_a_burst_is_kept_whole_and_in_order(chat, admin):
+    await chat.say("删吧", "日志留着")
+    await chat.say("/status")
+    await chat.say("admin")
+    assert admin.entered == ["删吧", "日志留着"]
+
+
+async def test_words_that_are_written_again_with_a_name_run_once(chat, admin):
+    await chat.say("删吧")
+    await chat.say("@admin 删吧")
+    await chat.say("/retry all")
+    assert admin.entered == ["删吧"] and chat.dead_reasons == []
+
+
+async def test_kept_words_can_be_dropped_and_are_never_retried_blindly(chat, admin):
+    await chat.say("删吧")
+    assert "不发了" in await chat.say("算了") and chat.dead_reasons == []
+    await chat.say("@admn 删吧")
+    await chat.say("/retry all")
+    assert "是发给谁的" in await chat.say("/retry") and chat.dead_reasons == [Reason.UNADDRESSED]
+    await chat.say("admin")
+    assert admin.entered == ["删吧"] and chat.calls == []
+
+
+async def test_nobody_is_asked_about_an_answer_that_they_cannot_have_read(chat, admin):
+    chat.longest_lag = 5
+    assert await chat.say("hello") == "echo: hello"
+
+
+async def test_nobody_is_asked_where_neither_has_a_directory(chat):
+    await chat.say("@项项 hold", "@红红")
+    await chat.release()
+    await chat.say("hello")
+    assert chat.calls[-1] == ("hong", "hello")
+
+
+async def test_a_guest_is_never_asked(chat):
+    await chat.say("@dev hold", "@红红", contact=GUEST)
+    await chat.release()
+    assert await chat.say("hello", contact=GUEST) == "echo: hello"
+
+
+async def test_looking_commands_mean_the_conversation_that_has_just_answered(chat, admin):
+    assert "【admin】" in await chat.say("/log")
+    await chat.say("@dev")
+    assert "【dev】" in await chat.say("/log")
+
+
+async def test_an_agents_own_command_is_not_the_last_answer(chat):
+    await chat.say("@dev real work")
+    await chat.say("/cost")
+    assert "real work" in await chat.say("/log")
+    await chat.say("/pass 红红")
+    assert "echo: real work" in chat.last_turn.context
+
+
+async def test_a_session_from_another_directory_gets_a_name_and_one_from_the_same_joins_the_chat(chat):
+    (other := chat.project.parent / "blog").mkdir()
+    chat.stored_chats = [Chat("there", "", str(other), updated_at=2), Chat("here", "", str(chat.project), updated_at=1)]
+    for position, name, session in (("1", "blog", "there"), ("2", "dev", "here")):
+        await chat.say("/sessions dev")
+        assert f"【{name}】已接上" in await chat.say(position)
+        await chat.say("hello")
+        assert chat.last_turn.conversation.session_id == session
+    await chat.say("@blog again")
+    assert chat.last_turn.conversation.cwd == str(other)
+
+
+async def test_a_schedule_keeps_what_it_was_set_with(chat):
+    (other := chat.project.parent / "other").mkdir()
+    await chat.say("@dev the plan", f"/cwd {other}", "/model Large")
+    await chat.say("", media=(Media("list.csv", {}),))
+    chat.store.attachments.save(chat.store.attachments.get(1)._replace(path="/inbox/list.csv"))
+    said = await chat.say("/every 每天 9:00 照这个做", quote=chat.quote_of("the plan"))
+    assert all(part in said for part in (str(other), "模型 Large", "引用", "list.csv"))
+    await chat.say(f"/cwd {chat.project}", "/model small")
+    await run_the_schedule(chat)
+    turn = chat.last_turn
+    assert (turn.conversation.cwd, turn.conversation.options) == (str(other), {"model": "Large"})
+    assert "echo: the plan" in turn.context and [path.name for path in turn.files] == ["list.csv"]
+
+
+async def test_what_a_run_said_is_told_once_to_its_agents_chat(chat):
+    await chat.say("@dev", "/every 每天 9:00 咖啡涨价")
+    await run_the_schedule(chat)
+    await chat.say("展开说说")
+    assert "echo: 咖啡涨价" in chat.last_turn.context and not chat.last_turn.conversation.lane.track
+    await chat.say("还有呢")
+    assert chat.last_turn.context == ""
+
+
+async def test_a_file_follows_words_whose_turn_has_ended(chat, monkeypatch):
+    monkeypatch.setattr(attachments, "QUIET_SECONDS", 0)
+    await chat.say("@dev 看这个报错")
+    await chat.say("", media=(Media("shot.png", {}),))
+    assert [(job.agent_id, job.attachments) for job in chat.store.jobs.live()] == [("dev", (1,))]
+
+
+async def test_asking_for_progress_neither_steers_nor_ends_a_yes_for_the_turn(chat):
+    async def script(host):
+        chat.sessions[0].steerable = True
+        host.open_to_steering()
+        for _ in range(2):
+            chat.decisions.append(await host.ask(Question(Topic.PERMISSION, "run", "make")))
+            await chat.released.wait()
+
+    chat.script = script
+    await chat.say("@dev do")
+    await chat.say("都同意")
+    assert "正在处理" in await chat.say("到哪了？")
+    await chat.release()
+    assert chat.verdicts == [Verdict.YES] * 2 and chat.steered == []
+    assert await chat.say("进度") == "echo: 进度"
+
+
+async def test_a_yes_for_the_turn_does_not_outlive_work_between_turns(chat):
+    await chat.say("@dev build")
+    listener, question = chat.sessions[0].listener, Question(Topic.PERMISSION, "run", "make")
+    asking = asyncio.create_task(listener.ask(question))
+    await chat.pause()
+    await chat.say("都同意")
+    assert (await asking).verdict is (await listener.ask(question)).verdict is Verdict.YES
+    await listener.deliver(Answer(""))
+    asking = asyncio.create_task(listener.ask(question))
+    await chat.pause()
+    assert not asking.done() and "已拒绝" in await chat.say("停") and (await asking).verdict is Verdict.NO
+
+
+async def test_a_yes_and_then_a_message_go_to_the_one_that_asked(chat):
+    await chat.say("@dev ask make", "@ops")
+    await chat.say("同意 1，顺便更新文档")
+    assert chat.verdicts == [Verdict.YES] and chat.calls[-1] == ("dev", "顺便更新文档")
+
+
+async def test_a_yes_with_a_condition_grants_nothing_and_goes_nowhere(chat):
+    await chat.say("@dev ask make", "@ops")
+    assert "#1" in await chat.say("同意，但先备份")
+    assert chat.decisions == [] and len(chat.calls) == 1 and chat.dead_reasons == [Reason.SET_ASIDE]
+
+
+@pytest.mark.parametrize(("word", "decided"), [("拒绝", ("no", "第二步换成迁移")), ("同意", ("yes", ""))])
+async def test_plain_words_about_a_plan_wait_for_a_yes_or_a_no(chat, word, decided):
+    chat.questions["it"] = Question(Topic.PLAN, "", "1. do it", takes_reason=True)
+    await chat.say("@dev ask it")
+    assert "理由" in await chat.say("第二步换成迁移") and chat.decisions == []
+    await chat.say(word)
+    assert [(each.verdict, each.text) for each in chat.decisions] == [decided] and len(chat.calls) == 1
+    assert "搁置" not in await chat.say("/status")
+
+
+async def test_turns_are_kept_for_a_year_and_a_chats_history_for_good(chat):
+    await chat.say("@dev before", "/new", *(f"turn {number}" for number in range(13)))
+    await chat.until(lambda: not chat.store.jobs.live())
+    terminal = await Terminal(chat).open()
+    await terminal.turn("at the desk", "done")
+    await terminal.close()
+    counts, counting = [], "SELECT count(*), (SELECT count(*) FROM conversations) FROM turns"
+    for days in (364, 366):
+        chat.engine.core.now = lambda days=days: time.time() + days * DAY
+        await tidy(chat.engine.core)
+        counts.append(chat.store._db.execute(counting).fetchone())
+    assert counts == [(15, 3), (12, 2)]
+    assert len(chat.store.turns.history(chat.store.conversations.current(Lane(OWNER, "dev")))) == 12
