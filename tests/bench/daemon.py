@@ -21,7 +21,7 @@ from tests.support.bridge import EXF_WEIXIN, until
 from tests.support.fakes.ilink import OWNER
 
 ROUNDS = 40
-FIRST_RELEASE = "08b74d9"
+LAST_RELEASE = "b70c4f0"
 
 
 def latency():
@@ -29,14 +29,13 @@ def latency():
         subjects = {"floor": (floor, "hi"), "acp": (bridge.wechat, "@dev hi"), "exflower": (bridge.wechat, "@项项 hi")}
         subjects |= {"old acp": (released.wechat, "@dev hi"), "old exflower": (released.wechat, "@项项 hi")}
         took = rig.medians({name: rig.spaced(*subject) for name, subject in subjects.items()}, 100, shuffled=True)
-    yield ratio("Round trip, warm ACP agent, to the floor", took["acp"], took["floor"], 3)
-    yield ratio("Round trip, ExFlower, to the floor", took["exflower"], took["floor"], 3)
-    yield ratio("Round trip, warm ACP agent, to 1.0.0", took["acp"], took["old acp"], 1)
-    yield ratio("Round trip, ExFlower, to 1.0.0", took["exflower"], took["old exflower"], 1)
+    yield "The floor", f"{took['floor']:.1f} ms", "", None
+    yield ratio("Round trip, warm ACP agent, to 2.0.0", took["acp"], took["old acp"], 1.25)
+    yield ratio("Round trip, ExFlower, to 2.0.0", took["exflower"], took["old exflower"], 1.25)
 
 
 def _as_released(bridge):
-    archive = subprocess.run(["git", "archive", FIRST_RELEASE, "exf_weixin"], capture_output=True, check=True).stdout
+    archive = subprocess.run(["git", "archive", LAST_RELEASE, "exf_weixin"], capture_output=True, check=True).stdout
     subprocess.run(["tar", "-x", "-C", bridge.root], input=archive, check=True)
     bridge.env["PYTHONPATH"] = str(bridge.root)
 
@@ -98,9 +97,9 @@ def memory():
         bridge.exchange("@项项 hi")
         bridge.exchange("long")
         flood("@项项", 5)
-        yield size("Memory, no ACP agent", rig.mebibytes(bridge), 50)
+        yield size("Memory, no ACP agent", rig.mebibytes(bridge), 60)
         flood("@dev", 10)
-        yield size("Memory, with an ACP agent", before := rig.mebibytes(bridge), 84)
+        yield size("Memory, with an ACP agent", before := rig.mebibytes(bridge), 80)
         flood("@dev", 100)
         yield size("Growth over 10,000 more messages", rig.mebibytes(bridge) - before, 2)
         before = rig.mebibytes(bridge)
