@@ -185,7 +185,7 @@ def test_chat_at_a_terminal_asks_for_permission_there(fresh):
     )
     with at_a_terminal(fresh, "chat") as after:
         after("/help", "[[permission make]]\n")
-        after("权限请求 #1", "同意\n")
+        after("权限请求 #1", "同意 1\n")
         after("outcome: opt-yes", "\x04")
 
 
