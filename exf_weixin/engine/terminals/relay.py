@@ -59,10 +59,12 @@ class Relay:
 
     def unheard(self, program: str) -> list[tuple[str, str]]:
         """The id and directory of each session that may have answered while no daemon was there to hear it."""
+        is_away = away_since(self._core)
         return [
             (session_id, each.cwd or "")
             for session_id, each in self._expected.items()
-            if each.program in (program, "") and (each.phone_waits or storing.running_turn(self._core, each.lane))
+            if each.program in (program, "")
+            and (is_away or each.phone_waits or storing.running_turn(self._core, each.lane))
         ]
 
     def open_sessions(self) -> list[TerminalSession]:
