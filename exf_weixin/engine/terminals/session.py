@@ -95,7 +95,7 @@ class TerminalSession(Listener):
             was_open, leftover = await self._core.commit(partial(self._attach, predecessor))
             self._may_repeat |= was_open
             if leftover and not self._turn:
-                self._begin(leftover, leftover.began_at)
+                self._begin(leftover, leftover.began_at).is_leftover = True
         self.look()
 
     def look(self) -> None:
@@ -137,7 +137,8 @@ class TerminalSession(Listener):
     async def finished(self, answer: Answer, at: float, *, stopped: bool = False) -> None:
         async with self._in_order:
             is_repeat, self._may_repeat = self._may_repeat and self._was_heard(answer.text), False
-            if is_repeat and not self._turn:
+            # Words that waited for this daemon may have opened a turn before the adapter has caught up.
+            if is_repeat and not (self._turn and self._turn.is_leftover):
                 return
             text = "" if is_repeat else clip(answer.text, self._core.channel.longest_answer)
             answer = answer._replace(text=text, ending=Ending.STOPPED if stopped else answer.ending)
@@ -206,7 +207,7 @@ class TerminalSession(Listener):
         """Put `prompt`, which ends with the person's `words`, into it. True if it was working. Raises AgentError."""
         async with self._in_order:
             was_working, now = self.is_working, self._core.now()
-            self._next_prompt, self._may_repeat = _Prompt(words, now), False
+            self._next_prompt = _Prompt(words, now)
             turn = self._turn or self._begin_anew(now)
             turn.scope.consent.take_back()
             turn.progress = turn.progress or Progress(self._turns, turn.scope, with_lines=True)

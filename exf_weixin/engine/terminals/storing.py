@@ -25,6 +25,7 @@ class DeskTurn:
     scope: TurnScope
     began_at: float  # by its adapter's clock
     has_prompt: bool = True
+    is_leftover: bool = False  # an earlier daemon saw it begin
     added_words: str = ""  # the latest that the phone has steered it with
     stopped_by_phone: bool = False
     progress: Progress | None = None
