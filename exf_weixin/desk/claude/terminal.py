@@ -158,6 +158,7 @@ class Terminal(BasicTerminal):
         missed = [ended for ended in state["unconfirmed"] if unheard and ended["session_id"] == session.session_id]
         for ended in missed:
             await self._finish(session, ended)
+            self._confirm(ended["number"])  # only the last answer is known again as a repeat
         self._confirm(state["number"])
         for asked in state["asking"]:
             self._add_call(asked)
