@@ -45,11 +45,15 @@ def doubt(message: Message) -> list[Lane]:
     since_the_last = itertools.takewhile(lambda each: not each.event.is_written, reversed(message.timeline))
     spoken = [each for each in since_the_last if each.event is Event.SHOWN and each.kind in _SPEAKING]
     for bubble in spoken:
-        if not bubble.lane or bubble.at > written_at:
+        if not bubble.lane:
             continue
         if (other := message.host_of(bubble.lane)) == host:
-            return []
-        if bubble.at <= written_at - message.tx.channel.longest_lag and not _is_its_schedule(message, other, host):
+            if bubble.at <= written_at:
+                return []
+            continue
+        # Its receipt can come long after the phone showed it, as over a restart.
+        may_have_been_read = min(bubble.at, bubble.since or bubble.at) <= written_at - message.tx.channel.longest_lag
+        if may_have_been_read and not _is_its_schedule(message, other, host):
             return [other, current] if _could_do_harm(message, other, host) else []
     return []
 
