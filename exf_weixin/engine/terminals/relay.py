@@ -78,7 +78,8 @@ class Relay:
 
     def may_reconnect(self, conversation: Conversation) -> bool:
         session = self._sessions.get(session_id := conversation.session_id or "")
-        return session_id in self._expected and not (session and (session.way_in or not session.is_open))
+        has_closed = session and session.conversation.id and not session.is_open  # with no id, it is still attaching
+        return session_id in self._expected and not (has_closed or (session and session.way_in))
 
     @property
     def keeps_awake(self) -> bool:
