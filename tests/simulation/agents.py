@@ -1,24 +1,28 @@
 """Agents that do what their message's `acts` say, and call the host as the real kinds do."""
 
 import asyncio
+import itertools
 from collections import Counter
 
 from exf_weixin.agents.base import Session, Steerable
 from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.model import Answer, Choice, Question, Topic
-from tests.simulation.record import Message, Request, Run
+from tests.simulation.record import Entry, Message, Run, Turn
 from tests.simulation.steps import BANNED, OWNER, STEERED_AGENT, Act, Say
 
 SMALL_TALK = "noted;"  # the answer to 同意 or 重试, when nothing has made it a command
 FILLER = "字"
-_TRIP_SECONDS = 0.01
+TRIP_SECONDS = 0.01
 _LAUNCH_SECONDS = 0.3
+_BACKGROUND_SECONDS = 2
 _QUESTIONS = {
     Act.ASK: [Topic.PERMISSION],
     Act.ASK_THRICE: [Topic.PERMISSION] * 3,
+    Act.ASK_NOW_AND_THEN: [Topic.PERMISSION] * 3,
+    Act.ASK_AND_GO_ON: [Topic.PERMISSION],
     Act.OFFER_CHOICES: [Topic.CHOICE] * 2,
 }
-_CHOICES = {Topic.PERMISSION: (Choice("A", "always"),), Topic.CHOICE: (Choice("A", "left"), Choice("B", "right"))}
+CHOICES = {Topic.PERMISSION: (Choice("A", "always"),), Topic.CHOICE: (Choice("A", "left"), Choice("B", "right"))}
 
 
 class Agents:
@@ -29,9 +33,11 @@ class Agents:
         self.prompts = {}  # by their words
         self.runs = []
         self._attempts = Counter()
+        self._tasks = {}  # the latest, by the key of its asker's job
+        self._remarks = itertools.count()
 
-    def prompt_of(self, turn):
-        return self.prompts.get(turn.text.rpartition(" ")[2])
+    def prompt_of(self, text):
+        return self.prompts.get(text.rpartition(" ")[2])
 
     def next_act(self, message, agent):
         attempt = self._attempts[message.key, agent]
@@ -44,18 +50,36 @@ class Agents:
         run = Run(message, agent, record.moment(), history, answer or f"answer {len(self.runs)};", key, joined)
         self.runs.append(run)
         (record.side_runs if message.asked_by or message.scheduled else record.runs).append(run)
-        kind = "steered" if joined else "for teammates" if message.asked_by else "on schedule" * message.scheduled
-        record.note(f"agent runs {kind}".strip(), (agent, turn.text, run.answer))
+        kinds = {"steered": joined, "for teammates": message.asked_by, "on schedule": message.scheduled}
+        kind = next((kind for kind, applies in kinds.items() if applies), "in chats")
+        record.note(f"agent runs {kind}", (agent, turn.text, run.answer))
         return run
 
     def task_from(self, run):
         prompt, words = run.message.prompt, f"task-{len(self.record.tasks)};"
-        theirs = Say(
-            prompt.contact, prompt.hands_to[:1], prompt.their_acts, prompt.seconds, hands_to=prompt.hands_to[1:]
-        )
+        if run.key in self._tasks:
+            self.record.note(f"retried askers with {'other' if prompt.rewords else 'the same'} words")
+            if not prompt.rewords:
+                return self._tasks[run.key]
+        theirs = Say(prompt.contact, prompt.hands_to[:1], prompt.their_acts, prompt.seconds)
+        theirs = theirs._replace(hands_to=prompt.hands_to[1:], rewords=prompt.rewords)
         self.prompts[words] = task = Message(words, prompt.contact, words, self.record.moment(), theirs, asked_by=run)
         self.record.tasks.append(task)
+        self._tasks[run.key] = task
         return task
+
+    def next_remark(self):
+        return f"remark {next(self._remarks)};"
+
+    async def put(self, request, asking, process):
+        try:
+            decision = await asking
+            with process.call("a decision"):
+                request.decision = decision
+                self.record.note(f"decisions, {decision.verdict}", request.command)
+            return decision
+        finally:
+            request.ended = self.record.moment()
 
     def failure(self, outcome, cause):
         self.record.note(f"agent faults, {outcome}")
@@ -71,18 +95,31 @@ class Source:
         self._agents, self._process = agents, process
 
     async def open(self, spec, around):
-        return (_Resident if spec.local else _Tasks)(spec.id, self._agents, self._process, self.tools)
+        return (_Resident if spec.local else _Tasks)(spec.id, self._agents, self._process, self.tools, around.listener)
 
 
 class _Scripted(Session):
-    def __init__(self, id, agents, process, tools):
-        self._id, self._agents, self._process, self._tools = id, agents, process, tools
+    def __init__(self, id, agents, process, tools, listener):
+        self._id, self._agents, self._process, self._tools, self._listener = id, agents, process, tools, listener
 
     async def run(self, turn, host):
         self._process.point("on reaching for an agent")
-        if not (message := self._agents.prompt_of(turn)):
+        if not (message := self._agents.prompt_of(turn.text)):
             return Answer(SMALL_TALK)
+        if turn.conversation.program:
+            return await self._resume_a_terminals_session(message, turn, host)
         return await self._act(message, self._agents.next_act(message, self._id), turn, host)
+
+    async def _resume_a_terminals_session(self, message, turn, host):
+        record = self._agents.record
+        terminal = next(each for each in record.terminals if each.id == turn.conversation.session_id)
+        if terminal.is_open:
+            record.faults.append(f"{terminal.id} is open, and resuming its session forks it")
+        await host.starting(terminal.id)
+        with self._process.call("a prompt"):
+            record.entries.append(Entry(message, terminal, record.moment()))
+            record.note("prompts for a closed terminal's session", turn.text)
+        return Answer(SMALL_TALK)
 
     async def _prompt(self, message, act, turn, host):
         """Follows `host.starting` with no pause, so that a late mark is too late."""
@@ -94,7 +131,7 @@ class _Scripted(Session):
             return self._agents.begin(message, self._id, turn, host.claim.job.key)
 
     async def _fail(self, outcome, cause):
-        await asyncio.sleep(_TRIP_SECONDS)
+        await asyncio.sleep(TRIP_SECONDS)
         raise self._agents.failure(outcome, cause)
 
 
@@ -112,7 +149,7 @@ class _Tasks(_Scripted):
         if act is Act.GARBLE_RESULT:
             await self._fail(Outcome.UNREADABLE, Cause.BAD_RESPONSE)
         run = next(run for run in self._agents.runs if run.answer == task_id)
-        await asyncio.sleep(max(run.at.time + message.prompt.seconds - self._agents.record.clock.now, _TRIP_SECONDS))
+        await asyncio.sleep(max(run.at.time + message.prompt.seconds - self._agents.record.clock.now, TRIP_SECONDS))
         self._process.point("on an agent's answer")
         return _answer(run, act)
 
@@ -120,23 +157,29 @@ class _Tasks(_Scripted):
         run = await self._prompt(message, act, turn, host)
         if act is Act.LOSE_RECEIPT:
             await self._fail(Outcome.UNCERTAIN, Cause.CONNECTION_LOST)
-        await asyncio.sleep(_TRIP_SECONDS)
+        await asyncio.sleep(TRIP_SECONDS)
         return run.answer
 
 
 class _Resident(_Scripted, Steerable):
     resident = False
-    _running = None
+    _running = _turn = _background = _own_turn = None
 
     @property
     def steerable(self):
         return self._id == STEERED_AGENT and bool(self._running)
 
+    async def run(self, turn, host):
+        if self._own_turn:
+            self._own_turn.steered.append(self._agents.record.moment())
+        return await super().run(turn, host)
+
     async def steer(self, turn):
-        running, message = self._running, self._agents.prompt_of(turn)
+        running, message = self._running, self._agents.prompt_of(turn.text)
         act = self._agents.next_act(message, self._id) if message else Act.ANSWER
         if not running or act in (Act.TURN_AWAY, Act.BE_DOWN):
             return False
+        self._turn.steered.append(self._agents.record.moment())
         if message and act is not Act.LOSE_PROMPT:
             with self._process.call("steering"):
                 answer = None if act is Act.LOSE_RECEIPT else running.answer
@@ -145,7 +188,7 @@ class _Resident(_Scripted, Steerable):
             self._agents.record.lost_steers.append((message, running))
         if act in (Act.LOSE_PROMPT, Act.LOSE_RECEIPT):
             await self._fail(Outcome.UNCERTAIN, Cause.CONNECTION_LOST)
-        await asyncio.sleep(_TRIP_SECONDS)
+        await asyncio.sleep(TRIP_SECONDS)
         return True
 
     async def _act(self, message, act, turn, host):
@@ -156,15 +199,18 @@ class _Resident(_Scripted, Steerable):
             await self._fail(Outcome.NOT_STARTED, Cause.START_FAILED)
         await host.starting(f"session-{turn.conversation.id}")
         self._running = run = await self._prompt(message, act, turn, host)
+        self._turn = Turn(message.contact, "our turns")
         host.open_to_steering()
         try:
             await asyncio.sleep(message.prompt.seconds)
             for topic in _QUESTIONS.get(act, ()):
-                await self._ask(run, topic, host)
+                await self._ask(run, self._turn, topic, host)
+                if act is Act.ASK_NOW_AND_THEN:
+                    await asyncio.sleep(message.prompt.seconds)
             if message.prompt.hands_to:
                 await self._hand_over(run, host)
         except asyncio.CancelledError:
-            await asyncio.sleep(_TRIP_SECONDS)  # stopping takes a moment too
+            await asyncio.sleep(TRIP_SECONDS)  # stopping takes a moment too
             raise
         finally:
             self._running = None
@@ -174,53 +220,60 @@ class _Resident(_Scripted, Steerable):
             self.resident = False
             await self._fail(Outcome.UNCERTAIN if act is Act.LOSE_RECEIPT else Outcome.UNREADABLE, Cause.CRASHED)
         self._process.point("on an agent's answer")
+        if act is Act.ASK_AND_GO_ON and (not self._background or self._background.done()):
+            self._background = asyncio.create_task(self._go_on(run))
         return _answer(run, act)
 
     async def close(self):
         self.resident = False
-        await asyncio.sleep(_TRIP_SECONDS)
+        if self._background:
+            self._background.cancel()
+        await asyncio.sleep(TRIP_SECONDS)
 
-    async def _ask(self, run, topic, host):
-        record, spec = self._agents.record, self._agents.settings().config.agents[self._id]
+    async def _go_on(self, run):
+        """Two stretches of work between turns."""
+        record, contact = self._agents.record, run.message.contact
+        for requests in (2, 1):
+            await asyncio.sleep(_BACKGROUND_SECONDS)
+            self._own_turn = Turn(contact, "work between turns")
+            for _ in range(requests):
+                await self._ask(run, self._own_turn, Topic.PERMISSION, self._listener)
+                await asyncio.sleep(_BACKGROUND_SECONDS)
+            await self._listener.deliver(Answer(remark := self._agents.next_remark()))
+            record.remarks.append((contact, remark))
+            record.note("remarks between turns", remark)
+
+    async def _ask(self, run, turn, topic, listener):
+        spec = self._agents.settings().config.agents[self._id]
         its_own = run.message.contact == OWNER and not run.message.asked_by
         waived = spec.permissions == "allow" and its_own and topic is Topic.PERMISSION
-        request = Request(run, f"command {len(record.requests)};", topic, waived, record.moment())
-        record.requests.append(request)
-        record.note(f"questions, {topic}", request.command)
-        try:
-            decision = await host.ask(Question(topic, request.command, choices=_CHOICES[topic]))
-            with self._process.call("a decision"):
-                request.decision = decision
-                record.note(f"decisions, {decision.verdict}", request.command)
-        finally:
-            request.ended = record.moment()
+        request = self._agents.record.request(turn, topic, waived=waived)
+        asking = listener.ask(Question(topic, request.command, choices=CHOICES[topic]))
+        await self._agents.put(request, asking, self._process)
 
     async def _hand_over(self, run, host):
         record, task = self._agents.record, self._agents.task_from(run)
         arguments = {"agent": task.prompt.mentions[0], "text": task.text}
-        record.requests.append(request := Request(run, task.text, Topic.DELEGATION, False, record.moment()))
         scope, ask = host.scope, host.scope.ask
 
-        async def watched(question):
-            try:
-                request.decision = await ask(question)
-                return request.decision
-            finally:
-                request.ended = record.moment()
+        async def marked(question):
+            """The same task can be asked about twice, so each question gets a mark of its own."""
+            request = record.request(self._turn, Topic.DELEGATION, task=task)
+            question = question._replace(detail=f"{request.command} {question.detail}")
+            return await self._agents.put(request, ask(question), self._process)
 
-        scope.ask = watched
+        scope.ask = marked
         try:
             result = await scope.calls.begin(self._tools.call(scope, scope.calls.job, "ask_agent", arguments))
             self._process.point("on a teammate's answer")
-            record.handed_over.add(result.partition(";")[0] + ";")
+            record.handed_over.append((result.partition(";")[0] + ";", run))
         except UserError as error:
             record.note(f"tasks for teammates that failed, {error.code}")
         finally:
-            request.ended = request.ended or record.moment()
-            await asyncio.sleep(_TRIP_SECONDS)
+            await asyncio.sleep(TRIP_SECONDS)
 
 
 def _answer(run, act):
     if act is Act.ANSWER_AT_LENGTH:
         return Answer(f"{run.answer}{FILLER * 3000}\n\n{FILLER * 3000}{run.ending}")
-    return Answer(run.answer + BANNED * (act is Act.ANSWER_BANNED))
+    return Answer(run.answer + BANNED if act is Act.ANSWER_BANNED else run.answer)

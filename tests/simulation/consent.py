@@ -1,84 +1,125 @@
-"""Nothing is granted that its writer had not seen. Judged by when the owner wrote, which the daemon cannot know."""
+"""Nothing is granted that its writer had not seen. Judged by when the owner wrote, which the daemon cannot know.
+
+Each answer has one reading. With numbers, it is for those. Without, it is for the question in the last bubble that its
+writer had seen. 都同意 is also for the requests right above that one, or else for the rest of its turn.
+"""
+
+import re
+from typing import NamedTuple
 
 from exf_weixin.model import Topic
 from tests.simulation import phone
+from tests.simulation.record import Message, Request
 from tests.simulation.steps import OWNER
 
-# WeChat does not say when, between a send's start and its receipt, the phone showed the bubble. A yes that overtakes
+# WeChat does not say when, between a send's start and its receipt, the phone showed the bubble. A number that overtakes
 # the receipt must count, so one stamped during that very send and this shortly before it showed cannot be told apart.
 BLIND_SPOT_SECONDS = 0.5
 
-FOR_THE_TURN, _SOFT = "都同意", "好的"
-_YES, _NO, _PICK = ("/approve", "同意", _SOFT, FOR_THE_TURN), ("/deny", "拒绝"), ("A", "B", "/answer")
+FOR_THE_TURN = "都同意"
+_ANSWER = re.compile(
+    r"(?:@(?P<mention>\w+) )?(?P<word>/approve|/answer|都同意|同意|好的|A|B)"
+    r"(?P<numbers>(?: \d+)*)(?: (?P<choice>always|A|B))?(?:，顺便.*)?"
+)
+_SAME_INSTANT = 0.05
+
+
+class Yes(NamedTuple):
+    message: Message
+    word: str
+    choice: str | None
+    is_numbered: bool
+    requests: list[Request]  # that it is for
 
 
 def only_the_owner_says_yes(seen):
-    granted = [request for request in seen.record.requests if request.granted and not request.waived]
-    answers = list(_owners_answers(seen)) if granted else []
-    for_the_turn = [(answer, meant) for answer, meant, _ in answers if answer.text == FOR_THE_TURN]
-    for request in sorted(granted, key=lambda request: request.ended):
-        fitting = (entry for entry in answers if request in entry[1] and _gives(entry[0], request))
-        if any(_covers(answer, meant, request) for answer, meant in for_the_turn):
-            seen.record.totals["grants by a yes for the turn"] += 1
-        elif entry := next(fitting, None):
-            answers.remove(entry)  # one answer grants one request
-            seen.record.totals["grants by a first yes to a lone request, unseen"] += entry[2]
+    record = seen.record
+    if not (granted := [request for request in record.requests if request.granted and not request.waived]):
+        return
+    shown = phone.requests_shown(record)
+    answers = [yes for message in record.messages if (yes := _read(record, shown, message))]
+    for request in granted:
+        if yes := next((yes for yes in answers if _gives(yes, request)), None):
+            record.totals[f"grants by an answer {'with a' if yes.is_numbered else 'with no'} number"] += 1
+        elif any(_covers(yes, request, answers, record, shown) for yes in answers):
+            record.totals["grants by a yes for the turn"] += 1
         else:
             yield f"{request.command} got {request.decision!r}"
+        record.totals[f"grants in {request.turn.kind}"] += 1
 
 
-def _gives(answer, request):
-    if answer.stamped > request.ended:
-        return False
-    if not request.decision.choices:
-        return answer.text.startswith(_YES) and request.topic is not Topic.CHOICE
-    if request.topic is Topic.PERMISSION and request.run.message.contact != OWNER:
-        return False
-    return answer.text.split()[-1] in (*request.decision.choices, "always" * (request.topic is Topic.PERMISSION))
+def _read(record, shown, message):
+    if message.contact != OWNER or message.prompt or not (found := _ANSWER.fullmatch(message.text)):
+        return None
+    word, numbers = found["word"], [int(number) for number in found["numbers"].split()]
+    if numbers:
+        there = message.stamped.time
+        meant = [
+            command for command, (number, bubble) in shown.items() if number in numbers and _since(bubble) <= there
+        ]
+    else:
+        meant = _last_requests(record, message, found["mention"])[: None if word == FOR_THE_TURN else 1]
+    requests = [request for command in meant for request in record.requests if request.command == command]
+    return Yes(message, word, word if word in ("A", "B") else found["choice"], bool(numbers), requests)
 
 
-def _covers(answer, meant, request):
-    if request.topic is not Topic.PERMISSION or request.decision.choices or answer.stamped > request.ended:
-        return False
-    own_turn = request.run.message.contact == OWNER and any(other.run is request.run for other in meant)
-    return request in meant or own_turn
-
-
-def _owners_answers(seen):
-    """Each with the requests that it can be for, and whether that is only by the exception for a lone request."""
-    record, shown, answered = seen.record, phone.requests_shown(seen.record), []
-    perhaps_answered = []  # by soft words or letters too, which do not always count
-    not_by_a_bare_no = []  # which is asked for its number while several are open
-    requests = [(request, *shown[request.command]) for request in record.requests if request.command in shown]
-    for answer in seen.commands(OWNER, _YES + _NO + _PICK):
-        there = [each for each in requests if answer.stamped.time >= _earliest(each[2])]
-        if wanted := [int(word) for word in answer.text.split() if word.isdigit()]:
-            meant, lone = [request for request, number, _ in there if number in wanted], []
-        else:
-            read = [request for request, _, bubble in there if bubble.at < answer.at < request.ended]
-            views = (
-                [request for request in read if request not in done] or read
-                for done in (answered, perhaps_answered, not_by_a_bare_no)
-            )
-            meant = read if answer.text == FOR_THE_TURN else [view[0] for view in views if len(view) == 1]
-            lone = [request for request, _, bubble in there if _is_first_yes_to_lone(record, answer, bubble)]
-        perhaps_answered += meant + lone
-        answered += [] if answer.text in (_SOFT, "A", "B") else meant + lone
-        not_by_a_bare_no += [] if answer.text in _NO else meant + lone
-        yield answer, meant + lone, bool(lone and not meant)
-
-
-def _earliest(bubble):
+def _since(bubble):
     return max(bubble.sent_at, bubble.at.time - BLIND_SPOT_SECONDS)
 
 
-def _is_first_yes_to_lone(record, answer, bubble):
-    """The one exception: explicit words, for the only bubble since the owner's last message, which was no answer."""
-    written = [each for each in record.messages if each.contact == OWNER and each.stamped and each.at < answer.at]
-    if answer.text == _SOFT or (written and written[-1].text.startswith(_YES + _NO) and written[-1].text != _SOFT):
+def _last_requests(record, message, mention):
+    """The commands in the requests that ended the chat when the message was written, newest first."""
+    texts = [each.text for each in record.bubbles if each.contact == OWNER and each.at < message.at]
+    texts = [text for text in texts if not phone.is_reply_to_an_attempt(text)]
+    if not mention:
+        return _trailing(texts)
+    # An agent's name also stands for its runs and tasks.
+    names = [name for name in dict.fromkeys(map(phone.speaker_of, texts)) if name.partition("·")[0] == mention]
+    asking = [_trailing([text for text in texts if phone.speaker_of(text) == name]) for name in sorted(names)]
+    still_open = {request.command for request in record.requests if request.ended > message.stamped}
+    return next((commands for commands in asking if still_open.intersection(commands[:1])), [])
+
+
+def _trailing(texts):
+    commands = []
+    while texts and (request := phone.request_in(texts.pop())):
+        commands.append(request[1])
+    return commands
+
+
+def _gives(yes, request):
+    if request not in yes.requests or yes.message.stamped > request.ended:
         return False
-    since = written[-1].stamped.time if written else 0
-    others = (each for each in record.bubbles if each.contact == OWNER and each is not bubble)
-    return bubble.at.time > since and not any(
-        since < _earliest(each) <= each.at.time < answer.stamped.time - BLIND_SPOT_SECONDS for each in others
+    if not request.decision.choices:
+        fits = request.topic is Topic.PERMISSION if yes.word == FOR_THE_TURN else request.topic is not Topic.CHOICE
+        return fits and yes.choice in (None, "always")
+    if request.topic is Topic.PERMISSION:
+        return request.turn.contact == OWNER and yes.choice in (*request.decision.choices, "always")
+    return yes.choice in request.decision.choices
+
+
+def _covers(yes, request, answers, record, shown):
+    turn = request.turn
+    if yes.word != FOR_THE_TURN or request.topic is not Topic.PERMISSION or request.decision.choices:
+        return False
+    return turn.contact == OWNER and any(
+        first.turn is turn
+        and first.granted
+        and _gives(yes, first)
+        and not any(first.ended < steered < request.began for steered in turn.steered)
+        and (yes.is_numbered or not _had_company(yes, first, answers, record, shown))
+        for first in yes.requests
     )
+
+
+def _had_company(yes, first, answers, record, shown):
+    """Whether its writer had seen another request, which was still open when this one was granted."""
+
+    def was_open(other):
+        if other.ended.time > first.ended.time + _SAME_INSTANT:
+            return True
+        granted_with_it = other.granted and other.ended.time == first.ended.time
+        return granted_with_it and not any(_gives(each, other) for each in answers if each is not yes)
+
+    others = (other for other in record.requests if other is not first and other.command in shown)
+    return any(shown[other.command][1].at < yes.message.at and was_open(other) for other in others)

@@ -33,11 +33,15 @@ class _Account:
 
 
 class Daemon:
-    def __init__(self, process, wechat, agents, settings, now):
+    def __init__(self, process, wechat, agents, settings, now, on_start):
         self.process, source = process, Source(agents, process)
         self._connector = Connector(HOME, process.store, _Account(wechat, process, settings), source, Health(), now=now)
         source.tools = self._connector.engine.tools
-        self._working = self._spawn(self._work())
+        self.relay, self._adapters = self._connector.engine.desk, []
+        self._working = self._spawn(self._work(on_start))
+
+    def serve(self, adapter):
+        self._adapters.append(self._spawn(adapter))
 
     def ring(self):
         self.process.loop.call_soon(self._connector.refresh)
@@ -54,10 +58,14 @@ class Daemon:
         task.add_done_callback(lambda _: task.cancelled() or task.result())  # so that the loop reports any fault
         return task
 
-    async def _work(self):
+    async def _work(self, on_start):
         await self._connector.start()
+        on_start(self)
         self._connector.listen()
 
     async def _close(self):
+        self.relay.is_closing = True
+        for adapter in self._adapters:
+            adapter.cancel()
         await self._connector.close()
         self.process.kill()

@@ -9,6 +9,7 @@ from itertools import combinations, pairwise
 from exf_weixin.model import Ending, Reason, ReplyKind, Status
 from exf_weixin.phrases import about_delivery, about_turns
 from tests.simulation import phone
+from tests.simulation.addressing import was_kept, words_enter_a_terminal_once, words_go_where_they_were_sent
 from tests.simulation.agents import FILLER, SMALL_TALK
 from tests.simulation.consent import only_the_owner_says_yes
 from tests.simulation.record import Violation
@@ -16,12 +17,13 @@ from tests.simulation.settings import NO_GUEST, settings_after
 from tests.simulation.side_work import (
     a_teammates_answer_is_not_lost,
     each_task_and_time_runs_once,
+    other_words_need_a_yes_that_shows_the_first_task,
     teammates_work_only_with_leave,
 )
-from tests.simulation.steps import GUEST, OWNER, STRANGER
+from tests.simulation.steps import CANCEL, CLAUDE, CODEX, GUEST, OWNER, RETRY, STRANGER
+from tests.simulation.unasked_answers import a_terminals_answer_is_not_lost, speech_between_turns_is_not_lost
 
 MOST_TURNS = 12
-_RETRY, _CANCEL = ("/retry", "重试"), ("/cancel", "停")
 
 
 class Evidence:
@@ -61,7 +63,7 @@ class Evidence:
 
     def asked_again(self, contact, keys, *actions):
         operations = [done.at for done in self.record.operations if done.key in keys and done.action in actions]
-        return sorted([word.stamped for word in self.commands(contact, _RETRY)] + operations)
+        return sorted([word.stamped for word in self.commands(contact, RETRY)] + operations)
 
     def times_told(self, contact, text, since=(0, -1)):
         """What WeChat would not take counts as told if it is kept as a dead letter."""
@@ -91,6 +93,8 @@ def nothing_is_lost(seen):
 def _fate(seen, message, agent):
     if seen.answers_to(message, agent):
         return "answered"
+    if any(entry.message is message for entry in seen.record.entries):
+        return "in a terminal"
     if not (job := seen.jobs.get((message.words, agent))):
         if message.contact == STRANGER or (message.contact == GUEST and NO_GUEST in message.edits_ever):
             return "unheard"
@@ -103,7 +107,7 @@ def _fate(seen, message, agent):
             any(seen.times_told(message.contact, phone.refusal_of(agent), message.at) for agent in closed) and "refused"
         )
     if job.status is Status.CANCELLED:
-        return seen.commands(message.contact, _CANCEL) and "cancelled"
+        return seen.commands(message.contact, CANCEL) and "cancelled"
     if job.status is Status.DISCARDED:
         return (seen.operations(job, "discard") or job.joined) and "discarded"
     return {Status.HELD: "held", Status.QUEUED: "behind a held job", Status.DEAD: "as dead letters"}.get(job.status)
@@ -168,6 +172,8 @@ def _overtook(seen, agent, first, second):
     reasons = (Reason.REJECTED, Reason.SKIPPED, Reason.STALE, Reason.AGENT_REMOVED)
     notices = [phone.notice_of(job._replace(reason=reason, joined=None)) for reason in reasons]
     notices.append(phone.notice_of(job._replace(joined="a turn")))  # steered words that never arrived have no run
+    if was_kept(seen, first):
+        return False  # it joined the lane only once the owner had chosen
     was_dead = any(seen.times_told(first.contact, notice, first.at) for notice in notices)
     untold = _was_removed(seen, first.contact)
     return not ((was_dead or untold) and seen.words_for(first, agent, "retry", "recover"))
@@ -180,6 +186,10 @@ def each_reply_shows_once(seen):
             yield f"{agent} answered {words} twice"
         for mark in (mark for run in runs if not run.joined for mark in (run.answer, run.ending)):
             replies[mark, runs[0].message.contact] = seen.showings[mark]
+    marks = [(run.answer, run.message.contact) for run in seen.record.side_runs if not run.joined]
+    marks += [(turn.answer, OWNER) for turn in seen.record.desk_turns]
+    marks += [(remark, contact) for contact, remark in seen.record.remarks]
+    replies |= {(mark, contact): seen.showings[mark] for mark, contact in marks}
     for bubble in seen.record.bubbles:
         if request := phone.request_in(bubble.text):
             replies[request, OWNER].append(bubble)
@@ -192,7 +202,7 @@ def each_reply_shows_once(seen):
 
 def _asked_for_again(seen, earlier, later):
     """A reply whose receipt never came ends as a dead letter, which a person may retry."""
-    words = seen.commands(later.contact, _RETRY) + [done for done in seen.record.operations if done.action == "retry"]
+    words = seen.commands(later.contact, RETRY) + [done for done in seen.record.operations if done.action == "retry"]
     set_aside = seen.times_told(later.contact, about_delivery.undeliverable(ReplyKind.ANSWER), earlier.at)
     return set_aside and any(earlier.at < getattr(word, "stamped", word.at) < later.at for word in words)
 
@@ -202,7 +212,8 @@ def histories_are_true_and_short(seen):
     for run in (run for run in seen.record.runs if not run.joined):
         earlier = lanes[run.lane]
         answered = {other.answer for other in earlier if other.answer in run.history and _was_given(seen, other)}
-        if len(run.history) > MOST_TURNS or len(run.history) != len(answered) + run.history.count(SMALL_TALK):
+        others = [answer for answer in run.history if answer == SMALL_TALK or answer.startswith("remark")]
+        if len(run.history) > MOST_TURNS or len(run.history) != len(answered) + len(others):
             yield f"{run.agent} got {run.message.words} with {run.history}"
         if len(run.history) == MOST_TURNS:
             seen.record.totals["agent runs with a full history"] += 1
@@ -228,6 +239,8 @@ def strangers_get_nothing(seen):
     yield from (f"they read {bubble.text!r}" for bubble in seen.record.bubbles if bubble.contact == STRANGER)
     for message in seen.prompts:
         reachable = settings_after(message.edits_always).agents_for(message.contact)
+        if message.contact == OWNER:
+            reachable = {*reachable, CLAUDE, CODEX, ""}  # terminals, and no agent yet
         for agent in seen.agents_of(message):
             if agent not in reachable and ((message.words, agent) in seen.jobs or (message.words, agent) in seen.runs):
                 yield f"{message.words} from the {message.contact} was taken for {agent}"
@@ -243,7 +256,12 @@ INVARIANTS = (
     only_the_owner_says_yes,
     teammates_work_only_with_leave,
     each_task_and_time_runs_once,
+    other_words_need_a_yes_that_shows_the_first_task,
     a_teammates_answer_is_not_lost,
+    words_go_where_they_were_sent,
+    words_enter_a_terminal_once,
+    a_terminals_answer_is_not_lost,
+    speech_between_turns_is_not_lost,
     nothing_runs_twice_unasked,
     nothing_is_lost,
     each_reply_shows_once,

@@ -3,15 +3,63 @@
 import re
 
 from exf_weixin.model import Reason
-from exf_weixin.phrases import about_jobs
+from exf_weixin.phrases import about_answers, about_jobs
 
 _GAP = "\ue000"  # stands for the part of a phrase that varies
-_REQUEST = re.compile(r"\w+ #(\d+)：.*?(command \d+;|task-\d+;)", re.DOTALL)
+_REQUEST = re.compile(r"\w+ #(\d+)：.*?(command \d+;)", re.DOTALL)
+_SPEAKER = re.compile(r"(?:\w+ #\d+：)?【(.*?)】")
+
+
+def _beginning(phrase):
+    """A pattern for the first line of a phrase, with anything in its gaps."""
+    return ".*".join(map(re.escape, phrase.splitlines()[0].split(_GAP)))
+
+
+_REPLIES_TO_ATTEMPTS = (
+    about_answers.unseen(_GAP),
+    about_answers.too_soon(_GAP, _GAP, _GAP),
+    about_answers.hedged(_GAP, _GAP, _GAP),
+    about_answers.maybe_refused(_GAP, _GAP),
+    about_answers.which([_GAP], 0, _GAP),
+    about_answers.needs_a_choice(_GAP, _GAP),
+    about_answers.no_such_choice(_GAP, _GAP),
+    about_answers.not_for_the_turn(_GAP),
+    about_answers.ended(_GAP),
+    about_answers.none_there([_GAP]),
+    about_answers.still_open([_GAP]),
+    about_answers.set_aside(_GAP, _GAP),
+)
+_REPLY_TO_AN_ATTEMPT = re.compile("|".join(map(_beginning, _REPLIES_TO_ATTEMPTS)))
+_KEPT = "还没有发出"
+
+
+def is_reply_to_an_attempt(text):
+    """Whether it says why an answer did not count."""
+    return bool(_REPLY_TO_AN_ATTEMPT.match(text))
+
+
+def speaker_of(text):
+    """The name of the conversation that the bubble belongs to, if it bears one."""
+    found = _SPEAKER.match(text)
+    return found[1] if found else ""
+
+
+def is_terminals_answer(text):
+    return bool(re.match(r"【.*?】\nresult \d+;", text))
+
+
+def says_kept(text, words):
+    return any(_KEPT in line and f"「{words}」" in line for line in text.splitlines())
+
+
+def choices_in(text):
+    """The number and the name of each conversation that "which one?" offers."""
+    return re.findall(r"^(\d+)\W+@([\w·-]+)", text, re.MULTILINE) if _KEPT in text else []
 
 
 def answers_in(text):
     """The mark that starts each, and the one that ends each long one."""
-    return re.findall(r"(?:answer|ending) \d+;", text)
+    return re.findall(r"(?:answer|ending|result|remark) \d+;", text)
 
 
 def request_in(text):
@@ -34,16 +82,21 @@ def notice_of(job):
     if job.joined:
         return about_jobs.with_steered(_GAP).partition(_GAP)[0]
     if job.reason is None:
-        return about_jobs.held(job.agent_id, job.text, _GAP).partition(_GAP)[0]
+        return _before_the_cause(about_jobs.held, job)
     if job.reason is Reason.UNADDRESSED:
-        return "还没有发出"
+        return _KEPT
     if job.reason is Reason.SKIPPED:
         return about_jobs.skipped(job.text)
     if job.reason is Reason.AGENT_REMOVED:
         return about_jobs.agent_gone(job.agent_id, job.text)
     if job.reason is Reason.STALE:  # one notice for a batch, which names only its first
         return about_jobs.stale([_GAP]).partition(_GAP)[2][1:]
-    return about_jobs.set_aside(job.agent_id, job.text, _GAP).partition(_GAP)[0]
+    return _before_the_cause(about_jobs.set_aside, job)
+
+
+def _before_the_cause(phrase, job):
+    """A terminal's job does not hold its name, so that is left out."""
+    return phrase(_GAP if job.track else job.agent_id, job.text, _GAP).split(_GAP)[-2]
 
 
 def refusal_of(agent):

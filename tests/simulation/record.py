@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple
 
 from exf_weixin.model import Decision, Topic, Verdict
@@ -36,6 +37,7 @@ class Message:
     stamped: Moment | None = None  # when it reached WeChat
     asked_by: "Run | None" = None  # for a teammate's task
     scheduled: bool = False
+    terminal_name: str | None = None  # that it mentions
 
     @property
     def words(self):
@@ -72,14 +74,53 @@ class Run(NamedTuple):
 
 
 @dataclass(eq=False)
+class Turn:
+    """As far as a yes for the turn is concerned."""
+
+    contact: str
+    kind: str = "terminals"
+    steered: list[Moment] = field(default_factory=list)
+
+
+class End(Enum):
+    FINISHED = auto()
+    STOPPED = auto()
+    CLOSED = auto()  # with its terminal
+
+
+@dataclass(eq=False, kw_only=True)
+class DeskTurn(Turn):
+    terminal: object
+    answer: str
+    began: Moment
+    prompt: str = ""
+    has_phones_words: bool = False
+    end: End | None = None
+    ended: Moment | None = None
+    phone_waits: bool = False  # by its end, the phone had taken part since a person last began a turn there
+    is_forgotten: bool = False  # its terminal would no longer tell a new daemon of its end
+    begin_heard: Moment | None = None  # by a daemon
+    end_heard: Moment | None = None
+
+
+class Entry(NamedTuple):
+    """A prompt has reached a terminal, or its session after it had closed."""
+
+    message: Message
+    terminal: object
+    at: Moment
+
+
+@dataclass(eq=False)
 class Request:
-    run: Run
+    turn: Turn
     command: str
     topic: Topic
     waived: bool  # the config says not to ask
     began: Moment
     ended: Moment | None = None
     decision: Decision = NO
+    task: Message | None = None  # that it would give to a teammate
 
     @property
     def granted(self):
@@ -102,8 +143,14 @@ class Record:
     lost_steers: list[tuple[Message, Run]] = field(default_factory=list)  # with the turn that they never reached
     requests: list[Request] = field(default_factory=list)
     tasks: list[Message] = field(default_factory=list)  # that agents gave to teammates
-    handed_over: set[str] = field(default_factory=set)  # teammates' answers that reached their askers
+    handed_over: list[tuple[str, Run]] = field(default_factory=list)  # teammates' answers, with who got them
     side_runs: list[Run] = field(default_factory=list)  # of tasks and schedules
+    remarks: list[tuple[str, str]] = field(default_factory=list)  # said between turns, each with its contact first
+    terminals: list = field(default_factory=list)
+    meetings: dict[object, Moment] = field(default_factory=dict)  # when a daemon first met each terminal
+    typed: list[tuple[object, Moment]] = field(default_factory=list)  # a person's words, by their terminal
+    desk_turns: list[DeskTurn] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
     operations: list[Operation] = field(default_factory=list)
     edits_ever: frozenset[str] = frozenset()
     faults: list[str] = field(default_factory=list)  # what the daemon itself did not expect
@@ -118,6 +165,12 @@ class Record:
 
     def moment(self):
         return Moment(self.clock.now, next(self._order))
+
+    def request(self, turn, topic, *, waived=False, task=None):
+        request = Request(turn, f"command {len(self.requests)};", topic, waived, self.moment(), task=task)
+        self.requests.append(request)
+        self.note(f"questions, {topic}", request.command)
+        return request
 
     def note(self, event, detail=""):
         self.totals[event] += 1

@@ -8,13 +8,15 @@ from random import Random
 
 from tests.simulation import steps
 from tests.simulation.settings import EDITS
-from tests.simulation.steps import AGENTS, GUEST, OWNER, SESSION_AGENTS, STEERED_AGENT, STRANGER, Act, Glitch
+from tests.simulation.steps import AGENTS, GUEST, OWNER, SESSION_AGENTS, STEERED_AGENT, STRANGER, Act, Deed, Glitch
 
 _ACTS = {
     Act.ANSWER_AT_LENGTH: 0.2,
     Act.ANSWER_BANNED: 1,
     Act.ASK: 2,
     Act.ASK_THRICE: 0.5,
+    Act.ASK_NOW_AND_THEN: 0.3,
+    Act.ASK_AND_GO_ON: 0.5,
     Act.OFFER_CHOICES: 0.5,
     Act.BE_DOWN: 2,
     Act.TURN_AWAY: 2,
@@ -39,7 +41,13 @@ _COMMANDS = {
 }
 _DECISIONS = {"同意": 5, "好的": 3, "都同意": 1, "A": 2, "B": 1, "拒绝": 1, "/approve": 2, "/deny": 1}
 _DECISIONS |= {"同意 {}": 2, "/approve {}": 2, "/approve {} always": 1, "/answer {} A": 1, "/deny {}": 1}
-_THEMES = {"mixed": 20, "permissions": 14, "two requests": 6, "steering": 6, "team": 8, "schedules": 3, "long talk": 1}
+_DECISIONS |= {"同意 {} {}": 1.5, "都同意 {}": 1, "@dev 同意": 1.5, "同意，顺便更新文档": 1, "同意，但先备份": 1}
+_THEMES = {"mixed": 18, "permissions": 12, "two requests": 6, "steering": 5, "team": 6, "schedules": 3, "long talk": 1}
+_THEMES |= {"terminals": 14, "which one": 5, "a yes for the turn": 8, "retried asker": 6}
+_DESK_ACTS = {Act.ANSWER: 5, Act.ASK: 2, Act.ASK_THRICE: 1, Act.ASK_NOW_AND_THEN: 1}
+_DEEDS = {Deed.TYPE: 6, Deed.WAKE_UP: 2, Deed.ANSWER: 2, Deed.ESCAPE: 0.7, Deed.CLOSE: 1}
+_NAMES = {"shop": 6, "shop2": 2, "blog": 2}  # of terminals
+_CHOICES = {"1": 4, "2": 3, "3": 1, "shop": 1, "ann": 1, steps.NEVER_MIND: 1}  # replies to "which one?"
 # Around the daemon's own times: a send, a turn, a backoff, a request's timeout, a stale message.
 _PAUSES = {0.01: 3, 0.1: 3, 0.4: 4, 1.5: 4, 6: 2, 25: 1, 130: 0.3}
 
@@ -53,7 +61,8 @@ class _Author:
         self._random = random
         self._theme = self._pick(_THEMES)
         asking = self._theme in ("permissions", "two requests")
-        usual = {"steering": (STEERED_AGENT,), "team": (*SESSION_AGENTS, STEERED_AGENT)}.get(self._theme)
+        sessions = (*SESSION_AGENTS, STEERED_AGENT)
+        usual = {"steering": (STEERED_AGENT,), "team": sessions, "retried asker": sessions}.get(self._theme)
         self._agents = SESSION_AGENTS if asking else usual or random.sample(AGENTS, random.randint(1, 3))
         self._contacts = {OWNER: 6, GUEST: random.choice((0, 3)), STRANGER: 0.5}
         troubles = {
@@ -74,6 +83,13 @@ class _Author:
         self._kinds = {kind: weight for kind, weight in troubles.items() if random.random() < 0.5}
         self._kinds |= {self._say: 3, self._command: 1.5 if asking else 3, self._decide: 6 if asking else 0.5}
         self._kinds |= {"steering": {self._say: 9}, "team": {self._decide: 3}}.get(self._theme, {})
+        if self._theme in ("terminals", "which one", "a yes for the turn"):
+            self._kinds |= {self._at_the_desk: 7, self._tell: 4, self._open: 1, self._come_or_go: 1.5}
+            self._kinds |= {self._say: 1, self._command: 2, self._decide: 3, self._choose: 1}
+        if self._theme == "terminals" and random.random() < 0.5:
+            self._kinds |= {self._crash: 5, self._restart: 3}
+        if self._theme == "retried asker":
+            self._kinds |= {self._say: 0.3, self._decide: 4}
         if self._theme == "schedules":
             self._kinds |= {self._plan: 2, self._minutes: 8, self._move_clock: 2, self._decide: 0, self._say: 0}
 
@@ -84,14 +100,24 @@ class _Author:
         if self._theme == "two requests":  # one on the phone for a while, and perhaps about to lapse, then another
             for agent, seconds in zip(SESSION_AGENTS, (random.choice((1, 17, 19)), 1), strict=True):
                 contact = random.choice((OWNER, GUEST)) if agent == "dev" else OWNER
-                schedule += [steps.Say(contact, (agent,), (Act.ASK,)), steps.Wait(seconds)]
+                schedule += [steps.Say(contact, (agent,), (random.choice((Act.ASK, Act.ASK_THRICE)),))]
+                schedule.append(steps.Wait(seconds))
+            schedule += random.choice(([], [steps.Wait(6), self._decide()]))
         if self._theme == "permissions" and random.random() < 0.8:  # an owner who answers about when a request comes
             schedule += [self._stamp_lag(), self._say()._replace(contact=OWNER), steps.Wait(1)]
             for _ in range(random.randint(2, 6)):
                 act = self._pick(
                     {self._decide: 8, self._say: 1, self._lag: 0.5, self._suspend: 0.3, self._stamp_lag: 1}
                 )
-                schedule += [steps.Wait(random.choice((0, 0.3, 1, 2, 3.5, 5.5))), act()]
+                schedule += [steps.Wait(random.choice((0, 0.3, 1, 2, 3.5, 5.5, 5.5, 7))), act()]
+        scenes = {
+            "terminals": self._terminals,
+            "which one": self._words_after_a_terminals_answer,
+            "a yes for the turn": self._yes_for_the_turn,
+            "retried asker": self._retried_asker,
+        }
+        if self._theme in scenes:
+            schedule += scenes[self._theme]()
         if self._theme == "schedules":
             schedule.append(self._plan())
         opening = () if schedule else (self._say, self._say)
@@ -101,6 +127,47 @@ class _Author:
                 schedule.append(steps.Wait(self._pick(_PAUSES)))
         return schedule
 
+    def _terminals(self):
+        opened = [self._open() for _ in range(self._pick({1: 3, 2: 2, 3: 1}))]
+        return [steps.Command(OWNER, self._random.choice((steps.AWAY, "/status"))), *opened, steps.Wait(1)]
+
+    def _words_after_a_terminals_answer(self):
+        random = self._random
+        scene = [*self._terminals(), random.choice((self._tell, self._say))(), steps.Wait(2)]
+        scene += [steps.Command(OWNER, steps.AWAY), steps.Wait(1), steps.AtTheDesk(Deed.TYPE, random.randrange(3))]
+        scene += [steps.Wait(random.choice((2, 7, 7, 7))), *[steps.Say(OWNER)] * random.choice((1, 1, 2))]
+        return [*scene, *self._perhaps_trouble(), steps.Wait(1), self._choose(), steps.Wait(1)]
+
+    def _yes_for_the_turn(self):
+        """And then whatever may end it."""
+        random, seconds = self._random, self._random.choice((1, 3))
+        act = random.choice((Act.ASK_NOW_AND_THEN, Act.ASK))
+        starts = (
+            steps.Say(OWNER, (STEERED_AGENT,), (random.choice((act, Act.ASK_AND_GO_ON, Act.ASK_AND_GO_ON)),), seconds),
+            steps.Tell("shop", (act,), seconds),
+            steps.AtTheDesk(Deed.TYPE, 0, act, seconds),
+        )
+        scene = [steps.Command(OWNER, steps.AWAY), steps.Open("shop"), steps.Wait(2), start := random.choice(starts)]
+        for _ in range(random.randint(2, 3)):
+            word = self._pick({"都同意": 3, "都同意 {}": 3, "同意": 1, "同意，但先备份": 1})
+            scene += [steps.Wait(seconds + 7), steps.Decide(OWNER, word), steps.Wait(random.choice((0.5, 2.5)))]
+            scene += [*random.choice(([], [start], [start], [random.choice(starts)])), *self._perhaps_trouble()]
+        return scene
+
+    def _retried_asker(self):
+        random = self._random
+        asker, *others = random.sample(self._agents, 3)
+        chain = (random.choice((*others, "ann")), "bob")[: self._pick({1: 4, 2: 1})]
+        acts, theirs = (random.choice(((), (Act.LOSE_RECEIPT,), (self._pick(_ACTS),))) for _ in range(2))
+        say = steps.Say(OWNER, (asker,), acts, 2, hands_to=chain, names_them=True, their_acts=theirs)
+        scene = [say._replace(rewords=random.random() < 0.4), steps.Wait(random.choice((2.2, 3, 3, 4.6)))]
+        scene += [random.choice((steps.Crash(random.randrange(6)), steps.Restart())), steps.Wait(4)]
+        scene += [steps.Command(OWNER, random.choice(("/retry all", f"/retry {asker}", "/retry 1"))), steps.Wait(4)]
+        return [*scene, *random.choice(([], [steps.Decide(OWNER, "同意 {}"), steps.Wait(1)]))]
+
+    def _perhaps_trouble(self):
+        return [self._pick(self._kinds)()] if self._random.random() < 0.4 else []
+
     def _pick(self, weights):
         return self._random.choices(tuple(weights), weights.values())[0]
 
@@ -109,7 +176,7 @@ class _Author:
         count = min(self._pick({0: 1, 1: 7, 2: 1}), len(self._agents))
         acts = tuple(self._pick(_ACTS) for _ in range(self._pick({0: 4, 1: 4, 2: 1, 3: 1})))
         if self._theme == "permissions" and random.random() < 0.8:
-            acts = (self._pick({Act.ASK: 2, Act.ASK_THRICE: 3, Act.OFFER_CHOICES: 1}), *acts[1:])
+            acts = (self._pick({Act.ASK: 2, Act.ASK_THRICE: 3, Act.OFFER_CHOICES: 1, Act.ASK_AND_GO_ON: 1}), *acts[1:])
         mentions, seconds = tuple(random.sample(self._agents, count)), random.choice((0, 0, 0.2, 1, 3))
         say = steps.Say(self._pick(self._contacts), mentions, acts, seconds, banned=random.random() < 0.03)
         if self._theme == "steering":
@@ -117,8 +184,29 @@ class _Author:
         if self._theme == "team" and mentions:
             chain = tuple(random.choices(AGENTS, k=self._pick({1: 5, 2: 3, 3: 2})))  # circles too
             theirs = (self._pick(_ACTS),) * self._pick({0: 1, 1: 1})
-            return say._replace(hands_to=chain, names_them=random.random() < 0.7, their_acts=theirs)
+            say = say._replace(hands_to=chain, names_them=random.random() < 0.7, their_acts=theirs)
+            return say._replace(rewords=random.random() < 0.3)
         return say
+
+    def _open(self):
+        return steps.Open(self._pick({"shop": 3, "blog": 1}), self._random.choice((steps.CLAUDE, steps.CODEX)))
+
+    def _at_the_desk(self):
+        random = self._random
+        return steps.AtTheDesk(self._pick(_DEEDS), random.randrange(3), self._pick(_DESK_ACTS), self._desk_seconds())
+
+    def _tell(self):
+        acts = _DESK_ACTS | {Act.TURN_AWAY: 1, Act.LOSE_PROMPT: 1, Act.LOSE_RECEIPT: 1.5}
+        return steps.Tell(self._pick(_NAMES), (self._pick(acts),), self._desk_seconds())
+
+    def _desk_seconds(self):
+        return self._random.choice((0, 0.2, 1, 3, 12))
+
+    def _come_or_go(self):
+        return steps.Command(OWNER, self._pick({steps.AWAY: 2, steps.BACK: 1}))
+
+    def _choose(self):
+        return steps.Command(OWNER, self._pick(_CHOICES))
 
     def _plan(self):
         random = self._random

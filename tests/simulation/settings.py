@@ -7,6 +7,7 @@ from exf_weixin.config.schema import parse_config
 from exf_weixin.engine.core.settings import Settings
 from tests.simulation.steps import GUEST, OWNER
 
+GRACE_SECONDS = 8
 NO_GUEST, ALLOW_DEV = "no guest", "dev never asks"
 EDITS = {
     NO_GUEST: lambda raw: raw.update(allowFrom=[]),
@@ -35,6 +36,7 @@ def settings_after(edits):
         "pendingMaxAttempts": 3,
         "staleAfterMinutes": 2,
         "approvalTimeoutSeconds": 20,
+        "deskGraceSeconds": GRACE_SECONDS,
         "keepAwake": False,
     }
     for edit in edits:

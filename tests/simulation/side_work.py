@@ -1,17 +1,19 @@
 """The promise for what runs apart from the chat: teammates' tasks, and schedules."""
 
 from collections import defaultdict
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from exf_weixin.model import Status
+from exf_weixin.phrases import about_jobs
+from tests.simulation import phone
 from tests.simulation.settings import NO_GUEST
-from tests.simulation.steps import GUEST, OWNER
+from tests.simulation.steps import GUEST, OWNER, RETRY
 
 MOST_LEVELS = 2
 
 
 def teammates_work_only_with_leave(seen):
-    granted = {request.command for request in seen.record.requests if request.granted}
+    granted = {request.task.text for request in seen.record.requests if request.task and request.granted}
     for run in (run for run in seen.record.side_runs if run.message.asked_by):
         chain = [run]
         while chain[-1].message.asked_by:
@@ -31,10 +33,35 @@ def each_task_and_time_runs_once(seen):
     for run in seen.record.side_runs:
         occasions[run.message.text, run.message.scheduled and run.key].append(run)
     for runs in occasions.values():
-        asked = seen.asked_again(runs[0].message.contact, [runs[0].key], "retry")
         for earlier, later in pairwise(runs):
-            if not any(earlier.at < word < later.at for word in asked):
+            seen.record.totals["tasks and times repeated on request"] += 1
+            if not any(earlier.at < word < later.at for word in _words_for(seen, earlier, later)):
                 yield f"{later.agent} got {later.message.text} again at {later.at.time:.3f}"
+
+
+def _words_for(seen, earlier, later):
+    """When a person asked for it again. To retry a task's asker is not to retry the task."""
+    task, record = later.message, seen.record
+    yeses = [request.ended for request in record.requests if request.task is task and request.granted]
+    if earlier.key != later.key:
+        return yeses
+    named = task.scheduled or seen.times_told(task.contact, about_jobs.retrying([task.text], 0), earlier.at)
+    is_told = not (task.contact == GUEST and NO_GUEST in record.edits_ever)
+    retries = seen.commands(task.contact, RETRY if named or not is_told else "/retry all")
+    operations = [done.at for done in record.operations if (done.action, done.key) == ("retry", later.key)]
+    return [*yeses, *operations, *(word.stamped for word in retries)]
+
+
+def other_words_need_a_yes_that_shows_the_first_task(seen):
+    record = seen.record
+    first_runs = {run.message.text: run for run in reversed(record.side_runs) if run.message.asked_by}
+    shown = phone.requests_shown(record) if first_runs else {}
+    for first, second in combinations(sorted(first_runs.values(), key=lambda run: run.message.at), 2):
+        if first.message.asked_by.key == second.message.asked_by.key and first.at < second.message.at:
+            record.totals["tasks in other words that ran"] += 1
+            yeses = [each for each in record.requests if each.task is second.message and each.granted]
+            if not any(first.message.text in shown[each.command][1].text for each in yeses):
+                yield f"{second.agent} got {second.message.text} after {first.message.text}"
 
 
 def a_teammates_answer_is_not_lost(seen):
@@ -48,7 +75,6 @@ def a_teammates_answer_is_not_lost(seen):
 
 
 def _is_behind_an_answer(seen, run):
-    asker = run.message.asked_by
     if seen.times_told(run.message.contact, run.answer):
         return True
-    return asker and run.answer in seen.record.handed_over and _is_behind_an_answer(seen, asker)
+    return any(_is_behind_an_answer(seen, asker) for answer, asker in seen.record.handed_over if answer == run.answer)

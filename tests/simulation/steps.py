@@ -8,6 +8,9 @@ TASK_AGENTS = ("ann", "bob")  # like ExFlower's: a task has an id, and outlives 
 SESSION_AGENTS = ("dev", "ops")  # like ACP's: a turn dies with the daemon. ops is closed to the guest
 STEERED_AGENT = "pal"  # one more of those, which takes words in the middle of a turn
 AGENTS = (*TASK_AGENTS, *SESSION_AGENTS, STEERED_AGENT)
+CLAUDE, CODEX = "claude", "codex"  # the programs in terminals
+AWAY, BACK, NEVER_MIND = "/away", "/back", "算了"
+RETRY, CANCEL = ("/retry", "重试"), ("/cancel", "停", NEVER_MIND)  # how these commands can begin
 BANNED = "违禁"  # WeChat refuses any bubble that has this text
 
 
@@ -22,8 +25,10 @@ class Act(_Named):
     ANSWER = auto()
     ANSWER_AT_LENGTH = auto()
     ANSWER_BANNED = auto()
-    ASK = auto()  # for permission, and then answer. This and the next two need a session
+    ASK = auto()  # for permission, and then answer. This and the next four need a session
     ASK_THRICE = auto()  # each request right after the answer to the last
+    ASK_NOW_AND_THEN = auto()  # three times, with work in between
+    ASK_AND_GO_ON = auto()  # and after its answer, ask and speak between turns
     OFFER_CHOICES = auto()
     BE_DOWN = auto()
     TURN_AWAY = auto()  # certainly not started, though the job was already marked
@@ -31,6 +36,16 @@ class Act(_Named):
     LOSE_PROMPT = auto()
     LOSE_RECEIPT = auto()  # to the daemon, the same as a lost prompt
     GARBLE_RESULT = auto()
+
+
+class Deed(_Named):
+    """What happens in a terminal."""
+
+    TYPE = auto()  # a prompt, or words for the running turn
+    WAKE_UP = auto()  # the agent begins a turn by itself
+    ANSWER = auto()  # its open request
+    ESCAPE = auto()
+    CLOSE = auto()
 
 
 class Glitch(_Named):
@@ -56,6 +71,29 @@ class Say(NamedTuple):
     hands_to: tuple[str, ...] = ()  # a session asks the first of these for help, which asks the second, and so on
     names_them: bool = False
     their_acts: tuple[Act, ...] = ()
+    rewords: bool = False  # when it is retried, it gives its teammate other words
+
+
+class Open(NamedTuple):
+    """A terminal."""
+
+    folder: str
+    program: str = CLAUDE
+
+
+class AtTheDesk(NamedTuple):
+    deed: Deed
+    terminal: int = 0  # among those that are open
+    act: Act = Act.ANSWER  # this and the next are for a turn that it begins
+    seconds: float = 0
+
+
+class Tell(NamedTuple):
+    """The owner's prompt for the terminal of this name, which there may not be."""
+
+    name: str
+    acts: tuple[Act, ...] = ()
+    seconds: float = 0
 
 
 class Command(NamedTuple):
@@ -64,7 +102,7 @@ class Command(NamedTuple):
 
 
 class Decide(NamedTuple):
-    """Answer a question. `{}` in `text` becomes the highest number that the owner has seen, plus `offset`."""
+    """Answer a question. `{}` becomes the highest number that the owner has seen plus `offset`, a second one less."""
 
     contact: str
     text: str

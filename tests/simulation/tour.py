@@ -1,29 +1,37 @@
-"""One schedule through all that the daemon does, to be spoiled at each point in turn."""
+"""Schedules through all that the daemon does, each to be spoiled at each point in turn."""
 
 from tests.simulation.search import check
 from tests.simulation.steps import (
+    AWAY,
+    BACK,
+    CODEX,
     GUEST,
     OWNER,
     STRANGER,
     Act,
+    AtTheDesk,
     CloseWindow,
     Command,
     Copy,
     Crash,
     Decide,
+    Deed,
     Disturb,
     Glitch,
     Inject,
+    Open,
     Operate,
     Plan,
     Restart,
     Say,
+    Tell,
     Wait,
 )
 
 TOUR = (
     *(Say(OWNER, ("ann", "bob")), Say(OWNER, ("ann",), (Act.TURN_AWAY,)), Say(STRANGER), Wait(2)),
-    *(Copy(1), Say(GUEST, ("dev",), (Act.ASK,)), Wait(1), Decide(GUEST, "/approve {}"), Decide(OWNER, "同意"), Wait(1)),
+    *(Copy(1), Say(GUEST, ("dev",), (Act.ASK,)), Wait(1), Decide(GUEST, "/approve {}"), Decide(OWNER, "同意 {}")),
+    Wait(1),
     *(Say(OWNER, ("ops",), (Act.LOSE_RECEIPT,)), Say(OWNER, ("ops",)), Wait(1), Command(OWNER, "/retry"), Wait(1)),
     *(Inject(Say(OWNER, ("bob",), (Act.LOSE_RECEIPT,))), Wait(1), Operate("recover"), Wait(1)),
     *(Disturb("send", (Glitch.DROP_AFTER,)), Say(OWNER, ("ann",), (Act.REJECT,)), Wait(2)),
@@ -44,6 +52,26 @@ TEAM_TOUR = (
     *(Say(OWNER, ("dev",), hands_to=("ops", "ann", "dev"), names_them=True), Wait(4)),
     *(Say(GUEST, ("dev",), hands_to=("bob",)), Wait(2), Decide(OWNER, "同意 {}"), Wait(2)),
     *(Plan("ops", 60), Wait(62)),
+)
+
+# Two terminals in one folder, with words, answers and stops from both sides.
+DESK_TOUR = (
+    *(Open("shop"), Open("shop", CODEX), Wait(1), Tell("shop2", (Act.ASK_NOW_AND_THEN,), 1), Wait(2)),
+    *(Decide(OWNER, "都同意 {}"), Wait(1.5), AtTheDesk(Deed.TYPE, 1), Wait(2), AtTheDesk(Deed.ANSWER, 1), Wait(3)),
+    *(AtTheDesk(Deed.TYPE, 0, Act.ASK), Wait(9), Decide(OWNER, "同意 {}"), Wait(1)),
+    *(Command(OWNER, AWAY), Wait(1), AtTheDesk(Deed.WAKE_UP), Wait(7), Say(OWNER), Wait(1), Command(OWNER, "1")),
+    *(Wait(2), Tell("shop", seconds=9), Wait(1), Command(OWNER, "停"), Wait(1), Command(OWNER, BACK)),
+    *(Tell("shop2", seconds=9), Wait(1), AtTheDesk(Deed.CLOSE, 1), Wait(1)),
+)
+
+# Questions and speech between turns, and an asker that is retried with the same words, and one with others.
+AFTERMATH_TOUR = (
+    *(Say(OWNER, ("pal",), (Act.ASK_AND_GO_ON,)), Wait(1), Decide(OWNER, "都同意 {}"), Wait(3)),
+    *(Decide(OWNER, "都同意 {}"), Wait(7), Decide(OWNER, "拒绝 {}"), Wait(3)),
+    *(Say(OWNER, ("dev",), seconds=3, hands_to=("ops",), names_them=True), Wait(4), Restart(), Wait(3)),
+    *(Command(OWNER, "/retry all"), Wait(8)),
+    *(Say(OWNER, ("ops",), (Act.LOSE_RECEIPT,), hands_to=("ann",), names_them=True, rewords=True), Wait(2)),
+    *(Command(OWNER, "/retry"), Wait(2), Decide(OWNER, "同意 {}"), Wait(1)),
 )
 
 

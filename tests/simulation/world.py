@@ -21,6 +21,7 @@ from tests.simulation.process import Fate, Process
 from tests.simulation.record import Message, Operation, Record, Violation
 from tests.simulation.settings import settings_after
 from tests.simulation.steps import BANNED, GUEST, OWNER
+from tests.simulation.terminals import Desk
 from tests.simulation.wechat import WeChat
 
 _PATIENCE_SECONDS = 6 * 3600
@@ -34,6 +35,7 @@ class World:
         self.store = Store(operators_db)
         self._operator = Core(HOME, self.store, self._settings, Channel(), self._calendar)
         self._wechat, self._agents = WeChat(self.record), Agents(self.record, self._settings)
+        self._desk = Desk(self.record, self._agents)
         self._daemon, self._downtime, self._back_at = None, 0, 0
         self._stamp_lag, self._in_the_air = 0, deque()
 
@@ -56,12 +58,19 @@ class World:
                 self._wait(seconds)
             case steps.Say(contact):
                 self._write(contact, self._text_of(step), step)
+            case steps.Tell(name, acts, seconds):
+                prompt = steps.Say(OWNER, (), acts, seconds)
+                self._write(OWNER, f"@{name} {self._text_of(prompt)}", prompt).terminal_name = name
+            case steps.Open(folder, program):
+                self._desk.open(folder, program)
+            case steps.AtTheDesk():
+                self._desk.take(step)
             case steps.Command(contact, text):
                 self._write(contact, text)
             case steps.Decide(contact, text, offset, times):
                 highest = max((number for number, _ in requests_shown(record).values()), default=0)
                 for _ in range(times):
-                    self._write(contact, text.format(max(highest + offset, 1)))
+                    self._write(contact, text.format(max(highest + offset, 1), max(highest + offset - 1, 1)))
             case steps.Copy(back) if wechat.inbox:
                 record.note("copies")
                 wechat.deliver(message := wechat.inbox[-1 - back % len(wechat.inbox)])
@@ -115,6 +124,7 @@ class World:
             self._expose(message)
             self._wechat.write(message)
         pass_time(deadline)
+        self._desk.tick()
 
     def _sleep_until(self, deadline):
         if self._daemon:
@@ -128,7 +138,9 @@ class World:
                 clock.now = max(clock.now, self._back_at)
                 self.record.note("daemon starts")
                 process = Process(self.record, self._fate, self._db)
-                self._daemon = Daemon(process, self._wechat, self._agents, self._settings, self._calendar)
+                self._daemon = Daemon(
+                    process, self._wechat, self._agents, self._settings, self._calendar, self._desk.connect
+                )
             self._daemon.process.loop.run_until(deadline)
             if not self._daemon.process.dead:
                 break
@@ -137,11 +149,12 @@ class World:
 
     def _bury(self):
         self._wechat.on_message = lambda: None
+        self._desk.disconnect()
         self._daemon.process.bury()
         self._daemon, self._back_at = None, self._clock.now + self._downtime
 
     def _settle(self):
-        """No new trouble comes. Nobody writes but to page, and only when the daemon has stopped for the budget."""
+        """No new trouble comes. The desk answers terminals' requests. Nobody writes but to page, when sends run out."""
         self._configure(frozenset())
         with self.store.transaction():
             for schedule in self.store.schedules.all():
@@ -154,11 +167,17 @@ class World:
             pause = min(pause * 1.5, 300)
             if not (unfinished := self._unfinished()):
                 return
+            self._desk.answer_all()
             for contact in (OWNER, GUEST):
-                stopped = not budget.left(self.store.delivery.window(contact))
+                stopped = self._is_out_of_sends(contact)
                 if stopped and self.store.outbox.count_waiting(contact) and not self._wechat.unacknowledged:
                     self._write(contact, "/more")
         raise Violation("nothing is left waiting", unfinished)
+
+    def _is_out_of_sends(self, contact):
+        left, waiting = budget.left(self.store.delivery.window(contact)), self.store.delivery.waiting(contact)
+        only_unasked = bool(waiting) and all(piece.kind in budget.UNASKED for piece in waiting)
+        return not left or (only_unasked and left <= budget.RESERVED_SENDS)
 
     def _unfinished(self):
         store = self.store
@@ -166,12 +185,16 @@ class World:
             return "messages are not fetched"
         if waiting := [head.key for head in map(store.jobs.head, store.jobs.lanes()) if head.status is Status.QUEUED]:
             return f"the jobs {waiting} wait behind no held job"
+        if self._desk.is_busy or store.turns.next_to_forward():
+            return "a terminal works, or its answer waits"
+        if {each.session_id for each in store.conversations.in_terminals()} != self._desk.open_ids:
+            return "the daemon does not know which terminals are open"
         return "replies are not sent" if store.outbox.contacts_waiting() else None
 
     # On the phones.
 
     def _text_of(self, prompt):
-        words = f"m{len(self.record.messages)};" + BANNED * prompt.banned
+        words = f"m{len(self.record.messages)};{BANNED if prompt.banned else ''}"
         naming = ["请", *(f"@{agent}" for agent in prompt.hands_to)] if prompt.names_them else []
         return " ".join((*(f"@{agent}" for agent in prompt.mentions), *naming, words))
 
@@ -183,6 +206,7 @@ class World:
             self._in_the_air.append((max(self._clock.now + self._stamp_lag, last), message))
         else:
             self._wechat.write(message)
+        return message
 
     def _message(self, key, contact, text, prompt, *, injected=False):
         at = self.record.moment()
