@@ -3,24 +3,34 @@
 import asyncio
 import re
 import uuid
+from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 
 from exf_weixin.engine.assembly import Engine
+from exf_weixin.engine.chat import choosing
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.core.context import Channel, Tx
 from exf_weixin.engine.core.settings import Settings
 from exf_weixin.engine.lanes import results
 from exf_weixin.engine.lanes.attempts import Attempt
+from exf_weixin.engine.lanes.claim import Claim
+from exf_weixin.engine.questions import reading, ruling
+from exf_weixin.engine.questions.askers import Consent
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.team import delegation
-from exf_weixin.model import ReplyKind, Role
+from exf_weixin.engine.terminals.relay import Relay
+from exf_weixin.engine.terminals.session import TerminalSession
+from exf_weixin.engine.turns.between import OwnTurns
+from exf_weixin.model import Lane, ReplyKind, Role
+from exf_weixin.phrases import about_team
 from exf_weixin.store import turns
 from exf_weixin.store.jobs import Jobs
 from tests.simulation.schedule import schedule_for
 from tests.simulation.search import check, simulate
 from tests.simulation.steps import STRANGER, Say
-from tests.simulation.tour import TOUR, crashes_of
+from tests.simulation.tour import DESK_TOUR, TOUR, crashes_of
 from tests.simulation.wechat import Client
 
 
@@ -110,6 +120,67 @@ def forget_the_queue_at_start(patch):
     patch(Engine, "refresh", lambda self: None)
 
 
+def take_a_bare_yes_behind_later_bubbles(patch):
+    patch(ruling._Case, "_trailing", lambda self: self._candidates)
+
+
+def take_a_hedge_for_a_yes(patch):
+    read = reading.read
+    patch(reading, "read", lambda text, *rest: read(text.removesuffix("，但先备份"), *rest))
+
+
+def keep_a_yes_for_the_turn_when_steered(patch):
+    patch(Consent, "take_back", lambda self: None)
+
+
+def keep_a_yes_for_the_turn_in_a_terminal(patch):
+    new_asker, consents = TerminalSession._new_asker, defaultdict(Consent)
+    patch(Consent, "end", lambda self: None)
+    patch(TerminalSession, "_new_asker", lambda self, *task: replace(new_asker(self, *task), consent=consents[self]))
+
+
+def keep_a_yes_for_the_turn_between_turns(patch):
+    patch(OwnTurns, "end", lambda self: None)
+
+
+def drop_speech_between_turns(patch):
+    patch(OwnTurns, "deliver", lambda self, answer: asyncio.sleep(0, self.end()))
+
+
+def drop_a_terminals_answer_over_a_restart(patch):
+    patch(Relay, "unheard", lambda self, program: [])
+
+
+def repeat_a_terminals_answer_after_a_restart(patch):
+    patch(TerminalSession, "_was_heard", lambda self, text: False)
+
+
+def enter_a_terminal_unmarked(patch):
+    start = Claim.start
+    patch(Claim, "start", lambda self, *change: asyncio.sleep(0) if self.job.track else start(self, *change))
+
+
+def enter_the_first_terminal(patch):
+    holding = Relay.holding
+    patch(Relay, "holding", lambda self, conversation: holding(self, conversation) and self.open_sessions()[0])
+
+
+def never_ask_which(patch):
+    patch(choosing, "doubt", lambda message: [])
+
+
+def send_kept_words_to_the_first_choice(patch):
+    patch(choosing, "_chosen", lambda message, asked: Lane(*asked.choices[0]))
+
+
+def forget_a_retried_askers_tasks(patch):
+    patch(delegation, "_earlier_tasks", lambda *_: [])
+
+
+def hide_the_first_task(patch):
+    patch(about_team, "after_earlier", lambda text, earlier, is_same: text)
+
+
 def first_to_break(invariant, schedules):
     for schedule in schedules:
         if (violation := simulate(schedule)[1]) and violation.invariant == invariant:
@@ -141,6 +212,19 @@ def test_a_broken_transaction_is_caught(monkeypatch, sabotage, invariant):
         (hear_everyone, "strangers get nothing"),
         (take_a_yes_whenever_it_was_written, "only the owner says yes"),
         (trust_a_stamp, "only the owner says yes"),
+        (take_a_bare_yes_behind_later_bubbles, "only the owner says yes"),
+        (take_a_hedge_for_a_yes, "only the owner says yes"),
+        (keep_a_yes_for_the_turn_when_steered, "only the owner says yes"),
+        (keep_a_yes_for_the_turn_in_a_terminal, "only the owner says yes"),
+        (keep_a_yes_for_the_turn_between_turns, "only the owner says yes"),
+        (drop_speech_between_turns, "speech between turns is not lost"),
+        (drop_a_terminals_answer_over_a_restart, "a terminals answer is not lost"),
+        (repeat_a_terminals_answer_after_a_restart, "each reply shows once"),
+        (enter_the_first_terminal, "words go where they were sent"),
+        (never_ask_which, "words go where they were sent"),
+        (send_kept_words_to_the_first_choice, "words go where they were sent"),
+        (forget_a_retried_askers_tasks, "each task and time runs once"),
+        (hide_the_first_task, "other words need a yes that shows the first task"),
         (run_steered_words_again_after_a_failure, "nothing runs twice unasked"),
         (delegate_without_asking, "teammates work only with leave"),
         (drop_an_answer_whose_asker_is_gone, "a teammates answer is not lost"),
@@ -151,6 +235,11 @@ def test_a_broken_transaction_is_caught(monkeypatch, sabotage, invariant):
 def test_each_other_invariant_can_break(monkeypatch, sabotage, invariant):
     sabotage(monkeypatch.setattr)
     first_to_break(invariant, map(schedule_for, range(3000)))
+
+
+def test_words_that_enter_a_terminal_unmarked_are_caught_by_a_crash(monkeypatch):
+    enter_a_terminal_unmarked(monkeypatch.setattr)
+    first_to_break("words enter a terminal once", crashes_of(DESK_TOUR))
 
 
 def test_a_failure_is_shown_as_its_shortest_schedule(monkeypatch):
