@@ -4,22 +4,29 @@ import pytest
 
 from exf_weixin.model import ReplyKind
 from exf_weixin.phrases import about_delivery
-from tests.simulation.phone import requests_shown
+from tests.simulation.phone import answers_in, requests_shown
 from tests.simulation.search import check
 from tests.simulation.steps import (
+    AWAY,
+    CLAUDE,
+    CODEX,
     GUEST,
     OWNER,
     Act,
+    AtTheDesk,
     Command,
     Crash,
+    Deed,
     Disturb,
     FailCommits,
     Glitch,
+    Open,
     Operate,
     Restart,
     Say,
     StampLag,
     Suspend,
+    Tell,
     Wait,
 )
 
@@ -127,3 +134,30 @@ def test_an_answer_that_waits_for_the_disk_when_the_daemon_stops_is_finished():
 def test_after_a_no_that_did_not_count_a_yes_needs_its_number(words, granted):
     two_open = [Say(OWNER, ("dev", "ops"), ASKS), Wait(8)]
     assert grants(check([*two_open, *(Command(OWNER, text) for text in words)])) == granted
+
+
+def results(record):
+    return [mark for bubble in record.bubbles for mark in answers_in(bubble.text)]
+
+
+@pytest.mark.parametrize("program", [CLAUDE, CODEX])
+def test_a_terminals_turn_that_no_daemon_saw_reaches_an_owner_who_is_away(program):
+    away = [Open("shop", program), Command(OWNER, AWAY), Wait(1)]
+    assert results(check([*away, Restart(down=5), AtTheDesk(Deed.WAKE_UP), Wait(1)])) == ["result 0;"]
+
+
+def test_words_that_waited_for_the_daemon_do_not_bring_a_terminals_last_answer_again():
+    answered = [Open("shop", CODEX), Wait(1), Tell("shop"), Wait(1)]
+    assert results(check([*answered, Restart(down=2), Tell("shop", seconds=1)])) == ["result 0;", "result 1;"]
+
+
+def test_bare_words_after_a_terminals_answer_are_kept_though_its_receipt_came_late():
+    away = [Open("shop"), Command(OWNER, AWAY), Wait(2), Disturb("send", (Glitch.DROP_AFTER, *[Glitch.HTTP_5XX] * 2))]
+    record = check([*away, AtTheDesk(Deed.WAKE_UP), Wait(6), Say(OWNER)])
+    assert results(record) == ["result 0;"]
+    assert not record.runs
+
+
+def test_words_wait_for_a_terminal_that_reconnects_while_the_disk_fails():
+    waiting = [Open("shop"), Wait(1), Restart(down=2), Tell("shop")]
+    assert results(check([*waiting, FailCommits(after=2, times=2)])) == ["result 0;"]
