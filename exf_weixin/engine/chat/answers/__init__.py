@@ -1,1 +1,1 @@
-"""Words that answer a question: `reading` says what they mean, and `giving` where they land."""
+"""Words that answer a question: what the ruling is told of them, and what is done and said after it."""
