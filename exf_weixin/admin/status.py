@@ -15,7 +15,7 @@ from exf_weixin.config import Config, load_config
 from exf_weixin.engine.conversations.board import standings
 from exf_weixin.engine.core.context import Context
 from exf_weixin.engine.core.settings import Settings
-from exf_weixin.model import TERMINAL, ConversationKind, Job, Json, Lane, Status
+from exf_weixin.model import TERMINAL, Job, Json, Lane, Status
 from exf_weixin.store import Store, StoreError
 from exf_weixin.store.meta import SCANNER
 
@@ -106,7 +106,7 @@ def report(home: Home) -> Json:
 def _conversations(home: Home, store: Store, settings: Settings, is_running: bool) -> list[Json]:
     """The owner's: each agent's chat, each session with a name, and the runs and tasks that have not ended."""
     context, owner = Context(home, store, lambda: settings, time.time), settings.owner or ""
-    sessions = (each.lane for each in store.conversations.named(owner) if each.kind is ConversationKind.SESSION)
+    sessions = (each.lane for each in store.conversations.named(owner) if each.is_session)
     lanes = (*(Lane(owner, id) for id in settings.config.agents), *sessions)
     return [
         {"name": each.name, "agentId": each.lane.agent_id, "state": each.state, "directory": each.directory}

@@ -11,7 +11,7 @@ from exf_weixin.model.basics import (
     TERMINAL,
     Json,
 )
-from exf_weixin.model.conversations import Chat, Conversation, ConversationKind, Lane, Option
+from exf_weixin.model.conversations import Chat, Conversation, ConversationKind, Lane, NameEntry, Option
 from exf_weixin.model.jobs import Invoke, Job, Origin, Reason, Schedule, SlowCommand, Status
 from exf_weixin.model.people import Attachment, Contact, Incoming, Media, Offer, Quote, Role, Unreadable
 from exf_weixin.model.questions import Choice, Decision, Question, Topic, Verdict
@@ -22,7 +22,7 @@ __all__ = [
     "HISTORY_CHARS", "HISTORY_TURNS", "MAX_FILES_PER_TURN", "MAX_FILE_BYTES", "MAX_LINE_BYTES", "MAX_TEXT_BYTES",
     "MAX_WAITING_PER_CONTACT", "TERMINAL", "Answer", "Attachment", "Bubble", "Chat", "Choice", "Contact",
     "Conversation", "ConversationKind", "Decision", "Ending", "Event", "Exchange", "Incoming", "Invoke", "Job", "Json",
-    "Lane", "Media", "Moment", "Offer", "Option", "Origin", "Piece", "Plan", "Question", "Quote", "Reason", "Reply",
-    "ReplyKind", "Report", "Role", "Schedule", "SlowCommand", "Status", "Topic", "TurnOutput", "TurnRecord",
+    "Lane", "Media", "Moment", "NameEntry", "Offer", "Option", "Origin", "Piece", "Plan", "Question", "Quote", "Reason",
+    "Reply", "ReplyKind", "Report", "Role", "Schedule", "SlowCommand", "Status", "Topic", "TurnOutput", "TurnRecord",
     "Unreadable", "Verdict", "Window",
 ]  # fmt: skip

@@ -44,6 +44,16 @@ class Conversation(NamedTuple):
     used_at: float = 0
 
 
+class NameEntry(NamedTuple):
+    """As much of a conversation as it takes to read a mention, for which every message needs them all."""
+
+    name: str
+    lane: Lane
+    conversation_id: int
+    program: str
+    is_session: bool
+
+
 class Option(NamedTuple):
     """One of an agent's own settings. With no `choices`, any value may be tried."""
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from exf_weixin.model import Conversation, ConversationKind, Lane
+from exf_weixin.model import Conversation, ConversationKind, Lane, NameEntry
 from exf_weixin.store.table import Table, as_json
 
 _SELECT = """SELECT id, coalesce(history_id, id), origin, cwd, session_id, pinned, options, contact, agent_id, track,
@@ -47,14 +47,14 @@ class Conversations(Table):
         sql = f"UPDATE conversations SET options = ? WHERE {_LANE} AND id >= ?"
         self._run(sql, as_json(options), *lane, since)
 
-    def named(self, contact: str) -> list[Conversation]:
+    def named(self, contact: str) -> list[NameEntry]:
         """Those that hold a name of their own, oldest first."""
-        return self._all("contact = ? AND holds_name = 1 ORDER BY id", contact)
+        return self._names(contact, "holds_name = 1 ORDER BY id")
 
-    def formerly_named(self, contact: str, limit: int) -> list[Conversation]:
+    def formerly_named(self, contact: str, limit: int) -> list[NameEntry]:
         """The latest sessions that have given their names up, newest first."""
-        condition = "contact = ? AND kind = 'session' AND holds_name = 0 AND name != '' ORDER BY used_at DESC LIMIT ?"
-        return self._all(condition, contact, limit)
+        condition = "kind = 'session' AND holds_name = 0 AND name != '' ORDER BY used_at DESC LIMIT ?"
+        return self._names(contact, condition, limit)
 
     def of_session(self, contact: str, session_id: str) -> Conversation | None:
         """The conversation that is that session and nothing else. A chat can hold the same one."""
@@ -67,11 +67,15 @@ class Conversations(Table):
         return self._first(condition, session_id, contact)
 
     def in_terminals(self) -> list[Conversation]:
-        return self._all("in_terminal = 1")
+        return [_conversation(row) for row in self._run(f"{_SELECT} WHERE in_terminal = 1")]
 
     def _first(self, condition: str, *values: object) -> Conversation | None:
         row = self._row(f"{_SELECT} WHERE {condition} LIMIT 1", *values)
         return _conversation(row) if row else None
 
-    def _all(self, condition: str, *values: object) -> list[Conversation]:
-        return [_conversation(row) for row in self._run(f"{_SELECT} WHERE {condition}", *values)]
+    def _names(self, contact: str, condition: str, *values: object) -> list[NameEntry]:
+        sql = f"SELECT name, agent_id, track, id, program, kind FROM conversations WHERE contact = ? AND {condition}"
+        return [
+            NameEntry(name, Lane(contact, agent_id, track), id, program, kind == ConversationKind.SESSION)
+            for name, agent_id, track, id, program, kind in self._run(sql, contact, *values)
+        ]

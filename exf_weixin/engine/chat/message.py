@@ -37,6 +37,10 @@ class Message:
         return finding.names_for(self.tx, self.sender)
 
     @cached_property
+    def _names_with_the_closed(self) -> Names[Lane]:
+        return finding.names_for(self.tx, self.sender, closed_too=True)
+
+    @cached_property
     def opening(self) -> Address[Lane] | Unknown:
         """The mentions that it starts with, and the words after them."""
         return self.read_mentions(self.incoming.text, spoken=self.incoming.spoken)
@@ -97,9 +101,9 @@ class Message:
     def read_mentions(self, text: str, *, spoken: bool = False) -> Address[Lane] | Unknown:
         """The name of a session that has closed is unknown as a whole, even if it begins with a name that is open."""
         found = address(text, self.names, spoken=spoken)
-        if not (self.is_owner and starts_with_at(text)) or not finding.closed(self.tx, self.sender):
+        if not (self.is_owner and starts_with_at(text)):
             return found
-        wider = address(text, finding.names_for(self.tx, self.sender, closed_too=True))
+        wider = address(text, self._names_with_the_closed)
         if isinstance(wider, Address) and (closed := next(filter(self._is_closed, wider.mentioned), None)):
             return Unknown(self.name_at(closed), wider.text)
         return found

@@ -2,18 +2,19 @@
 
 from exf_weixin.engine.conversations.mentions import Names, names_of
 from exf_weixin.engine.core.context import Context
-from exf_weixin.model import Contact, Conversation, ConversationKind, Lane
+from exf_weixin.model import Contact, ConversationKind, Lane, NameEntry
 
 _CLOSED_NAMES_KNOWN = 50
 
 
-def reachable(context: Context, contact: str) -> list[Conversation]:
+def reachable(context: Context, contact: str) -> list[NameEntry]:
     """Those beside the chats that can be reached by name."""
-    settings = context.settings()
-    return [each for each in context.store.conversations.named(contact) if settings.agent_of(each)]
+    settings, named = context.settings(), context.store.conversations.named(contact)
+    agents, is_owner = settings.agents_for(contact), contact == settings.owner
+    return [each for each in named if (is_owner if each.program else each.lane.agent_id in agents)]
 
 
-def closed(context: Context, contact: str) -> list[Conversation]:
+def closed(context: Context, contact: str) -> list[NameEntry]:
     """The sessions that had a name lately, newest first."""
     return context.store.conversations.formerly_named(contact, _CLOSED_NAMES_KNOWN)
 

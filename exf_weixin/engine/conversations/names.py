@@ -30,7 +30,7 @@ def label_at(context: Context, lane: Lane) -> str:
     if lane.track or len(context.settings().config.agents) > 1:
         return name_at(context, lane)
     others = context.store.conversations.named(lane.contact)
-    return name_at(context, lane) if any(each.kind is ConversationKind.SESSION for each in others) else ""
+    return name_at(context, lane) if any(each.is_session for each in others) else ""
 
 
 def agents_names(context: Context, contact: str) -> set[str]:
@@ -43,17 +43,21 @@ def claim(tx: Tx, conversation: Conversation) -> Conversation:
     if conversation.kind is ConversationKind.CHAT:
         return conversation
     conversations, contact = tx.store.conversations, conversation.lane.contact
-    holders = {fold(each.name): each for each in conversations.named(contact) if each.id != conversation.id}
+    holders = {
+        fold(each.name): each for each in conversations.named(contact) if each.conversation_id != conversation.id
+    }
     of_agents = agents_names(tx, contact)
 
     def is_free(name: str) -> bool:
         holder = holders.get(fold(name))
-        return fold(name) not in of_agents and (not holder or _gives_way(tx, holder, conversation))
+        if fold(name) in of_agents:
+            return False
+        return not holder or _gives_way(tx, conversations.get(holder.conversation_id), conversation)
 
     name = next(filter(is_free, _candidates(conversation.name, _natural(tx, conversation))))
     for holder in holders.values():
         if fold(holder.name) == fold(name) or holder.lane == conversation.lane:
-            release(tx, holder)
+            release(tx, conversations.get(holder.conversation_id))
     conversations.update(conversation.id, name=name, holds_name=True, used_at=tx.now())
     return conversations.get(conversation.id)
 
@@ -67,7 +71,7 @@ def yield_to_agents(tx: Tx, contact: str) -> None:
     of_agents = agents_names(tx, contact)
     for holder in tx.store.conversations.named(contact):
         if fold(holder.name) in of_agents:
-            claim(tx, holder)
+            claim(tx, tx.store.conversations.get(holder.conversation_id))
 
 
 def _gives_way(context: Context, holder: Conversation, newcomer: Conversation) -> bool:

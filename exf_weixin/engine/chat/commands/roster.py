@@ -18,7 +18,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.conversations import finding, opening
-from exf_weixin.model import ConversationKind, Json, Lane, Status
+from exf_weixin.model import Json, Lane, Status
 from exf_weixin.phrases import about_agents, about_jobs
 
 _LONGEST_ALIAS = 30
@@ -32,7 +32,8 @@ _LONGEST_ALIAS = 30
 )
 def list_agents(message: Message, argument: str, services: Services) -> None:
     details = [_details(message, spec, services) for spec in message.agents.values() if message.is_owner]
-    sessions = [each for each in finding.reachable(message.tx, message.sender) if each.kind is ConversationKind.SESSION]
+    named = finding.reachable(message.tx, message.sender)
+    sessions = [message.store.conversations.get(each.conversation_id) for each in named if each.is_session]
     details += [about_agents.session_details(each.cwd or "", in_terminal=each.in_terminal) for each in sessions]
     current = message.current and message.name_at(message.current)
     message.say(about_agents.agent_list([*message.aliases, *(each.name for each in sessions)], current, details))
