@@ -42,6 +42,7 @@ class Conversation(NamedTuple):
     in_terminal: bool = False
     phone_waits: bool = False  # the phone has taken part since a person last began a turn at the desk
     used_at: float = 0
+    schedule_id: int | None = None  # of which it is a run
 
 
 class NameEntry(NamedTuple):

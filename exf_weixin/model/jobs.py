@@ -120,7 +120,3 @@ class Schedule(NamedTuple):
     program: str = ""  # as in the conversation in which it was set
     quoted: str = ""
     attachments: tuple[int, ...] = ()
-
-    @property
-    def lane(self) -> Lane:
-        return Lane(self.contact, self.agent_id, f"schedule:{self.id}")

@@ -47,6 +47,7 @@ class Event(StrEnum):
 
     SHOWN = "shown"  # a reply, or a part of one, reached the phone
     WROTE = "wrote"
+    LOOKED = "looked"  # they wrote a command that showed them the conversation which had answered last
     ANSWERED = "answered"  # they wrote, and it was a yes or a choice
     DENIED = "denied"  # it was a no, which counted
     DENIED_IN_VAIN = "denied_in_vain"  # it was a no, which did not
@@ -58,7 +59,7 @@ class Event(StrEnum):
 
     @property
     def is_answer(self) -> bool:
-        return self.is_written and self is not Event.WROTE
+        return self.is_written and self not in (Event.WROTE, Event.LOOKED)
 
 
 class Moment(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from exf_weixin.base.text import clip, excerpt
 from exf_weixin.phrases import code, label, mention_of, numbered
 
-CHOICE_TOO_LATE = "这个选择是很久以前发的，为免意外，没有执行。还需要的话，发 /retry。"
+CHOICE_TOO_LATE = "隔得太久了，为免意外，之前那句话没有发出。还要发的话，发 /retry。"
 
 
 def _words(texts: Sequence[str]) -> str:
@@ -83,3 +83,7 @@ def over_already(name: str) -> str:
 
 def requests_refused(name: str, numbers: Sequence[int]) -> str:
     return f"已拒绝{label(name)}的 {'、'.join(f'#{number}' for number in numbers)}。它留在后台的事要发 /new 才会结束。"
+
+
+def just_stopped(name: str) -> str:
+    return f"{label(name)}刚才已经停了。还要停别的任务，请发 /cancel"

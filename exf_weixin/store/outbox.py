@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from exf_weixin.model import Lane, Reply, ReplyKind
+from exf_weixin.model import Lane, Reply, ReplyKind, Schedule
 from exf_weixin.store.table import Table
 
 _SELECT = f"SELECT {', '.join(Reply._fields)} FROM replies"
@@ -50,9 +50,12 @@ class Outbox(Table):
         sql = "SELECT count(*) FROM replies WHERE ended_at IS NULL AND contact = coalesce(?, contact)"
         return int(self._value(sql, contact))
 
-    def count_waiting_from(self, lane: Lane) -> int:
-        sql = "SELECT count(*) FROM replies WHERE ended_at IS NULL AND contact = ? AND track = ? AND kind IN (?, ?)"
-        return int(self._value(sql, lane.contact, lane.track, ReplyKind.ANSWER, ReplyKind.NOTICE))
+    def count_waiting_from(self, schedule: Schedule) -> int:
+        sql = """SELECT count(*) FROM replies CROSS JOIN conversations USING (contact, agent_id, track)
+                 WHERE ended_at IS NULL AND contact = ? AND replies.kind IN ('answer', 'notice') AND schedule_id = ?
+                     AND conversations.id = (SELECT max(id) FROM conversations
+                         WHERE (contact, agent_id, track) = (replies.contact, replies.agent_id, replies.track))"""
+        return int(self._value(sql, schedule.contact, schedule.id))
 
     def latest_answer(self, lane: Lane) -> Reply | None:
         condition = "WHERE contact = ? AND kind = 'answer' AND agent_id = ? AND track = ? ORDER BY id DESC LIMIT 1"

@@ -63,9 +63,12 @@ class Turns(Table):
         return [_record(row) for row in self._run(sql, contact)]
 
     def lanes_ended_since(self, contact: str, time: float) -> list[Lane]:
-        sql = """SELECT DISTINCT contact, agent_id, track FROM turns INDEXED BY turns_by_end
-                 WHERE contact = ? AND ended_at > ? AND NOT is_command"""
-        return [Lane(*row) for row in self._run(sql, contact, time)]
+        """Of a schedule's runs, only the latest."""
+        sql = """SELECT turns.contact, turns.agent_id, turns.track, max(turns.id) FROM turns INDEXED BY turns_by_end
+                 LEFT JOIN conversations ON conversations.id = conversation_id
+                 WHERE turns.contact = ? AND ended_at > ? AND NOT is_command
+                 GROUP BY turns.agent_id, coalesce(schedule_id, turns.track) ORDER BY 4"""
+        return [Lane(*row[:3]) for row in self._run(sql, contact, time)]
 
     # What a turn produced.
 

@@ -163,14 +163,13 @@ async def test_asking_for_progress_neither_steers_nor_ends_a_yes_for_the_turn(ch
     assert await chat.say("进度") == "echo: 进度"
 
 
-async def test_a_yes_for_the_turn_does_not_outlive_work_between_turns(chat):
+async def test_a_yes_for_the_turn_counts_once_for_work_between_turns(chat):
     await chat.say("@dev build")
     listener, question = chat.sessions[0].listener, Question(Topic.PERMISSION, "run", "make")
     asking = asyncio.create_task(listener.ask(question))
     await chat.pause()
     await chat.say("都同意")
-    assert (await asking).verdict is (await listener.ask(question)).verdict is Verdict.YES
-    await listener.deliver(Answer(""))
+    assert (await asking).verdict is Verdict.YES
     asking = asyncio.create_task(listener.ask(question))
     await chat.pause()
     assert not asking.done() and "已拒绝" in await chat.say("停") and (await asking).verdict is Verdict.NO
@@ -211,3 +210,48 @@ async def test_turns_are_kept_for_a_year_and_a_chats_history_for_good(chat):
         counts.append(chat.store._db.execute(counting).fetchone())
     assert counts == [(15, 3), (12, 2)]
     assert len(chat.store.turns.history(chat.store.conversations.current(Lane(OWNER, "dev")))) == 12
+
+
+async def test_a_repeated_stop_leaves_the_next_message_alone(chat):
+    await chat.say("@dev hold on", "/later next")
+    assert "刚才已经停了" in await chat.say("停", "别改了")
+    assert chat.calls[-1] == ("dev", "next")
+
+
+async def test_a_drafts_file_stays_with_the_draft(chat):
+    await chat.say("@ops ask make", "/begin @dev 看这份合同")
+    await chat.say("", media=(Media("contract.txt", {}),))
+    await chat.say("同意 1，顺便更新文档", "/done")
+    assert chat.calls[-1] == ("ops", "顺便更新文档") and chat.store.jobs.head(Lane(OWNER, "dev")).attachments
+
+
+@pytest.fixture
+async def in_doubt(chat):
+    """`ops` has answered last, while `dev` is the current one."""
+    await chat.say("@ops hold it", "@dev")
+    await chat.release()
+    return chat
+
+
+async def test_a_look_at_the_one_that_answered_last_leaves_the_doubt(in_doubt):
+    await in_doubt.say("/log")
+    await in_doubt.say("删吧")
+    assert in_doubt.dead_reasons == [Reason.UNADDRESSED] and len(in_doubt.calls) == 1
+
+
+@pytest.mark.parametrize(("text", "seconds_later"), [("1", 2000), ("/use ops", 0)])
+async def test_words_that_a_late_or_other_choice_leaves_unsent_are_mentioned(in_doubt, text, seconds_later):
+    await in_doubt.say("删吧")
+    assert "没有发出" in await in_doubt.say(text, age=-seconds_later) and len(in_doubt.calls) == 1
+
+
+async def test_each_run_of_a_schedule_is_a_conversation_of_its_own(chat):
+    await chat.say("/every 每天 9:00 @dev report")
+    (schedule,) = chat.store.schedules.all()
+    for occasion in "ab":
+        chat.answers["report"] = Answer(f"run {occasion}")
+        await chat.engine.core.commit(lambda tx, occasion=occasion: book.run(tx, schedule, occasion))
+        await chat.pause()
+    assert (await chat.say("/status")).count("report") == 1
+    await chat.say("go on", quote=chat.quote_of("run a"))
+    assert [each.assistant for each in chat.last_turn.history] == ["run a"]

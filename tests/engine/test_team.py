@@ -1,5 +1,7 @@
 """Agents asking each other, and proposing schedules."""
 
+import asyncio
+
 import pytest
 
 from exf_weixin.base.errors import UserError
@@ -134,3 +136,28 @@ async def test_a_retried_asker_gets_the_answer_of_a_task_that_had_finished(chat)
     await chat.restart()
     await chat.release()
     assert "it said echo: deploy" in await chat.say("/retry") and chat.calls.count(("ops", "deploy")) == 1
+
+
+@pytest.mark.parametrize(("command", "runs"), [("/skip", 1), ("/retry", 2)])
+async def test_a_task_that_broke_off_does_not_start_again_because_its_asker_asks_again(chat, command, runs):
+    async def script(host):
+        with pytest.raises(UserError):
+            await chat.call(host, "ask_agent", agent="ops", text="lose deploy")
+        await asks_again.wait()
+        return await chat.call(host, "ask_agent", agent="ops", text="lose deploy")
+
+    chat.script, asks_again = script, asyncio.Event()
+    await chat.say("@dev do 让 @ops 发布")
+    await chat.release()
+    await chat.say(command)
+    asks_again.set()
+    await chat.pause()
+    assert chat.calls.count(("ops", "lose deploy")) == runs
+
+
+async def test_the_reason_for_a_no_does_not_bring_a_teammates_own_permissions_back(chat):
+    chat.raw["agents"]["ops"]["permissions"] = "allow"
+    calling(chat, "ask_agent", agent="ops", text="ask rm")
+    await chat.say("@dev do 让 @ops 清理")
+    await chat.say("拒绝，ask rm")
+    assert chat.calls[-1] == ("ops", "ask rm") and chat.verdicts == ["no"]

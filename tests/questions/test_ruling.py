@@ -154,3 +154,15 @@ def test_after_a_no_that_did_not_count_a_yes_needs_its_number():
 def test_a_question_is_answered_only_once_it_is_shown_and_never_after_its_end():
     assert [state for state in State if Move.ANSWER in NEXT[state]] == [State.SHOWN]
     assert [state for state in State if not NEXT[state]] == [State.ANSWERED, State.LAPSED]
+
+
+@pytest.mark.parametrize("text", ["同意，但先备份", "同意 1，但先备份", "同意，顺便更新文档"])
+def test_words_after_a_yes_for_a_question_that_has_lapsed_are_kept(text):
+    ruling = ruled(text, [], [request(10, 1, OPS), Moment(20, Event.WROTE), Moment(30, Event.LAPSED, lane=OPS)])
+    assert ruling.keep and [step.finding for step in ruling.steps] == [Finding.ENDED]
+
+
+def test_a_sentence_that_begins_like_a_no_is_never_dropped():
+    text, questions, timeline = "拒绝访问是什么原因", [asked(1, 10, OPS)], [request(10, 1, OPS), answer(20, DEV)]
+    assert ruled(text, questions, timeline).keep
+    assert not ruled(text, questions, timeline[:1], in_draft=True).steps

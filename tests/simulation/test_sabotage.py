@@ -141,6 +141,7 @@ def keep_a_yes_for_the_turn_in_a_terminal(patch):
 
 def keep_a_yes_for_the_turn_between_turns(patch):
     patch(OwnTurns, "end", lambda self: None)
+    patch(Consent, "end", lambda self: None)
 
 
 def drop_speech_between_turns(patch):

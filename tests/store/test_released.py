@@ -106,3 +106,12 @@ def test_what_version_3_added(store):
     assert (running.lane, running.task, running.report.plan) == (terminal.lane, "迁移", Plan(2, 3, "改表"))
     waiting, at = store.turns.next_to_forward()
     assert (store.turns.output(waiting).answer, at) == ("测试通过", THEN + 60)
+
+
+def test_the_turns_of_version_2_belong_to_the_directory_that_their_chat_had_moved_to(tmp_path):
+    path = Path(shutil.copy(RELEASED / "version-2.db", tmp_path))
+    with closing(sqlite3.connect(path)) as db, db:
+        columns = "contact, agent_id, history_id, origin, cwd, pinned, options"
+        db.execute(f"INSERT INTO conversations ({columns}) VALUES (?, 'shop', 1, '', '/moved', 0, '{{}}')", [OWNER])
+    with Store.open(path) as store:
+        assert store.conversations.get(store.turns.latest(LANE).conversation_id).cwd == "/moved"

@@ -42,6 +42,8 @@ class Attachments:
 
 def take(tx: Tx, contact: str) -> tuple[int, ...]:
     """The files for new words: those that wait, and those that followed earlier words and have not been used."""
+    if tx.store.drafts.size(contact) is not None:  # they are a part of the draft
+        return ()
     store, taken = tx.store, set(tx.store.attachments.claim(contact))
     if followers := store.attachments.release_followers(contact):
         for job in store.jobs.live_of(contact):

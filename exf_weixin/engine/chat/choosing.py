@@ -42,7 +42,9 @@ def doubt(message: Message) -> list[Lane]:
     if (asked := _asked(message)) and asked.insists:
         return [Lane(*each) for each in asked.choices]
     host, written_at = message.host_of(current), message.incoming.written_at
-    since_the_last = itertools.takewhile(lambda each: not each.event.is_written, reversed(message.timeline))
+    since_the_last = itertools.takewhile(
+        lambda each: not each.event.is_written or each.event is Event.LOOKED, reversed(message.timeline)
+    )
     spoken = [each for each in since_the_last if each.event is Event.SHOWN and each.kind in _SPEAKING]
     for bubble in spoken:
         if not bubble.lane:
@@ -85,11 +87,14 @@ def ask_for_a_name(message: Message, kept: Sequence[Job], name: str | None) -> N
 
 def take_choice(message: Message) -> Lane | None:
     """If the message answers the question with a number or a name, send the kept words there."""
-    if not (asked := _asked(message)) or (message.incoming.quote and message.quoted.lane):
+    if not (asked := _asked(message, however_old=True)) or (message.incoming.quote and message.quoted.lane):
         return None
-    if not (asked.insists or _was_just_asked(message, asked)) or not (lane := _chosen(message, asked)):
+    is_open = _was_just_asked(message, asked) or (asked.insists and not _is_old(message, asked))
+    if not is_open or not (lane := _chosen(message, asked)):
         return None
-    if message.is_stale:
+    if _is_old(message, asked) and _position(message.incoming.text) is None:
+        return None  # a name alone only changes the conversation
+    if message.is_stale or _is_old(message, asked):
         raise Refused("stale", about_conversations.CHOICE_TOO_LATE)
     message.switch_to(lane)
     chosen, kept = message.addressee(lane), _kept(message, asked)
@@ -140,12 +145,16 @@ def _ask(message: Message, kept: Sequence[Job], choices: Sequence[Lane], text: s
     message.say(text)
 
 
-def _asked(message: Message) -> _Asked | None:
+def _asked(message: Message, *, however_old: bool = False) -> _Asked | None:
     stored = message.store.contacts.menu(message.sender, _MENU) if message.is_owner else None
-    if not stored or abs(message.incoming.written_at - (asked := _Asked(*stored)).at) > _OPEN_SECONDS:
+    if not stored or (_is_old(message, asked := _Asked(*stored)) and not however_old):
         return None
     # A conversation that was chosen since then leaves no doubt.
     return asked if (message.contact.bound_at or 0) <= asked.at and _kept(message, asked) else None
+
+
+def _is_old(message: Message, asked: _Asked) -> bool:
+    return abs(message.incoming.written_at - asked.at) > _OPEN_SECONDS
 
 
 def _close(message: Message) -> None:

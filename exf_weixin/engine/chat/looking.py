@@ -6,7 +6,7 @@ from exf_weixin.engine.chat import addressees
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
-from exf_weixin.model import TurnRecord
+from exf_weixin.model import Event, TurnRecord
 from exf_weixin.phrases import about_workspace
 
 
@@ -27,6 +27,7 @@ def subject_of(message: Message, argument: str, *, needs_directory: bool) -> Sub
         subject = Subject(its, turn, rest)
     elif not (named or message.quoted.lane) and (other := _last_to_answer(message, needs_directory)):
         subject = Subject(other, None, rest, is_a_guess=True)
+        message.event = Event.LOOKED
     else:
         subject = Subject(message.addressee(named), None, rest)
     if needs_directory:

@@ -74,7 +74,7 @@ def session(tx: Tx, agent: Lane, stored: Chat, program: str = "") -> Conversatio
 
 
 def run_of(tx: Tx, schedule: Schedule) -> Conversation | None:
-    """With no history. None if its agent has gone."""
+    """With no history, and in a lane of its own, so that a quote reaches the very run. None if its agent has gone."""
     like = outline_of_run(schedule)
     if not (spec := tx.settings().agent_of(like)):
         return None
@@ -82,8 +82,9 @@ def run_of(tx: Tx, schedule: Schedule) -> Conversation | None:
 
 
 def outline_of_run(schedule: Schedule) -> Conversation:
-    like = Conversation(cwd=schedule.cwd, options=schedule.options, lane=schedule.lane, program=schedule.program)
-    return like._replace(kind=ConversationKind.SCHEDULE)
+    lane = _new_lane(Lane(schedule.contact, schedule.agent_id))
+    like = Conversation(cwd=schedule.cwd, options=schedule.options, lane=lane, program=schedule.program)
+    return like._replace(kind=ConversationKind.SCHEDULE, schedule_id=schedule.id)
 
 
 def task_for(tx: Tx, contact: str, teammate: AgentSpec) -> Conversation:

@@ -50,7 +50,7 @@ class Attempt(ScopeListener, Host):
         claim, scope, finish = self.claim, self._scope, None
         try:
             prompt = prompts.opening_of(self._core, claim.job, self._spec, scope.conversation)
-            async with sessions.use(scope.conversation, self._spec, for_a_turn=True) as self._session:
+            async with sessions.use(scope.conversation, self._spec) as self._session:
                 try:
                     self._answer = await self._session.run(prompt.turn, self)
                 finally:

@@ -66,13 +66,9 @@ class Sessions:
         self.gets_ready = False
 
     @asynccontextmanager
-    async def use(
-        self, conversation: Conversation, spec: AgentSpec, *, for_a_turn: bool = False
-    ) -> AsyncIterator[Session]:
+    async def use(self, conversation: Conversation, spec: AgentSpec) -> AsyncIterator[Session]:
         entry = await self._entry(conversation, spec)
         entry.users += 1
-        if for_a_turn:
-            entry.own_turns.interrupt()
         try:
             yield entry.session
         finally:
@@ -198,7 +194,6 @@ class Sessions:
             if entry.preparation:
                 entry.preparation.cancel()
             entry.tools.close()
-            entry.own_turns.interrupt()
             self._closing[id] = task = self._tasks.spawn(entry.session.close())
             task.add_done_callback(lambda _: entry.own_turns.end())
             task.add_done_callback(lambda _: self._closing.get(id) is task and self._closing.pop(id))

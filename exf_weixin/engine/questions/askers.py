@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from exf_weixin.base.text import excerpt
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.core.settings import Settings
-from exf_weixin.model import Conversation, Decision, Lane, Question, Role, Topic, Verdict
+from exf_weixin.model import Conversation, ConversationKind, Decision, Lane, Question, Role, Topic, Verdict
 
 _GRANTS_KEPT = 30
 
@@ -60,6 +60,10 @@ class Asker:
     pass_on: Callable[[Tx, Question, str], None] | None = None  # takes the reason for a no
     consent: Consent = field(default_factory=Consent)
 
+    @property
+    def is_teammates_task(self) -> bool:
+        return bool(self.conversation and self.conversation.kind is ConversationKind.TASK)
+
     def role(self, settings: Settings) -> Role | None:
         return settings.role(self.conversation.lane.contact) if self.conversation else Role.OWNER
 
@@ -91,7 +95,7 @@ def without_asking(asker: Asker, question: Question, settings: Settings) -> Deci
     if question.topic is Topic.PERMISSION and asker.permissions(settings) == "deny":
         return Decision(Verdict.NO)
     if is_coverable(question) and not asker.is_guests(settings):
-        if asker.permissions(settings) == "allow" and not asker.sent_by:
+        if asker.permissions(settings) == "allow" and not asker.is_teammates_task:
             return Decision(Verdict.YES)
         if asker.consent.yes_for_turn:
             asker.consent.covered_count += 1

@@ -84,6 +84,7 @@ _AND_THEN = re.compile(r"顺便|另外|然后")
 _BEGINS_WITH_A_YES = re.compile(
     rf"(?:(?:嗯+|{_SOFT_YES}){_PAUSE}*)?(?:{_NUMBER}{_PAUSE}*)?(?:我|这一?轮)?(?:全?都|全部)?同意"
 )
+_NUMBERED_HEDGE = re.compile(r"同意\s*#?(?P<number>\d{1,15})\s*(?:[,;。]|但|不过)")  # not 同意 15 分钟后
 _BARE = re.compile(_repeated(f"{_YES}|{_SOFT_YES}|{_NO}|{_SOFT_NO}|{_GRUNTS}|都同意"))
 
 
@@ -100,7 +101,8 @@ def read(text: str, open_numbers: Container[int] = ()) -> Said:
     if found := re.fullmatch(r"(?s)[#＃](\d{1,15})[\s:：,，]+(.+)", text):
         return Said(Act.PICK, Form.SOFT, (int(found[1]),), found[2])
     if _BEGINS_WITH_A_YES.match(fold(text[:_LONGEST]).lstrip(_QUOTES)):
-        return Said(Act.HEDGE, Form.EXPLICIT, text=text)
+        found = _NUMBERED_HEDGE.match(fold(text[:_LONGEST]))
+        return Said(Act.HEDGE, Form.EXPLICIT, _numbers(found["number"] if found else None), text)
     return Said(Act.PICK, Form.LETTER if letters(text) else Form.SOFT, text=text)
 
 

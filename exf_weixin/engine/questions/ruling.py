@@ -88,7 +88,8 @@ class Ruling(NamedTuple):
 def rule(written: Written, questions: Sequence[Candidate], timeline: Sequence[Moment], lag: float) -> Ruling:
     """`questions` are all that the writer could answer, and `timeline` is their chat so far, oldest first."""
     said = written.command or reading.read(written.text, [each.number for each in questions])
-    if written.in_draft and not written.command and (said.form is not Form.EXPLICIT or not questions):
+    is_a_sentence = said.act is Act.NO and said.text and not said.numbers and written.quoted_question is None
+    if written.in_draft and not written.command and (said.form is not Form.EXPLICIT or is_a_sentence or not questions):
         return Ruling(said)
     case = _Case(written, said, questions, timeline, lag)
     ruling = case.ruling()
@@ -118,7 +119,7 @@ class _Case:
         if said.act is Act.PICK and said.form is Form.SOFT:
             return self._plain_words()
         steps = tuple(map(self._numbered, self._numbers)) or self._bare()
-        has_more = bool(said.then) or (said.act is Act.NO and bool(said.text) and said.form is Form.SOFT)
+        has_more = bool(said.then) or (said.act is Act.NO and bool(said.text) and not self._written.command)
         undecided = not any(step.decision and step.finding is not Finding.TOO_LATE for step in steps)
         if said.form is Form.SOFT and not self._numbers and steps and steps[0].finding is Finding.UNSEEN:
             return Ruling(said, keep=self._holds_up_recipient(self._candidates))
@@ -165,12 +166,11 @@ class _Case:
         said, written = self._said, self._written
         if written.command:
             return (Step(Finding.UNCLEAR if self._questions else Finding.ENDED),)
-        if said.then or (said.act is Act.NO and said.text) or (written.quotes and written.mentioned):
+        if (said.act is Act.NO and said.text) or (written.quotes and written.mentioned):
             return ()  # a sentence that happens to begin like an answer, or an answer to what it quotes
         last = next((each for each in reversed(self._bubbles) if each.kind is not ReplyKind.COMMAND), None)
         was_for_one = said.form is Form.EXPLICIT or (last and last.question is not None)
-        since = self._last_message.at if self._last_message else 0
-        return (Step(Finding.ENDED),) if was_for_one and any(at > since for at in self._lapses()) else ()
+        return (Step(Finding.ENDED),) if was_for_one and self._has_lapsed_since_the_last_message() else ()
 
     def _for_the_last_bubble(self, only: Candidate) -> Step:
         said, written = self._said, self._written
@@ -214,8 +214,12 @@ class _Case:
             return self._plain_words(meant)
         if meant:
             return Ruling(said, (Step(Finding.HEDGED, meant.number),), keep=True)
-        if self._candidates and not (self._written.quotes and self._written.mentioned):
-            return Ruling(said, (Step(Finding.UNCLEAR),), keep=True)
+        if self._numbers:
+            return Ruling(said, (Step(Finding.ENDED, self._numbers[0]),), keep=True)
+        if self._written.quotes and self._written.mentioned:
+            return Ruling(said)
+        if self._candidates or self._has_lapsed_since_the_last_message():
+            return Ruling(said, (Step(Finding.UNCLEAR if self._candidates else Finding.ENDED),), keep=True)
         return Ruling(said)
 
     def _plain_words(self, meant: Candidate | None = None) -> Ruling:
@@ -296,6 +300,10 @@ class _Case:
         since = self._last_message.at if self._last_message else 0
         lately = max(candidate.shown_at or 0, self._written.at - self._lag)
         return any(at > min(since, lately) for at in self._lapses())
+
+    def _has_lapsed_since_the_last_message(self) -> bool:
+        since = self._last_message.at if self._last_message else 0
+        return any(at > since for at in self._lapses())
 
     def _lapses(self) -> list[float]:
         """When a question ended unanswered, and when the phone showed one that had ended, or the notice of that."""

@@ -5,7 +5,7 @@ from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance
 from exf_weixin.engine.schedules.timing import Timing
-from exf_weixin.model import Conversation, Job, Origin, Role, Schedule
+from exf_weixin.model import Conversation, Job, Origin, Role, Schedule, Status
 from exf_weixin.phrases import about_schedules
 
 MOST_SCHEDULES = 100
@@ -66,20 +66,22 @@ def why_paused(context: Context, schedule: Schedule) -> str:
     settings = context.settings()
     if settings.role(schedule.contact) is not Role.OWNER or not settings.agent_of(opening.outline_of_run(schedule)):
         return about_schedules.AGENT_GONE
-    undelivered = context.store.outbox.count_waiting_from(schedule.lane)
+    undelivered = context.store.outbox.count_waiting_from(schedule)
     return about_schedules.RESULTS_WAIT if undelivered >= MOST_UNDELIVERED else ""
 
 
 def is_running(context: Context, schedule: Schedule) -> bool:
-    """What a person has written to an earlier run does not count."""
-    return any(job.origin is Origin.SCHEDULE for job in context.store.jobs.live_in(schedule.lane))
+    """Neither a run that is held counts, nor what a person has written to an earlier one."""
+    runs = (job for job in context.store.jobs.live_of(schedule.contact) if job.origin is Origin.SCHEDULE)
+    ids = (job.conversation_id for job in runs if job.status is Status.QUEUED and job.conversation_id)
+    return any(context.store.conversations.get(id).schedule_id == schedule.id for id in ids)
 
 
 def run(tx: Tx, schedule: Schedule, occasion: str) -> Job | None:
     """`occasion` is a part of the job's key, so that no time runs twice."""
     if tx.store.jobs.exists(key := f"schedule-{schedule.id}-{occasion}"):
         return None
-    where = opening.run_of(tx, schedule) or schedule.lane
+    where = opening.run_of(tx, schedule) or opening.outline_of_run(schedule).lane
     return entrance.submit(
         tx, key, where, schedule.text, Origin.SCHEDULE, quoted=schedule.quoted, attachments=schedule.attachments
     )

@@ -15,7 +15,7 @@ from exf_weixin.engine.core.context import Context, Core, Tx
 from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.queue import entrance
 from exf_weixin.engine.turns.scope import TurnScope
-from exf_weixin.model import Job, Origin, Question, Reply, ReplyKind, Role, Status, Topic, Verdict
+from exf_weixin.model import Invoke, Job, Origin, Question, Reply, ReplyKind, Role, Status, Topic, Verdict
 from exf_weixin.phrases import about_team, for_agents
 
 MOST_LEVELS = 2
@@ -44,7 +44,10 @@ async def ask_agent(core: Core, results: Results, turn: TurnScope, job: Job, nam
     except entrance.QueueFull:
         raise UserError("queue_full", "Too many messages wait. Try later.") from None
     calls.tasks.add(key)
-    result = _result(teammate, *await results.of(key))
+    task, answer = await results.of(key)
+    if task.invoke is not Invoke.UNCERTAIN:
+        calls.outcomes[key] = task.status
+    result = _result(teammate, task, answer)
     calls.heard.append(key)
     return result
 
@@ -59,12 +62,8 @@ async def require_yes(turn: TurnScope, question: Question) -> None:
 
 def _earlier_tasks(context: Context, turn: TurnScope, job: Job, teammate: AgentSpec) -> list[Job]:
     """The job's tasks for this teammate, but for those whose fate this very turn has learned for certain."""
-
-    def is_settled(task: Job) -> bool:
-        return task.key in turn.calls.tasks and task.status in (Status.DONE, Status.DEAD)
-
-    tasks = context.store.jobs.asked_by(job.key)
-    return [task for task in tasks if task.agent_id == teammate.id and not is_settled(task)]
+    tasks, known = context.store.jobs.asked_by(job.key), turn.calls.outcomes
+    return [task for task in tasks if task.agent_id == teammate.id and known.get(task.key) is not task.status]
 
 
 def _is_awaited_here(task: Job, turn: TurnScope) -> bool:
@@ -115,6 +114,8 @@ def _teammate(context: Context, job: Job, name: str) -> AgentSpec:
 
 
 def _result(teammate: AgentSpec, task: Job, answer: str | None) -> str:
+    if task.status is Status.DONE and answer is None:  # release 2.0.0 kept no answer that had gone to the phone
+        return f"{teammate.alias} has done this, and the user has its answer, which is no longer stored."
     if task.status is Status.DONE:
         return answer or f"{teammate.alias} finished without a word."
     if task.status is Status.HELD:

@@ -28,6 +28,7 @@ class OwnTurns(ScopeListener, BetweenTurns):
             self._scope = TurnScope(
                 self._turns, Asker(name, conversation, holds_up=(conversation.lane,), pass_on=pass_on)
             )
+            self._scope.consent.end()  # the board does not show this work and 停 cannot end it, so no 都同意 may begin
         return self._scope
 
     async def deliver(self, answer: Answer) -> None:
@@ -41,14 +42,8 @@ class OwnTurns(ScopeListener, BetweenTurns):
                 tx.store.turns.remember(turn.id, self._conversation.history_id, Exchange("", answer.text))
             delivery.post(tx, turn, gathered)
 
-        has_news = gathered.has_content or scope.consent.covered_count
-        if has_news and self._core.settings().agent_of(self._conversation):
+        if gathered.has_content and self._core.settings().agent_of(self._conversation):
             await self._core.commit(store)
-
-    def interrupt(self) -> None:
-        """A job's turn begins, which steers this work as further words would."""
-        if self._scope:
-            self._scope.consent.take_back()
 
     def end(self) -> None:
         if self._scope:

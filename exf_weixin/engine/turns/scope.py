@@ -28,6 +28,7 @@ from exf_weixin.model import (
     ReplyKind,
     Report,
     Role,
+    Status,
     TurnOutput,
     TurnRecord,
 )
@@ -47,6 +48,7 @@ class Calls:
     named: set[str] = field(default_factory=set)  # the agents that the person's own words in it have named
     task_count: int = 0
     tasks: set[str] = field(default_factory=set)  # the keys of those that it has given to teammates, or waited for
+    outcomes: dict[str, Status] = field(default_factory=dict)  # what it was told became of each, where that is certain
     heard: list[str] = field(default_factory=list)  # the keys of those whose answers it has been handed
     _running: set[asyncio.Task[str]] = field(default_factory=set)
 

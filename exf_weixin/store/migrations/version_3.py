@@ -8,6 +8,8 @@ ALTER TABLE conversations ADD COLUMN program TEXT NOT NULL DEFAULT '';
 ALTER TABLE conversations ADD COLUMN in_terminal INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE conversations ADD COLUMN phone_waits INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE conversations ADD COLUMN used_at REAL NOT NULL DEFAULT 0;
+ALTER TABLE conversations ADD COLUMN schedule_id INTEGER;
+UPDATE conversations SET schedule_id = CAST(substr(track, 10) AS INTEGER) WHERE track LIKE 'schedule:%';
 UPDATE conversations SET kind = CASE WHEN track LIKE 'schedule:%' THEN 'schedule' ELSE 'task' END,
     used_at = CAST(strftime('%s') AS REAL) WHERE track != '';
 CREATE INDEX conversations_named ON conversations (contact) WHERE holds_name = 1;
@@ -74,8 +76,10 @@ CREATE TABLE turns (
 -- They had no times, so they count from their contact's last message.
 INSERT INTO turns (id, contact, agent_id, conversation_id, history_id, began_at, posted, task,
         files, steps, thinking, user, assistant)
-    SELECT old_turns.id, contact, old_turns.agent_id, history_id, history_id, 0, old_turns.id, substr(user, 1, 2000),
-        files, steps, thinking, user, assistant FROM old_turns;
+    SELECT old_turns.id, contact, old_turns.agent_id, coalesce(newest, history_id), history_id, 0, old_turns.id,
+        substr(user, 1, 2000), files, steps, thinking, user, assistant
+    FROM old_turns LEFT JOIN (SELECT history_id, max(id) AS newest FROM conversations GROUP BY history_id)
+        USING (history_id);
 DROP TABLE old_turns;
 INSERT INTO turns (contact, agent_id, conversation_id, began_at, task)
     SELECT contact, agent_id, coalesce((SELECT max(id) FROM conversations

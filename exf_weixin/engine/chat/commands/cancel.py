@@ -15,6 +15,7 @@ from exf_weixin.phrases import about_commands, about_conversations, about_desk, 
 _STOPPED = "stopped"
 _MILD = ("取消", "算了")  # also said in passing, so they reach no work that the chat is not about
 _FIRM = ("停", "停止", "停下", "停一下", "停停", "停停停", "先停", "别改了", "别做了", "stop")
+_WORDS = (*_FIRM, *_MILD)
 
 
 def _has_a_turn(message: Message, services: Services) -> bool:
@@ -27,7 +28,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     busy = _busy(message, services)
     if named:
         return any(_work_of(lane, busy) for lane in named)
-    if isinstance(message.opening, Address) and plain(message.opening.text) in _MILD:
+    if _word(message) in _MILD:
         return _at_hand(message, busy, only_requests=True) is not None
     return bool(busy)
 
@@ -35,7 +36,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
 @command(
     "cancel",
     "[NAME] [all]",
-    timely_words=(*_FIRM, *_MILD),
+    timely_words=_WORDS,
     when=_has_a_turn,
     for_each=True,
     daily=True,
@@ -51,8 +52,12 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         message.say(about_commands.DRAFT_DROPPED)
         return
     named, everything = _arguments(message, argument)
+    if (stopped := _just_stopped(message)) and named in (None, stopped) and not everything:
+        _note_stop(message, stopped)
+        message.say(about_conversations.just_stopped(message.name_at(stopped)))
+        return
     busy = _busy(message, services)
-    meant = named or _just_stopped(message) or (None if everything else _at_hand(message, busy))
+    meant = named or (None if everything else _at_hand(message, busy))
     if not meant and not message.current and not busy:
         message.addressee()  # which says that there is none
     lane = message.host_of(meant or message.current or next(iter(busy)))
@@ -96,11 +101,21 @@ def _busy(message: Message, services: Services) -> dict[Lane, Standing]:
 
 
 def _just_stopped(message: Message) -> Lane | None:
-    """Words that were written before the last stop took effect are a repeat, and must not stop something else."""
+    """Words that were written before the last stop was seen are a repeat, and must not stop something else."""
     match message.store.contacts.menu(message.sender, _STOPPED):
-        case [lane, at] if message.incoming.written_at < at <= message.tx.now():
-            return Lane(*lane)
+        case [lane, at, key] if at <= message.tx.now():
+            follows_it = key == message.contact.message_key and not message.mentioned and _word(message) in _WORDS
+            seen_at = at + (message.tx.channel.longest_lag if follows_it else 0)
+            return Lane(*lane) if message.incoming.written_at < seen_at else None
     return None
+
+
+def _note_stop(message: Message, lane: Lane) -> None:
+    message.store.contacts.set_menu(message.sender, _STOPPED, [lane, message.tx.now(), message.incoming.key])
+
+
+def _word(message: Message) -> str:
+    return plain(message.opening.text) if isinstance(message.opening, Address) else ""
 
 
 def _at_hand(message: Message, busy: dict[Lane, Standing], *, only_requests: bool = False) -> Lane | None:
@@ -127,17 +142,15 @@ def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False
 
 def _stop(message: Message, services: Services, standing: Standing, *, everything: bool) -> None:
     store, lane = message.store, standing.lane
-    scope, addressee = (
-        services.turns.running.get(lane),
-        addressees.at(message.tx, lane),
-    )  # none, if its agent was removed
+    scope = services.turns.running.get(lane)
+    addressee = addressees.at(message.tx, lane)  # none, if its agent was removed
     at_desk = (
         scope.asker.at_desk if scope else bool(standing.turn and standing.turn.ended_at is None and not standing.jobs)
     )
     queued = [job for job in standing.jobs if job.status is Status.QUEUED]
     doomed = queued if everything else [] if at_desk else [job for job in standing.jobs[:1] if job in queued]
     count = sum(entrance.cancel(message.tx, job) for job in doomed)
-    store.contacts.set_menu(message.sender, _STOPPED, [lane, message.tx.now()])
+    _note_stop(message, lane)
     if doomed:
         left = 0 if store.jobs.is_held(lane) else store.jobs.count_in(lane)
         runs_on = bool(
