@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from exf_weixin.phrases import label
+from exf_weixin.phrases import label, mention_of
 
 OWNER_ONLY = "这个命令只有主人能用。"
 NOTHING_MORE = "没有等待发送的内容了。"
@@ -68,10 +68,11 @@ def cleared(alias: str, *, files_dropped: bool) -> str:
     return f"已和{label(alias)}开始新对话，之前的内容{'和附件' if files_dropped else ''}不再带上。"
 
 
-def cancelled(alias: str, count: int, left: int, *, runs_on: bool) -> str:
-    done = f"已取消{label(alias)}的 {count} 条消息。" + (
-        f"后面排队的 {left} 条会接着做，都不要就发 /cancel all。" if left else ""
-    )
+def cancelled(alias: str, first: str, count: int, left: int, *, runs_on: bool) -> str:
+    what = (mention_of(first) + (f"等 {count} 条消息" if count > 1 else "")) if first else f" {count} 条消息"
+    done = f"已取消{label(alias)}的{what}。"
+    if left:
+        done += f"后面排队的 {left} 条会接着做，都不要就发 /cancel all。"
     return done + ("ExFlower 里已开始的任务停不下来，需要的话请在电脑上停止。" if runs_on else "")
 
 

@@ -50,7 +50,7 @@ def looking_in(name: str) -> str:
 
 
 def only_at_the_desk(name: str, typed: str) -> str:
-    return f"{label(name)}正开在电脑的终端里，{typed} 只能在那边用，这里没有改动。"
+    return f"{label(name)}正开在电脑的终端里，这里没有改动，也没有执行。请在那边输入 {typed}"
 
 
 def one_off(name: str, typed: str) -> str:
@@ -69,8 +69,8 @@ def at_work(name: str, task: str) -> str:
     return label(name) + (mention_of(task) if task else "")
 
 
-def stop_which(entries: Sequence[str], example: str) -> str:
-    return f"还没有停。要停哪一个？\n{numbered(entries)}\n\n回复序号，或者发 /cancel {example}"
+def stop_which(entries: Sequence[str]) -> str:
+    return f"还没有停。要停哪一个？\n{numbered(entries)}\n\n回复序号或名字。"
 
 
 def cannot_stop(name: str) -> str:

@@ -60,7 +60,7 @@ async def test_a_message_cancelled_in_its_own_batch_never_starts(chat):
 
 async def test_cancel_points_to_the_busy_agent_and_leaves_a_held_job_alone(chat):
     await chat.say("@dev hold", "@红红")
-    assert "/cancel dev" in await chat.say("/cancel")
+    assert "1. 【dev】" in await chat.say("/cancel")
     await chat.say("lose")
     assert "/skip" in await chat.say("/cancel all") and chat.store.jobs.is_held(Lane("owner", "hong"))
 

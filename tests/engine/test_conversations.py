@@ -255,3 +255,40 @@ async def test_each_run_of_a_schedule_is_a_conversation_of_its_own(chat):
     assert (await chat.say("/status")).count("report") == 1
     await chat.say("go on", quote=chat.quote_of("run a"))
     assert [each.assistant for each in chat.last_turn.history] == ["run a"]
+
+
+@pytest.mark.parametrize("name", ["blog", "@blog", "Blog。"])
+async def test_a_name_says_which_one_to_stop(chat, name):
+    terminals = [await Terminal(chat, folder).open() for folder in ("admin", "blog")]
+    for terminal in terminals:
+        await terminal.type("work")
+    await chat.say("@dev")
+    assert "要停哪一个" in await chat.say("停")
+    await chat.say(name)
+    assert [terminal.aborts for terminal in terminals] == [0, 1] and chat.calls == []
+
+
+async def test_a_second_stop_that_crosses_the_reply_to_the_first_starts_no_turn(chat):
+    chat.longest_lag = 5
+    await chat.say("@dev hold on")
+    await chat.say("停")
+    assert "刚才已经停了" in await chat.say("停") and len(chat.calls) == 1
+
+
+async def test_an_open_terminal_gets_its_folders_name_from_one_that_has_closed(chat):
+    closed = await Terminal(chat).open()
+    await chat.say("@admin one")
+    await closed.finish("its answer")
+    await closed.close()
+    await chat.say("two", quote=chat.quote_of("its answer"))
+    opened = await Terminal(chat).open()
+    await chat.say("@admin three")
+    assert opened.entered == ["three"]
+    assert "【admin】" in await chat.say("/at 5 分钟后 跑测试")
+
+
+async def test_soft_words_after_the_list_of_open_questions_go_to_no_agent(chat):
+    await chat.say("@ops ask make", "@dev hi")
+    await chat.say("/agents")
+    await chat.say("同意")
+    assert "#1" in await chat.say("好的") and len(chat.calls) == 2 and chat.decisions == []

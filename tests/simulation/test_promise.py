@@ -45,7 +45,7 @@ def test_the_desk_tour_does_what_it_is_for():
 
 def test_the_aftermath_tour_does_what_it_is_for():
     record = check(AFTERMATH_TOUR)
-    assert [request.granted for request in record.requests] == [True, True, False, False, True]
+    assert [request.granted for request in record.requests] == [True, True, True, False, True]
     assert [run.message.text for run in record.side_runs] == ["task-0;", "task-0;", "task-1;", "task-2;"]
     assert len(record.remarks) == 2
 

@@ -67,7 +67,7 @@ DESK_TOUR = (
 # Questions and speech between turns, and an asker that is retried with the same words, and one with others.
 AFTERMATH_TOUR = (
     *(Say(OWNER, ("pal",), (Act.ASK_AND_GO_ON,)), Wait(1), Decide(OWNER, "都同意 {}"), Wait(3)),
-    *(Decide(OWNER, "都同意 {}"), Wait(7), Decide(OWNER, "拒绝 {}"), Wait(3)),
+    *(Decide(OWNER, "都同意 {}"), Wait(3), Decide(OWNER, "同意 {}"), Wait(7), Decide(OWNER, "拒绝 {}"), Wait(3)),
     *(Say(OWNER, ("dev",), seconds=3, hands_to=("ops",), names_them=True), Wait(4), Restart(), Wait(3)),
     *(Command(OWNER, "/retry all"), Wait(8)),
     *(Say(OWNER, ("ops",), (Act.LOSE_RECEIPT,), hands_to=("ann",), names_them=True, rewords=True), Wait(2)),

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from exf_weixin.agents.base import HasCommands
 from exf_weixin.base.text import excerpt, fold
-from exf_weixin.engine.chat.arguments import number
+from exf_weixin.engine.chat.arguments import number, plain
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.parsing import Call, parse_command
@@ -62,6 +62,8 @@ def _meant(message: Message, services: Services) -> Call | None:
     incoming, aliases = message.incoming, message.settings.config.command_aliases
     if message.open_list and picks_from_list(message):
         return Call(COMMANDS[message.open_list.command], incoming.text.strip())
+    if message.open_list and message.open_list.command == "cancel" and (named := _only_a_name(message)):
+        return Call(COMMANDS["cancel"], mentioned=(named,))
     call = parse_command(incoming.text, aliases, message.opening, spoken=incoming.spoken)
     if call and call.word and call.command.owner_only and not message.is_owner:
         return None  # from a guest, 我走了 is just something to say
@@ -71,3 +73,8 @@ def _meant(message: Message, services: Services) -> Call | None:
             message.mentioned = ()
             return None
     return call
+
+
+def _only_a_name(message: Message) -> Lane | None:
+    named, rest = message.names.leading(plain(message.incoming.text[:100]))
+    return None if rest else named

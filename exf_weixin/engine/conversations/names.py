@@ -33,6 +33,11 @@ def label_at(context: Context, lane: Lane) -> str:
     return name_at(context, lane) if any(each.is_session for each in others) else ""
 
 
+def owner_of(context: Context, one_off: Conversation) -> str:
+    """The name of the agent or terminal whose run or task this is."""
+    return _folder(one_off) if one_off.program else context.settings().alias(one_off.lane.agent_id)
+
+
 def agents_names(context: Context, contact: str) -> set[str]:
     specs = context.settings().agents_for(contact).values()
     return {fold(name) for spec in specs for name in (spec.id, *spec.names)}
@@ -79,6 +84,8 @@ def _gives_way(context: Context, holder: Conversation, newcomer: Conversation) -
         return True
     if holder.in_terminal or context.store.jobs.head(holder.lane):
         return False
+    if newcomer.in_terminal and holder.program:  # a folder's name belongs to its open terminal, not to a closed one
+        return True
     return holder.kind is not ConversationKind.SESSION or context.now() - holder.used_at > _KEPT_SECONDS
 
 
@@ -91,8 +98,7 @@ def _candidates(former: str, natural: str) -> Iterator[str]:
 def _natural(context: Context, conversation: Conversation) -> str:
     if conversation.kind is ConversationKind.SESSION:
         return _folder(conversation)
-    whose = _folder(conversation) if conversation.program else context.settings().alias(conversation.lane.agent_id)
-    return phrases.apart(whose, scheduled=conversation.kind is ConversationKind.SCHEDULE)
+    return phrases.apart(owner_of(context, conversation), scheduled=conversation.kind is ConversationKind.SCHEDULE)
 
 
 def _folder(conversation: Conversation) -> str:

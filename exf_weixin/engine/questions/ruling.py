@@ -150,7 +150,8 @@ class _Case:
         if not candidates:
             return self._with_none_open()
         trailing = self._trailing()
-        if said.form is Form.SOFT and (written.quotes or not trailing):
+        follows_the_list = bool(self._bubbles) and self._bubbles[-1].question == 0
+        if said.form is Form.SOFT and (written.quotes or not (trailing or follows_the_list)):
             unseen = [each for each in candidates if not self._was_there(each) and not written.quotes]
             return (Step(Finding.UNSEEN, unseen[0].number),) if unseen else ()
         if len(candidates) > 1:

@@ -1,7 +1,7 @@
 """Making, listing and running schedules."""
 
 from exf_weixin.base.errors import Mistake, ScheduleError
-from exf_weixin.engine.conversations import opening
+from exf_weixin.engine.conversations import names, opening
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance
 from exf_weixin.engine.schedules.timing import Timing
@@ -47,7 +47,7 @@ def timing_of(schedule: Schedule) -> Timing:
 
 def whose(context: Context, schedule: Schedule) -> str:
     """The name of what runs it."""
-    return schedule.program or context.settings().alias(schedule.agent_id)
+    return names.owner_of(context, opening.outline_of_run(schedule))
 
 
 def circumstances(context: Context, schedule: Schedule) -> str:

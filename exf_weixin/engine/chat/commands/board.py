@@ -27,7 +27,7 @@ def _something_works(message: Message, services: Services) -> bool:
     "status",
     "[NAME]",
     words=("查状态",),
-    timely_words=("进度", "到哪了", "到哪一步了", "好了没"),
+    timely_words=("进度", "到哪了", "到哪一步了", "好了没", "好了没有", "好了吗", "进度怎么样"),
     when=_something_works,
     daily=True,
     help="看进度",

@@ -67,7 +67,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
             _stop(message, services, busy[each], everything=everything)
     elif choices := found or ([] if meant or everything else list(busy)):
         entries = [about_conversations.at_work(busy[each].name, _task(busy[each])) for each in choices]
-        text = about_conversations.stop_which(entries, busy[choices[0]].name)
+        text = about_conversations.stop_which(entries)
         lists.show(message.tx, message.sender, "cancel", text, choices)
     else:
         others, name = [each.name for each in busy.values()], message.addressee(lane).name
@@ -156,9 +156,8 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
         runs_on = bool(
             addressee and addressee.spec.has_task_ids and doomed[0].invoke in (Invoke.CALLING, Invoke.ACCEPTED)
         )
-        message.say(
-            about_commands.cancelled(standing.name, count, left, runs_on=runs_on), about=lane if lane.track else None
-        )
+        text = about_commands.cancelled(standing.name, doomed[0].text, count, left, runs_on=runs_on)
+        message.say(text, about=lane if lane.track else None)
     if at_desk and addressee and standing.turn:
         if scope:
             message.tx.after_commit(scope.consent.take_back)
