@@ -93,3 +93,7 @@ def missed(alias: str, text: str, at: float) -> str:
 
 def passed_over(alias: str, text: str, why: str) -> str:
     return f"{label(alias)}的定时任务{mention_of(text)}这次没有运行：{why}。"
+
+
+def superseded(alias: str, text: str) -> str:
+    return f"{label(alias)}的定时任务{mention_of(text)}又到时间了，照常运行。上次中断的那一次已跳过。"

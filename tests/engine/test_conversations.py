@@ -292,3 +292,38 @@ async def test_soft_words_after_the_list_of_open_questions_go_to_no_agent(chat):
     await chat.say("/agents")
     await chat.say("同意")
     assert "#1" in await chat.say("好的") and len(chat.calls) == 2 and chat.decisions == []
+
+
+async def test_a_stop_after_new_words_is_no_repeat(chat):
+    await chat.say("@dev hold on")
+    await chat.say("停", "hold more", "停")
+    assert chat.store.jobs.live() == []
+
+
+async def test_a_terminal_that_goes_on_working_is_not_said_to_have_stopped(chat):
+    chat.longest_lag, terminal = 5, await Terminal(chat).open()
+    await terminal.type("work")
+    await chat.say("@admin 停")
+    assert "已经停了" not in await chat.say("停") and terminal.aborts == 2
+
+
+async def test_a_terminal_in_another_directory_does_not_take_a_name_that_is_in_use(chat):
+    closed = await Terminal(chat, "web").open()
+    await chat.say("@web one")
+    await closed.finish("its answer")
+    await closed.close()
+    await chat.say("two", quote=chat.quote_of("its answer"))
+    opened = await Terminal(chat, "project/web").open()
+    await chat.say("@web three")
+    assert opened.entered == [] and chat.last_turn.conversation.cwd == str(closed.directory)
+
+
+async def test_a_run_that_broke_off_gives_way_to_the_next(chat):
+    await chat.say("/every 每天 9:00 @dev lose it")
+    (schedule,) = chat.store.schedules.all()
+    for occasion in "abc":
+        await chat.engine.core.commit(lambda tx, occasion=occasion: book.run(tx, schedule, occasion))
+        await chat.pause()
+    await chat.release()
+    await chat.say("/retry all")
+    assert len(chat.calls) == 4 and chat.dead_reasons == [Reason.SKIPPED] * 2

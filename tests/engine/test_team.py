@@ -161,3 +161,14 @@ async def test_the_reason_for_a_no_does_not_bring_a_teammates_own_permissions_ba
     await chat.say("@dev do 让 @ops 清理")
     await chat.say("拒绝，ask rm")
     assert chat.calls[-1] == ("ops", "ask rm") and chat.verdicts == ["no"]
+
+
+async def test_a_task_that_the_owner_cancelled_starts_again_only_on_a_yes(chat):
+    async def script(host):
+        with pytest.raises(UserError):
+            await chat.call(host, "ask_agent", agent="ops", text="hold deploy")
+        return await chat.call(host, "ask_agent", agent="ops", text="hold deploy")
+
+    chat.script = script
+    await chat.say("@dev do 让 @ops 发布")
+    assert "之前交过一次" in await chat.say("/cancel ops") and deploys(chat) == 1

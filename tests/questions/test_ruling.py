@@ -166,3 +166,9 @@ def test_a_sentence_that_begins_like_a_no_is_never_dropped():
     text, questions, timeline = "拒绝访问是什么原因", [asked(1, 10, OPS)], [request(10, 1, OPS), answer(20, DEV)]
     assert ruled(text, questions, timeline).keep
     assert not ruled(text, questions, timeline[:1], in_draft=True).steps
+
+
+def test_a_number_in_a_sentence_is_no_questions_unless_that_was_shown_in_the_conversation():
+    assert not ruled("同意 1，但 2 不要", [], [answer(10, DEV)]).steps
+    plan = asked(1, 10, OPS, PLAN)
+    assert not ruled("同意 1，但 2 不要", [plan], [request(10, 1, OPS)], mentioned=(DEV,)).steps

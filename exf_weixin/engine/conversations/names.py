@@ -84,8 +84,8 @@ def _gives_way(context: Context, holder: Conversation, newcomer: Conversation) -
         return True
     if holder.in_terminal or context.store.jobs.head(holder.lane):
         return False
-    if newcomer.in_terminal and holder.program:  # a folder's name belongs to its open terminal, not to a closed one
-        return True
+    if newcomer.in_terminal and holder.program and holder.cwd == newcomer.cwd:
+        return True  # a folder's name belongs to its open terminal, not to a closed one
     return holder.kind is not ConversationKind.SESSION or context.now() - holder.used_at > _KEPT_SECONDS
 
 

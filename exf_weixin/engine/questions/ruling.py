@@ -104,13 +104,15 @@ class _Case:
     ) -> None:
         self._written, self._said, self._questions, self._timeline, self._lag = written, said, questions, timeline, lag
         quoted = () if written.quoted_question is None else (written.quoted_question,)
-        self._numbers = said.numbers or quoted
         self._candidates = [each for each in questions if self._is_mentioned(each.lane)]
         self._bubbles = [
             each
             for each in timeline
             if each.event is Event.SHOWN and _earliest(each) <= written.at and self._is_mentioned(each.lane)
         ]
+        # In 同意 1，但 2 不要 the number can also be that of an agent's own proposal.
+        is_ours = said.act is not Act.HEDGE or any(_puts(each, n) for each in self._bubbles for n in said.numbers)
+        self._numbers = (said.numbers if is_ours else ()) or quoted
 
     def ruling(self) -> Ruling:
         said = self._said

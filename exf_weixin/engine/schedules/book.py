@@ -5,7 +5,7 @@ from exf_weixin.engine.conversations import names, opening
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance
 from exf_weixin.engine.schedules.timing import Timing
-from exf_weixin.model import Conversation, Job, Origin, Role, Schedule, Status
+from exf_weixin.model import Conversation, Job, Origin, Reply, ReplyKind, Role, Schedule, Status
 from exf_weixin.phrases import about_schedules
 
 MOST_SCHEDULES = 100
@@ -71,16 +71,25 @@ def why_paused(context: Context, schedule: Schedule) -> str:
 
 
 def is_running(context: Context, schedule: Schedule) -> bool:
-    """Neither a run that is held counts, nor what a person has written to an earlier one."""
+    return any(job.status is Status.QUEUED for job in _live_runs(context, schedule))
+
+
+def _live_runs(context: Context, schedule: Schedule) -> list[Job]:
+    """What a person has written to an earlier run does not count."""
     runs = (job for job in context.store.jobs.live_of(schedule.contact) if job.origin is Origin.SCHEDULE)
-    ids = (job.conversation_id for job in runs if job.status is Status.QUEUED and job.conversation_id)
-    return any(context.store.conversations.get(id).schedule_id == schedule.id for id in ids)
+    conversations = context.store.conversations
+    return [
+        job for job in runs if job.conversation_id and conversations.get(job.conversation_id).schedule_id == schedule.id
+    ]
 
 
 def run(tx: Tx, schedule: Schedule, occasion: str) -> Job | None:
     """`occasion` is a part of the job's key, so that no time runs twice."""
     if tx.store.jobs.exists(key := f"schedule-{schedule.id}-{occasion}"):
         return None
+    for held in _live_runs(tx, schedule):  # or they would pile up, and one /retry all would start them together
+        entrance.skip(tx, held)
+        tx.post(Reply.of(held.lane, ReplyKind.NOTICE, about_schedules.superseded(whose(tx, schedule), schedule.text)))
     where = opening.run_of(tx, schedule) or opening.outline_of_run(schedule).lane
     return entrance.submit(
         tx, key, where, schedule.text, Origin.SCHEDULE, quoted=schedule.quoted, attachments=schedule.attachments

@@ -45,7 +45,7 @@ async def ask_agent(core: Core, results: Results, turn: TurnScope, job: Job, nam
         raise UserError("queue_full", "Too many messages wait. Try later.") from None
     calls.tasks.add(key)
     task, answer = await results.of(key)
-    if task.invoke is not Invoke.UNCERTAIN:
+    if task.status in (Status.DONE, Status.DEAD) and task.invoke is not Invoke.UNCERTAIN:
         calls.outcomes[key] = task.status
     result = _result(teammate, task, answer)
     calls.heard.append(key)

@@ -52,12 +52,12 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         message.say(about_commands.DRAFT_DROPPED)
         return
     named, everything = _arguments(message, argument)
-    if (stopped := _just_stopped(message)) and named in (None, stopped) and not everything:
+    busy, stopped = _busy(message, services), _just_stopped(message)
+    if stopped and named in (None, stopped) and not everything and not _needs_another_stop(message, busy.get(stopped)):
         _note_stop(message, stopped)
         message.say(about_conversations.just_stopped(message.name_at(stopped)))
         return
-    busy = _busy(message, services)
-    meant = named or (None if everything else _at_hand(message, busy))
+    meant = named or stopped or (None if everything else _at_hand(message, busy))
     if not meant and not message.current and not busy:
         message.addressee()  # which says that there is none
     lane = message.host_of(meant or message.current or next(iter(busy)))
@@ -108,6 +108,14 @@ def _just_stopped(message: Message) -> Lane | None:
             seen_at = at + (message.tx.channel.longest_lag if follows_it else 0)
             return Lane(*lane) if message.incoming.written_at < seen_at else None
     return None
+
+
+def _needs_another_stop(message: Message, standing: Standing | None) -> bool:
+    """It has been given new words since the last stop, or its terminal has not obeyed that."""
+    _, stopped_at, _ = message.store.contacts.menu(message.sender, _STOPPED)
+    if not standing or standing.jobs:
+        return bool(standing and any(job.queued_at >= stopped_at for job in standing.jobs))
+    return bool(standing.turn and standing.turn.ended_at is None)
 
 
 def _note_stop(message: Message, lane: Lane) -> None:
