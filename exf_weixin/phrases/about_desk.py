@@ -20,9 +20,16 @@ ANSWER_NOT_TAKEN = "没有收下你刚才的答复，可能是电脑上已经先
 ANSWER_UNREADABLE = "（没能读到它的回答，请在电脑上查看。）"
 FOR_THIS_SESSION = "只在这个会话里有效"
 UNTIL_IT_IS_CLOSED = "到这个终端关闭为止"
-STOPPED = "已让它停下。"
+STOPPED = "已让它停下。已经启动的命令可能还在跑。"
+LEFT_WAITING = "暂时不能在手机上答了：连接器停止了。它还在电脑上等着，连接器恢复后会再通知你"
+WAITS_AT_THE_DESK = "在电脑上等你答复"
 OPEN, WORKING, WAITING = "开着", "正在工作", "在等答复"
 STATES = {"idle": OPEN, "busy": WORKING, "active": WORKING, "waiting": WAITING}
+
+
+def not_run(texts: Sequence[str]) -> str:
+    quoted = "".join(f"「{excerpt(text, 200)}」" if text.strip() else "你发的附件" for text in texts)
+    return f"停下时还没读到{quoted}，所以没有执行。还需要的话，请再发一次。"
 
 
 def no_more_asking(rules: str) -> str:

@@ -70,6 +70,7 @@ def test_the_desk_outlives_the_daemon_and_no_relay_outlives_the_desk(name, windo
     bridge.start()
     if name == "claude":  # its hook found no daemon
         bridge.reads("只能在电脑上答")
+        until(lambda: "在电脑上等你答复" in bridge.exchange("/status"), "the board")
         window.press("Enter")
     else:
         wechat.say(f"同意 {question(bridge, 'touch second')}")

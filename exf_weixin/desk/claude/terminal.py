@@ -154,6 +154,8 @@ class Terminal(BasicTerminal):
         self._taken_up_to = state["number"]
         self._status = _status_in(state["state"])
         session = await self._enter(state)
+        for dropped in state.get("unconfirmedDrops", ()):
+            await session.dropped(dropped["texts"])
         unheard = session.is_working or self._is_unheard(session.session_id)
         missed = [ended for ended in state["unconfirmed"] if unheard and ended["session_id"] == session.session_id]
         for ended in missed:
@@ -191,6 +193,9 @@ class Terminal(BasicTerminal):
             case "Ended":
                 await super()._handle(event)
                 self._confirm(event["number"])
+            case "Dropped" if self.session:
+                await self.session.dropped(event["texts"])
+                self._confirm(event["number"])
             case "Asks":
                 self._add_call(event)
             case "Refused":
@@ -209,7 +214,7 @@ class Terminal(BasicTerminal):
                 await super()._handle(event)
 
     def _confirm(self, number: int) -> None:
-        """Until then the module keeps a turn's end for the next daemon."""
+        """Until then the module keeps a turn's end, or dropped words, for the next daemon."""
         if not self._relay.is_closing:
             self.line.send({"heard": number})
 

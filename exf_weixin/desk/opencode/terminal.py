@@ -32,6 +32,7 @@ class EndedTurn(NamedTuple):
     replies: Sequence[ModelReply]
     failure: str = ""
     stopped: bool = False
+    unread: Sequence[str] = ()  # prompts that still waited behind it
 
     @property
     def answer(self) -> Answer:
@@ -159,6 +160,9 @@ class Terminal(ABC):
             turn = await self._ended_turn(session.session_id, at)
         except (AgentError, *ODD_SHAPE):
             turn = EndedTurn((), about_desk.ANSWER_UNREADABLE)
+        ours = [prompt for prompt in turn.unread if session.was_steered_with(prompt)]
+        if ours and (turn.stopped or session.is_being_stopped):  # otherwise they begin the next turn
+            await session.dropped(ours)
         await session.finished(turn.answer, at, stopped=turn.stopped)
 
     async def _take_up_sessions(self, seen: Sequence[str], working: Sequence[str], shown: Sequence[str]) -> None:

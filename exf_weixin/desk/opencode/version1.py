@@ -87,13 +87,17 @@ class Window(Terminal):
         prompts = max(self._prompt_counts[session_id], 1)
         messages = await self._messages(session_id, _FEW_MESSAGES if prompts == 1 else _MANY_MESSAGES)
         replies: list[Json] = []
+        unread: list[str] = []
         # The next turn may have begun by now.
         for message in itertools.dropwhile(
             lambda each: each["info"]["time"]["created"] > ended_at * 1000 + 1, messages[::-1]
         ):
             if message["info"]["role"] == "assistant":
                 replies.insert(0, message)
-            elif (prompts := prompts - 1) == 0:
+                continue
+            if not replies:
+                unread.insert(0, "".join(part["text"] for part in message["parts"] if part["type"] == "text"))
+            if (prompts := prompts - 1) == 0:
                 break
         said = [
             ModelReply([part["text"] for part in each["parts"] if part["type"] == "text"], each["info"].get("finish"))
@@ -101,10 +105,10 @@ class Window(Terminal):
         ]
         match replies[-1]["info"].get("error") if replies else None:
             case {"name": "MessageAbortedError"}:
-                return EndedTurn(said, stopped=True)
+                return EndedTurn(said, stopped=True, unread=unread)
             case {"data": {"message": reason}} | {"name": reason}:
-                return EndedTurn(said, as_text(reason))
-        return EndedTurn(said)
+                return EndedTurn(said, as_text(reason), unread=unread)
+        return EndedTurn(said, unread=unread)
 
     async def _permit(self, session: TerminalSession, request: Json) -> None:
         decision = await session.ask(await asyncio.to_thread(_question, request, session.cwd))

@@ -2,6 +2,7 @@
 const OURS = {};
 const SUBJECTS = ["command", "file_path", "notebook_path", "pattern", "url", "query", "description", "subject"];
 const EDITS = ["Edit", "Write", "NotebookEdit"];
+const QUEUEING_MS = 150;
 
 let line;
 let sending = Promise.resolve();
@@ -11,6 +12,9 @@ let failure;
 let hasEndedATurn = false;
 let state = { status: "idle" };
 let unconfirmed = []; // ends of turns that no daemon has heard of
+let unconfirmedDrops = [];
+let stopping; // of the running turn, by the phone
+const held = []; // words for the running turn: once submitted, Claude would run them even after a stop
 const asking = new Map();
 
 export const register = (on) => {
@@ -48,12 +52,24 @@ export const register = (on) => {
     return next(e);
   });
 
+  on("classic.PostToolBatch", async ($, e, next) => {
+    if (!e.agent_id && held.length && !stopping) {
+      release();
+      await $.clock.sleep(QUEUEING_MS); // nothing says when they are queued, and the next model call must find them
+    }
+    return next(e);
+  });
+
   on("turn.complete", ($, e, next) => {
     if (!e.agentId) {
+      if (e.reason === "aborted" && !stopping) drop($, held.splice(0));
       const ended = report($, "Ended", { reason: e.reason, answer: e.answer, failure });
       unconfirmed = [...unconfirmed.slice(0, 1), ended]; // the phone may wait for the first, and wants the latest
       turn = undefined;
       hasEndedATurn = true;
+      stopping?.done();
+      stopping = undefined;
+      release();
     }
     return next(e);
   });
@@ -77,6 +93,7 @@ export const register = (on) => {
   on("tool.call", async ($, e, next) => {
     try {
       const outcome = await next(e);
+      if (outcome.result?.backgroundedByTurnAbort) stopping?.commands.push(outcome.result.backgroundTaskId);
       if (!outcome.deny && !outcome.isError) reportEffect($, e);
       return outcome;
     } finally {
@@ -106,11 +123,12 @@ async function listen($) {
 async function obey($, { id, ask, heard, abort, session, text }) {
   if (heard !== undefined) {
     unconfirmed = unconfirmed.filter((ended) => ended.number > heard);
+    unconfirmedDrops = unconfirmedDrops.filter((dropped) => dropped.number > heard);
   } else if (ask) {
     const now = ask === "state" ? snapshot() : {};
     send($, (where) => ({ id, ...where, ...now }));
   } else if (abort) {
-    if (turn && (await $.session.id()) === session) await $.turn.abort({ turnId: turn.turnId });
+    if ((await $.session.id()) === session && turn && !stopping) await stop($);
   } else {
     const result = await say($, session, text).catch((error) => ({ error: String(error) }));
     send($, (where) => ({ id, ...where, ...result }));
@@ -118,10 +136,41 @@ async function obey($, { id, ask, heard, abort, session, text }) {
 }
 
 function snapshot() {
-  return { number, state, turn, hasEndedATurn, unconfirmed, asking: [...asking.values()] };
+  return { number, state, turn, hasEndedATurn, unconfirmed, unconfirmedDrops, asking: [...asking.values()] };
+}
+
+// A plugin's abort, unlike Esc, only moves a running command to the background. An aborted turn can call no tool.
+async function stop($) {
+  const commands = [];
+  const ended = new Promise((done) => (stopping = { commands, done }));
+  drop($, held.splice(0));
+  await $.turn.abort({ turnId: turn.turnId }).catch(() => (stopping = undefined));
+  await ended;
+  await Promise.all(commands.map((task_id) => $.tool.call({ tool: "TaskStop", task_id })));
 }
 
 async function say($, session, text) {
+  if ((await $.session.id()) !== session) return { drop: "another session" };
+  if (!turn) return submit($, session, text);
+  void hold($, session, text);
+  return {};
+}
+
+async function hold($, session, text) {
+  await new Promise((enter) => held.push({ text, enter }));
+  const result = await submit($, session, text).catch(() => ({ drop: "refused" }));
+  if (result.drop) drop($, [{ text }]);
+}
+
+function release() {
+  for (const { enter } of held.splice(0)) enter();
+}
+
+function drop($, words) {
+  if (words.length) unconfirmedDrops.push(report($, "Dropped", { texts: words.map(({ text }) => text) }));
+}
+
+async function submit($, session, text) {
   if ((await $.session.id()) !== session) return { drop: "another session" };
   return { drop: (await $.prompt.submit({ text, asUser: true, wait: false })).drop };
 }

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, Protocol
@@ -72,6 +72,7 @@ class TerminalSession(Listener):
         self._ended_at = 0.0
         self._next_prompt: _Prompt | None = None  # of a turn that has not begun yet
         self._entered: deque[str] = deque(maxlen=20)  # our own words, which an adapter may report as a prompt
+        self._added: deque[tuple[str, str]] = deque(maxlen=20)  # the prompts that steered it, each with its words
         self._may_repeat = False  # the first answer after a restart may be one that the last daemon had heard
         self._closings = 0
         self._in_order = asyncio.Lock()
@@ -84,6 +85,10 @@ class TerminalSession(Listener):
     @property
     def is_working(self) -> bool:
         return self._turn is not None
+
+    @property
+    def is_being_stopped(self) -> bool:
+        return bool(self._turn and self._turn.stopped_by_phone)
 
     @property
     def turn(self) -> object | None:
@@ -141,6 +146,8 @@ class TerminalSession(Listener):
             if is_repeat and not (self._turn and self._turn.is_leftover):
                 return
             text = "" if is_repeat else clip(answer.text, self._core.channel.longest_answer)
+            # OpenCode 1 may not have marked a stopped turn as such yet.
+            stopped |= self.is_being_stopped and not text.strip()
             answer = answer._replace(text=text, ending=Ending.STOPPED if stopped else answer.ending)
             if self.is_open and not self.way_in:
                 answer = answer._replace(notes=(*answer.notes, about_desk.NO_WAY_IN))
@@ -148,6 +155,18 @@ class TerminalSession(Listener):
             self._end(turn, at)
             await self._core.commit(lambda tx: storing.finish(tx, self.conversation, turn, answer, at))
         self._desk.changed.send()
+
+    def was_steered_with(self, prompt: str) -> bool:
+        return prompt.strip() in dict(self._added)
+
+    async def dropped(self, prompts: Sequence[str]) -> None:
+        """The phone was told that these had gone into the turn, but it was stopped before it read them."""
+        prompts, added = [well_formed(each).strip() for each in prompts], dict(self._added)
+        self._entered = deque((each for each in self._entered if each not in prompts), self._entered.maxlen)
+        self._next_prompt = None
+        if self._turn:
+            self._turn.added_words = ""
+        await self.tell(about_desk.not_run([added.get(each, each) for each in prompts]))
 
     async def closed(self) -> None:
         """Its terminal has ended, or has gone on to another session. The daemon's own end closes nothing."""
@@ -171,7 +190,7 @@ class TerminalSession(Listener):
         self.open_requests += 1
         try:
             await self._wait_out_grace()
-            decision = await scope.ask(question, FOREVER)
+            decision = await self._put(scope, question)
         finally:
             self.open_requests -= 1
         self.was_refused = decision.verdict is Verdict.NO
@@ -181,7 +200,19 @@ class TerminalSession(Listener):
             self.look()
         return decision
 
+    async def _put(self, scope: TurnScope, question: Question) -> Decision:
+        """The daemon's end cancels this too, and must not pass for an answer at the desk."""
+        asking = asyncio.create_task(scope.ask(question, FOREVER))
+        try:
+            return await asyncio.shield(asking)
+        except asyncio.CancelledError as cancellation:
+            asking.cancel(about_desk.LEFT_WAITING if self._desk.is_closing() else str(cancellation))
+            await asyncio.wait([asking])
+            raise
+
     async def tell_after_grace(self, line: str) -> None:
+        """Of a request that only the desk can answer."""
+        self.step(about_desk.WAITS_AT_THE_DESK)
         await self._wait_out_grace()
         await self.tell(line)
 
@@ -213,6 +244,8 @@ class TerminalSession(Listener):
             turn.progress = turn.progress or Progress(self._turns, turn.scope, with_lines=True)
             turn.added_words = words if was_working else ""
             self._entered.append(prompt.strip())
+            if was_working:
+                self._added.append((prompt.strip(), words))
             await self._core.commit(partial(self._phone_wrote, turn))
         try:
             await self._call(lambda way_in: way_in.say(self.session_id, prompt))
