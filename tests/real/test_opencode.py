@@ -40,8 +40,8 @@ def test_a_denied_command_does_not_run_and_the_session_outlives_a_crash(agent, b
 @both
 def test_its_steps_are_its_commands_and_its_summary_is_not_recited(name, agent, bridge, wechat):
     wechat.say(shell(name, "touch a") + shell(name, "touch b"))
-    question(bridge, "```\ntouch a\n```")
-    wechat.say("都同意")
+    number = question(bridge, "```\ntouch a\n```")
+    wechat.say(f"都同意 {number}")
     bridge.reads("tool said")
     assert "共 2 步：\n```\ntouch a\ntouch b\n```" in bridge.exchange("/log")
     assert bridge.exchange("/compact").endswith("已压缩对话，腾出了上下文空间。")
