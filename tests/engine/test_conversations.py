@@ -327,3 +327,16 @@ async def test_a_run_that_broke_off_gives_way_to_the_next(chat):
     await chat.release()
     await chat.say("/retry all")
     assert len(chat.calls) == 4 and chat.dead_reasons == [Reason.SKIPPED] * 2
+
+
+async def test_each_stop_in_a_backlog_ends_the_work_before_it(chat):
+    await chat.say("@dev hold one", "停", "@ops hold wipe", "停", age=60)
+    assert chat.store.jobs.live() == []
+
+
+async def test_a_stop_written_before_a_restart_is_no_prompt_and_spares_a_later_run(chat):
+    await chat.say("/every 每天 9:00 @dev hold nightly", "@dev hold one")
+    await chat.restart()
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "now"))
+    assert "/retry" in await chat.say("停", age=60)
+    assert [job.text for job in chat.store.jobs.live()] == ["hold one", "hold nightly"]

@@ -21,6 +21,7 @@ _REPLIES_TO_ATTEMPTS = (
     about_answers.hedged(_GAP, _GAP, _GAP),
     about_answers.maybe_refused(_GAP, _GAP),
     about_answers.which([_GAP], 0, _GAP),
+    about_answers.which([_GAP], 1, _GAP),
     about_answers.needs_a_choice(_GAP, _GAP),
     about_answers.no_such_choice(_GAP, _GAP),
     about_answers.not_for_the_turn(_GAP),

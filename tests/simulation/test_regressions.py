@@ -20,6 +20,7 @@ from tests.simulation.steps import (
     Disturb,
     FailCommits,
     Glitch,
+    Inject,
     Open,
     Operate,
     Restart,
@@ -161,3 +162,8 @@ def test_bare_words_after_a_terminals_answer_are_kept_though_its_receipt_came_la
 def test_words_wait_for_a_terminal_that_reconnects_while_the_disk_fails():
     waiting = [Open("shop"), Wait(1), Restart(down=2), Tell("shop")]
     assert results(check([*waiting, FailCommits(after=2, times=2)])) == ["result 0;"]
+
+
+def test_a_daemon_that_is_ending_does_not_resume_a_session_beside_its_terminal():
+    working = [Open("shop"), Wait(1), Tell("shop", (Act.ASK_THRICE,)), Wait(6)]
+    assert not check([*working, Inject(Say(OWNER), rings=True), Restart(down=200)]).runs

@@ -77,6 +77,8 @@ class Relay:
         return session if session and session.is_open and is_theirs else None
 
     def may_reconnect(self, conversation: Conversation) -> bool:
+        if self.is_closing and self.holding(conversation):  # to the next daemon
+            return True
         session = self._sessions.get(session_id := conversation.session_id or "")
         has_closed = session and session.conversation.id and not session.is_open  # with no id, it is still attaching
         return session_id in self._expected and not (has_closed or (session and session.way_in))

@@ -25,7 +25,9 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     named = [message.host_of(lane) for lane in message.mentioned or filter(None, [message.quoted.lane])]
     if (stopped := _just_stopped(message)) and (not named or stopped in named):
         return True
-    busy = _busy(message, services)
+    busy, meant = _busy(message, services), named or filter(None, [message.current])
+    if _word(message) in _FIRM and any(map(message.store.jobs.is_held, meant)):
+        return True  # it may have been written while that turn still ran
     if named:
         return any(_work_of(lane, busy) for lane in named)
     if _word(message) in _MILD:
@@ -53,7 +55,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         return
     named, everything = _arguments(message, argument)
     busy, stopped = _busy(message, services), _just_stopped(message)
-    if stopped and named in (None, stopped) and not everything and not _needs_another_stop(message, busy.get(stopped)):
+    if stopped and named in (None, stopped) and not everything and not _works_on_at_the_desk(busy.get(stopped)):
         _note_stop(message, stopped)
         message.say(about_conversations.just_stopped(message.name_at(stopped)))
         return
@@ -93,6 +95,8 @@ def _busy(message: Message, services: Services) -> dict[Lane, Standing]:
     asking = {each.lane for each in open if not each.asker.is_guests(message.settings)}
 
     def is_busy(each: Standing) -> bool:
+        if any(job.origin is Origin.SCHEDULE and job.queued_at > message.incoming.written_at for job in each.jobs[:1]):
+            return False  # its writer cannot have meant a run that had not begun
         runs = bool(each.turn and each.turn.ended_at is None)
         return runs or each.lane in asking or any(job.status is Status.QUEUED for job in each.jobs[:1])
 
@@ -101,21 +105,17 @@ def _busy(message: Message, services: Services) -> dict[Lane, Standing]:
 
 
 def _just_stopped(message: Message) -> Lane | None:
-    """Words that were written before the last stop was seen are a repeat, and must not stop something else."""
+    """A stop right after another, and written before that one was seen, is a repeat. It must stop nothing else."""
     match message.store.contacts.menu(message.sender, _STOPPED):
-        case [lane, at, key] if at <= message.tx.now():
-            follows_it = key == message.contact.message_key and not message.mentioned and _word(message) in _WORDS
-            seen_at = at + (message.tx.channel.longest_lag if follows_it else 0)
+        case [lane, at, key] if at <= message.tx.now() and key == message.contact.message_key:
+            is_bare = not message.mentioned and _word(message) in _WORDS
+            seen_at = at + (message.tx.channel.longest_lag if is_bare else 0)
             return Lane(*lane) if message.incoming.written_at < seen_at else None
     return None
 
 
-def _needs_another_stop(message: Message, standing: Standing | None) -> bool:
-    """It has been given new words since the last stop, or its terminal has not obeyed that."""
-    _, stopped_at, _ = message.store.contacts.menu(message.sender, _STOPPED)
-    if not standing or standing.jobs:
-        return bool(standing and any(job.queued_at >= stopped_at for job in standing.jobs))
-    return bool(standing.turn and standing.turn.ended_at is None)
+def _works_on_at_the_desk(standing: Standing | None) -> bool:
+    return bool(standing and not standing.jobs and standing.turn and standing.turn.ended_at is None)
 
 
 def _note_stop(message: Message, lane: Lane) -> None:
