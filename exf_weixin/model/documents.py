@@ -32,3 +32,4 @@ class Reading(NamedTuple):
     text: str
     whole: bool = True  # False if there was more than MAX_CHARS
     picture_pages: int = 0  # pages of a PDF that hold a picture in place of text
+    notices: tuple[str, ...] = ()  # for the phone, each naming the file: what else was left out or could not be read

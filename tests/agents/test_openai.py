@@ -14,7 +14,7 @@ from exf_weixin.base.home import Home
 from exf_weixin.base.keys import store_key
 from exf_weixin.model import Ending, Exchange
 from exf_weixin.model.documents import Obstacle
-from exf_weixin.phrases import about_models
+from exf_weixin.phrases import about_documents, about_models
 from tests.support.fakes.server import DROP, FakeServer, Response
 from tests.support.host import RecordingHost, failure
 from tests.support.marks import needs_file_modes
@@ -189,7 +189,7 @@ async def test_a_document_is_known_in_the_follow_up_and_a_cut_is_told(provider, 
 async def test_the_model_is_not_asked_about_a_document_that_cannot_be_read(provider, tmp_path):
     (path := tmp_path / "a.docx").write_bytes(b"PK\3\4 and no more")
     answer = await provider.run(Turn("sum up", files=[path]))
-    assert provider.request is None and about_models.cannot_read("a.docx", Obstacle.DAMAGED) in answer.notes
+    assert provider.request is None and about_documents.cannot_read("a.docx", Obstacle.DAMAGED) in answer.notes
 
 
 @needs_file_modes

@@ -88,7 +88,7 @@ def test_every_sheet_of_a_workbook_with_its_values_as_they_show(extract):
 
 def test_a_pdf_by_pages_with_its_scanned_ones_counted(extract):
     found = extract("a.pdf", pdf("First", "scan", "Third"))
-    assert found == (f"{for_agents.page(1)}\nFirst\n{for_agents.page(3)}\nThird", True, 1)
+    assert found == (f"{for_agents.page(1)}\nFirst\n{for_agents.page(3)}\nThird", True, 1, ())
     assert extract("watermarked.pdf", pdf(*["scanScanned with CamScanner"] * 2)).picture_pages == 2
     assert "Total 42" in extract("no-printing.pdf", locked("")).text
 
@@ -96,13 +96,13 @@ def test_a_pdf_by_pages_with_its_scanned_ones_counted(extract):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_text_as_people_save_it(extract, encoding, line_end):
-    assert extract("a.csv", TABLE.replace("\n", line_end).encode(encoding)) == (TABLE, True, 0)
+    assert extract("a.csv", TABLE.replace("\n", line_end).encode(encoding)) == (TABLE, True, 0, ())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
 def test_past_the_limit_the_start_is_used(extract, encoding):
     text = "第一行，上面\n" * 70_000
-    assert extract("a.txt", text.encode(encoding)) == (text[:MAX_CHARS], False, 0)
+    assert extract("a.txt", text.encode(encoding)) == (text[:MAX_CHARS], False, 0, ())
 
 
 @pytest.mark.parametrize(
@@ -150,4 +150,4 @@ async def test_a_document_is_read_only_once(tmp_path, monkeypatch):
     (path := tmp_path / "a.csv").write_text(TABLE, encoding="utf-8")
     first = await reading.read_once(path, tmp_path / "cache")
     monkeypatch.delattr(reading, "read")
-    assert first == await reading.read_once(path, tmp_path / "cache") == (TABLE, True, 0)
+    assert first == await reading.read_once(path, tmp_path / "cache") == (TABLE, True, 0, ())

@@ -13,7 +13,7 @@ from exf_weixin.base.files import image_type
 from exf_weixin.documents.reading import read_once
 from exf_weixin.model import Json
 from exf_weixin.model.documents import CannotRead, Obstacle, Reading
-from exf_weixin.phrases import about_models, for_agents
+from exf_weixin.phrases import about_documents, about_models, for_agents
 
 _SHORTEST_DOCUMENT = 1000
 
@@ -40,7 +40,7 @@ class Context:
             try:
                 self._note(path, await read_once(path, cache))
             except CannotRead as error:
-                self.notices.append(about_models.cannot_read(_name(path), error.obstacle))
+                self.notices.append(about_documents.cannot_read(_name(path), error.obstacle))
                 failed |= error.obstacle is not Obstacle.UNSUPPORTED
         self.unreadable = failed and not self._documents and not self._pictures
         for path in (Path(file) for past in self._history for file in past.files):
@@ -84,10 +84,11 @@ class Context:
 
     def _note(self, path: Path, reading: Reading) -> None:
         self._documents[path] = reading.text
+        self.notices += reading.notices
         if not reading.whole:
-            self.notices.append(about_models.past_the_limit(_name(path)))
+            self.notices.append(about_documents.past_the_limit(_name(path)))
         if reading.picture_pages:
-            self.notices.append(about_models.picture_pages(_name(path), reading.picture_pages))
+            self.notices.append(about_documents.picture_pages(_name(path), reading.picture_pages))
 
     def _with_documents(self, paths: Sequence[Path], words: str) -> str:
         texts = (
