@@ -9,17 +9,19 @@ from exf_weixin.engine.chat.refusals import explained
 from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue.entrance import QueueFull
-from exf_weixin.engine.schedules import book, reading, timing
+from exf_weixin.engine.schedules import book, reading, reminders, timing
 from exf_weixin.model import Json, Schedule
 
 
 def add(tx: Tx, text: str, cron: str | None, at: str | None) -> Json:
     if not (owner := tx.settings().owner):
         raise UserError("no_owner", "There is no owner to send the results to. Run `exf-weixin login`.")
+    when = reading.exactly(at, tx.now()) if at is not None else timing.by_cron(cron or "", tx.now())
+    if reminders.is_one(text):
+        return entry(tx, book.add(tx, book.reminder(owner, text, when)))
     (lane, *others), words = recipients(tx, owner, text)
     if others:
         raise UserError("usage", "A schedule is for one agent. Add one for each.")
-    when = reading.exactly(at, tx.now()) if at is not None else timing.by_cron(cron or "", tx.now())
     conversation = opening.at(tx, lane)
     assert conversation
     return entry(tx, book.add(tx, book.draft(conversation, words, when)))
@@ -28,7 +30,8 @@ def add(tx: Tx, text: str, cron: str | None, at: str | None) -> Json:
 def entry(tx: Tx, schedule: Schedule) -> Json:
     return {
         "id": schedule.id,
-        "agentId": schedule.agent_id,
+        "agentId": schedule.agent_id or None,
+        "reminder": schedule.is_reminder,
         "directory": schedule.cwd,
         "text": schedule.text,
         "next": iso_time(schedule.next_at),
@@ -44,9 +47,12 @@ def find(tx: Tx, id: int) -> Schedule:
     raise UserError("unknown_schedule", f"There is no schedule {id}. See `exf-weixin schedule list`.")
 
 
-def run_now(tx: Tx, id: int) -> str:
-    """Returns the job's key. The schedule's own times stay as they are."""
-    if book.is_running(tx, schedule := find(tx, id)):
+def run_now(tx: Tx, id: int) -> str | None:
+    """Returns the job's key; a reminder has none. The schedule's own times stay as they are."""
+    if (schedule := find(tx, id)).is_reminder:
+        reminders.deliver(tx, schedule, tx.now())
+        return None
+    if book.is_running(tx, schedule):
         raise UserError("running", f"The last run of schedule {id} has not ended. See `exf-weixin pending`.")
     try:
         job = book.run(tx, schedule, uuid.uuid4().hex[:12])

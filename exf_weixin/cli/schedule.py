@@ -30,16 +30,16 @@ def schedule(context: click.Context) -> None:
 @click.option("--text", required=True, help="The prompt, which may start with a mention; - reads it from stdin.")
 @pass_invocation
 def add(run: Invocation, cron: str | None, at: str | None, text: str) -> None:
-    """Add a schedule. Its agent is fixed now."""
+    """Add a schedule. Its agent is fixed now. A text that starts with 提醒我 is a reminder, and needs none."""
     if (cron is None) == (at is None):
         raise click.UsageError("Give one of --cron and --at.")
     prompt = given_text(text)
     with editing_queue(run.home) as tx:
         added = schedules.add(tx, prompt, cron, at)
-    note = _WINDOW + _needs_daemon(run)
+    whose, note = added["agentId"] or "a reminder", _WINDOW + _needs_daemon(run)
     run.emit(
         added | {"note": note},
-        f"Added schedule {added['id']} for {added['agentId']}. It next runs at {_local(added)}.\n{note}",
+        f"Added schedule {added['id']} for {whose}. It next runs at {_local(added)}.\n{note}",
     )
 
 
@@ -50,7 +50,12 @@ def list_(run: Invocation) -> None:
     with editing_queue(run.home) as tx:
         listed = [schedules.entry(tx, each) for each in tx.store.schedules.all()]
     rows = [
-        (each["id"], each["agentId"], "paused" if each["paused"] else _local(each), excerpt(each["text"], 60))
+        (
+            each["id"],
+            each["agentId"] or "(reminder)",
+            "paused" if each["paused"] else _local(each),
+            excerpt(each["text"], 60),
+        )
         for each in listed
     ]
     run.emit(
@@ -75,7 +80,7 @@ def run_(run: Invocation, id: int) -> None:
     """Run a schedule now, besides its own times."""
     with editing_queue(run.home) as tx:
         key = schedules.run_now(tx, id)
-    run.emit({"id": id, "key": key}, f"Queued as {key}.{_needs_daemon(run)}")
+    run.emit({"id": id, "key": key}, (f"Queued as {key}." if key else "The reminder is queued.") + _needs_daemon(run))
 
 
 def _local(entry: Json) -> str:

@@ -33,6 +33,7 @@ class Reason(StrEnum):
     MAX_AGE = "max_age"
     REJECTED = "rejected"
     STALE = "stale"
+    MISSED = "missed"  # a schedule's only time, at which it could not run
     AGENT_REMOVED = "agent_removed"
     CONTACT_REMOVED = "contact_removed"
     QUOTE_UNRESOLVED = "quote_unresolved"
@@ -120,3 +121,4 @@ class Schedule(NamedTuple):
     program: str = ""  # as in the conversation in which it was set
     quoted: str = ""
     attachments: tuple[int, ...] = ()
+    is_reminder: bool = False  # its words are delivered, and no agent gets them

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from exf_weixin.base.text import excerpt
 from exf_weixin.phrases import label, mention_of
 
 OWNER_ONLY = "这个命令只有主人能用。"
@@ -80,3 +81,7 @@ def nothing_to_cancel(alias: str, busy: Sequence[str], *, held: bool) -> str:
     if held:
         return f"{label(alias)}有一条消息在等你决定：发 /retry 重试，或发 /skip 跳过。"
     return f"{label(alias)}现在没有任务。" + (f"要停止{label(busy[0])}，请发 /cancel {busy[0]}" if busy else "")
+
+
+def files_passed(names: Sequence[str]) -> str:
+    return f"附件「{excerpt('、'.join(names), 100)}」也一并转过去了。"

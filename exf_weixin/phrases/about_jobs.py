@@ -43,6 +43,7 @@ REASONS = {
     Reason.MAX_AGE: "太久没能办成",
     Reason.REJECTED: "被拒绝或出错",
     Reason.STALE: "发出太久才收到",
+    Reason.MISSED: "到时间没能运行",
     Reason.AGENT_REMOVED: "助手已被移除",
     Reason.CONTACT_REMOVED: "当时没有使用权限",
     Reason.QUOTE_UNRESOLVED: "找不到引用的内容",

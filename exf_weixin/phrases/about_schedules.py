@@ -10,10 +10,15 @@ from exf_weixin.base.text import excerpt
 from exf_weixin.phrases import code, label, mention_of, numbered
 
 MISTAKES = {
-    Mistake.BAD_TIME: "没看懂这个时间。可以这样写：\n/every 每天 9:00 整理资讯\n/every 每周一 早上九点 写周报\n"
+    Mistake.BAD_TIME: "没看懂这个时间，没有设置。时间要写在最前面，比如："
+    "\n/every 每天 9:00 整理资讯\n/every 每周一 早上九点 写周报\n"
     "/every 每 2 小时 看一下服务\n/at 明天 8:30 提醒我开会\n/at 20 分钟后 看构建结果",
     Mistake.BAD_CRON: "没看懂这个 cron 表达式，它应该有五项，比如 0 9 * * 1-5。",
     Mistake.AMBIGUOUS: "这个时间有两种理解，没有设置。请写明上午还是晚上，或者写成 21:00 这样。",
+    Mistake.VAGUE: "这个时间不够确切，没有设置。请给一个准数，比如「90 分钟后」「每 2 天」。",
+    Mistake.NO_TIME_OF_DAY: "还差几点，或者没看懂是几点，没有设置。请写上，比如「明天 8:30」「每天早上九点」。",
+    Mistake.UNCLEAR_END: "后面的话像是还在说时间，怕弄错，没有设置。你指的是什么时候？\n"
+    "请把时间写全，比如「明天 15:10」，再用「提醒我」或「请」开始写内容。几个不同的安排请分开设置。",
     Mistake.CLOCKS_CHANGE: "那时正好调夏令时，这个时间会出现两次或者不存在。请换一个时间。",
     Mistake.PAST: "这个时间已经过了，没有设置。请写明日期，比如「明天 8:30」。",
     Mistake.NEVER: "这个时间永远不会到，没有设置。请核对日期。",
@@ -28,9 +33,16 @@ GONE = "这个定时任务已经不在了。发 /schedules 看现有的。"
 AGENT_GONE = "它的助手已不可用"
 RESULTS_WAIT = "已有三次结果没送到，先暂停，送达后自动恢复"
 STILL_RUNNING = "上一次还没结束"
+WAS_OFF = "当时电脑休眠或连接器没开"
+REMINDER = "提醒"
 QUEUE_FULL = "排队的消息太多"
 _OPTIONS = {"model": "模型", "mode": "模式"}
 _WEEKDAYS = "日一二三四五六"
+_UNITS = ((604_800, "周"), (86_400, "天"), (3600, "小时"), (60, "分钟"), (1, "秒"))
+_PLAIN_CRON = re.compile(
+    r"(?P<minute>\d+) (?P<hours>\d+(?:,\d+)*) (?:(?P<day>\d+) (?P<month>\d+) \*|(?P<dates>L|\d+(?:,\d+)*) \* \*"
+    r"|\* \* (?P<weekdays>\*|1-5|[0-7](?:,[0-7])*))"
+)
 
 
 def moment(at: float) -> str:
@@ -40,19 +52,33 @@ def moment(at: float) -> str:
 
 
 def rhythm(cron: str | None, interval: int | None) -> str:
+    if not cron:
+        return _every(interval) if interval else "只一次"
+    if not (found := _PLAIN_CRON.fullmatch(cron)):
+        return f"按 cron `{cron}`"
+    times = "、".join(f"{int(hour)}:{int(found['minute']):02}" for hour in found["hours"].split(","))
     if interval:
-        size, unit = next(
-            each for each in ((86_400, "天"), (3600, "小时"), (60, "分钟"), (1, "秒")) if interval % each[0] == 0
+        return f"{_every(interval)}{'' if found['weekdays'] == '*' else '的' + _weekdays(found['weekdays'])} {times}"
+    if found["month"]:
+        return f"每年 {found['month']} 月 {found['day']} 日 {times}"
+    if found["dates"] == "L":
+        return f"每月最后一天 {times}"
+    if found["dates"]:
+        is_often_missing = max(map(int, found["dates"].split(","))) > 28
+        return f"每月 {found['dates'].replace(',', '、')} 号 {times}" + (
+            "（没有这天的月份跳过）" if is_often_missing else ""
         )
-        return f"每 {interval // size} {unit}"
-    if not (found := re.fullmatch(r"(\d+) (\d+) (?:(\d+) \* \*|\* \* (\*|1-5|[0-7](?:,[0-7])*))", cron or "")):
-        return f"按 cron `{cron}`" if cron else "只一次"
-    minute, hour, day, weekdays = found.groups()
-    days = f"每月 {day} 号" if day else {"*": "每天", "1-5": "周一到周五"}.get(weekdays)
-    return (
-        f"{days or '每周' + '、'.join(_WEEKDAYS[int(each) % 7] for each in weekdays.split(','))} "
-        f"{int(hour)}:{int(minute):02}"
-    )
+    days = {"*": "每天", "1-5": "周一到周五"}.get(found["weekdays"]) or f"每{_weekdays(found['weekdays'])}"
+    return f"{days} {times}"
+
+
+def _every(interval: int) -> str:
+    size, unit = next(each for each in _UNITS if interval % each[0] == 0)
+    return f"每 {interval // size} {unit}"
+
+
+def _weekdays(numbers: str) -> str:
+    return "周" + "、".join(_WEEKDAYS[int(each) % 7] for each in numbers.split(","))
 
 
 def timing(next_at: float, cron: str | None, interval: int | None) -> str:
@@ -71,6 +97,17 @@ def made(name: str, text: str, when: str, circumstances: str) -> str:
     return f"已设好：让{label(name)}处理{mention_of(text)}，{when}。\n{circumstances}{WINDOW}发 /schedules 查看或删除。"
 
 
+def reminder_made(subject: str, when: str, circumstances: str) -> str:
+    what = mention_of(subject) if subject else ""
+    return f"已设好提醒{what}，{when}。\n{circumstances}{WINDOW}发 /schedules 查看或删除。"
+
+
+def reminder(subject: str, due: float, quoted: str, files: Sequence[str], *, is_late: bool) -> str:
+    when = f"这条提醒晚了，本该在 {moment(due)} 送到：{WAS_OFF}。" if is_late else f"定在 {moment(due)}"
+    attached = f"当时的附件：{'、'.join(files)}" if files else ""
+    return "\n".join(filter(None, (f"⏰ 提醒：{subject or '时间到了'}", quoted, attached, f"（{when}）")))
+
+
 def entry(name: str, text: str, when: str, paused: str, cwd: str) -> str:
     where = f"，目录 {excerpt(PurePath(cwd).name or cwd)}" if cwd else ""
     return f"{label(name)}{mention_of(text)}：{when}{where}" + (f"（{paused}）" if paused else "")
@@ -85,10 +122,11 @@ def removed(text: str) -> str:
 
 
 def missed(alias: str, text: str, at: float) -> str:
-    return (
-        f"{label(alias)}的定时任务{mention_of(text)}本该在 "
-        f"{moment(at)} 运行，当时电脑休眠或连接器没开，错过的不再补做。"
-    )
+    return f"{label(alias)}的定时任务{mention_of(text)}本该在 {moment(at)} 运行，{WAS_OFF}，错过的不再补做。"
+
+
+def kept_for_retry(alias: str, text: str, at: float, why: str) -> str:
+    return f"{label(alias)}的定时任务{mention_of(text)}本该在 {moment(at)} 运行，但{why}。已搁置，还要做就发 /retry。"
 
 
 def passed_over(alias: str, text: str, why: str) -> str:

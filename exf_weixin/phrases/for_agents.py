@@ -53,3 +53,6 @@ def task_from(asker: str, cwd: str) -> str:
 
 def scheduled_run(task: str, answer: str) -> str:
     return f"[你的定时任务已运行过，不要重做。任务：{task}]\n{answer}\n[以上是当时发给用户的回答]"
+
+
+SCHEDULED = "[这是用户之前设好的定时任务，现在到时间了。直接去做，不要再设定时]"

@@ -42,6 +42,10 @@ class Attachments(Table):
             "SELECT path FROM attachments WHERE md5 = ? AND contact = ? AND path NOT NULL", md5, contact
         )
 
+    def saved_at(self, contact: str, paths: Sequence[str]) -> list[Attachment]:
+        sql = f"{_SELECT} WHERE contact = ? AND path IN (SELECT value FROM json_each(?)) GROUP BY path ORDER BY id"
+        return [_attachment(row) for row in self._run(sql, contact, as_json(paths))] if paths else []
+
     def claim(self, contact: str) -> tuple[int, ...]:
         """The files that go with this contact's next prompt."""
         loose = self._run(f"SELECT id, failed FROM attachments WHERE {_LOOSE} ORDER BY id", contact).fetchall()

@@ -109,6 +109,12 @@ class Turns(Table):
             for row in self._run(sql, conversation.history_id, HISTORY_TURNS)
         ][::-1]
 
+    def latest_files(self, id: int) -> tuple[str, ...]:
+        """The paths of this turn's attachments, or else of the latest that its history had by then."""
+        sql = """SELECT files FROM turns WHERE id <= ?1 AND history_id = (SELECT history_id FROM turns WHERE id = ?1)
+                 ORDER BY id DESC LIMIT ?2"""
+        return next(filter(None, map(json_list, self._column(sql, id, HISTORY_TURNS))), ())
+
     # What schedules have said, until their agent's chat has heard of it.
 
     def mark_untold(self, id: int) -> None:

@@ -178,12 +178,12 @@ async def test_an_agent_is_not_made_to_propose_a_schedule_that_exists(chat):
     ],
 )
 def test_more_ways_to_say_a_time(said, when):
-    timing, rest = single(f"{said} 开会", WEDNESDAY)
+    (timing,), rest = single(f"{said} 开会", WEDNESDAY)
     assert (datetime.fromtimestamp(timing.next_at), rest) == (datetime(2027, *when), "开会")
 
 
 @pytest.mark.parametrize(
-    "said", ["每天 9:00 18:00", "每天 9:00 除了周末", "每小时30分", "每小时的15分", "每周", "每周一"]
+    "said", ["每天 9:00-18:00", "每天 9:00 除了周末", "每小时30分", "每小时的15分", "每周", "每周一"]
 )
 def test_a_rule_that_would_be_half_obeyed_is_refused(said):
     with pytest.raises(ScheduleError):

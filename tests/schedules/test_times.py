@@ -4,12 +4,24 @@ import time
 from datetime import datetime
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from exf_weixin.base.errors import Mistake, ScheduleError
 from exf_weixin.engine.schedules import timing
 from exf_weixin.engine.schedules.reading import exactly, repeating, single
 
 pytestmark = pytest.mark.skipif(not hasattr(time, "tzset"), reason="the time zone cannot be set")
+AFTER_A_TIME_OF_DAY = (
+    "十楼开会",
+    "十五开会",
+    " 15 开会",
+    "多开会",
+    "之前交稿",
+    "到四点开会",
+    "半导体例会",
+    "北京时间 开会",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -51,10 +63,16 @@ def wednesday():
         ("3月20日 9:00 还款", "2027-03-20 09:00", "还款"),
         ("2027-12-01 21:00 续费", "2027-12-01 21:00", "续费"),
         ("明天 9:00 pm 开会", "2027-03-04 21:00", "开会"),
+        ("明天下午三点差十分 开会", "2027-03-04 14:50", "开会"),
+        ("下午三点过五分开会", "2027-03-03 15:05", "开会"),
+        ("下午三点十五提醒我开会", "2027-03-03 15:15", "提醒我开会"),
+        ("下午三点一起吃饭", "2027-03-03 15:00", "一起吃饭"),
+        ("下午三点 十楼开会", "2027-03-03 15:00", "十楼开会"),
+        ("明年1月5日 9:00 续费", "2028-01-05 09:00", "续费"),
     ],
 )
 def test_one_time(said, when, rest):
-    assert single(said, wednesday()) == (timing.Timing(at(when)), rest)
+    assert single(said, wednesday()) == ([timing.Timing(at(when))], rest)
 
 
 @pytest.mark.parametrize(
@@ -71,10 +89,17 @@ def test_one_time(said, when, rest):
         ("每2小时 3分析师的报告", 7200, "3分析师的报告"),
         ("每隔半小时喝水", 1800, "喝水"),
         ("每1小时30分钟 喝水", 5400, "喝水"),
+        ("每两周 写总结", 14 * 86_400, "写总结"),
+        ("每天 9:00 和 18:00 喝水", "0 9,18 * * *", "喝水"),
+        ("每天早上9点，晚上9点 吃药", "0 9,21 * * *", "吃药"),
+        ("每天早上9点、晚上9点吃药", "0 9,21 * * *", "吃药"),
+        ("每年3月5日 9:00 提醒我生日", "0 9 5 3 *", "提醒我生日"),
+        ("每月最后一天 18:00 对账", "0 18 L * *", "对账"),
+        ("每月1号和15号 9:00 对账", "0 9 1,15 * *", "对账"),
     ],
 )
 def test_a_repeating_time(said, rule, rest):
-    when, words = repeating(said, wednesday())
+    (when,), words = repeating(said, wednesday())
     assert (when.cron or when.interval, words) == (rule, rest)
 
 
@@ -88,14 +113,27 @@ def test_a_repeating_time(said, rule, rest):
         (single, "3月1日 9:00 开会", Mistake.PAST),
         (single, "2月30日 9:00 开会", Mistake.BAD_TIME),
         (single, "明天 25:00 开会", Mistake.BAD_TIME),
-        (single, "明天 开会", Mistake.BAD_TIME),
+        (single, "明天 开会", Mistake.NO_TIME_OF_DAY),
         (single, "3月14日 2:30 开会", Mistake.CLOCKS_CHANGE),
         (exactly, "2027-11-07T01:30", Mistake.CLOCKS_CHANGE),
-        (exactly, "2027-11-07", Mistake.BAD_TIME),
+        (exactly, "2027-11-07", Mistake.NO_TIME_OF_DAY),
         (exactly, "2020-01-01T09:00Z", Mistake.PAST),
-        (repeating, "每天 9:00 和 18:00 喝水", Mistake.BAD_TIME),
-        (repeating, "每天早上9点、晚上9点 吃药", Mistake.BAD_TIME),
-        (repeating, "每3天 9:00 浇花", Mistake.BAD_TIME),
+        (single, "一两个小时后 看构建", Mistake.VAGUE),
+        (single, "二三十分钟后 看构建", Mistake.VAGUE),
+        (single, "明天半夜两点 发布", Mistake.AMBIGUOUS),
+        *((single, f"明天下午三点{rest}", Mistake.UNCLEAR_END) for rest in AFTER_A_TIME_OF_DAY),
+        (single, "3天后的下午 交稿", Mistake.UNCLEAR_END),
+        (repeating, "分析昨天的日志 每天 9:00", Mistake.BAD_TIME),
+        (repeating, "天气预报 每天 9:00", Mistake.BAD_TIME),
+        (repeating, "每隔一天 浇花", Mistake.VAGUE),
+        (repeating, "每天晚上8点和9:30 吃药", Mistake.AMBIGUOUS),
+        (repeating, "每天 9:00 到 18:00 喝水", Mistake.UNCLEAR_END),
+        (repeating, "每天 9:00 周末除外 日报", Mistake.UNCLEAR_END),
+        (repeating, "每天 9:00 日报，周末除外", Mistake.UNCLEAR_END),
+        (repeating, "每天早上9点提醒我吃药，晚上9点也提醒", Mistake.UNCLEAR_END),
+        (repeating, "每 2 小时 从 9:00 开始 喝水", Mistake.UNCLEAR_END),
+        (repeating, "每小时两次 看看", Mistake.UNCLEAR_END),
+        (repeating, "每周一 9:00 和每周五 18:00 周报", Mistake.UNCLEAR_END),
         (repeating, "每 30 秒 看看", Mistake.TOO_OFTEN),
         (repeating, "0 9 30 2 * 看看", Mistake.NEVER),
         (repeating, "61 9 * * * 看看", Mistake.BAD_CRON),
@@ -124,3 +162,73 @@ def test_a_daily_time_comes_once_when_the_clocks_change(cron, now, times):
 def test_an_interval_keeps_its_beat_after_sleep_and_one_time_has_no_next():
     assert timing.following(timing.by_interval(3600, 0), 8.5 * 3600) == 9 * 3600
     assert timing.following(timing.Timing(5), 5) is None
+
+
+def test_times_of_day_with_different_minutes_are_two_rules():
+    timings, words = repeating("每天 8:30、12:00、18:30 喂猫", wednesday())
+    assert ([each.cron for each in timings], words) == (["30 8,18 * * *", "0 12 * * *"], "喂猫")
+
+
+@pytest.mark.parametrize(
+    ("said", "times"),
+    [
+        ("每两周的周一 9:00 例会", ["2027-03-08 09:00", "2027-03-22 09:00", "2027-04-05 09:00"]),
+        ("每6天 9:00 浇花", ["2027-03-04 09:00", "2027-03-10 09:00", "2027-03-16 09:00"]),
+        ("每月最后一天 9:00 对账", ["2027-03-31 09:00", "2027-04-30 09:00", "2027-05-31 09:00"]),
+    ],
+)
+def test_a_rule_keeps_its_time_of_day_over_summer_time(said, times):
+    (when,), _ = repeating(said, wednesday())
+    for expected in times:
+        assert when.next_at == at(expected)
+        when = when._replace(next_at=timing.following(when, when.next_at))
+
+
+def spoken(number):
+    tens, ones = divmod(number, 10)
+    return ("", "十", "二十", "三十", "四十", "五十")[tens] + " 一二三四五六七八九"[ones].strip()
+
+
+@st.composite
+def times_of_day(draw):
+    hour, minute, write = draw(st.integers(5, 23)), draw(st.integers(0, 59)), draw(st.sampled_from([str, spoken]))
+    part = "早上" if hour < 12 else "中午" if hour == 12 else "下午" if hour < 19 else "晚上"
+    in_words = f"{part}{write((hour - 1) % 12 + 1)}点"
+    forms = [f"{hour}:{minute:02}", in_words + (f"{write(minute)}分" if minute else "")]
+    return draw(st.sampled_from(forms + ([in_words + "半"] if minute == 30 else []))), hour, minute
+
+
+PLAIN_WORDS = [
+    "提醒我交房租",
+    "整理资讯",
+    "分析昨天的日志",
+    "@红红 写日报",
+    "点外卖",
+    "日报",
+    "一起吃饭",
+    "开会，带上 3 份合同",
+]
+TIME_LIKE_WORDS = [
+    "十楼开会",
+    "3号线接人",
+    "半导体例会",
+    "分店盘点",
+    "前端评审",
+    "20 个订单发货",
+    "天气预报",
+    "10点的会要开了",
+]
+
+
+@settings(derandomize=True, max_examples=600, deadline=None, database=None)
+@given(times_of_day(), st.sampled_from(["", " ", "，"]), st.sampled_from(PLAIN_WORDS + TIME_LIKE_WORDS), st.booleans())
+def test_a_time_and_its_words_come_back_or_are_refused(clock, pause, words, repeats):
+    written, hour, minute = clock
+    try:
+        (when,), rest = (repeating if repeats else single)(
+            f"{'每天' if repeats else '明天'}{written}{pause}{words}", wednesday()
+        )
+    except ScheduleError:
+        assert words in TIME_LIKE_WORDS or (not pause and written[-1] in "分点" and words[0] in "分点")
+        return
+    assert rest == words and datetime.fromtimestamp(when.next_at).strftime("%H:%M") == f"{hour:02}:{minute:02}"

@@ -58,6 +58,8 @@ def turn_of(store: Store, job: Job, spec: AgentSpec, conversation: Conversation)
 def opening_of(context: Context, job: Job, spec: AgentSpec, conversation: Conversation) -> Prompt:
     """For a job that begins a turn. A chat is told what its agent's schedules have said since its last one."""
     turns, turn = context.store.turns, turn_of(context.store, job, spec, conversation)
+    if job.origin is Origin.SCHEDULE:
+        return Prompt(turn._replace(context="\n".join(filter(None, (for_agents.SCHEDULED, turn.context)))))
     if job.track or job.task_id or is_slash_command(job.text) or not (runs := turns.untold(job.lane, _RUNS_TOLD)):
         return Prompt(turn)
     told = [for_agents.scheduled_run(run.task, clip(turns.output(run.id).answer, _RUN_CHARS)) for run in runs]

@@ -50,7 +50,7 @@ def submit(
     lane = where if isinstance(where, Lane) else where.lane
     if store.jobs.exists(key):
         return None
-    if store.jobs.count_live(lane.contact) >= MAX_WAITING_PER_CONTACT:
+    if set_aside is not Reason.MISSED and store.jobs.count_live(lane.contact) >= MAX_WAITING_PER_CONTACT:
         raise QueueFull
     conversation = opening.at(tx, where) if isinstance(where, Lane) else where  # with none, its lane sets it aside
     if conversation and not set_aside:

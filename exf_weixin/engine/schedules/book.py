@@ -4,8 +4,9 @@ from exf_weixin.base.errors import Mistake, ScheduleError
 from exf_weixin.engine.conversations import names, opening
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance
+from exf_weixin.engine.schedules import reminders
 from exf_weixin.engine.schedules.timing import Timing
-from exf_weixin.model import Conversation, Job, Origin, Reply, ReplyKind, Role, Schedule, Status
+from exf_weixin.model import Conversation, Job, Origin, Reason, Reply, ReplyKind, Role, Schedule, Status
 from exf_weixin.phrases import about_schedules
 
 MOST_SCHEDULES = 100
@@ -16,8 +17,14 @@ _SAME_MOMENT_SECONDS = 10  # 20 分钟后, sent twice
 def draft(conversation: Conversation, text: str, timing: Timing) -> Schedule:
     """It keeps the directory and the options of the conversation in which it is set."""
     contact, agent_id, _ = conversation.lane
+    if reminders.is_one(text):
+        return reminder(contact, text, timing)
     schedule = Schedule(0, contact, agent_id, text, *timing)
     return schedule._replace(cwd=conversation.cwd, options=conversation.options, program=conversation.program)
+
+
+def reminder(contact: str, text: str, timing: Timing) -> Schedule:
+    return Schedule(0, contact, "", text, *timing, is_reminder=True)
 
 
 def add(tx: Tx, schedule: Schedule) -> Schedule:
@@ -31,7 +38,8 @@ def same(context: Context, wanted: Schedule) -> Schedule | None:
     for each in context.store.schedules.all():
         files = wanted.attachments or each.attachments  # the first of two like messages has taken them
         alike = each._replace(id=0, next_at=wanted.next_at, told=False) == wanted._replace(attachments=files)
-        if alike and (each.cron or each.interval or abs(each.next_at - wanted.next_at) < _SAME_MOMENT_SECONDS):
+        repeats_alike = bool(each.cron) != bool(each.interval)  # every second Monday can begin with either
+        if alike and (repeats_alike or abs(each.next_at - wanted.next_at) < _SAME_MOMENT_SECONDS):
             return each
     return None
 
@@ -47,6 +55,8 @@ def timing_of(schedule: Schedule) -> Timing:
 
 def whose(context: Context, schedule: Schedule) -> str:
     """The name of what runs it."""
+    if schedule.is_reminder:
+        return about_schedules.REMINDER
     return names.owner_of(context, opening.outline_of_run(schedule))
 
 
@@ -56,17 +66,23 @@ def circumstances(context: Context, schedule: Schedule) -> str:
     return about_schedules.circumstances(schedule.cwd, schedule.options, has_quote=bool(schedule.quoted), files=files)
 
 
-def confirmation(context: Context, schedule: Schedule) -> str:
-    when = about_schedules.timing(*timing_of(schedule))
-    return about_schedules.made(whose(context, schedule), schedule.text, when, circumstances(context, schedule))
+def confirmation(context: Context, first: Schedule, *others: Schedule) -> str:
+    """`others` differ from `first` only in their times."""
+    when = "；".join(about_schedules.timing(*timing_of(each)) for each in (first, *others))
+    if first.is_reminder:
+        return about_schedules.reminder_made(reminders.subject(first.text), when, circumstances(context, first))
+    return about_schedules.made(whose(context, first), first.text, when, circumstances(context, first))
 
 
 def why_paused(context: Context, schedule: Schedule) -> str:
     """In words for the phone. Empty if it runs."""
     settings = context.settings()
-    if settings.role(schedule.contact) is not Role.OWNER or not settings.agent_of(opening.outline_of_run(schedule)):
+    if schedule.is_reminder and settings.role(schedule.contact):
+        undelivered = context.store.outbox.count_waiting_on(reminders.track_of(schedule))
+    elif settings.role(schedule.contact) is Role.OWNER and settings.agent_of(opening.outline_of_run(schedule)):
+        undelivered = context.store.outbox.count_waiting_from(schedule)
+    else:
         return about_schedules.AGENT_GONE
-    undelivered = context.store.outbox.count_waiting_from(schedule)
     return about_schedules.RESULTS_WAIT if undelivered >= MOST_UNDELIVERED else ""
 
 
@@ -83,14 +99,22 @@ def _live_runs(context: Context, schedule: Schedule) -> list[Job]:
     ]
 
 
-def run(tx: Tx, schedule: Schedule, occasion: str) -> Job | None:
+def run(tx: Tx, schedule: Schedule, occasion: str, set_aside: Reason | None = None) -> Job | None:
     """`occasion` is a part of the job's key, so that no time runs twice."""
     if tx.store.jobs.exists(key := f"schedule-{schedule.id}-{occasion}"):
         return None
-    for held in _live_runs(tx, schedule):  # or they would pile up, and one /retry all would start them together
+    # Held runs would otherwise pile up, and one /retry all would start them together.
+    for held in (job for job in _live_runs(tx, schedule) if job.status is Status.HELD):
         entrance.skip(tx, held)
         tx.post(Reply.of(held.lane, ReplyKind.NOTICE, about_schedules.superseded(whose(tx, schedule), schedule.text)))
     where = opening.run_of(tx, schedule) or opening.outline_of_run(schedule).lane
     return entrance.submit(
-        tx, key, where, schedule.text, Origin.SCHEDULE, quoted=schedule.quoted, attachments=schedule.attachments
+        tx,
+        key,
+        where,
+        schedule.text,
+        Origin.SCHEDULE,
+        quoted=schedule.quoted,
+        attachments=schedule.attachments,
+        set_aside=set_aside,
     )

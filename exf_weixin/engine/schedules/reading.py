@@ -1,159 +1,148 @@
-"""Times as people say them in Chinese. What can be read two ways is refused, never guessed."""
+"""From a sentence to its times and its words. A time is read whole or refused, and never guessed."""
 
 import re
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, time
+from typing import NamedTuple
 
 from exf_weixin.base.errors import Mistake, ScheduleError
-from exf_weixin.base.text import NUMERALS, spoken_number
-from exf_weixin.engine.schedules import timing
+from exf_weixin.base.text import NUMERALS
+from exf_weixin.engine.schedules import timing, wording
 from exf_weixin.engine.schedules.timing import Timing
+from exf_weixin.engine.schedules.wording import CLOCK, DATE, MINUTE, NUMBER, PART_OF_DAY, SPAN, WEEK, WEEKDAY
 
-_N = rf"(?:\d{{1,4}}|[{NUMERALS}]{{1,5}})"
-_WEEKDAYS = "日一二三四五六"
-_WEEK = "(?:周|星期|礼拜)"
-_DAY = "[一二三四五六日天]"
-_UNITS = {"秒": 1, "秒钟": 1, "分": 60, "分钟": 60, "小时": 3600, "钟头": 3600, "天": 86_400}
-_UNITS |= {"刻钟": 900, "周": 604_800, "星期": 604_800}
-_SPAN = rf"(?P<count>\d{{1,4}}\.\d|{_N})?\s*个?\s*(?P<half>半)?\s*个?\s*(?P<unit>秒钟?|分钟?|小时|钟头|天|刻钟|周|星期)"
-_SPAN += rf"(?:\s*零?(?P<more>{_N})\s*个?\s*(?P<smaller>分钟|分(?![析享类])|小时))?"  # 1小时30分钟
-# For each part of the day, the hour as it is said and the hour that it means.
-_PARTS = {
-    "凌晨": {12: 0, **{hour: hour for hour in range(7)}},
-    "早": {hour: hour for hour in range(3, 12)},
-    "中午": {11: 11, 12: 12, 1: 13, 2: 14, 13: 13},
-    "下午": {12: 12, **{hour + shift: hour + 12 for hour in range(1, 8) for shift in (0, 12)}},
-    "晚": {hour + shift: hour + 12 for hour in range(5, 12) for shift in (0, 12)},
-}
-_PART_WORDS = {
-    **dict.fromkeys(("早上", "早晨", "清晨", "上午"), "早"),
-    **dict.fromkeys(("傍晚", "晚上", "夜里"), "晚"),
-    "半夜": "凌晨",
-    **{part: part for part in _PARTS},
-}
-_CLOCK = re.compile(
-    rf"[\s,，的]*(?P<part>{'|'.join(_PART_WORDS)})?\s*(?P<hour>{_N})\s*"
-    rf"(?:[:：](?P<digits>\d\d)(?:[:：]00)?(?![:：]?\d)|[点时]钟?(?:整(?![理合])|(?P<word>半|一刻|三刻)"
-    rf"|\s*(?P<minutes>{_N})\s*分(?![析享类])"
-    rf"|(?P<bare>\d\d|[零二三四五]?十[一二三四五六七八九]?|零[一二三四五六七八九])(?![\d个条份篇]))?)"
-    r"(?:\s*(?P<latin>[AaPp][Mm])(?![A-Za-z]))?(?:左右|的时候)?"
-)
-_AND = re.compile(r"\s*[、和及到至~～-]")
-_FURTHER_RULE = re.compile(r"[\s,，(（]*(?:\d+[:：]\d\d(?:[\s,，]|$)|除了?(?:周|星期|节假)|(?:周末|节假日)除外)")
-_DATE = re.compile(
-    rf"(?P<days>{_N})\s*天[以之]?后|(?P<near>今|明|大?后)[天日]?"
-    rf"|(?P<next>下{{1,2}}个?|这个?|本)?{_WEEK}(?P<weekday>{_DAY})"
-    rf"|(?:(?P<year>\d{{4}})\s*[-/.年]\s*)?(?P<month>{_N})\s*[-/.月]\s*(?P<day>{_N})\s*[日号T]?"
-    rf"|(?:(?P<which>下|这|本)个?月)?\s*(?P<nth>{_N})\s*[日号]"
-)
-_REPEAT = re.compile(
+_CRON = re.compile(r"(?:[\d*][\d*/,-]*\s+){2}(?:L|[\d*][\d*/,-]*)\s+[\d*][\d*/,-]*\s+[\d*][\d*/,-]*(?=\s|$)")
+_AND = r"[\s,，、]*(?:和|跟|与|以?及|还有)?\s*"
+_WEEKDAYS = rf"{WEEK}{WEEKDAY}(?:[、,，和]?{WEEK}?{WEEKDAY}(?![{NUMERALS}]*[点时]))*"
+_DAYS = re.compile(
     rf"(?P<daily>每天|每日|天天|每(?=[早晚]))|每?个?(?P<working>工作日)|每?个?(?P<weekend>周末)"
-    rf"|每?个?{_WEEK}(?P<first>{_DAY})\s*[到至~～-]\s*{_WEEK}?(?P<last>{_DAY})"
-    rf"|每?个?(?P<days>{_WEEK}{_DAY}(?:[、,，和]?{_WEEK}?{_DAY}(?![{NUMERALS}]*[点时]))*)"
-    rf"|每个?月\s*(?P<monthly>{_N})\s*[日号]"
+    rf"|每?个?{WEEK}(?P<first>{WEEKDAY})\s*[到至~～-]\s*{WEEK}?(?P<last>{WEEKDAY})"
+    rf"|每?个?(?P<weekdays>{_WEEKDAYS})"
+    rf"|每个?月的?\s*(?:(?P<month_end>最后一天|月?[底末])|(?P<dates>{NUMBER}(?:\s*[日号]?[、,，和]{NUMBER}(?=[、,，和日号]))*)\s*[日号])"
+    rf"|每年的?\s*(?P<month>{NUMBER})\s*月\s*(?P<day>{NUMBER})\s*[日号]"
+)
+_INTERVAL = re.compile(rf"(?P<every>每\s*(?P<skipping>隔)?)?\s*{SPAN}(?:\s*[一1]次)?")
+_ON_A_WEEKDAY = re.compile(rf"[\s,，的]*{WEEK}(?P<weekday>{WEEKDAY})")
+_AFTER = re.compile(rf"(?P<after>再?过\s*)?{SPAN}(?:\s*[以之]?后|(?(after)|(?!)))")
+_PAUSES = " \t\n\u3000,，、:：。"
+
+# What could still be a part of the time, at the start of the words that are left.
+_GOES_ON = re.compile(
+    rf"[和跟与及或者还有到至从再的(（~～—-]*\s*(?:{PART_OF_DAY}|{WEEK}{WEEKDAY}|周末|工作日|节假日|每|[今明后]天\W"
+    rf"|{NUMBER}\s*(?:[点时][^长间]|[:：]\d|{MINUTE}|分钟|秒|刻|[日号月次](?![楼线房门厅店]))|[整半]点)"
+    rf"|[差过零]?{NUMBER}(?:[\s,，。]|$)|差\s*{NUMBER}|[以之][前后]|[前后内起半](?:[\s,，]|提醒)"
+    rf"|[(（]?(?:除了?(?:{WEEK}|节|法定)|(?:连续|持续|一?共)\s*{NUMBER}|直?到\S{{0,8}}为止|直到|截[止至]|从[今明下])"
+    r"|[(（]?(?:\w{2,4}时间\W|UTC|GMT|[A-Z]{1,2}[SD]T\b)"
+)
+_GOES_ON_WITHOUT_A_PAUSE = re.compile(rf"\d|[二三四五]?十|零|半|[多前后](?![端台喝])|[差过]{NUMBER}(?![下遍])")
+# What changes the time from a later clause.
+_AFTERTHOUGHT = re.compile(
+    rf"[,，;；。(（]\s*(?:(?:周末|节假日|{WEEK}{WEEKDAY})\S{{0,4}}(?:除外|不用)|除了?(?:{WEEK}|节假)"
+    rf"|(?:每天)?(?:{PART_OF_DAY})?\s*{NUMBER}(?:点半?|[:：]\d\d)\s*(?:也|再|提醒我))"
 )
 
 
-def repeating(text: str, now: float) -> tuple[Timing, str]:
-    """The timing at the start of `text`, and the rest. Raises ScheduleError."""
-    if found := re.match(r"(?:[\d*][\d*/,-]*\s+){4}[\d*][\d*/,-]*(?=\s|$)", text):
-        return timing.by_cron(found[0], now), _rest(text, found)
-    if found := _REPEAT.match(text):
-        at, clock = _clock(text, found.end())
-        if _FURTHER_RULE.match(text, clock.end()):  # it would become part of the prompt, and have no effect
-            raise ScheduleError(Mistake.BAD_TIME)
-        day = spoken_number(found["monthly"]) if found["monthly"] else "*"
-        return timing.by_cron(f"{at.minute} {at.hour} {day} * {_weekdays(found)}", now), _rest(text, clock)
-    if found := re.match(rf"(?:每\s*隔?)?\s*{_SPAN}", text):
-        if _CLOCK.match(text, found.end()):  # every third day at nine is no fixed span, and no cron either
-            raise ScheduleError(Mistake.BAD_TIME)
-        if not found["count"] and (found["more"] or re.match(rf"的?第?{_N}分", text[found.end() :])):
-            raise ScheduleError(Mistake.BAD_TIME)  # 每小时30分 is half past, or every 90 minutes
-        if found["unit"] in ("周", "星期") and not found["count"]:  # 每周一 with its time left out
-            raise ScheduleError(Mistake.BAD_TIME)
-        return timing.by_interval(_seconds(found), now), _rest(text, found)
+class Sentence(NamedTuple):
+    timings: list[Timing]  # several, where one rule cannot hold all its times of day
+    words: str
+
+
+def repeating(text: str, now: float) -> Sentence:
+    """The times at the start of `text`, and the rest. Raises ScheduleError."""
+    if found := _CRON.match(text):
+        return Sentence([timing.by_cron(found[0], now)], text[found.end() :].lstrip(_PAUSES))
+    if found := _DAYS.match(text):
+        times, end = _times_of_day(text, found.end())
+        return Sentence([timing.by_cron(rule, now) for rule in _rules(times, _days(found))], _words(text, end))
+    if (found := _INTERVAL.match(text)) and (found["every"] or found["count"] or found["half"]):
+        return _at_intervals(text, found, now)
     raise ScheduleError(Mistake.BAD_TIME)
 
 
-def single(text: str, now: float) -> tuple[Timing, str]:
-    """The same for one time."""
-    found = re.match(rf"(?P<after>再?过\s*)?{_SPAN}(?:\s*[以之]?后|(?(after)|(?!)))", text)
-    if found and not (_UNITS[found["unit"]] >= _UNITS["天"] and _CLOCK.match(text, found.end())):
-        return timing.once(datetime.fromtimestamp(now + _seconds(found)).astimezone(), now), _rest(text, found)
-    today, found = datetime.fromtimestamp(now, timing.local_zone()).date(), _DATE.match(text)
-    at, clock = _clock(text, found.end() if found else 0)
-    return timing.once(datetime.combine(_date(found, today) if found else today, at), now), _rest(text, clock)
+def single(text: str, now: float) -> Sentence:
+    """The same for what does not repeat."""
+    found = _AFTER.match(text)
+    if found and not (wording.UNITS[found["unit"]] >= wording.DAY_SECONDS and CLOCK.match(text, found.end())):
+        if not (found["count"] or found["half"]):
+            raise ScheduleError(Mistake.VAGUE)
+        when = datetime.fromtimestamp(now + wording.seconds(found)).astimezone()
+        return Sentence([timing.once(when, now)], _words(text, found.end()))
+    today, found = datetime.fromtimestamp(now, timing.local_zone()).date(), DATE.match(text)
+    times, end = _times_of_day(text, found.end() if found else 0)
+    if found and "半夜" in text[:end]:  # the night that begins that day, or the one that ends it
+        raise ScheduleError(Mistake.AMBIGUOUS)
+    day = wording.day_of(found, today) if found else today
+    return Sentence([timing.once(datetime.combine(day, at), now) for at in times], _words(text, end))
 
 
 def exactly(text: str, now: float) -> Timing:
-    """For the command line and the tool: ISO 8601, or nothing but a time in words."""
+    """For the command line and the tools: ISO 8601, or nothing but one time in words."""
     try:
         if not re.search(r"\d[T ]\d", text):  # a date alone would mean midnight
             raise ValueError(text)
         return timing.once(datetime.fromisoformat(text.strip()), now)
     except (ValueError, OverflowError):
-        when, rest = single(text.strip(), now)
-    if rest:
+        (when, *others), words = single(text.strip(), now)
+    if words or others:
         raise ScheduleError(Mistake.BAD_TIME)
     return when
 
 
-def _rest(text: str, found: re.Match[str]) -> str:
-    return text[found.end() :].lstrip(" \t\n\u3000,，:：。")
+def _at_intervals(text: str, span: re.Match[str], now: float) -> Sentence:
+    seconds, unit, end = wording.seconds(span), wording.UNITS[span["unit"]], span.end()
+    if not span["count"] and (span["more"] or unit == wording.WEEK_SECONDS):
+        raise ScheduleError(Mistake.BAD_TIME)  # 每小时30分 is half past, or every 90 minutes; 每周 lacks its day
+    if span["skipping"] and seconds == unit >= wording.DAY_SECONDS:
+        raise ScheduleError(Mistake.VAGUE)  # 每隔一天 is daily to some, and every second day to others
+    weekday = _ON_A_WEEKDAY.match(text, end) if seconds % wording.WEEK_SECONDS == 0 else None
+    if seconds % wording.DAY_SECONDS or not (weekday or CLOCK.match(text, end)):
+        return Sentence([timing.by_interval(seconds, now)], _words(text, end))
+    times, end = _times_of_day(text, weekday.end() if weekday else end)
+    if len(times) > 1:
+        raise ScheduleError(Mistake.UNCLEAR_END)
+    (rule,) = _rules(times, f"* * {wording.weekday(weekday['weekday']) if weekday else '*'}")
+    return Sentence([timing.by_cron(rule, now)._replace(interval=seconds)], _words(text, end))
 
 
-def _seconds(span: re.Match[str]) -> int:
-    written = span["count"] or ("0" if span["half"] else "1")
-    count = float(written) if "." in written else spoken_number(written)
-    more = spoken_number(span["more"]) * _UNITS[span["smaller"]] if span["more"] else 0
-    return round((count + 0.5 * bool(span["half"])) * _UNITS[span["unit"]]) + more
+def _times_of_day(text: str, start: int) -> tuple[list[time], int]:
+    """One or more, and where they end."""
+    if not (clock := CLOCK.match(text, start)):
+        raise ScheduleError(Mistake.NO_TIME_OF_DAY if start else Mistake.BAD_TIME)
+    times = [wording.time_of_day(clock)]
+    while (joint := re.compile(_AND).match(text, clock.end())) and (another := CLOCK.match(text, joint.end())):
+        is_listed = joint[0].strip(" ,，") or not text[another.end() : another.end() + 1].strip(_PAUSES + "和")
+        if not (is_listed or text.startswith(("提醒", "各"), another.end())):
+            break  # as in 9:00 10点的会要开了
+        if clock["part"] and not another["part"] and wording.number(another["hour"]) < 12:
+            raise ScheduleError(Mistake.AMBIGUOUS)  # 晚上8点和9:30
+        times.append(wording.time_of_day(clock := another))
+    return sorted(set(times)), clock.end()
 
 
-def _clock(text: str, start: int) -> tuple[time, re.Match[str]]:
-    if not (found := _CLOCK.match(text, start)):
-        raise ScheduleError(Mistake.BAD_TIME)
-    if (joint := _AND.match(text, found.end())) and _CLOCK.match(text, joint.end()):  # the second would be dropped
-        raise ScheduleError(Mistake.BAD_TIME)
-    hour, written = spoken_number(found["hour"]), found["digits"] or found["minutes"] or found["bare"]
-    minute = spoken_number(written) if written else {"半": 30, "一刻": 15, "三刻": 45, None: 0}[found["word"]]
-    if hour > 23 or minute > 59:
-        raise ScheduleError(Mistake.BAD_TIME)
-    hours = _PARTS[_PART_WORDS[found["part"]]] if found["part"] else None
-    if found["latin"]:
-        hours = {said: said % 12 + 12 * (found["latin"].lower() == "pm") for said in range(1, 13)}
-    # 9:00 is read as a digital clock shows it, but 九点 is said of the morning and of the evening alike.
-    if hour not in hours if hours else (1 <= hour <= 12 and not found["digits"]):
-        raise ScheduleError(Mistake.AMBIGUOUS)
-    return time(hours[hour] if hours else hour, minute), found
+def _words(text: str, start: int) -> str:
+    rest = text[start:]
+    words = rest.lstrip(_PAUSES)
+    if _GOES_ON.match(words) or _GOES_ON_WITHOUT_A_PAUSE.match(rest) or _AFTERTHOUGHT.search(words[:500]):
+        raise ScheduleError(Mistake.UNCLEAR_END)
+    return words
 
 
-def _date(found: re.Match[str], today: date) -> date:
-    if found["days"]:
-        return today + timedelta(spoken_number(found["days"]))
-    if found["near"]:
-        return today + timedelta(("今", "明", "后", "大后").index(found["near"]))
-    if found["weekday"]:
-        ahead = (_weekday(found["weekday"]) - 1) % 7 - today.weekday()
-        return today + timedelta(ahead + 7 * found["next"].count("下") if found["next"] else ahead % 7)
-    try:
-        if found["nth"]:
-            nth = spoken_number(found["nth"])
-            later = found["which"] == "下" or (not found["which"] and nth < today.day)
-            return (today.replace(day=1) + timedelta(31 * later)).replace(day=nth)
-        day = date(int(found["year"] or today.year), spoken_number(found["month"]), spoken_number(found["day"]))
-        # In December, 1月5日 is next year's. A day that has only just passed is more likely a slip.
-        return day.replace(year=day.year + 1) if not found["year"] and (today - day).days > 60 else day
-    except ValueError:
-        raise ScheduleError(Mistake.BAD_TIME) from None
+def _rules(times: list[time], days: str) -> list[str]:
+    """Cron pairs every hour with every minute, so each minute gets a rule of its own."""
+    hours = {at.minute: ",".join(str(each.hour) for each in times if each.minute == at.minute) for at in times}
+    return [f"{minute} {its_hours} {days}" for minute, its_hours in hours.items()]
 
 
-def _weekday(char: str) -> int:
-    return _WEEKDAYS.index(char.replace("天", "日"))
-
-
-def _weekdays(found: re.Match[str]) -> str:
+def _days(found: re.Match[str]) -> str:
+    """The last three fields of a cron rule."""
+    if found["month"]:
+        return f"{wording.number(found['day'])} {wording.number(found['month'])} *"
+    if found["month_end"]:
+        return "L * *"
+    if found["dates"]:
+        return ",".join(str(wording.number(each)) for each in re.findall(NUMBER, found["dates"])) + " * *"
     if found["first"]:
-        first, last = _weekday(found["first"]), _weekday(found["last"])
-        return ",".join(str((first + step) % 7) for step in range((last - first) % 7 + 1))
-    if found["days"]:
-        return ",".join(str(_weekday(char)) for char in re.findall(_DAY, found["days"]))
-    return "1-5" if found["working"] else "6,0" if found["weekend"] else "*"
+        first, last = wording.weekday(found["first"]), wording.weekday(found["last"])
+        return "* * " + ",".join(str((first + step) % 7) for step in range((last - first) % 7 + 1))
+    if found["weekdays"]:
+        return "* * " + ",".join(str(wording.weekday(char)) for char in re.findall(WEEKDAY, found["weekdays"]))
+    return "* * " + ("1-5" if found["working"] else "6,0" if found["weekend"] else "*")

@@ -5,9 +5,9 @@ import asyncio
 from exf_weixin.base.tasks import Workers
 from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.queue.entrance import QueueFull
-from exf_weixin.engine.schedules import book
+from exf_weixin.engine.schedules import book, reminders
 from exf_weixin.engine.schedules.timing import following
-from exf_weixin.model import Reply, ReplyKind, Schedule
+from exf_weixin.model import Offer, Reason, Reply, ReplyKind, Schedule
 from exf_weixin.phrases import about_schedules
 
 _WRONG_CLOCK_SECONDS = 2 * 86_400
@@ -61,23 +61,49 @@ def _move_on(tx: Tx, schedule: Schedule, now: float) -> None:
 def _take_its_turn(tx: Tx, schedule: Schedule, now: float) -> Schedule:
     """However many of its times have passed, it runs once at most."""
     due, name, patience = schedule.next_at, book.whose(tx, schedule), tx.settings().config.stale_after_minutes * 60
-    if patience and now - due > patience:
+    is_missed = bool(patience) and now - due > patience
+    if schedule.is_reminder:
+        if not book.why_paused(tx, schedule):
+            reminders.deliver(tx, schedule, _latest_time(schedule, now))
+        return schedule
+    if not (schedule.cron or schedule.interval):
+        if hindrance := (about_schedules.WAS_OFF if is_missed else _start(tx, schedule, due)):
+            book.run(tx, schedule, f"{due:.0f}", set_aside=Reason.MISSED)
+            _tell(tx, schedule, about_schedules.kept_for_retry(name, schedule.text, due, hindrance))
+            tx.store.contacts.update(schedule.contact, offer=Offer.RETRY)
+        return schedule
+    if is_missed:
         _tell(tx, schedule, about_schedules.missed(name, schedule.text, due))
         due = following(book.timing_of(schedule), now - patience) or float("inf")
     if due > now:
         return schedule
-    hindrance = book.why_paused(tx, schedule) or (
-        about_schedules.STILL_RUNNING if book.is_running(tx, schedule) else ""
-    )
-    try:
-        if not hindrance:
-            with tx.store.savepoint():
-                book.run(tx, schedule, f"{due:.0f}")
-    except QueueFull:
-        hindrance = about_schedules.QUEUE_FULL
-    if hindrance and not schedule.told:
+    if (hindrance := _start(tx, schedule, due)) and not schedule.told:
         _tell(tx, schedule, about_schedules.passed_over(name, schedule.text, hindrance))
     return schedule._replace(told=bool(hindrance))
+
+
+def _start(tx: Tx, schedule: Schedule, due: float) -> str:
+    """Returns what kept it from running, in words for the phone."""
+    if hindrance := book.why_paused(tx, schedule):
+        return hindrance
+    if book.is_running(tx, schedule):
+        return about_schedules.STILL_RUNNING
+    try:
+        with tx.store.savepoint():
+            book.run(tx, schedule, f"{due:.0f}")
+    except QueueFull:
+        return about_schedules.QUEUE_FULL
+    return ""
+
+
+def _latest_time(schedule: Schedule, now: float) -> float:
+    """Of those that have passed. The search goes back in doubling steps, since it may have missed thousands."""
+    timing, step = book.timing_of(schedule), 60.0
+    while now - step > schedule.next_at:
+        if (at := following(timing, now - step)) and at <= now:
+            return at
+        step *= 2
+    return schedule.next_at
 
 
 def _tell(tx: Tx, schedule: Schedule, text: str) -> None:

@@ -6,9 +6,12 @@ from typing import NamedTuple
 from exf_weixin.base.errors import Mistake, ScheduleError
 
 SHORTEST_SECONDS = 60
+_SUMMER_TIME_SECONDS = 7200  # more than it ever moves the clocks
 
 
 class Timing(NamedTuple):
+    """With both, as for every second Monday, the `interval` passes over some of the `cron`'s times."""
+
     next_at: float
     cron: str | None = None
     interval: int | None = None
@@ -50,9 +53,13 @@ def once(when: datetime, now: float) -> Timing:
 
 def following(timing: Timing, after: float) -> float | None:
     """The first of its times that is later than `after`. None for one that runs once."""
-    if timing.interval:
-        return timing.next_at + ((after - timing.next_at) // timing.interval + 1) * timing.interval
-    return _next_by_cron(timing.cron, after) if timing.cron else None
+    if not timing.interval:
+        return _next_by_cron(timing.cron, after) if timing.cron else None
+    last_beat = timing.next_at + (after - timing.next_at) // timing.interval * timing.interval
+    if not timing.cron:
+        return last_beat + timing.interval
+    beats = (last_beat + count * timing.interval for count in range(3))
+    return next(at for beat in beats if (at := _next_by_cron(timing.cron, beat - _SUMMER_TIME_SECONDS)) > after)
 
 
 def _next_by_cron(expression: str, after: float) -> float:

@@ -31,6 +31,8 @@ ALTER TABLE schedules ADD COLUMN options TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE schedules ADD COLUMN program TEXT NOT NULL DEFAULT '';
 ALTER TABLE schedules ADD COLUMN quoted TEXT NOT NULL DEFAULT '';
 ALTER TABLE schedules ADD COLUMN attachments TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE schedules ADD COLUMN is_reminder INTEGER NOT NULL DEFAULT 0;
+UPDATE schedules SET is_reminder = 1 WHERE text LIKE '提醒我%' AND text NOT LIKE '提醒我们%';
 """
 
 _JOBS = """

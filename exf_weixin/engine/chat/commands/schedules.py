@@ -10,9 +10,9 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.conversations.mentions import Address
-from exf_weixin.engine.schedules import book, reading
+from exf_weixin.engine.schedules import book, reading, reminders
 from exf_weixin.engine.schedules.timing import Timing
-from exf_weixin.model import TERMINAL, Schedule
+from exf_weixin.model import TERMINAL, Lane, Schedule
 from exf_weixin.phrases import about_commands, about_schedules
 
 
@@ -34,7 +34,7 @@ def every(message: Message, argument: str, services: Services) -> None:
     unspaced=Start.TIME,
     owner_only=True,
     help="到时做一次，如 /at 明天 8:30 提醒我开会",
-    manual="A schedule that runs once",
+    manual="A schedule that runs once. With 提醒我…, either is a reminder",
 )
 def at(message: Message, argument: str, services: Services) -> None:
     _make(message, argument, "at", reading.single)
@@ -73,28 +73,38 @@ def unschedule(message: Message, argument: str, services: Services) -> None:
     message.say(about_schedules.removed(schedule.text))
 
 
-def _make(message: Message, argument: str, name: str, read: Callable[[str, float], tuple[Timing, str]]) -> None:
+def _make(message: Message, argument: str, name: str, read: Callable[[str, float], reading.Sentence]) -> None:
     if message.sender == TERMINAL:
         raise Refused("not_here", about_schedules.NOT_IN_A_TERMINAL)
     if message.is_stale:
         raise Refused("stale", about_commands.stale_command(name))
     before = message.address(argument)
+    from_the_time = reminders.subject(before.text)  # as in 提醒我明天八点交房租
     try:
-        timing, rest = read(before.text, message.tx.now())
+        timings, rest = read(from_the_time, min(message.incoming.written_at, message.tx.now()))
         after = message.address(rest, spoken=message.incoming.spoken) if rest else Address((), "")
         if not after.text:
             raise misuse(name)
         message.require_quote()
-        runner, *others = message.recipients(after.mentioned or before.mentioned or message.mentioned)
-        if others:
-            raise Refused("usage", about_schedules.ONE_AGENT)
-        files = attachments.take(message.tx, message.sender)
-        wanted = book.draft(runner.conversation, after.text, timing)
-        wanted = wanted._replace(quoted=message.quoted.context, attachments=files)
-        schedule = book.same(message.tx, wanted) or book.add(message.tx, wanted)
+        words = before.text.removesuffix(from_the_time) + after.text
+        wanted = _draft(message, words, timings[0], after.mentioned or before.mentioned or message.mentioned)
+        wanted = wanted._replace(
+            quoted=message.quoted.context, attachments=attachments.take(message.tx, message.sender)
+        )
+        alike = [wanted._replace(next_at=at, cron=cron, interval=interval) for at, cron, interval in timings]
+        made = [book.same(message.tx, each) or book.add(message.tx, each) for each in alike]
     except ScheduleError as error:
         raise Refused(error.code, about_schedules.MISTAKES[error.mistake]) from None
-    message.say(book.confirmation(message.tx, schedule))
+    message.say(book.confirmation(message.tx, *made))
+
+
+def _draft(message: Message, words: str, timing: Timing, mentioned: tuple[Lane, ...]) -> Schedule:
+    if reminders.is_one(words):
+        return book.reminder(message.sender, words, timing)
+    runner, *others = message.recipients(mentioned)
+    if others:
+        raise Refused("usage", about_schedules.ONE_AGENT)
+    return book.draft(runner.conversation, words, timing)
 
 
 def _own(message: Message) -> list[Schedule]:

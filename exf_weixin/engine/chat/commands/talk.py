@@ -102,9 +102,12 @@ def pass_on(message: Message, argument: str, services: Services) -> None:
         if not turn or not (said := turns.output(turn.id).answer):
             raise Refused("nothing_to_pass", about_commands.NOTHING_TO_PASS)
         answer = for_agents.quoted(message.name_at(turn.lane), said)
-    submitting.submit(
-        message, recipients, text, "\n".join(filter(None, (turn and _circumstances(message, turn), answer)))
-    )
+    context = "\n".join(filter(None, (turn and _circumstances(message, turn), answer)))
+    files = message.store.attachments.saved_at(message.sender, turns.latest_files(turn.id) if turn else ())
+    for job in submitting.submit(message, recipients, text, context):
+        message.store.jobs.set_attachments(job.key, (*(file.id for file in files), *job.attachments))
+    if files:
+        message.say(about_commands.files_passed([file.name for file in files]))
 
 
 def _circumstances(message: Message, turn: TurnRecord) -> str:

@@ -1,0 +1,61 @@
+"""Reminders, and schedules whose time has been missed."""
+
+import time
+
+import pytest
+
+from exf_weixin.engine.schedules.ticker import Ticker
+from exf_weixin.model import Media, Reason
+from exf_weixin.phrases import for_agents
+
+HOUR = 3600
+
+
+async def after(chat, seconds):
+    """What the phone is shown when the daemon next looks, that much later."""
+    shown, core = len(chat.replies), chat.engine.core
+    core.now = lambda: time.time() + seconds
+    (ticker := Ticker(core)).look()
+    await chat.pause()
+    await ticker.close()
+    return "\n".join(reply.text for reply in chat.replies[shown:])
+
+
+@pytest.mark.parametrize(
+    "command", ["/at 5 分钟后 提醒我交房租", "/at 提醒我五分钟后交房租", "/every 每 5 分钟 提醒我交房租"]
+)
+@pytest.mark.parametrize(("seconds", "is_late"), [(301, False), (48 * HOUR + 200, True)])
+async def test_a_reminder_is_delivered_once_with_no_agent(chat, command, seconds, is_late):
+    assert "提醒「交房租」" in await chat.say(command)
+    shown = await after(chat, seconds)
+    assert shown.count("提醒：交房租") == 1 and ("晚了" in shown) is is_late and chat.calls == []
+    assert await after(chat, seconds + 1) == ""
+
+
+async def test_reminders_that_cannot_be_delivered_do_not_pile_up(chat):
+    await chat.say("/every 每 1 小时 提醒我喝水")
+    chat.reachable = False
+    for hours in range(1, 7):
+        await after(chat, hours * HOUR + 1)
+    assert chat.store.outbox.count_waiting() == 3
+
+
+async def test_a_missed_single_time_becomes_a_dead_letter(chat):
+    await chat.say("/at 5 分钟后 @dev deploy")
+    assert "/retry" in await after(chat, 3 * HOUR) and chat.dead_reasons == [Reason.MISSED] and chat.calls == []
+    await chat.say("/retry", age=-3 * HOUR)
+    assert chat.calls == [("dev", "deploy")] and chat.last_turn.context == for_agents.SCHEDULED
+
+
+async def test_a_span_counts_from_when_it_was_written(chat):
+    await chat.say("/at 20 分钟后 提醒我关火", age=15 * 60)
+    assert chat.store.schedules.all()[0].next_at == pytest.approx(time.time() + 5 * 60, abs=30)
+
+
+async def test_a_handed_over_answer_brings_the_files_that_it_was_about(chat):
+    await chat.say("@dev 看合同", media=(Media("合同.pdf", {}),))
+    chat.store.attachments.save(chat.store.attachments.get(1)._replace(path="/inbox/合同.pdf"))
+    chat.engine.refresh()
+    await chat.say("/later 第三条呢")
+    assert "合同.pdf" in await chat.say("/pass ops 审一下")
+    assert [path.name for path in chat.last_turn.files] == ["合同.pdf"] and chat.calls[-1] == ("ops", "审一下")
