@@ -340,3 +340,25 @@ async def test_a_stop_written_before_a_restart_is_no_prompt_and_spares_a_later_r
     await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "now"))
     assert "/retry" in await chat.say("停", age=60)
     assert [job.text for job in chat.store.jobs.live()] == ["hold one", "hold nightly"]
+
+
+@pytest.fixture
+async def broken_run(chat):
+    await chat.say("@dev", "/every 每天 9:00 hold nightly")
+    chat.engine.core.now = lambda: time.time() - 60
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "now"))
+    await chat.pause()
+    chat.engine.core.now = time.time
+    return chat
+
+
+async def test_a_stop_for_a_run_that_has_broken_off_since_is_no_prompt(broken_run):
+    await broken_run.restart()
+    assert "/retry" in await broken_run.say("停", age=30) and len(broken_run.calls) == 1
+
+
+@pytest.mark.parametrize("stop", ["停", "/cancel all"])
+async def test_a_stop_right_after_a_retry_ends_that_run(broken_run, stop):
+    await broken_run.restart()
+    await broken_run.say("/retry", stop)
+    assert broken_run.store.jobs.live() == [] and len(broken_run.calls) == 1

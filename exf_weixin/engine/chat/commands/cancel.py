@@ -26,8 +26,8 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     if (stopped := _just_stopped(message)) and (not named or stopped in named):
         return True
     busy, meant = _busy(message, services), named or filter(None, [message.current])
-    if _word(message) in _FIRM and any(map(message.store.jobs.is_held, meant)):
-        return True  # it may have been written while that turn still ran
+    if _word(message) in _FIRM and (_broken_off_since(message) or any(map(message.store.jobs.is_held, meant))):
+        return True
     if named:
         return any(_work_of(lane, busy) for lane in named)
     if _word(message) in _MILD:
@@ -59,7 +59,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         _note_stop(message, stopped)
         message.say(about_conversations.just_stopped(message.name_at(stopped)))
         return
-    meant = named or stopped or (None if everything else _at_hand(message, busy))
+    meant = named or stopped or (None if everything else _at_hand(message, busy) or _broken_off_since(message))
     if not meant and not message.current and not busy:
         message.addressee()  # which says that there is none
     lane = message.host_of(meant or message.current or next(iter(busy)))
@@ -95,13 +95,25 @@ def _busy(message: Message, services: Services) -> dict[Lane, Standing]:
     asking = {each.lane for each in open if not each.asker.is_guests(message.settings)}
 
     def is_busy(each: Standing) -> bool:
-        if any(job.origin is Origin.SCHEDULE and job.queued_at > message.incoming.written_at for job in each.jobs[:1]):
-            return False  # its writer cannot have meant a run that had not begun
+        if _word(message) in _WORDS and _is_a_later_run(each, message.incoming.written_at):
+            return False
         runs = bool(each.turn and each.turn.ended_at is None)
         return runs or each.lane in asking or any(job.status is Status.QUEUED for job in each.jobs[:1])
 
     found = standings(message.tx, message.sender)
     return {each.lane: each for each in found if is_busy(each)}
+
+
+def _is_a_later_run(standing: Standing, written_at: float) -> bool:
+    """A schedule's run that nobody could have meant by then."""
+    is_new = any(job.origin is Origin.SCHEDULE and job.queued_at > written_at for job in standing.jobs[:1])
+    return is_new and not (standing.turn and standing.turn.began_at < written_at)
+
+
+def _broken_off_since(message: Message) -> Lane | None:
+    """A turn that was still taken to be running when the message was written."""
+    held = (job for job in message.store.jobs.live_of(message.sender) if job.status is Status.HELD)
+    return next((job.lane for job in held if (job.ended_at or 0) > message.incoming.written_at), None)
 
 
 def _just_stopped(message: Message) -> Lane | None:
