@@ -1,6 +1,7 @@
 """What `doctor` checks."""
 
 import asyncio
+import os
 import shutil
 import uuid
 from collections.abc import Callable
@@ -80,8 +81,14 @@ def _config(home: Home) -> Check:
 
 
 def _storage(home: Home) -> Check:
+    written = (home.root, home.outbox, *home.root.glob(f"{home.database.name}*"))
+    if denied := [str(path) for path in written if path.exists() and not os.access(path, os.W_OK)]:
+        # SQLite would open the database all the same, and give its journals the same mode.
+        fix = f"Correct the owner and permissions, also those of any {home.database.name}-wal and -shm."
+        return Check("storage", False, f"Cannot write to {', '.join(denied)}.", fix)
     with open_store(home, create=False) as store:
         store.check_integrity()
+        store.check_writable()
     free = shutil.disk_usage(next(folder for folder in (home.root, *home.root.parents) if folder.exists())).free
     enough = free >= _LEAST_FREE_BYTES
     return Check(

@@ -147,6 +147,14 @@ class Store:
         if missing := schema.missing_columns(self._db):
             raise Unusable(Fault.DAMAGED, f"the column {missing[0]} is missing")
 
+    def check_writable(self) -> None:
+        """Changes nothing."""
+        self._db.execute("BEGIN IMMEDIATE")
+        try:
+            self.meta.set("writable", 1)
+        finally:
+            self._db.rollback()
+
 
 def _call_and_log_faults(callback: Callable[[], object]) -> None:
     """The change is stored, so its caller must not take it for failed, and the other callbacks must still run."""
