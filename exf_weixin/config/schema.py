@@ -36,7 +36,7 @@ class Config(NamedTuple):
     exflower_url: str | None = None
     api_key: str | None = None
     weixin_proxy: str | None = None
-    weixin_version: str = "2.4.9"  # of Tencent's client, whose requests ours follow
+    weixin_version: str = "2.4.10"  # of Tencent's client, whose requests ours follow
     bubble_chars: int = 4000
     pending_max_attempts: int = 10
     pending_max_age_hours: float = 24
@@ -71,7 +71,7 @@ _SETTINGS = {
     "exflowerUrl": URL,
     "apiKey": TEXT,
     "weixinProxy": URL,
-    "weixinVersion": Rule(lambda value: is_text(value) and _VERSION.fullmatch(value), 'a version such as "2.4.9"'),
+    "weixinVersion": Rule(lambda value: is_text(value) and _VERSION.fullmatch(value), 'a version such as "2.4.10"'),
     "bubbleChars": COUNT._replace(holds=lambda value: value in range(500, 4001), wanted="a number from 500 to 4000"),
     "pendingMaxAttempts": COUNT,
     "pendingMaxAgeHours": POSITIVE,

@@ -56,12 +56,23 @@ class Attachment(NamedTuple):
         return self.failed or self.path is not None
 
 
+class Selection(NamedTuple):
+    """A part of a quoted message, by its first and last characters."""
+
+    start: str
+    end: str
+    start_index: int = 0  # which occurrence of each, from 0
+    end_index: int = 0
+    md5: str = ""
+
+
 class Quote(NamedTuple):
     message_id: str | None = None
     text: str = ""
     media: tuple[Media, ...] = ()
     reply_ids: tuple[int, ...] = ()  # ours, if the channel has found that it showed them there
     part: str = ""  # the words that were selected, if not the whole message was
+    selection: Selection | None = None  # what is known of them, until the channel has found them
 
 
 class Unreadable(StrEnum):

@@ -16,6 +16,8 @@ SEE_FILE = "（内容较长，全文见随后的文件）"
 NO_INBOX = "电脑上设置了不保存文件，所以这个附件没法交给助手。请把内容用文字发来。"
 QUOTE_NEEDED = "找不到你引用的那条消息，所以什么都没做。请去掉引用再发一次，或者把内容复制过来。"
 QUOTE_LEFT_OUT = "找不到你引用的那条消息，只把你的文字交给了助手。需要的话，请把内容复制过来。"
+QUOTE_LOST_IN_DRAFT = "找不到你引用的那条消息，只攒下了你的文字。需要的话，请把内容复制过来。"
+QUOTE_PART_LOST = "没认出你在引用里选中的是哪一段，助手会看到整条。要紧的话，请把那一段复制过来。"
 QUOTE_UNRESOLVED = (
     "找不到你引用的那条消息，所以这条还没有执行。请把内容复制过来再发；如果想不带引用直接执行，请发 /retry。"
 )
@@ -47,6 +49,10 @@ def file_outside(name: str) -> str:
 
 def file_hidden(path: str) -> str:
     return f"「{excerpt(path, 200)}」没有发送：隐藏文件里常有密钥。主人确实需要的话，可以用 /get 加完整路径来取。"
+
+
+def file_has_key(path: str) -> str:
+    return f"「{excerpt(path, 200)}」没有发送：里面有私钥。主人确实需要的话，可以用 /get 加完整路径来取。"
 
 
 def file_not_stored(name: str, *, full: bool) -> str:

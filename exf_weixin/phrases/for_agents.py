@@ -10,6 +10,10 @@ def quoted(author: str | None, text: str, part: str = "") -> str:
     return f"[引用{f' {author} 的回答' if author else ''}]\n{text}\n[引用结束]{selected}"
 
 
+def unknown_part(start: str, end: str) -> str:
+    return f"没能还原，只知道以「{start}」开头、以「{end}」结尾"
+
+
 def attached(path: str) -> str:
     return f"[附件：{path}]"
 

@@ -1,12 +1,21 @@
 """Each person's current conversation, the numbered lists last shown to them, and what /begin has collected."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from exf_weixin.model import Contact, Offer
 from exf_weixin.store.table import Table, as_json, json_list
 
 _OPEN = ""  # the row of `menus` that names the open one
+
+
+class Recipient(StrEnum):
+    """Of a draft."""
+
+    CURRENT = ""
+    CHOSEN = "chosen"  # by a mention or a quote
+    IN_DOUBT = "in_doubt"  # a quote that was not found might have said
 
 
 class OpenList(NamedTuple):
@@ -61,7 +70,14 @@ class Contacts(Table):
 
 
 class Drafts(Table):
-    """A draft's first row is empty: it says that /begin was given."""
+    """A draft's first row is empty: it says that /begin was given, and in `quoted` what is known of its recipient."""
+
+    def recipient(self, contact: str) -> Recipient:
+        return Recipient(self._value("SELECT quoted FROM drafts WHERE contact = ? ORDER BY id LIMIT 1", contact) or "")
+
+    def set_recipient(self, contact: str, recipient: Recipient) -> None:
+        sql = "UPDATE drafts SET quoted = ? WHERE id = (SELECT min(id) FROM drafts WHERE contact = ?)"
+        self._run(sql, recipient, contact)
 
     def size(self, contact: str) -> int | None:
         """How many messages are collected; None when not collecting."""

@@ -85,8 +85,10 @@ class Delivery(Table):
             bubble.id,
         )
 
-    def count_sent_since(self, contact: str, time: float) -> int:
-        sent = self._value("SELECT count(*) FROM bubbles WHERE contact = ? AND sent_at > ?", contact, time)
+    def count_sent_since(self, contact: str, time: float, now: float) -> int:
+        """One that seems to lie after `now` was sent before the clock was set back."""
+        sql = "SELECT count(*) FROM bubbles WHERE contact = ? AND sent_at > ? AND sent_at <= ?"
+        sent = self._value(sql, contact, time, now)
         return int(sent) + (self.in_flight(contact) is not None)
 
     def last_sent_at(self, contact: str) -> float:
@@ -110,6 +112,10 @@ class Delivery(Table):
         sql = """SELECT id FROM bubbles WHERE contact = ?1 AND sent_at >= ?2 - ?3 - 0.5 AND fixed_at <= ?2 + ?3
                  UNION ALL SELECT id FROM bubbles WHERE contact = ?1 AND sent_at IS NULL AND fixed_at <= ?2 + ?3"""
         return self._column(sql, contact, at, slack)
+
+    def text_of(self, bubble_id: int) -> str:
+        sql = "SELECT json_extract(item, '$.text_item.text') FROM bubbles WHERE id = ?"
+        return str(self._value(sql, bubble_id) or "")
 
     def bubble_with_text(self, contact: str, text: str) -> int | None:
         recent = self._run(

@@ -264,3 +264,14 @@ def test_a_message_for_an_agent_that_became_a_program_runs_in_its_directory(brid
     bridge.add_acp_agent("xiang")
     bridge.start()
     assert until(lambda: bridge.acp("new"), "the session")[0]["cwd"] == str(bridge.project)
+
+
+def test_a_copy_brings_its_newer_token_but_never_an_older_one(bridge, wechat):
+    bridge.start()
+    first = wechat.say("@项项 one")
+    bridge.reads("one")
+    wechat.redeliver(first | {"context_token": "newer"})
+    wechat.redeliver(first)
+    until(lambda: wechat.drained, "the copies")
+    with Store.open(bridge.home / "state.db") as store:
+        assert store.delivery.window(first["from_user_id"]).token == "newer"

@@ -88,7 +88,7 @@ async def test_no_query_of_a_message_scans_what_has_accumulated(tmp_path):
     delivery.cut(chat.replies[0], [("text", None)])
     bubble = delivery.fix("owner", "id", {}, delivery.waiting("owner"), None, 0)
     delivery.mark_sent(bubble, 0, "1", confirmed=True)
-    _ = delivery.count_sent_since("owner", 0), delivery.count_unconfirmed(), delivery.bubble_with_id("owner", "2")
+    _ = delivery.count_sent_since("owner", 0, 1), delivery.count_unconfirmed(), delivery.bubble_with_id("owner", "2")
     _ = (
         delivery.bubble_with_text("owner", "x"),
         delivery.bubbles_sent_around("owner", 0, 1),

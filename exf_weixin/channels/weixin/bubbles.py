@@ -30,7 +30,7 @@ class Bubbles:
     def reopen(self, message: Incoming, token: str) -> None:
         contact, delivery = message.contact, self._delivery
         window = budget.reopened(
-            delivery.window(contact), token, delivery.count_sent_since(contact, message.written_at)
+            delivery.window(contact), token, delivery.count_sent_since(contact, message.written_at, self._tx.now())
         )
         if window.token:
             delivery.set_window(contact, window)

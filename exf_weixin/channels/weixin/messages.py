@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from exf_weixin.base.text import well_formed
 from exf_weixin.model import TERMINAL, Incoming, Json, Media, Quote, Unreadable
+from exf_weixin.model.people import Selection
 from exf_weixin.phrases import about_files
 
 TEXT, IMAGE, VOICE, FILE, VIDEO = 1, 2, 3, 4, 5
@@ -116,11 +117,12 @@ def _quote(reference: Json) -> Quote:
         message_id,
         _words(item) or _text(reference.get("title")),
         (media,) if media else (),
-        part=_part(reference.get("partial_text")),
+        part=_text(reference.get("partial_text")),
+        selection=_selection(_object(reference.get("partial_text"))),
     )
 
 
-def _part(selected: object) -> str:
-    """WeChat gives the first and the last characters of what was selected."""
-    ends = (_text(_object(selected).get(name)) for name in ("start", "end"))
-    return _text(selected) or "…".join(filter(None, ends))
+def _selection(given: Json) -> Selection | None:
+    start, end, md5 = (_text(given.get(name)) for name in ("start", "end", "quotemd5"))
+    start_index, end_index = (_number(given.get(name)) or 0 for name in ("startindex", "endindex"))
+    return Selection(start, end, start_index, end_index, md5.lower()) if start or end else None

@@ -1,5 +1,6 @@
 """Finds the replies of ours that a quote points at. Every look-up is within one contact's own bubbles."""
 
+from exf_weixin.channels.weixin.selection import selected_in
 from exf_weixin.model import Incoming
 from exf_weixin.store import Store
 
@@ -22,4 +23,13 @@ def with_quote_found(store: Store, message: Incoming, skew: float) -> Incoming:
         how, bubble = "time", near[0] if len(near) == 1 else None
     store.meta.set(LAST_QUOTE, how if bubble else "not found")
     reply_ids = tuple(reply.id for reply in store.outbox.in_bubble(bubble)) if bubble else ()
+    if selection := quote.selection:
+        own = store.jobs.get(id)
+        texts = (
+            delivery.text_of(bubble) if bubble else "",
+            quote.text,
+            own.text if own and own.contact == contact else "",
+        )
+        if part := next(filter(None, (selected_in(text, selection) for text in texts)), ""):
+            quote = quote._replace(part=part, selection=None)
     return message._replace(quote=quote._replace(reply_ids=reply_ids))

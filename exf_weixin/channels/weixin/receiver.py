@@ -1,6 +1,7 @@
 """Polls WeChat. A batch and its cursor are on disk before the next poll, since an old cursor may not replay."""
 
 import asyncio
+import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from decimal import Decimal
@@ -110,13 +111,16 @@ class Receiver:
     def _store(self, tx: Tx, heard: Sequence[Received], updates: Updates) -> None:
         store, new = tx.store, []
         for message, token, twin_key in heard:
-            if not store.meta.see(message.key) or self._heard_by_node(message):
+            if self._heard_by_node(message):
                 continue
-            if twin_key and not store.meta.see(twin_key):
-                Bubbles(tx).renew_token(message.contact, token)
-            else:
+            is_new = store.meta.see(message.key) and (not twin_key or store.meta.see(twin_key))
+            # A copy can bring a newer token, or the one that a later message has replaced.
+            has_new_token = store.meta.see(f"token:{hashlib.sha256(token.encode()).hexdigest()[:16]}")
+            if is_new:
                 self._sender.reopen(tx, message, token)
                 new.append(with_quote_found(store, message, updates.skew))
+            elif has_new_token:
+                Bubbles(tx).renew_token(message.contact, token)
         self._engine.receive(tx, new)
         store.meta.set("cursor", updates.cursor)
         store.after_commit(lambda: log.debug("received %d messages, %d new", len(heard), len(new)))

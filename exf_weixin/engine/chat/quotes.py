@@ -5,7 +5,7 @@ from typing import NamedTuple
 from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.core.outgoing import shown_name
-from exf_weixin.model import ConversationKind, Incoming, Lane, Media, Reply, ReplyKind
+from exf_weixin.model import ConversationKind, Incoming, Lane, Media, Quote, Reply, ReplyKind
 from exf_weixin.phrases import for_agents
 
 
@@ -16,12 +16,22 @@ class Quoted(NamedTuple):
     turn_id: int | None = None  # the turn whose answer it was
     media: tuple[Media, ...] = ()  # files that it carries and that we do not have
     missing: bool = False
+    lost_its_part: bool = False  # the words selected in it were not found, so all of it goes on
     from_a_session: bool = False  # which knows its own words, and whose window they would only clutter
 
 
 def resolve(tx: Tx, message: Incoming) -> Quoted:
     if not (quote := message.quote):
         return Quoted()
+    if not quote.selection:
+        return _resolve(tx, message, quote)
+    found = _resolve(
+        tx, message, quote._replace(part=for_agents.unknown_part(quote.selection.start, quote.selection.end))
+    )
+    return found._replace(lost_its_part=not found.missing)
+
+
+def _resolve(tx: Tx, message: Incoming, quote: Quote) -> Quoted:
     store = tx.store
     if replies := [reply for reply in map(store.outbox.get, quote.reply_ids) if reply]:
         return _of_replies(tx, replies, quote.part)

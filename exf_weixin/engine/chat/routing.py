@@ -5,7 +5,7 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.conversations import finding
 from exf_weixin.engine.conversations.mentions import Unknown
 from exf_weixin.model import Lane, Offer, Reason
-from exf_weixin.phrases import about_files
+from exf_weixin.phrases import about_files, for_agents
 
 
 def route(
@@ -41,7 +41,8 @@ def route(
         message.say_switched(next(iter(mentioned), recipients[0].lane))
     elif message.quoted.missing and not mentioned and _has_a_choice(message):
         # The quote alone would have said who this is for, and a guess could run it in the wrong place.
-        submitting.submit(message, recipients, words, "", Reason.QUOTE_UNRESOLVED, own_words=text, later=later)
+        others = quoted.replace(for_agents.QUOTE_MISSING, "").strip()  # a draft can have several
+        submitting.submit(message, recipients, words, others, Reason.QUOTE_UNRESOLVED, own_words=text, later=later)
         message.say(about_files.QUOTE_UNRESOLVED, Offer.RETRY)
     else:
         quoted, files = choosing.settle(message, words, quoted)
@@ -50,6 +51,8 @@ def route(
                 message.store.jobs.set_attachments(job.key, (*files, *job.attachments))
         if message.quoted.missing:
             message.say(about_files.QUOTE_LEFT_OUT)
+        elif message.quoted.lost_its_part:
+            message.say(about_files.QUOTE_PART_LOST)
 
 
 def _quoted_host(message: Message) -> Lane | None:

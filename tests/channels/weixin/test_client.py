@@ -21,7 +21,7 @@ from tests.support.fakes.server import DROP, Response
 
 pytestmark = pytest.mark.anyio
 BASE_INFO = {
-    "base_info": {"channel_version": f"2.4.9/exf-weixin-{__version__}", "bot_agent": f"exf-weixin/{__version__}"}
+    "base_info": {"channel_version": f"2.4.10/exf-weixin-{__version__}", "bot_agent": f"exf-weixin/{__version__}"}
 }
 
 
@@ -50,7 +50,7 @@ async def test_the_authenticated_calls(client, wechat):
         "sendtyping": {"ilink_user_id": OWNER, "typing_ticket": "dGlja2V0", "status": 1} | BASE_INFO,
         "msg/notifystop": BASE_INFO,
     }
-    assert wechat.requests[0].headers["iLink-App-ClientVersion"] == str(0x00020409)
+    assert wechat.requests[0].headers["iLink-App-ClientVersion"] == str(0x0002040A)
 
 
 async def test_the_login_calls_carry_no_authorization(client, wechat):

@@ -49,3 +49,11 @@ def test_a_quote_is_found_by_id_text_or_time_and_never_guessed_or_shared(quoted,
 
 def test_the_time_in_an_id_is_wechats(quoted):
     assert quoted(Quote(id_made_at(-300)), skew=300) == ["first"]
+
+
+def test_sends_from_before_the_clock_was_set_back_are_not_counted_against_a_new_message():
+    with Store.empty() as store:
+        for seconds in (3600, 1):
+            bubble = store.delivery.fix("owner", str(seconds), text_item("x"), [], None, THEN + seconds)
+            store.delivery.mark_sent(bubble, THEN + seconds, None, confirmed=True)
+        assert store.delivery.count_sent_since("owner", THEN, now=THEN + 2) == 1

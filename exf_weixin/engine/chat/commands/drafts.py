@@ -5,8 +5,9 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command
-from exf_weixin.model import MAX_TEXT_BYTES
+from exf_weixin.model import MAX_TEXT_BYTES, Lane
 from exf_weixin.phrases import about_commands, about_files
+from exf_weixin.store.contacts import Recipient
 
 
 @command(
@@ -19,12 +20,13 @@ def begin(message: Message, argument: str, services: Services) -> None:
     size = message.store.drafts.size(message.sender)
     if size is None:
         message.store.drafts.add(message.sender)
-        if not argument and (message.mentioned or message.quoted.lane):
-            message.turn_to(message.mentioned)
+        if not argument:
+            _choose(message, message.mentioned)
     if argument:
         collect(message, argument)
     else:
         message.say(about_commands.collected(size) if size else about_commands.BEGUN)
+        _note_quote(message)
 
 
 def collect(message: Message, text: str) -> None:
@@ -33,11 +35,26 @@ def collect(message: Message, text: str) -> None:
         raise Refused("too_large", about_commands.TEXT_TOO_LONG)
     if not drafts.size(message.sender):
         # The first part says whom the whole is for. An unknown name is refused now, while it is easy to mend.
-        message.turn_to(message.address(text, spoken=message.incoming.spoken).mentioned or message.mentioned)
+        _choose(message, message.address(text, spoken=message.incoming.spoken).mentioned or message.mentioned)
     drafts.add(message.sender, text, message.quoted.context)
     message.say(about_commands.collected(drafts.size(message.sender) or 0))
+    _note_quote(message)
+
+
+def _choose(message: Message, mentioned: tuple[Lane, ...]) -> None:
+    if mentioned or message.quoted.lane:
+        message.turn_to(mentioned)
+        message.store.drafts.set_recipient(message.sender, Recipient.CHOSEN)
+
+
+def _note_quote(message: Message) -> None:
+    drafts = message.store.drafts
     if message.quoted.missing:
-        message.say(about_files.QUOTE_LEFT_OUT)
+        message.say(about_files.QUOTE_LOST_IN_DRAFT)
+        if drafts.recipient(message.sender) is Recipient.CURRENT:
+            drafts.set_recipient(message.sender, Recipient.IN_DOUBT)
+    elif message.quoted.lost_its_part:
+        message.say(about_files.QUOTE_PART_LOST)
 
 
 @command(
@@ -49,6 +66,7 @@ def collect(message: Message, text: str) -> None:
 def done(message: Message, argument: str, services: Services) -> None:
     if not message.in_draft:
         raise Refused("not_collecting", about_commands.NOT_BEGUN)
+    is_in_doubt = message.store.drafts.recipient(message.sender) is Recipient.IN_DOUBT
     collected = message.store.drafts.take(message.sender)
     if argument:
         collected.append((argument, message.quoted.context))
@@ -56,4 +74,8 @@ def done(message: Message, argument: str, services: Services) -> None:
         message.say(about_commands.EMPTY_DRAFT)
         return
     texts, quotes = zip(*collected, strict=True)
+    if not (message.current or message.mentioned or message.quoted.lane or message.address(texts[0]).mentioned):
+        raise Refused("no_agent", about_commands.DRAFT_NEEDS_A_NAME)  # which also puts the draft back
+    if is_in_doubt and not message.quoted.lane:
+        message.quoted = message.quoted._replace(missing=True)
     routing.route(message, "\n\n".join(texts), "\n".join(filter(None, quotes)), addressed=message.mentioned)
