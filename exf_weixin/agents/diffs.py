@@ -9,7 +9,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from exf_weixin.agents.overwritten import MOST_BYTES, Existing, is_secret, read_existing
+from exf_weixin.agents.overwritten import MOST_BYTES, Existing, read_existing
+from exf_weixin.base.secret_files import is_secret
 from exf_weixin.phrases import about_files
 
 NOWHERE = "/dev/null"

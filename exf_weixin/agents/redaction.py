@@ -4,15 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
+from exf_weixin.base.masking import mask
 from exf_weixin.base.text import printable
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|AUTH|CREDENTIAL", re.IGNORECASE)
 _SHORTEST = 6
-_LOOKS_SECRET = re.compile(
-    r"\b(?:sk|ghp|gho|xox[a-z])[-_][\w*.-]{6,}|(?<=Bearer )\S{6,}|(?<=://)[^\s/@]+(?=@)"
-    r"|(?i:(?<=key=)|(?<=token=))[\w%.-]{6,}",
-    re.ASCII,  # so that a key is also found between Chinese words
-)
 _COLOURS = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 
 
@@ -26,6 +22,4 @@ def secrets_of(argv: Sequence[str], environment: Mapping[str, str]) -> list[str]
 
 def redact(text: str, secrets: Iterable[str | None] = ()) -> str:
     text = printable(_COLOURS.sub("", text))  # first, since a colour can stand in the middle of a key
-    for secret in sorted(filter(None, secrets), key=len, reverse=True):
-        text = text.replace(secret, "***")
-    return _LOOKS_SECRET.sub("***", text)
+    return mask(text, secrets)

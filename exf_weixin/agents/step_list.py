@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from exf_weixin.agents.base import Listener
-from exf_weixin.base.text import excerpt, well_formed
 
-_TITLE_CHARS = 100
 _UNDER_WAY = ("in_progress", "inProgress")
 
 
@@ -22,4 +20,4 @@ def report_current_step(listener: Listener, steps: Sequence[Step]) -> None:
     under_way = [index for index, step in enumerate(steps) if step.status in _UNDER_WAY]
     waiting = [index for index, step in enumerate(steps) if step.status == "pending"]
     index = (under_way or waiting or [len(steps) - 1])[0]
-    listener.planned(index + 1, len(steps), well_formed(excerpt(steps[index].title, _TITLE_CHARS)))
+    listener.planned(index + 1, len(steps), steps[index].title)

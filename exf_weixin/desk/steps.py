@@ -4,16 +4,13 @@ from collections.abc import Iterable
 
 from exf_weixin.agents.base import Listener
 from exf_weixin.agents.step_list import Step, report_current_step
-from exf_weixin.base.text import excerpt, well_formed
 from exf_weixin.model import Json
-
-_STEP_CHARS = 100
 
 
 def report_step(listener: Listener, tool: str, subject: str) -> None:
     """`subject` is the command, path or query of the call."""
     is_command = tool.lower() in ("bash", "shell") and subject
-    listener.step(well_formed(excerpt(subject if is_command else f"{tool} {subject}", _STEP_CHARS)))
+    listener.step(subject if is_command else f"{tool} {subject}".strip())
 
 
 def report_todos(listener: Listener, todos: Iterable[Json]) -> None:

@@ -12,6 +12,7 @@ from mcp.server.mcpserver import Context
 
 from exf_weixin.agents.base import Host, Session, Turn
 from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.masking import masked_excerpt
 from exf_weixin.model import Answer, Decision, Question, Topic, Verdict
 
 PROGRESS_SECONDS = 2.0
@@ -59,7 +60,7 @@ class WatchedTurn(Host):
         self.step("accepted")
 
     def step(self, description: str) -> None:
-        self._step, self.trouble = description, None
+        self._step, self.trouble = masked_excerpt(description, 100), None
 
     async def warn(self, cause: Cause, detail: str = "") -> None:
         if self.trouble is None:

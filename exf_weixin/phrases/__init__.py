@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from exf_weixin.base.text import excerpt
+from exf_weixin.base.masking import masked_excerpt
 
 
 def code(text: str, language: str = "") -> str:
@@ -30,7 +30,7 @@ def apart(alias: str, *, scheduled: bool) -> str:
 
 
 def mention_of(text: str) -> str:
-    return f"「{excerpt(text, 20)}」" if text.strip() else "这条消息"
+    return f"「{masked_excerpt(text, 20)}」" if text.strip() else "这条消息"
 
 
 def numbered(lines: Iterable[str]) -> str:

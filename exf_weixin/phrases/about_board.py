@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
+from exf_weixin.base.masking import masked_excerpt
 from exf_weixin.base.text import excerpt
 from exf_weixin.model import Ending, Report
 from exf_weixin.phrases import about_commands, about_turns, duration, label, mention_of
@@ -31,7 +32,7 @@ class Entry(NamedTuple):
 
 
 def _task(text: str) -> str:
-    return f"「{excerpt(text, 40)}」" if text.strip() else ""
+    return f"「{masked_excerpt(text, 40)}」" if text.strip() else ""
 
 
 def running(task: str, seconds: float) -> str:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 
+from exf_weixin.base.masking import masked_excerpt
 from exf_weixin.base.text import clip, excerpt, fold
 from exf_weixin.model import Choice, Question, Topic
 from exf_weixin.phrases import code, duration, label
@@ -39,7 +40,7 @@ def put(number: int, who: str, question: Question, seconds: float, *, task: str,
     why = "\n".join(f"> {line}" for line in _inert(question.why).splitlines() if line.strip())
     parts = (
         f"{noun} #{number}：{who}{wish}",
-        task.strip() and f"任务：{_inline(excerpt(task, 60))}",
+        task.strip() and f"任务：{_inline(masked_excerpt(task, 60))}",
         why and why + "\n",
         _body(question, _PREVIEW_CHARS if in_file else None),
         "（内容较长，这里只是开头，完整内容在上面的文件里。）" if in_file else "",
@@ -92,7 +93,7 @@ def summary(number: int, name: str, question: Question) -> str:
 def gist(question: Question) -> str:
     """A few words of it, for the board."""
     subject = question.title if question.is_diff else whole(question._replace(detail=question.detail[:1000]))
-    return _inline(excerpt(subject, 60).replace("`", "'"))
+    return _inline(masked_excerpt(subject, 60).replace("`", "'"))
 
 
 def defused(text: str) -> str:

@@ -7,8 +7,10 @@ import sys
 
 import pytest
 
-from exf_weixin.project import changes
-from exf_weixin.project.changes import Changed, NoRepository, Unreadable
+from exf_weixin.model.changes import Changed, Outside
+from exf_weixin.project import changes, git
+from exf_weixin.project.changes import NoRepository
+from exf_weixin.project.git import Unreadable
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not on PATH")
 
@@ -78,11 +80,11 @@ def test_only_the_agents_own_folder_of_a_repository_is_shown(tree):
 
 
 def test_a_huge_change_is_cut_and_says_so(tree, monkeypatch):
-    monkeypatch.setattr(changes, "MOST_BYTES", 5000)
+    monkeypatch.setattr(git, "MOST_BYTES", 5000)
     tree.commit({"big": ""})
     tree.write({"big": "line\n" * 50_000, "new": "x\n"})
     found = tree.changes()
-    assert (len(found.patch), found.whole) == (5000, False)
+    assert 4990 < len(found.patch) <= 5000 and found.patch.endswith("+line\n") and not found.whole
     assert found.files == [Changed("big", 50_000), Changed("new", is_new=True)]
 
 
@@ -107,3 +109,51 @@ def test_no_program_that_the_repository_names_is_run(tree, tmp_path):
     assert tree.changes().files == [Changed("a", 1, 1), Changed("b", 1, 1)] and not (tmp_path / "ran").exists()
     subprocess.run(["git", "diff", "a"], cwd=tree.root, capture_output=True, check=False)
     assert (tmp_path / "ran").exists()
+
+
+def test_no_secret_file_is_shown_whatever_became_of_it(tree):
+    key = "-----BEGIN PRIVATE KEY-----\n" + "".join(f"inner{n}\n" for n in range(20))
+    hidden = {name: f"{name}=inner\n" for name in (".env", ".gone", ".moved", ".staged", '.a "b"', "id_rsa")}
+    tree.commit({**hidden, "deploy": key, "a.py": "x = 1\n", ".gitignore": ".env.local\n"})
+    tree.git("mv", ".staged", "staged.txt")
+    tree.git("rm", "-q", ".gone")
+    (tree.root / ".moved").rename(tree.root / "moved.txt")
+    tree.write(dict.fromkeys((".env", '.a "b"', "id_rsa", "new.pem", "private.json"), "inner again\n"))
+    tree.write(dict.fromkeys((".env.local", "copy.txt"), "LOCAL=inner\n"))
+    tree.write({"deploy": key + "inner\n", "a.py": 'x = 2\nkey = "sk-inner000000000"\n', 'b "c"': "b\n"})
+    tree.git("add", "private.json", 'b "c"')
+    found = tree.changes()
+    assert "inner" not in found.patch and "+x = 2\n" in found.patches["a.py"]
+    assert list(found.patches) == ["a.py", 'b "c"']
+    assert {".env", ".gone", "staged.txt", "moved.txt", "copy.txt", "deploy"} < {file.path for file in found.files}
+
+
+def test_a_touched_picture_has_not_changed_and_a_filtered_one_is_unknown(tree):
+    tree.commit({"logo": b"\0\1", "stored": b"\0\2"})
+    os.utime(tree.root / "logo", (1, 1))
+    assert tree.changes().files == []
+    tree.write({"stored": b"\0\3\4", ".git/info/attributes": "stored filter=lfs\n"})
+    assert tree.changes().files == [Changed("stored", is_unknown=True)]
+
+
+def test_a_submodules_files_and_commit_are_compared(tree):
+    inner = Tree(tree.root / "lib")
+    inner.commit({"a.py": "1\n", ".env": "inner\n"})
+    tree.commit({"b": "1\n"})
+    assert tree.changes().files == []
+    inner.write({"a.py": "2\n", ".env": "inner2\n", "new": "3\n"})
+    found = tree.changes()
+    assert found.files == [Changed("lib/.env"), Changed("lib/a.py", 1, 1), Changed("lib/new", 1, is_new=True)]
+    assert "+++ b/lib/a.py" in found.patch and "inner" not in found.patch
+    inner.commit({})
+    assert tree.changes().files == [Changed("lib", 1, 1)]
+
+
+def test_what_git_ignores_is_not_called_clean(tree):
+    tree.commit({".gitignore": "out/\n", "a": "1\n"})
+    tree.write({"out/x": "1\n"})
+    with pytest.raises(NoRepository) as outside:
+        tree.changes("out")
+    assert outside.value.why is Outside.IGNORED
+    reported = ["a", str(tree.root / "out" / "x"), "../elsewhere"]
+    assert changes.uncommitted(tree.root, lambda path: False, reported).ignored == ["out/x"]

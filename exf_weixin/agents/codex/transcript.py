@@ -13,11 +13,10 @@ from exf_weixin.agents.narrator import Narrator
 from exf_weixin.agents.step_list import Step, report_current_step
 from exf_weixin.agents.words import Words
 from exf_weixin.base.files import image_type
-from exf_weixin.base.text import clip, excerpt, well_formed
+from exf_weixin.base.text import well_formed
 from exf_weixin.model import MAX_FILE_BYTES, Answer, Ending, Json
 
 ASIDE_CHARS = 200_000
-_STEP_CHARS = 100
 
 
 class Transcript:
@@ -42,8 +41,8 @@ class Transcript:
                 self._thinking = f"{self._thinking}\n\n{thought}".strip()[-ASIDE_CHARS:]
             case {"type": "fileChange", "status": "completed"}:
                 self._edited |= dict.fromkeys(change["path"] for change in item["changes"])
-                if len(self._diffs) < ASIDE_CHARS:
-                    self._diffs = clip(f"{self._diffs}\n{patch_of(item)}".lstrip(), ASIDE_CHARS)
+                if not self._diffs.endswith("\n…"):
+                    self._diffs = _whole_lines(f"{self._diffs}\n{patch_of(item)}".lstrip())
 
     def answer(self, *, finished: bool = True) -> Answer:
         """Remarks on the way are steps, unless they are all that there is, or the turn broke off."""
@@ -58,6 +57,13 @@ class Transcript:
         self._latest = words
         words.add(text)
         words.end_paragraph()
+
+
+def _whole_lines(diffs: str) -> str:
+    """A token that is cut would escape the mask."""
+    if len(diffs) <= ASIDE_CHARS:
+        return diffs
+    return diffs[: diffs.rfind("\n", 0, ASIDE_CHARS - 1) + 1] + "…"
 
 
 def reply_in(items: Iterable[Json]) -> str:
@@ -121,7 +127,7 @@ def without_shell(command: str) -> str:
 
 
 def describe_step(item: Json) -> str:
-    """What Codex is doing, in one short line. Empty for an item that is not its work."""
+    """What Codex is doing, whole: it is masked before it is shortened. Empty for an item that is not its work."""
     match item:
         case {"type": "commandExecution"}:
             step = without_shell(item["command"])
@@ -135,4 +141,4 @@ def describe_step(item: Json) -> str:
             step = ""
         case _:
             step = item.get("query") or item["type"]
-    return well_formed(excerpt(step, _STEP_CHARS))
+    return well_formed(step)

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from exf_weixin.base.errors import AgentError, Cause, Outcome
-from exf_weixin.base.text import excerpt, well_formed
+from exf_weixin.base.masking import masked_excerpt
+from exf_weixin.base.text import well_formed
 from exf_weixin.desk import answers
 from exf_weixin.desk.claude.calls import Call, Calls
 from exf_weixin.desk.claude.process import PROGRAM, Process, Status
@@ -43,7 +44,7 @@ class BasicTerminal:
             text = f" {text}"
         reply = await self.line.call({"session": session_id, "text": text}, None, Outcome.UNCERTAIN)
         if reply.get("error"):
-            raise AgentError(Outcome.REJECTED, Cause.REFUSED, excerpt(str(reply["error"]), 300))
+            raise AgentError(Outcome.REJECTED, Cause.REFUSED, masked_excerpt(str(reply["error"]), 300))
         if reply.get("drop") and reply.get("session_id") != session_id:
             self.line.take({"event": reply | {"hook_event_name": "SessionStart"}})
             raise AgentError(Outcome.NOT_STARTED, Cause.OPEN_ELSEWHERE)

@@ -7,8 +7,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple
 
 from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.masking import masked_excerpt
 from exf_weixin.base.tasks import Tasks
-from exf_weixin.base.text import as_text, excerpt, well_formed
+from exf_weixin.base.text import as_text, well_formed
 from exf_weixin.desk import answers
 from exf_weixin.desk.line import ODD_SHAPE, Line
 from exf_weixin.desk.steps import report_step
@@ -97,7 +98,7 @@ class Terminal(ABC):
     async def _call(self, order: Json, if_unanswered: Outcome = Outcome.NOT_STARTED) -> Any:
         reply = await self._line.call(order, _CALL_SECONDS, if_unanswered)
         if reply.get("error"):
-            raise AgentError(Outcome.REJECTED, Cause.REFUSED, excerpt(as_text(reply["error"]), 300))
+            raise AgentError(Outcome.REJECTED, Cause.REFUSED, masked_excerpt(as_text(reply["error"]), 300))
         return reply.get("data")
 
     async def _session(self, session_id: str) -> TerminalSession | None:

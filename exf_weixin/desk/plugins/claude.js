@@ -86,7 +86,7 @@ export const register = (on) => {
   on("tool.run", ($, e, next) => {
     const subject = SUBJECTS.map((key) => e[key]).find((value) => typeof value === "string") ?? "";
     asking.delete(e.tool_use_id);
-    report($, "Runs", { call: e.tool_use_id, tool: e.tool, agent_id: e.agentId, subject: subject.slice(0, 200) });
+    report($, "Runs", { call: e.tool_use_id, tool: e.tool, agent_id: e.agentId, subject: subject.slice(0, 4000) });
     return next(e);
   });
 

@@ -154,7 +154,7 @@ function lastTurn(messages, endedBy) {
 }
 
 function subjectOf(input) {
-  return (SUBJECTS.map((key) => input?.[key]).find((value) => typeof value === "string") ?? "").slice(0, 200);
+  return (SUBJECTS.map((key) => input?.[key]).find((value) => typeof value === "string") ?? "").slice(0, 4000);
 }
 
 function noteLoaded(version) {

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from exf_weixin.base.files import private_opener
 from exf_weixin.base.home import Home
+from exf_weixin.base.masking import mask
 from exf_weixin.base.text import clip, iso_time
 from exf_weixin.model import Json
 
@@ -33,7 +34,7 @@ class Health:
 
     def report(self, part: str, problem: str | None) -> None:
         """Set or clear what is wrong with one part. Only a change is logged."""
-        message = problem and clip(problem, 400)
+        message = problem and clip(mask(problem), 400)
         if self._problems.get(part, {}).get("message") == message:
             return
         self._problems.pop(part, None)
@@ -46,7 +47,11 @@ class Health:
         """For what went wrong once, and that nothing later is sure to clear. It shows for an hour."""
         self._problems.pop(part, None)
         now = time.time()
-        self._problems[part] = {"message": clip(problem, 400), "at": iso_time(now), "until": now + _INCIDENT_SECONDS}
+        self._problems[part] = {
+            "message": clip(mask(problem), 400),
+            "at": iso_time(now),
+            "until": now + _INCIDENT_SECONDS,
+        }
         self.update()
 
 

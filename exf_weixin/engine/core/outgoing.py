@@ -8,6 +8,7 @@ from pathlib import Path
 
 from exf_weixin.base.files import is_hidden, is_on_another_share, make_folder, replacing, safe_name, user_path
 from exf_weixin.base.home import Home
+from exf_weixin.base.secret_files import holds_private_key
 from exf_weixin.model import MAX_FILE_BYTES
 from exf_weixin.phrases import about_files
 from exf_weixin.store.faults import Fault, fault_of
@@ -122,6 +123,8 @@ def _allowed(home: Home, directory: str | None, path: Path, inbox: Path, hidden_
         below = (real,) if received else (real, *real.parents)[: len(real.relative_to(root).parts)]
         if not hidden_too and any(map(is_hidden, below)):
             raise NotSent(about_files.file_hidden(real.relative_to(root).as_posix()))
+        if not hidden_too and holds_private_key(real):
+            raise NotSent(about_files.file_has_key(real.relative_to(root).as_posix()))
     except (OSError, ValueError, RuntimeError):
         raise CannotRead from None
     return real

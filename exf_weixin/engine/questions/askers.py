@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from exf_weixin.base.text import excerpt
+from exf_weixin.base.masking import mask
+from exf_weixin.base.secret_files import command_excerpt
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.core.settings import Settings
 from exf_weixin.model import Conversation, ConversationKind, Decision, Lane, Question, Role, Topic, Verdict
@@ -39,9 +40,9 @@ class Consent:
     def note(self, question: Question, decision: Decision) -> None:
         self.last_verdict = decision.verdict
         if question.topic is not Topic.CHOICE and decision.verdict in (Verdict.YES, Verdict.CHOSEN):
-            wider = (f"（{choice.name}）" for choice in question.choices if choice.id in decision.choices)
+            wider = (f"（{mask(choice.name)}）" for choice in question.choices if choice.id in decision.choices)
             what = question.detail if question.topic is Topic.PERMISSION and not question.is_diff else ""
-            self.granted.append(excerpt(what or question.title, 80) + "".join(wider))
+            self.granted.append(command_excerpt(what or question.title, question.directory, 80) + "".join(wider))
             self.grant_count += 1
 
 

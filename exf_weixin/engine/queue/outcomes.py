@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 
 from exf_weixin.base.errors import AgentError, Cause
+from exf_weixin.base.masking import mask
 from exf_weixin.base.text import clip, printable, well_formed, without_echoes
 from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core.context import Context, Tx
@@ -57,7 +58,7 @@ def report_only(tx: Tx, job: Job, error: AgentError) -> None:
     failed = job._replace(last_error=_for_status(tx, job, error), cause=error.cause.code)
     for each in (failed, *_steered_into(tx, job)):
         tx.store.jobs.save(lifecycle.bury(each, Reason.REJECTED, tx.now()))
-    _tell(tx, job, about_jobs.failed(name_at(tx, job.lane), job.text, about_jobs.why(error.cause, error.detail)))
+    _tell(tx, job, about_jobs.failed(name_at(tx, job.lane), job.text, about_jobs.why(error.cause, mask(error.detail))))
 
 
 def bury(tx: Tx, job: Job, reason: Reason) -> None:
@@ -72,7 +73,7 @@ def bury(tx: Tx, job: Job, reason: Reason) -> None:
 
 def reason_for(context: Context, contact: str, cause: Cause, detail: str, retry_after: float = 0) -> str:
     """Guests get no detail: it can name paths and programs on this computer."""
-    detail = "" if context.settings().role(contact) is Role.GUEST else clip(detail, _DETAIL_CHARS)
+    detail = "" if context.settings().role(contact) is Role.GUEST else clip(mask(detail), _DETAIL_CHARS)
     return about_jobs.why(cause, detail, context.now() + retry_after if retry_after > 60 else None)
 
 
@@ -90,7 +91,7 @@ def _steered_into(context: Context, job: Job) -> list[Job]:
 
 def _for_status(context: Context, job: Job, error: AgentError) -> str:
     """Agents echo the prompt in their errors, and `status` shows errors."""
-    store, detail = context.store, clip(error.detail, _DETAIL_CHARS)
+    store, detail = context.store, clip(mask(error.detail), _DETAIL_CHARS)
     if error.cause not in _OUR_OWN_DETAIL:
         history = store.turns.history(store.conversations.get(job.conversation_id)) if job.conversation_id else []
         said = (job.text, job.quoted, *(text for turn in history for text in (turn.user, turn.assistant)))

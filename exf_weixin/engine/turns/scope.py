@@ -4,12 +4,17 @@ import asyncio
 from collections import deque
 from collections.abc import Coroutine
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from exf_weixin import phrases
 from exf_weixin.agents.base import Listener
+from exf_weixin.base.masking import masked_excerpt
+from exf_weixin.base.secret_files import command_excerpt
 from exf_weixin.base.tasks import Tasks
-from exf_weixin.base.text import clip, excerpt, well_formed
+from exf_weixin.base.text import clip, well_formed
+from exf_weixin.engine.core import outgoing
 from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.questions.askers import Asker
 from exf_weixin.engine.questions.asking import Questions
@@ -33,6 +38,7 @@ from exf_weixin.model import (
     TurnRecord,
 )
 from exf_weixin.phrases import about_answers, about_files
+from exf_weixin.project.patches import showable_report
 
 TASK_CHARS = 2000
 _STEPS_KEPT = 25
@@ -125,13 +131,14 @@ class TurnScope(Listener):
         await self._core.commit(forget_choice)
 
     def step(self, description: str) -> None:
-        if (line := well_formed(excerpt(description, 100))) and [line] != list(self._steps)[-1:]:
+        line = well_formed(command_excerpt(description, self._record.cwd, 100))
+        if line and [line] != list(self._steps)[-1:]:
             self._steps.append(line)
             self._step_count += 1
             self._save_soon()
 
     def planned(self, position: int, total: int, title: str) -> None:
-        self._plan = Plan(position, total, well_formed(excerpt(title, 60)))
+        self._plan = Plan(position, total, well_formed(masked_excerpt(title, 60)))
         self._save_soon()
 
     def edited(self, path: str) -> None:
@@ -169,7 +176,9 @@ class TurnScope(Listener):
             lines.append(about_answers.covered(covered))
         if self._edited:
             lines.append(about_files.edited(len(self._edited), can_see=can_look))
-        answer = answer._replace(edited=tuple(self._edited))
+        is_ours = partial(outgoing.is_ours, self._core.home)
+        diffs = showable_report(answer.diffs, self._edited, Path(self._record.cwd), is_ours)
+        answer = answer._replace(edited=tuple(self._edited), diffs=diffs)
         return Delivery(answer, lines, files.extras, tuple(files.tool_pictures), self.consent.last_verdict)
 
     def save(self, tx: Tx) -> TurnRecord:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from functools import partial
 from pathlib import Path
 
 from exf_weixin.base.files import user_path
@@ -16,6 +17,8 @@ from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core import outgoing
 from exf_weixin.phrases import about_conversations, about_workspace
 from exf_weixin.project import changes
+from exf_weixin.project.git import Unreadable
+from exf_weixin.project.patches import showable_report
 
 _INLINE_CHARS = 3500
 
@@ -67,15 +70,17 @@ def diff(message: Message, argument: str, services: Services) -> None:
 @slow_work("diff")
 async def _diff(work: Work) -> Conclusion:
     alias, home, directory = work.name, work.core.home, Path(work.conversation.cwd or "")
+    turns, is_ours = work.core.store.turns, partial(outgoing.is_ours, home)
+    turn = turns.get(int(work.arguments[0])) if work.arguments else turns.latest(work.lane)
+    edited = turn.report.edited if turn else ()
     try:
-        found = await asyncio.to_thread(changes.uncommitted, directory, lambda path: outgoing.is_ours(home, path))
-        summary, patch = about_workspace.changes(alias, found.files, whole=found.whole), found.patch
-    except changes.NoRepository:
-        turns = work.core.store.turns
-        turn = turns.get(int(work.arguments[0])) if work.arguments else turns.latest(work.lane)
-        summary = about_workspace.reported_edits(alias, turn.report.edited if turn else ())
-        patch = turns.output(turn.id).diffs if turn else ""
-    except changes.Unreadable as error:
+        found = await asyncio.to_thread(changes.uncommitted, directory, is_ours, edited)
+        summary, patch = about_workspace.changes(alias, found.files, found.ignored, whole=found.whole), found.patch
+    except changes.NoRepository as outside:
+        summary = about_workspace.reported_edits(alias, edited, outside.why)
+        stored = turns.output(turn.id).diffs if turn else ""  # an earlier release stored them unmasked
+        patch = await asyncio.to_thread(showable_report, stored, edited, directory, is_ours)
+    except Unreadable as error:
         raise Refused("no_diff", about_workspace.no_diff(str(error))) from None
     if len(summary) + len(patch) <= _INLINE_CHARS:
         return work.saying(about_workspace.with_patch(summary, patch))

@@ -1,0 +1,61 @@
+"""Keeps keys and tokens out of what is shown. Mask before clipping: half a token no longer looks like one."""
+
+import re
+from collections.abc import Iterable
+
+from exf_weixin.base.text import excerpt
+
+MASK = "***"
+PRIVATE_KEY = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|PuTTY-User-Key-File|AGE-SECRET-KEY-"
+
+_PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pass|(?<=[_-])pwd|secret|密码|口令"
+_NAME = rf"(?i:{_PASSWORD}|key|token|credentials?|auth|密钥|秘钥|令牌)"
+_QUOTE = r"\\?[\"']"
+_WORD = r"[\w+/=%.~!@#^*$-]"
+_ARGUMENT = r"(?![$-])(?:\"[^\"$\n]+\"|'[^'\n]+'|[^\s\"'&;|]+)"
+_ISSUED = (
+    r"(?:sk|rk|gh[pousr]|xox[a-z]|xapp)[-_](?=[\w.-]{0,80}[\dA-Z*]|[\w-]{20}|(?<=-))[\w*.-]{6,}",
+    r"(?:github_pat_|glpat-|pypi-AgE|AIza|ya29\.|xai-|tvly-|whsec_)[\w.-]{16,}",
+    r"(?:hf_|npm_|gsk_|AKID|LTAI|AKLT)[A-Za-z0-9]{16,}",
+    r"A[KS]IA[A-Z0-9]{16}",
+    r"eyJ[\w-]{8,500}+\.[\w-]{8,}+\.[\w-]*",  # a JSON web token
+    r"[0-9a-f]{32}\.[A-Za-z0-9]{16}\b",  # Zhipu
+    r"\d{8,10}:AA[\w-]{30,}",  # Telegram
+)
+# The group `before` stays, and the rest of each match goes. They are compiled on first use.
+_SECRETS = (
+    rf"(?s)(?P<before>)(?:{PRIVATE_KEY})(?:(?<=KEY-)\w+|.*?(?:-----END [A-Z0-9 ]*-----|\Z))",
+    rf"(?P<before>(?<!\w)|(?<=\\n))(?:{'|'.join(_ISSUED)})",
+    r"(?P<before>\b(?:Bearer|bearer(?= \S{0,80}\d)) +)(?![$<{]|tokens?\b)[^\s\"'`]{6,}",
+    rf"(?i)(?P<before>authorization(?:{_QUOTE})?[:=] *(?:{_QUOTE})?(?:basic|token|bearer) +)(?![$<{{]){_WORD}+",
+    r"(?i)(?P<before>\bcookie: *)[\w.-]+=[^\"'\n]+",
+    r"(?P<before>://)[^\s/@]+(?=@)",
+    r"(?P<before>hooks\.slack\.com/services/|/bot/v2/hook/|/api/webhooks/|sctapi\.ftqq\.com/)[\w/-]+",
+    # On a command line.
+    rf"(?P<before>(?<!\S)--(?:[\w-]{{0,40}}-|api)?{_NAME}[ =]){_ARGUMENT}",
+    rf"(?P<before>\bcurl\b[^\n]{{0,300}}? (?:-u|--user) ?[\"']?[^\s:]{{0,80}}:){_ARGUMENT}",
+    rf"(?P<before>\b(?:mysql\w*|mariadb)\b[^\n]{{0,300}}? -p|\bsshpass -p ?){_ARGUMENT}",
+    rf"(?P<before>\bdocker login\b[^\n]{{0,300}}? -p |\bredis-cli\b[^\n]{{0,300}}? -a ){_ARGUMENT}",
+    rf"(?P<before>(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD)?|_PWD)=){_ARGUMENT}",
+    r"(?i)(?P<before>[?&][\w-]{0,40}(?:key|token|secret|password|signature|sig)=)[\w%.~+/=-]{6,}",
+    # Under a name that says what it is. Code also has such names, but their values are calls and plain words.
+    rf"(?P<before>(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key)(?:{_QUOTE})? *(?::|=>?|:=) *{_QUOTE})"
+    r"(?![$<{])[^\s\"'\\\u3000-\uffff]{4,}(?=\\?[\"'])",
+    rf"(?P<before>(?:{_NAME}|(?i:authorization))(?:{_QUOTE})?(?: *(?::=|=>|[:=]|：|是) *|(?<=[Tt]oken) )(?:{_QUOTE})?)"
+    rf"(?!\$)(?={_WORD}{{0,80}}\d)(?!\d{{1,7}}\b){_WORD}{{6,}}+(?![(\[])",
+    rf"(?m)(?P<before>(?i:{_PASSWORD})(?:: |=|：))(?![$A-Z]){_WORD}{{6,}}+(?=\s|$)",
+)
+
+
+def mask(text: str, known: Iterable[str | None] = ()) -> str:
+    """`text` without private keys, tokens and passwords, as far as their looks or `known` give them away."""
+    for secret in sorted(filter(None, known), key=len, reverse=True):
+        text = text.replace(secret, MASK)
+    for pattern in _SECRETS:
+        # ASCII, so that a key is also found between Chinese words.
+        text = re.sub(pattern, rf"\g<before>{MASK}", text, flags=re.ASCII)
+    return text
+
+
+def masked_excerpt(text: str, limit: int = 30) -> str:
+    return excerpt(mask(text[: limit * 20 + 10_000]), limit)

@@ -1,0 +1,62 @@
+"""Which files are named and never shown: hidden ones, and keys."""
+
+import os
+import re
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from exf_weixin.base.files import is_hidden, is_on_another_share, user_path
+from exf_weixin.base.masking import MASK, PRIVATE_KEY, masked_excerpt
+
+_SEARCHED_BYTES = 2**20
+_KEY_NAME = (
+    r"(?i)id_(rsa|dsa|ecdsa|ed25519)\w*|.*\.(pem|key|ppk|p8|p12|pfx|jks|keystore|env)"
+    r"|(credentials|secrets?)(\.(json|ya?ml|toml))?"
+)
+_WRITTEN_TO = r"(?:>|\btee(?: -a)? |\bsed -i\b[^\n|;&]{0,500} ) *[\"']?([^\s\"'<>|;&]+)"
+_WRITTEN_TEXT = r"(?s)(\b(?:echo|printf|sed -i) )(?:\"[^\"]*\"|'[^']*'|[^>|\"'])*(?= |>|\|)|(<<[^\n]*\n).*"
+
+
+def is_secret(path: str, cwd: str, *texts: str) -> bool:
+    """By its name, by the name that it links to, by what it holds, or by `texts`, which it held or is to hold."""
+    whole, directory = Path(cwd, user_path(path)), Path(cwd)
+    if any(re.search(PRIVATE_KEY, text) for text in texts) or is_on_another_share(whole, directory):
+        return True
+    with suppress(OSError, ValueError, RuntimeError):
+        is_named_so = _has_secret_name(whole, directory) or _has_secret_name(whole.resolve(), directory.resolve())
+        return is_named_so or holds_private_key(whole)
+    return True
+
+
+def holds_private_key(path: Path) -> bool:
+    return bool(re.search(PRIVATE_KEY.encode(), start_of(path).replace(b"\0", b"")))  # also in UTF-16
+
+
+def start_of(path: Path) -> bytes:
+    """Empty for what is no regular file, or cannot be read."""
+    with suppress(OSError, ValueError):
+        if stat.S_ISREG(path.stat().st_mode):
+            with open(path, "rb", opener=without_waiting) as file:
+                return file.read(_SEARCHED_BYTES) or b""
+    return b""
+
+
+def without_waiting(path: str, flags: int) -> int:
+    """For `open`. The file may have become a pipe since it was looked at."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def command_excerpt(command: str, cwd: str, limit: int) -> str:
+    """Masked, and without the text that it writes into a secret file."""
+    command, directory = command[:20_000], Path(cwd)
+    targets = (directory / user_path(name.replace("\0", "")) for name in re.findall(_WRITTEN_TO, command)[:20])
+    if any(not is_on_another_share(each, directory) and _has_secret_name(each, directory) for each in targets):
+        command = re.sub(_WRITTEN_TEXT, rf"\1\2{MASK}", command[: limit * 20] + " ")
+    return masked_excerpt(command, limit)
+
+
+def _has_secret_name(path: Path, directory: Path) -> bool:
+    """A project may itself lie in a hidden folder, which hides none of its files."""
+    below = [each for each in (path, *path.parents[:-1]) if not directory.is_relative_to(each) and each.name != ".."]
+    return bool(re.fullmatch(_KEY_NAME, path.name)) or any(map(is_hidden, below))

@@ -1,0 +1,75 @@
+import pytest
+
+from exf_weixin.base.masking import mask, masked_excerpt
+from exf_weixin.base.secret_files import command_excerpt
+
+VALUE = "Zq8madeUp41xWv7Tn3Lk"
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        'curl -H "Authorization: Bearer {}" localhost',
+        "curl -H 'authorization: token {}' localhost",
+        "curl -H 'Authorization: Basic {}=='",
+        "curl -H 'Authorization: {}'",
+        "curl -H 'X-Api-Key: {}'",
+        "curl -H 'Cookie: a=b; session={}'",
+        "curl -u me:{} localhost",
+        "curl localhost/?access_token={}&page=2",
+        "git clone https://me:{}@localhost/a.git",
+        "mysql -uroot -p{} shop",
+        "deploy --api-key {} --fast",
+        "deploy --password='{} x'",
+        "export DB_PASSWORD={}",
+        '+API_KEY = "{}"',
+        '+  "client_secret": "{}",',
+        '{{\\"token\\":\\"{}\\"}}',
+        "+  password: {}",
+        "密码是{}，别外传",
+        "用sk-{}试试",
+        "ghp_{}",
+        "-ghp_{}",
+        "github_pat_{}",
+        "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{}",
+        "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----",
+        "-----BEGIN RSA PRIVATE KEY-----\\n{}",
+        "AGE-SECRET-KEY-1{}",
+    ],
+)
+def test_a_secret_is_masked_wherever_the_text_is_cut(shape):
+    text = shape.format(VALUE)
+    assert "***" in mask(text) and VALUE[-4:] not in mask(text) and mask(mask(text)) == mask(text)
+    assert not any(VALUE[:4] in masked_excerpt(text, limit) for limit in range(5, 90))
+
+
+@pytest.mark.parametrize("text", ["PGPASSWORD=hunter psql", "password: hunter", 'login(password="hunter")'])
+def test_a_password_needs_no_digit(text):
+    assert "hunter" not in mask(text)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "sorted(rows, key=lambda row: row.id)",
+        "token = get_token2(user)",
+        "login(password=password, max_tokens=100000)",
+        "password: SecretStr",
+        "struct sk_buff_head queue;",
+        "git checkout task-12345678 && mkdir -p build",
+        'curl -H "Authorization: Bearer $TOKEN"',
+        'API_KEY = os.environ["API_KEY"]',
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+    ],
+)
+def test_ordinary_code_stays_as_it_is(code):
+    assert mask(code) == code
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["echo 'HOST=inner' >> {}", "echo HOST=inner | tee {}", "cat > {} <<EOF\nHOST=inner\nEOF", "sed -i s/a/inner/ {}"],
+)
+def test_what_a_command_writes_is_shown_unless_the_file_is_hidden(command, tmp_path):
+    assert "inner" in command_excerpt(command.format("notes.txt"), str(tmp_path), 100)
+    assert "inner" not in command_excerpt(command.format(".env"), str(tmp_path), 100)
