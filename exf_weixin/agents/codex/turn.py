@@ -1,6 +1,7 @@
 """One turn in an open chat: hands the prompt over, follows Codex's work, and stops it when cancelled."""
 
 import asyncio
+import re
 import uuid
 from contextlib import aclosing, suppress
 
@@ -13,6 +14,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Json
 
 _CAUSES = {"usageLimitExceeded": Cause.USAGE_LIMIT, "rateLimitExceeded": Cause.RATE_LIMITED}
+_LOST_LOGIN = re.compile(r"\b401 Unauthorized|token could not be refreshed|sign in again")
 
 
 class TurnInterrupted(AgentError):
@@ -115,7 +117,8 @@ class RunningTurn:
         elif method == "thread/tokenUsage/updated" and ours:
             self.usage = params["tokenUsage"]
         elif method == "error" and ours and params["willRetry"]:
-            await self._host.warn(Cause.MODEL_UNREACHABLE, self._describe(params["error"]))
+            cause = Cause.NEEDS_LOGIN if _is_lost_login(params["error"]) else Cause.MODEL_UNREACHABLE
+            await self._host.warn(cause, self._describe(params["error"]))
         elif method == "thread/closed" and params["threadId"] == self._chat_id:
             raise AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST, "the chat was closed in Codex")
         elif method == "turn/completed" and ours:
@@ -185,9 +188,17 @@ class RunningTurn:
         if turn["status"] == "interrupted":
             raise TurnInterrupted
         error = turn.get("error") or {}
-        raise AgentError(
-            Outcome.REJECTED, _CAUSES.get(str(error.get("codexErrorInfo")), Cause.TURN_FAILED), self._describe(error)
-        )
+        cause = _CAUSES.get(str(error.get("codexErrorInfo")), Cause.TURN_FAILED)
+        raise AgentError(Outcome.REJECTED, Cause.NEEDS_LOGIN if _is_lost_login(error) else cause, self._describe(error))
 
     def _describe(self, error: Json) -> str:
         return self._server.printable(": ".join(filter(None, (error.get("message"), error.get("additionalDetails")))))
+
+
+def _is_lost_login(error: Json) -> bool:
+    """Codex gives its reason as a name, as a name with an HTTP status, or only in words."""
+    info = error.get("codexErrorInfo")
+    reasons = info.values() if isinstance(info, dict) else ()
+    refused = any(isinstance(reason, dict) and reason.get("httpStatusCode") == 401 for reason in reasons)
+    words = f"{error.get('message')} {error.get('additionalDetails')}"
+    return info == "unauthorized" or refused or bool(_LOST_LOGIN.search(words))

@@ -181,6 +181,19 @@ async def test_a_failed_turn_gives_the_reason_without_secrets(script):
     assert (error.outcome, error.cause, error.detail) == (Outcome.REJECTED, Cause.TURN_FAILED, "bad key ***")
 
 
+@pytest.mark.parametrize(
+    "error",
+    [
+        {"message": "no", "codexErrorInfo": "unauthorized"},
+        {"message": "no", "codexErrorInfo": {"httpConnectionFailed": {"httpStatusCode": 401}}},
+        {"message": "unexpected status 401 Unauthorized", "codexErrorInfo": "other"},
+    ],
+)
+async def test_a_lost_login_is_named(script, error):
+    script.turn(ended("failed", error=error))
+    assert (await failure(run(script.spec))).cause is Cause.NEEDS_LOGIN
+
+
 async def test_a_turn_stopped_in_codex_is_no_answer(script):
     script.turn(said("half"), ended("interrupted"))
     async with opened_session(script.spec) as session:
