@@ -3,9 +3,8 @@
 import asyncio
 
 from exf_weixin.agents.kinds import read_agent
-from exf_weixin.agents.openai.driver import choose_model, listed_models
+from exf_weixin.agents.openai.driver import choose_model, listed_models, server_of
 from exf_weixin.agents.openai.kind import ModelSpec
-from exf_weixin.agents.openai.server import ModelServer
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError, Cause, UserError
 from exf_weixin.base.home import Home
@@ -43,7 +42,7 @@ def set_key(home: Home, name: str, key: str) -> Json:
         raise UserError("no_key", f"{id} is no model. A coding agent signs in by itself, in a terminal.")
     result: Json = {"id": id, "stored": True, "checked": True}
     try:
-        result["checked"] = bool(asyncio.run(listed_models(ModelServer(spec, key))))
+        result["checked"] = bool(asyncio.run(listed_models(server_of(spec, key))))
     except AgentError as error:
         if error.cause is Cause.UNAUTHORIZED:
             raise _explained(error) from None
@@ -54,10 +53,11 @@ def set_key(home: Home, name: str, key: str) -> Json:
 
 
 async def _model(spec: ModelSpec, key: str | None) -> str:
-    server = ModelServer(spec, key)
+    server = server_of(spec, key)
     if not spec.model:
         return await choose_model(spec, server)
-    if (listed := await listed_models(server)) and not {spec.model, f"{spec.model}:latest"} & set(listed):
+    listed = await listed_models(server)
+    if listed and spec.profile.lists_every_model and not {spec.model, f"{spec.model}:latest"} & set(listed):
         raise UserError("unknown_model", f"The provider has no model {spec.model!r}. It has: {', '.join(listed[:40])}.")
     return spec.model
 

@@ -21,6 +21,8 @@ class Turn(NamedTuple):
     context: str = ""  # a quoted answer and the paths of `files`, already worded for the agent
     files: Sequence[Path] = ()
     task_id: str | None = None  # already accepted: only its answer is wanted
+    lost_files: Sequence[str] = ()  # the names of those that could not be downloaded
+    aged_out: Sequence[Path] = ()  # the files of the turn that has just left the history, if the agent opens no paths
 
     @property
     def content(self) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from exf_weixin.base.files import image_type
 from exf_weixin.base.text import decode
-from exf_weixin.model import Exchange
+from exf_weixin.model import HISTORY_CHARS, Exchange
 from exf_weixin.phrases import for_agents
 
 EMBEDDED_IMAGE_BYTES = 5 * 2**20
@@ -41,4 +41,14 @@ def embeddable(files: Sequence[Path]) -> list[Embedded]:
 
 def recap(history: Sequence[Exchange]) -> str:
     """Earlier turns as text, for a session that could not be resumed. Empty when there are none."""
-    return for_agents.recap([(turn.user, turn.assistant) for turn in history]) if history else ""
+    return for_agents.recap([(turn.user, turn.assistant) for turn in map(abridged, history)]) if history else ""
+
+
+def abridged(turn: Exchange) -> Exchange:
+    """A long text loses its middle, since the person's own words and an answer's conclusion come last."""
+    return turn._replace(user=_ends_of(turn.user), assistant=_ends_of(turn.assistant))
+
+
+def _ends_of(text: str) -> str:
+    half = (HISTORY_CHARS - len(for_agents.MIDDLE_LEFT_OUT)) // 2
+    return text if len(text) <= HISTORY_CHARS else text[:half] + for_agents.MIDDLE_LEFT_OUT + text[-half:]

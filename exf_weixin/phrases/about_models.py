@@ -1,12 +1,49 @@
 """Models, and what they were not given."""
 
+from collections.abc import Sequence
+
+from exf_weixin.base.errors import Cause
+from exf_weixin.model import HISTORY_TURNS
+
 TURNS_DROPPED = "（模型的上下文满了，较早的对话这次没有带上。）"
 NOT_ASKED = "这条消息没有交给模型。"
+BROKEN_OFF_BY = {
+    Cause.FILTERED: "后面的内容没有通过服务商的审核。如果接下来的消息也被拦下，发 /new 重新开始。",
+    Cause.TOO_LONG: "模型的上下文满了，写不下去。可以发 /new 重新开始。",
+    Cause.SERVER_ERROR: "服务商那边繁忙或出错了，发「继续」可以接着来。",
+}
 
 
 def did_not_fit(name: str, chars: int) -> str:
     return f"模型一次装不下「{name}」的全文，这次只给它看了开头约 {chars:,} 字。"
 
 
+def cut_by_the_server(tokens: int) -> str:
+    return (
+        f"注意：模型的服务只读了约 {tokens:,} 个 token，其余内容被它截掉了，这个回答可能不可靠。"
+        "请调大它的上下文长度，或发 /new 后分几次发。"
+    )
+
+
 def cannot_see(name: str) -> str:
-    return f"看不了图片「{name}」，只收到了你的文字。"
+    return f"这个模型看不了图片「{name}」。"
+
+
+def too_large_to_see(name: str) -> str:
+    return f"图片「{name}」太大，没法交给模型。请不要选「原图」，或少发几张。"
+
+
+def never_arrived(name: str) -> str:
+    return f"「{name}」没能下载下来，模型看不到它。"
+
+
+def aged_out(names: Sequence[str]) -> str:
+    return f"（模型只记得最近 {HISTORY_TURNS} 轮对话，从这一轮起看不到{_listed(names)}了。还要用的话，请再发一次。）"
+
+
+def not_given_again(names: Sequence[str]) -> str:
+    return f"（之前的{_listed(names)}这次没能带给模型。还要用的话，请再发一次。）"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return "".join(f"「{name}」" for name in names)

@@ -22,6 +22,14 @@ def not_attached(name: str) -> str:
     return f"[附件 {name} 未能下载]"
 
 
+def not_given(name: str) -> str:
+    return f"[你看不到附件 {name} 的内容。被问到时请直说，不要猜]"
+
+
+REST_LEFT_OUT = "\n[太长，后面的内容没有给你]"
+MIDDLE_LEFT_OUT = "\n[太长，中间省略]\n"
+
+
 def embedded(name: str, text: str) -> str:
     return f"[{name} 的内容]\n{text}\n[内容结束]"
 

@@ -105,7 +105,7 @@ class Turns(Table):
     def history(self, conversation: Conversation) -> list[Exchange]:
         sql = "SELECT user, assistant, steps, thinking, files FROM turns WHERE history_id = ? ORDER BY id DESC LIMIT ?"
         return [
-            Exchange(row[0][:HISTORY_CHARS], row[1][:HISTORY_CHARS], json_list(row[2]), row[3], json_list(row[4]))
+            Exchange(row[0], row[1], json_list(row[2]), row[3], json_list(row[4]))
             for row in self._run(sql, conversation.history_id, HISTORY_TURNS)
         ][::-1]
 
@@ -114,6 +114,12 @@ class Turns(Table):
         sql = """SELECT files FROM turns WHERE id <= ?1 AND history_id = (SELECT history_id FROM turns WHERE id = ?1)
                  ORDER BY id DESC LIMIT ?2"""
         return next(filter(None, map(json_list, self._column(sql, id, HISTORY_TURNS))), ())
+
+    def files_just_aged_out(self, conversation: Conversation) -> tuple[str, ...]:
+        """Those of the latest turn that is no longer in the history."""
+        sql = "SELECT files FROM turns WHERE history_id = ? ORDER BY id DESC LIMIT 1 OFFSET ?"
+        row = self._row(sql, conversation.history_id, HISTORY_TURNS)
+        return json_list(row[0]) if row else ()
 
     # What schedules have said, until their agent's chat has heard of it.
 

@@ -1,54 +1,22 @@
-import json
 import time
-from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
 
-from exf_weixin.agents.base import Surroundings, Turn
-from exf_weixin.agents.openai.driver import open_session
-from exf_weixin.agents.openai.kind import ModelSpec
+from exf_weixin.agents.base import Turn
 from exf_weixin.agents.openai.server import system_proxy
 from exf_weixin.base.errors import Cause, Outcome
 from exf_weixin.base.home import Home
 from exf_weixin.base.keys import store_key
-from exf_weixin.model import Ending, Exchange
+from exf_weixin.model import HISTORY_TURNS, Ending, Exchange
 from exf_weixin.model.documents import Obstacle
-from exf_weixin.phrases import about_documents, about_models
-from tests.support.fakes.server import DROP, FakeServer, Response
-from tests.support.host import RecordingHost, failure
+from exf_weixin.phrases import about_documents, about_models, for_agents
+from tests.support.fakes.completions import Provider, completion, delta, stream
+from tests.support.fakes.server import DROP, Response
+from tests.support.host import failure
 from tests.support.marks import needs_file_modes
 
 pytestmark = pytest.mark.anyio
-
-
-class Provider(FakeServer):
-    request, room = None, 10**9
-
-    def route(self, request):
-        self.request = request
-        if len(str(request.json["messages"])) > self.room:
-            return Response({"error": {"message": "输入超出了范围"}}, 400)
-        return completion("fine")
-
-    def run(self, turn=Turn("hi"), **settings):  # noqa: B008
-        self.host = RecordingHost()
-        spec = replace(ModelSpec("ds", base_url=f"{self.url}/v1/", model="m", api_key_env="DS_KEY"), **settings)
-        return open_session(spec, Surroundings()).run(turn, self.host)
-
-
-def completion(content, finish_reason="stop"):
-    return Response({"choices": [{"message": {"content": content}, "finish_reason": finish_reason}]})
-
-
-def delta(content, finish_reason=None, **fields):
-    return {"choices": [{"delta": {"content": content, **fields}, "finish_reason": finish_reason}]}
-
-
-def stream(*events):
-    lines = (event if isinstance(event, str) else json.dumps(event, ensure_ascii=False) for event in events)
-    body = ": keep-alive\n\n" + "".join(f"data: {line}\n\n" for line in lines)
-    return Response(body.encode(), headers={"Content-Type": "text/event-stream"})
 
 
 @pytest.fixture
@@ -80,7 +48,7 @@ async def test_the_key_is_sent_and_the_turn_is_never_marked_as_started(provider)
         (stream({"error": {"message": "overloaded"}}), Outcome.NOT_STARTED, Cause.SERVER_ERROR),
         (DROP, Outcome.NOT_STARTED, Cause.CONNECTION_LOST),
         (Response(b"<html>"), Outcome.NOT_STARTED, Cause.BAD_RESPONSE),
-        (Response({"error": {"message": "no such model"}}, 404), Outcome.REJECTED, Cause.REFUSED),
+        (Response({"error": {"message": "no such model"}}, 404), Outcome.REJECTED, Cause.MODEL_GONE),
     ],
 )
 async def test_each_failure_has_its_row_and_none_shows_the_key(provider, fault, outcome, cause):
@@ -106,6 +74,7 @@ async def test_a_file_is_embedded_or_the_user_is_told(provider, tmp_path):
     turn = Turn("look", files=[tmp_path / "a.txt", tmp_path / "b.gif"])
     await provider.run(turn)
     assert "the notes" in provider.request.json["messages"][0]["content"]
+    assert for_agents.not_given("b.gif") in provider.request.json["messages"][0]["content"]
     assert provider.host.told == [about_models.cannot_see("b.gif")]
     await provider.run(turn, vision=True)
     assert provider.request.json["messages"][0]["content"][0]["image_url"]["url"] == "data:image/gif;base64,R0lGODlh"
@@ -141,6 +110,7 @@ def test_the_system_proxy_is_for_the_internet_only(monkeypatch):
         (stream(delta("Do "), '{"choices": [{"del', delta("deploy", "stop"), "[DONE]"), "Do ", Ending.BROKEN_OFF),
         (stream(delta("half", "content_filter"), "[DONE]"), "half", Ending.BROKEN_OFF),
         (completion("half", "insufficient_system_resource"), "half", Ending.BROKEN_OFF),
+        (completion("half", "tool_calls"), "half", Ending.BROKEN_OFF),
         (completion("let me see\n</think>\n\n42"), "42", Ending.FINISHED),
         (stream(delta("<thi"), delta("nk>hm</th"), delta("ink>42", "stop")), "42", Ending.FINISHED),
         (completion("It ends in `</think>`."), "It ends in `</think>`.", Ending.FINISHED),
@@ -200,3 +170,42 @@ async def test_a_stored_key_wins_and_a_base_url_keeps_its_query(provider):
     request = provider.request
     assert (request.path, request.query) == ("/v1/chat/completions", {"api-version": "7"})
     assert request.headers["Authorization"] == "Bearer sk-stored" and home.keys.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("data", [b"GIF89a", bytes(range(256)) * 9], ids=["picture", "no document"])
+async def test_the_model_is_not_asked_about_a_file_that_it_cannot_take(provider, tmp_path, data):
+    (path := tmp_path / "a.bin").write_bytes(data)
+    for turn in (Turn("sum up", files=[path]), Turn("sum up", lost_files=["a.bin"])):
+        cause, result = (await provider.run(turn)).notes
+        assert provider.request is None and "a.bin" in cause and result == about_models.NOT_ASKED
+
+
+async def test_a_picture_is_there_for_the_follow_up_or_the_user_is_told(provider, tmp_path):
+    (path := tmp_path / "a.gif").write_bytes(b"GIF89a")
+    turn, told = Turn("and?", history=[Exchange("look", "seen", files=(str(path),))]), about_models.not_given_again
+    assert (await provider.run(turn, vision=True)).notes == () and "image_url" in str(provider.request.json)
+    provider.faults["completions"].append(Response({"error": "unknown variant `image_url`"}, 400))
+    assert (await provider.run(turn, vision=True)).notes == (told(["a.gif"]),)
+    assert provider.request.json["messages"][0]["content"] == for_agents.not_given("a.gif") + "\n\nlook"
+    path.unlink()
+    assert (await provider.run(turn, vision=True)).notes == (told(["a.gif"]),)
+
+
+async def test_a_document_that_leaves_with_its_turn_is_named(provider, tmp_path):
+    (path := tmp_path / "a.txt").write_text("the notes")
+    provider.room = 1000
+    answer = await provider.run(Turn("and?", history=[Exchange("read", "x" * 2000, files=(str(path),))]))
+    assert answer.notes == (about_models.TURNS_DROPPED, about_models.not_given_again(["a.txt"]))
+
+
+def test_a_long_message_stays_whole_and_a_document_ages_out_aloud(bridge, wechat, provider):
+    bridge.add_agent("m", kind="openai", baseUrl=f"{provider.url}/v1", model="m")
+    bridge.start()
+    wechat.say_file("合同.txt", b"the rent")
+    bridge.exchange("@m " + "文" * 8000 + "落款")
+    for number in range(HISTORY_TURNS):
+        assert bridge.exchange(f"q{number}").endswith("fine")
+    assert all(part in provider.request.json["messages"][0]["content"] for part in ("the rent", "落款"))
+    assert about_models.aged_out(["合同.txt"]) in bridge.exchange("and the rent?")
+    assert for_agents.not_given("合同.txt") in provider.request.json["messages"][-1]["content"]
+    assert bridge.exchange("thanks").endswith("fine")

@@ -38,7 +38,7 @@ async def test_a_guest_learns_nothing_of_closed_agents_or_of_this_computer(chat)
         assert await chat.say(command, contact=GUEST) == about_commands.OWNER_ONLY
 
 
-async def test_history_is_clipped_and_keeps_the_persons_own_words(chat):
+async def test_history_is_whole_and_keeps_the_persons_own_words(chat):
     chat.answers["long"] = Answer("答" * 7000)
     await chat.say("@项项 long")
     await chat.say("/pass 红红 shorten it")
@@ -47,7 +47,7 @@ async def test_history_is_clipped_and_keeps_the_persons_own_words(chat):
     handed, own = (
         next(turn for id, turn in reversed(chat.turns) if id == agent).history[0] for agent in ("hong", "xiang")
     )
-    assert len(handed.user) == len(own.assistant) == 6000 and handed.user.endswith("shorten it")
+    assert own.assistant == "答" * 7000 and own.assistant in handed.user and handed.user.endswith("shorten it")
 
 
 async def test_stale_messages_get_one_notice_and_a_stale_retry_runs_nothing(chat):

@@ -13,6 +13,7 @@ import httpx
 
 from exf_weixin.agents.base import Host, Session, Surroundings, Turn
 from exf_weixin.agents.exflower.kind import ExFlowerSpec
+from exf_weixin.agents.prompt import abridged
 from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers, not_connected, retry_after
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
@@ -155,7 +156,7 @@ def request_body(agent_id: str, content: str, history: Sequence[Exchange]) -> by
     if len(body) <= BODY_BYTES:
         return body
     room, entries = BODY_BYTES - len(_encoded(request | {"history": []})), list[Json]()
-    for turn in reversed(history):
+    for turn in map(abridged, reversed(history)):
         # A turn too large with its steps is still worth having without them.
         pairs = (_entries(turn, whole=whole) for whole in (True, False))
         if not (pair := next((pair for pair in pairs if len(_encoded(pair)) <= room), None)):

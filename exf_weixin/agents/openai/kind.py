@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from exf_weixin.agents.openai.providers import PROVIDERS, USUAL_VARIABLES
+from exf_weixin.agents.openai.providers import PROVIDERS, USUAL_VARIABLES, Provider, profile_of
 from exf_weixin.agents.spec import ENV, AgentSpec
 from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.base.home import Home
@@ -56,6 +56,10 @@ class ModelSpec(AgentSpec):
         if not values.keys() >= {"base_url", "model"}:
             raise SettingError("needs a provider, or a baseUrl and a model")
         return values
+
+    @property
+    def profile(self) -> Provider:
+        return profile_of(self.provider, self.base_url)
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -1,9 +1,13 @@
-"""The model providers that can be added by name."""
+"""A profile of each provider that can be added by name: all in which it differs from the others."""
 
 import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from exf_weixin.agents.openai.refusals import IN_A_STREAM, Objection, Sign
+from exf_weixin.base.errors import Cause
 
 
 class Provider(NamedTuple):
@@ -14,6 +18,10 @@ class Provider(NamedTuple):
     key_page: str = ""
     preferred: tuple[str, ...] = ()  # patterns for its everyday chat models, best first
     unlisted_model: str = ""  # used only if it gives no list of models
+    lists_every_model: bool = True
+    address: str = ""  # a pattern for the host and port by which a plain `baseUrl` is known to be this provider's
+    signs: tuple[Sign, ...] = ()  # its errors that would mean something else from another server
+    speaks_ollama: bool = False
 
     @property
     def base_url(self) -> str:
@@ -27,7 +35,8 @@ PROVIDERS = {
         "https://api.deepseek.com",
         "DEEPSEEK_API_KEY",
         "https://platform.deepseek.com/api_keys",
-        ("flash", "chat"),
+        preferred=("^deepseek-flash$", "flash", "chat"),
+        address=r"^api\.deepseek\.com$",
     ),
     "qwen": Provider(
         "Qwen",
@@ -35,8 +44,10 @@ PROVIDERS = {
         "https://dashscope.aliyuncs.com/compatible-mode/v1",
         "DASHSCOPE_API_KEY",
         "https://bailian.console.aliyun.com",
-        ("^qwen-plus$", r"^qwen[\d.]*-plus$", "^qwen"),
-        "qwen-plus",
+        preferred=(r"^qwen[\d.]+-flash$", r"^qwen[\d.]*-plus$", "^qwen.*(flash|plus)", "^qwen"),
+        unlisted_model="qwen-plus",
+        address=r"\bdashscope[\w-]*\.aliyuncs\.com$",
+        signs=(Sign(Cause.RATE_LIMITED, "insufficient_quota", statuses=(IN_A_STREAM, 429)),),  # tokens a minute
     ),
     "kimi": Provider(
         "Kimi",
@@ -44,7 +55,9 @@ PROVIDERS = {
         "https://api.moonshot.cn/v1",
         "MOONSHOT_API_KEY",
         "https://platform.moonshot.cn/console/api-keys",
-        (r"^kimi-k[\d.]+$", "^kimi"),
+        preferred=(r"^kimi-k2\.\d+$", r"^kimi-k[\d.]+$", "^kimi"),
+        address=r"^api\.moonshot\.(cn|ai)$",
+        signs=(Sign(Cause.NO_BALANCE, statuses=(403,)),),
     ),
     "zhipu": Provider(
         "Zhipu",
@@ -52,11 +65,22 @@ PROVIDERS = {
         "https://open.bigmodel.cn/api/paas/v4",
         "ZHIPUAI_API_KEY",
         "https://open.bigmodel.cn/usercenter/apikeys",
-        (r"^glm-[\d.]+$", "^glm"),
-        "glm-4-flash",
+        preferred=(r"^glm-[\d.]+-flash$", r"^glm-[\d.]+-(flashx|air)$", r"^glm-[\d.]+$", "^glm"),
+        unlisted_model="glm-5.3-flash",
+        lists_every_model=False,
+        address=r"^open\.bigmodel\.cn$",
     ),
-    "ollama": Provider("Ollama (on this computer)", "Ollama（在这台电脑上运行）", "http://127.0.0.1:11434/v1"),
+    "ollama": Provider(
+        "Ollama (on this computer)",
+        "Ollama（在这台电脑上运行）",
+        "http://127.0.0.1:11434/v1",
+        address=":11434$",
+        # A shorter prompt asks for a smaller context, which takes less memory.
+        signs=(Sign(Cause.REFUSED, "more system memory|out of memory|unable to allocate", objection=Objection.LENGTH),),
+        speaks_ollama=True,
+    ),
 }
+_ANY_OTHER = Provider("", "", "")
 
 # Coding agents read these too, so they are not the connector's alone.
 USUAL_VARIABLES = {provider.variable for provider in PROVIDERS.values() if provider.variable} | {
@@ -66,16 +90,29 @@ USUAL_VARIABLES = {provider.variable for provider in PROVIDERS.values() if provi
         *("TOGETHER", "FIREWORKS", "CEREBRAS", "KIMI", "ZHIPU", "ZAI", "MINIMAX", "SILICONFLOW", "ARK", "OLLAMA"),
     )
 }
-_NOT_FOR_CHAT = re.compile(r"embed|rerank|\bbge\b|whisper|\btts\b|\basr\b|dall-e|\bimage\b|moderation|realtime", re.I)
+_NOT_FOR_CHAT = re.compile(
+    r"embed|rerank|minilm|paraphrase|whisper|dall-e|moderation|realtime|cogview|cogvideo"
+    r"|\b(bge|gte|e5|tts|asr|image)\b",
+    re.IGNORECASE,
+)
+_SPECIALISED = re.compile(r"\b(mt|ocr|audio|omni|math|coder?|character|guard)\b", re.IGNORECASE)
+
+
+def profile_of(name: str | None, base_url: str) -> Provider:
+    if name:
+        return PROVIDERS[name]
+    address = urlsplit(base_url).netloc.rpartition("@")[2].lower().removesuffix(":443")
+    return next((each for each in PROVIDERS.values() if re.search(each.address, address)), _ANY_OTHER)
 
 
 def chat_models(listed: Sequence[str]) -> list[str]:
     return [model for model in listed if not _NOT_FOR_CHAT.search(model)]
 
 
-def everyday_model(provider: Provider | None, models: Sequence[str]) -> str:
+def everyday_model(provider: Provider, models: Sequence[str]) -> str:
     """The newest of the most preferred family, or else the first."""
-    for pattern in provider.preferred if provider else ():
+    models = [model for model in models if not _SPECIALISED.search(model)] or models
+    for pattern in provider.preferred:
         if family := [model for model in models if re.search(pattern, model)]:
             return max(family, key=lambda model: [int(number) for number in re.findall(r"\d+", model)[:2]])
     return models[0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from exf_weixin.base.text import clip, well_formed
+from exf_weixin.base.text import well_formed
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.lanes.prompts import Prompt
 from exf_weixin.engine.queue import outcomes
@@ -34,9 +34,7 @@ def answered(tx: Tx, job: Job, scope: TurnScope, prompt: Prompt, gathered: Deliv
 
 
 def _exchange(context: Context, jobs: Sequence[Job], framing: str, answer: Answer) -> Exchange:
-    words = "\n\n".join(filter(None, (job.text for job in jobs)))
-    room = HISTORY_CHARS - len(words) - 2  # a long quote gives way, so that the person's own words are kept
-    asked = "\n\n".join(filter(None, (clip(framing, room) if room > 0 else "", words)))
+    asked = "\n\n".join(filter(None, (framing, *(job.text for job in jobs))))
     paths = (context.store.attachments.get(id).path for job in jobs for id in job.attachments)
     thinking = well_formed(answer.thinking[:HISTORY_CHARS])
     return Exchange(asked, answer.text, answer.steps, thinking, tuple(filter(None, paths)))

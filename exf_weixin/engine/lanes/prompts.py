@@ -52,6 +52,8 @@ def turn_of(store: Store, job: Job, spec: AgentSpec, conversation: Conversation)
         "\n".join(filter(None, (job.quoted, *(_line(file, spec) for file in attachments)))),
         [Path(file.path) for file in attachments if file.path],
         job.task_id,
+        [file.name for file in attachments if not file.path],
+        [] if spec.opens_paths else [Path(file) for file in store.turns.files_just_aged_out(conversation)],
     )
 
 
