@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from exf_weixin.agents.responses import TURNED_AWAY
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 
 IN_A_STREAM = 200  # the status of an error that comes in place of a chunk
@@ -104,6 +103,8 @@ _GUESSES = (
         statuses=_INVALID,
         objection=Objection.LENGTH,
     ),
+    Sign(Cause.UNAUTHORIZED, statuses=(403,)),
+    Sign(Cause.RATE_LIMITED, statuses=(429,)),
     Sign(Cause.REFUSED, statuses=(404, 405), objection=Objection.PATH),
 )
 
@@ -138,4 +139,4 @@ def failure_of(complaint: Complaint, own_signs: Sequence[Sign], detail: str, ret
             return Failure(sign.cause, detail, sign.objection, retry_after)
     status = complaint.status
     passes = status in (IN_A_STREAM, *_PASSING_CLIENT_ERRORS) or status >= 500
-    return Failure(TURNED_AWAY.get(status, Cause.SERVER_ERROR if passes else Cause.REFUSED), detail, None, retry_after)
+    return Failure(Cause.SERVER_ERROR if passes else Cause.REFUSED, detail, None, retry_after)
