@@ -63,11 +63,12 @@ async def test_steps_and_thinking_come_back_with_the_history(exflower):
     assert exflower.tasks[1].history == [{"role": "user", "content": "hi"}, said]
 
 
-def test_the_oldest_turns_give_way_to_the_body_limit():
-    body = request_body("a", "now", [Exchange(f"{n}" + "问" * 5000, "答" * 5000) for n in range(10)])
-    assert len(body) <= BODY_BYTES and [entry["content"][0] for entry in json.loads(body)["history"][::2]] == list(
-        "789"
-    )
+async def test_the_oldest_turns_give_way_to_the_body_limit_and_that_is_said(exflower):
+    history = [Exchange(f"{n}" + "问" * 5000, "答" * 5000) for n in range(10)]
+    body, _ = request_body("a", "now", history)
+    assert len(body) <= BODY_BYTES and [each["content"][0] for each in json.loads(body)["history"][::2]] == list("789")
+    assert (await run(exflower, Turn("now", history=history))).notes
+    assert not (await run(exflower, Turn("now", history=history[:1]))).notes
 
 
 def test_where_the_server_is_looked_for(tmp_path, monkeypatch):

@@ -20,6 +20,7 @@ from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.base.text import as_text, well_formed
 from exf_weixin.model import Answer, Exchange, Json
+from exf_weixin.phrases import about_turns
 
 BODY_BYTES = 100_000
 STEP_CHARS = 3000
@@ -138,23 +139,25 @@ class ExFlowerSession(Session):
 
     async def run(self, turn: Turn, host: Host) -> Answer:
         async with ExFlower(self._spec.base_url, self._spec.api_key) as server:
+            is_whole = True
             if not (task_id := turn.task_id):
-                body = request_body(self._spec.id, turn.content, turn.history)
+                body, is_whole = request_body(self._spec.id, turn.content, turn.history)
                 await host.starting()
                 await host.accepted(task_id := await server.send(body))
-            return await server.result(task_id)
+            answer = await server.result(task_id)
+        return answer if is_whole else answer._replace(notes=(*answer.notes, about_turns.HISTORY_SHORTENED))
 
 
 def open_session(spec: ExFlowerSpec, around: Surroundings) -> Session:
     return ExFlowerSession(spec)
 
 
-def request_body(agent_id: str, content: str, history: Sequence[Exchange]) -> bytes:
-    """With as many of the latest turns as fit under the server's limit."""
+def request_body(agent_id: str, content: str, history: Sequence[Exchange]) -> tuple[bytes, bool]:
+    """With as many of the latest turns as fit under the server's limit, and whether it has all of their words."""
     request = {"agentId": f"{_ADAPTER}:{agent_id}", "content": content, "type": "chat"}
     body = _encoded(request | {"history": [entry for turn in history for entry in _entries(turn, whole=True)]})
     if len(body) <= BODY_BYTES:
-        return body
+        return body, True
     room, entries = BODY_BYTES - len(_encoded(request | {"history": []})), list[Json]()
     for turn in map(abridged, reversed(history)):
         # A turn too large with its steps is still worth having without them.
@@ -163,7 +166,8 @@ def request_body(agent_id: str, content: str, history: Sequence[Exchange]) -> by
             break
         entries[:0] = pair
         room -= len(_encoded(pair))
-    return _encoded(request | {"history": entries})
+    words = [text for turn in history for text in (turn.user, turn.assistant)]
+    return _encoded(request | {"history": entries}), words == [entry["content"] for entry in entries]
 
 
 def _entries(turn: Exchange, *, whole: bool) -> list[Json]:
