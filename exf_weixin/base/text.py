@@ -91,8 +91,10 @@ def decode(data: bytes) -> str | None:
     from chardet import detect
 
     sample = data.replace(b"\x1b", b" ")  # or a log with colour codes would count as binary
-    found = detect(sample, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, no_match_encoding=None)["encoding"]
-    return found and data.decode(found, "replace")
+    if b"\0" not in sample:  # rows of plain numbers would drown out the few headings that tell the encoding
+        sample = b"\n".join(line for line in sample.splitlines() if not line.isascii()) or sample
+    found = detect(sample, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    return found["encoding"] and data.decode(found["encoding"], "replace")
 
 
 def iso_time(seconds: float | None) -> str | None:

@@ -10,11 +10,13 @@ from pathlib import Path
 
 import psutil
 
+from exf_weixin import __version__
 from exf_weixin.base.files import make_folder, stamp, write_json
 from exf_weixin.model import Json
 from exf_weixin.model.documents import MAX_MEMORY_BYTES, MAX_SECONDS, CannotRead, Obstacle, Reading
 
 _WATCH_SECONDS = 0.05
+_READERS = (__version__, 2)  # what other readers have cached is not used
 
 
 async def read(path: Path, seconds: float = MAX_SECONDS, memory: int = MAX_MEMORY_BYTES) -> Reading:
@@ -58,7 +60,7 @@ def _memory_of(pid: int) -> int:
 
 async def read_once(path: Path, cache: Path) -> Reading:
     """Like `read`, but what it finds is kept in the folder `cache`, for the turns that follow."""
-    kept = cache / f"{hashlib.sha256(repr((path, stamp(path))).encode()).hexdigest()[:32]}.json"
+    kept = cache / f"{hashlib.sha256(repr((_READERS, path, stamp(path))).encode()).hexdigest()[:32]}.json"
     try:
         found = json.loads(await asyncio.to_thread(kept.read_bytes))
     except (OSError, ValueError):
@@ -75,4 +77,4 @@ async def read_once(path: Path, cache: Path) -> Reading:
 def _reading(found: Json) -> Reading:
     if "obstacle" in found:
         raise CannotRead(Obstacle(found["obstacle"]))
-    return Reading(**found | {"notices": tuple(found.get("notices", ()))})
+    return Reading(**found | {"notices": tuple(found["notices"])})

@@ -7,6 +7,7 @@ MAX_CHARS = 200_000
 MAX_SECONDS = 30
 MAX_MEMORY_BYTES = 2**30
 MAX_UNPACKED_BYTES = 500 * 2**20
+MAX_FILES_IN_ARCHIVE = 500
 
 
 class Obstacle(StrEnum):
@@ -16,10 +17,27 @@ class Obstacle(StrEnum):
     PASSWORD = "password"
     TOO_BIG = "too_big"  # once unpacked
     TOO_SLOW = "too_slow"
-    OLD_WORD = "old_word"
+    OLD_FORMAT = "old_format"  # in which its numbers could be misread
+    NESTED_ARCHIVE = "nested_archive"
+    TOO_MANY_FILES = "too_many_files"
     ENCODING = "encoding"
     MISSING = "missing"
-    UNSUPPORTED = "unsupported"  # no document at all: a video, an archive, a program
+    UNSUPPORTED = "unsupported"  # no document at all: a video, a program
+
+
+class Gap(StrEnum):
+    """What the text of a document lacks."""
+
+    PICTURES = "pictures"
+    HIDDEN_TEXT = "hidden_text"
+    HIDDEN_SHEETS = "hidden_sheets"
+    HIDDEN_CELLS = "hidden_cells"
+    HIDDEN_SLIDES = "hidden_slides"
+    HIDDEN_FILES = "hidden_files"
+    STRUCK_CELLS = "struck_cells"
+    UNSAVED_FORMULAS = "unsaved_formulas"
+    CELL_COMMENTS = "cell_comments"
+    CHARACTERS = "characters"
 
 
 class CannotRead(Exception):

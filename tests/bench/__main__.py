@@ -6,9 +6,13 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
-from tests.bench import board, daemon, desk, loads, waits
+from tests.bench import board, daemon, desk, documents, loads, waits
 
-MEASURES = {measure.__name__: measure for module in (daemon, board, loads, waits, desk) for measure in module.MEASURES}
+MEASURES = {
+    measure.__name__: measure
+    for module in (daemon, board, loads, waits, desk, documents)
+    for measure in module.MEASURES
+}
 
 
 @click.command()

@@ -1,6 +1,8 @@
 """Files as office libraries write them, and the ones that cannot be read."""
 
 import io
+import subprocess
+import sys
 import zipfile
 from datetime import date, datetime
 
@@ -15,14 +17,10 @@ from pypdf import PdfWriter
 
 from exf_weixin.documents import formats, reading
 from exf_weixin.model.documents import MAX_CHARS, CannotRead, Obstacle
-from exf_weixin.phrases import for_agents
+from exf_weixin.phrases import about_documents, for_agents
+from tests.documents.files import compound, saved, zipped
 
 TABLE = "姓名,金额\n张三,1200.5\n"
-
-
-def saved(document):
-    document.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 def word(text="正文"):
@@ -50,15 +48,6 @@ def locked(password):
     return file.getvalue()
 
 
-def compound(stream):
-    return b"\xd0\xcf\x11\xe0".ljust(512, b"\0") + f"{stream}\0".encode("utf-16-le")
-
-
-@pytest.fixture
-def extract(tmp_path):
-    return lambda name, data: ((tmp_path / name).write_bytes(data), formats.extract(tmp_path / name))[1]
-
-
 def test_word_in_order_with_its_tables_header_and_changes_accepted(extract):
     document = word("合同\t第一条")
     for cell, text in zip(document.add_table(1, 3).rows[0].cells, ("甲方", "", "100 元"), strict=True):
@@ -67,7 +56,7 @@ def test_word_in_order_with_its_tables_header_and_changes_accepted(extract):
     for tag, inner, text in (("del", "delText", "一年"), ("ins", "t", "两年")):
         last._p.append(parse_xml(f"<w:{tag} {nsdecls('w')}><w:r><w:{inner}>{text}</w:{inner}></w:r></w:{tag}>"))
     document.sections[0].header.paragraphs[0].text = "机密"
-    assert extract("misnamed.doc", saved(document)).text == "合同\t第一条\n甲方 |  | 100 元\n期限两年\n机密"
+    assert extract("misnamed.doc", saved(document)).text == "合同 第一条\n甲方 |  | 100 元\n期限两年\n[页眉]\n机密"
 
 
 def test_every_sheet_of_a_workbook_with_its_values_as_they_show(extract):
@@ -88,7 +77,8 @@ def test_every_sheet_of_a_workbook_with_its_values_as_they_show(extract):
 
 def test_a_pdf_by_pages_with_its_scanned_ones_counted(extract):
     found = extract("a.pdf", pdf("First", "scan", "Third"))
-    assert found == (f"{for_agents.page(1)}\nFirst\n{for_agents.page(3)}\nThird", True, 1, ())
+    pages = ("First", about_documents.PICTURE_PAGE, "Third")
+    assert found == ("\n".join(f"{for_agents.page(n)}\n{text}" for n, text in enumerate(pages, 1)), True, 1, ())
     assert extract("watermarked.pdf", pdf(*["scanScanned with CamScanner"] * 2)).picture_pages == 2
     assert "Total 42" in extract("no-printing.pdf", locked("")).text
 
@@ -113,7 +103,12 @@ def test_past_the_limit_the_start_is_used(extract, encoding):
         ("nothing.docx", lambda: b"", Obstacle.EMPTY),
         ("locked.pdf", lambda: locked("secret"), Obstacle.PASSWORD),
         ("locked.xlsx", lambda: compound("EncryptedPackage"), Obstacle.PASSWORD),
-        ("old.doc", lambda: compound("WordDocument"), Obstacle.OLD_WORD),
+        ("word-6.doc", lambda: compound("WordDocument"), Obstacle.OLD_FORMAT),
+        ("old.ppt", lambda: compound("PowerPoint Document"), Obstacle.OLD_FORMAT),
+        ("half.rtf", lambda: rb"{\rtf1 Total 4", Obstacle.DAMAGED),
+        ("half.zip", lambda: zipped({"a.txt": TABLE})[:40], Obstacle.DAMAGED),
+        ("zips.zip", lambda: zipped({"a.zip": zipped({"b.txt": TABLE})}), Obstacle.NESTED_ARCHIVE),
+        ("many.zip", lambda: zipped({f"{n}.txt": "x" for n in range(501)}), Obstacle.TOO_MANY_FILES),
         ("half.pdf", lambda: pdf("Total 42")[:300], Obstacle.DAMAGED),
         ("half.docx", lambda: saved(word())[:9000], Obstacle.DAMAGED),
         ("login-page.xlsx", lambda: b"<html>Sign in</html>", Obstacle.DAMAGED),
@@ -136,9 +131,7 @@ def test_a_file_that_unpacks_past_the_limit_is_not_unpacked(extract, monkeypatch
 
 @pytest.mark.anyio
 async def test_the_reading_process_is_capped_in_memory_and_time(tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["ZZ100000"] = "far apart"
-    (path := tmp_path / "sparse.xlsx").write_bytes(saved(book))
+    (path := tmp_path / "swollen.html").write_text("<p>x</p>" * 900_000)
     with pytest.raises(CannotRead, match=Obstacle.TOO_BIG):
         await reading.read(path, memory=200 * 2**20)
     with pytest.raises(CannotRead, match=Obstacle.TOO_SLOW):
@@ -151,3 +144,21 @@ async def test_a_document_is_read_only_once(tmp_path, monkeypatch):
     first = await reading.read_once(path, tmp_path / "cache")
     monkeypatch.delattr(reading, "read")
     assert first == await reading.read_once(path, tmp_path / "cache") == (TABLE, True, 0, ())
+
+
+@pytest.mark.anyio
+async def test_what_other_readers_have_cached_is_read_again(tmp_path, monkeypatch):
+    (path := tmp_path / "a.csv").write_text(TABLE, encoding="utf-8")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(reading, "_READERS", "earlier")
+        await reading.read_once(path, tmp_path / "cache")
+    (kept,) = (tmp_path / "cache").iterdir()
+    kept.write_text('{"obstacle": "old_word"}')
+    assert (await reading.read_once(path, tmp_path / "cache")).text == TABLE
+
+
+def test_the_daemon_loads_no_reader():
+    code = "import sys, exf_weixin.agents.openai.driver; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "exf_weixin.documents.reading" in loaded
+    assert not {"anydoc", "liteparse", "lxml", "olefile", "pypdfium2", "xlrd"} & set(loaded)

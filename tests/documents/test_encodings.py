@@ -33,7 +33,14 @@ def test_a_file_that_ends_inside_a_character(encoding):
 
 def test_damaged_utf8_is_not_taken_for_another_encoding():
     table = ("姓名,金额\n" + "张三,100\n" * 50).encode()
-    assert decode(table + b"\xff" + table) is None
+    assert decode(table + b"\xff" + table) == f"{table.decode()}\ufffd{table.decode()}"
+
+
+@pytest.mark.parametrize("rows", [3, 300, 30_000])
+@pytest.mark.parametrize(("headings", "encoding"), [("日期,收入,支出,余额", "gbk"), ("日期,收入,支出,餘額", "cp950")])
+def test_rows_of_numbers_do_not_drown_out_the_headings(rows, headings, encoding):
+    table = headings + "".join(f"\r\n2026-01-{row % 28 + 1:02},{row},{row + 1},{row + 2}" for row in range(rows))
+    assert decode(table.encode(encoding)) == table
 
 
 def test_what_is_no_text_stays_so():
