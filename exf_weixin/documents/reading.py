@@ -77,4 +77,4 @@ async def read_once(path: Path, cache: Path) -> Reading:
 def _reading(found: Json) -> Reading:
     if "obstacle" in found:
         raise CannotRead(Obstacle(found["obstacle"]))
-    return Reading(**found | {"notices": tuple(found["notices"])})
+    return Reading(**found)._replace(notices=tuple(found["notices"]))
