@@ -1,7 +1,6 @@
 """Mends an .xlsx, so that anydoc reads it as it shows, and no further than the limit."""
 
 from collections.abc import Iterator
-from copy import deepcopy
 
 from exf_weixin.documents import marks
 from exf_weixin.documents.findings import Findings
@@ -73,7 +72,7 @@ class _Cells:
             if hidden and any(map(len, element)):
                 self._found.gaps.add(Gap.HIDDEN_CELLS)
             self._mend_row(element, hidden)
-        return deepcopy(element.getroottree().getroot())
+        return element.getroottree().getroot()
 
     def _mend_row(self, row: Element, hidden: bool) -> None:
         all_placed = all(cell.get("r") for cell in row)
@@ -99,6 +98,8 @@ class _Cells:
             text = ""
         else:
             self.length += len(value.partition(".")[0]) + bool(value)
+            if cell.get("t") == "n":  # the default, and each attribute costs memory
+                del cell.attrib["t"]
             return
         if "DISPIMG(" in text:  # WPS's picture in a cell
             self._found.gaps.add(Gap.PICTURES)
