@@ -35,6 +35,18 @@ VALUE = "Zq8madeUp41xWv7Tn3Lk"
         "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----",
         "-----BEGIN RSA PRIVATE KEY-----\\n{}",
         "AGE-SECRET-KEY-1{}",
+        "mysql://root:p@{}@localhost/shop",
+        "root:{}@tcp(localhost:3306)/shop",
+        "localhost/bot1234567890:AA0123456789{}/getMe",
+        "aws configure set aws_secret_access_key {}",
+        "gh secret set DEPLOY --body {}",
+        "echo {} | sudo -S ls",
+        "+ENV API_KEY {}",
+        '+os.environ["API_KEY"] = "{}"',
+        "+define('DB_PASSWORD', '{}');",
+        "+  - name: API_TOKEN\n+    value: {}",
+        "+<password>{}</password>",
+        "+Server=db;Uid=sa;Pwd={};",
     ],
 )
 def test_a_secret_is_masked_wherever_the_text_is_cut(shape):
@@ -43,7 +55,17 @@ def test_a_secret_is_masked_wherever_the_text_is_cut(shape):
     assert not any(VALUE[:4] in masked_excerpt(text, limit) for limit in range(5, 90))
 
 
-@pytest.mark.parametrize("text", ["PGPASSWORD=hunter psql", "password: hunter", 'login(password="hunter")'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PGPASSWORD=hunter psql",
+        "password: hunter",
+        'login(password="hunter")',
+        "+  password: Root@hunter",
+        "+spring.datasource.password=Roothunter",
+        "curl -H 'X-Api-Key: hunterhunterhunter'",
+    ],
+)
 def test_a_password_needs_no_digit(text):
     assert "hunter" not in mask(text)
 
@@ -59,6 +81,8 @@ def test_a_password_needs_no_digit(text):
         "git checkout task-12345678 && mkdir -p build",
         'curl -H "Authorization: Bearer $TOKEN"',
         'API_KEY = os.environ["API_KEY"]',
+        'NEEDED = ("API_KEY", "BASE_URL")',
+        "ENV API_KEY $API_KEY",
         "commit 3f786850e387550fdab836ed7e6dc881de23001b",
     ],
 )

@@ -10,6 +10,7 @@ PRIVATE_KEY = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|PuTTY-User-Key-File|AGE-SE
 
 _PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pass|(?<=[_-])pwd|secret|密码|口令"
 _NAME = rf"(?i:{_PASSWORD}|key|token|credentials?|auth|密钥|秘钥|令牌)"
+_VARIABLE = r"\b[A-Z0-9_]{0,40}(?:API_?KEY|(?:ACCESS|SECRET|PRIVATE|APP)_KEY|TOKEN|SECRET|PASSWORD)"
 _QUOTE = r"\\?[\"']"
 _WORD = r"[\w+/=%.~!@#^*$-]"
 _ARGUMENT = r"(?![$-])(?:\"[^\"$\n]+\"|'[^'\n]+'|[^\s\"'&;|]+)"
@@ -20,7 +21,7 @@ _ISSUED = (
     r"A[KS]IA[A-Z0-9]{16}",
     r"eyJ[\w-]{8,500}+\.[\w-]{8,}+\.[\w-]*",  # a JSON web token
     r"[0-9a-f]{32}\.[A-Za-z0-9]{16}\b",  # Zhipu
-    r"\d{8,10}:AA[\w-]{30,}",  # Telegram
+    r"(?:bot)?\d{8,10}:AA[\w-]{30,}",  # Telegram
 )
 # The group `before` stays, and the rest of each match goes. They are compiled on first use.
 _SECRETS = (
@@ -29,8 +30,10 @@ _SECRETS = (
     r"(?P<before>\b(?:Bearer|bearer(?= \S{0,80}\d)) +)(?![$<{]|tokens?\b)[^\s\"'`]{6,}",
     rf"(?i)(?P<before>authorization(?:{_QUOTE})?[:=] *(?:{_QUOTE})?(?:basic|token|bearer) +)(?![$<{{]){_WORD}+",
     r"(?i)(?P<before>\bcookie: *)[\w.-]+=[^\"'\n]+",
-    r"(?P<before>://)[^\s/@]+(?=@)",
-    r"(?P<before>hooks\.slack\.com/services/|/bot/v2/hook/|/api/webhooks/|sctapi\.ftqq\.com/)[\w/-]+",
+    r"(?P<before>://)[^\s/@]+(?:@[^\s/@\"']+)*(?=@)",  # up to the last @, since a password may have one
+    r"(?P<before>\w:)[^\s\"':]{1,200}(?=@tcp\()",
+    rf"(?i)(?P<before>\b(?:x-[\w-]{{0,30}}(?:key|token)|api-key|private-token): *)(?![$<{{]){_WORD}{{12,}}",
+    r"(?P<before>hooks\.slack\.com/services/|/bot/v2/hook/|/api/webhooks/|sctapi\.ftqq\.com/|api\.day\.app/)[\w/-]+",
     # On a command line.
     rf"(?P<before>(?<!\S)--(?:[\w-]{{0,40}}-|api)?{_NAME}[ =]){_ARGUMENT}",
     rf"(?P<before>\bcurl\b[^\n]{{0,300}}? (?:-u|--user) ?[\"']?[^\s:]{{0,80}}:){_ARGUMENT}",
@@ -38,12 +41,21 @@ _SECRETS = (
     rf"(?P<before>\bdocker login\b[^\n]{{0,300}}? -p |\bredis-cli\b[^\n]{{0,300}}? -a ){_ARGUMENT}",
     rf"(?P<before>(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD)?|_PWD)=){_ARGUMENT}",
     r"(?i)(?P<before>[?&][\w-]{0,40}(?:key|token|secret|password|signature|sig)=)[\w%.~+/=-]{6,}",
+    rf"(?P<before>\b(?:ENV|setx|setenv) +{_VARIABLE} +|\bconfigure set \S{{0,60}}(?:_key|_token) +){_ARGUMENT}",
+    rf"(?P<before>\bgh secret set\b[^\n]{{0,300}}? (?:--body|-b)[ =]){_ARGUMENT}",
+    rf"(?P<before>\becho +){_ARGUMENT}(?= *\| *(?:sudo -S|[^\n|]{{0,300}}--password-stdin))",
+    # In the files of a project.
+    rf"(?P<before>{_VARIABLE}[\"'](?:\] *=|,) *[\"'])(?![$<{{]|[A-Z_]+[\"'])[^\s\"']{{6,}}(?=[\"'])",
+    rf"(?P<before>\bname: {_VARIABLE}\r?\n[+ -]* value: ){_ARGUMENT}",
+    rf"(?i)(?P<before><[\w.-]{{0,40}}(?:{_PASSWORD}|api-?key|token)>)(?![$<{{])[^\s<]{{4,}}(?=</)",
+    r"(?i)(?P<before>; ?(?:pwd|password|accountkey)=)(?![$<{])[^\s;\"']+",
+    rf"(?m)(?P<before>^[+ -]?[\w-]+\.[\w.-]{{0,80}}(?i:password|secret)=)(?!\$){_WORD}+(?=\r?$)",
     # Under a name that says what it is. Code also has such names, but their values are calls and plain words.
     rf"(?P<before>(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key)(?:{_QUOTE})? *(?::|=>?|:=) *{_QUOTE})"
     r"(?![$<{])[^\s\"'\\\u3000-\uffff]{4,}(?=\\?[\"'])",
     rf"(?P<before>(?:{_NAME}|(?i:authorization))(?:{_QUOTE})?(?: *(?::=|=>|[:=]|：|是) *|(?<=[Tt]oken) )(?:{_QUOTE})?)"
     rf"(?!\$)(?={_WORD}{{0,80}}\d)(?!\d{{1,7}}\b){_WORD}{{6,}}+(?![(\[])",
-    rf"(?m)(?P<before>(?i:{_PASSWORD})(?:: |=|：))(?![$A-Z]){_WORD}{{6,}}+(?=\s|$)",
+    rf"(?m)(?P<before>(?i:{_PASSWORD})(?:: |=|：))(?!\$|[A-Z][\w.]*(?:\s|$)){_WORD}{{6,}}+(?=\s|$)",
 )
 
 
