@@ -82,6 +82,8 @@ class Mistake(StrEnum):
     NO_TIME_OF_DAY = "The time of day is missing. Add one, such as 09:00"
     UNCLEAR_END = "It is not clear where that time ends. Give one time and nothing else"
     CLOCKS_CHANGE = "The clocks change then, so that time comes twice or never. Add its offset, or choose another"
+    LUNAR = "That may be a day of the lunar calendar. Give its date in the common one, such as 8月15日"
+    WRONG_WEEKDAY = "That date is not on that day of the week. Check both"
     PAST = "That time has passed. Give a later one, with its date"
     NEVER = "That schedule would never run. Check its day and month"
     TOO_OFTEN = "The times of a schedule must be at least a minute apart"

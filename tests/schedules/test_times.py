@@ -21,6 +21,24 @@ AFTER_A_TIME_OF_DAY = (
     "到四点开会",
     "半导体例会",
     "北京时间 开会",
+    "纽约时间提醒我开会",
+    "（伦敦）提醒我开会",
+    "提前10分钟提醒我开会",
+    "开会，提前半小时提醒我",
+    "的会提前一刻钟提醒我",
+    "和后天早上8点 提醒我吃药",
+    "，后天也提醒我",
+    "提醒我吃药，后天早上8点提醒我复查",
+    "提醒我吃药，晚上8点吃药",
+    "提醒我吃药，每天",
+)
+LIMITS = (
+    "，仅工作日",
+    "，连续7天",
+    "，到下午5点为止",
+    "，从下周一开始",
+    "，晚上不用",
+    "（9点到18点）",
 )
 
 
@@ -69,6 +87,13 @@ def wednesday():
         ("下午三点一起吃饭", "2027-03-03 15:00", "一起吃饭"),
         ("下午三点 十楼开会", "2027-03-03 15:00", "十楼开会"),
         ("明年1月5日 9:00 续费", "2028-01-05 09:00", "续费"),
+        ("3月5日（周五）下午3点 开会", "2027-03-05 15:00", "开会"),
+        ("三月五日周五下午3点 开会", "2027-03-05 15:00", "开会"),
+        ("一周后下午3点 复诊", "2027-03-10 15:00", "复诊"),
+        ("过两天下午3点 复诊", "2027-03-05 15:00", "复诊"),
+        ("明天 9:00 提醒我收拾行李，下午3点的飞机", "2027-03-04 09:00", "提醒我收拾行李，下午3点的飞机"),
+        ("明天 9:00 提醒我提前半小时出门", "2027-03-04 09:00", "提醒我提前半小时出门"),
+        ("明天 8:00 提醒我开会（9点到11点）", "2027-03-04 08:00", "提醒我开会（9点到11点）"),
     ],
 )
 def test_one_time(said, when, rest):
@@ -96,6 +121,8 @@ def test_one_time(said, when, rest):
         ("每年3月5日 9:00 提醒我生日", "0 9 5 3 *", "提醒我生日"),
         ("每月最后一天 18:00 对账", "0 18 L * *", "对账"),
         ("每月1号和15号 9:00 对账", "0 9 1,15 * *", "对账"),
+        ("每天上午9点、下午2点、4点 喝水", "0 9,14,16 * * *", "喝水"),
+        ("每天 9:00 统计销量，到昨天为止", "0 9 * * *", "统计销量，到昨天为止"),
     ],
 )
 def test_a_repeating_time(said, rule, rest):
@@ -134,6 +161,14 @@ def test_a_repeating_time(said, rule, rest):
         (repeating, "每 2 小时 从 9:00 开始 喝水", Mistake.UNCLEAR_END),
         (repeating, "每小时两次 看看", Mistake.UNCLEAR_END),
         (repeating, "每周一 9:00 和每周五 18:00 周报", Mistake.UNCLEAR_END),
+        *((repeating, f"每小时提醒我喝水{limit}", Mistake.UNCLEAR_END) for limit in LIMITS),
+        (repeating, "每小时的第5分钟 看服务", Mistake.UNCLEAR_END),
+        (single, "10分钟后、半小时后 提醒我看锅", Mistake.UNCLEAR_END),
+        (repeating, "每天早上8点和6点 吃药", Mistake.AMBIGUOUS),
+        (repeating, "0 0 9 * * ? 写日报", Mistake.BAD_CRON),
+        (single, "八月十五晚上8点 赏月", Mistake.LUNAR),
+        (repeating, "每年3月5日 9:00 提醒我妈妈生日（农历）", Mistake.LUNAR),
+        (single, "3月5日周四下午3点 开会", Mistake.WRONG_WEEKDAY),
         (repeating, "每 30 秒 看看", Mistake.TOO_OFTEN),
         (repeating, "0 9 30 2 * 看看", Mistake.NEVER),
         (repeating, "61 9 * * * 看看", Mistake.BAD_CRON),
@@ -162,6 +197,12 @@ def test_a_daily_time_comes_once_when_the_clocks_change(cron, now, times):
 def test_an_interval_keeps_its_beat_after_sleep_and_one_time_has_no_next():
     assert timing.following(timing.by_interval(3600, 0), 8.5 * 3600) == 9 * 3600
     assert timing.following(timing.Timing(5), 5) is None
+
+
+def test_a_morning_named_in_the_evening_is_tomorrows():
+    assert single("早上7点提醒我起床", at("2027-03-03 22:00")).timings == [timing.Timing(at("2027-03-04 07:00"))]
+    with pytest.raises(ScheduleError):
+        single("早上7点提醒我起床", wednesday())
 
 
 def test_times_of_day_with_different_minutes_are_two_rules():

@@ -1,7 +1,7 @@
 """From a sentence to its times and its words. A time is read whole or refused, and never guessed."""
 
 import re
-from datetime import datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from exf_weixin.base.errors import Mistake, ScheduleError
@@ -23,7 +23,17 @@ _DAYS = re.compile(
 _INTERVAL = re.compile(rf"(?P<every>每\s*(?P<skipping>隔)?)?\s*{SPAN}(?:\s*[一1]次)?")
 _ON_A_WEEKDAY = re.compile(rf"[\s,，的]*{WEEK}(?P<weekday>{WEEKDAY})")
 _AFTER = re.compile(rf"(?P<after>再?过\s*)?{SPAN}(?:\s*[以之]?后|(?(after)|(?!)))")
+_SAME_DAY = re.compile(rf"[\s,，(（]*{WEEK}(?P<weekday>{WEEKDAY})[)）]?")  # 3月5日（周五）
+_MORNING = re.compile("早|上午|清晨|凌晨")
 _PAUSES = " \t\n\u3000,，、:：。"
+
+_A_SPAN = rf"(?:{NUMBER}\s*个?半?|半个?)\s*(?:分钟|小时|钟头|刻钟|天|{WEEK})"
+_A_DAY = rf"(?:[今明]|大?后)天|{WEEK}{WEEKDAY}"
+_A_CLOCK = rf"(?:{PART_OF_DAY})?\s*{NUMBER}(?:点半?|[:：]\d\d)"
+_ZONES = (
+    "北京|中国|国内|当地|美国|美[东西中]|[东西]部|太平洋|纽约|洛杉矶|旧金山|英国|伦敦|欧洲|巴黎|德国|日本|东京|悉尼"
+)
+_CLAUSE_STARTS, _CLAUSE_ENDS = r"[,，;；。(（]\s*", r"\s*(?:[,，;；。)）]|$)"
 
 # What could still be a part of the time, at the start of the words that are left.
 _GOES_ON = re.compile(
@@ -32,13 +42,23 @@ _GOES_ON = re.compile(
     rf"|[差过零]?{NUMBER}(?:[\s,，。]|$)|差\s*{NUMBER}|[以之][前后]|[前后内起半](?:[\s,，]|提醒)"
     rf"|[(（]?(?:除了?(?:{WEEK}|节|法定)|(?:连续|持续|一?共)\s*{NUMBER}|直?到\S{{0,8}}为止|直到|截[止至]|从[今明下])"
     r"|[(（]?(?:\w{2,4}时间\W|UTC|GMT|[A-Z]{1,2}[SD]T\b)"
+    rf"|[(（按]?(?:{_ZONES})(?:时间|[)）])|提前\s*{_A_SPAN}|的?第\s*{NUMBER}\s*分"
+    rf"|[和跟与及还有]*\s*(?:(?:{_A_DAY})(?:也|再|{_A_CLOCK})|再过\s*{_A_SPAN}|{_A_SPAN}[以之]?后)"
 )
 _GOES_ON_WITHOUT_A_PAUSE = re.compile(rf"\d|[二三四五]?十|零|半|[多前后](?![端台喝])|[差过]{NUMBER}(?![下遍])")
 # What changes the time from a later clause.
 _AFTERTHOUGHT = re.compile(
     rf"[,，;；。(（]\s*(?:(?:周末|节假日|{WEEK}{WEEKDAY})\S{{0,4}}(?:除外|不用)|除了?(?:{WEEK}|节假)"
-    rf"|(?:每天)?(?:{PART_OF_DAY})?\s*{NUMBER}(?:点半?|[:：]\d\d)\s*(?:也|再|提醒我))"
+    rf"|(?:每天|{_A_DAY})?{_A_CLOCK}\s*(?:也|再|提醒我)|(?:{_A_DAY})[也再]提醒|每天{_CLAUSE_ENDS})"
+    rf"|提前\s*{_A_SPAN}\s*(?:提醒|(?:叫|喊|通知|告诉)我)|提醒我[\s,，]*提前\s*{_A_SPAN}{_CLAUSE_ENDS}"
+    rf"|(?P<task>\w\w)[,，;；]\s*{_A_CLOCK}\s*\w{{0,8}}(?P=task){_CLAUSE_ENDS}"  # 吃药，晚上8点吃药
 )
+# A clause that does nothing but limit a repetition.
+_LIMIT = re.compile(
+    rf"{_CLAUSE_STARTS}(?:(?:仅|只|限|仅限)[在有]?(?:工作日|周末|{WEEK}{WEEKDAY}\w{{0,4}})|(?:连续|持续|一?共)\s*(?:{_A_SPAN}|{NUMBER}\s*次)"
+    rf"|直?到(?!今天|昨天|目前|现在)\S{{1,8}}为止|从[明后下]\S{{1,6}}(?:开始|起)|(?:{PART_OF_DAY})(?:不用|除外)\w{{0,3}}){_CLAUSE_ENDS}"
+)
+_HOURS_OF_THE_DAY = re.compile(rf"^白天|{_CLAUSE_STARTS}从?{_A_CLOCK}\s*[到至~～-]\s*{_A_CLOCK}(?:之间)?{_CLAUSE_ENDS}")
 
 
 class Sentence(NamedTuple):
@@ -48,7 +68,16 @@ class Sentence(NamedTuple):
 
 def repeating(text: str, now: float) -> Sentence:
     """The times at the start of `text`, and the rest. Raises ScheduleError."""
+    sentence = _repetition(text, now)
+    if _LIMIT.search(sentence.words[:500]):
+        raise ScheduleError(Mistake.UNCLEAR_END)
+    return sentence
+
+
+def _repetition(text: str, now: float) -> Sentence:
     if found := _CRON.match(text):
+        if re.match(r"\s+[*?](?:\s|$)", text[found.end() :]):  # a sixth field: the first was the seconds
+            raise ScheduleError(Mistake.BAD_CRON)
         return Sentence([timing.by_cron(found[0], now)], text[found.end() :].lstrip(_PAUSES))
     if found := _DAYS.match(text):
         times, end = _times_of_day(text, found.end())
@@ -66,11 +95,10 @@ def single(text: str, now: float) -> Sentence:
             raise ScheduleError(Mistake.VAGUE)
         when = datetime.fromtimestamp(now + wording.seconds(found)).astimezone()
         return Sentence([timing.once(when, now)], _words(text, found.end()))
-    today, found = datetime.fromtimestamp(now, timing.local_zone()).date(), DATE.match(text)
-    times, end = _times_of_day(text, found.end() if found else 0)
-    if found and "半夜" in text[:end]:  # the night that begins that day, or the one that ends it
+    day, start = _day(text, found, datetime.fromtimestamp(now, timing.local_zone()))
+    times, end = _times_of_day(text, start)
+    if start and "半夜" in text[:end]:  # the night that begins that day, or the one that ends it
         raise ScheduleError(Mistake.AMBIGUOUS)
-    day = wording.day_of(found, today) if found else today
     return Sentence([timing.once(datetime.combine(day, at), now) for at in times], _words(text, end))
 
 
@@ -87,6 +115,24 @@ def exactly(text: str, now: float) -> Timing:
     return when
 
 
+def _day(text: str, span: re.Match[str] | None, now: datetime) -> tuple[date, int]:
+    """The day of a single time, and where its words end."""
+    if span:
+        days, rest = divmod(wording.seconds(span), wording.DAY_SECONDS)
+        if rest or not span["count"]:
+            raise ScheduleError(Mistake.VAGUE)
+        return now.date() + timedelta(days), span.end()
+    if not (found := DATE.match(text)):
+        is_tomorrow = bool(_MORNING.match(text)) and now.hour >= 12  # 早上7点, said in the evening
+        return now.date() + timedelta(is_tomorrow), 0
+    day = wording.day_of(found, now.date())
+    if not (same := _SAME_DAY.match(text, found.end())):
+        return day, found.end()
+    if day.isoweekday() % 7 != wording.weekday(same["weekday"]):
+        raise ScheduleError(Mistake.WRONG_WEEKDAY)
+    return day, same.end()
+
+
 def _at_intervals(text: str, span: re.Match[str], now: float) -> Sentence:
     seconds, unit, end = wording.seconds(span), wording.UNITS[span["unit"]], span.end()
     if not span["count"] and (span["more"] or unit == wording.WEEK_SECONDS):
@@ -95,7 +141,9 @@ def _at_intervals(text: str, span: re.Match[str], now: float) -> Sentence:
         raise ScheduleError(Mistake.VAGUE)  # 每隔一天 is daily to some, and every second day to others
     weekday = _ON_A_WEEKDAY.match(text, end) if seconds % wording.WEEK_SECONDS == 0 else None
     if seconds % wording.DAY_SECONDS or not (weekday or CLOCK.match(text, end)):
-        return Sentence([timing.by_interval(seconds, now)], _words(text, end))
+        if _HOURS_OF_THE_DAY.search((words := _words(text, end))[:500]):
+            raise ScheduleError(Mistake.UNCLEAR_END)
+        return Sentence([timing.by_interval(seconds, now)], words)
     times, end = _times_of_day(text, weekday.end() if weekday else end)
     if len(times) > 1:
         raise ScheduleError(Mistake.UNCLEAR_END)
@@ -107,20 +155,24 @@ def _times_of_day(text: str, start: int) -> tuple[list[time], int]:
     """One or more, and where they end."""
     if not (clock := CLOCK.match(text, start)):
         raise ScheduleError(Mistake.NO_TIME_OF_DAY if start else Mistake.BAD_TIME)
-    times = [wording.time_of_day(clock)]
+    times, part = [wording.time_of_day(clock)], clock["part"]
     while (joint := re.compile(_AND).match(text, clock.end())) and (another := CLOCK.match(text, joint.end())):
         is_listed = joint[0].strip(" ,，") or not text[another.end() : another.end() + 1].strip(_PAUSES + "和")
         if not (is_listed or text.startswith(("提醒", "各"), another.end())):
             break  # as in 9:00 10点的会要开了
-        if clock["part"] and not another["part"] and wording.number(another["hour"]) < 12:
-            raise ScheduleError(Mistake.AMBIGUOUS)  # 晚上8点和9:30
-        times.append(wording.time_of_day(clock := another))
+        shares_the_part = part and not another["part"] and wording.number(another["hour"]) < 12  # 下午2点和4点
+        times.append(wording.time_of_day(another, part if shares_the_part else None))
+        if shares_the_part and (another["digits"] or times[-1] <= times[-2]):
+            raise ScheduleError(Mistake.AMBIGUOUS)  # 晚上8点和9:30, 早上8点和6点
+        clock, part = another, part if shares_the_part else another["part"]
     return sorted(set(times)), clock.end()
 
 
 def _words(text: str, start: int) -> str:
     rest = text[start:]
     words = rest.lstrip(_PAUSES)
+    if re.search(r"^[农阴]历\W|[(（]按?[农阴]历[)）]", words[:500]):
+        raise ScheduleError(Mistake.LUNAR)
     if _GOES_ON.match(words) or _GOES_ON_WITHOUT_A_PAUSE.match(rest) or _AFTERTHOUGHT.search(words[:500]):
         raise ScheduleError(Mistake.UNCLEAR_END)
     return words

@@ -48,7 +48,7 @@ CLOCK = re.compile(
     r"(?:\s*(?P<latin>[AaPp])\.?[Mm]\.?(?![A-Za-z]))?(?:\s*(?:左右|的时候|准时))?"
 )
 DATE = re.compile(
-    rf"(?P<days>{NUMBER})\s*天[以之]?后|(?P<near>今|明|大?后)(?!年)[天日]?"
+    r"(?P<near>今|明|大?后)(?!年)[天日]?"
     rf"|(?P<next>下{{1,2}}个?|这个?|本)?{WEEK}(?P<weekday>{WEEKDAY})"
     rf"|(?:(?P<year>\d{{4}})\s*[-/.年]\s*|(?P<near_year>[今明])年\s*)?"
     rf"(?P<month>{NUMBER})\s*[-/.月]\s*(?P<day>{NUMBER})\s*[日号T]?"
@@ -70,12 +70,13 @@ def seconds(span: re.Match[str]) -> int:
     return round((count + 0.5 * bool(span["half"])) * UNITS[span["unit"]]) + more
 
 
-def time_of_day(clock: re.Match[str]) -> time:
+def time_of_day(clock: re.Match[str], earlier_part: str | None = None) -> time:
     hour, written = number(clock["hour"]), clock["digits"] or clock["minutes"] or clock["bare"]
     minute = number(written) if written else _QUARTERS.get(clock["quarters"], 0)
     if hour > 23 or minute > 59:
         raise ScheduleError(Mistake.BAD_TIME)
-    hours = _HOURS[_PARTS[clock["part"]]] if clock["part"] else None
+    part = clock["part"] or earlier_part
+    hours = _HOURS[_PARTS[part]] if part else None
     if clock["latin"]:
         hours = {said: said % 12 + 12 * (clock["latin"].lower() == "p") for said in range(1, 13)}
     # 9:00 is read as a digital clock shows it, but 九点 is said of the morning and of the evening alike.
@@ -88,8 +89,8 @@ def time_of_day(clock: re.Match[str]) -> time:
 
 
 def day_of(found: re.Match[str], today: date) -> date:
-    if found["days"]:
-        return today + timedelta(number(found["days"]))
+    if re.search(rf"[{NUMERALS}]月[{NUMERALS}]+\s*$", found[0]):  # 八月十五, with no 日 or 号
+        raise ScheduleError(Mistake.LUNAR)
     if found["near"]:
         return today + timedelta(("今", "明", "后", "大后").index(found["near"]))
     if found["weekday"]:
