@@ -8,7 +8,7 @@ from itertools import pairwise
 from olefile import OleFileIO
 
 from exf_weixin.base.text import decode
-from exf_weixin.documents import blocks, marks
+from exf_weixin.documents import blocks, marks, number_formats, sparse_xls
 from exf_weixin.documents.findings import Findings
 from exf_weixin.documents.package import Package
 from exf_weixin.documents.sheets import KNOWN_FORMATS, note_what_floats
@@ -20,15 +20,16 @@ _EXCEL_97 = 0x600
 
 
 class _Xls:
-    PASSWORD, FONT, STYLE, ROW, COLUMNS, COMMENT, OBJECT, IGNORED = 0x2F, 0x31, 0xE0, 0x208, 0x7D, 0x1C, 0x5D, 0xFFFF
-    SHEET = 0x85
-    NUMBERS = 0xBD  # several cells in one record
-    CELLS = (0x06, 0xFD, 0x203, 0x204, 0x205, 0x27E, NUMBERS)
+    PASSWORD, FONT, STYLE, COMMENT, OBJECT = 0x2F, 0x31, 0xE0, 0x1C, 0x5D
+    SHEET, FORMAT = 0x85, 0x41E
+    ROW, COLUMNS, IGNORED = sparse_xls.ROW, sparse_xls.COLUMNS, sparse_xls.IGNORED
+    NUMBERS, CELLS = sparse_xls.NUMBERS, sparse_xls.CELLS
     PICTURE_OBJECTS = (5, 6, 8)  # a chart, a text box, a picture
 
 
 class _Xlsb:
     ROW, SHARED_STRING, FONT, STYLE, COLUMNS, SHEET, CELL_STYLES = 0, 19, 43, 47, 60, 156, 617
+    FORMAT = 44
     CELLS = range(2, 12)
 
 
@@ -38,6 +39,8 @@ def xls_lines(data: bytes, found: Findings) -> Iterator[str]:
         stream = bytearray(container.openstream(name).read())
         shown = _xls_sheets(stream, found)
         has_marked_fonts = _mend_xls(stream, shown, found)
+        for records in _records_by_sheet(stream, shown):
+            sparse_xls.close_gaps(stream, records)
         container.write_stream(name, bytes(stream))
         mended = file.getvalue()
     first_sheet = next(filter(None, shown.values()), "")
@@ -52,6 +55,18 @@ def _xls_records(stream: bytearray) -> Iterator[tuple[int, int, int]]:
         kind, size = struct.unpack_from("<HH", stream, end)
         at, end = end + 4, end + 4 + size
         yield kind, at, end
+
+
+def _records_by_sheet(stream: bytearray, sheets: dict[int, str | None]) -> Iterator[list[tuple[int, int, int]]]:
+    records: list[tuple[int, int, int]] = []
+    shows = False
+    for kind, at, end in _xls_records(stream):
+        if at - 4 in sheets:
+            yield records
+            records, shows = [], sheets[at - 4] is not None
+        if shows and kind != _Xls.IGNORED:
+            records.append((kind, at, end))
+    yield records
 
 
 def _xls_sheets(stream: bytearray, found: Findings) -> dict[int, str | None]:
@@ -102,6 +117,8 @@ def _mend_xls(stream: bytearray, sheets: dict[int, str | None], found: Findings)
                 2 if len(struck_fonts) == 3 else 1
             )  # there is no font 4
             has_marked_fonts |= struck_fonts[-1] or bool(stream[at + 8])
+        elif kind == _Xls.FORMAT and _short(stream, 4) >= _EXCEL_97:
+            _mend_code(stream, at + 2, at + 5, end, "utf-16-le" if stream[at + 4] & 1 else "latin-1")
         elif kind == _Xls.STYLE:
             struck_styles.append(any(struck_fonts[_short(stream, at) :][:1]))
             _mend_format(stream, at + 2)
@@ -181,9 +198,11 @@ def _mend_xlsb_styles(package: Package, main: str) -> set[int]:
     fonts_of_styles: list[int] = []
     for part in package.linked(main, "styles"):
         data = bytearray(package.archive.read(part))
-        for kind, _, at, _ in _xlsb_records(bytes(data)):
+        for kind, _, at, end in _xlsb_records(bytes(data)):
             if kind == _Xlsb.FONT:
                 fonts.append((bool(data[at + 2] & _STRUCK), bool(data[at + 6])))
+            elif kind == _Xlsb.FORMAT:
+                _mend_code(data, at + 2, at + 6, end, "utf-16-le")
             elif kind == _Xlsb.CELL_STYLES:  # those before were named styles
                 fonts_of_styles.clear()
             elif kind == _Xlsb.STYLE:
@@ -220,6 +239,14 @@ def _xlsb_records(data: bytes) -> Iterator[tuple[int, int, int, int]]:
 
 def _short(data: bytes | bytearray, at: int) -> int:
     return data[at] | data[at + 1] << 8
+
+
+def _mend_code(data: bytearray, length_at: int, at: int, end: int, encoding: str) -> None:
+    width = len(" ".encode(encoding))
+    code = data[at:end][: width * _short(data, length_at)].decode(encoding, "replace")
+    mended = number_formats.mended(code, may_grow=False).encode(encoding)
+    data[at : at + len(mended)] = mended
+    struct.pack_into("<H", data, length_at, len(mended) // width)
 
 
 def _mend_format(data: bytearray, at: int) -> None:

@@ -30,6 +30,11 @@ def parse(data: bytes, format: anydoc.Format) -> Document:
         raise CannotRead(Obstacle.TOO_BIG) from None
 
 
+def csv_line(cells: list[str]) -> str:
+    csv.writer(line := io.StringIO()).writerow(cells)
+    return line.getvalue().removesuffix("\r\n").rstrip(",")
+
+
 class Lines:
     def __init__(self, document: Document, found: Findings) -> None:
         self._document, self._found = document, found
@@ -49,8 +54,10 @@ class Lines:
                 continue
             yield for_agents.sheet(name)
             for row in self._rows(table.grid):
-                csv.writer(line := io.StringIO()).writerow([mended.get(cell, cell) for cell in row] if mended else row)
-                yield line.getvalue().removesuffix("\r\n").rstrip(",")
+                yield csv_line([mended.get(cell, cell) for cell in row] if mended else row)
+
+    def cells(self) -> list[list[str]]:
+        return [row for block in self._document.blocks if block.table for row in self._rows(block.table.grid)]
 
     def _blocks(self, blocks: Iterable[Block]) -> Iterator[str]:
         for block in blocks:

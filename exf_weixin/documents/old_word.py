@@ -19,6 +19,7 @@ _WORD_97, _ENCRYPTED, _SECOND_TABLE = 0xA5EC, 0x100, 0x200
 _STORY_LENGTHS, _RUN_PAGES, _FONTS, _PIECES = 0x4C, 0xFA, 0x112, 0x1A2
 _DELETED, _HIDDEN, _POSITION, _SYMBOL, _IN_FIELD_CODE = 0x0800, 0x083C, 0x2A48, 0x6A09, 0x0802
 _POSITIONS = {b"\1": marks.RAISED, b"\2": marks.LOWERED}
+_STRUCK, _STRUCK_TWICE = b"\x37\x08", b"\x53\x2a"  # as they are stored
 _ON = (b"\1", b"\x81")
 _UNSEEN = "\x1f"  # an optional hyphen
 # The parts of the text in their order, with a label for those that anydoc does not read.
@@ -69,7 +70,12 @@ class _Document:
     def mend(self) -> None:
         pieces = sorted(self._pieces)
         ends = [piece.end for piece in pieces]
-        for start, end, look in self._runs():
+        for start, end, stored in self._runs():
+            look = _properties(properties := bytes(self.stream[stored]))
+            if look.get(int.from_bytes(_STRUCK_TWICE, "little")) in _ON:  # anydoc knows only the single line
+                for other in (_STRUCK_TWICE + b"\1", _STRUCK + b"\0"):
+                    properties = properties.replace(other, _STRUCK + b"\1")
+                self.stream[stored] = properties
             if look.keys() & {_DELETED, _HIDDEN, _POSITION, _SYMBOL}:
                 for piece in pieces[bisect_right(ends, start) : bisect_right(ends, end) + 1]:
                     for at in range(max(start, piece.start), min(end, piece.end), piece.width):
@@ -134,14 +140,15 @@ class _Document:
             else:
                 yield _Piece(start, start + 2 * (last - first), "utf-16-le")
 
-    def _runs(self) -> Iterator[tuple[int, int, dict[int, bytes]]]:
+    def _runs(self) -> Iterator[tuple[int, int, slice]]:
+        """Where each starts and ends, and where its properties are."""
         table = self._table(_RUN_PAGES)
         for (number,) in struct.iter_unpack("<I", table[(len(table) + 4) // 2 :]):
-            page = bytes(self.stream[(start := (number & 0x3FFFFF) * 512) : start + 512])
+            page = bytes(self.stream[(base := (number & 0x3FFFFF) * 512) : base + 512])
             count = page[-1]
             for index, (start, end) in enumerate(pairwise(struct.unpack_from(f"<{count + 1}I", page))):
                 if at := 2 * page[4 * (count + 1) + index]:
-                    yield start, end, _properties(page[at + 1 : at + 1 + page[at]])
+                    yield start, end, slice(base + at + 1, base + at + 1 + page[at])
 
     def _font(self, number: int) -> str:
         table = self._table(_FONTS)[4:]

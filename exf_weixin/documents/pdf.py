@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import pypdfium2
 from liteparse import LiteParse
-from liteparse.types import ParsedPage
+from liteparse.types import FormField, ParsedPage
 
 from exf_weixin.documents import pdf_marks
 from exf_weixin.documents.findings import Findings
@@ -16,6 +16,7 @@ from exf_weixin.phrases import about_documents, for_agents
 _WATERMARK_CHARS = 30  # scanner apps put a few words of their own on every page
 _FOOTER_CHARS = 120  # and a picture that fills the page can have a whole line under it
 _PAGES_AT_ONCE = 10
+_LABEL_POINTS = 20  # how far from a button its label may be
 _RIGHT_TO_LEFT = re.compile("[\u05d0-\u06ff]{3}")
 _COMMENTS = ("text", "freetext", "highlight", "underline", "strikeout", "caret")
 
@@ -102,7 +103,7 @@ def _written_on(page: ParsedPage) -> Iterator[str]:
     for field in page.form_fields or ():
         name = field.alternate_name or field.name or ""
         if field.type in ("checkbox", "radio"):
-            choice = f" {field.export_value}" if field.type == "radio" and field.export_value else ""
+            choice = _choice(field, page) if field.type == "radio" else ""
             values.append(f"{'☑' if field.checked else '☐'} {name}{choice}")
         elif value := "、".join(field.selected_options) or field.value:
             values.append(f"{name}：{value}")
@@ -111,3 +112,19 @@ def _written_on(page: ParsedPage) -> Iterator[str]:
     for note in page.annotations or ():
         if note.contents and note.subtype.lower() in _COMMENTS:
             yield f"{about_documents.COMMENT} {note.contents}"
+
+
+def _choice(button: FormField, page: ParsedPage) -> str:
+    """The buttons of a group share one name. Their own values, and the words beside them, tell them apart."""
+    choice = f" {button.export_value}" if button.export_value else f" #{(button.control_index or 0) + 1}"
+    if (box := button.rect) is None:
+        return choice
+    middle = box.y + box.height / 2
+    in_line = [item for item in page.text_items if item.y <= middle <= item.y + item.height and item.text.strip()]
+    group = [field.rect for field in page.form_fields or () if field.name == button.name and field.rect]
+    last = max(other.x + other.width for other in group if other.y <= middle <= other.y + other.height)
+    after = [item for item in in_line if -box.width / 2 < item.x - box.x - box.width < _LABEL_POINTS]
+    # If nothing follows the last button, the labels stand before their buttons, and this one is the next button's.
+    if after and any(-box.width / 2 < item.x - last < _LABEL_POINTS for item in in_line):
+        return f"{choice}：{min(after, key=lambda item: item.x).text.strip()}"
+    return choice

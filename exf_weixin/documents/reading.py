@@ -16,7 +16,7 @@ from exf_weixin.model import Json
 from exf_weixin.model.documents import MAX_MEMORY_BYTES, MAX_SECONDS, CannotRead, Obstacle, Reading
 
 _WATCH_SECONDS = 0.05
-_READERS = (__version__, 2)  # what other readers have cached is not used
+_READERS = (__version__, 3)  # what other readers have cached is not used
 
 
 async def read(path: Path, seconds: float = MAX_SECONDS, memory: int = MAX_MEMORY_BYTES) -> Reading:

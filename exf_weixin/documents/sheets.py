@@ -1,8 +1,10 @@
 """Mends an .xlsx, so that anydoc reads it as it shows, and no further than the limit."""
 
 from collections.abc import Iterator
+from functools import partial
+from uuid import uuid4
 
-from exf_weixin.documents import marks
+from exf_weixin.documents import blocks, large_sheets, marks, number_formats
 from exf_weixin.documents.findings import Findings
 from exf_weixin.documents.package import Element, Package, attribute, cut_after, is_on, like, name_of
 from exf_weixin.model.documents import MAX_CHARS, Gap
@@ -12,11 +14,21 @@ KNOWN_FORMATS = dict.fromkeys((*range(27, 32), 36, *range(50, 55), 57, 58), 14)
 KNOWN_FORMATS |= dict.fromkeys((*range(32, 36), 55, 56), 21)
 _POSITIONS = {"superscript": marks.RAISED, "subscript": marks.LOWERED}
 _TRUE = ("1", "true")
+_MOST_PLACES = 20_000  # that anydoc is given at once
 
 
-def mend(package: Package, main: str, found: Findings) -> str:
-    """Returns the name of the first sheet that shows."""
-    cells, names = _Cells(package, main, found), []
+def lines(package: Package, main: str, found: Findings) -> Iterator[str]:
+    def read() -> blocks.Lines:
+        return blocks.Lines(blocks.parse(package.mended(), "xlsx"), found)
+
+    def read_alone(entry: Element, part: str, sheet: Element) -> list[list[str]]:
+        workbook.find("{*}sheets")[:] = [entry]
+        package.replace(main, workbook)
+        package.replace(part, sheet)
+        return read().cells()
+
+    cells, names, places = _Cells(package, main, found), [], 0
+    large: dict[str, Iterator[str]] = {}  # by the line that stands in for them
     parts = package.links(main, "worksheet", "chartsheet", "dialogsheet", "xlMacrosheet")
     for sheet in list((workbook := package.xml(main)).iter("{*}sheet")):
         part = parts.pop(attribute(sheet, "id"), None)
@@ -26,7 +38,13 @@ def mend(package: Package, main: str, found: Findings) -> str:
             found.cut = True
         elif part:
             names.append(sheet.get("name", ""))
-            package.replace(part, cells.mended(part))
+            grid = large_sheets.Sheet(root := cells.mended(part))
+            if places + grid.places > _MOST_PLACES and not package.linked(part, "ctrlProp"):  # a box has its place
+                root = grid.holding([[]], stand_in := uuid4().hex)
+                large[stand_in] = grid.lines(partial(read_alone, sheet, part))
+            else:
+                places += grid.places
+            package.replace(part, root)
             note_what_floats(package, part, found)
             continue
         sheet.getparent().remove(sheet)
@@ -35,7 +53,8 @@ def mend(package: Package, main: str, found: Findings) -> str:
     package.replace(main, workbook)
     for part in package.linked(main, "sharedStrings"):  # the cells now hold their own
         package.replace(part, like(workbook, "sst"))
-    return names[0] if names else ""
+    for line in read().of_sheets(names[0] if names else ""):
+        yield from large.get(line, (line,))
 
 
 def note_what_floats(package: Package, sheet: str, found: Findings) -> None:
@@ -56,13 +75,16 @@ class _Cells:
             package.replace(part, self._mended_styles(package.xml(part)))
 
     def mended(self, part: str) -> Element:
-        number = 0
+        number, empty = 0, None
         for element in self._package.stream(part, "col", "row", "worksheet", "chartsheet", "dialogsheet", "macrosheet"):
             hidden = element.get("hidden") in _TRUE
             if name_of(element) == "col" and hidden:
                 self._found.gaps.add(Gap.HIDDEN_CELLS)
             if not element.tag.endswith("main}row"):
                 continue
+            if empty is not None:  # only now has the parser left it
+                empty.getparent().remove(empty)
+                empty = None
             element.set("r", str(number := int(element.get("r", number + 1))))
             if self.length > MAX_CHARS:
                 cut_after(element)
@@ -72,6 +94,8 @@ class _Cells:
             if hidden and any(map(len, element)):
                 self._found.gaps.add(Gap.HIDDEN_CELLS)
             self._mend_row(element, hidden)
+            if not any(map(len, element)) and (not hidden or number > _MOST_PLACES):
+                empty = element
         return element.getroottree().getroot()
 
     def _mend_row(self, row: Element, hidden: bool) -> None:
@@ -111,10 +135,12 @@ class _Cells:
     def _mended_styles(self, styles: Element) -> Element:
         fonts = styles.findall("{*}fonts/{*}font")
         struck = {str(number) for number, font in enumerate(fonts) if is_on(font.find("{*}strike"))}
+        for format in styles.iterfind("{*}numFmts/{*}numFmt"):
+            format.set("formatCode", number_formats.mended(format.get("formatCode", "")))
         defined = {format.get("numFmtId") for format in styles.iterfind("{*}numFmts/{*}numFmt")}
         for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
-            if (format := style.get("numFmtId", "0")) not in defined:
-                style.set("numFmtId", str(KNOWN_FORMATS.get(int(format), format)))
+            if (used := style.get("numFmtId", "0")) not in defined:
+                style.set("numFmtId", str(KNOWN_FORMATS.get(int(used), used)))
             if style.get("fontId") in struck:
                 self._struck_styles.add(str(number))
         return styles

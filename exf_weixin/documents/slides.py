@@ -1,6 +1,6 @@
 """Mends a .pptx, so that anydoc reads it as it shows."""
 
-from exf_weixin.documents import marks
+from exf_weixin.documents import charts, marks
 from exf_weixin.documents.findings import Findings
 from exf_weixin.documents.package import Element, Package, attribute, remove
 from exf_weixin.model.documents import Gap
@@ -15,6 +15,7 @@ def mend(package: Package, main: str, found: Findings) -> None:
             remove(entry)
             continue
         package.replace(part, _mended(slide, found))
+        charts.mend(package, part)
         for notes in package.linked(part, "notesSlide"):
             package.replace(notes, _mended(package.xml(notes), found))
     package.replace(main, presentation)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from exf_weixin.documents import marks
+from exf_weixin.documents import charts, marks
 from exf_weixin.documents.findings import Findings
 from exf_weixin.documents.package import Element, Package, attribute, cut_after, is_on, like, name_of, remove
 from exf_weixin.model.documents import MAX_CHARS, Gap
@@ -28,6 +28,7 @@ def mend(package: Package, main: str, found: Findings) -> None:
             if "".join((beside := runs.mended(part)).itertext("{*}t")).strip():
                 _append(body, label, beside)
     package.replace(main, document)
+    charts.mend(package, main)
     for part in package.linked(main, "footnotes", "endnotes"):
         package.replace(part, runs.mended(part))
     for part in package.linked(main, "numbering"):

@@ -1,6 +1,7 @@
 """Writes the lease in the formats that no Python library writes. Run it in this folder, with LibreOffice on PATH."""
 
 import subprocess
+import tempfile
 
 import docx
 from docx.oxml import parse_xml
@@ -26,3 +27,11 @@ document.sections[0].header.paragraphs[0].text = "合同编号 42"
 document.save("lease.docx")
 for suffix in ("doc", "rtf", "odt"):
     subprocess.run(["soffice", "--headless", "--convert-to", suffix, "lease.docx"], check=True)
+
+document = docx.Document()
+paragraph = document.add_paragraph("押金")
+paragraph.add_run("3000").font.double_strike = True
+paragraph.add_run("2000")
+with tempfile.TemporaryDirectory() as folder:
+    document.save(source := f"{folder}/struck-twice.docx")
+    subprocess.run(["soffice", "--headless", "--convert-to", "doc", source], check=True)

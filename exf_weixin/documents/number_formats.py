@@ -1,0 +1,26 @@
+"""Rewrites the number formats that anydoc would misread. For one that it does not know, it shows the bare number."""
+
+import re
+
+_TOKEN = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].|上午/下午|a{3,4}|.', re.DOTALL)
+_COLOUR = re.compile(r"(?i)\[(red|green|blue|cyan|magenta|yellow|black|color ?\d+)\]")
+_PADDING = re.compile(r"_.|\\? ")
+
+
+def mended(code: str, *, may_grow: bool = True) -> str:
+    sections = [""]
+    for token in _TOKEN.findall(code):
+        if token == ";":
+            sections.append("")
+        elif token.startswith("aaa"):  # a weekday
+            sections[-1] += "ddd"
+        elif token != "上午/下午" and not token.lower().startswith("[dbnum"):
+            bare_sign = len(token) == 1 and not token.isascii()  # ¥, 元, 年
+            sections[-1] += f'"{token}"' if bare_sign and may_grow else token
+    if len(sections) > 1 and _COLOUR.search(sections[1]) and _look(sections[0]) == _look(sections[1]):
+        sections[1] = _COLOUR.sub("-", sections[1], count=1)  # only its colour says that the number is negative
+    return ";".join(sections)
+
+
+def _look(section: str) -> str:
+    return _PADDING.sub("", _COLOUR.sub("", section))
