@@ -9,11 +9,20 @@ MASK = "***"
 PRIVATE_KEY = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|PuTTY-User-Key-File|AGE-SECRET-KEY-"
 
 _PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pass|(?<=[_-])pwd|secret|密码|口令"
-_NAME = rf"(?i:{_PASSWORD}|key|token|credentials?|auth|密钥|秘钥|令牌)"
+# Not a primary key or a cache key, which are also what Azure calls its secrets.
+_OTHER_KEYS = "".join(rf"(?<!{kind})(?<!{kind}[_-])" for kind in ("foreign", "sort", "partition"))
+_NAME = rf"(?i:{_PASSWORD}|{_OTHER_KEYS}key|token|credentials?|auth|密钥|秘钥|令牌)"
 _VARIABLE = r"\b[A-Z0-9_]{0,40}(?:API_?KEY|(?:ACCESS|SECRET|PRIVATE|APP)_KEY|TOKEN|SECRET|PASSWORD)"
 _QUOTE = r"\\?[\"']"
 _WORD = r"[\w+/=%.~!@#^*$-]"
 _ARGUMENT = r"(?![$-])(?:\"[^\"$\n]+\"|'[^'\n]+'|[^\s\"'&;|]+)"
+# Where code has a secret's name, these follow it: a type, a truth value, or the place that it is read from.
+_CODE = (
+    r"(?:string|boolean|number|undefined|[Tt]rue|[Ff]alse|Uint8Array|u?int(?:8|16|32|64)(?:_t)?"
+    r"|(?:[a-z\d]{1,12}\.)?[A-Z][A-Za-z\d]{0,20}(?:Public|Private)Key|(?:process|import\.meta)\.env\.[A-Z_\d]{1,80}"
+    r"|(?:self|this|req\.body|config|settings|options|args|user|form)\.\w{0,40}(?i:password|secret|key|token))"
+    rf"(?!{_WORD})(?=[\s,;)]|$)"
+)
 _ISSUED = (
     r"(?:sk|rk|gh[pousr]|xox[a-z]|xapp)[-_](?=[\w.-]{0,80}[\dA-Z*]|[\w-]{20}|(?<=-))[\w*.-]{6,}",
     r"(?:github_pat_|glpat-|pypi-AgE|AIza|ya29\.|xai-|tvly-|whsec_)[\w.-]{16,}",
@@ -27,10 +36,10 @@ _ISSUED = (
 _SECRETS = (
     rf"(?s)(?P<before>)(?:{PRIVATE_KEY})(?:(?<=KEY-)\w+|.*?(?:-----END [A-Z0-9 ]*-----|\Z))",
     rf"(?P<before>(?<!\w)|(?<=\\n))(?:{'|'.join(_ISSUED)})",
-    r"(?P<before>\b(?:Bearer|bearer(?= \S{0,80}\d)) +)(?![$<{]|tokens?\b)[^\s\"'`]{6,}",
+    r"(?P<before>\b(?:Bearer|bearer(?= \S{0,80}\d)) +)(?![$<{]|(?:tokens?|authentication)\b)[^\s\"'`]{6,}",
     rf"(?i)(?P<before>authorization(?:{_QUOTE})?[:=] *(?:{_QUOTE})?(?:basic|token|bearer) +)(?![$<{{]){_WORD}+",
     r"(?i)(?P<before>\bcookie: *)[\w.-]+=[^\"'\n]+",
-    r"(?P<before>://)[^\s/@]+(?:@[^\s/@\"']+)*(?=@)",  # up to the last @, since a password may have one
+    r"(?P<before>://)(?!git@)[^\s/@]+(?:@[^\s/@\"']+)*(?=@)",  # up to the last @, since a password may have one
     r"(?P<before>\w:)[^\s\"':]{1,200}(?=@tcp\()",
     rf"(?i)(?P<before>\b(?:x-[\w-]{{0,30}}(?:key|token)|api-key|private-token): *)(?![$<{{]){_WORD}{{12,}}",
     r"(?P<before>hooks\.slack\.com/services/|/bot/v2/hook/|/api/webhooks/|sctapi\.ftqq\.com/|api\.day\.app/)[\w/-]+",
@@ -39,7 +48,8 @@ _SECRETS = (
     rf"(?P<before>\bcurl\b[^\n]{{0,300}}? (?:-u|--user) ?[\"']?[^\s:]{{0,80}}:){_ARGUMENT}",
     rf"(?P<before>\b(?:mysql\w*|mariadb)\b[^\n]{{0,300}}? -p|\bsshpass -p ?){_ARGUMENT}",
     rf"(?P<before>\bdocker login\b[^\n]{{0,300}}? -p |\bredis-cli\b[^\n]{{0,300}}? -a ){_ARGUMENT}",
-    rf"(?P<before>(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD)?|_PWD)=){_ARGUMENT}",
+    rf"(?P<before>(?:KEY|(?<!MAX_)TOKEN|SECRET|PASS(?:WORD|WD)?|_PWD)=|MAX_TOKEN=(?!\d+\b))"
+    rf"(?!{_CODE}){_ARGUMENT}",
     r"(?i)(?P<before>[?&][\w-]{0,40}(?:key|token|secret|password|signature|sig)=)[\w%.~+/=-]{6,}",
     rf"(?P<before>\b(?:ENV|setx|setenv) +{_VARIABLE} +|\bconfigure set \S{{0,60}}(?:_key|_token) +){_ARGUMENT}",
     rf"(?P<before>\bgh secret set\b[^\n]{{0,300}}? (?:--body|-b)[ =]){_ARGUMENT}",
@@ -54,8 +64,8 @@ _SECRETS = (
     rf"(?P<before>(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key)(?:{_QUOTE})? *(?::|=>?|:=) *{_QUOTE})"
     r"(?![$<{])[^\s\"'\\\u3000-\uffff]{4,}(?=\\?[\"'])",
     rf"(?P<before>(?:{_NAME}|(?i:authorization))(?:{_QUOTE})?(?: *(?::=|=>|[:=]|：|是) *|(?<=[Tt]oken) )(?:{_QUOTE})?)"
-    rf"(?!\$)(?={_WORD}{{0,80}}\d)(?!\d{{1,7}}\b){_WORD}{{6,}}+(?![(\[])",
-    rf"(?m)(?P<before>(?i:{_PASSWORD})(?:: |=|：))(?!\$|[A-Z][\w.]*(?:\s|$)){_WORD}{{6,}}+(?=\s|$)",
+    rf"(?!\$|{_CODE})(?={_WORD}{{0,80}}\d)(?!\d{{1,7}}\b){_WORD}{{6,}}+(?![(\[])",
+    rf"(?m)(?P<before>(?i:{_PASSWORD})(?:: |=|：))(?!\$|{_CODE}|[A-Z][\w.]*(?:\s|$)){_WORD}{{6,}}+(?=\s|$)",
 )
 
 
