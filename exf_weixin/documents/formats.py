@@ -28,6 +28,8 @@ _NEVER_PLAIN_TEXT = (".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".epub",
 _EXPORTS = (".xls", ".doc", ".wps", ".et")  # under which web sites also export HTML and CSV
 _WEB_PAGES = (".html", ".htm", ".xhtml")
 _PLAIN_TEXT = (".txt", ".csv", ".tsv", ".md")
+# What systems leave in a folder. An Office lock file, ~$…, holds only the name of who has the document open.
+_LITTER = r"(?i)^__MACOSX/|(^|/)(~\$[^/]*|thumbs\.db|desktop\.ini)$"
 _TEXT_BYTES = 8 * MAX_CHARS + 16  # enough to pass the limit in any encoding
 _PAGE_BYTES = 10 * 2**20
 _ENCRYPTED, _UTF_8_NAME = 0x1, 0x800
@@ -115,9 +117,7 @@ def _zipped(file: IO[bytes], name: str, found: Findings) -> Iterator[str]:
 
 
 def _files_in(archive: zipfile.ZipFile, name: str, found: Findings) -> list[str]:
-    entries = [
-        entry for entry in archive.infolist() if not entry.is_dir() and not entry.filename.startswith("__MACOSX/")
-    ]
+    entries = [entry for entry in archive.infolist() if not entry.is_dir() and not re.search(_LITTER, entry.filename)]
     if len(entries) > MAX_FILES_IN_ARCHIVE:
         raise CannotRead(Obstacle.TOO_MANY_FILES)
     texts: list[str] = []

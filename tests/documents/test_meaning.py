@@ -205,6 +205,12 @@ def test_a_scan_with_a_footer_is_still_a_scan(extract):
         extract("a.pdf", pdf.output())
 
 
+def test_a_lock_file_in_a_zip_is_neither_read_nor_called_damaged(extract):
+    litter = dict.fromkeys(("d/~$a.docx", "~$b.xls", "d/Thumbs.db", "desktop.ini"), "\x08zhangsan")
+    found = extract("all.zip", zipped({"d/a~$.txt": "收入 5", **litter}))
+    assert (found.text, found.notices) == ("[文件：d/a~$.txt]\n收入 5", ())
+
+
 def test_the_files_in_a_zip_with_names_as_chinese_windows_writes_them(extract):
     parts = {"12345678.txt": "收入 5", "a.docx": (SAMPLES / "lease.docx").read_bytes(), "b.zip": "", ".env": "KEY=1"}
     found = extract("all.zip", zipped(parts).replace(b"12345678", "年度报告".encode("gbk")))
