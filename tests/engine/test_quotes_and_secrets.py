@@ -1,9 +1,11 @@
 import pytest
 
+from exf_weixin.engine.chat import quotes
 from exf_weixin.engine.turns.scope import TurnScope
-from exf_weixin.model import Quote
+from exf_weixin.model import Lane, Quote
 from exf_weixin.model.people import Selection
 from exf_weixin.phrases import about_commands, about_files
+from tests.engine.chat import OWNER
 
 pytestmark = pytest.mark.anyio
 LOST = Quote("123")
@@ -33,6 +35,23 @@ async def test_a_draft_for_nobody_is_kept_until_it_gets_a_name(chat):
     assert await chat.say("/done") == about_commands.DRAFT_NEEDS_A_NAME
     await chat.say("@红红 /done")
     assert chat.calls == [("hong", "delete those")]
+
+
+@pytest.mark.parametrize("quoting", ["/begin", "/done"])
+async def test_a_quote_on_a_bare_command_is_a_part_of_the_draft(chat, quoting):
+    for text in ("/begin", "@红红 translate", "/done"):
+        await chat.say(text, quote=Quote(text="the rent is due") if text == quoting else None)
+    job = chat.store.jobs.get(chat.store.contacts.get(OWNER).message_key)
+    assert chat.calls == [("hong", "translate")] and "the rent is due" in job.quoted
+
+
+async def test_a_draft_keeps_its_quotes_when_done_quotes_a_session(chat, monkeypatch):
+    await chat.say("@dev hello")
+    await chat.say("/begin translate", quote=Quote(text="the rent is due"))
+    its_own = quotes.Quoted("its own words", Lane(OWNER, "dev"), from_a_session=True)
+    monkeypatch.setattr(quotes, "resolve", lambda tx, message: its_own)
+    await chat.say("/done")
+    assert "the rent is due" in chat.store.jobs.get(chat.store.contacts.get(OWNER).message_key).quoted
 
 
 async def test_a_selection_that_was_not_found_is_said(chat):

@@ -25,6 +25,9 @@ def begin(message: Message, argument: str, services: Services) -> None:
     if argument:
         collect(message, argument)
     else:
+        if _has_a_quote(message):
+            message.store.drafts.add(message.sender, "", message.quoted.context)
+            size = size and size + 1
         message.say(about_commands.collected(size) if size else about_commands.BEGUN)
         _note_quote(message)
 
@@ -33,8 +36,8 @@ def collect(message: Message, text: str) -> None:
     drafts = message.store.drafts
     if drafts.bytes(message.sender) + len(text.encode()) > MAX_TEXT_BYTES:
         raise Refused("too_large", about_commands.TEXT_TOO_LONG)
-    if not drafts.size(message.sender):
-        # The first part says whom the whole is for. An unknown name is refused now, while it is easy to mend.
+    if not drafts.bytes(message.sender):
+        # The first words say whom the whole is for. An unknown name is refused now, while it is easy to mend.
         _choose(message, message.address(text, spoken=message.incoming.spoken).mentioned or message.mentioned)
     drafts.add(message.sender, text, message.quoted.context)
     message.say(about_commands.collected(drafts.size(message.sender) or 0))
@@ -45,6 +48,10 @@ def _choose(message: Message, mentioned: tuple[Lane, ...]) -> None:
     if mentioned or message.quoted.lane:
         message.turn_to(mentioned)
         message.store.drafts.set_recipient(message.sender, Recipient.CHOSEN)
+
+
+def _has_a_quote(message: Message) -> bool:
+    return bool(message.quoted.context) and not message.quoted.missing
 
 
 def _note_quote(message: Message) -> None:
@@ -68,14 +75,18 @@ def done(message: Message, argument: str, services: Services) -> None:
         raise Refused("not_collecting", about_commands.NOT_BEGUN)
     is_in_doubt = message.store.drafts.recipient(message.sender) is Recipient.IN_DOUBT
     collected = message.store.drafts.take(message.sender)
-    if argument:
+    if any(quoted for _, quoted in collected):
+        # A session is spared only its own words, and these quotes may be anybody's.
+        message.quoted = message.quoted._replace(from_a_session=False)
+    if argument or (collected and _has_a_quote(message)):
         collected.append((argument, message.quoted.context))
     if not collected:
         message.say(about_commands.EMPTY_DRAFT)
         return
     texts, quotes = zip(*collected, strict=True)
-    if not (message.current or message.mentioned or message.quoted.lane or message.address(texts[0]).mentioned):
+    words = "\n\n".join(filter(None, texts))
+    if not (message.current or message.mentioned or message.quoted.lane or message.address(words).mentioned):
         raise Refused("no_agent", about_commands.DRAFT_NEEDS_A_NAME)  # which also puts the draft back
     if is_in_doubt and not message.quoted.lane:
         message.quoted = message.quoted._replace(missing=True)
-    routing.route(message, "\n\n".join(texts), "\n".join(filter(None, quotes)), addressed=message.mentioned)
+    routing.route(message, words, "\n".join(filter(None, quotes)), addressed=message.mentioned)
