@@ -28,7 +28,7 @@ class Confirmation:
             raise UserError("bad_choices", f"Give at most {MAX_CHOICES} choices, of 1 to {_LONGEST_CHOICE} characters.")
         with open_store(home, create=False) as store:
             recipient(home, store, None)
-        self._seconds = seconds or load_config(home).approval_timeout_seconds
+        self._seconds = seconds or load_config(home).short_wait_seconds
         try:
             self._daemon = Connection(home.tickets / SERVICE)
             self._daemon.send({"text": text, "choices": choices, "seconds": self._seconds})

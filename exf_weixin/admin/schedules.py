@@ -55,7 +55,7 @@ def run_now(tx: Tx, id: int) -> str | None:
     if book.is_running(tx, schedule):
         raise UserError("running", f"The last run of schedule {id} has not ended. See `exf-weixin pending`.")
     try:
-        job = book.run(tx, schedule, uuid.uuid4().hex[:12])
+        job = book.run(tx, schedule._replace(auto=False), uuid.uuid4().hex[:12])  # that yes was for its own times
     except QueueFull:
         raise explained("queue_full", []) from None
     assert job

@@ -65,7 +65,7 @@ def send(run: Invocation, to: str | None, text: str | None, file: Path | None) -
     "--timeout",
     type=click.FloatRange(0, 1e7, min_open=True),
     metavar="SECONDS",
-    help="Default: approvalTimeoutSeconds.",
+    help="Default: approvalTimeoutSeconds, or 600.",
 )
 @pass_invocation
 def confirm(run: Invocation, text: str, choices: tuple[str, ...], timeout: float | None) -> None:

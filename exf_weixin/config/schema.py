@@ -41,7 +41,7 @@ class Config(NamedTuple):
     pending_max_attempts: int = 10
     pending_max_age_hours: float = 24
     stale_after_minutes: float = 60
-    approval_timeout_seconds: float = 600
+    approval_timeout_seconds: float | None = None  # with none, the owner's own requests wait a day
     idle_timeout_minutes: float = 1440
     progress_minutes: float = 5
     desk_grace_seconds: float = 60
@@ -57,6 +57,11 @@ class Config(NamedTuple):
     def withheld(self) -> set[str]:
         """The variables that only the connector needs, which no agent's process may inherit."""
         return {EXFLOWER_KEY_VARIABLE, *(name for spec in self.agents.values() for name in spec.withheld)}
+
+    @property
+    def short_wait_seconds(self) -> float:
+        """For a script's or a guest's question, whose asker is there and waits."""
+        return self.approval_timeout_seconds or 600
 
     @property
     def retry_policy(self) -> Json:

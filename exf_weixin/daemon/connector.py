@@ -128,6 +128,7 @@ class Connector(Channel):
 
     def _look_around(self) -> None:
         self._ticker.look()
+        self.engine.lanes.look_at_the_clock()
         self._awake.look()
         if self._terminals:
             self._terminals.look()

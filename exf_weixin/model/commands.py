@@ -11,6 +11,8 @@ SPELLINGS: dict[str, tuple[str, ...]] = {
     "status": (),
     "log": (),
     "later": (),
+    "auto": (),
+    "continue": (),
     "cancel": ("/stop", "/acp-cancel"),
     "retry": (),
     "skip": (),

@@ -33,6 +33,7 @@ class Reason(StrEnum):
     MAX_AGE = "max_age"
     REJECTED = "rejected"
     STALE = "stale"
+    LAPSED = "lapsed"  # a request of its turn was never answered
     MISSED = "missed"  # a schedule's only time, at which it could not run
     AGENT_REMOVED = "agent_removed"
     CONTACT_REMOVED = "contact_removed"
@@ -85,6 +86,9 @@ class Job(NamedTuple):
     dismissed: bool = False  # a dead letter that the phone no longer counts
     cause: str | None = None  # the code of its last failure
     message_key: str | None = None  # of the person's message, which has a job for each conversation that it names
+    auto: bool = False  # the owner has said 都同意 to its turn in advance
+    goes_on: bool = False  # its words have been sent, and its turn is taken up where it broke off
+    resets_at: float | None = None  # when the usage limit ends for which it is held
 
     @property
     def lane(self) -> Lane:
@@ -122,3 +126,4 @@ class Schedule(NamedTuple):
     quoted: str = ""
     attachments: tuple[int, ...] = ()
     is_reminder: bool = False  # its words are delivered, and no agent gets them
+    auto: bool = False

@@ -53,6 +53,7 @@ class Report(NamedTuple):
     grant_count: int = 0
     edited: tuple[str, ...] = ()
     plan: Plan | None = None
+    not_granted: tuple[str, ...] = ()  # the latest requests that are open, or ended without a yes
 
     @property
     def last_step(self) -> str:
@@ -72,6 +73,7 @@ class TurnRecord(NamedTuple):
     ending: Ending | None = None
     report: Report = Report()
     id: int = 0  # until it is stored
+    job_key: str | None = None  # of the job that began it
 
 
 class TurnOutput(NamedTuple):

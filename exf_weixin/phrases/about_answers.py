@@ -49,6 +49,10 @@ def faded(number: int) -> str:
     return f"#{number} 是好一会儿之前问的，不确定你答的是不是它，所以还没生效。已重新发给你，请看过后再答复。"
 
 
+def stale(number: int) -> str:
+    return f"对 #{number} 的答复过了很久电脑才收到，为免意外，没有生效。已重新发给你，请再答复一次。"
+
+
 def kept(text: str, name: str) -> str:
     return f"{mention_of(text)}还没有交给{label(name)}，要发的话，发 /retry。"
 

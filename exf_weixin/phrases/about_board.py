@@ -39,8 +39,8 @@ def running(task: str, seconds: float) -> str:
     return f"{'正在处理' if task.strip() else '正在工作'}{_task(task)}，已用 {duration(max(seconds, 0))}"
 
 
-def held(task: str) -> str:
-    return f"{mention_of(task)}在等你决定（/retry 或 /skip）"
+def held(task: str, *, can_go_on: bool) -> str:
+    return f"{mention_of(task)}在等你决定（{'/continue、' if can_go_on else ''}/retry 或 /skip）"
 
 
 def queued(task: str, attempts: int) -> str:

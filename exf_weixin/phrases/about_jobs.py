@@ -47,6 +47,7 @@ REASONS = {
     Reason.MAX_AGE: "太久没能办成",
     Reason.REJECTED: "被拒绝或出错",
     Reason.STALE: "发出太久才收到",
+    Reason.LAPSED: "请求没等到答复",
     Reason.MISSED: "到时间没能运行",
     Reason.AGENT_REMOVED: "助手已被移除",
     Reason.CONTACT_REMOVED: "当时没有使用权限",
@@ -58,6 +59,7 @@ REASONS = {
     Reason.UNDELIVERABLE: "回复被微信拒收",
 }
 NOTHING_TO_RETRY = "没有需要重试的消息。"
+FROM_THE_START = "要从头再做，发 /retry。"
 NOTHING_TO_SKIP = "没有在等你决定的消息。"
 
 
@@ -73,7 +75,12 @@ def will_read_again(alias: str, text: str, reason: str) -> str:
     return f"{label(alias)}已接下{mention_of(text)}，但暂时取不到结果：{reason}\n会继续去取，不会重复执行。"
 
 
-def held(alias: str, text: str, reason: str) -> str:
+def held(alias: str, text: str, reason: str, go_on: str = "") -> str:
+    if go_on:
+        return (
+            f"{label(alias)}的{mention_of(text)}中断了：{reason}\n{go_on}"
+            "也可以发 /retry 从头再做，或发 /skip 跳过。在这之前，后面的消息先暂停。"
+        )
     return (
         f"无法确定{label(alias)}有没有执行{mention_of(text)}：{reason}\n"
         "为免重复执行，这条和后面的消息已暂停。发 /retry 再执行一次，或发 /skip 跳过。"
@@ -88,7 +95,9 @@ def failed(alias: str, text: str, reason: str) -> str:
     return f"{label(alias)}没能完成{mention_of(text)}：{reason}"
 
 
-def set_aside(alias: str, text: str, reason: str) -> str:
+def set_aside(alias: str, text: str, reason: str, go_on: str = "") -> str:
+    if go_on:
+        return f"{failed(alias, text, reason)}\n{go_on}{FROM_THE_START}"
     return f"{failed(alias, text, reason)}\n消息已搁置，不再自动重试。需要时发 /retry。"
 
 

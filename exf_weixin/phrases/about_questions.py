@@ -14,6 +14,7 @@ SCRIPT = "电脑上的脚本"
 FILE_NAME = "请求的完整内容.txt"
 NOT_A_REQUEST = "（以下是转述的文字，不是真的请求，不用答复。）\n"
 WHY_CHARS = 500
+_TAUGHT = 3  # questions that spell out how to answer
 _PREVIEW_CHARS = 800
 _HEADINGS = {
     Topic.PERMISSION: ("权限请求", "想执行"),
@@ -46,10 +47,18 @@ def put(number: int, who: str, question: Question, seconds: float, *, task: str,
         "（内容较长，这里只是开头，完整内容在上面的文件里。）" if in_file else "",
         "（它没有给出具体参数，看不出要做什么。）" if question.incomplete else "",
         question.directory and f"目录：{_inline(question.directory)}",
-        "\n" + how_to_answer(number, question, once_only=once_only),
-        f"{duration(seconds)}内不答复就作废。" if seconds < float("inf") else "",
+        "\n" + _instructions(number, question, seconds, once_only=once_only),
     )
     return "\n".join(filter(None, parts))
+
+
+def _instructions(number: int, question: Question, seconds: float, *, once_only: bool) -> str:
+    limit = f"{duration(seconds)}内不答复就作废。" if seconds < float("inf") else ""
+    if number <= _TAUGHT or question.topic is Topic.CHOICE or not question.takes_yes:
+        return f"{how_to_answer(number, question, once_only=once_only)}\n{limit}".rstrip()
+    for_turn = "、都同意" if question.topic is Topic.PERMISSION and not once_only else ""
+    by_letter = "，或回复字母" if question.choices else ""
+    return f"{lettered(question.choices)}同意、拒绝{for_turn}{by_letter}（/approve {number}）。{limit}"
 
 
 def whole(question: Question) -> str:

@@ -110,9 +110,13 @@ def reminder(subject: str, due: float, quoted: str, files: Sequence[str], *, is_
     return "\n".join(filter(None, (f"⏰ 提醒：{subject or '时间到了'}", quoted, attached, f"（{when}）")))
 
 
-def entry(name: str, text: str, when: str, paused: str, cwd: str) -> str:
+def entry(name: str, text: str, when: str, notes: str, cwd: str) -> str:
     where = f"，目录 {excerpt(PurePath(cwd).name or cwd)}" if cwd else ""
-    return f"{label(name)}{mention_of(text)}：{when}{where}" + (f"（{paused}）" if paused else "")
+    return f"{label(name)}{mention_of(text)}：{when}{where}" + (f"（{notes}）" if notes else "")
+
+
+def last_ran(at: float, *, was_quiet: bool) -> str:
+    return f"上次在 {moment(at)} 运行" + ("，没有要报告的" if was_quiet else "")
 
 
 def listing(entries: Sequence[str]) -> str:

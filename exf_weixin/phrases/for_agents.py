@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from exf_weixin.model import Report
+
 QUOTE_MISSING = "[用户引用了一条消息，但内容已无法找到]"
 
 
@@ -67,4 +69,23 @@ def scheduled_run(task: str, answer: str) -> str:
     return f"[你的定时任务已运行过，不要重做。任务：{task}]\n{answer}\n[以上是当时发给用户的回答]"
 
 
-SCHEDULED = "[这是用户之前设好的定时任务，现在到时间了。直接去做，不要再设定时]"
+SCHEDULED = (
+    "[这是用户之前设好的定时任务，现在到时间了。直接去做，不要再设定时。如果没有值得告诉用户的事，只回答 NO_REPLY]"
+)
+NO_REPLY = "NO_REPLY"
+GO_ON = "上一轮中途断了。请从断的地方接着做，先核对现状，已经做完的不要重做。"
+
+
+def broken_off(report: Report) -> str:
+    """An agent's own record shows the same "interrupted" for a command that ran and for one that never could."""
+    facts = (
+        ("这些请求得到过同意，可能已经执行了一部分或全部", report.granted),
+        ("这些请求没有得到同意，肯定没有执行；还需要的话请重新请求", report.not_granted),
+    )
+    return "\n".join(f"[{heading}：\n" + "\n".join(lines) + "]" for heading, lines in facts if lines)
+
+
+def taken_over(author: str, cwd: str, report: Report) -> str:
+    steps = "[它最近的步骤：\n" + "\n".join(report.steps) + "]" if report.steps else ""
+    heading = f"[{author} 用量到了上限，下面的任务可能已做了一部分。请先核对现状，再接着做完]"
+    return "\n".join(filter(None, (heading, handed_over(author, "", cwd, report.edited), steps, broken_off(report))))

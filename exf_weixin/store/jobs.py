@@ -30,6 +30,9 @@ _PROGRESS = (
     "joined",
     "dismissed",
     "cause",
+    "auto",
+    "goes_on",
+    "resets_at",
 )
 _ADD = f"INSERT INTO jobs ({_COLUMNS}) VALUES ({', '.join('?' * len(Job._fields))})"
 _SAVE = f"UPDATE jobs SET {', '.join(f'{name} = ?' for name in _PROGRESS)} WHERE key = ?"
@@ -48,6 +51,8 @@ def _job(row: Sequence[Any]) -> Job:
         later=bool(stored.later),
         awaited=bool(stored.awaited),
         dismissed=bool(stored.dismissed),
+        auto=bool(stored.auto),
+        goes_on=bool(stored.goes_on),
     )
     return job
 

@@ -13,7 +13,7 @@ _COLUMNS = ", ".join(Schedule._fields)
 def _schedule(row: Sequence[Any]) -> Schedule:
     stored: Any = Schedule._make(row)
     schedule: Schedule = stored._replace(options=json.loads(stored.options), attachments=json_list(stored.attachments))
-    return schedule._replace(is_reminder=bool(stored.is_reminder))
+    return schedule._replace(is_reminder=bool(stored.is_reminder), auto=bool(stored.auto))
 
 
 class Schedules(Table):

@@ -19,14 +19,15 @@ from exf_weixin.model import (
 from exf_weixin.store.table import Table, as_json, json_list
 
 _SELECT = """SELECT id, contact, agent_id, track, conversation_id, began_at, task, cwd, is_command, ended_at, ending,
-    report FROM turns"""
+    report, job_key FROM turns"""
 _LANE = "contact = ? AND agent_id = ? AND track = ?"
 
 
 def _record(row: Sequence[Any]) -> TurnRecord:
-    conversation_id, began_at, task, cwd, is_command, ended_at, ending, report = row[4:]
+    conversation_id, began_at, task, cwd, is_command, ended_at, ending, report, job_key = row[4:]
     progress = ended_at, ending and Ending(ending), _report(report)
-    return TurnRecord(Lane(*row[1:4]), conversation_id, began_at, task, cwd, bool(is_command), *progress, id=row[0])
+    lane = Lane(*row[1:4])
+    return TurnRecord(lane, conversation_id, began_at, task, cwd, bool(is_command), *progress, row[0], job_key)
 
 
 def _report(stored: str) -> Report:
@@ -45,8 +46,9 @@ class Turns(Table):
             )
             return turn.id
         sql = """INSERT INTO turns (contact, agent_id, track, conversation_id, began_at, cwd, is_command,
-                 task, ended_at, ending, report) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
-        return self._insert(sql, *turn.lane, turn.conversation_id, turn.began_at, turn.cwd, turn.is_command, *progress)
+                 job_key, task, ended_at, ending, report) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+        fixed = turn.conversation_id, turn.began_at, turn.cwd, turn.is_command, turn.job_key
+        return self._insert(sql, *turn.lane, *fixed, *progress)
 
     def remove(self, id: int) -> None:
         self._run("DELETE FROM turns WHERE id = ?", id)
@@ -57,6 +59,10 @@ class Turns(Table):
     def latest(self, lane: Lane) -> TurnRecord | None:
         """An agent's own commands, such as /usage, aside."""
         return self._first(f"{_LANE} AND NOT is_command ORDER BY id DESC", *lane)
+
+    def latest_run(self, schedule_id: int) -> TurnRecord | None:
+        run = "SELECT contact, agent_id, track FROM conversations WHERE schedule_id = ? ORDER BY id DESC LIMIT 1"
+        return self._first(f"(contact, agent_id, track) = ({run}) ORDER BY id", schedule_id)
 
     def running(self, contact: str | None = None) -> list[TurnRecord]:
         sql = f"{_SELECT} INDEXED BY turns_running WHERE ended_at IS NULL AND contact = coalesce(?, contact)"

@@ -10,7 +10,7 @@ from exf_weixin.engine.chat.commands import COMMANDS
 from exf_weixin.engine.schedules import book
 from exf_weixin.engine.schedules.timing import Timing
 from exf_weixin.model import Answer, Chat, ConversationKind, Lane, Status
-from exf_weixin.phrases import about_commands
+from exf_weixin.phrases import about_commands, for_agents
 from tests.engine.chat import OWNER
 from tests.engine.desk import Terminal
 
@@ -180,6 +180,22 @@ async def _(scene, name):
     assert scene.name in await scene.command(name, "then this") and scene.received == "hold on"
     await (scene.terminal.finish("done") if scene.terminal else scene.chat.release())
     assert scene.received.endswith("then this")
+
+
+@checks("auto", ways=("mention", "quote"))
+async def _(scene, name):
+    assert scene.name in await scene.command(name, "ask make")
+    if scene.terminal:
+        scene.chat.decisions.append(await (await scene.terminal.ask("make")))
+    assert scene.chat.verdicts == ["yes"]
+
+
+@checks("continue")
+async def _(scene, name):
+    assert "没有中断" in await scene.command(name)
+    if not scene.terminal:
+        await scene.write("lose this")
+        assert scene.name in await scene.command(name) and scene.received == for_agents.GO_ON
 
 
 @checks("cancel")

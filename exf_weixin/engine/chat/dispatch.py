@@ -11,7 +11,7 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.parsing import Call, parse_command
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.conversations.mentions import Address
-from exf_weixin.model import Lane
+from exf_weixin.model import TERMINAL, Lane
 from exf_weixin.phrases import about_commands
 
 _SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
@@ -44,7 +44,7 @@ def suggest_command(message: Message, services: Services) -> bool:
     if not isinstance(found, Address) or not (typed := _SLASHED_WORD.match(fold(found.text.lstrip()[:40]))):
         return False
     spellings = [slash for slash, command in SLASHES.items() if message.is_owner or not command.owner_only]
-    if not (close := get_close_matches(typed[0], spellings, 1, 0.76)):
+    if typed[0] == "/auto" or not (close := get_close_matches(typed[0], spellings, 1, 0.76)):
         return False
     sessions = (services.sessions.of(lane) for lane in found.mentioned or filter(None, [message.current]))
     if any(isinstance(session, HasCommands) and typed[0][1:] in session.known_commands for session in sessions):
@@ -65,6 +65,8 @@ def _meant(message: Message, services: Services) -> Call | None:
     if message.open_list and message.open_list.command == "cancel" and (named := _only_a_name(message)):
         return Call(COMMANDS["cancel"], mentioned=(named,))
     call = parse_command(incoming.text, aliases, message.opening, spoken=incoming.spoken)
+    if call and call.command.name == "auto" and message.sender == TERMINAL:
+        return None  # any program on this computer can write there, so it is only text
     if call and call.word and call.command.owner_only and not message.is_owner:
         return None  # from a guest, 我走了 is just something to say
     if call and call.word in call.command.timely_words and call.command.when:

@@ -7,9 +7,9 @@ from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.conversations.mentions import named_in
-from exf_weixin.engine.queue import entrance
+from exf_weixin.engine.queue import entrance, going_on
 from exf_weixin.model import Conversation, Job, Lane, Offer, Origin, Reason
-from exf_weixin.phrases import about_commands, about_jobs
+from exf_weixin.phrases import about_commands, about_going_on, about_jobs
 
 
 def submit(
@@ -34,8 +34,16 @@ def submit(
     for each in () if set_aside else recipients:
         message.sent_to.append(each)
         if message.store.jobs.is_held(each.lane):
-            message.say(about_jobs.behind_held(each.name), Offer.RETRY, about=each.lane)
+            message.say(_behind_held(message, each), Offer.RETRY, about=each.lane)
     return jobs
+
+
+def _behind_held(message: Message, addressee: Addressee) -> str:
+    held = message.store.jobs.head(addressee.lane)
+    if held and going_on.waits_for_a_limit(held):
+        return about_going_on.behind_a_limit(addressee.name, about_going_on.waiting(held.text, held.next_retry_at))
+    can_go_on = going_on.broken_off(message.tx, addressee.lane)
+    return about_jobs.behind_held(addressee.name) + (about_going_on.how_to(addressee.name) if can_go_on else "")
 
 
 def keep_unaddressed(message: Message, text: str, quoted: str, *, own_words: str, later: bool) -> list[Job]:

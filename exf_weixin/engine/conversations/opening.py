@@ -87,9 +87,10 @@ def outline_of_run(schedule: Schedule) -> Conversation:
     return like._replace(kind=ConversationKind.SCHEDULE, schedule_id=schedule.id)
 
 
-def task_for(tx: Tx, contact: str, teammate: AgentSpec) -> Conversation:
+def task_for(tx: Tx, contact: str, teammate: AgentSpec, cwd: str = "") -> Conversation:
     """With no history, and none of the options chosen for the chat."""
-    like = Conversation(origin=_origin(teammate), cwd=teammate.cwd, lane=_new_lane(Lane(contact, teammate.id)))
+    directory = cwd if cwd and teammate.local else teammate.cwd
+    like = Conversation(origin=_origin(teammate), cwd=directory, lane=_new_lane(Lane(contact, teammate.id)))
     return tx.store.conversations.open(like._replace(kind=ConversationKind.TASK))
 
 

@@ -34,7 +34,8 @@ class Attempt(ScopeListener, Host):
         self._core, self.claim, self._spec = turns.core, claim, spec
         job = claim.job
         record = TurnRecord(job.lane, conversation.id, turns.core.now(), job.text, is_command=prompts.is_command(job))
-        self._scope = turns.open(_asker(turns.core, claim, conversation), record)
+        self._scope = turns.open(_asker(turns.core, claim, conversation), record._replace(job_key=job.key))
+        self._scope.consent.yes_for_turn = job.auto
         self._scope.calls.named.update(job.named)
         self.steering = Steering(turns.core, job, spec, self._scope)
         self.stalled: tuple[float, AgentError] | None = None  # since when, and why, the agent has no model
@@ -50,6 +51,8 @@ class Attempt(ScopeListener, Host):
         claim, scope, finish = self.claim, self._scope, None
         try:
             prompt = prompts.opening_of(self._core, claim.job, self._spec, scope.conversation)
+            if claim.job.goes_on:
+                await sessions.end_what_was_left_running(scope.conversation)
             async with sessions.use(scope.conversation, self._spec) as self._session:
                 try:
                     self._answer = await self._session.run(prompt.turn, self)
@@ -143,6 +146,11 @@ class Attempt(ScopeListener, Host):
 def _asker(context: Context, claim: Claim, conversation: Conversation) -> Asker:
     job = claim.job
     asking = context.store.jobs.get(job.asker) if job.asker else None
+
+    def stop(tx: Tx) -> None:
+        if running := claim.still_wanted():
+            outcomes.lapse(tx, running)
+
     return Asker(
         name_of(context, conversation),
         conversation,
@@ -151,4 +159,5 @@ def _asker(context: Context, claim: Claim, conversation: Conversation) -> Asker:
         task=lambda: job.text if job.origin is Origin.SCHEDULE else "",
         still_waits=claim.still_wanted,
         pass_on=partial(entrance.pass_reason_on, conversation),
+        stop=stop,
     )

@@ -20,7 +20,7 @@ async def enter(claim: Claim, terminal: TerminalSession, prompt: str, on_failure
 
     await claim.start()
     try:
-        was_working = await terminal.say(claim.job.text, prompt)
+        was_working = await terminal.say(claim.job.text, prompt, agreed=claim.job.auto)
     except AgentError as error:
         failure = error
         await claim.change(lambda tx, job: on_failure(tx, job, failure))

@@ -9,7 +9,8 @@ from exf_weixin.engine.queue import outcomes
 from exf_weixin.engine.turns import delivery
 from exf_weixin.engine.turns.delivery import Delivery
 from exf_weixin.engine.turns.scope import TurnScope
-from exf_weixin.model import HISTORY_CHARS, Answer, Exchange, Job, Origin
+from exf_weixin.model import HISTORY_CHARS, Answer, Ending, Exchange, Job, Origin
+from exf_weixin.phrases import for_agents
 
 
 def answered(tx: Tx, job: Job, scope: TurnScope, prompt: Prompt, gathered: Delivery) -> None:
@@ -19,6 +20,10 @@ def answered(tx: Tx, job: Job, scope: TurnScope, prompt: Prompt, gathered: Deliv
         tx.store.jobs.set_awaited(key, False)
     if prompt.last_run_told:
         turns.mark_told(job.lane, prompt.last_run_told)
+    if _has_nothing_to_say(jobs, answer):
+        if not (gathered.extras or answer.edited):
+            return
+        gathered = gathered._replace(answer=answer._replace(text=""))  # its files are news all the same
     if answer.text.strip():
         turns.remember(turn.id, scope.conversation.history_id, _exchange(tx, jobs, prompt.turn.context, answer))
         if job.origin is Origin.SCHEDULE and not scope.conversation.program:
@@ -31,6 +36,12 @@ def answered(tx: Tx, job: Job, scope: TurnScope, prompt: Prompt, gathered: Deliv
     else:
         tx.store.jobs.set_awaited(job.key, False)
         delivery.post(tx, turn, gathered)
+
+
+def _has_nothing_to_say(jobs: Sequence[Job], answer: Answer) -> bool:
+    """Words that a person has added to a schedule's run are owed an answer."""
+    is_a_whole_run = [job.origin for job in jobs] == [Origin.SCHEDULE] and answer.ending is Ending.FINISHED
+    return is_a_whole_run and answer.text.strip(' \n`*"。.') == for_agents.NO_REPLY
 
 
 def _exchange(context: Context, jobs: Sequence[Job], framing: str, answer: Answer) -> Exchange:

@@ -9,7 +9,7 @@ from exf_weixin.agents.base import Turn
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.text import clip
 from exf_weixin.engine.core.context import Context
-from exf_weixin.model import Attachment, Conversation, Exchange, Job, Origin
+from exf_weixin.model import Attachment, Conversation, Exchange, Job, Origin, Report
 from exf_weixin.phrases import for_agents
 from exf_weixin.store import Store
 
@@ -60,6 +60,11 @@ def turn_of(store: Store, job: Job, spec: AgentSpec, conversation: Conversation)
 def opening_of(context: Context, job: Job, spec: AgentSpec, conversation: Conversation) -> Prompt:
     """For a job that begins a turn. A chat is told what its agent's schedules have said since its last one."""
     turns, turn = context.store.turns, turn_of(context.store, job, spec, conversation)
+    if job.goes_on:
+        last = turns.latest(job.lane)
+        facts = for_agents.broken_off(last.report if last else Report())
+        # Pinned, since a new session would not know the task.
+        return Prompt(Turn(for_agents.GO_ON, conversation._replace(pinned=True), turn.history, facts))
     if job.origin is Origin.SCHEDULE:
         return Prompt(turn._replace(context="\n".join(filter(None, (for_agents.SCHEDULED, turn.context)))))
     if job.track or job.task_id or is_slash_command(job.text) or not (runs := turns.untold(job.lane, _RUNS_TOLD)):

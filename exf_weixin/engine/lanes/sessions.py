@@ -85,6 +85,13 @@ class Sessions:
         current = self._core.store.conversations.current(lane)
         return self._entries[current.id].session if current and current.id in self._entries else None
 
+    async def end_what_was_left_running(self, conversation: Conversation) -> None:
+        """With its process, so that the session is then resumed in a new one."""
+        if (entry := self._entries.get(conversation.id)) and entry.left_running and not entry.users:
+            self._retire(conversation.id)
+        if closing := self._closing.get(conversation.id):
+            await asyncio.wait([closing])
+
     def left_running(self, contact: str) -> dict[Lane, Sequence[str]]:
         entries = (entry for entry in self._entries.values() if entry.lane.contact == contact)
         return {entry.lane: commands for entry in entries if (commands := entry.left_running)}

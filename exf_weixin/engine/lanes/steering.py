@@ -77,6 +77,8 @@ class Steering:
     def _mark_next(self, tx: Tx) -> Job | None:
         if (job := self._next()) and self._asker.still_waits():
             tx.store.jobs.save(lifecycle.steer(job, self._running.key))
+            if self._running.auto and (running := tx.store.jobs.get(self._running.key)):
+                tx.store.jobs.save(running._replace(auto=False))
             return job
         return None
 

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import Workers, wait_for_event
 from exf_weixin.engine.core.context import Tx
-from exf_weixin.engine.lanes import prompts
+from exf_weixin.engine.lanes import limits, prompts
 from exf_weixin.engine.lanes.attempts import Attempt
 from exf_weixin.engine.lanes.claim import Claim
 from exf_weixin.engine.lanes.entering import enter
 from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.lanes.sessions import Sessions
 from exf_weixin.engine.lanes.waiting import WaitingNotice
-from exf_weixin.engine.queue import lifecycle, outcomes
+from exf_weixin.engine.queue import going_on, lifecycle, outcomes
 from exf_weixin.engine.terminals.relay import Relay
 from exf_weixin.engine.turns.progress import Progress
 from exf_weixin.engine.turns.scope import Turns
@@ -40,6 +40,7 @@ class Lanes:
         self._workers: Workers[Lane] = Workers(self._work)
         self._running: dict[Lane, _Running] = {}
         self._backing_off: set[Lane] = set()
+        self._at_a_limit: set[Lane] = set()
         self._stopping = False
         turns.core.lane_changed.connect(self.wake)
         relay.sessions_changed.connect(self.wake_all)
@@ -59,6 +60,11 @@ class Lanes:
             self.wake(lane)
         self._results.look_again()
 
+    def look_at_the_clock(self) -> None:
+        """Call now and then: a timer stands still while the computer sleeps."""
+        for lane in self._at_a_limit:
+            self._workers.wake(lane)
+
     def stalled_for(self, seconds: float) -> AgentError | None:
         since = asyncio.get_running_loop().time() - seconds
         stalls = (each.attempt.stalled for each in self._running.values() if each.attempt and each.attempt.stalled)
@@ -67,7 +73,7 @@ class Lanes:
     @property
     def busy(self) -> bool:
         """Whether any lane has more to do than wait for its next retry."""
-        return not self._backing_off.issuperset(self._workers.keys())
+        return not (self._backing_off | self._at_a_limit).issuperset(self._workers.keys())
 
     async def wind_down(self, seconds: float) -> None:
         """Start nothing more, and give the calls under way a moment, since each one cut short is held."""
@@ -95,8 +101,16 @@ class Lanes:
 
     async def _work(self, lane: Lane, woken: asyncio.Event) -> None:
         core, told = self._core, set[str]()
-        while not self._stopping and (job := core.store.jobs.head(lane)) and job.status is Status.QUEUED:
-            if lifecycle.phase(job) in _MAY_HAVE_RUN:
+        while not self._stopping and (job := core.store.jobs.head(lane)):
+            if going_on.waits_for_a_limit(job):
+                self._at_a_limit.add(lane)
+                try:
+                    await limits.wait_out(self._turns, job, woken)
+                finally:
+                    self._at_a_limit.discard(lane)
+            elif job.status is not Status.QUEUED:
+                return
+            elif lifecycle.phase(job) in _MAY_HAVE_RUN:
                 await self._change_head(job, self._hold_if_interrupted)
             elif await self._wait_until_ready(job, woken) and not self._stopping:
                 await self._take(job, told)
@@ -150,7 +164,8 @@ class Lanes:
 
     async def _attempt(self, attempt: Attempt, told: set[str]) -> None:
         job, scope = attempt.claim.job, attempt.scope
-        progress = Progress(self._turns, scope, with_lines=job.origin not in (Origin.SCHEDULE, Origin.DELEGATION))
+        is_watched = not job.auto and job.origin not in (Origin.SCHEDULE, Origin.DELEGATION)
+        progress = Progress(self._turns, scope, with_lines=is_watched)
         notice = WaitingNotice(self._turns, scope, told)
         try:
             await self._supervise(attempt.claim, attempt.run(self._sessions, self._on_failure), attempt, notice)

@@ -20,6 +20,7 @@ class Consent:
     yes_for_turn: bool = False
     is_over: bool = False
     granted: deque[str] = field(default_factory=lambda: deque(maxlen=_GRANTS_KEPT))
+    not_granted: deque[str] = field(default_factory=lambda: deque(maxlen=_GRANTS_KEPT))
     grant_count: int = 0
     covered_count: int = 0  # granted by a yes for the turn
     last_verdict: Verdict | None = None
@@ -37,13 +38,23 @@ class Consent:
     def end(self) -> None:
         self.yes_for_turn, self.is_over = False, True
 
+    def note_asked(self, question: Question) -> None:
+        if question.topic is not Topic.CHOICE:
+            self.not_granted.append(_gist(question))
+
     def note(self, question: Question, decision: Decision) -> None:
         self.last_verdict = decision.verdict
         if question.topic is not Topic.CHOICE and decision.verdict in (Verdict.YES, Verdict.CHOSEN):
             wider = (f"（{mask(choice.name)}）" for choice in question.choices if choice.id in decision.choices)
-            what = question.detail if question.topic is Topic.PERMISSION and not question.is_diff else ""
-            self.granted.append(command_excerpt(what or question.title, question.directory, 80) + "".join(wider))
+            self.granted.append((gist := _gist(question)) + "".join(wider))
             self.grant_count += 1
+            if gist in self.not_granted:
+                self.not_granted.remove(gist)
+
+
+def _gist(question: Question) -> str:
+    what = question.detail if question.topic is Topic.PERMISSION and not question.is_diff else ""
+    return command_excerpt(what or question.title, question.directory, 80)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +70,7 @@ class Asker:
     task: Callable[[], str] = lambda: ""  # for a request from work that the phone has not seen begin
     still_waits: Callable[[], object] = lambda: True
     pass_on: Callable[[Tx, Question, str], None] | None = None  # takes the reason for a no
+    stop: Callable[[Tx], None] | None = None  # ends its turn, when a question has waited a day in vain
     consent: Consent = field(default_factory=Consent)
 
     @property

@@ -15,6 +15,7 @@ from exf_weixin.phrases import about_answers, about_questions
 
 log = logging.getLogger(__name__)
 
+PATIENT_SECONDS = 86_400
 UNDELIVERED_SECONDS = 3600
 MOST_AT_ONCE = 20
 GATHERING_SECONDS = 0.05  # so that a flood is known before any of it is shown
@@ -28,6 +29,7 @@ class OpenQuestion:
     asker: Asker
     question: Question
     seconds: float  # how long it waits once it is on the phone
+    is_patient: bool = False  # it waits from its asking, delivered or not, and silence is no "no"
     number: int = 0
     lane: Lane = field(default=Lane("", ""))  # on the owner's phone
     shown_at: float | None = None
@@ -148,7 +150,12 @@ class Questions:
         if decision := without_asking(asker, question, core.settings()):  # a yes for the turn may have come meanwhile
             return decision
         question = narrowed(asker, question, core.settings())
-        open = OpenQuestion(asker, question, seconds or core.settings().config.approval_timeout_seconds)
+        config = core.settings().config
+        is_owners = asker.conversation and not asker.is_guests(core.settings())
+        if is_owners and not (seconds or config.approval_timeout_seconds):
+            open = OpenQuestion(asker, question, FOREVER, is_patient=True)
+        else:
+            open = OpenQuestion(asker, question, seconds or config.short_wait_seconds)
         try:
             file = await self._long_part(question)
         except outgoing.NotSent:
@@ -207,11 +214,10 @@ class Questions:
             tx.post(Reply.of(guest, ReplyKind.NOTICE, about_answers.GUEST_WAITS))
 
     async def _wait(self, open: OpenQuestion) -> Decision:
-        """The timeout runs from delivery."""
         clock = asyncio.get_running_loop().time
-        unsent_until = clock() + (FOREVER if open.seconds == FOREVER else UNDELIVERED_SECONDS)
+        asked_tick = clock()
         while not open.decision:
-            deadline = unsent_until if open.shown_at is None else open.shown_tick + open.seconds
+            deadline = _deadline(open, asked_tick)
             try:
                 async with asyncio.timeout_at(None if deadline == FOREVER else deadline):
                     await open.changed.wait()
@@ -228,7 +234,11 @@ class Questions:
             open.changed.set()
 
     def _expire(self, tx: Tx, open: OpenQuestion) -> None:
-        if self.lapse(tx, open.number):
+        is_open = tx.store.questions.get(open.number).state in (State.UNSENT, State.SHOWN)
+        if open.is_patient and open.asker.stop and is_open:
+            open.asker.stop(tx)  # and the turn's end withdraws the question
+            tx.after_commit(lambda: setattr(open, "is_patient", False))
+        elif self.lapse(tx, open.number):
             _tell(tx, open.asker, about_answers.expired(open.number, open.asker.name, open.question), open.number)
 
     def _withdraw(self, tx: Tx, open: OpenQuestion, ending: str) -> None:
@@ -236,6 +246,14 @@ class Questions:
         is_news = open.asker.still_waits() or open.asker.is_guests(tx.settings())
         if self.lapse(tx, open.number) and open.shown_at is not None and is_news:
             _tell(tx, open.asker, about_answers.withdrawn(open.number, open.asker.name, ending), open.number)
+
+
+def _deadline(open: OpenQuestion, asked_tick: float) -> float:
+    if open.is_patient:
+        return asked_tick + PATIENT_SECONDS
+    if open.shown_at is None and open.seconds != FOREVER:
+        return asked_tick + UNDELIVERED_SECONDS
+    return open.shown_tick + open.seconds
 
 
 def _tell(tx: Tx, asker: Asker, text: str, number: int | None = None) -> None:

@@ -50,7 +50,8 @@ class Candidate(NamedTuple):
 class Finding(Enum):
     COUNTS = auto()
     COUNTS_ONCE = auto()  # 都同意, with several open
-    TOO_LATE = auto()  # a yes, which denies
+    TOO_LATE = auto()  # a yes that was written after the timeout, which denies
+    STALE = auto()  # a yes that was long on its way: the question is put again
     UNFIT = auto()  # the question cannot take such an answer
     ENDED = auto()  # with no number: none is open
     UNSEEN = auto()  # written before the question was on the phone
@@ -60,6 +61,9 @@ class Finding(Enum):
     FADED = auto()  # soft words, long after: the question is put again
     HEDGED = auto()  # 同意 with a condition
     ABOUT_A_PLAN = auto()  # plain words, which can mean a yes or a no
+
+
+_NOT_YET = (Finding.UNCLEAR, Finding.TOO_SOON, Finding.MAYBE_REFUSED, Finding.STALE)
 
 
 class Step(NamedTuple):
@@ -189,7 +193,7 @@ class _Case:
 
     def _seen_ones(self, trailing: Sequence[Candidate]) -> tuple[Step, ...]:
         """都同意, with several open, answers the requests at the end of the chat that have been there long enough."""
-        if self._said.act is not Act.YES_FOR_TURN or self._written.quotes:
+        if self._said.act is not Act.YES_FOR_TURN or self._written.quotes or self._written.is_stale:
             return ()
         return tuple(
             Step(Finding.COUNTS_ONCE, each.number, Decision(Verdict.YES))
@@ -203,6 +207,8 @@ class _Case:
         said, number = said or self._said, candidate.number
         if said.act is not Act.NO and self._is_late(candidate):
             return Step(Finding.TOO_LATE, number, Decision(Verdict.NO))
+        if said.act is not Act.NO and self._written.is_stale:
+            return Step(Finding.STALE, number)
         if fitting.misfit(candidate.question, said):
             return Step(Finding.UNFIT, number)
         return Step(Finding.COUNTS, number, fitting.decision_for(candidate.question, said, self._written.text))
@@ -246,7 +252,7 @@ class _Case:
         assert meant
         unclear = len(its_own) > 1 or self._follows_a_lapse(meant)
         step = Step(Finding.UNCLEAR) if unclear else self._for_the_last_bubble(meant)
-        return Ruling(said, (step,), keep=step.finding in (Finding.UNCLEAR, Finding.TOO_SOON, Finding.MAYBE_REFUSED))
+        return Ruling(said, (step,), keep=step.finding in _NOT_YET)
 
     def _plan_meant(self, meant: Candidate | None) -> Candidate | None:
         """A plan stops its conversation, so words for that conversation are about the plan wherever its bubble is."""
@@ -287,7 +293,7 @@ class _Case:
 
     def _is_late(self, candidate: Candidate) -> bool:
         """The question's timer stands still while the computer sleeps."""
-        return self._written.is_stale or self._written.at - (candidate.shown_at or 0) > candidate.seconds
+        return self._written.at - (candidate.shown_at or 0) > candidate.seconds
 
     def _may_be_refused(self, candidate: Candidate) -> bool:
         """Whether the last no since it was first shown did not count."""

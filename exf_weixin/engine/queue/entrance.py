@@ -37,6 +37,7 @@ def submit(
     attachments: Sequence[int] = (),
     named: Sequence[str] = (),
     later: bool = False,
+    auto: bool = False,
     asker: str | None = None,
     written_at: float | None = None,
     message_key: str | None = None,
@@ -57,7 +58,7 @@ def submit(
         names.claim(tx, conversation)
     job = Job(key, lane.contact, lane.agent_id, text, now, conversation and conversation.id, quoted, tuple(attachments))
     job = job._replace(origin=origin, track=lane.track, named=tuple(named), later=later, written_at=written_at)
-    job = job._replace(asker=asker, awaited=bool(asker), message_key=message_key)
+    job = job._replace(asker=asker, awaited=bool(asker), message_key=message_key, auto=auto)
     store.jobs.add(job := lifecycle.bury(job, set_aside, now) if set_aside else job)
     tx.wake(lane)
     return job
@@ -116,6 +117,8 @@ def address(tx: Tx, job: Job, conversation: Conversation) -> None:
     """Send words that were kept until their writer said whom they are for."""
     tx.store.jobs.readdress(job.key, conversation)
     requeue(tx, job._replace(agent_id=conversation.lane.agent_id, track=conversation.lane.track))
+    if job.auto and (sent := tx.store.jobs.get(job.key)):  # this is its first run, and no retry
+        tx.store.jobs.save(sent._replace(auto=True))
 
 
 def take_back(tx: Tx, job: Job) -> None:
@@ -128,6 +131,14 @@ def skip(tx: Tx, job: Job) -> None:
     for one in _with_its_turn(tx, job):
         tx.store.jobs.save(lifecycle.bury(one, Reason.SKIPPED, tx.now()))
     tx.wake(job.lane)
+
+
+def cancel_held(tx: Tx, job: Job) -> list[Job]:
+    """For one whose task goes to another agent. Returns it, and the words that were steered into its turn."""
+    for one in (turn := _with_its_turn(tx, job)):
+        tx.store.jobs.save(lifecycle.cancel(lifecycle.bury(one, Reason.SKIPPED, tx.now()), tx.now()))
+    tx.wake(job.lane)
+    return turn
 
 
 def discard(tx: Tx, job: Job) -> None:

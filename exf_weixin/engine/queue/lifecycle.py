@@ -8,6 +8,7 @@ from exf_weixin.config import Config
 from exf_weixin.model import Invoke, Job, Reason, Status
 
 MAX_BACKOFF_SECONDS = 60
+_AFTER_A_LIMIT_SECONDS = 180  # the service's clock may be behind ours
 _LONGEST_PAUSE_SECONDS = 3600  # that a server can ask for
 _WAITS_FOR_THE_DESK = (Cause.OPEN_ELSEWHERE.code, Cause.STOPPED_AT_DESK.code, Cause.WRITER_BUSY.code)
 _MAY_ASK_FOR_A_PAUSE = (Cause.RATE_LIMITED.code, Cause.USAGE_LIMIT.code, Cause.SERVER_ERROR.code)
@@ -95,7 +96,7 @@ def phase(job: Job) -> Phase:
 def _move(job: Job, move: Move, **changes: Any) -> Job:
     if not (target := NEXT[phase(job)].get(move)):
         raise IllegalMove(f"{move.name} from {phase(job).name}")
-    return job._replace(**{"next_retry_at": None, **_COLUMNS[target], **changes})
+    return job._replace(**{"next_retry_at": None, "resets_at": None, **_COLUMNS[target], **changes})
 
 
 def start(job: Job) -> Job:
@@ -142,7 +143,7 @@ def attach(job: Job, task_id: str, now: float) -> Job:
 
 
 def _requeue(job: Job, move: Move, now: float) -> Job:
-    job = job._replace(attempts=0, last_error=None, cause=None)
+    job = job._replace(attempts=0, last_error=None, cause=None, auto=False, goes_on=False)
     return _move(job, move, reason=None, ended_at=None, queued_at=now, dismissed=False)
 
 
@@ -165,11 +166,18 @@ def fail(job: Job, outcome: Outcome, error: str, policy: Config, now: float, ret
     return bury(job, reason, now) if reason else job
 
 
+def go_on_after_the_limit(held: Job) -> Job:
+    """It stays held until then, so that any other decision about it replaces this one."""
+    return held._replace(next_retry_at=(held.resets_at or 0) + _AFTER_A_LIMIT_SECONDS)
+
+
 def share_fate(steered: Job, failed: Job, now: float) -> Job:
     """Words that entered a turn are held, set aside or run again with that turn's job."""
     if failed.status is Status.HELD:
         return lose_track(steered, now)
-    return bury(steered, failed.reason, now) if failed.reason else miss(steered)
+    if failed.reason:
+        return bury(steered, failed.reason, now)
+    return steered if failed.goes_on else miss(steered)
 
 
 def exhausted(job: Job, policy: Config, now: float) -> Reason | None:

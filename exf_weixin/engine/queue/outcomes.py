@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Callable
 
-from exf_weixin.base.errors import AgentError, Cause
+from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.masking import mask
 from exf_weixin.base.text import clip, printable, well_formed, without_echoes
 from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core.context import Context, Tx
-from exf_weixin.engine.queue import lifecycle
-from exf_weixin.model import Job, Offer, Reason, Reply, ReplyKind, Role, Status
-from exf_weixin.phrases import about_jobs
+from exf_weixin.engine.queue import going_on, lifecycle
+from exf_weixin.model import Invoke, Job, Offer, Reason, Reply, ReplyKind, Role, Status
+from exf_weixin.phrases import about_going_on, about_jobs
 
 log = logging.getLogger(__name__)
 
@@ -41,16 +41,44 @@ def fail(tx: Tx, job: Job, error: AgentError) -> Job:
 
 def retry_or_set_aside(tx: Tx, job: Job, error: AgentError) -> None:
     """The daemon's way with a failure. The user hears of each kind of trouble once."""
+    has_begun = lifecycle.phase(job) is lifecycle.Phase.CALLING and error.outcome is not Outcome.NOT_STARTED
+    if error.cause is Cause.USAGE_LIMIT and error.retry_after > 0 and has_begun and going_on.turn_of(tx, job):
+        _hold_for_the_limit(tx, job, error)
+        return
     also = about_jobs.with_steered(len(_steered_into(tx, job)))
     job = fail(tx, job, error)
     tx.after_commit(lambda: log.warning("job %s: %s, now %s", job.key, error.cause.code, job.reason or job.status))
     words = name_at(tx, job.lane), job.text, reason_for(tx, job.contact, error.cause, error.detail, error.retry_after)
+    go_on = going_on.how_to(tx, job) if going_on.broken_off(tx, job.lane) else ""
     if job.status is Status.HELD:
-        _tell(tx, job, about_jobs.held(*words) + also, Offer.RETRY)
+        _tell(tx, job, about_jobs.held(*words, go_on) + also, Offer.RETRY)
     elif job.status is Status.DEAD:
-        _tell(tx, job, about_jobs.set_aside(*words) + also, Offer.RETRY)
+        _tell(tx, job, about_jobs.set_aside(*words, go_on) + also, Offer.RETRY)
     elif job.attempts == 1:
         _tell(tx, job, (about_jobs.will_read_again if job.task_id else about_jobs.will_retry)(*words))
+
+
+def _hold_for_the_limit(tx: Tx, job: Job, error: AgentError) -> None:
+    """Its lane then asks the owner. A yes in advance answers that question too, but only once."""
+    job = fail(tx, job, AgentError(Outcome.UNCERTAIN, error.cause, error.detail))
+    job = job._replace(resets_at=tx.now() + error.retry_after, auto=job.auto and not job.goes_on)
+    tx.store.jobs.save(job := lifecycle.go_on_after_the_limit(job) if job.auto else job)
+    if job.next_retry_at:
+        _tell(tx, job, about_going_on.will_go_on(name_at(tx, job.lane), job.text, job.next_retry_at))
+
+
+def lapse(tx: Tx, job: Job) -> None:
+    """Stops the turn of a request that nobody has answered. Its agent is not told "no"."""
+    set_aside_unfinished(tx, job, Reason.LAPSED, about_going_on.lapsed)
+
+
+def set_aside_unfinished(tx: Tx, job: Job, reason: Reason, why: Callable[[str, str], str]) -> None:
+    """`why` words the notice from the conversation's name and the task."""
+    for each in (job, *(other for other in tx.store.jobs.joined_to(job.key) if other.status is job.status)):
+        tx.store.jobs.save(lifecycle.bury(each, reason, tx.now())._replace(invoke=Invoke.UNCERTAIN))
+    tx.wake(job.lane)
+    go_on = going_on.how_to(tx, job) if going_on.broken_off(tx, job.lane) else ""
+    _tell(tx, job, f"{why(name_at(tx, job.lane), job.text)}\n{go_on}{about_jobs.FROM_THE_START}", Offer.RETRY)
 
 
 def report_only(tx: Tx, job: Job, error: AgentError) -> None:

@@ -3,11 +3,11 @@
 from exf_weixin.base.errors import Mistake, ScheduleError
 from exf_weixin.engine.conversations import names, opening
 from exf_weixin.engine.core.context import Context, Tx
-from exf_weixin.engine.queue import entrance
+from exf_weixin.engine.queue import entrance, going_on, outcomes
 from exf_weixin.engine.schedules import reminders
 from exf_weixin.engine.schedules.timing import Timing
-from exf_weixin.model import Conversation, Job, Origin, Reason, Reply, ReplyKind, Role, Schedule, Status
-from exf_weixin.phrases import about_schedules
+from exf_weixin.model import Conversation, Job, Lane, Origin, Reason, Reply, ReplyKind, Role, Schedule, Status
+from exf_weixin.phrases import about_going_on, about_schedules
 
 MOST_SCHEDULES = 100
 MOST_UNDELIVERED = 3
@@ -63,7 +63,9 @@ def whose(context: Context, schedule: Schedule) -> str:
 def circumstances(context: Context, schedule: Schedule) -> str:
     """What it has kept, in words for the phone."""
     files = [context.store.attachments.get(id).name for id in schedule.attachments]
-    return about_schedules.circumstances(schedule.cwd, schedule.options, has_quote=bool(schedule.quoted), files=files)
+    return about_schedules.circumstances(
+        schedule.cwd, schedule.options, has_quote=bool(schedule.quoted), files=files
+    ) + (f"每次运行的{about_going_on.AUTO}。\n" if schedule.auto else "")
 
 
 def confirmation(context: Context, first: Schedule, *others: Schedule) -> str:
@@ -87,7 +89,15 @@ def why_paused(context: Context, schedule: Schedule) -> str:
 
 
 def is_running(context: Context, schedule: Schedule) -> bool:
-    return any(job.status is Status.QUEUED for job in _live_runs(context, schedule))
+    return any(job.status is Status.QUEUED or going_on.waits_for_a_limit(job) for job in _live_runs(context, schedule))
+
+
+def lapse_its_requests(tx: Tx, schedule: Schedule) -> None:
+    """A run that still waits for an answer when the next time comes gives way to that."""
+    asking = {Lane(each.contact, each.agent_id, each.track) for each in tx.store.questions.open()}
+    for run in _live_runs(tx, schedule):
+        if run.lane in asking and run.status is Status.QUEUED:
+            outcomes.lapse(tx, run)
 
 
 def _live_runs(context: Context, schedule: Schedule) -> list[Job]:
@@ -117,4 +127,5 @@ def run(tx: Tx, schedule: Schedule, occasion: str, set_aside: Reason | None = No
         quoted=schedule.quoted,
         attachments=schedule.attachments,
         set_aside=set_aside,
+        auto=schedule.auto,
     )

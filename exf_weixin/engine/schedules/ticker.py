@@ -86,6 +86,7 @@ def _start(tx: Tx, schedule: Schedule, due: float) -> str:
     """Returns what kept it from running, in words for the phone."""
     if hindrance := book.why_paused(tx, schedule):
         return hindrance
+    book.lapse_its_requests(tx, schedule)
     if book.is_running(tx, schedule):
         return about_schedules.STILL_RUNNING
     try:

@@ -116,7 +116,7 @@ class TerminalSession(Listener):
 
     async def prompted(self, text: str, at: float, *, by_agent: bool = False) -> None:
         """Words were submitted, to begin a turn or to steer the running one."""
-        if self._turn and not by_agent:
+        if self._turn and not by_agent and text.strip() not in self._entered:
             self._turn.scope.consent.take_back()
         async with self._in_order:
             turn, text = self._turn, well_formed(text)
@@ -234,14 +234,14 @@ class TerminalSession(Listener):
 
     # What the phone does.
 
-    async def say(self, words: str, prompt: str) -> bool:
+    async def say(self, words: str, prompt: str, *, agreed: bool = False) -> bool:
         """Put `prompt`, which ends with the person's `words`, into it. True if it was working. Raises AgentError."""
         async with self._in_order:
             was_working, now = self.is_working, self._core.now()
             self._next_prompt = _Prompt(words, now)
             turn = self._turn or self._begin_anew(now)
-            turn.scope.consent.take_back()
-            turn.progress = turn.progress or Progress(self._turns, turn.scope, with_lines=True)
+            turn.scope.consent.yes_for_turn = agreed and not was_working
+            turn.progress = turn.progress or Progress(self._turns, turn.scope, with_lines=not agreed)
             turn.added_words = words if was_working else ""
             self._entered.append(prompt.strip())
             if was_working:

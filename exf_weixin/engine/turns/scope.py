@@ -104,13 +104,17 @@ class TurnScope(Listener):
         """As it stands now, which the stored row follows within a few seconds."""
         granted, grant_count = tuple(self.consent.granted), self.consent.grant_count
         report = Report(tuple(self._steps), self._step_count, granted, grant_count, tuple(self._edited), self._plan)
+        report = report._replace(not_granted=tuple(self.consent.not_granted))
         return self._record._replace(task=well_formed(clip(self.task, TASK_CHARS)), report=report)
 
     # What its agent says and does.
 
     async def ask(self, question: Question, seconds: float | None = None) -> Decision:
+        """Stored before and after, since only we can tell a command that ran from one that never got its yes."""
+        self.consent.note_asked(question)
+        await self._save_if_running()
         decision = await self._turns.questions.ask(self.asker, question, seconds)
-        self._save_soon()
+        await self._save_if_running()
         return decision
 
     async def tell(self, line: str) -> None:
@@ -206,7 +210,11 @@ class TurnScope(Listener):
 
     def _save_now(self) -> None:
         self._saving = None
-        self._turns.tasks.spawn(self._core.commit(lambda tx: self.consent.is_over or self.save(tx)))
+        self._turns.tasks.spawn(self._save_if_running())
+
+    async def _save_if_running(self) -> None:
+        if self._record.id:
+            await self._core.commit(lambda tx: self.consent.is_over or self.save(tx))
 
 
 def end_leftovers(tx: Tx) -> None:

@@ -15,6 +15,7 @@ UPDATE conversations SET kind = CASE WHEN track LIKE 'schedule:%' THEN 'schedule
 CREATE INDEX conversations_named ON conversations (contact) WHERE holds_name = 1;
 CREATE INDEX conversations_by_use ON conversations (contact, used_at) WHERE kind = 'session';
 CREATE INDEX conversations_of_session ON conversations (session_id) WHERE session_id IS NOT NULL;
+CREATE INDEX conversations_of_schedule ON conversations (schedule_id) WHERE schedule_id IS NOT NULL;
 CREATE INDEX conversations_in_terminals ON conversations (id) WHERE in_terminal = 1;
 
 ALTER TABLE contacts ADD COLUMN track TEXT NOT NULL DEFAULT '';
@@ -32,6 +33,7 @@ ALTER TABLE schedules ADD COLUMN program TEXT NOT NULL DEFAULT '';
 ALTER TABLE schedules ADD COLUMN quoted TEXT NOT NULL DEFAULT '';
 ALTER TABLE schedules ADD COLUMN attachments TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE schedules ADD COLUMN is_reminder INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE schedules ADD COLUMN auto INTEGER NOT NULL DEFAULT 0;
 UPDATE schedules SET is_reminder = 1 WHERE text LIKE '提醒我%' AND text NOT LIKE '提醒我们%';
 """
 
@@ -44,6 +46,9 @@ UPDATE jobs SET origin = 'command' WHERE origin = 'message' AND (key LIKE 'compa
 UPDATE jobs SET message_key = substr(key, 1, instr(key || ':', ':') - 1)
     WHERE origin = 'message' AND written_at IS NOT NULL;
 CREATE INDEX jobs_of_message ON jobs (message_key) WHERE message_key IS NOT NULL;
+ALTER TABLE jobs ADD COLUMN auto INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jobs ADD COLUMN goes_on INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jobs ADD COLUMN resets_at REAL;
 ALTER TABLE contacts ADD COLUMN message_key TEXT;
 """
 
@@ -64,6 +69,7 @@ CREATE TABLE turns (
     posted INTEGER,  -- counts the answers that its contact was sent
     untold INTEGER NOT NULL DEFAULT 0,
     forward_at REAL,
+    job_key TEXT,
     cwd TEXT NOT NULL DEFAULT '',
     task TEXT NOT NULL,
     pictures TEXT NOT NULL DEFAULT '[]',

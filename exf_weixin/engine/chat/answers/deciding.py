@@ -16,7 +16,7 @@ _YES = Decision(Verdict.YES)
 def carry_out(message: Message, questions: Questions, ruling: Ruling, open: dict[int, OpenQuestion]) -> None:
     agreed_once = []
     for finding, number, decision in ruling.steps:
-        if finding is Finding.FADED:
+        if finding in (Finding.FADED, Finding.STALE):
             questions.put_again(message.tx, open[number or 0])
         elif decision and _is_open(message, each := open[number or 0]):
             if finding is Finding.COUNTS_ONCE or (ruling.said.act is Act.YES and decision == _YES):

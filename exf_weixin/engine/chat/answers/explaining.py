@@ -29,6 +29,8 @@ def _line(step: Step, said: Said, open: dict[int, OpenQuestion]) -> str:
             return about_answers.too_soon(number, _summary(meant), _example(said, meant))
         case Finding.MAYBE_REFUSED:
             return about_answers.maybe_refused(number, _example(said, meant))
+        case Finding.STALE:
+            return about_answers.stale(number)
         case Finding.HEDGED:
             return about_answers.hedged(number, _summary(meant), about_questions.how_to_answer(number, meant.question))
         case Finding.ABOUT_A_PLAN:

@@ -15,6 +15,7 @@ from exf_weixin.engine.chat.commands import (  # noqa: F401
     schedules,
     sessions,
     talk,
+    unattended,
     workspace,
 )
 from exf_weixin.engine.chat.table import COMMANDS, SLASHES, WORDS, in_order

@@ -10,8 +10,9 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command
 from exf_weixin.engine.conversations.board import Standing, State, standings
 from exf_weixin.engine.questions.asking import OpenQuestion
-from exf_weixin.model import Lane, Report, Status, TurnRecord
-from exf_weixin.phrases import about_board, about_questions, about_turns
+from exf_weixin.engine.queue import going_on
+from exf_weixin.model import Job, Lane, Report, Status, TurnRecord
+from exf_weixin.phrases import about_board, about_going_on, about_questions, about_turns
 
 _ROOM_FOR_THE_REST = 200  # of a bubble: the line that ends a budget, and what a command puts before the board
 
@@ -70,7 +71,7 @@ def _entry(
     scope, job, now = services.turns.running.get(standing.lane), next(iter(standing.jobs), None), message.tx.now()
     turn: TurnRecord | None = scope.record if scope else standing.turn
     if job and job.status is Status.HELD and not scope:
-        head, turn = about_board.held(job.text), turn if turn and turn.began_at >= job.queued_at else None
+        head, turn = _held(message, job), turn if turn and turn.began_at >= job.queued_at else None
     elif turn and (scope or turn.ended_at is None):
         head = about_board.running(turn.task, now - turn.began_at)
     elif job:
@@ -91,6 +92,12 @@ def _entry(
         questions=[(number, _question(open[number])) for number in standing.questions if number in open],
         servers=servers,
     )
+
+
+def _held(message: Message, job: Job) -> str:
+    if going_on.waits_for_a_limit(job):
+        return about_going_on.waiting(job.text, job.next_retry_at)
+    return about_board.held(job.text, can_go_on=bool(going_on.broken_off(message.tx, job.lane)))
 
 
 def _question(open: OpenQuestion, whose: str = "") -> str:

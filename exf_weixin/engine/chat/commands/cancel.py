@@ -8,9 +8,9 @@ from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command, misuse
 from exf_weixin.engine.conversations.board import Standing, standings
 from exf_weixin.engine.conversations.mentions import Address
-from exf_weixin.engine.queue import entrance
+from exf_weixin.engine.queue import entrance, going_on
 from exf_weixin.model import Event, Invoke, Lane, Origin, ReplyKind, Status
-from exf_weixin.phrases import about_commands, about_conversations, about_desk, about_jobs
+from exf_weixin.phrases import about_commands, about_conversations, about_desk, about_going_on, about_jobs
 
 _STOPPED = "stopped"
 _MILD = ("取消", "算了")  # also said in passing, so they reach no work that the chat is not about
@@ -98,7 +98,8 @@ def _busy(message: Message, services: Services) -> dict[Lane, Standing]:
         if _word(message) in _WORDS and _is_a_later_run(each, message.incoming.written_at):
             return False
         runs = bool(each.turn and each.turn.ended_at is None)
-        return runs or each.lane in asking or any(job.status is Status.QUEUED for job in each.jobs[:1])
+        will_run = any(job.status is Status.QUEUED or going_on.waits_for_a_limit(job) for job in each.jobs[:1])
+        return runs or will_run or each.lane in asking
 
     found = standings(message.tx, message.sender)
     return {each.lane: each for each in found if is_busy(each)}
@@ -171,6 +172,9 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
     doomed = queued if everything else [] if at_desk else [job for job in standing.jobs[:1] if job in queued]
     count = sum(entrance.cancel(message.tx, job) for job in doomed)
     _note_stop(message, lane)
+    for waiting in filter(going_on.waits_for_a_limit, standing.jobs[:1]):
+        entrance.skip(message.tx, waiting)
+        message.say(about_going_on.limit_stopped(standing.name, waiting.text), about=lane)
     if doomed:
         left = 0 if store.jobs.is_held(lane) else store.jobs.count_in(lane)
         runs_on = bool(

@@ -1,5 +1,6 @@
 """Setting and removing schedules from the phone."""
 
+import re
 from collections.abc import Callable
 
 from exf_weixin.base.errors import ScheduleError
@@ -13,7 +14,9 @@ from exf_weixin.engine.conversations.mentions import Address
 from exf_weixin.engine.schedules import book, reading, reminders
 from exf_weixin.engine.schedules.timing import Timing
 from exf_weixin.model import TERMINAL, Lane, Schedule
-from exf_weixin.phrases import about_commands, about_schedules
+from exf_weixin.phrases import about_commands, about_going_on, about_schedules, for_agents
+
+_AUTO = re.compile(r"[/／]auto(?![\w/.-])[\s:：,，]*", re.ASCII | re.IGNORECASE)
 
 
 @command(
@@ -43,12 +46,7 @@ def at(message: Message, argument: str, services: Services) -> None:
 @command("schedules", owner_only=True, help="看定时任务", manual="List the schedules")
 def schedules(message: Message, argument: str, services: Services) -> None:
     found = _own(message)
-    lines = [
-        about_schedules.entry(
-            book.whose(message.tx, each), each.text, _when(each), book.why_paused(message.tx, each), each.cwd or ""
-        )
-        for each in found
-    ]
+    lines = [_entry(message, each) for each in found]
     # Not an open list: a stray number must not delete anything.
     message.store.contacts.set_menu(message.sender, "schedules", [each.id for each in found])
     message.say(about_schedules.listing(lines) if found else about_schedules.NONE)
@@ -83,6 +81,11 @@ def _make(message: Message, argument: str, name: str, read: Callable[[str, float
     try:
         timings, rest = read(from_the_time, min(message.incoming.written_at, message.tx.now()))
         after = message.address(rest, spoken=message.incoming.spoken) if rest else Address((), "")
+        if auto := _AUTO.match(after.text):
+            if message.incoming.spoken:
+                raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
+            last = message.address(after.text[auto.end() :])
+            after = Address(last.mentioned or after.mentioned, last.text)
         if not after.text:
             raise misuse(name)
         message.require_quote()
@@ -91,6 +94,7 @@ def _make(message: Message, argument: str, name: str, read: Callable[[str, float
         wanted = wanted._replace(
             quoted=message.quoted.context, attachments=attachments.take(message.tx, message.sender)
         )
+        wanted = wanted._replace(auto=bool(auto) and not wanted.is_reminder)
         alike = [wanted._replace(next_at=at, cron=cron, interval=interval) for at, cron, interval in timings]
         made = [book.same(message.tx, each) or book.add(message.tx, each) for each in alike]
     except ScheduleError as error:
@@ -111,5 +115,10 @@ def _own(message: Message) -> list[Schedule]:
     return [each for each in message.store.schedules.all() if each.contact == message.sender]
 
 
-def _when(schedule: Schedule) -> str:
-    return about_schedules.timing(*book.timing_of(schedule))
+def _entry(message: Message, schedule: Schedule) -> str:
+    name, when = book.whose(message.tx, schedule), about_schedules.timing(*book.timing_of(schedule))
+    notes = [book.why_paused(message.tx, schedule), about_going_on.AUTO if schedule.auto else ""]
+    if (last := message.store.turns.latest_run(schedule.id)) and last.ended_at:
+        was_quiet = for_agents.NO_REPLY in message.store.turns.output(last.id).answer[:20]
+        notes.append(about_schedules.last_ran(last.began_at, was_quiet=was_quiet))
+    return about_schedules.entry(name, schedule.text, when, "；".join(filter(None, notes)), schedule.cwd or "")

@@ -1,0 +1,84 @@
+"""/auto and /continue: a yes given in advance, and going on with what broke off."""
+
+from exf_weixin.engine.chat import routing
+from exf_weixin.engine.chat.arguments import plain
+from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.chat.services import Services
+from exf_weixin.engine.chat.table import Start, command, misuse
+from exf_weixin.engine.queue import going_on
+from exf_weixin.model import Job, Lane, Reason, Status
+from exf_weixin.phrases import about_commands, about_going_on, about_turns
+
+_REPEAT_SECONDS = 30
+
+
+@command(
+    "auto",
+    "TEXT",
+    unspaced=Start.CHINESE,
+    owner_only=True,
+    help="交代一件事，这一轮的权限请求都预先同意",
+    manual="The message, with [都同意 given in advance](unattended.md#auto). Only typed in WeChat",
+)
+def auto(message: Message, argument: str, services: Services) -> None:
+    if not argument:
+        raise misuse("auto")
+    if message.incoming.spoken:
+        raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
+    routing.route(message, argument, message.quoted.context, later=True, addressed=message.mentioned)
+    for job in message.store.jobs.of_message(message.sender, message.incoming.key):
+        if job.status is Status.QUEUED or job.reason is Reason.UNADDRESSED:
+            message.store.jobs.save(job._replace(auto=True))
+    for each in (each for each in message.sent_to if each.spec.local):
+        waits = message.store.jobs.count_in(each.lane) > 1 or each.lane in services.turns.running
+        text = (about_turns.later(each.name) if waits else "") + about_going_on.agreed_in_advance(each.name)
+        message.say(text, about=each.lane)
+
+
+def _can_go_on(message: Message, services: Services) -> bool:
+    """Otherwise 继续 is for the agent."""
+    lanes = message.mentioned or filter(None, [message.quoted.lane or message.current])
+    if message.in_draft or message.quoted.missing:
+        return False
+    return any(_broken_off(message, lane) or _has_just_gone_on(message, lane) for lane in map(message.host_of, lanes))
+
+
+@command(
+    "continue",
+    "[NAME]",
+    timely_words=("继续", "继续吧", "请继续", "接着做"),
+    when=_can_go_on,
+    for_each=True,
+    owner_only=True,
+    help="接着做中断的那一轮，说「继续」也行",
+    manual="[Go on](unattended.md#going-on) with a turn that a crash, a limit or a lapse broke off. "
+    "The words count only if there is one.",
+)
+def continue_(message: Message, argument: str, services: Services) -> None:
+    addressee, rest = message.addressee_and_rest(argument)
+    if plain(rest):
+        raise message.unknown(argument)
+    if message.is_stale:
+        raise Refused("stale", about_commands.stale_command("continue"))
+    if job := _broken_off(message, addressee.lane):
+        going_on.go_on(message.tx, job)
+        message.say(about_going_on.going_on(addressee.name, job.text), about=addressee.lane)
+    elif _has_just_gone_on(message, addressee.lane):
+        message.say(about_going_on.already_going_on(addressee.name), about=addressee.lane)
+    else:
+        is_held = message.store.jobs.is_held(addressee.lane)
+        raise Refused("nothing_to_continue", about_going_on.nothing(addressee.name, is_held=is_held), addressee.lane)
+
+
+def _broken_off(message: Message, lane: Lane) -> Job | None:
+    """Not one that broke off after the message was written, which its writer cannot have meant."""
+    job = going_on.broken_off(message.tx, lane)
+    return None if not job or message.incoming.written_at < (job.ended_at or 0) <= message.tx.now() else job
+
+
+def _has_just_gone_on(message: Message, lane: Lane) -> bool:
+    head = message.store.jobs.head(lane)
+    if not head or not head.goes_on or head.status is not Status.QUEUED:
+        return False
+    return message.incoming.written_at < head.queued_at + _REPEAT_SECONDS

@@ -1,0 +1,61 @@
+"""Going on with a turn that broke off: in its own session, and without its words being sent again."""
+
+from exf_weixin.base.errors import Cause
+from exf_weixin.engine.conversations import finding, names
+from exf_weixin.engine.core.context import Context, Tx
+from exf_weixin.engine.queue import lifecycle
+from exf_weixin.model import Job, Lane, Reason, Role, Status, TurnRecord
+from exf_weixin.phrases import about_going_on
+
+# The turn was sound, and something outside it gave way.
+_PASSING = {cause.code for cause in (Cause.USAGE_LIMIT, Cause.RATE_LIMITED, Cause.SERVER_ERROR, Cause.NO_BALANCE)}
+
+
+def turn_of(context: Context, job: Job) -> TurnRecord | None:
+    """The job's turn, if that is its conversation's latest and has a session to go on in."""
+    settings, conversations = context.settings(), context.store.conversations
+    turn = context.store.turns.latest(job.lane)
+    if not turn or turn.job_key != job.key or settings.role(job.contact) is not Role.OWNER:
+        return None
+    conversation = conversations.get(turn.conversation_id)
+    spec = settings.agent_of(conversation)
+    return turn if spec and spec.local and conversation.session_id else None
+
+
+def broken_off(context: Context, lane: Lane) -> Job | None:
+    """The job of the lane's latest turn, if one can go on with that."""
+    turn = context.store.turns.latest(lane)
+    job = context.store.jobs.get(turn.job_key) if turn and turn.job_key else None
+    if not job or not turn_of(context, job):
+        return None
+    if job.status is Status.HELD:
+        return job
+    can_resume = job.reason is Reason.LAPSED or (job.reason is Reason.REJECTED and job.cause in _PASSING)
+    current = context.store.conversations.current(lane)
+    is_latest = current and current.id == job.conversation_id and not context.store.jobs.head(lane)
+    return job if job.status is Status.DEAD and can_resume and is_latest else None
+
+
+def go_on(tx: Tx, job: Job, *, keeps_grant: bool = False) -> None:
+    """Words that were steered into the turn are in its session too, so they stay a part of it."""
+    jobs, now = tx.store.jobs, tx.now()
+    steered = [each for each in jobs.joined_to(job.key) if each.status is job.status]
+    jobs.save(lifecycle.retry(job, now)._replace(goes_on=True, auto=job.auto and keeps_grant))
+    for each in steered:
+        jobs.save(lifecycle.steer(lifecycle.retry(each, now), job.key))
+    names.claim(tx, tx.store.conversations.get(job.conversation_id or 0))
+    tx.wake(job.lane)
+
+
+def how_to(context: Context, job: Job) -> str:
+    """For a notice: what the turn had done, and the words that go on with it. Empty if none do."""
+    if not (turn := turn_of(context, job)):
+        return ""
+    is_current = finding.current(context, context.store.contacts.get(job.contact)) == job.lane
+    name = "" if is_current else names.name_at(context, job.lane)
+    return about_going_on.done_so_far(turn.report) + about_going_on.how_to(name)
+
+
+def waits_for_a_limit(job: Job) -> bool:
+    """Its owner is being asked what to do, or has said that it is to go on when the limit ends."""
+    return job.status is Status.HELD and job.resets_at is not None

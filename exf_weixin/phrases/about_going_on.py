@@ -1,0 +1,84 @@
+"""Work that nobody watches: a yes in advance, a turn that broke off, and a usage limit."""
+
+from pathlib import PurePath
+
+from exf_weixin.base.text import excerpt
+from exf_weixin.model import Report
+from exf_weixin.phrases import code, label, mention_of
+from exf_weixin.phrases.about_schedules import moment
+
+AUTO_MUST_BE_TYPED = "/auto 会预先同意所有权限请求，所以只认打字。这条没有执行，请打字再发一次。"
+AUTO = "权限请求都预先同意"
+WHEN_IT_ENDS = "等用量恢复后自动继续"
+OTHER_WAYS = "也可以发「继续」现在就试，或发 /retry 从头再做。"
+ASKED_AGAIN_LATER = "先不用答：连接器停止了，恢复后会再问你"
+_STEPS_SHOWN, _FILES_NAMED = 3, 5
+
+
+def agreed_in_advance(name: str) -> str:
+    return f"{label(name)}这一轮的{AUTO}，直到它做完或你再插话。计划、提问和队友的请求仍会问你。"
+
+
+def done_so_far(report: Report) -> str:
+    lines = []
+    if report.plan:
+        lines.append(f"做到了 {report.plan.position}/{report.plan.total} {report.plan.title}。")
+    if report.steps:
+        lines += (f"已经开始了 {report.step_count} 步，最后是：", code("\n".join(report.steps[-_STEPS_SHOWN:])))
+    if report.edited:
+        names = "、".join(excerpt(PurePath(path).name) for path in report.edited[:_FILES_NAMED])
+        lines.append(f"改了 {len(report.edited)} 个文件：{names}{' 等' if len(report.edited) > _FILES_NAMED else ''}")
+    if report.not_granted:
+        lines += ("没得到同意、没有执行的：", code("\n".join(report.not_granted[-_STEPS_SHOWN:])))
+    return "".join(f"{line}\n" for line in lines)
+
+
+def how_to(name: str) -> str:
+    """`name` is empty for the current conversation."""
+    return f"发「{f'@{name} ' if name else ''}继续」从断的地方接着做。"
+
+
+def going_on(name: str, task: str) -> str:
+    return f"好，{label(name)}接着做{mention_of(task)}。"
+
+
+def already_going_on(name: str) -> str:
+    return f"{label(name)}已经在接着做了。"
+
+
+def nothing(name: str, *, is_held: bool) -> str:
+    if is_held:
+        return f"{label(name)}的那一条没法接着做。发 /retry 从头再来，或发 /skip 跳过。"
+    return f"{label(name)}最近的一轮没有中断，没什么要接着做的。有新的要求，直接告诉它。"
+
+
+def lapsed(name: str, task: str) -> str:
+    return f"{label(name)}的请求一直没等到答复，{mention_of(task)}先停下了，没有当作拒绝。"
+
+
+def limit_met(task: str, resets_at: float) -> str:
+    return f"用量已到上限，{moment(resets_at)} 恢复。{mention_of(task)}还没做完，怎么办？"
+
+
+def hand_to(alias: str) -> str:
+    return f"交给 {alias} 接着做"
+
+
+def will_go_on(name: str, task: str, at: float) -> str:
+    return f"{label(name)}的用量已到上限，{mention_of(task)}会在 {moment(at)} 自动继续。不要了就说「停」。"
+
+
+def waiting(task: str, at: float | None) -> str:
+    return f"{mention_of(task)}遇到用量上限，" + (f"{moment(at)} 自动继续" if at else "在等你决定")
+
+
+def behind_a_limit(name: str, waiting: str) -> str:
+    return f"消息已排队。{label(name)}的{waiting}；不要那一条了就说「停」。"
+
+
+def not_gone_on(name: str, task: str) -> str:
+    return f"{label(name)}的{mention_of(task)}已搁置，不会自动继续。"
+
+
+def limit_stopped(name: str, task: str) -> str:
+    return f"好，{label(name)}的{mention_of(task)}不再继续。"

@@ -1,0 +1,150 @@
+"""Long waits, a yes in advance, going on, and usage limits."""
+
+import time
+
+import pytest
+
+from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.engine.questions import asking
+from exf_weixin.engine.schedules.ticker import Ticker
+from exf_weixin.model import TERMINAL, Answer, Question, Reason, Topic
+from exf_weixin.phrases.for_agents import GO_ON, NO_REPLY
+
+HOUR = 3600
+
+
+def asks(chat, *commands, topic=Topic.PERMISSION):
+    async def script(host):
+        for command in commands:
+            chat.decisions.append(await host.ask(Question(topic, "run", command)))
+
+    chat.script = script
+
+
+async def later(chat, seconds):
+    chat.engine.core.now = lambda: time.time() + seconds
+    (ticker := Ticker(chat.engine.core)).look()
+    chat.engine.lanes.look_at_the_clock()
+    await chat.pause()
+    await ticker.close()
+
+
+async def test_a_request_that_lapses_stops_the_turn_without_a_no_and_can_be_taken_up(chat, monkeypatch):
+    monkeypatch.setattr(asking, "PATIENT_SECONDS", 0.01)
+    await chat.say("@dev ask migrate")
+    await chat.until(lambda: chat.dead_reasons == [Reason.LAPSED])
+    assert chat.decisions == [] and "继续" in chat.replies[-1].text
+    await chat.say("继续")
+    assert chat.calls[-1] == ("dev", GO_ON) and "肯定没有执行" in chat.last_turn.context and chat.dead_reasons == []
+
+
+async def test_a_yes_that_was_long_on_its_way_asks_again(chat):
+    chat.raw["staleAfterMinutes"] = 1
+    await chat.say("@dev ask make")
+    chat.engine.core.now = lambda: time.time() + HOUR
+    assert "权限请求 #1" in await chat.say("同意 1") and chat.decisions == []
+
+
+async def test_a_runs_request_lapses_at_the_next_time(chat):
+    await chat.say("/every 每 1 小时 @dev ask make")
+    for hours in (1, 2):
+        await later(chat, hours * HOUR + 1)
+    assert len(chat.calls) == 2 and chat.decisions == [] and chat.dead_reasons == [Reason.LAPSED]
+
+
+async def test_a_yes_in_advance_covers_one_turns_requests_and_no_plan(chat):
+    asks(chat, "a", "b")
+    assert "2 个" in await chat.say("@dev /auto do") and chat.verdicts == ["yes"] * 2
+    asks(chat, "the plan", topic=Topic.PLAN)
+    assert "计划 #" in await chat.say("/auto do")
+
+
+@pytest.mark.parametrize("how", [{"spoken": True}, {"contact": TERMINAL}, {"contact": "guest"}])
+async def test_only_the_owners_typing_gives_a_yes_in_advance(chat, how):
+    assert await chat.say("@dev /auto ask make", **how)
+    assert "yes" not in chat.verdicts and not any(job.auto for job in chat.store.jobs.live())
+
+
+async def test_a_schedule_can_have_a_yes_in_advance(chat):
+    assert "预先同意" in await chat.say("/at 1 小时后 /auto @dev ask make")
+    await later(chat, HOUR + 1)
+    assert chat.verdicts == ["yes"]
+
+
+@pytest.mark.parametrize("way", ["继续", "/retry"])
+async def test_a_yes_in_advance_does_not_outlast_a_crash(chat, way):
+    await chat.say("@dev /auto hold on")
+    await chat.restart()
+    await chat.say(way, way)
+    assert len(chat.calls) == 2 and not any(job.auto for job in chat.store.jobs.live())
+
+
+async def test_going_on_tells_the_agent_what_was_granted_and_sends_no_words_again(chat):
+    asks(chat, "ran it", "never ran")
+    await chat.say("@dev do")
+    await chat.say("同意 1")
+    await chat.restart()
+    await chat.say("继续")
+    (_, first), (_, second) = chat.turns
+    assert second.text == GO_ON and second.conversation.session_id == f"session-{first.conversation.id}"
+    assert second.context.index("ran it") < second.context.index("没有得到同意") < second.context.index("never ran")
+
+
+async def test_words_that_were_steered_in_go_on_with_their_turn(chat):
+    chat.steering = True
+    await chat.say("@dev hold on")
+    await chat.say("and this")
+    await chat.restart()
+    await chat.say("继续")
+    assert chat.calls == [("dev", "hold on"), ("dev", GO_ON)] and chat.store.jobs.live() == []
+
+
+async def test_otherwise_the_word_is_an_ordinary_message(chat):
+    await chat.say("@ops lose it", "@dev hi")
+    assert await chat.say("继续") == "echo: 继续"
+
+
+@pytest.fixture
+def limited(chat):
+    async def script(host):
+        raise AgentError(Outcome.REJECTED, Cause.USAGE_LIMIT, retry_after=2 * HOUR)
+
+    chat.script = script
+    return chat
+
+
+@pytest.mark.parametrize("order", [["@dev do", "A"], ["@dev /auto do"]])
+async def test_a_turn_goes_on_once_after_its_limit_also_over_a_restart(limited, order):
+    for text in order:
+        await limited.say(text)
+    await limited.restart()
+    await later(limited, HOUR)
+    assert len(limited.calls) == 1 and "自动继续" in await limited.say("/status", age=-HOUR)
+    for hours in (2.1, 5):
+        await later(limited, hours * HOUR)
+    assert limited.calls == [("dev", "do"), ("dev", GO_ON)]
+
+
+@pytest.mark.parametrize(("word", "calls"), [("继续", 2), ("停", 1), ("/skip", 1)])
+async def test_another_decision_cancels_the_wait_for_a_limit(limited, word, calls):
+    await limited.say("@dev /auto do")
+    await limited.say(word)
+    await later(limited, 3 * HOUR)
+    assert len(limited.calls) == calls and limited.store.jobs.live() == []
+
+
+async def test_a_teammate_takes_over_in_the_same_directory(limited, tmp_path):
+    limited.raw["agents"]["codex"]["cwd"] = str(tmp_path)
+    assert "B. 交给 codex" in await limited.say("@dev do")
+    limited.script = lambda host: limited.pause()
+    await limited.say("B")
+    assert limited.calls[-1] == ("codex", "do") and limited.last_turn.conversation.cwd == str(limited.project)
+    assert "没有" in await limited.say("/continue dev") and "没有" in await limited.say("/retry")
+
+
+async def test_a_run_with_nothing_to_say_is_only_listed(chat):
+    chat.answers["check"] = Answer(NO_REPLY)
+    await chat.say("/every 每 1 小时 @dev check")
+    shown = len(chat.replies)
+    await later(chat, HOUR + 1)
+    assert len(chat.replies) == shown and "没有要报告的" in await chat.say("/schedules", age=-HOUR)
