@@ -42,7 +42,7 @@ from exf_weixin.project.patches import showable_report
 
 TASK_CHARS = 2000
 _STEPS_KEPT = 25
-_SAVING_SECONDS = 3
+_SAVING_SECONDS = 0.5  # after a crash, the notice says what had been done
 _REPORTED_DIFF_CHARS = 400_000
 
 
