@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,13 +14,14 @@ from exf_weixin.base.errors import UserError
 from exf_weixin.base.home import Home
 from exf_weixin.base.presence import daemon_runs, wake
 from exf_weixin.base.text import checked_text
-from exf_weixin.channels.weixin import budget
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.sender import Sender
-from exf_weixin.config import load_config
+from exf_weixin.channels.weixin.window import sends_for_replies
+from exf_weixin.config import Config, load_config
 from exf_weixin.engine.core import outgoing
-from exf_weixin.engine.core.context import Channel, Core
+from exf_weixin.engine.core.context import Channel, Context, Core
 from exf_weixin.engine.core.health import Health
+from exf_weixin.engine.core.settings import Settings
 from exf_weixin.model import Json, Reply, ReplyKind
 from exf_weixin.store import Store
 from exf_weixin.store.faults import explain
@@ -52,7 +54,7 @@ async def send_note(home: Home, *, to: str | None = None, text: str | None = Non
             return {"accepted": True, "unconfirmed": store.delivery.count_unconfirmed() > unconfirmed}
         if any(store.outbox.was_sent(id) is False for id in ids):
             raise UserError("undeliverable", "WeChat will not take this. It is kept: see `exf-weixin pending dead`.")
-        open_window = budget.left(store.delivery.window(contact))
+        open_window = _sends_left(home, store, contact)
         waits_for = (
             "their next message" if not open_window else "WeChat" if daemon_runs(home) else "the daemon to start"
         )
@@ -74,6 +76,11 @@ def recipient(home: Home, store: Store, to: str | None) -> str:
     return contact
 
 
+def _sends_left(home: Home, store: Store, contact: str) -> int:
+    """No setting bears on it, and the config may be broken."""
+    return sends_for_replies(Context(home, store, lambda: Settings(Config(), None), time.time), contact)
+
+
 def _stage(home: Home, file: Path) -> str:
     try:
         return outgoing.stage_file(home, file)
@@ -89,7 +96,7 @@ async def _deliver(home: Home, store: Store, contact: str, ids: Sequence[int], d
     """Wait for whoever drains the outbox, or be the one."""
     clock, lock = asyncio.get_running_loop().time, FileLock(home.outbox_lock, mode=0o600)
     while clock() < deadline and any(store.outbox.was_sent(id) is None for id in ids):
-        if not budget.left(store.delivery.window(contact)) and not store.delivery.in_flight(contact):
+        if not _sends_left(home, store, contact) and not store.delivery.in_flight(contact):
             return
         try:
             with lock.acquire(blocking=False):

@@ -36,6 +36,11 @@ class Words:
             self._paragraphs[place] = []
 
     @property
+    def last_message(self) -> str:
+        said = ("".join(chunks).strip() for chunks in reversed(self._paragraphs))
+        return well_formed(next(filter(None, said), ""))
+
+    @property
     def overflowed(self) -> bool:
         return self._room < 0
 

@@ -101,3 +101,10 @@ def iso_time(seconds: float | None) -> str | None:
     if seconds is None:
         return None
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def ending_of(markdown: str, limit: int) -> str:
+    """Its last lines, or the end of a long last one. Without fences, since the code may have begun before."""
+    tail = markdown.rstrip()[-limit:]
+    whole_lines = tail.partition("\n")[2]
+    return re.sub(r"`{3,}\w*|~{3,}", "", whole_lines if len(whole_lines) > limit // 2 else tail).strip()

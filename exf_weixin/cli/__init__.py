@@ -30,6 +30,7 @@ _MODULES = {
     "people": ("allow", "owner"),
     "messages": ("send", "confirm", "inject", "history"),
     "schedule": ("schedule",),
+    "notify": ("notify",),
     "pending": ("pending", "recover"),
     "integrations": ("service", "skill", "mcp", "completion"),
 }

@@ -2,7 +2,6 @@
 
 import copy
 import shlex
-import sys
 
 import click
 
@@ -12,8 +11,7 @@ from exf_weixin.agents.presets import PRESETS
 from exf_weixin.base.errors import AgentError
 from exf_weixin.base.keys import clean_key
 from exf_weixin.base.setting_rules import plain_alias
-from exf_weixin.base.text import decode
-from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table
+from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table, read_secret
 from exf_weixin.config import load_config, roster
 from exf_weixin.model import Json
 
@@ -104,10 +102,7 @@ def key(run: Invocation, id: str) -> None:
 
     if not roster.find_id(run.home, id):
         raise roster.unknown_agent(run.home, id)
-    if sys.stdin.isatty():
-        pasted = click.prompt("Paste the API key (it is not shown)", hide_input=True, err=True)
-    else:
-        pasted = decode(sys.stdin.buffer.read(10_000)) or ""
+    pasted = read_secret("Paste the API key")
     result = models.set_key(run.home, id, clean_key(pasted))
     run.emit(result, f"Stored the key for {result['id']}. {result.get('warning', '')}".strip())
 

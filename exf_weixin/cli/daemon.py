@@ -10,7 +10,7 @@ import click
 from exf_weixin.admin import control
 from exf_weixin.base.credentials import require_credentials
 from exf_weixin.base.files import read_json
-from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
+from exf_weixin.cli.output import Command, Group, Invocation, echo, pass_invocation
 
 _allow_first = click.option("--allow-first", is_flag=True, help="With no owner, the first sender becomes the owner.")
 
@@ -33,6 +33,7 @@ def start(run: Invocation, agent: str | None, cwd: str | None, allow_first: bool
     if run.interactive:
         onboarding.fill_gaps(run, find_agents=agent is None)
         onboarding.offer_desk(run)
+        onboarding.mention_doorbell(run)
     require_credentials(run.home)
     added = projects.open_project(run.home, agent, directory) if agent and directory else None
     flags = [flag for flag, wanted in (("--allow-first", allow_first), ("-v", run.verbose)) if wanted]
@@ -59,11 +60,15 @@ def _kept_config(run: Invocation) -> str:
 
 
 @click.command(cls=Command)
+@click.option("--when-idle", is_flag=True, help="First wait until no turn runs and no question is open.")
 @pass_invocation
-def restart(run: Invocation) -> None:
+def restart(run: Invocation, when_idle: bool) -> None:
     """Stop the daemon and start it again. A running turn is held."""
-    from exf_weixin.admin import service
+    from exf_weixin.admin import idleness, service
 
+    if when_idle:
+        control.refuse_from_own_agent(run.home)  # it would wait for its own turn
+        idleness.wait_until_idle(run.home, lambda cause: echo(cause, err=True))
     with run.spinner("Restarting"):
         result = service.restart(run.home)
     run.emit(result | {"config": str(run.home.config)}, f"Restarted, pid {result['pid']}.{_kept_config(run)}")

@@ -19,6 +19,7 @@ from exf_weixin.config import load_config, roster
 from exf_weixin.desk import installing
 from exf_weixin.phrases.about_jobs import CAUSES
 
+_DOORBELL_MENTIONED = "doorbell_named_at_start"
 _DESK_OFFERED = "desk_offered"
 
 
@@ -61,6 +62,20 @@ def offer_desk(run: Invocation) -> None:
             wake(run.home)
         with store.transaction():
             store.meta.set(_DESK_OFFERED, True)
+
+
+def mention_doorbell(run: Invocation) -> None:
+    with open_store(run.home) as store:
+        if load_config(run.home).notify_url or store.meta.get(_DOORBELL_MENTIONED):
+            return
+        echo(
+            run.words(
+                "WeChat takes no replies after a day of your silence. `exf-weixin notify set` adds a doorbell.",
+                "你一天不发消息，微信就不再接收回复。运行 `exf-weixin notify set` 设个门铃，到时会另外通知你。",
+            )
+        )
+        with store.transaction():
+            store.meta.set(_DOORBELL_MENTIONED, True)
 
 
 def what_to_type(run: Invocation, added: AgentSpec | None) -> str:

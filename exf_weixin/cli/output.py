@@ -12,7 +12,7 @@ import click
 
 from exf_weixin.base.home import Home
 from exf_weixin.base.presence import as_daemon_sees
-from exf_weixin.base.text import CONTROLS, fold, printable
+from exf_weixin.base.text import CONTROLS, decode, fold, printable
 
 _YES = ("y", "yes", "是", "是的", "好", "好的", "要")
 _NO = ("n", "no", "否", "不", "不要", "不用")
@@ -82,6 +82,13 @@ pass_invocation = click.make_pass_decorator(Invocation, ensure=True)
 def echo(text: str, *, err: bool = False) -> None:
     """Whatever may hold words from outside is printed with this, so that a terminal obeys none of them."""
     click.echo(printable(text), err=err)
+
+
+def read_secret(prompt: str) -> str:
+    """From a hidden prompt or stdin, so that it is in no shell's history and no list of processes."""
+    if sys.stdin.isatty():
+        return str(click.prompt(f"{prompt} (it is not shown)", hide_input=True, err=True))
+    return decode(sys.stdin.buffer.read(10_000)) or ""
 
 
 def print_json(value: object) -> None:

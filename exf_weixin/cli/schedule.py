@@ -10,9 +10,9 @@ from exf_weixin.base.presence import daemon_runs
 from exf_weixin.base.text import excerpt
 from exf_weixin.cli.messages import given_text
 from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table
+from exf_weixin.engine.schedules import arrival
 from exf_weixin.model import Json
 
-_WINDOW = "WeChat delivers only within about a day of your last message; after that, results wait for your next one."
 _id = click.argument("id", type=click.IntRange(1, 2**62))
 
 
@@ -36,10 +36,11 @@ def add(run: Invocation, cron: str | None, at: str | None, text: str) -> None:
     prompt = given_text(text)
     with editing_queue(run.home) as tx:
         added = schedules.add(tx, prompt, cron, at)
-    whose, note = added["agentId"] or "a reminder", _WINDOW + _needs_daemon(run)
+        outlook = arrival.outlook(tx, [schedules.find(tx, added["id"])])
+    whose, note = added["agentId"] or "a reminder", (_arrival(outlook) + _needs_daemon(run)).strip()
     run.emit(
         added | {"note": note},
-        f"Added schedule {added['id']} for {whose}. It next runs at {_local(added)}.\n{note}",
+        f"Added schedule {added['id']} for {whose}. It next runs at {_local(added)}.\n{note}".strip(),
     )
 
 
@@ -81,6 +82,15 @@ def run_(run: Invocation, id: int) -> None:
     with editing_queue(run.home) as tx:
         key = schedules.run_now(tx, id)
     run.emit({"id": id, "key": key}, (f"Queued as {key}." if key else "The reminder is queued.") + _needs_daemon(run))
+
+
+def _arrival(outlook: arrival.Outlook) -> str:
+    window = "It arrives on time only if you wrote in WeChat the day before; else it waits for your next message."
+    if outlook.offers_doorbell:
+        doorbell = " `exf-weixin notify set` adds a doorbell, which rings when something cannot reach WeChat."
+    else:
+        doorbell = " The doorbell then rings." if outlook.is_far and outlook.has_doorbell else ""
+    return (window if outlook.is_far else "") + doorbell
 
 
 def _local(entry: Json) -> str:

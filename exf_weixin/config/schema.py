@@ -35,6 +35,7 @@ class Config(NamedTuple):
     allow_from: tuple[str, ...] = ()
     exflower_url: str | None = None
     api_key: str | None = None
+    notify_url: str | None = None  # a secret
     weixin_proxy: str | None = None
     weixin_version: str = "2.4.10"  # of Tencent's client, whose requests ours follow
     bubble_chars: int = 4000
@@ -75,6 +76,7 @@ _SETTINGS = {
     "allowFrom": TEXTS,
     "exflowerUrl": URL,
     "apiKey": TEXT,
+    "notifyUrl": TEXT,
     "weixinProxy": URL,
     "weixinVersion": Rule(lambda value: is_text(value) and _VERSION.fullmatch(value), 'a version such as "2.4.10"'),
     "bubbleChars": COUNT._replace(holds=lambda value: value in range(500, 4001), wanted="a number from 500 to 4000"),

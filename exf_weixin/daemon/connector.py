@@ -6,16 +6,20 @@ from collections.abc import Callable
 
 from exf_weixin.base.home import Home
 from exf_weixin.base.tasks import Tasks, Workers
+from exf_weixin.channels.doorbell import ringing
+from exf_weixin.channels.weixin import window
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.downloads import Downloads
 from exf_weixin.channels.weixin.receiver import Receiver
 from exf_weixin.channels.weixin.sender import Sender
 from exf_weixin.channels.weixin.typing_indicator import TypingIndicator
+from exf_weixin.channels.weixin.window_keeper import WindowKeeper
 from exf_weixin.daemon.awake import Awake
+from exf_weixin.daemon.doorbell import Doorbell, Ring
 from exf_weixin.daemon.housekeeping import DAY, tidy
 from exf_weixin.desk.connections import Terminals
 from exf_weixin.engine.assembly import Engine
-from exf_weixin.engine.core.context import Channel, Core, Tx
+from exf_weixin.engine.core.context import Channel, Context, Core, Tx
 from exf_weixin.engine.core.health import Health
 from exf_weixin.engine.lanes.sessions import AgentSource
 from exf_weixin.engine.questions import scripts
@@ -41,6 +45,7 @@ class Connector(Channel):
         *,
         allow_first: bool = False,
         now: Callable[[], float] = time.time,
+        ring: Ring = ringing.ring,
     ) -> None:
         """`gate` lets other processes in: agents' tools, scripts' questions and the user's terminals."""
         self._gate = gate
@@ -54,6 +59,11 @@ class Connector(Channel):
         self._awake = Awake(self._must_stay_awake)
         self._sender = Sender(core, account, health)
         self._receiver = Receiver(self.engine, account, self._sender, health, allow_first=allow_first)
+        self._window_keeper = WindowKeeper(core, self._sender.wake)
+        self._doorbell = Doorbell(core, health, lambda: self._receiver.login_is_stale, ring)
+        self._receiver.login_went_stale.connect(self._doorbell.look)
+        self._sender.rested.connect(self._doorbell.look)
+        self._sender.rested.connect(self._awake.look)  # a question may have been put
         self._downloads = Downloads(core, account, health, self.engine.lanes.wake_all)
         self._typing = TypingIndicator(store, account)
         self._polling: Workers[None] = Workers(lambda _, woken: self._receiver.run(self.refresh))
@@ -98,7 +108,7 @@ class Connector(Channel):
             self._chores.spawn(tidy(self._core))
 
     async def close(self) -> None:
-        await self._chores.cancel()
+        await asyncio.gather(self._chores.cancel(), self._doorbell.close(), self._window_keeper.workers.close())
         if self._terminals:
             self._terminals.close()
         await asyncio.gather(self._polling.close(), self._downloads.workers.close(), self._ticker.close())
@@ -110,6 +120,9 @@ class Connector(Channel):
 
     def prepare_replies(self, tx: Tx, contact: str) -> None:
         self._sender.prepare(tx, contact)
+
+    def has_backlog(self, context: Context, contact: str) -> bool:
+        return window.has_backlog(context, contact)
 
     def reply_posted(self, contact: str) -> None:
         self._sender.wake(contact)
@@ -129,12 +142,20 @@ class Connector(Channel):
     def _look_around(self) -> None:
         self._ticker.look()
         self.engine.lanes.look_at_the_clock()
+        self._window_keeper.look()
+        self._doorbell.look()
         self._awake.look()
         if self._terminals:
             self._terminals.look()
 
     def _must_stay_awake(self) -> bool:
-        return self._settings.config.keep_awake and (self._turns > 0 or self.engine.desk.keeps_awake)
+        store = self._core.store
+        return self._settings.config.keep_awake and (
+            self._turns > 0
+            or self.engine.desk.keeps_awake
+            or bool(store.questions.open())
+            or store.jobs.any_goes_on_later()
+        )
 
     async def _reconnect(self) -> None:
         if not self._account.outdated:

@@ -1,4 +1,4 @@
-"""The daemon's process: its lock, its signals and its doorbell."""
+"""The daemon's process: its lock, its signals and the port that wakes it."""
 
 import asyncio
 import logging
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 _LOCK_SECONDS = 1.5  # another command may be testing the lock just now
 
 
-class _Doorbell(asyncio.DatagramProtocol):
+class _WakeUps(asyncio.DatagramProtocol):
     def __init__(self, rung: Callable[[], None]) -> None:
         self._rung = rung
 
@@ -109,8 +109,8 @@ async def _serve(home: Home, health: Health, *, once: bool, allow_first: bool) -
                 connector.engine.sessions.get_ready()
                 await stopping.wait()
 
-        doorbell, _ = await loop.create_datagram_endpoint(lambda: _Doorbell(rung), local_addr=("127.0.0.1", 0))
-        health.update(port=doorbell.get_extra_info("sockname")[1])
+        wake_ups, _ = await loop.create_datagram_endpoint(lambda: _WakeUps(rung), local_addr=("127.0.0.1", 0))
+        health.update(port=wake_ups.get_extra_info("sockname")[1])
         working, stopped = asyncio.create_task(work()), asyncio.create_task(stopping.wait())
         try:
             await asyncio.wait((working, stopped), return_when=asyncio.FIRST_COMPLETED)
@@ -121,7 +121,7 @@ async def _serve(home: Home, health: Health, *, once: bool, allow_first: bool) -
                 "wechat_unreachable", f"Cannot receive from WeChat: {error}. See `exf-weixin doctor`."
             ) from None
         finally:
-            doorbell.close()
+            wake_ups.close()
             await connector.close()
             await gate.close()
             await account.client.close()

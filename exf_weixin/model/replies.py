@@ -11,11 +11,14 @@ class ReplyKind(StrEnum):
     REQUEST = "request"  # asks the owner for permission
     COMMAND = "command"  # answers what the person just typed
     ANSWER = "answer"
-    ASIDE = "aside"  # an agent's thoughts, diffs and files
+    ASIDE = "aside"  # an agent's files, or why they stay
     NOTICE = "notice"  # what became of a message
     NOTE = "note"  # from `send`
     PROGRESS = "progress"  # how a running turn stands: dropped rather than sent late, or with a budget's last sends
     DESK = "desk"  # a terminal's answer that nobody has asked for: waits rather than take a budget's last sends
+    EXTRA = "extra"  # the same, for an agent's thoughts and diffs, and the line that it has asked a teammate
+    BOARD = "board"  # goes before a backlog
+    WINDOW = "window"  # asks for any word, before the channel stops taking replies
 
 
 class Reply(NamedTuple):
@@ -31,6 +34,7 @@ class Reply(NamedTuple):
     question: int | None = None  # the one that it puts or is about; 0 for a list of the open ones
     track: str = ""  # of the lane that it comes from
     turn_id: int | None = None  # the turn whose answer it is
+    last_message_at: int = 0  # where in `text` the agent's last message begins
 
     @classmethod
     def of(cls, lane: Lane, kind: ReplyKind, text: str = "") -> "Reply":

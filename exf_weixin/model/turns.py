@@ -34,6 +34,7 @@ class Answer(NamedTuple):
     edited: tuple[str, ...] = ()  # the paths of the files that the turn changed
     ending: Ending = Ending.FINISHED
     notes: tuple[str, ...] = ()  # lines of ours about this turn, shown below the text
+    last_message: str = ""  # the part of `text` that the agent said last, where it says several things in a turn
 
 
 class Plan(NamedTuple):

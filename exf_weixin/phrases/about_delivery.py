@@ -4,6 +4,17 @@ from exf_weixin.model import ReplyKind
 
 MORE_WAITS = "（微信限制了连续发送的条数，还有内容没发完。回复 /more 继续。）"
 MORE_MAY_FOLLOW = "（微信限制了连续发送的条数。如果还在等后续内容，请回复 /more。）"
+WRITE_A_WORD = "你快一天没发消息了，再过一会儿微信就不让我发了。随便回一句（比如 /more），接下来的结果才能按时送到。"
+BELL_TITLE = "微信助手"
+BELL_TEST = "门铃通了。以后有消息发不到微信，会在这里提醒你。"
+
+
+def bell(count: int, *, login_is_stale: bool) -> str:
+    """It passes through another service, so it tells nothing but a number."""
+    waiting = f"有 {count} 条消息发不到微信。" if count else ""
+    if login_is_stale:
+        return f"{waiting}微信登录已失效，请在电脑上运行 exf-weixin login --relogin 重新扫码。"
+    return f"{waiting}在微信里给助手随便发一句，就能收到。"
 
 
 def undeliverable(kind: ReplyKind) -> str:

@@ -12,6 +12,7 @@ UNREADABLE = {
 }
 PICTURE, VIDEO, SOUND, FILE = "图片", "视频", "音频", "文件"
 WHOLE_ANSWER_FILE = "完整内容.txt"
+ENDING_CHARS = 300  # of an answer that comes as a file, shown in its bubble
 SEE_FILE = "（内容较长，全文见随后的文件）"
 NO_INBOX = "电脑上设置了不保存文件，所以这个附件没法交给助手。请把内容用文字发来。"
 QUOTE_NEEDED = "找不到你引用的那条消息，所以什么都没做。请去掉引用再发一次，或者把内容复制过来。"
@@ -106,3 +107,7 @@ def overwrites_binary(size: int) -> str:
 def secret_lines_lost(count: int) -> str:
     lost = f"原有的 {count} 行会丢失" if count else "原有的行都保留"
     return f"！{lost}。这是隐藏文件或密钥，不显示原有内容。"
+
+
+def after_a_gap(ending: str) -> str:
+    return f"……\n\n{ending}"

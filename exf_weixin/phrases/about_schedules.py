@@ -27,7 +27,6 @@ MISTAKES = {
     Mistake.TOO_OFTEN: "两次之间至少要隔 1 分钟，没有设置。",
     Mistake.TOO_MANY: "定时任务已达 100 个的上限。请先发 /schedules 看看，删掉不用的。",
 }
-WINDOW = "微信只允许在你上一条消息后约一天内送达；超过了，结果会等你下次发消息时再到。"
 NOT_IN_A_TERMINAL = "定时任务的结果发到微信。请在微信里设置，或者运行 `exf-weixin schedule add`。"
 NONE = "还没有定时任务。比如：/every 每天 9:00 整理资讯"
 ONE_AGENT = "一个定时任务只能交给一位助手，请分开设置。"
@@ -95,13 +94,20 @@ def circumstances(cwd: str | None, options: Mapping[str, str], *, has_quote: boo
     return (f"工作目录：\n{code(cwd)}\n" if cwd else "") + (f"会带上：{'、'.join(kept)}。\n" if kept else "")
 
 
+def arrival(is_far: bool, has_doorbell: bool, offers_doorbell: bool) -> str:
+    window = "微信有限制：前一天你发过消息，它才能按时送到，否则要等你下次发消息。" if is_far else ""
+    if offers_doorbell:
+        return f"{window}想在微信送不到时另外收到通知，可以在电脑上运行 `exf-weixin notify set` 设个门铃。\n"
+    return window and window + ("送不到时，门铃会通知你。\n" if has_doorbell else "\n")
+
+
 def made(name: str, text: str, when: str, circumstances: str) -> str:
-    return f"已设好：让{label(name)}处理{mention_of(text)}，{when}。\n{circumstances}{WINDOW}发 /schedules 查看或删除。"
+    return f"已设好：让{label(name)}处理{mention_of(text)}，{when}。\n{circumstances}发 /schedules 查看或删除。"
 
 
 def reminder_made(subject: str, when: str, circumstances: str) -> str:
     what = mention_of(subject) if subject else ""
-    return f"已设好提醒{what}，{when}。\n{circumstances}{WINDOW}发 /schedules 查看或删除。"
+    return f"已设好提醒{what}，{when}。\n{circumstances}发 /schedules 查看或删除。"
 
 
 def reminder(subject: str, due: float, quoted: str, files: Sequence[str], *, is_late: bool) -> str:

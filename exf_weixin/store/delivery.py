@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from exf_weixin.model import Bubble, Json, Piece, Reply, ReplyKind, Window
 from exf_weixin.store.table import Table, as_json
 
-_PRIORITY = {ReplyKind.REQUEST: 0, ReplyKind.COMMAND: 1}
+_PRIORITY = {ReplyKind.WINDOW: -2, ReplyKind.BOARD: -1, ReplyKind.REQUEST: 0, ReplyKind.COMMAND: 1}
 _LOOKAHEAD = 100  # pieces considered for the next bubble, and bubbles searched for a quoted text
 
 
@@ -17,6 +17,9 @@ class Delivery(Table):
 
     def set_window(self, contact: str, window: Window) -> None:
         self._run("INSERT OR REPLACE INTO windows VALUES (?, ?, ?, ?, ?)", contact, *window)
+
+    def contacts_with_a_window(self) -> list[str]:
+        return self._column("SELECT contact FROM windows")
 
     def forget_windows(self) -> None:
         self._run("DELETE FROM windows")

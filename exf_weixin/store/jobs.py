@@ -141,6 +141,12 @@ class Jobs(Table):
     def count_held(self) -> int:
         return int(self._value(f"SELECT count(*) FROM jobs WHERE {_LIVE} AND status = 'held'"))
 
+    def any_goes_on_later(self, contact: str | None = None) -> bool:
+        """Whether a held job waits for the end of a usage limit."""
+        sql = f"""SELECT 1 FROM jobs INDEXED BY jobs_live WHERE {_LIVE} AND status = 'held'
+                  AND next_retry_at IS NOT NULL AND contact = coalesce(?, contact)"""
+        return bool(self._value(sql, contact))
+
     def count_set_aside(self, contact: str) -> int:
         """The dead letters that the phone still counts."""
         return int(self._value(f"SELECT count(*) FROM jobs WHERE {_COUNTED} AND {_ON_ITS_OWN}", contact))

@@ -15,9 +15,9 @@ def _reply(row: Sequence[Any]) -> Reply:
 
 class Outbox(Table):
     def post(self, reply: Reply) -> int:
-        sql = """INSERT INTO replies (contact, kind, text, agent_id, label, file, question, track, turn_id)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"""
-        return self._insert(sql, *reply[:6], reply.question, reply.track, reply.turn_id)
+        sql = """INSERT INTO replies (contact, kind, text, agent_id, label, file, question, track, turn_id,
+                 last_message_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+        return self._insert(sql, *reply[:6], reply.question, reply.track, reply.turn_id, reply.last_message_at)
 
     def get(self, id: int) -> Reply | None:
         return next(iter(self._replies("WHERE id = ?", id)), None)
@@ -49,6 +49,16 @@ class Outbox(Table):
     def count_waiting(self, contact: str | None = None) -> int:
         sql = "SELECT count(*) FROM replies WHERE ended_at IS NULL AND contact = coalesce(?, contact)"
         return int(self._value(sql, contact))
+
+    def count_waiting_except(self, contact: str, kinds: Sequence[ReplyKind]) -> int:
+        sql = f"""SELECT count(*) FROM replies WHERE ended_at IS NULL AND contact = ?
+                  AND kind NOT IN ({", ".join("?" * len(kinds))})"""
+        return int(self._value(sql, contact, *kinds))
+
+    def any_waiting_after(self, id: int, contact: str) -> bool:
+        return bool(
+            self._value("SELECT 1 FROM replies WHERE ended_at IS NULL AND contact = ? AND +id > ?", contact, id)
+        )
 
     def count_waiting_from(self, schedule: Schedule) -> int:
         sql = """SELECT count(*) FROM replies CROSS JOIN conversations USING (contact, agent_id, track)

@@ -34,6 +34,9 @@ class Schedules(Table):
         at: float | None = self._value("SELECT min(next_at) FROM schedules")
         return at
 
+    def any_due(self, contact: str, by: float) -> bool:
+        return bool(self._value("SELECT 1 FROM schedules WHERE contact = ? AND next_at <= ?", contact, by))
+
     def save(self, schedule: Schedule) -> None:
         sql = "UPDATE schedules SET next_at = ?, told = ? WHERE id = ?"
         self._run(sql, schedule.next_at, schedule.told, schedule.id)

@@ -26,3 +26,14 @@ def test_the_computer_is_kept_awake_for_just_that_long(bridge, wechat, begin, en
     until((bridge.root / "awake").exists, "the hold")
     wechat.say(end)
     until(lambda: not (bridge.root / "awake").exists(), "its release")
+
+
+def test_it_is_kept_awake_while_a_question_is_open(bridge, wechat):
+    preload(bridge, WAKEPY)
+    bridge.start()
+    bridge.exchange("/agents")
+    asking = bridge.spawn("confirm", "deploy?")
+    until((bridge.root / "awake").exists, "the hold")
+    wechat.say("拒绝 1")
+    until(lambda: not (bridge.root / "awake").exists(), "its release")
+    asking.wait(10)

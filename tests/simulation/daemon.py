@@ -1,6 +1,7 @@
 """The real connector in a simulated process, started and stopped as `daemon.runner` does it."""
 
 import os
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -33,9 +34,10 @@ class _Account:
 
 
 class Daemon:
-    def __init__(self, process, wechat, agents, settings, now, on_start):
+    def __init__(self, process, wechat, bell, agents, settings, now, on_start):
         self.process, source = process, Source(agents, process)
-        self._connector = Connector(HOME, process.store, _Account(wechat, process, settings), source, Health(), now=now)
+        account, ring = _Account(wechat, process, settings), partial(bell.ring, process)
+        self._connector = Connector(HOME, process.store, account, source, Health(), now=now, ring=ring)
         source.tools = self._connector.engine.tools
         self.relay, self._adapters = self._connector.engine.desk, []
         self._working = self._spawn(self._work(on_start))

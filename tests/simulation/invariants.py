@@ -11,6 +11,7 @@ from exf_weixin.phrases import about_delivery, about_turns
 from tests.simulation import phone
 from tests.simulation.addressing import was_kept, words_enter_a_terminal_once, words_go_where_they_were_sent
 from tests.simulation.agents import FILLER, SMALL_TALK
+from tests.simulation.bell import a_silence_is_asked_about_once, the_bell_tells_no_content
 from tests.simulation.consent import only_the_owner_says_yes
 from tests.simulation.record import Violation
 from tests.simulation.settings import NO_GUEST, settings_after
@@ -268,6 +269,8 @@ INVARIANTS = (
     lanes_keep_order,
     the_sender_is_told,
     histories_are_true_and_short,
+    the_bell_tells_no_content,
+    a_silence_is_asked_about_once,
 )
 
 

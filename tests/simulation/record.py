@@ -139,6 +139,7 @@ class Record:
     epoch: float  # the calendar's time when the clock reads 0
     messages: list[Message] = field(default_factory=list)
     bubbles: list[Bubble] = field(default_factory=list)
+    rings: list[tuple[str, Moment]] = field(default_factory=list)  # of the doorbell
     runs: list[Run] = field(default_factory=list)
     lost_steers: list[tuple[Message, Run]] = field(default_factory=list)  # with the turn that they never reached
     requests: list[Request] = field(default_factory=list)

@@ -38,6 +38,7 @@ def settings_after(edits):
         "approvalTimeoutSeconds": 20,
         "deskGraceSeconds": GRACE_SECONDS,
         "keepAwake": False,
+        "notifyUrl": "json://never-called",
     }
     for edit in edits:
         EDITS[edit](raw)

@@ -144,6 +144,12 @@ class CloseWindow(NamedTuple):
     contact: str
 
 
+class BreakBell(NamedTuple):
+    """The doorbell's service fails this often."""
+
+    times: int = 1
+
+
 class Lag(NamedTuple):
     """From now on, the way to WeChat takes this long, and so does the way back."""
 

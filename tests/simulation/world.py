@@ -13,6 +13,7 @@ from exf_weixin.model import Schedule, Status
 from exf_weixin.store import Store
 from tests.simulation import steps
 from tests.simulation.agents import Agents
+from tests.simulation.bell import Bell
 from tests.simulation.daemon import HOME, Daemon
 from tests.simulation.database import empty_database
 from tests.simulation.loop import Clock
@@ -35,7 +36,7 @@ class World:
         self.store = Store(operators_db)
         self._operator = Core(HOME, self.store, self._settings, Channel(), self._calendar)
         self._wechat, self._agents = WeChat(self.record), Agents(self.record, self._settings)
-        self._desk = Desk(self.record, self._agents)
+        self._desk, self._bell = Desk(self.record, self._agents), Bell(self.record)
         self._daemon, self._downtime, self._back_at = None, 0, 0
         self._stamp_lag, self._in_the_air = 0, deque()
 
@@ -87,6 +88,8 @@ class World:
             case steps.CloseWindow(contact):
                 record.note("windows closed")
                 wechat.close_window(contact)
+            case steps.BreakBell(times):
+                self._bell.failures_ahead = times
             case steps.Lag(seconds):
                 wechat.lag = seconds
             case steps.StampLag(seconds):
@@ -139,7 +142,7 @@ class World:
                 self.record.note("daemon starts")
                 process = Process(self.record, self._fate, self._db)
                 self._daemon = Daemon(
-                    process, self._wechat, self._agents, self._settings, self._calendar, self._desk.connect
+                    process, self._wechat, self._bell, self._agents, self._settings, self._calendar, self._desk.connect
                 )
             self._daemon.process.loop.run_until(deadline)
             if not self._daemon.process.dead:

@@ -75,6 +75,7 @@ class Transcript:
             edited=tuple(self._edited),
             ending=Ending.CUT_SHORT if self.words.overflowed else ending,
             notes=tuple(self.notes.values()),
+            last_message=self.words.last_message,
         )
 
     async def _add_content(self, content: object) -> None:

@@ -50,7 +50,12 @@ class Transcript:
         text = reply if finished and reply else "\n\n".join(filter(None, (remarks, reply)))
         ending = Ending.CUT_SHORT if self._reply.overflowed else Ending.FINISHED
         return Answer(
-            text, well_formed(self._thinking), well_formed(self._diffs), edited=tuple(self._edited), ending=ending
+            text,
+            well_formed(self._thinking),
+            well_formed(self._diffs),
+            edited=tuple(self._edited),
+            ending=ending,
+            last_message=self._reply.last_message or self._remarks.last_message,
         )
 
     def _say(self, words: Words, text: str) -> None:

@@ -10,6 +10,7 @@ from exf_weixin.channels.weixin import budget
 from exf_weixin.channels.weixin.client import Receipt
 from exf_weixin.channels.weixin.messages import text_item
 from exf_weixin.channels.weixin.shaping import shape
+from exf_weixin.channels.weixin.window import keeps_one_back, note_opening
 from exf_weixin.config import Config
 from exf_weixin.engine.core import outgoing
 from exf_weixin.engine.core.context import Tx
@@ -34,6 +35,7 @@ class Bubbles:
         )
         if window.token:
             delivery.set_window(contact, window)
+            note_opening(self._tx, contact, message.written_at)
             self._clear_suspicion(contact)
 
     def renew_token(self, contact: str, token: str) -> None:
@@ -56,7 +58,8 @@ class Bubbles:
                 self.bury(piece.id, "its reader is neither the owner nor a guest any more")
         window = self._delivery.window(contact)
         waiting = self._delivery.waiting(contact) if budget.left(window) else ()
-        draft = budget.next_bubble(window, waiting, uploaded, settings.config.bubble_chars)
+        kept = bool(waiting) and budget.left(window) <= budget.RESERVED_SENDS and keeps_one_back(self._tx, contact)
+        draft = budget.next_bubble(window, waiting, uploaded, settings.config.bubble_chars, kept=kept)
         if not window or not draft:
             return None
         self._delivery.set_window(contact, budget.spent(window))
@@ -121,7 +124,7 @@ class Bubbles:
 
     def _fail(self, reply: Reply, key: str, why: str) -> None:
         self._tx.failed(reply)
-        if reply.kind in (ReplyKind.REQUEST, ReplyKind.PROGRESS):
+        if reply.kind in (ReplyKind.REQUEST, ReplyKind.PROGRESS, ReplyKind.BOARD, ReplyKind.WINDOW):
             # Not kept: a request shown again later would draw a yes that lands on another.
             self._store.outbox.withdraw(reply.id, self._tx.now())
         else:
@@ -155,7 +158,8 @@ class Bubbles:
 
     def _withdrawn_requests(self, bubble: Bubble) -> list[int]:
         outbox = self._store.outbox
-        requests = [reply.id for reply in outbox.in_bubble(bubble.id) if reply.kind is ReplyKind.REQUEST]
+        asking = (ReplyKind.REQUEST, ReplyKind.WINDOW)
+        requests = [reply.id for reply in outbox.in_bubble(bubble.id) if reply.kind in asking]
         return [id for id in requests if outbox.was_sent(id) is False]
 
     def _clear_suspicion(self, contact: str) -> None:
@@ -167,7 +171,14 @@ class Bubbles:
             return [("", reply.file)]
         # The command in a request is shown exactly, whatever the settings.
         strip, ours = config.strip_markdown and reply.kind is not ReplyKind.REQUEST, reply.question is not None
-        texts, whole = shape(reply.text, reply.label, strip=strip, chars=config.bubble_chars, is_request=ours)
+        texts, whole = shape(
+            reply.text,
+            reply.label,
+            strip=strip,
+            chars=config.bubble_chars,
+            is_request=ours,
+            last_message_at=reply.last_message_at,
+        )
         parts: list[tuple[str, str | None]] = [(text or "…", None) for text in texts]
         if not whole:
             parts.append(("", outgoing.stage_text(self._tx.home, about_files.WHOLE_ANSWER_FILE, reply.text)))

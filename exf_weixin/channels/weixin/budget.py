@@ -13,7 +13,7 @@ from exf_weixin.phrases import about_delivery
 
 SENDS_PER_WINDOW = 10
 RESERVED_SENDS = 3  # the last of a budget, kept from what nobody has asked for
-UNASKED = (ReplyKind.PROGRESS, ReplyKind.DESK)
+UNASKED = (ReplyKind.PROGRESS, ReplyKind.DESK, ReplyKind.EXTRA)
 GAP_SECONDS = 0.15
 BURST_GAP_SECONDS = 1.0  # between bubbles that no incoming message separates
 WINDOW_SECONDS = 86_400
@@ -53,22 +53,38 @@ def refused(window: Window, serial: int, pieces: Sequence[Piece]) -> Window:
 
 
 def next_bubble(
-    window: Window | None, waiting: Sequence[Piece], uploaded: Container[int], chars: int = 4000
+    window: Window | None, waiting: Sequence[Piece], uploaded: Container[int], chars: int = 4000, *, kept: bool = False
 ) -> Draft | None:
-    """`waiting` is in the order of sending. A file that is not uploaded yet holds up only its own agent's replies."""
+    """`waiting` is in the order of sending. A file that is not uploaded yet holds up only its own agent's replies.
+
+    If the last send is `kept` to ask for a word, only a request may take it, which asks for one itself.
+    """
     if not left(window):
         return None
     allowed = _allowed(window, waiting)
+    if kept and left(window) == 1:
+        allowed = [piece for piece in allowed if piece.kind is ReplyKind.REQUEST]
     allowed = _notices_before_a_request(window, allowed) or allowed
     draft = _probe(allowed) or _gathered(allowed, uploaded, chars)
-    if draft is None or left(window) > 1:
+    if draft is None or left(window) > 1 + kept:
         return draft
     if not draft.text:
         return Draft(text=about_delivery.MORE_WAITS)  # a file cannot carry the note
     more = len(waiting) > len(draft.pieces) + (draft.tests_piece is not None)
+    if not more and any(piece.kind is ReplyKind.WINDOW for piece in draft.pieces):
+        return draft
     return draft._replace(
         text=draft.text + _JOINER + (about_delivery.MORE_WAITS if more else about_delivery.MORE_MAY_FOLLOW)
     )
+
+
+def fits(waiting: Sequence[Piece], sends: int, chars: int) -> bool:
+    """Whether this many sends carry all that somebody has asked for."""
+    rest = [piece for piece in waiting if piece.kind not in UNASKED]
+    for _ in range(sends):
+        if draft := _gathered(rest, {piece.id for piece in rest}, chars):
+            rest = [piece for piece in rest if piece not in draft.pieces]
+    return not rest
 
 
 def to_upload(window: Window | None, waiting: Sequence[Piece]) -> list[Piece]:
@@ -87,14 +103,14 @@ def _notices_before_a_request(window: Window | None, waiting: Sequence[Piece]) -
         return ()
     earlier = [piece for piece in waiting if piece.id < waiting[0].id]
     are_few = len(earlier) <= _NOTICES_AHEAD and all(
-        each.kind in (ReplyKind.NOTICE, ReplyKind.COMMAND) and not each.refusals for each in earlier
+        each.kind in (ReplyKind.NOTICE, ReplyKind.COMMAND, ReplyKind.EXTRA) and not each.refusals for each in earlier
     )
     return earlier if are_few else ()
 
 
 def _line(piece: Piece) -> tuple[str, str, str]:
     """The replies among which order is kept, and which can share a bubble."""
-    urgent = piece.kind in (ReplyKind.REQUEST, ReplyKind.COMMAND)
+    urgent = piece.kind in (ReplyKind.REQUEST, ReplyKind.COMMAND, ReplyKind.BOARD, ReplyKind.WINDOW)
     return piece.kind if urgent else "", piece.agent_id, piece.track
 
 

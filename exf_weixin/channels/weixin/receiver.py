@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from exf_weixin.base.credentials import STALE_LOGIN, set_owner
 from exf_weixin.base.presence import login_stamp
+from exf_weixin.base.signals import Signal
 from exf_weixin.base.text import iso_time
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.bubbles import Bubbles
@@ -35,11 +36,13 @@ class Receiver:
         self._engine, self._core = engine, engine.core
         self._account, self._sender, self._health = account, sender, health
         self._allow_first = allow_first
+        self.login_is_stale: bool | None = None  # None until WeChat has said
+        self.login_went_stale: Signal[[]] = Signal()
         self._node_imported_at = engine.core.store.meta.get(NODE_IMPORTED_AT, 0)
 
     async def adopt_account(self) -> None:
         """A new bot starts with a new cursor, reply tokens and budget."""
-        bot = self._account.bot_id
+        bot, self.login_is_stale = self._account.bot_id, None
 
         def adopt(tx: Tx) -> None:
             store = tx.store
@@ -81,6 +84,7 @@ class Receiver:
             await self._core.commit(lambda tx: self._store(tx, heard, updates))
         self._health.report("receiving", None)
         self._health.report("login", None)
+        self.login_is_stale = False
         if updates.messages:
             await asyncio.sleep(_HEAD_START_SECONDS)
         self._health.update(lastPollAt=iso_time(self._core.now()), staleLogin=None)
@@ -90,6 +94,8 @@ class Receiver:
         if error.failure is Failure.STALE:
             self._health.report("login", STALE_LOGIN)
             self._health.update(staleLogin=login_stamp(self._core.home))
+            self.login_is_stale = True
+            self.login_went_stale.send()
             return _STALE_PAUSES_SECONDS[min(failures, len(_STALE_PAUSES_SECONDS)) - 1]
         self._health.report("receiving", f"Cannot receive from WeChat: {error}. Trying again; check the network.")
         return min(backoff(failures) / 2, _LONGEST_OUTAGE_PAUSE_SECONDS)

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 
+from exf_weixin.base.signals import Signal
 from exf_weixin.base.tasks import Tasks, Workers, wait_for_event
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.bubbles import Bubbles
@@ -29,6 +30,7 @@ class Sender:
         self._throttles: dict[str, tuple[int, asyncio.TimerHandle | None]] = {}  # how often in a row, and the next try
         self._tasks = Tasks()
         self._under_way: dict[int, asyncio.Event] = {}  # by bubble; set once its receipt is stored
+        self.rested: Signal[[]] = Signal()  # all that can be sent to some contact has been
 
     def wake(self, contact: str) -> None:
         self._workers.wake(contact)
@@ -87,6 +89,7 @@ class Sender:
                 self._uploads.start(contact)
             if not bubble or not (window := delivery.window(contact)):
                 self._try_again_later(contact)
+                self.rested.send()
                 return
             await self._deliver(bubble, window, woken, maybe_sent=bool(leftover))
             if (after := delivery.window(contact)) and after.serial == window.serial:

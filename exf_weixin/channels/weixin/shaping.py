@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from exf_weixin import phrases
-from exf_weixin.base.text import clip
+from exf_weixin.base.text import clip, ending_of
 from exf_weixin.channels.weixin.budget import NOTE_CHARS
 from exf_weixin.phrases import about_delivery, about_files, about_questions
 
@@ -25,26 +25,54 @@ def room_in_a_bubble(chars: int) -> int:
     return chars - NOTE_CHARS - len(about_files.SEE_FILE) - len(about_questions.NOT_A_REQUEST) - 2
 
 
-def shape(text: str, alias: str = "", *, strip: bool = False, chars: int = 4000, is_request: bool = False) -> Shaped:
+def shape(
+    text: str,
+    alias: str = "",
+    *,
+    strip: bool = False,
+    chars: int = 4000,
+    is_request: bool = False,
+    last_message_at: int = 0,
+) -> Shaped:
     heading = f"{phrases.label(clip(alias, 50))}\n" if alias else ""
     limit = room_in_a_bubble(chars) - len(heading)
-    text = text.rstrip().lstrip("\r\n")
-    # Nothing past this point can be shown in a bubble, so it is not parsed.
-    head = re.sub(r"\r\n?", "\n", text[: (MOST_BUBBLES + 1) * limit]).replace("\0", "\ufffd")
-    pieces = [head]
-    if len(head) > limit:
-        from exf_weixin.channels.weixin.splitting import split
-
-        pieces = list(islice(split(head, limit), MOST_BUBBLES + 1)) or [""]
-    whole = len(pieces) <= MOST_BUBBLES and len(text) <= (MOST_BUBBLES + 1) * limit
+    pieces, whole = _pieces(text, limit, MOST_BUBBLES)
     # Each piece by itself, since that is how WeChat will read it.
-    texts = [_rewritten(piece, strip) for piece in (pieces if whole else pieces[:1])]
+    if whole:
+        texts = [_rewritten(piece, strip) for piece in pieces]
+    else:
+        texts = ["\n\n".join(_rewritten(piece, strip) for piece in _preview(text[last_message_at:], limit))]
     if not is_request:
         texts = [about_questions.defused(each) for each in texts]
     if len(texts) > 1:
         texts = [f"{each}\n{about_delivery.part(number, len(texts))}" for number, each in enumerate(texts, 1)]
     texts[0] = heading + texts[0] + ("" if whole else f"\n\n{about_files.SEE_FILE}")
     return Shaped(texts, whole)
+
+
+def _pieces(text: str, limit: int, most: int) -> tuple[list[str], bool]:
+    """The first pieces, and whether there are no more than `most`."""
+    text = text.rstrip().lstrip("\r\n")
+    head = _plain(text[: (most + 1) * limit])  # nothing past this point can be shown, so it is not parsed
+    pieces = [head]
+    if len(head) > limit:
+        from exf_weixin.channels.weixin.splitting import split
+
+        pieces = list(islice(split(head, limit), most + 1)) or [""]
+    return pieces, len(pieces) <= most and len(text) <= (most + 1) * limit
+
+
+def _preview(message: str, limit: int) -> list[str]:
+    """Of an answer that comes as a file: how the agent's last message starts, and how it ends."""
+    pieces, whole = _pieces(message, limit, 1)
+    if whole:
+        return pieces
+    ending = about_files.after_a_gap(_plain(ending_of(message, min(about_files.ENDING_CHARS, limit // 3))))
+    return [_pieces(message, limit - len(ending) - 2, 1)[0][0], ending]
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd")
 
 
 def _rewritten(piece: str, strip: bool) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from exf_weixin.base.tasks import log_fault
 from exf_weixin.base.text import too_long
-from exf_weixin.engine.chat import choosing, dispatch, quotes, routing
+from exf_weixin.engine.chat import choosing, dispatch, morning, quotes, routing
 from exf_weixin.engine.chat.answers import landing
 from exf_weixin.engine.chat.attachments import WAITING_SECONDS, Attachments
 from exf_weixin.engine.chat.commands import drafts
@@ -27,8 +27,10 @@ class Intake:
         """`messages` are new, and from people who are heard. Returns the codes of any refusals."""
         refusals = []
         stale: dict[str, list[str]] = defaultdict(list)
+        last_of = {incoming.contact: incoming for incoming in messages}
         for incoming in messages:
             message = Message(tx, incoming)
+            needs_board = incoming is last_of[incoming.contact] and morning.needs_board(message)
             if refusal := self._try(message):
                 message.say(refusal.phrase, about=refusal.about)
                 refusals.append(refusal.code)
@@ -36,6 +38,8 @@ class Intake:
                 stale[incoming.contact] += message.stale_texts
             elif message.wants_agent_ready and message.is_owner:
                 tx.after_commit(self._services.sessions.get_ready)
+            if needs_board:
+                morning.post_board(message, self._services)
             if incoming.text.strip():  # a file only goes with words
                 tx.store.timeline.add(incoming.contact, incoming.written_at, message.event)
         for contact, texts in stale.items():

@@ -28,6 +28,10 @@ class Channel:
     def prepare_replies(self, tx: "Tx", contact: str) -> None:
         """Last in the transaction that posts them, so that the channel needs no commit of its own."""
 
+    def has_backlog(self, context: "Context", contact: str) -> bool:
+        """Whether more waits for this contact than can be sent before they write again."""
+        return False
+
     def reply_posted(self, contact: str) -> None:
         pass
 

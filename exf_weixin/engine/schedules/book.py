@@ -4,7 +4,7 @@ from exf_weixin.base.errors import Mistake, ScheduleError
 from exf_weixin.engine.conversations import names, opening
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance, going_on, outcomes
-from exf_weixin.engine.schedules import reminders
+from exf_weixin.engine.schedules import arrival, reminders
 from exf_weixin.engine.schedules.timing import Timing
 from exf_weixin.model import Conversation, Job, Lane, Origin, Reason, Reply, ReplyKind, Role, Schedule, Status
 from exf_weixin.phrases import about_going_on, about_schedules
@@ -68,12 +68,13 @@ def circumstances(context: Context, schedule: Schedule) -> str:
     ) + (f"每次运行的{about_going_on.AUTO}。\n" if schedule.auto else "")
 
 
-def confirmation(context: Context, first: Schedule, *others: Schedule) -> str:
+def confirmation(tx: Tx, first: Schedule, *others: Schedule) -> str:
     """`others` differ from `first` only in their times."""
     when = "；".join(about_schedules.timing(*timing_of(each)) for each in (first, *others))
+    remarks = circumstances(tx, first) + about_schedules.arrival(*arrival.outlook(tx, (first, *others)))
     if first.is_reminder:
-        return about_schedules.reminder_made(reminders.subject(first.text), when, circumstances(context, first))
-    return about_schedules.made(whose(context, first), first.text, when, circumstances(context, first))
+        return about_schedules.reminder_made(reminders.subject(first.text), when, remarks)
+    return about_schedules.made(whose(tx, first), first.text, when, remarks)
 
 
 def why_paused(context: Context, schedule: Schedule) -> str:

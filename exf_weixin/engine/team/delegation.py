@@ -91,7 +91,7 @@ def _give(turn: TurnScope, job: Job, teammate: AgentSpec, text: str, same: Job |
     framing = for_agents.task_from(turn.asker.name, (turn.conversation.cwd or "") if is_owner else "")
     conversation, named = opening.task_for(tx, job.contact, teammate), sorted(turn.calls.named)
     entrance.submit(tx, key, conversation, text, Origin.DELEGATION, quoted=framing, named=named, asker=job.key)
-    tx.post(Reply.of(job.lane, ReplyKind.NOTICE, about_team.asked(turn.asker.name, teammate.alias, text)))
+    tx.post(Reply.of(job.lane, ReplyKind.EXTRA, about_team.asked(turn.asker.name, teammate.alias, text)))
     return key
 
 

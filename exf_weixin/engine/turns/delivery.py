@@ -34,14 +34,19 @@ def post(tx: Tx, turn: TurnRecord, delivery: Delivery, kind: ReplyKind = ReplyKi
     aside = _aside(tx, turn)
     if tx.settings().config.show_thoughts and answer.thinking.strip():
         cut = "…" if len(answer.thinking) > _THOUGHT_CHARS else ""
-        tx.post(aside._replace(text=about_files.thoughts(cut + answer.thinking[-_THOUGHT_CHARS:].strip())))
+        tx.post(
+            aside._replace(
+                kind=ReplyKind.EXTRA, text=about_files.thoughts(cut + answer.thinking[-_THOUGHT_CHARS:].strip())
+            )
+        )
     if not answer.text.strip() and not delivery.extras:
         silence = about_turns.no_words(delivery.last_verdict, turn.report.step_count)
         explained = delivery.last_verdict in (Verdict.NO, Verdict.UNANSWERED)
         words = "\n".join((silence, *delivery.lines)) if explained or not text else text
         tx.post(aside._replace(kind=kind, text=words, label=name_at(tx, turn.lane)))
     elif text:
-        tx.post(aside._replace(kind=kind, text=text))
+        last_message_at = max(text.rfind(answer.last_message), 0) if answer.last_message else 0
+        tx.post(aside._replace(kind=kind, text=text, last_message_at=last_message_at))
     tx.store.turns.mark_posted(turn.id)
     post_extras(tx, turn, delivery)
 
@@ -51,7 +56,9 @@ def post_extras(tx: Tx, turn: TurnRecord, delivery: Delivery) -> None:
     for extra in delivery.extras:
         tx.post(extra._replace(turn_id=turn.id))
     if tx.settings().config.show_diffs and delivery.answer.diffs.strip():
-        tx.post(_aside(tx, turn)._replace(text=about_files.diffs(delivery.answer.diffs.strip("\n"))))
+        tx.post(
+            _aside(tx, turn)._replace(kind=ReplyKind.EXTRA, text=about_files.diffs(delivery.answer.diffs.strip("\n")))
+        )
 
 
 def _aside(tx: Tx, turn: TurnRecord) -> Reply:

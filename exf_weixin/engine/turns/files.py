@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
-from exf_weixin.base.text import clip
+from exf_weixin.base.text import clip, ending_of
 from exf_weixin.engine.core import outgoing
 from exf_weixin.engine.core.context import Core
 from exf_weixin.model import MAX_FILES_PER_TURN, Answer, Conversation, Reply, ReplyKind
@@ -65,7 +65,7 @@ class TurnFiles:
                 await self._add_extra(self._staging(path))
 
     async def take_if_too_long(self, answer: Answer) -> Answer:
-        """Only its start then stays text."""
+        """Only the start and the end of its last message then stay text."""
         if len(answer.text) <= self._core.channel.longest_answer:
             return answer
         stage = partial(outgoing.stage_text, self._core.home, about_files.WHOLE_ANSWER_FILE, answer.text)
@@ -74,8 +74,11 @@ class TurnFiles:
         except outgoing.NotSent:
             return answer
         self.extras.insert(0, self._aside._replace(file=file))
-        start = clip(answer.text, self._core.settings().config.bubble_chars // 2)
-        return answer._replace(text=start, notes=(about_files.SEE_FILE, *answer.notes))
+        last, room = answer.last_message or answer.text, self._core.settings().config.bubble_chars // 2
+        preview = clip(last, room)
+        if len(last) > room:
+            preview += "\n\n" + about_files.after_a_gap(ending_of(last, min(about_files.ENDING_CHARS, room // 3)))
+        return answer._replace(text=preview, last_message="", notes=(about_files.SEE_FILE, *answer.notes))
 
     def _staging(self, path: Path) -> Callable[[], str]:
         inbox = self._core.settings().config.inbox_dir

@@ -94,7 +94,7 @@ def test_a_message_reopens_any_window_and_a_late_refusal_does_not_close_the_new_
     assert reopened.token == "token" and budget.refused(reopened, window.serial, [SHAPES[2]]) == reopened
 
 
-@pytest.mark.parametrize("kind", [ReplyKind.PROGRESS, ReplyKind.DESK])
+@pytest.mark.parametrize("kind", [ReplyKind.PROGRESS, ReplyKind.DESK, ReplyKind.EXTRA])
 def test_what_nobody_asked_for_leaves_the_last_three_sends(kind):
     queue = numbered([Piece(0, kind, "a", "unasked"), SHAPES[2]])
     assert "unasked" in next_bubble(OPEN._replace(used=6), queue, ()).text
@@ -105,3 +105,10 @@ def test_what_nobody_asked_for_leaves_the_last_three_sends(kind):
 def test_a_request_overtakes_an_earlier_notice_only_when_sends_are_scarce(used, first):
     waiting = [Piece(2, ReplyKind.REQUEST, "a", "may I"), Piece(1, ReplyKind.NOTICE, "a", "told")]
     assert next_bubble(Window("token", 0, used), waiting, ()).text == first
+
+
+def test_a_send_that_is_kept_back_goes_only_to_a_request_and_the_one_before_it_says_how_to_get_more():
+    request, answer = numbered([SHAPES[0], SHAPES[2]])
+    assert "/more" in next_bubble(OPEN._replace(used=8), [answer], (), kept=True).text
+    assert next_bubble(OPEN._replace(used=9), [answer], (), kept=True) is None
+    assert next_bubble(OPEN._replace(used=9), [request, answer], (), kept=True).pieces == [request]

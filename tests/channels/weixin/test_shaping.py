@@ -81,7 +81,17 @@ def test_four_bubbles_are_sent_and_five_become_a_file():
     paragraph = "字" * 3000
     parts = [f"{paragraph}\n{about_delivery.part(number, 4)}" for number in (1, 2, 3, 4)]
     assert shape("\n\n".join([paragraph] * 4), "项项") == ([f"【项项】\n{parts[0]}", *parts[1:]], True)
-    assert shape("\n\n".join([paragraph] * 5)) == ([f"{paragraph}\n\n{about_files.SEE_FILE}"], False)
+    preview = f"{paragraph}\n\n{about_files.after_a_gap('字' * 300)}\n\n{about_files.SEE_FILE}"
+    assert shape("\n\n".join([paragraph] * 5)) == ([preview], False)
+
+
+@pytest.mark.parametrize("chars", [500, 4000])
+@pytest.mark.parametrize("lines", [0, 2000])
+def test_an_answer_in_a_file_shows_the_start_and_the_end_of_the_last_message(chars, lines):
+    narration, last = "looking around\n\n" * 2000, "VERDICT\n```py\n" + "a = 1\n" * lines + "```\nSHALL I?"
+    (text,), whole = shape(narration + last, chars=chars, last_message_at=len(narration))
+    assert not whole and text.startswith("VERDICT") and text.endswith(f"SHALL I?\n\n{about_files.SEE_FILE}")
+    assert len(text) <= chars and text.count("```") == 2 and ("……" in text) == bool(lines)
 
 
 WORDS = st.sampled_from(["字", "word ", "。", FAMILY, "🇨🇳", "e\u0301", "长" * 90, "\n", "\n\n"])

@@ -1,0 +1,46 @@
+"""What a restart would break off, and waiting until there is none of it."""
+
+import time
+from collections.abc import Callable
+
+from exf_weixin.admin.storage import open_store
+from exf_weixin.base.credentials import load_credentials
+from exf_weixin.base.home import Home
+from exf_weixin.base.presence import daemon_runs
+from exf_weixin.config import load_config
+from exf_weixin.engine.conversations.names import name_at
+from exf_weixin.engine.core.context import Context
+from exf_weixin.engine.core.settings import Settings
+from exf_weixin.model import Status
+
+_LOOK_SECONDS = 0.25
+
+
+def wait_until_idle(home: Home, tell: Callable[[str], None]) -> None:
+    """`tell` hears once of each thing that is waited for."""
+    credentials, told = load_credentials(home), set[str]()
+    settings = Settings(load_config(home), credentials.owner if credentials else None)
+    with open_store(home, create=False) as store:
+        context = Context(home, store, lambda: settings, time.time)
+        while daemon_runs(home) and (causes := _under_way(context)):
+            for cause in causes:
+                if cause not in told:
+                    told.add(cause)
+                    tell(cause)
+            time.sleep(_LOOK_SECONDS)
+
+
+def _under_way(context: Context) -> list[str]:
+    """A terminal's turn outlives the daemon, and a held job or a later retry loses nothing."""
+    store = context.store
+    heads = filter(None, map(store.jobs.head, store.jobs.lanes()))
+    due = [job.lane for job in heads if job.status is Status.QUEUED and not job.next_retry_at]
+    in_terminals = {each.lane for each in store.conversations.in_terminals()}
+    lanes = dict.fromkeys((*due, *(turn.lane for turn in store.turns.running())))
+    working = [f"Waiting for @{name_at(context, lane)} to finish." for lane in lanes if lane not in in_terminals]
+    return working + [
+        f"Question #{each.number} waits for the owner's answer in WeChat, which can take a day. "
+        "Answer it, or press Ctrl-C and restart without --when-idle."
+        for each in store.questions.open()
+        if (each.contact, each.agent_id, each.track) not in in_terminals
+    ]

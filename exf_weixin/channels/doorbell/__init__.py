@@ -1,0 +1,1 @@
+"""The second way to reach the owner, for when WeChat takes nothing: an Apprise URL."""
