@@ -38,11 +38,13 @@ def set_key(home: Home, name: str, key: str) -> Json:
     """A key that the server refuses is not stored. One that cannot be checked just now is."""
     if not (id := roster.find_id(home, name)):
         raise roster.unknown_agent(home, name)
-    if not isinstance(spec := load_config(home).agents[id], ModelSpec):
+    spec = load_config(home).agents[id]
+    if not spec.key_name:
         raise UserError("no_key", f"{id} is no model. A coding agent signs in by itself, in a terminal.")
-    result: Json = {"id": id, "stored": True, "checked": True}
+    result: Json = {"id": id, "stored": True, "checked": False}
     try:
-        result["checked"] = bool(asyncio.run(listed_models(server_of(spec, key))))
+        if isinstance(spec, ModelSpec):
+            result["checked"] = bool(asyncio.run(listed_models(server_of(spec, key))))
     except AgentError as error:
         if error.cause is Cause.UNAUTHORIZED:
             raise _explained(error) from None

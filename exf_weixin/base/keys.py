@@ -1,4 +1,4 @@
-"""The API keys that `agents key` stores. They are read at each use, and never enter any process's environment."""
+"""The API keys that `agents key` stores. They are read at each use; only an agent that runs on one is given it."""
 
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import read_json, write_json

@@ -8,7 +8,7 @@ import click
 from exf_weixin.agents.kinds import KINDS, kind_of
 from exf_weixin.agents.openai.providers import PROVIDERS
 from exf_weixin.agents.presets import PRESETS
-from exf_weixin.base.errors import AgentError
+from exf_weixin.base.errors import AgentError, Cause
 from exf_weixin.base.keys import clean_key
 from exf_weixin.base.setting_rules import plain_alias
 from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table, read_secret
@@ -45,7 +45,11 @@ def sync(run: Invocation) -> None:
 @click.argument("id")
 @click.option("--preset", type=click.Choice(list(PRESETS)), metavar="NAME", help="See `agents presets`.")
 @click.option("--command", metavar="LINE", help="Any program that speaks ACP, with its arguments. No shell is used.")
-@click.option("--provider", type=click.Choice(list(PROVIDERS)), help="A model. Then give its key with `agents key`.")
+@click.option(
+    "--provider",
+    type=click.Choice(list(PROVIDERS)),
+    help="A model, or with --preset claude, whose key that runs on. Then use `agents key`.",
+)
 @click.option("--kind", type=click.Choice(KINDS), metavar="KIND", help="codex, openai, echo or exflower.")
 @click.option("--alias", help="The name to write after @. Default: ID.")
 @click.option("--cwd", metavar="DIR", help="Where a coding agent works. Default: the current directory.")
@@ -61,17 +65,22 @@ def add(run: Invocation, /, id: str, alias: str | None, cwd: str | None, **given
     entry["command"] = None if given["command"] is None else roster.words_of(given["command"])
     entry = {key: value for key, value in entry.items() if value is not None}
     ways = entry.keys() & {"preset", "command", "provider"}
+    if ways == {"preset", "provider"}:
+        if entry["preset"] != "claude":
+            raise click.UsageError("Only --preset claude can run on a --provider.")
+        ways = {"preset"}
     kind = kind_of(entry, id) if ways else KINDS.get(given["kind"] or "")
     if not kind or len(ways) > 1 or given["kind"] not in (None, kind.kind):
         raise click.UsageError("Give one of --preset, --command, --provider and --kind.")
-    if entry.keys() - kind.rules().keys():
+    lacks_provider = ways and "provider" in kind.rules() and "provider" not in entry
+    if entry.keys() - kind.rules().keys() or (lacks_provider and entry.keys() - ways):
         raise click.UsageError("--base-url, --model, --system-prompt and --api-key-env are only for a model.")
     if "provider" in kind.rules() and not ways and not entry.keys() >= {"baseUrl", "model"}:
         raise click.UsageError(f"--kind {kind.kind} needs --base-url and --model.")
     entry = {"kind": kind.kind, "alias": plain_alias(alias or id), **entry} | (
         {"cwd": roster.directory(cwd)} if kind.local else {}
     )
-    if "provider" in entry:
+    if "provider" in entry and not kind.local:
         from exf_weixin.admin import models
 
         spec = models.add(run.home, id, entry)
@@ -83,7 +92,7 @@ def add(run: Invocation, /, id: str, alias: str | None, cwd: str | None, **given
     except AgentError as error:
         fix = (
             f"It has no key yet. Run `exf-weixin agents key {shlex.quote(id)}`"
-            if spec.key_name
+            if error.cause is Cause.MISSING_KEY
             else f"Its program {error.detail} was not found. Install it"
         )
         result["warning"] = f"{fix}; messages wait until then."
@@ -97,7 +106,7 @@ def add(run: Invocation, /, id: str, alias: str | None, cwd: str | None, **given
 @click.argument("id")
 @pass_invocation
 def key(run: Invocation, id: str) -> None:
-    """Store a model's API key, from a hidden prompt or stdin. No restart is needed."""
+    """Store a provider's API key, from a hidden prompt or stdin. No restart is needed."""
     from exf_weixin.admin import models
 
     if not roster.find_id(run.home, id):

@@ -71,6 +71,7 @@ def add_for_directory(home: Home, entry: Json, cwd: str, alias: str | None = Non
     for spec in load_config(home).agents.values():
         wanted = (entry["kind"], entry.get("preset"), tuple(entry.get("command", ())))
         same = isinstance(spec, ProgramSpec) and (spec.kind, spec.preset, spec.command) == wanted
+        same = same and spec.public().get("provider") == entry.get("provider")
         if same and spec.cwd and Path(spec.cwd).resolve() == Path(cwd) and alias in (None, spec.alias):
             return spec
     base = plain_alias(Path(cwd).name) or "root"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from exf_weixin.base.text import clip, excerpt
 from exf_weixin.phrases import code, duration, label, numbered
+from exf_weixin.phrases.about_options import resets
 
 AWAY = "好，电脑上的请求和结果都会马上发给你。回来后说「我回来了」。"
 BACK = "欢迎回来。电脑上等久了的请求，仍然会发到这里。"
@@ -75,3 +76,11 @@ def continued(alias: str, title: str, cwd: str, last_answer: str) -> str:
 
 def directory_gone(cwd: str) -> str:
     return f"这个会话的目录已经不在了，没法接着聊：\n{code(cwd)}"
+
+
+def at_a_limit(ends_at: float | None, *, continues: bool) -> str:
+    reached = f"用量已到上限，{resets(ends_at)}。" if ends_at else "用量已到上限，不知道何时恢复。"
+    if not continues:
+        return f"{reached}电脑上的 Claude 不会自己接着做，恢复后请再给它发消息。"
+    certainly = "会" if ends_at else "可能会"
+    return f"{reached}按电脑上 Claude 的设置，只要终端开着、电脑没休眠，它到时{certainly}自己接着做，不用再发一遍。"

@@ -5,6 +5,7 @@ Two processes that write one session fork it without a word, and the next resume
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -17,6 +18,7 @@ from exf_weixin.base.files import user_path
 from exf_weixin.model import Json
 
 _TAIL_BYTES = 4 * 2**20
+USAGE_LIMIT = re.compile(r"(hit|reached) your [^.·\n]{0,40}limit|usage limit|out of (extra )?usage", re.IGNORECASE)
 
 
 class ClaudeHome:
@@ -56,6 +58,24 @@ class ClaudeHome:
                     if text := "".join(str(block.get("text") or "") for block in blocks if isinstance(block, dict)):
                         return text
         return ""
+
+    def limit_ends_at(self, session_id: str) -> float | None:
+        """If the session's last answer is the error of a usage limit that names its end."""
+        for entry in self._latest_first(path) if (path := self._transcript(session_id)) else ():
+            match entry:
+                case {"quotaLimits": {"resetsAt": int(at) | float(at)}, "isApiErrorMessage": True}:
+                    return at
+                case {"type": "user" | "assistant"}:
+                    break
+        return None
+
+    def continues_after_a_limit(self, cwd: str) -> bool:
+        """Whether its terminal goes on by itself then. Of the files that say, the last wins."""
+        continues = True
+        for path in self.settings_files(cwd):
+            with suppress(OSError, ValueError, AttributeError):
+                continues = bool(json.loads(path.read_bytes()).get("autoContinueAtUsageLimit", continues))
+        return continues
 
     def settings_files(self, cwd: str) -> list[Path]:
         return [self.root / "settings.json", *(Path(cwd, ".claude", f"settings{part}.json") for part in ("", ".local"))]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from exf_weixin.agents.acp import permissions
+from exf_weixin.agents.acp import failures, permissions
 from exf_weixin.agents.acp.calls import text_of
 from exf_weixin.agents.acp.options import SessionOptions
 from exf_weixin.agents.acp.sdk import RequestError, schema
@@ -29,6 +29,7 @@ _ARGUMENTS_SECONDS = 0.3  # OpenCode sends an MCP tool's arguments just after as
 _MODE_UPDATE = re.compile(r"\[MODE_UPDATE] (\S+)")  # how Gemini tells of a new mode
 # These reach us unparsed, as extensions, so that the user hears of one that the SDK would refuse in silence.
 _FORM, _PERMISSION = "elicitation/create", "session/request_permission"
+_QUOTA = "quota/status_update"  # on a session's first turn, Claude tells of a limit in no other way
 _SPEECH = (schema.AgentMessageChunk, schema.ToolCallStart, schema.ToolCallProgress, schema.AgentPlanUpdate)
 
 
@@ -43,6 +44,7 @@ class Client:
         self.commands: set[str] = set()
         self.commands_known = asyncio.Event()
         self.usage = ""
+        self.limit: Json = {}  # what Claude last said of its account's usage limit
         self.last_active = time.time()
         self.setting_options = False
         self.replays: dict[str, Transcript] = {}  # of other sessions, by their ids
@@ -64,6 +66,8 @@ class Client:
         message = await self._process.receive()
         if message and message.get("method") in (_FORM, _PERMISSION):
             message["method"] = f"_{message['method']}"
+        if message and message.get("method") == _QUOTA:
+            self.limit = failures.limit_in_quota(message.get("params")) or self.limit
         return message
 
     @property
@@ -74,6 +78,8 @@ class Client:
     async def begin_turn(self, transcript: Transcript) -> None:
         await self.deliver_later_words()
         self.turn, self._listens_between_turns = transcript, False
+        if not failures.seconds_until_reset(self.limit):
+            self.limit = {}  # one that has not ended is kept, since Claude only tells of changes
 
     def stop_asking(self) -> None:
         """The turn is ending, so its questions are withdrawn and no more are put."""
@@ -210,6 +216,8 @@ class Client:
                 self.usage = about_options.context_used(used, size) + (
                     about_options.cost(cost.amount, cost.currency) if cost else ""
                 )
+                if isinstance(limit := (meta or {}).get("_claude/rateLimit"), dict):
+                    self.limit = limit
                 if "_claude/origin" in (meta or ()) and not self.turn:  # how Claude ends what it says between turns
                     await self.deliver_later_words()
             case schema.ConfigOptionUpdate() | schema.CurrentModeUpdate():

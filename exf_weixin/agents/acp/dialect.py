@@ -20,6 +20,7 @@ class Dialect:
     recites_summary: ClassVar[bool] = False  # as its answer to /compact
     cancels_after_a_no: ClassVar[bool] = False  # it calls such a turn cancelled, though nothing broke off
     forks_sessions: ClassVar[bool] = False  # when two processes write to one
+    restarts_broken_turns: ClassVar[bool] = False  # by itself, when it is next opened in a terminal
     subagent_mark: ClassVar[str] = ""  # the key in `_meta` of what a subagent says to its parent
     tools_delay_seconds: ClassVar[float] = 0  # a prompt that follows a session's opening sooner gets no MCP tools
     deciding_mode: ClassVar[str] = "auto"  # a model decides on requests, so that none reaches the owner
@@ -28,7 +29,7 @@ class Dialect:
     def __init__(self, spec: AcpSpec) -> None:
         self._spec = spec
 
-    def session_meta(self, tools: ToolServer) -> Json:
+    def session_meta(self, tools: ToolServer | None) -> Json:
         return {}
 
     def mode_that_asks(self, mode: Option | None, cwd: str) -> dict[str, str]:
@@ -60,6 +61,10 @@ class Dialect:
 
     def has_turn_since(self, session_id: str, time: float) -> bool:
         return False
+
+    def forbid_restart(self, session_id: str) -> bool:
+        """Keep it from restarting the running turn. False if it has not yet noted that turn."""
+        return True
 
     def _settings_files(self, cwd: str) -> Iterable[Path]:
         return ()

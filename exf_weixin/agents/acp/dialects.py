@@ -16,14 +16,16 @@ from exf_weixin.model import Chat, Json, Option
 class Claude(Dialect):
     reopening_command = "claude --resume {}"
     forks_sessions = True
+    _TIMERS = ("ScheduleWakeup", "Monitor")  # its cron tools go by a variable, which also stops stored jobs
     _MODES_WITHOUT_A_MODEL = ("default", "acceptEdits", "plan", "dontAsk", "bypassPermissions")
 
     def __init__(self, spec: AcpSpec) -> None:
         super().__init__(spec)
         self._home = ClaudeHome(spec.env)
 
-    def session_meta(self, tools: ToolServer) -> Json:
-        return {"claudeCode": {"options": {"allowedTools": [f"mcp__{tools.name}__{tool}" for tool in tools.tools]}}}
+    def session_meta(self, tools: ToolServer | None) -> Json:
+        allowed = [f"mcp__{tools.name}__{tool}" for tool in tools.tools] if tools else []
+        return {"claudeCode": {"options": {"allowedTools": allowed, "disallowedTools": list(self._TIMERS)}}}
 
     def doubts_mode(self, mode: Option | None, cwd: str) -> bool:
         """The name `auto` is documented nowhere, so any mode that we do not know may be the same thing."""
@@ -55,6 +57,10 @@ class OpenCode(Dialect):
     cancels_after_a_no = True
     subagent_mark = "opencode/child-session"
     tools_delay_seconds = 0.5
+    restarts_broken_turns = True
+
+    def forbid_restart(self, session_id: str) -> bool:
+        return opencode.withdraw_claim(self._spec.env, session_id)
 
     def stored_chats(self, count: int) -> Sequence[Chat]:
         """`session/list` has its subagents' sessions too."""
@@ -66,6 +72,7 @@ class OpenCode1(OpenCode):
     recites_summary = True
     cancels_after_a_no = False
     tools_delay_seconds = 0
+    restarts_broken_turns = False
 
     def stored_chats(self, count: int) -> Sequence[Chat]:
         """`session/list` has only those of the repository that it runs in."""

@@ -41,6 +41,7 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
         self._link: Link | None = None
         self._turn: RunningTurn | None = None
         self._opening = asyncio.Lock()
+        self._environment: dict[str, str] = {}  # that its process was started with
 
     @property
     def resident(self) -> bool:
@@ -70,6 +71,10 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
         self._turn = running
         try:
             answer = await running.run(turn)
+        except AgentError as error:
+            if error.cause is Cause.NEEDS_LOGIN and self._spec.provider:
+                raise AgentError(error.outcome, Cause.UNAUTHORIZED, error.detail) from None
+            raise
         finally:
             if running.transcript.used_tools:
                 await link.process.look_for_commands()
@@ -154,6 +159,8 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
 
     async def _ready(self, conversation: Conversation, *, for_a_turn: bool = False) -> "Link":
         async with self._opening:
+            if for_a_turn and self.resident and self._environment != self._spec.environment(self._around.home):
+                await self.close()  # it has a new key
             link = await self._started(conversation)
             if (
                 link.dialect.forks_sessions
@@ -194,7 +201,8 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
         if self._link and self.resident and (self._link.session_id or self._link.process.fits(cwd)):
             return self._link
         await self.close()
-        process = await AgentProcess.start(self._spec.argv(), cwd, self._spec.env, self._around)
+        self._environment = self._spec.environment(self._around.home)
+        process = await AgentProcess.start(self._spec.argv(), cwd, self._environment, self._around)
         try:
             link: Link = (await load("exf_weixin.agents.acp.link")).Link(process, self._spec, self._around, cwd)
             self._link = link

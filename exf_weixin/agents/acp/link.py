@@ -148,7 +148,7 @@ class Link:
 
     def _opening(self) -> Json:
         if not (tools := self._tools):
-            return {"cwd": self.cwd, "mcp_servers": []}
+            return {"cwd": self.cwd, "mcp_servers": []} | self.dialect.session_meta(None)
         env = [schema.EnvVariable(name=name, value=value) for name, value in tools.env.items()]
         server = schema.McpServerStdio(name=tools.name, command=tools.command[0], args=list(tools.command[1:]), env=env)
         return {"cwd": self.cwd, "mcp_servers": [server]} | self.dialect.session_meta(tools)

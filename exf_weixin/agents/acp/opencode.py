@@ -13,13 +13,29 @@ _LATEST = """
 SELECT id, coalesce(title, ''), directory, time_updated / 1000.0 FROM {table}
 WHERE parent_id IS NULL AND time_archived IS NULL ORDER BY time_updated DESC LIMIT ?
 """
+_WITHDRAW_CLAIM = "UPDATE session_v2 SET time_suspended = NULL WHERE id = ? AND time_suspended IS NOT NULL"
 
 
 def stored_chats(env: Mapping[str, str], table: str, count: int) -> list[Chat]:
     """Newest first. Empty if this version stores them in another way."""
-    data = user_path(env.get("XDG_DATA_HOME") or os.environ.get("XDG_DATA_HOME") or "~/.local/share")
-    address = f"{(data / 'opencode' / 'opencode.db').absolute().as_uri()}?mode=ro"
-    with suppress(sqlite3.Error, TypeError), closing(sqlite3.connect(address, uri=True, timeout=1)) as database:
+    with suppress(sqlite3.Error, TypeError), closing(_connect(env, "ro")) as database:
         rows = database.execute(_LATEST.format(table=table), (count,))
         return [Chat(id, excerpt(title, 80), cwd, updated_at=at) for id, title, cwd, at in rows]
     return []
+
+
+def withdraw_claim(env: Mapping[str, str], session_id: str) -> bool:
+    """Whether there was one.
+
+    Version 2 marks a session while a turn runs, and its background service restarts every marked one when it starts.
+    No setting or call turns that off.
+    """
+    with suppress(sqlite3.Error), closing(_connect(env, "rw")) as database, database:
+        return database.execute(_WITHDRAW_CLAIM, (session_id,)).rowcount > 0
+    return False
+
+
+def _connect(env: Mapping[str, str], mode: str) -> sqlite3.Connection:
+    data = user_path(env.get("XDG_DATA_HOME") or os.environ.get("XDG_DATA_HOME") or "~/.local/share")
+    path = data / "opencode" / (env.get("OPENCODE_DB") or os.environ.get("OPENCODE_DB") or "opencode.db")
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", uri=True, timeout=1)

@@ -18,6 +18,7 @@ from exf_weixin.model import Answer, Ending
 from exf_weixin.phrases import about_turns
 
 _SETTLING_SECONDS = 0.5  # words sent sooner could overtake the prompt inside the agent
+_CLAIM_PAUSES = tuple(0.02 * 1.3**n for n in range(25))  # about 45 s in all
 _ENDINGS = {
     "max_tokens": Ending.CUT_SHORT,
     "max_turn_requests": Ending.CUT_SHORT,
@@ -38,6 +39,7 @@ class RunningTurn:
         self._prompts: list[asyncio.Future[Any]] = []
         self._added: list[_AddedPrompt] = []
         self._is_open = False
+        self._forbidding: asyncio.Task[None] | None = None
 
     @property
     def steerable(self) -> bool:
@@ -66,6 +68,8 @@ class RunningTurn:
         finally:
             if opening:
                 opening.cancel()
+            if self._forbidding:
+                self._forbidding.cancel()
             self._is_open = False
             link.client.end_turn()
             if link.process.garbled > garbled:
@@ -113,6 +117,15 @@ class RunningTurn:
     def _send(self, blocks: list[Any]) -> None:
         link = self._link
         self._prompts.append(asyncio.ensure_future(link.agent.prompt(session_id=link.session_id, prompt=blocks)))
+        if link.dialect.restarts_broken_turns:
+            self._forbidding = asyncio.create_task(self._forbid_restart())
+
+    async def _forbid_restart(self) -> None:
+        """At the turn's start, since after a crash nothing of ours may be left to do it."""
+        for pause in _CLAIM_PAUSES:
+            await asyncio.sleep(pause)
+            if await asyncio.to_thread(self._link.dialect.forbid_restart, self._link.session_id):
+                return
 
     async def _until_ended(self) -> str:
         link = self._link
@@ -130,7 +143,9 @@ class RunningTurn:
             raise await link.process.failure(Outcome.UNCERTAIN) from None
         except RequestError as error:
             # The turn may have done things before it failed, so even a lost login is not retried unasked.
-            failure = failures.failure(error, Outcome.REJECTED, Cause.TURN_FAILED, link.process.redact)
+            failure = failures.failure(
+                error, Outcome.REJECTED, Cause.TURN_FAILED, link.process.redact, link.client.limit
+            )
             if failure.cause is Cause.NEEDS_LOGIN:
                 await link.close()  # a new process will read the new login
             raise failure from None

@@ -26,6 +26,8 @@ _EVENTS_AHEAD = 4
 _SETTINGS = (
     "thread_unload_delay_secs=0",  # a chat that we unsubscribe from is free at once
     "mcp_optional_startup_grace_ms=0",  # a turn waits for every MCP server, and not just for a second
+    "tools.update_plan.enabled=true",  # its list of steps
+    "features.goals=false",  # a goal starts turns by itself, as soon as its chat is resumed
 )
 _UNWANTED = (
     "item/agentMessage/delta",

@@ -25,6 +25,7 @@ from exf_weixin.agents.codex.between_turns import IdleChat
 from exf_weixin.agents.codex.chats import TITLE_CHARS, latest_chats, latest_turn
 from exf_weixin.agents.codex.connection import Connection, Refusal, start_server
 from exf_weixin.agents.codex.kind import CodexSpec
+from exf_weixin.agents.codex.limits import end_of_spent, windows_in
 from exf_weixin.agents.codex.opening import OpenChat, Opener
 from exf_weixin.agents.codex.options import read_options, turn_settings
 from exf_weixin.agents.codex.transcript import reply_in
@@ -176,9 +177,8 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
         return answer._replace(text=about_turns.COMPACTED) if compacts else answer
 
     async def _after_failure(self, error: BaseException, server: Connection) -> None:
-        if isinstance(error, AgentError) and error.cause is Cause.USAGE_LIMIT:
-            spent = (each.get("resetsAt") or 0 for each in await self._limits(server) if each["usedPercent"] >= 100)
-            error.retry_after = max(spent, default=0) - time.time()
+        if isinstance(error, AgentError) and error.cause is Cause.USAGE_LIMIT and not error.retry_after:
+            error.retry_after = max(end_of_spent(await self._limits(server)) - time.time(), 0)
         # A turn that would not stop ends with its process, and a new process reads a new login or config.
         unstoppable = self._turn and not self._turn.has_ended and server.listening
         if unstoppable or (isinstance(error, AgentError) and error.cause in (Cause.NEEDS_LOGIN, Cause.START_FAILED)):
@@ -211,8 +211,7 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
         """The account's usage limits. Only a ChatGPT login has any."""
         with suppress(AgentError, TimeoutError):
             async with asyncio.timeout(5):
-                limits = (await server.call("account/rateLimits/read"))["rateLimits"]
-            return [limits[name] for name in ("primary", "secondary") if limits.get(name)]
+                return windows_in((await server.call("account/rateLimits/read"))["rateLimits"])
         return []
 
     def _once(self, note: str) -> str:

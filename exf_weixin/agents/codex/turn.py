@@ -2,10 +2,12 @@
 
 import asyncio
 import re
+import time
 import uuid
 from contextlib import aclosing, suppress
 
 from exf_weixin.agents.base import CANCEL_SECONDS, Host
+from exf_weixin.agents.codex import limits
 from exf_weixin.agents.codex.connection import Refusal
 from exf_weixin.agents.codex.opening import OpenChat, busy
 from exf_weixin.agents.codex.requests import Requests
@@ -31,6 +33,7 @@ class RunningTurn:
         self.requests = Requests(chat.server, lambda: self.transcript.narrator(host), standing, cwd=chat.cwd)
         self.finished_items: set[str] = set()  # of earlier turns: their background commands
         self.usage: Json = {}
+        self._limit_windows: list[Json] = []
         self.steerable = self.has_ended = self.completed = False
         self._message_id = str(uuid.uuid4())
         self._id: str | None = None
@@ -116,6 +119,8 @@ class RunningTurn:
             report_plan(self._host, params)
         elif method == "thread/tokenUsage/updated" and ours:
             self.usage = params["tokenUsage"]
+        elif method == "account/rateLimits/updated":
+            self._limit_windows = limits.windows_in(params["rateLimits"]) or self._limit_windows
         elif method == "error" and ours and params["willRetry"]:
             cause = Cause.NEEDS_LOGIN if _is_lost_login(params["error"]) else Cause.MODEL_UNREACHABLE
             await self._host.warn(cause, self._describe(params["error"]))
@@ -189,6 +194,10 @@ class RunningTurn:
             raise TurnInterrupted
         error = turn.get("error") or {}
         cause = _CAUSES.get(str(error.get("codexErrorInfo")), Cause.TURN_FAILED)
+        if cause is Cause.USAGE_LIMIT:
+            now = time.time()
+            end = max(limits.end_of_spent(self._limit_windows), limits.end_named_in(error.get("message") or "", now))
+            raise AgentError(Outcome.REJECTED, cause, self._describe(error), retry_after=max(end - now, 0))
         raise AgentError(Outcome.REJECTED, Cause.NEEDS_LOGIN if _is_lost_login(error) else cause, self._describe(error))
 
     def _describe(self, error: Json) -> str:

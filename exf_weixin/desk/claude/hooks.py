@@ -8,6 +8,7 @@ from typing import NamedTuple
 from exf_weixin.base.home import Home
 from exf_weixin.base.text import as_text
 from exf_weixin.desk import answers
+from exf_weixin.desk.claude import limits
 from exf_weixin.desk.claude.dialogs import Dialog
 from exf_weixin.desk.claude.process import PROGRAM, Process
 from exf_weixin.desk.claude.terminal import BasicTerminal, Terminal, report_hooks_prompt
@@ -123,7 +124,8 @@ class ClaudeDesk:
                 await session.finished(answers.finished(said), event["at"])
             case "StopFailure":
                 session = await self._session_without_module(process, event)
-                await session.finished(answers.broken_off("", said or str(event.get("error") or "")), event["at"])
+                reason = await limits.explained(said or str(event.get("error") or ""), process, session.session_id)
+                await session.finished(answers.broken_off("", reason), event["at"])
             case "SessionEnd":
                 await self._close(event["session_id"])
 

@@ -9,6 +9,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.masking import masked_excerpt
 from exf_weixin.base.text import well_formed
 from exf_weixin.desk import answers
+from exf_weixin.desk.claude import limits
 from exf_weixin.desk.claude.calls import Call, Calls
 from exf_weixin.desk.claude.process import PROGRAM, Process, Status
 from exf_weixin.desk.line import Line
@@ -126,7 +127,9 @@ class BasicTerminal:
         if event["reason"] == "answer":
             answer = answers.finished(said)
         elif event["reason"] == "error":  # the transcript has the error as the last answer
-            answer = answers.broken_off(said, event.get("failure") or await self._last_answer(session))
+            failure = event.get("failure") or await self._last_answer(session)
+            reason = await limits.explained(failure, self.process, session.session_id)
+            answer = answers.broken_off("" if said == failure else said, reason)
         else:
             answer = answers.broken_off(said)
         await session.finished(answer, event["at"], stopped=event["reason"] == "aborted")

@@ -42,9 +42,10 @@ class Settings(NamedTuple):
     def _program(self, program: str, cwd: str | None) -> AgentSpec:
         """What continues a terminal's session once it is closed: a configured agent's program, or else the preset.
 
-        What that agent may do unasked was granted for its own directory, so it does not carry over.
+        What that agent may do unasked was granted for its own directory, so it does not carry over. One on
+        another provider's key is passed over: the session has never been sent there.
         """
         for spec in self.config.agents.values():
-            if isinstance(spec, ProgramSpec) and spec.runs(program):
+            if isinstance(spec, ProgramSpec) and spec.runs(program) and not spec.key_name:
                 return replace(spec, cwd=cwd, permissions="ask")
         return read_agent(program, {"preset": program, "cwd": cwd or "~"}, {}, Path())

@@ -149,7 +149,7 @@ def stream_events(reply: Reply, model: str) -> Iterator[Json]:
 
 
 class _Handler(ModelHandler):
-    extra_headers = (("x-should-retry", "false"),)
+    extra_headers: tuple[tuple[str, str], ...] = (("x-should-retry", "false"),)
 
     def do_HEAD(self) -> None:
         self._send(200, "text/plain", "")
@@ -166,6 +166,10 @@ class _Handler(ModelHandler):
         self.server.requests.append(Request(path, body))
         reply = plan_reply(body)
         self.server.stopping.wait(float(reply.directives.get("sleep", 0)))
+        if self.server.limited_until:
+            limit = {"status": "rejected", "reset": self.server.limited_until, "representative-claim": "five_hour"}
+            self.extra_headers += tuple((f"anthropic-ratelimit-unified-{k}", str(v)) for k, v in limit.items())
+            return self._send_json(429, _error(429))
         if failure := reply.directives.get("fail"):
             return self._send_json(int(failure), _error(int(failure)))
         if not body.get("stream"):

@@ -36,6 +36,7 @@ class ModelServer(ThreadingHTTPServer):
         self.base_url = f"http://127.0.0.1:{self.server_port}{base_path}"
         self.requests: list[Request] = []
         self.stopping = threading.Event()
+        self.limited_until = 0  # while this is set, the account is at a usage limit that ends then
 
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()

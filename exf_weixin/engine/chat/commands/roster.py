@@ -92,7 +92,8 @@ def persona(message: Message, argument: str, services: Services) -> None:
     if not alias or not text:
         raise misuse("persona")
     preferred = message.addressee(message.addressed).spec if message.addressed else _current_spec(message)
-    if not (model := next((spec for spec in (preferred, *message.agents.values()) if spec and spec.key_name), None)):
+    models = (spec for spec in (preferred, *message.agents.values()) if spec and spec.key_name and not spec.local)
+    if not (model := next(models, None)):
         raise Refused("no_model", about_agents.NO_MODEL)
     chosen = opening.chat(message.tx, message.sender, model).options
     spec = _added(message, alias, lambda: roster.add_persona(message.tx.home, model, alias, text, chosen))

@@ -97,7 +97,8 @@ async def _show_continued(work: Work) -> Conclusion:
 async def _list(work: Work) -> Conclusion:
     contact, (only,) = work.lane.contact, work.arguments
     programs: dict[str, list[AgentSpec]] = {}
-    for spec in work.core.settings().agents_for(contact).values():
+    # Of those that list a session, the last gets it: one on the user's own login, rather than on a provider's key.
+    for spec in sorted(work.core.settings().agents_for(contact).values(), key=lambda spec: not spec.key_name):
         if isinstance(spec, ProgramSpec) and only in ("", spec.id):
             programs.setdefault(repr(spec.program_entry), []).append(spec)
     notes: list[str] = []
