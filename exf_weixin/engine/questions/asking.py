@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -49,6 +50,8 @@ class Questions:
         self._open: dict[int, OpenQuestion] = {}
         self._tasks = Tasks()
         self._attended = True
+        self._waiting: list[Asker] = []
+        self.watchers: set[Callable[[], None]] = set()  # told when an asker begins or ends a wait
         core.reply_ended.connect(self._reply_ended)
 
     async def ask(self, asker: Asker, question: Question, seconds: float | None = None) -> Decision:
@@ -59,12 +62,24 @@ class Questions:
         decision = without_asking(asker, question, self._core.settings())
         if not decision:
             asker.consent.waiting += 1
+            self._waiting.append(asker)
+            self._tell_watchers()
             try:
                 decision = await self._put_and_wait(asker, question, seconds)
             finally:
                 asker.consent.waiting -= 1
+                self._waiting.remove(asker)
+                self._tell_watchers()
         asker.consent.note(question, decision)
         return decision
+
+    def hold_up(self, lane: Lane) -> bool:
+        """Whether that conversation waits for a person."""
+        return any(lane in asker.holds_up for asker in self._waiting)
+
+    def _tell_watchers(self) -> None:
+        for watcher in self.watchers:
+            watcher()
 
     def open_for(self, tx: Tx, contact: str) -> list[OpenQuestion]:
         """One whose job was cancelled ends here, without waiting for its turn to wind down."""

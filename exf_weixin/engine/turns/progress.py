@@ -16,25 +16,44 @@ class Progress:
     def __init__(self, turns: Turns, scope: TurnScope, *, with_lines: bool) -> None:
         self._core, self._tasks, self._scope, self._with_lines = turns.core, turns.tasks, scope, with_lines
         self._lane, self._loop = scope.conversation.lane, asyncio.get_running_loop()
-        self._began = self._loop.time()
-        self._timer = self._loop.call_later(QUICK_TURN_SECONDS, self._show_sign)
+        self._questions, self._began = turns.questions, self._loop.time()
+        self._timer = self._loop.call_later(QUICK_TURN_SECONDS, self._begin)
         self._has_sign = self._has_lines = False
+        self._interval = self._line_due = 0.0
 
     def close(self) -> None:
-        self._timer.cancel()
-        if self._has_sign:
-            self._core.channel.working(self._lane.contact, False)
+        self._questions.watchers.discard(self._look)
+        self._show_sign(False)
         if self._has_lines:
             self._tasks.spawn(self._core.commit(self._withdraw))
 
-    def _show_sign(self) -> None:
-        self._has_sign = True
-        self._core.channel.working(self._lane.contact, True)
-        if self._with_lines and (seconds := self._core.settings().config.progress_minutes * 60):
-            self._timer = self._loop.call_at(self._began + seconds, self._show_line, seconds)
+    def _begin(self) -> None:
+        self._interval = self._core.settings().config.progress_minutes * 60 if self._with_lines else 0
+        self._line_due = self._began + self._interval
+        self._questions.watchers.add(self._look)
+        self._look()
 
-    def _show_line(self, interval: float) -> None:
-        self._timer = self._loop.call_later(2 * interval, self._show_line, 2 * interval)
+    def _look(self) -> None:
+        """A turn that waits for a person shows nothing: a channel renews its sign, and the wait may take all night."""
+        works = not self._questions.hold_up(self._lane)
+        if works == self._has_sign:
+            return
+        self._show_sign(works)
+        if works and self._interval:
+            if self._line_due < (now := self._loop.time()) - QUICK_TURN_SECONDS:  # it fell into the wait
+                self._line_due = now + self._interval
+            self._timer = self._loop.call_at(self._line_due, self._show_line)
+
+    def _show_sign(self, on: bool) -> None:
+        self._timer.cancel()
+        if on != self._has_sign:
+            self._has_sign = on
+            self._core.channel.working(self._lane.contact, on)
+
+    def _show_line(self) -> None:
+        self._interval *= 2
+        self._line_due = self._loop.time() + self._interval
+        self._timer = self._loop.call_at(self._line_due, self._show_line)
         if not self._scope.consent.waiting:
             self._has_lines = True
             self._tasks.spawn(self._core.commit(self._post))
