@@ -12,7 +12,7 @@ from exf_weixin.engine.questions.askers import Asker
 from exf_weixin.engine.queue import entrance, going_on, lifecycle, outcomes
 from exf_weixin.engine.turns.scope import Turns
 from exf_weixin.model import Choice, Decision, Job, Origin, Question, Reason, Report, Topic
-from exf_weixin.phrases import about_going_on, for_agents
+from exf_weixin.phrases import about_going_on, about_jobs, for_agents
 
 _WAIT = ""  # the id of that choice; the others are teammates' ids
 _TEAMMATES_OFFERED = 8
@@ -53,6 +53,7 @@ def _question(context: Context, job: Job) -> Question:
     choices += [Choice(spec.id, about_going_on.hand_to(spec.alias)) for spec in _teammates(context, job)]
     title = about_going_on.limit_met(job.text, job.resets_at or 0)
     detail = about_going_on.done_so_far(_report(context, job)) + about_going_on.OTHER_WAYS
+    detail += about_jobs.with_steered(len(context.store.jobs.joined_to(job.key)))
     return Question(Topic.CHOICE, title, detail, choices=tuple(choices))
 
 

@@ -74,11 +74,13 @@ def lapse(tx: Tx, job: Job) -> None:
 
 def set_aside_unfinished(tx: Tx, job: Job, reason: Reason, why: Callable[[str, str], str]) -> None:
     """`why` words the notice from the conversation's name and the task."""
-    for each in (job, *(other for other in tx.store.jobs.joined_to(job.key) if other.status is job.status)):
+    steered = [other for other in tx.store.jobs.joined_to(job.key) if other.status is job.status]
+    for each in (job, *steered):
         tx.store.jobs.save(lifecycle.bury(each, reason, tx.now())._replace(invoke=Invoke.UNCERTAIN))
     tx.wake(job.lane)
     go_on = going_on.how_to(tx, job) if going_on.broken_off(tx, job.lane) else ""
-    _tell(tx, job, f"{why(name_at(tx, job.lane), job.text)}\n{go_on}{about_jobs.FROM_THE_START}", Offer.RETRY)
+    text = f"{why(name_at(tx, job.lane), job.text)}\n{go_on}{about_jobs.FROM_THE_START}"
+    _tell(tx, job, text + about_jobs.with_steered(len(steered)), Offer.RETRY)
 
 
 def report_only(tx: Tx, job: Job, error: AgentError) -> None:

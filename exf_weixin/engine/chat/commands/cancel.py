@@ -173,8 +173,9 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
     count = sum(entrance.cancel(message.tx, job) for job in doomed)
     _note_stop(message, lane)
     for waiting in filter(going_on.waits_for_a_limit, standing.jobs[:1]):
+        also = about_jobs.with_steered(sum(job.joined == waiting.key for job in standing.jobs))
         entrance.skip(message.tx, waiting)
-        message.say(about_going_on.limit_stopped(standing.name, waiting.text), about=lane)
+        message.say(about_going_on.limit_stopped(standing.name, waiting.text) + also, about=lane)
     if doomed:
         left = 0 if store.jobs.is_held(lane) else store.jobs.count_in(lane)
         runs_on = bool(
