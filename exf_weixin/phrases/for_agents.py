@@ -74,6 +74,14 @@ SCHEDULED = (
 )
 NO_REPLY = "NO_REPLY"
 GO_ON = "上一轮中途断了。请从断的地方接着做，先核对现状，已经做完的不要重做。"
+MAY_NOT_HAVE_ARRIVED = (
+    "[那一轮的消息可能没有送到。如果会话里没有做到一半的任务，就不要动手："
+    "说明你最后收到的是哪件事、结果如何，并提醒用户，没送到的消息要重发]"
+)
+
+
+def added_words(count: int) -> str:
+    return f"[用户在那一轮中途补充过 {count} 条消息。如果会话里不全，告诉用户你收到了哪些，其余的请用户重发]"
 
 
 def broken_off(report: Report) -> str:

@@ -60,6 +60,13 @@ class Turns(Table):
         """An agent's own commands, such as /usage, aside."""
         return self._first(f"{_LANE} AND NOT is_command ORDER BY id DESC", *lane)
 
+    def of_the_job_before(self, turn: TurnRecord) -> TurnRecord | None:
+        """In the same conversation."""
+        others = "conversation_id = ? AND id < ? AND job_key IS NOT ? AND NOT is_command"
+        return self._first(
+            f"{_LANE} AND {others} ORDER BY id DESC", *turn.lane, turn.conversation_id, turn.id, turn.job_key
+        )
+
     def latest_run(self, schedule_id: int) -> TurnRecord | None:
         run = "SELECT contact, agent_id, track FROM conversations WHERE schedule_id = ? ORDER BY id DESC LIMIT 1"
         return self._first(f"(contact, agent_id, track) = ({run}) ORDER BY id", schedule_id)

@@ -9,6 +9,7 @@ from exf_weixin.agents.base import Turn
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.text import clip
 from exf_weixin.engine.core.context import Context
+from exf_weixin.engine.queue import going_on
 from exf_weixin.model import Attachment, Conversation, Exchange, Job, Origin, Report
 from exf_weixin.phrases import for_agents
 from exf_weixin.store import Store
@@ -61,8 +62,7 @@ def opening_of(context: Context, job: Job, spec: AgentSpec, conversation: Conver
     """For a job that begins a turn. A chat is told what its agent's schedules have said since its last one."""
     turns, turn = context.store.turns, turn_of(context.store, job, spec, conversation)
     if job.goes_on:
-        last = turns.latest(job.lane)
-        facts = for_agents.broken_off(last.report if last else Report())
+        facts = _facts_for_going_on(context.store, job)
         # Pinned, since a new session would not know the task.
         return Prompt(Turn(for_agents.GO_ON, conversation._replace(pinned=True), turn.history, facts))
     if job.origin is Origin.SCHEDULE:
@@ -71,6 +71,18 @@ def opening_of(context: Context, job: Job, spec: AgentSpec, conversation: Conver
         return Prompt(turn)
     told = [for_agents.scheduled_run(run.task, clip(turns.output(run.id).answer, _RUN_CHARS)) for run in runs]
     return Prompt(turn._replace(context="\n".join(filter(None, (*told, turn.context)))), runs[-1].id)
+
+
+def _facts_for_going_on(store: Store, job: Job) -> str:
+    """Words are marked before they leave, so only the agent knows whether they arrived."""
+    last, steered = store.turns.latest(job.lane), store.jobs.joined_to(job.key)
+    report = last.report if last else Report()
+    facts = (
+        for_agents.broken_off(report),
+        "" if going_on.shows_work(report) else for_agents.MAY_NOT_HAVE_ARRIVED,
+        for_agents.added_words(len(steered)) if steered else "",
+    )
+    return "\n".join(filter(None, facts))
 
 
 def is_slash_command(text: str) -> bool:

@@ -4,7 +4,7 @@ from exf_weixin.base.errors import Cause
 from exf_weixin.engine.conversations import finding, names
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import lifecycle
-from exf_weixin.model import Job, Lane, Reason, Role, Status, TurnRecord
+from exf_weixin.model import Ending, Job, Lane, Reason, Report, Role, Status, TurnRecord
 from exf_weixin.phrases import about_going_on
 
 # The turn was sound, and something outside it gave way.
@@ -26,14 +26,22 @@ def broken_off(context: Context, lane: Lane) -> Job | None:
     """The job of the lane's latest turn, if one can go on with that."""
     turn = context.store.turns.latest(lane)
     job = context.store.jobs.get(turn.job_key) if turn and turn.job_key else None
-    if not job or not turn_of(context, job):
+    if not turn or not job or not turn_of(context, job):
         return None
     if job.status is Status.HELD:
-        return job
+        return None if _may_wake_another_task(context, job, turn) else job
     can_resume = job.reason is Reason.LAPSED or (job.reason is Reason.REJECTED and job.cause in _PASSING)
     current = context.store.conversations.current(lane)
     is_latest = current and current.id == job.conversation_id and not context.store.jobs.head(lane)
     return job if job.status is Status.DEAD and can_resume and is_latest else None
+
+
+def _may_wake_another_task(context: Context, job: Job, turn: TurnRecord) -> bool:
+    """If its words never arrived, the agent would go on with an earlier task that was stopped or given up."""
+    if job.goes_on or waits_for_a_limit(job) or shows_work(turn.report):
+        return False
+    before = context.store.turns.of_the_job_before(turn)
+    return bool(before and before.ending is not Ending.FINISHED)
 
 
 def go_on(tx: Tx, job: Job, *, keeps_grant: bool = False) -> None:
@@ -59,3 +67,8 @@ def how_to(context: Context, job: Job) -> str:
 def waits_for_a_limit(job: Job) -> bool:
     """Its owner is being asked what to do, or has said that it is to go on when the limit ends."""
     return job.status is Status.HELD and job.resets_at is not None
+
+
+def shows_work(report: Report) -> bool:
+    """Then the turn's words have certainly reached its agent."""
+    return bool(report.steps or report.plan or report.granted or report.not_granted)
