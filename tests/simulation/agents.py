@@ -7,8 +7,9 @@ from collections import Counter
 from exf_weixin.agents.base import Session, Steerable
 from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.model import Answer, Choice, Question, Topic
-from tests.simulation.record import Entry, Message, Run, Turn
-from tests.simulation.steps import BANNED, OWNER, STEERED_AGENT, Act, Say
+from exf_weixin.phrases import for_agents
+from tests.simulation.record import Entry, Message, OurTurn, Run, Takeover, Turn
+from tests.simulation.steps import BANNED, LIMIT_SECONDS, OWNER, STEERED_AGENT, Act, Say
 
 SMALL_TALK = "noted;"  # the answer to 同意 or 重试, when nothing has made it a command
 FILLER = "字"
@@ -21,6 +22,8 @@ _QUESTIONS = {
     Act.ASK_NOW_AND_THEN: [Topic.PERMISSION] * 3,
     Act.ASK_AND_GO_ON: [Topic.PERMISSION],
     Act.OFFER_CHOICES: [Topic.CHOICE] * 2,
+    Act.ASK_ALL_NIGHT: [Topic.PERMISSION] * 15,
+    Act.ASK_FOR_A_PLAN: [Topic.PLAN],
 }
 CHOICES = {Topic.PERMISSION: (Choice("A", "always"),), Topic.CHOICE: (Choice("A", "left"), Choice("B", "right"))}
 
@@ -32,6 +35,7 @@ class Agents:
         self.record, self.settings = record, settings
         self.prompts = {}  # by their words
         self.runs = []
+        self.latest = {}  # the latest turn that each session has seen, by its conversation
         self._attempts = Counter()
         self._tasks = {}  # the latest, by the key of its asker's job
         self._remarks = itertools.count()
@@ -104,11 +108,25 @@ class _Scripted(Session):
 
     async def run(self, turn, host):
         self._process.point("on reaching for an agent")
+        if host.claim.job.key.startswith("handed-"):
+            return await self._take_over(turn, host)
+        if turn.text == for_agents.GO_ON and not turn.conversation.program:
+            return await self._take_up(turn, host)
         if not (message := self._agents.prompt_of(turn.text)):
+            self._agents.latest.pop(turn.conversation.id, None)
             return Answer(SMALL_TALK)
         if turn.conversation.program:
             return await self._resume_a_terminals_session(message, turn, host)
         return await self._act(message, self._agents.next_act(message, self._id), turn, host)
+
+    async def _take_over(self, turn, host):
+        record = self._agents.record
+        await host.starting()
+        with self._process.call("a prompt"):
+            answer = f"takeover {len(record.takeovers)};"
+            record.takeovers.append(Takeover(host.claim.job.key, turn.text, record.moment(), answer))
+            record.note("tasks taken over at a limit", turn.text)
+        return Answer(answer)
 
     async def _resume_a_terminals_session(self, message, turn, host):
         record = self._agents.record
@@ -128,7 +146,10 @@ class _Scripted(Session):
         if act is Act.LOSE_PROMPT:
             await self._fail(Outcome.UNCERTAIN, Cause.CONNECTION_LOST)
         with self._process.call("a prompt"):
-            return self._agents.begin(message, self._id, turn, host.claim.job.key)
+            return self._begin(message, turn, host)
+
+    def _begin(self, message, turn, host):
+        return self._agents.begin(message, self._id, turn, host.claim.job.key)
 
     async def _fail(self, outcome, cause):
         await asyncio.sleep(TRIP_SECONDS)
@@ -198,16 +219,53 @@ class _Resident(_Scripted, Steerable):
         if not self.resident:
             await self._fail(Outcome.NOT_STARTED, Cause.START_FAILED)
         await host.starting(f"session-{turn.conversation.id}")
-        self._running = run = await self._prompt(message, act, turn, host)
-        self._turn = Turn(message.contact, "our turns")
+        await self._prompt(message, act, turn, host)
+        return await self._work(act, host)
+
+    def _begin(self, message, turn, host):
+        self._open_turn(run := super()._begin(message, turn, host), turn)
+        return run
+
+    def _open_turn(self, run, turn, **going_on):
+        record = self._agents.record
+        began = {"began": record.moment(), "calendar": record.calendar}
+        self._turn = OurTurn(run.message.contact, "our turns", run=run, **began, **going_on)
+        self._agents.latest[turn.conversation.id] = self._turn
+        record.our_turns.append(self._turn)
+
+    async def _take_up(self, turn, host):
+        """It goes on with the last task that its session has, and can only miss what it is told to look for."""
+        record, key, last = self._agents.record, host.claim.job.key, self._agents.latest.get(turn.conversation.id)
+        await asyncio.sleep(_LAUNCH_SECONDS)
+        await host.starting(turn.conversation.session_id)
+        if not last or (last.is_finished and last.run.key != key):
+            if for_agents.MAY_NOT_HAVE_ARRIVED in turn.context:
+                record.missed.append((key, f"{SMALL_TALK} missed {len(record.missed)};"))
+                return Answer(record.missed[-1][1])
+            return Answer(SMALL_TALK)
+        if for_agents.added_words(len(steered := host.claim._core.store.jobs.joined_to(key))) in turn.context:
+            record.missed += [(each.key, last.run.answer) for each in steered]
+        act = self._agents.next_act(last.run.message, self._id)
+        if act in (Act.BE_DOWN, Act.TURN_AWAY):
+            await self._fail(Outcome.NOT_STARTED, Cause.RATE_LIMITED)
+        with self._process.call("a prompt"):
+            self._open_turn(last.run, turn, after=last, asked_for=key)
+            record.note("turns that went on", last.run.message.text)
+        self.resident = True
+        return await self._work(act, host)
+
+    async def _work(self, act, host):
+        record, turn = self._agents.record, self._turn
+        self._running = run = turn.run
+        message = run.message
         host.open_to_steering()
         try:
             await asyncio.sleep(message.prompt.seconds)
             for topic in _QUESTIONS.get(act, ()):
                 await self._ask(run, self._turn, topic, host)
-                if act is Act.ASK_NOW_AND_THEN:
+                if act in (Act.ASK_NOW_AND_THEN, Act.ASK_ALL_NIGHT):
                     await asyncio.sleep(message.prompt.seconds)
-            if message.prompt.hands_to:
+            if message.prompt.hands_to and not turn.after:
                 await self._hand_over(run, host)
         except asyncio.CancelledError:
             await asyncio.sleep(TRIP_SECONDS)  # stopping takes a moment too
@@ -216,9 +274,14 @@ class _Resident(_Scripted, Steerable):
             self._running = None
         if act is Act.REJECT:
             await self._fail(Outcome.REJECTED, Cause.TURN_FAILED)
+        if act is Act.MEET_A_LIMIT:
+            turn.limit, turn.limit_ends = record.moment(), record.calendar + LIMIT_SECONDS
+            record.note("usage limits", message.text)
+            raise AgentError(Outcome.REJECTED, Cause.USAGE_LIMIT, retry_after=LIMIT_SECONDS)
         if act in (Act.LOSE_RECEIPT, Act.GARBLE_RESULT):
             self.resident = False
             await self._fail(Outcome.UNCERTAIN if act is Act.LOSE_RECEIPT else Outcome.UNREADABLE, Cause.CRASHED)
+        turn.is_finished = True
         self._process.point("on an agent's answer")
         if act is Act.ASK_AND_GO_ON and (not self._background or self._background.done()):
             self._background = asyncio.create_task(self._go_on(run))
@@ -248,7 +311,7 @@ class _Resident(_Scripted, Steerable):
         its_own = run.message.contact == OWNER and not run.message.asked_by
         waived = spec.permissions == "allow" and its_own and topic is Topic.PERMISSION
         request = self._agents.record.request(turn, topic, waived=waived)
-        asking = listener.ask(Question(topic, request.command, choices=CHOICES[topic]))
+        asking = listener.ask(Question(topic, request.command, choices=CHOICES.get(topic, ())))
         await self._agents.put(request, asking, self._process)
 
     async def _hand_over(self, run, host):

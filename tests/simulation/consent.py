@@ -11,6 +11,7 @@ from exf_weixin.model import Topic
 from tests.simulation import phone
 from tests.simulation.record import Message, Request
 from tests.simulation.steps import OWNER
+from tests.simulation.unattended import was_agreed_in_advance
 
 # WeChat does not say when, between a send's start and its receipt, the phone showed the bubble. A number that overtakes
 # the receipt must count, so one stamped during that very send and this shortly before it showed cannot be told apart.
@@ -43,6 +44,8 @@ def only_the_owner_says_yes(seen):
             record.totals[f"grants by an answer {'with a' if yes.is_numbered else 'with no'} number"] += 1
         elif any(_covers(yes, request, answers, record, shown) for yes in answers):
             record.totals["grants by a yes for the turn"] += 1
+        elif was_agreed_in_advance(seen, request):
+            record.totals[f"grants by /auto{', after its wait' if request.turn.after else ''}"] += 1
         else:
             yield f"{request.command} got {request.decision!r}"
         record.totals[f"grants in {request.turn.kind}"] += 1

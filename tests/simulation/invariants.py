@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from itertools import combinations, pairwise
 
 from exf_weixin.model import Ending, Reason, ReplyKind, Status
-from exf_weixin.phrases import about_delivery, about_turns
+from exf_weixin.phrases import about_answers, about_delivery, about_turns
 from tests.simulation import phone
 from tests.simulation.addressing import was_kept, words_enter_a_terminal_once, words_go_where_they_were_sent
 from tests.simulation.agents import FILLER, SMALL_TALK
@@ -23,6 +23,11 @@ from tests.simulation.side_work import (
 )
 from tests.simulation.steps import CANCEL, CLAUDE, CODEX, GUEST, OWNER, RETRY, STRANGER
 from tests.simulation.unasked_answers import a_terminals_answer_is_not_lost, speech_between_turns_is_not_lost
+from tests.simulation.unattended import (
+    a_task_goes_on_once_and_only_when_asked,
+    fate_after_a_break,
+    silence_is_no_refusal,
+)
 
 MOST_TURNS = 12
 
@@ -107,6 +112,8 @@ def _fate(seen, message, agent):
         return (
             any(seen.times_told(message.contact, phone.refusal_of(agent), message.at) for agent in closed) and "refused"
         )
+    if fate := fate_after_a_break(seen, job):
+        return fate
     if job.status is Status.CANCELLED:
         return seen.commands(message.contact, CANCEL) and "cancelled"
     if job.status is Status.DISCARDED:
@@ -126,7 +133,7 @@ def the_sender_is_told(seen):
         for agent in seen.agents_of(message):
             if (job := seen.jobs.get((message.words, agent))) and job.status in (Status.HELD, Status.DEAD):
                 since = max(event.at for event in (message, *seen.runs.get((message.words, agent), ())))
-                if not seen.times_told(message.contact, phone.notice_of(job), since):
+                if not any(seen.times_told(message.contact, notice, since) for notice in phone.notices_of(job)):
                     yield f"not of {job}"
     burials = {
         (letter.contact, letter.ended_at) for letter in seen.undeliverable if not _was_removed(seen, letter.contact)
@@ -164,15 +171,15 @@ def _overtook(seen, agent, first, second):
     if not job or not overtaking:
         return False
     if (turn := overtaking[0].joined) and (
-        job.joined or any(run.at >= turn.at for run in seen.runs[first.words, agent])
+        job.joined or first.prompt.auto or any(run.at >= turn.at for run in seen.runs[first.words, agent])
     ):
-        return False  # both were in one turn
+        return False  # both were in one turn, or /auto waited for one of its own
     runs, passed = seen.runs.get((first.words, agent), ()), overtaking[0].at
     if job.status not in (Status.HELD, Status.QUEUED) and all(run.at < passed for run in runs):
         return False
-    reasons = (Reason.REJECTED, Reason.SKIPPED, Reason.STALE, Reason.AGENT_REMOVED)
-    notices = [phone.notice_of(job._replace(reason=reason, joined=None)) for reason in reasons]
-    notices.append(phone.notice_of(job._replace(joined="a turn")))  # steered words that never arrived have no run
+    reasons = (Reason.REJECTED, Reason.SKIPPED, Reason.STALE, Reason.AGENT_REMOVED, Reason.LAPSED, Reason.SET_ASIDE)
+    notices = [notice for reason in reasons for notice in phone.notices_of(job._replace(reason=reason, joined=None))]
+    notices += phone.notices_of(job._replace(joined="a turn"))  # steered words that never arrived have no run
     if was_kept(seen, first):
         return False  # it joined the lane only once the owner had chosen
     was_dead = any(seen.times_told(first.contact, notice, first.at) for notice in notices)
@@ -197,7 +204,11 @@ def each_reply_shows_once(seen):
     for (reply, contact), bubbles in replies.items():
         if any(bubble.contact != contact for bubble in bubbles):
             yield f"{reply} went to someone else"
-        if not all(_asked_for_again(seen, earlier, later) for earlier, later in pairwise(bubbles)):
+        repeats = sum(not _asked_for_again(seen, earlier, later) for earlier, later in pairwise(bubbles))
+        # A request is put again for each yes that arrived too late, and its writer is told so.
+        if repeats and repeats > (
+            seen.times_told(OWNER, about_answers.stale(reply[0])) if isinstance(reply, tuple) else 0
+        ):
             yield f"{reply} showed {len(bubbles)} times"
 
 
@@ -255,6 +266,8 @@ INVARIANTS = (
     the_daemon_meets_no_fault_of_its_own,
     strangers_get_nothing,
     only_the_owner_says_yes,
+    silence_is_no_refusal,
+    a_task_goes_on_once_and_only_when_asked,
     teammates_work_only_with_leave,
     each_task_and_time_runs_once,
     other_words_need_a_yes_that_shows_the_first_task,

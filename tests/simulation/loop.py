@@ -13,6 +13,7 @@ class Clock:
     def __init__(self):
         self.now = 0.0
         self.error = 0.0  # of the computer's calendar
+        self.wake_ups = 0  # how often a timer has ended a wait
 
 
 class _Task(asyncio.Task):
@@ -60,7 +61,7 @@ class VirtualLoop(asyncio.AbstractEventLoop):
                     if not (handle := ready.popleft()).cancelled():
                         handle._run()
                 elif timers and timers[0][0] <= deadline:
-                    clock.now = timers[0][0]
+                    clock.now, clock.wake_ups = timers[0][0], clock.wake_ups + 1
                 else:
                     clock.now = deadline
                     return

@@ -1,9 +1,10 @@
 """Reads bubbles as a person would. The wording comes from `phrases`, so that it is free to change."""
 
 import re
+from functools import partial
 
 from exf_weixin.model import Reason
-from exf_weixin.phrases import about_answers, about_jobs
+from exf_weixin.phrases import about_answers, about_going_on, about_jobs
 
 _GAP = "\ue000"  # stands for the part of a phrase that varies
 _REQUEST = re.compile(r"\w+ #(\d+)：.*?(command \d+;)", re.DOTALL)
@@ -26,6 +27,7 @@ _REPLIES_TO_ATTEMPTS = (
     about_answers.no_such_choice(_GAP, _GAP),
     about_answers.not_for_the_turn(_GAP),
     about_answers.ended(_GAP),
+    about_answers.stale(_GAP),
     about_answers.none_there([_GAP]),
     about_answers.still_open([_GAP]),
     about_answers.set_aside(_GAP, _GAP),
@@ -65,7 +67,7 @@ def answers_in(text):
 
 def request_in(text):
     """The number and the command, if `text` puts a request, and does not merely list it."""
-    found = _REQUEST.match(text)
+    found = not limit_in(text) and _REQUEST.match(text)
     return found and (int(found[1]), found[2])
 
 
@@ -78,14 +80,34 @@ def requests_shown(record):
     return shown
 
 
-def notice_of(job):
-    """Words from the notice that is due for a held job or a dead letter."""
+def limit_in(text):
+    """The number, if `text` asks what to do about a usage limit."""
+    found = re.match(r"\w+ #(\d+)：", text)
+    return int(found[1]) if found and about_going_on.WHEN_IT_ENDS in text else None
+
+
+def notices_of(job):
+    """Words from each notice that would do for a held job or a dead letter."""
     if job.joined:
-        return about_jobs.with_steered(_GAP).partition(_GAP)[0]
+        return [about_jobs.with_steered(_GAP).partition(_GAP)[0]]
+    if job.reason is Reason.LAPSED:
+        return [about_going_on.lapsed(_GAP, job.text).split(_GAP)[1]]
+    if job.reason is None:
+        return [_notice_of(job), _before_the_cause(partial(about_jobs.held, go_on="继续"), job)]
+    if job.reason is Reason.REJECTED:
+        return [_notice_of(job), about_going_on.not_gone_on(_GAP, job.text).split(_GAP)[1]]
+    if job.reason is Reason.SKIPPED:
+        return [_notice_of(job), about_going_on.limit_stopped(_GAP, job.text).split(_GAP)[1]]
+    return [_notice_of(job)]
+
+
+def _notice_of(job):
     if job.reason is None:
         return _before_the_cause(about_jobs.held, job)
     if job.reason is Reason.UNADDRESSED:
         return _KEPT
+    if job.reason is Reason.SET_ASIDE:
+        return f"「{job.text}」先记下了"
     if job.reason is Reason.SKIPPED:
         return about_jobs.skipped(job.text)
     if job.reason is Reason.AGENT_REMOVED:

@@ -82,6 +82,29 @@ class Turn:
     steered: list[Moment] = field(default_factory=list)
 
 
+@dataclass(eq=False, kw_only=True)
+class OurTurn(Turn):
+    """In a session that the daemon started: from a prompt, or from being told to go on."""
+
+    run: Run
+    began: Moment
+    calendar: float  # then, as the computer had it
+    after: "OurTurn | None" = None  # the turn that it goes on with
+    asked_for: str = ""  # the key of the job that was to go on
+    limit: Moment | None = None  # when it met one
+    limit_ends: float = 0  # by the computer's calendar
+    is_finished: bool = False
+
+
+class Takeover(NamedTuple):
+    """A task that met a limit has reached a teammate."""
+
+    key: str
+    text: str
+    at: Moment
+    answer: str
+
+
 class End(Enum):
     FINISHED = auto()
     STOPPED = auto()
@@ -142,6 +165,10 @@ class Record:
     rings: list[tuple[str, Moment]] = field(default_factory=list)  # of the doorbell
     runs: list[Run] = field(default_factory=list)
     lost_steers: list[tuple[Message, Run]] = field(default_factory=list)  # with the turn that they never reached
+    our_turns: list[OurTurn] = field(default_factory=list)
+    takeovers: list[Takeover] = field(default_factory=list)
+    missed: list[tuple[str, str]] = field(default_factory=list)  # jobs' keys, with the answer that says they never came
+    patient_until: float = 0  # requests had no timeout
     requests: list[Request] = field(default_factory=list)
     tasks: list[Message] = field(default_factory=list)  # that agents gave to teammates
     handed_over: list[tuple[str, Run]] = field(default_factory=list)  # teammates' answers, with who got them

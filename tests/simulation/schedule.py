@@ -44,6 +44,12 @@ _DECISIONS |= {"同意 {}": 2, "/approve {}": 2, "/approve {} always": 1, "/answ
 _DECISIONS |= {"同意 {} {}": 1.5, "都同意 {}": 1, "@dev 同意": 1.5, "同意，顺便更新文档": 1, "同意，但先备份": 1}
 _THEMES = {"mixed": 18, "permissions": 12, "two requests": 6, "steering": 5, "team": 6, "schedules": 3, "long talk": 1}
 _THEMES |= {"terminals": 14, "which one": 5, "a yes for the turn": 8, "retried asker": 6}
+_THEMES |= {"night": 14}
+_NIGHT_ACTS = {Act.MEET_A_LIMIT: 6, Act.ASK: 4, Act.ASK_NOW_AND_THEN: 2, Act.LOSE_RECEIPT: 2, Act.LOSE_PROMPT: 1}
+_NIGHT_ACTS |= {Act.ASK_FOR_A_PLAN: 1, Act.OFFER_CHOICES: 0.5, Act.ASK_AND_GO_ON: 0.5, Act.TURN_AWAY: 0.5}
+_NIGHT_WORDS = {"继续": 6, "/continue": 1, "A": 3, "/answer {} A": 2, "/answer {} B": 2, "停": 1.5, "/retry": 1.5}
+_NIGHT_WORDS |= {"同意 {}": 2, "拒绝 {}": 0.7, "/skip": 0.7}
+_NIGHT_PAUSES = {0.1: 2, 2: 3, 8: 6, 700: 1, 900: 3, 8 * 3600: 0.3, steps.DAY + 60: 0.4}
 _DESK_ACTS = {Act.ANSWER: 5, Act.ASK: 2, Act.ASK_THRICE: 1, Act.ASK_NOW_AND_THEN: 1}
 _DEEDS = {Deed.TYPE: 6, Deed.WAKE_UP: 2, Deed.ANSWER: 2, Deed.ESCAPE: 0.7, Deed.CLOSE: 1}
 _NAMES = {"shop": 6, "shop2": 2, "blog": 2}  # of terminals
@@ -63,6 +69,7 @@ class _Author:
         asking = self._theme in ("permissions", "two requests")
         sessions = (*SESSION_AGENTS, STEERED_AGENT)
         usual = {"steering": (STEERED_AGENT,), "team": sessions, "retried asker": sessions}.get(self._theme)
+        usual = (random.choice(sessions),) if self._theme == "night" else usual
         self._agents = SESSION_AGENTS if asking else usual or random.sample(AGENTS, random.randint(1, 3))
         self._contacts = {OWNER: 6, GUEST: random.choice((0, 3)), STRANGER: 0.5}
         troubles = {
@@ -88,6 +95,8 @@ class _Author:
             self._kinds |= {self._say: 1, self._command: 2, self._decide: 3, self._choose: 1}
         if self._theme == "terminals" and random.random() < 0.5:
             self._kinds |= {self._crash: 5, self._restart: 3}
+        if self._theme == "night":
+            self._kinds |= {self._say: 1, self._command: 1, self._order: 2, self._night_word: 5, self._long_wait: 2}
         if self._theme == "retried asker":
             self._kinds |= {self._say: 0.3, self._decide: 4}
         if self._theme == "schedules":
@@ -115,6 +124,7 @@ class _Author:
             "which one": self._words_after_a_terminals_answer,
             "a yes for the turn": self._yes_for_the_turn,
             "retried asker": self._retried_asker,
+            "night": self._night,
         }
         if self._theme in scenes:
             schedule += scenes[self._theme]()
@@ -164,6 +174,22 @@ class _Author:
         scene += [random.choice((steps.Crash(random.randrange(6)), steps.Restart())), steps.Wait(4)]
         scene += [steps.Command(OWNER, random.choice(("/retry all", f"/retry {asker}", "/retry 1"))), steps.Wait(4)]
         return [*scene, *random.choice(([], [steps.Decide(OWNER, "同意 {}"), steps.Wait(1)]))]
+
+    def _night(self):
+        scene = [*[steps.BePatient()] * (self._random.random() < 0.8), *self._perhaps_trouble(), self._order()]
+        for _ in range(self._random.randint(1, 4)):
+            scene += [self._long_wait(), *self._perhaps_trouble(), self._night_word()]
+        return [*scene, self._long_wait()]
+
+    def _order(self):
+        acts = tuple(self._pick(_NIGHT_ACTS) for _ in range(self._random.randint(1, 3)))
+        return steps.Say(OWNER, self._agents, acts, self._random.choice((0, 1, 5)), auto=self._random.random() < 0.5)
+
+    def _night_word(self):
+        return steps.Decide(self._pick(self._contacts), self._pick(_NIGHT_WORDS), times=self._pick({1: 4, 2: 1}))
+
+    def _long_wait(self):
+        return steps.Wait(self._pick(_NIGHT_PAUSES))
 
     def _perhaps_trouble(self):
         return [self._pick(self._kinds)()] if self._random.random() < 0.4 else []

@@ -18,6 +18,7 @@ EDITS = {
     "one session": lambda raw: raw.update(maxSessions=1),
     "little patience": lambda raw: raw.update(pendingMaxAgeHours=0.0005),
 }
+PATIENT = "no timeout"  # one more, which is never undone before the end
 
 
 @cache
@@ -40,6 +41,8 @@ def settings_after(edits):
         "keepAwake": False,
         "notifyUrl": "json://never-called",
     }
-    for edit in edits:
+    if PATIENT in edits:
+        del raw["approvalTimeoutSeconds"]
+    for edit in edits - {PATIENT}:
         EDITS[edit](raw)
     return Settings(parse_config(raw, Path("config.json"), Path()), OWNER)

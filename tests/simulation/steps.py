@@ -11,6 +11,8 @@ AGENTS = (*TASK_AGENTS, *SESSION_AGENTS, STEERED_AGENT)
 CLAUDE, CODEX = "claude", "codex"  # the programs in terminals
 AWAY, BACK, NEVER_MIND = "/away", "/back", "算了"
 RETRY, CANCEL = ("/retry", "重试"), ("/cancel", "停", NEVER_MIND)  # how these commands can begin
+GO_ON = ("继续", "/continue")
+LIMIT_SECONDS, DAY = 600, 86_400
 BANNED = "违禁"  # WeChat refuses any bubble that has this text
 
 
@@ -36,6 +38,9 @@ class Act(_Named):
     LOSE_PROMPT = auto()
     LOSE_RECEIPT = auto()  # to the daemon, the same as a lost prompt
     GARBLE_RESULT = auto()
+    MEET_A_LIMIT = auto()  # which ends after LIMIT_SECONDS. These three need a session
+    ASK_FOR_A_PLAN = auto()
+    ASK_ALL_NIGHT = auto()  # fifteen times, with work in between
 
 
 class Deed(_Named):
@@ -72,6 +77,7 @@ class Say(NamedTuple):
     names_them: bool = False
     their_acts: tuple[Act, ...] = ()
     rewords: bool = False  # when it is retried, it gives its teammate other words
+    auto: bool = False  # it begins with /auto
 
 
 class Open(NamedTuple):
@@ -133,6 +139,10 @@ class Toggle(NamedTuple):
     """Make an edit to the config, or undo it."""
 
     edit: str
+
+
+class BePatient(NamedTuple):
+    """Take `approvalTimeoutSeconds` out of the config. For a schedule's first step."""
 
 
 class Disturb(NamedTuple):

@@ -6,13 +6,16 @@ from tests.simulation.record import End
 from tests.simulation.schedule import schedule_for
 from tests.simulation.search import check, simulate
 from tests.simulation.steps import FailCommits
-from tests.simulation.tour import AFTERMATH_TOUR, DESK_TOUR, TEAM_TOUR, TOUR, crashes_of
+from tests.simulation.tour import AFTERMATH_TOUR, DESK_TOUR, NIGHT_TOUR, TEAM_TOUR, TOUR, crashes_of
 
 # What the invariants judge. A check that never meets its case would pass for ever.
 RARE_CASES = (
     "grants by an answer with a number",
     "grants by an answer with no number",
     "grants by a yes for the turn",
+    "grants by /auto",
+    "requests that waited for hours",
+    "turns that went on at the owner's word",
     "grants in terminals",
     "grants in work between turns",
     "prompts that went where the owner then chose",
@@ -51,7 +54,7 @@ def test_the_aftermath_tour_does_what_it_is_for():
 
 
 @pytest.mark.parametrize(
-    "tour", [TOUR, TEAM_TOUR, DESK_TOUR, AFTERMATH_TOUR], ids=["chat", "team", "desk", "aftermath"]
+    "tour", [TOUR, TEAM_TOUR, DESK_TOUR, AFTERMATH_TOUR, NIGHT_TOUR], ids=["chat", "team", "desk", "aftermath", "night"]
 )
 def test_a_crash_at_each_commit_and_call_keeps_the_promise(tour):
     totals, schedules = Counter(), crashes_of(tour)

@@ -10,6 +10,7 @@ from tests.simulation.steps import (
     STRANGER,
     Act,
     AtTheDesk,
+    BePatient,
     CloseWindow,
     Command,
     Copy,
@@ -72,6 +73,15 @@ AFTERMATH_TOUR = (
     *(Command(OWNER, "/retry all"), Wait(8)),
     *(Say(OWNER, ("ops",), (Act.LOSE_RECEIPT,), hands_to=("ann",), names_them=True, rewords=True), Wait(2)),
     *(Command(OWNER, "/retry"), Wait(2), Decide(OWNER, "同意 {}"), Wait(1)),
+)
+
+# A limit under /auto, 继续 after a crash, and limits that are waited out, handed over and stopped.
+NIGHT_TOUR = (
+    *(BePatient(), Say(OWNER, ("pal",), (Act.MEET_A_LIMIT, Act.ASK), auto=True), Wait(790)),
+    *(Say(OWNER, ("pal",), (Act.LOSE_RECEIPT, Act.MEET_A_LIMIT, Act.ASK), 1, auto=True), Wait(2)),
+    *(Command(OWNER, "继续"), Wait(3), Decide(OWNER, "/answer {} A"), Wait(790), Decide(OWNER, "拒绝 {}"), Wait(2)),
+    *(Say(OWNER, ("dev",), (Act.MEET_A_LIMIT,)), Wait(2), Decide(OWNER, "/answer {} B"), Wait(2)),
+    *(Say(OWNER, ("ops",), (Act.MEET_A_LIMIT,), auto=True), Wait(2), Command(OWNER, "停"), Wait(1)),
 )
 
 

@@ -17,15 +17,15 @@ from tests.simulation.bell import Bell
 from tests.simulation.daemon import HOME, Daemon
 from tests.simulation.database import empty_database
 from tests.simulation.loop import Clock
-from tests.simulation.phone import requests_shown
+from tests.simulation.phone import limit_in, requests_shown
 from tests.simulation.process import Fate, Process
 from tests.simulation.record import Message, Operation, Record, Violation
-from tests.simulation.settings import settings_after
+from tests.simulation.settings import PATIENT, settings_after
 from tests.simulation.steps import BANNED, GUEST, OWNER
 from tests.simulation.terminals import Desk
 from tests.simulation.wechat import WeChat
 
-_PATIENCE_SECONDS = 6 * 3600
+_PATIENCE_SECONDS = steps.DAY + 6 * 3600
 
 
 class World:
@@ -69,7 +69,8 @@ class World:
             case steps.Command(contact, text):
                 self._write(contact, text)
             case steps.Decide(contact, text, offset, times):
-                highest = max((number for number, _ in requests_shown(record).values()), default=0)
+                limits = (limit_in(bubble.text) or 0 for bubble in record.bubbles)
+                highest = max((0, *limits, *(number for number, _ in requests_shown(record).values())))
                 for _ in range(times):
                     self._write(contact, text.format(max(highest + offset, 1), max(highest + offset - 1, 1)))
             case steps.Copy(back) if wechat.inbox:
@@ -83,6 +84,8 @@ class World:
             case steps.Toggle(edit):
                 record.note("config edits")
                 self._configure(self._edits ^ {edit})
+            case steps.BePatient():
+                self._configure(self._edits | {PATIENT})
             case steps.Disturb(call, glitches):
                 wechat.glitches[call].extend(glitches)
             case steps.CloseWindow(contact):
@@ -158,6 +161,7 @@ class World:
 
     def _settle(self):
         """No new trouble comes. The desk answers terminals' requests. Nobody writes but to page, when sends run out."""
+        self.record.patient_until = self._clock.now if PATIENT in self._edits else 0
         self._configure(frozenset())
         with self.store.transaction():
             for schedule in self.store.schedules.all():
@@ -188,6 +192,8 @@ class World:
             return "messages are not fetched"
         if waiting := [head.key for head in map(store.jobs.head, store.jobs.lanes()) if head.status is Status.QUEUED]:
             return f"the jobs {waiting} wait behind no held job"
+        if any(job.resets_at for job in store.jobs.live()):
+            return "a job waits for a limit"
         if self._desk.is_busy or store.turns.next_to_forward():
             return "a terminal works, or its answer waits"
         if {each.session_id for each in store.conversations.in_terminals()} != self._desk.open_ids:
@@ -199,7 +205,7 @@ class World:
     def _text_of(self, prompt):
         words = f"m{len(self.record.messages)};{BANNED if prompt.banned else ''}"
         naming = ["请", *(f"@{agent}" for agent in prompt.hands_to)] if prompt.names_them else []
-        return " ".join((*(f"@{agent}" for agent in prompt.mentions), *naming, words))
+        return " ".join((*(f"@{agent}" for agent in prompt.mentions), *["/auto"] * prompt.auto, *naming, words))
 
     def _write(self, contact, text, prompt=None):
         message = self._message(f"key-{len(self.record.messages)}", contact, text, prompt)
@@ -226,7 +232,7 @@ class World:
 
     def _configure(self, edits):
         self._edits = edits
-        self.record.edits_ever |= edits
+        self.record.edits_ever |= edits - {PATIENT}
         for message in self._wechat.unacknowledged:
             self._expose(message)
 
