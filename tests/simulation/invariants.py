@@ -205,11 +205,13 @@ def each_reply_shows_once(seen):
         if any(bubble.contact != contact for bubble in bubbles):
             yield f"{reply} went to someone else"
         repeats = sum(not _asked_for_again(seen, earlier, later) for earlier, later in pairwise(bubbles))
-        # A request is put again for each yes that arrived too late, and its writer is told so.
-        if repeats and repeats > (
-            seen.times_told(OWNER, about_answers.stale(reply[0])) if isinstance(reply, tuple) else 0
-        ):
+        if repeats > (_times_put_again(seen, reply[0]) if repeats and isinstance(reply, tuple) else 0):
             yield f"{reply} showed {len(bubbles)} times"
+
+
+def _times_put_again(seen, number):
+    """For a yes that arrived too late, or a vague one long after the request. Its writer is told so each time."""
+    return sum(seen.times_told(OWNER, notice(number)) for notice in (about_answers.stale, about_answers.faded))
 
 
 def _asked_for_again(seen, earlier, later):
