@@ -43,6 +43,10 @@ def held(task: str, *, can_go_on: bool) -> str:
     return f"{mention_of(task)}在等你决定（{'/continue、' if can_go_on else ''}/retry 或 /skip）"
 
 
+def unfinished(task: str, name: str) -> str:
+    return f"{_task(task)}没做完，发「@{name} 继续」接着做"
+
+
 def queued(task: str, attempts: int) -> str:
     return mention_of(task) + (f"已失败 {attempts} 次，稍后自动重试" if attempts else "即将开始")
 
@@ -67,11 +71,15 @@ def footer(questions: Sequence[str], dead: int, draft: int | None) -> list[str]:
     return lines
 
 
-def board(current: str | None, entries: Sequence[Entry], footer: Sequence[str], room: int) -> str:
-    """Where they do not all fit in `room` characters, the last ones lose their details, and then are only counted."""
+def board(current: str | None, entries: Sequence[Entry], footer: Sequence[str], room: int, picks: Sequence[int]) -> str:
+    """Where they do not all fit in `room` characters, the last ones lose their details, and then are only counted.
+
+    `picks` are the numbers of the questions that take no yes.
+    """
     heading = f"当前助手：{current}" if current else "还没有选助手，发 /agents 看看。"
     numbers = [number for entry in entries for number, _ in entry.questions]
-    how = [f"答复时请带上编号，比如「同意 {numbers[0]}」。"] if numbers else []
+    examples = [f"/answer {number} 你的回答" if number in picks else f"同意 {number}" for number in numbers]
+    how = [f"答复时请带上编号，比如「{examples[0]}」。"] if examples else []
     room -= sum(map(len, (heading, *how, *footer))) + 2 * len(footer) + 40
     lines = list(map(_brief, entries))
     while lines and sum(map(len, lines)) + len(lines) > room:

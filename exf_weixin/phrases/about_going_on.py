@@ -11,6 +11,7 @@ AUTO_MUST_BE_TYPED = "/auto 会预先同意所有权限请求，所以只认打�
 AUTO = "权限请求都预先同意"
 WHEN_IT_ENDS = "等用量恢复后自动继续"
 OTHER_WAYS = "也可以发「继续」现在就试，或发 /retry 从头再做。"
+HOW_TO_BY_QUOTING = "引用这条回复「继续」，从断的地方接着做。"
 ASKED_AGAIN_LATER = "先不用答：连接器停止了，恢复后会再问你"
 _STEPS_SHOWN, _FILES_NAMED = 3, 5
 
@@ -23,8 +24,13 @@ def done_so_far(report: Report) -> str:
     lines = []
     if report.plan:
         lines.append(f"做到了 {report.plan.position}/{report.plan.total} {report.plan.title}。")
-    if report.steps:
-        lines += (f"已经开始了 {report.step_count} 步，最后是：", code("\n".join(report.steps[-_STEPS_SHOWN:])))
+    steps = list(report.steps)
+    for request in reversed(report.not_granted):
+        if steps and steps[-1] == request:  # an agent reports a step before it asks for it
+            steps.pop()
+    if steps:
+        count = report.step_count - len(report.steps) + len(steps)
+        lines += (f"已经开始了 {count} 步，最后是：", code("\n".join(steps[-_STEPS_SHOWN:])))
     if report.edited:
         names = "、".join(excerpt(PurePath(path).name) for path in report.edited[:_FILES_NAMED])
         lines.append(f"改了 {len(report.edited)} 个文件：{names}{' 等' if len(report.edited) > _FILES_NAMED else ''}")

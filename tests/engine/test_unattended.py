@@ -7,7 +7,8 @@ import pytest
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.engine.questions import asking
 from exf_weixin.engine.schedules.ticker import Ticker
-from exf_weixin.model import TERMINAL, Answer, Question, Reason, Topic
+from exf_weixin.model import TERMINAL, Answer, Question, Reason, Report, Topic
+from exf_weixin.phrases.about_going_on import done_so_far
 from exf_weixin.phrases.for_agents import GO_ON, NO_REPLY
 
 HOUR = 3600
@@ -38,6 +39,32 @@ async def test_a_request_that_lapses_stops_the_turn_without_a_no_and_can_be_take
     assert chat.calls[-1] == ("dev", GO_ON) and "肯定没有执行" in chat.last_turn.context and chat.dead_reasons == []
 
 
+async def test_asking_how_far_a_lapsed_turn_got_shows_it_and_leaves_it_to_go_on(chat, monkeypatch):
+    monkeypatch.setattr(asking, "PATIENT_SECONDS", 0.01)
+    await chat.say("@dev ask migrate")
+    await chat.until(lambda: chat.dead_reasons == [Reason.LAPSED] and not chat.engine.turns.running)
+    for word in ("好了没", "进度", "/status"):
+        assert "「ask migrate」没做完，发「@dev 继续」" in await chat.say(word)
+    await chat.say("@dev 继续")
+    assert chat.calls == [("dev", "ask migrate"), ("dev", GO_ON)]
+
+
+async def test_asking_how_far_after_a_crash_queues_nothing(chat):
+    await chat.say("@dev hold on")
+    await chat.restart()
+    assert "/continue" in await chat.say("进度") and len(chat.store.jobs.live()) == 1
+
+
+def test_a_step_that_never_got_its_yes_is_not_said_to_have_begun():
+    text = done_so_far(Report(("make", "deploy"), 2, not_granted=("deploy",)))
+    assert "开始了 1 步" in text and text.count("deploy") == 1
+
+
+async def test_the_board_teaches_an_answer_that_the_question_takes(limited):
+    await limited.say("@dev do")
+    assert "/answer 1" in (board := await limited.say("/status")) and "同意 1" not in board
+
+
 async def test_a_yes_that_was_long_on_its_way_asks_again(chat):
     chat.raw["staleAfterMinutes"] = 1
     await chat.say("@dev ask make")
@@ -50,6 +77,9 @@ async def test_a_runs_request_lapses_at_the_next_time(chat):
     for hours in (1, 2):
         await later(chat, hours * HOUR + 1)
     assert len(chat.calls) == 2 and chat.decisions == [] and chat.dead_reasons == [Reason.LAPSED]
+    # The name is the next run's by now.
+    assert any("引用这条回复「继续」" in reply.text for reply in chat.replies)
+    assert "继续" not in await chat.say("/status", age=-2 * HOUR)
 
 
 async def test_a_yes_in_advance_covers_one_turns_requests_and_no_plan(chat):

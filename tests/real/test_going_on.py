@@ -58,6 +58,7 @@ def test_a_limit_is_a_question_and_a_goes_on_when_it_ends(name, bridge, wechat, 
     wechat.say(f"@{name} ORDER-7 translate the manual")
     bridge.reads(f"{datetime.fromtimestamp(server.limited_until):%H:%M} 恢复", seconds=90)
     assert "自动继续" in bridge.exchange(f"/answer {question(bridge, '用量已到上限')} A")
+    assert not any("hit your" in bubble.text for bubble in wechat.bubbles)
     server.limited_until, asked = 0, len(server.requests)
 
     move(HOUR)

@@ -76,7 +76,8 @@ class Attempt(ScopeListener, Host):
                 raise
             log_fault(f"job {claim.job.key}", error)
             failure = AgentError(Outcome.UNCERTAIN, Cause.INTERNAL, type(error).__name__)
-        await self._store_unfinished(may_have_run=failure.outcome is not Outcome.NOT_STARTED)
+        limit = failure.detail if failure.cause is Cause.USAGE_LIMIT else ""
+        await self._store_unfinished(may_have_run=failure.outcome is not Outcome.NOT_STARTED, limit=limit)
         await claim.change(lambda tx, job: on_failure(tx, job, failure))
 
     async def starting(self, session_id: str | None = None) -> None:
@@ -122,12 +123,15 @@ class Attempt(ScopeListener, Host):
         self.steering.fail_the_uncertain(tx, on_failure)
         finishing.answered(tx, job, self._scope, prompt, gathered)
 
-    async def _store_unfinished(self, *, may_have_run: bool = True) -> None:
+    async def _store_unfinished(self, *, may_have_run: bool = True, limit: str = "") -> None:
         """What the turn had produced when it failed or was cancelled."""
         scope, (session, self._session) = self._scope, (self._session, None)
         said = Answer("")
         if session and (self.claim.calling or not self._spec.local):
             said = self._answer or session.unfinished()
+        if limit and said.text.strip() in limit:
+            # Claude also says its limit as an answer, which would come between our question and the owner's letter.
+            said = said._replace(text="")
         ending = Ending.BROKEN_OFF if self.claim.still_wanted() else Ending.STOPPED
         gathered = await scope.gather(said._replace(ending=ending))
         did_something = gathered.has_content or scope.record.report.steps

@@ -4,7 +4,7 @@ from exf_weixin.base.errors import Cause
 from exf_weixin.engine.conversations import finding, names
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import lifecycle
-from exf_weixin.model import Ending, Job, Lane, Reason, Report, Role, Status, TurnRecord
+from exf_weixin.model import Ending, Job, Lane, Origin, Reason, Report, Role, Status, TurnRecord
 from exf_weixin.phrases import about_going_on
 
 # The turn was sound, and something outside it gave way.
@@ -59,6 +59,8 @@ def how_to(context: Context, job: Job) -> str:
     """For a notice: what the turn had done, and the words that go on with it. Empty if none do."""
     if not (turn := turn_of(context, job)):
         return ""
+    if job.origin is Origin.SCHEDULE:  # its name passes to the schedule's next run
+        return about_going_on.done_so_far(turn.report) + about_going_on.HOW_TO_BY_QUOTING
     is_current = finding.current(context, context.store.contacts.get(job.contact)) == job.lane
     name = "" if is_current else names.name_at(context, job.lane)
     return about_going_on.done_so_far(turn.report) + about_going_on.how_to(name)

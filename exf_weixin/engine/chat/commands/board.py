@@ -11,16 +11,18 @@ from exf_weixin.engine.chat.table import command
 from exf_weixin.engine.conversations.board import Standing, State, standings
 from exf_weixin.engine.questions.asking import OpenQuestion
 from exf_weixin.engine.queue import going_on
-from exf_weixin.model import Job, Lane, Report, Status, TurnRecord
+from exf_weixin.model import Job, Lane, Origin, Report, Status, Topic, TurnRecord
 from exf_weixin.phrases import about_board, about_going_on, about_questions, about_turns
 
 _ROOM_FOR_THE_REST = 200  # of a bubble: the line that ends a budget, and what a command puts before the board
+_SET_ASIDE_LOOKED_AT = 20
 
 
 def _something_works(message: Message, services: Services) -> bool:
-    """Otherwise 进度 is a question for the agent."""
+    """Otherwise 进度 is a question for the agent. After a turn that broke off, that would take the place of 继续."""
     meant = [message.host_of(lane) for lane in message.mentioned or filter(None, [message.quoted.lane])]
-    at_work = (each.lane for each in standings(message.tx, message.sender) if each.state is not State.HELD)
+    at_work = [each.lane for each in standings(message.tx, message.sender) if each.state is not State.HELD]
+    at_work += [lane for lane in meant or filter(None, [message.current]) if going_on.broken_off(message.tx, lane)]
     return not message.in_draft and any(lane in meant or not meant for lane in at_work)
 
 
@@ -49,7 +51,7 @@ def board(message: Message, services: Services, only: Sequence[Lane] = ()) -> st
     open = {each.number: each for each in services.questions.open_for(message.tx, sender)}
     servers = services.sessions.left_running(sender) if message.is_owner else {}
     ended = store.turns.lanes_ended_since(sender, message.contact.wrote_at or 0)
-    found = standings(message.tx, sender, only or (*ended, *servers))
+    found = standings(message.tx, sender, only or (*_left_unfinished(message), *ended, *servers))
     entries = [
         _entry(message, services, each, open, servers.get(each.lane, ()))
         for each in found
@@ -62,7 +64,16 @@ def board(message: Message, services: Services, only: Sequence[Lane] = ()) -> st
         store.drafts.size(sender),
     )
     current = message.current and message.name_at(message.host_of(message.current))
-    return about_board.board(current, entries, footer, message.settings.config.bubble_chars - _ROOM_FOR_THE_REST)
+    picks = [number for number, each in open.items() if each.question.topic is Topic.CHOICE]
+    room = message.settings.config.bubble_chars - _ROOM_FOR_THE_REST
+    return about_board.board(current, entries, footer, room, picks)
+
+
+def _left_unfinished(message: Message) -> list[Lane]:
+    """A turn that lapsed waits for the owner's word too, however long ago that was. A run gives way to the next."""
+    jobs = message.store.jobs.retriable(message.sender, _SET_ASIDE_LOOKED_AT)
+    lanes = dict.fromkeys(job.lane for job in jobs if not job.dismissed and job.origin is not Origin.SCHEDULE)
+    return [lane for lane in lanes if going_on.broken_off(message.tx, lane)]
 
 
 def _entry(
@@ -76,6 +87,8 @@ def _entry(
         head = about_board.running(turn.task, now - turn.began_at)
     elif job:
         head, turn = about_board.queued(job.text, job.attempts), None
+    elif turn and standing.lane in _left_unfinished(message):
+        head = about_board.unfinished(turn.task, standing.name)
     elif turn and turn.ending and not standing.questions:
         head = about_board.ended(turn.task, turn.ending, now - (turn.ended_at or now))
     else:
