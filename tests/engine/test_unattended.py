@@ -10,6 +10,7 @@ from exf_weixin.engine.schedules.ticker import Ticker
 from exf_weixin.model import TERMINAL, Answer, Question, Reason, Report, Topic
 from exf_weixin.phrases.about_going_on import done_so_far
 from exf_weixin.phrases.for_agents import GO_ON, NO_REPLY
+from tests.engine.chat import OWNER
 
 HOUR = 3600
 
@@ -42,7 +43,7 @@ async def test_a_request_that_lapses_stops_the_turn_without_a_no_and_can_be_take
 async def test_asking_how_far_a_lapsed_turn_got_shows_it_and_leaves_it_to_go_on(chat, monkeypatch):
     monkeypatch.setattr(asking, "PATIENT_SECONDS", 0.01)
     await chat.say("@dev ask migrate")
-    await chat.until(lambda: chat.dead_reasons == [Reason.LAPSED] and not chat.engine.turns.running)
+    await chat.until(lambda: chat.dead_reasons == [Reason.LAPSED] and not chat.store.turns.running(OWNER))
     for word in ("好了没", "进度", "/status"):
         assert "「ask migrate」没做完，发「@dev 继续」" in await chat.say(word)
     await chat.say("@dev 继续")
