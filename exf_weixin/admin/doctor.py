@@ -21,6 +21,7 @@ from exf_weixin.base.credentials import STALE_LOGIN
 from exf_weixin.base.errors import AgentError, Cause, UserError
 from exf_weixin.base.home import Home
 from exf_weixin.base.setting_rules import public_url
+from exf_weixin.channels.doorbell import ringing
 from exf_weixin.config import Config, load_config, read_raw_config
 from exf_weixin.config.schema import unknown_keys
 from exf_weixin.desk import status as desk_status
@@ -53,6 +54,8 @@ def examine(home: Home) -> tuple[list[Check], Json]:
     if not (installed_service := _guarded("service", home, _service)).ok:
         checks.append(installed_service)
     checks.append(_guarded("desk", home, _desk))
+    if config.notify_url:
+        checks.append(_doorbell(config.notify_url))
     return checks, {
         "exflowerUrl": public_url(server_url(config.exflower_url)),
         "exflowerReachable": exflower_error is None,
@@ -136,6 +139,14 @@ def _desk(home: Home) -> Check:
             "desk", True, "No terminal is connected to the phone.", "To connect them, run `exf-weixin desk install`."
         )
     return Check("desk", True, " ".join(f"{each['name']}: {each['detail']}" for each in desk_status.agents(home)))
+
+
+def _doorbell(url: str) -> Check:
+    try:
+        asyncio.run(ringing.ring(url, None))
+    except UserError as error:
+        return Check("doorbell", False, str(error))
+    return Check("doorbell", True, "Apprise knows the URL. `exf-weixin notify test` rings it.")
 
 
 async def _exflower_error(config: Config) -> AgentError | None:

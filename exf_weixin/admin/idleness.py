@@ -11,6 +11,7 @@ from exf_weixin.config import load_config
 from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core.context import Context
 from exf_weixin.engine.core.settings import Settings
+from exf_weixin.engine.queue.going_on import waits_for_a_limit
 from exf_weixin.model import Status
 
 _LOOK_SECONDS = 0.25
@@ -33,14 +34,15 @@ def wait_until_idle(home: Home, tell: Callable[[str], None]) -> None:
 def _under_way(context: Context) -> list[str]:
     """A terminal's turn outlives the daemon, and a held job or a later retry loses nothing."""
     store = context.store
-    heads = filter(None, map(store.jobs.head, store.jobs.lanes()))
+    heads = list(filter(None, map(store.jobs.head, store.jobs.lanes())))
     due = [job.lane for job in heads if job.status is Status.QUEUED and not job.next_retry_at]
     in_terminals = {each.lane for each in store.conversations.in_terminals()}
+    lose_nothing = in_terminals | {job.lane for job in heads if waits_for_a_limit(job)}  # it is asked again
     lanes = dict.fromkeys((*due, *(turn.lane for turn in store.turns.running())))
     working = [f"Waiting for @{name_at(context, lane)} to finish." for lane in lanes if lane not in in_terminals]
     return working + [
         f"Question #{each.number} waits for the owner's answer in WeChat, which can take a day. "
         "Answer it, or press Ctrl-C and restart without --when-idle."
         for each in store.questions.open()
-        if (each.contact, each.agent_id, each.track) not in in_terminals
+        if (each.contact, each.agent_id, each.track) not in lose_nothing
     ]

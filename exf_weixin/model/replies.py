@@ -15,7 +15,7 @@ class ReplyKind(StrEnum):
     NOTICE = "notice"  # what became of a message
     NOTE = "note"  # from `send`
     PROGRESS = "progress"  # how a running turn stands: dropped rather than sent late, or with a budget's last sends
-    DESK = "desk"  # a terminal's answer that nobody has asked for: waits rather than take a budget's last sends
+    DESK = "desk"  # an unasked answer, from a terminal or between turns: waits rather than take a budget's last sends
     EXTRA = "extra"  # the same, for an agent's thoughts and diffs, and the line that it has asked a teammate
     BOARD = "board"  # goes before a backlog
     WINDOW = "window"  # asks for any word, before the channel stops taking replies

@@ -8,6 +8,9 @@ from exf_weixin.phrases import code, label, mention_of
 from exf_weixin.phrases.about_schedules import moment
 
 AUTO_MUST_BE_TYPED = "/auto 会预先同意所有权限请求，所以只认打字。这条没有执行，请打字再发一次。"
+AUTO_IN_A_DRAFT = (
+    "正在攒消息，/auto 不能只管其中一条，所以这条没有执行。请先发 /done 或 /cancel，再把整件事写在 /auto 后面。"
+)
 AUTO = "权限请求都预先同意"
 WHEN_IT_ENDS = "等用量恢复后自动继续"
 OTHER_WAYS = "也可以发「继续」现在就试，或发 /retry 从头再做。"
@@ -84,6 +87,18 @@ def behind_a_limit(name: str, waiting: str) -> str:
 
 def not_gone_on(name: str, task: str) -> str:
     return f"{label(name)}的{mention_of(task)}已搁置，不会自动继续。"
+
+
+def overtaken_at_the_desk(name: str, task: str) -> str:
+    return f"{label(name)}的会话后来在电脑上用过了，所以{mention_of(task)}没有自动继续，免得做两遍。"
+
+
+def too_late(name: str) -> str:
+    return f"{label(name)}的请求等得太久，那一轮已经停下。发「@{name} 继续」接着做，它还需要的话会重新问你。"
+
+
+def nothing_to_agree_to(name: str) -> str:
+    return f"{label(name)}被设为拒绝所有权限请求，/auto 对它不起作用，这条按普通消息处理。"
 
 
 def limit_stopped(name: str, task: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from exf_weixin.base.errors import Mistake
 from exf_weixin.base.text import excerpt
-from exf_weixin.phrases import code, label, mention_of, numbered
+from exf_weixin.phrases import code, for_agents, label, mention_of, numbered
 
 MISTAKES = {
     Mistake.BAD_TIME: "没看懂这个时间，没有设置。时间要写在最前面，比如："
@@ -113,7 +113,14 @@ def reminder_made(subject: str, when: str, circumstances: str) -> str:
 def reminder(subject: str, due: float, quoted: str, files: Sequence[str], *, is_late: bool) -> str:
     when = f"这条提醒晚了，本该在 {moment(due)} 送到：{WAS_OFF}。" if is_late else f"定在 {moment(due)}"
     attached = f"当时的附件：{'、'.join(files)}" if files else ""
-    return "\n".join(filter(None, (f"⏰ 提醒：{subject or '时间到了'}", quoted, attached, f"（{when}）")))
+    return "\n".join(
+        filter(None, (f"⏰ 提醒：{subject or '时间到了'}", _as_a_quotation(quoted), attached, f"（{when}）"))
+    )
+
+
+def _as_a_quotation(quoted: str) -> str:
+    words = for_agents.words_quoted(quoted)
+    return "".join(f"> {line}\n" for line in words.splitlines())
 
 
 def entry(name: str, text: str, when: str, notes: str, cwd: str) -> str:

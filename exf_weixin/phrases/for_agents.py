@@ -1,10 +1,13 @@
 """The few words that frame a prompt. An agent reads these, not the phone."""
 
+import re
 from collections.abc import Sequence
 
 from exf_weixin.model import Report
 
 QUOTE_MISSING = "[用户引用了一条消息，但内容已无法找到]"
+_PART_UNKNOWN = "没能还原，只知道以"
+_QUOTED = re.compile(r"\[引用[^\n]*]\n(?P<text>.*)\n\[引用结束](?:\n\[用户选中的部分：(?P<part>.*)])?", re.DOTALL)
 
 
 def quoted(author: str | None, text: str, part: str = "") -> str:
@@ -12,8 +15,16 @@ def quoted(author: str | None, text: str, part: str = "") -> str:
     return f"[引用{f' {author} 的回答' if author else ''}]\n{text}\n[引用结束]{selected}"
 
 
+def words_quoted(context: str) -> str:
+    """What `quoted` was given: the selected part if that is known, else the whole."""
+    found = _QUOTED.fullmatch(context)
+    if not found:
+        return context
+    return found["part"] if found["part"] and not found["part"].startswith(_PART_UNKNOWN) else found["text"]
+
+
 def unknown_part(start: str, end: str) -> str:
-    return f"没能还原，只知道以「{start}」开头、以「{end}」结尾"
+    return f"{_PART_UNKNOWN}「{start}」开头、以「{end}」结尾"
 
 
 def attached(path: str) -> str:

@@ -93,6 +93,17 @@ class Turns(Table):
         row = self._row("SELECT assistant, diffs, pictures FROM turns WHERE id = ?", id)
         return TurnOutput(row[0], row[1], json_list(row[2])) if row else TurnOutput()
 
+    def was_posted(self, id: int) -> bool:
+        return bool(self._value("SELECT posted FROM turns WHERE id = ?", id))
+
+    def any_asked_since(self, job_key: str, conversation_id: int) -> bool:
+        """Whether anybody has prompted this conversation's session after that job's turn, as in a terminal."""
+        sql = """SELECT 1 FROM turns CROSS JOIN conversations ON conversations.id = conversation_id
+                 WHERE turns.id > (SELECT id FROM turns WHERE job_key = ? ORDER BY id DESC LIMIT 1)
+                 AND task != '' AND NOT is_command
+                 AND session_id = (SELECT session_id FROM conversations WHERE id = ?)"""
+        return bool(self._value(sql, job_key, conversation_id))
+
     def mark_posted(self, id: int) -> None:
         """Its answer is now the latest that its contact was sent."""
         latest = "SELECT max(posted) FROM turns AS other WHERE other.contact = turns.contact AND posted IS NOT NULL"

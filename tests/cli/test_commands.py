@@ -76,6 +76,14 @@ def test_doctor_points_out_a_mistyped_key_and_a_missing_directory(bridge):
     assert "gone" in checks["agent dev"]["detail"] and not checks["agent dev"]["ok"]
 
 
+@pytest.mark.parametrize(("scheme", "ok"), [("json", True), ("nosuch", False)])
+def test_doctor_checks_the_doorbells_url_without_showing_it(bridge, scheme, ok):
+    bridge.configure(notifyUrl=f"{scheme}://127.0.0.1:9/SECRET")
+    result = bridge.cli("doctor") if ok else bridge.refused("doctor")
+    assert [check["ok"] for check in result["checks"] if check["name"] == "doorbell"] == [ok]
+    assert "SECRET" not in str(result)
+
+
 def test_sync_gives_clashing_names_distinct_aliases_and_leaves_other_kinds(fresh, exflower):
     fresh.cli("agents", "add", "xiang", "--kind", "echo", "--alias", "红红")
     exflower.agents |= {"twin": "COCO 2.0"}

@@ -195,7 +195,8 @@ async def _(scene, name):
     assert "没有中断" in await scene.command(name)
     if not scene.terminal:
         await scene.write("lose this")
-        assert scene.name in await scene.command(name) and scene.received == for_agents.GO_ON
+        assert scene.name in await scene.command(name)
+        assert scene.received == f"{for_agents.MAY_NOT_HAVE_ARRIVED}\n\n{for_agents.GO_ON}"
 
 
 @checks("cancel")

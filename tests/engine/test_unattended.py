@@ -4,13 +4,16 @@ import time
 
 import pytest
 
+from exf_weixin.admin.idleness import _under_way
 from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.channels.weixin.budget import UNASKED
 from exf_weixin.engine.questions import asking
 from exf_weixin.engine.schedules.ticker import Ticker
 from exf_weixin.model import TERMINAL, Answer, Question, Reason, Report, Topic
 from exf_weixin.phrases.about_going_on import done_so_far
 from exf_weixin.phrases.for_agents import GO_ON, NO_REPLY
 from tests.engine.chat import OWNER
+from tests.engine.desk import Terminal
 
 HOUR = 3600
 
@@ -179,3 +182,83 @@ async def test_a_run_with_nothing_to_say_is_only_listed(chat):
     shown = len(chat.replies)
     await later(chat, HOUR + 1)
     assert len(chat.replies) == shown and "没有要报告的" in await chat.say("/schedules", age=-HOUR)
+
+
+@pytest.mark.parametrize(("last", "is_quiet"), [(NO_REPLY, True), (f"It is down, so no {NO_REPLY}", False)])
+async def test_a_runs_last_message_says_whether_it_is_quiet(chat, last, is_quiet):
+    chat.answers["check"] = Answer(f"Let me have a look at the site.\n\n{last}", last_message=last)
+    await chat.say("/every 每 1 小时 @dev check")
+    shown = len(chat.replies)
+    await later(chat, HOUR + 1)
+    assert (len(chat.replies) == shown) == is_quiet
+    assert ("没有要报告的" in await chat.say("/schedules", age=-HOUR)) == is_quiet
+
+
+async def test_going_on_in_a_terminal_does_not_repeat_the_order(chat):
+    await chat.say("@dev lose it")
+    terminal = await Terminal(chat, "project", session_id="session-1").open()
+    await chat.say("/continue dev")
+    (entered,) = terminal.entered
+    assert entered.endswith(GO_ON) and "lose it" not in entered
+
+
+@pytest.mark.parametrize("was_used", [True, False])
+async def test_going_on_at_the_desk_cancels_the_wait_for_a_limit(limited, was_used):
+    await limited.say("@dev /auto do")
+    terminal = await Terminal(limited, "project", session_id="session-1").open()
+    if was_used:
+        await terminal.turn("go on", "all done")
+    await terminal.close()
+    await later(limited, 3 * HOUR)
+    assert limited.calls[1:] == ([] if was_used else [("dev", GO_ON)])
+    assert ("没有自动继续" in limited.replies[-1].text) == was_used
+
+
+async def test_a_question_about_a_limit_holds_up_a_schedule_only_while_that_lasts(limited):
+    await limited.say("/every 每 1 小时 @dev do")
+    for hours in (1, 2):
+        await later(limited, hours * HOUR + 1)
+    assert len(limited.calls) == 1
+    await later(limited, 3 * HOUR + 5)
+    assert len(limited.calls) == 2 and limited.dead_reasons == [Reason.LAPSED]
+
+
+async def test_a_restart_need_not_wait_for_a_question_about_a_limit(limited):
+    await limited.say("@dev do", "@ops ask make")
+    assert len(limited.store.questions.open()) == 2
+    assert sum("Question" in cause for cause in _under_way(limited.engine.core)) == 1
+
+
+async def test_a_yes_after_a_lapse_names_the_way_to_be_asked_again(chat, monkeypatch):
+    monkeypatch.setattr(asking, "PATIENT_SECONDS", 0.01)
+    await chat.say("@dev ask migrate")
+    await chat.until(lambda: chat.dead_reasons == [Reason.LAPSED])
+    await chat.pause()
+    for yes in ("同意", "同意 1"):
+        assert "@dev 继续" in await chat.say(yes)
+    assert chat.decisions == []
+
+
+async def test_a_part_of_a_draft_does_not_run_with_a_yes_in_advance(chat):
+    await chat.say("/begin")
+    assert "没有执行" in await chat.say("@dev /auto ask rm") and chat.calls == []
+
+
+async def test_no_yes_in_advance_is_claimed_for_an_agent_that_is_denied_everything(chat):
+    chat.raw["agents"]["dev"]["permissions"] = "deny"
+    assert "不起作用" in await chat.say("@dev /auto ask rm") and chat.verdicts == ["no"]
+
+
+async def test_speech_between_turns_and_its_files_leave_the_last_sends(chat):
+    await chat.say("@dev build")
+    await chat.sessions[0].listener.deliver(Answer("built " * chat.longest_answer))
+    await chat.pause()
+    assert [reply.kind in UNASKED for reply in chat.replies] == [False, True, True]
+
+
+@pytest.mark.parametrize(("part", "shown"), [("", "> echo: milk and eggs"), ("eggs", "> eggs")])
+async def test_a_reminder_shows_its_quote_as_a_quotation(chat, part, shown):
+    await chat.say("@dev milk and eggs")
+    await chat.say("/at 1 小时后 提醒我买", quote=chat.quote_of("milk")._replace(part=part))
+    await later(chat, HOUR + 1)
+    assert shown in chat.replies[-1].text and "[" not in chat.replies[-1].text

@@ -39,9 +39,9 @@ def answered(tx: Tx, job: Job, scope: TurnScope, prompt: Prompt, gathered: Deliv
 
 
 def _has_nothing_to_say(jobs: Sequence[Job], answer: Answer) -> bool:
-    """Words that a person has added to a schedule's run are owed an answer."""
+    """The last message counts, since agents talk as they work. Words that a person has added are owed an answer."""
     is_a_whole_run = [job.origin for job in jobs] == [Origin.SCHEDULE] and answer.ending is Ending.FINISHED
-    return is_a_whole_run and answer.text.strip(' \n`*"。.') == for_agents.NO_REPLY
+    return is_a_whole_run and (answer.last_message or answer.text).strip(' \n`*"。.') == for_agents.NO_REPLY
 
 
 def _exchange(context: Context, jobs: Sequence[Job], framing: str, answer: Answer) -> Exchange:

@@ -30,7 +30,7 @@ async def wait_out(turns: Turns, job: Job, woken: asyncio.Event) -> None:
         while is_unchanged() and (seconds := job.next_retry_at - core.now()) > 0:
             woken.clear()
             await wait_for_event(woken, seconds)
-        await core.commit(lambda tx: going_on.go_on(tx, job, keeps_grant=True) if is_unchanged() else None)
+        await core.commit(lambda tx: _go_on_unless_overtaken(tx, job) if is_unchanged() else None)
         return
 
     conversation = core.store.conversations.get(job.conversation_id or 0)
@@ -46,6 +46,13 @@ async def wait_out(turns: Turns, job: Job, woken: asyncio.Event) -> None:
         asking.cancel()
     if is_unchanged():
         await core.commit(lambda tx: _carry_out(tx, job, asking.result()) if is_unchanged() else None)
+
+
+def _go_on_unless_overtaken(tx: Tx, job: Job) -> None:
+    if tx.store.turns.any_asked_since(job.key, job.conversation_id or 0):
+        outcomes.set_aside_unfinished(tx, job, Reason.REJECTED, about_going_on.overtaken_at_the_desk)
+    else:
+        going_on.go_on(tx, job, keeps_grant=True)
 
 
 def _question(context: Context, job: Job) -> Question:

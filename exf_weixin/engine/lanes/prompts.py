@@ -44,6 +44,17 @@ class _History(Sequence[Exchange]):
         return self._turns[index]
 
 
+def _going_on(store: Store, job: Job, turn: Turn) -> Turn:
+    """Pinned, since a new session would not know the task."""
+    facts = _facts_for_going_on(store, job)
+    return Turn(for_agents.GO_ON, turn.conversation._replace(pinned=True), turn.history, facts)
+
+
+def for_a_terminal(store: Store, job: Job, spec: AgentSpec, conversation: Conversation) -> str:
+    turn = turn_of(store, job, spec, conversation)
+    return (_going_on(store, job, turn) if job.goes_on else turn).content
+
+
 def turn_of(store: Store, job: Job, spec: AgentSpec, conversation: Conversation) -> Turn:
     attachments = [store.attachments.get(id) for id in job.attachments]
     return Turn(
@@ -62,9 +73,7 @@ def opening_of(context: Context, job: Job, spec: AgentSpec, conversation: Conver
     """For a job that begins a turn. A chat is told what its agent's schedules have said since its last one."""
     turns, turn = context.store.turns, turn_of(context.store, job, spec, conversation)
     if job.goes_on:
-        facts = _facts_for_going_on(context.store, job)
-        # Pinned, since a new session would not know the task.
-        return Prompt(Turn(for_agents.GO_ON, conversation._replace(pinned=True), turn.history, facts))
+        return Prompt(_going_on(context.store, job, turn))
     if job.origin is Origin.SCHEDULE:
         return Prompt(turn._replace(context="\n".join(filter(None, (for_agents.SCHEDULED, turn.context)))))
     if job.track or job.task_id or is_slash_command(job.text) or not (runs := turns.untold(job.lane, _RUNS_TOLD)):

@@ -157,7 +157,7 @@ class Lanes:
         elif exhausted := lifecycle.exhausted(job, settings.config, core.now()):
             await self._change_head(job, lambda tx, job: outcomes.bury(tx, job, exhausted))
         elif (terminal := self._relay.holding(conversation)) and terminal.way_in:
-            claim, prompt = Claim(core, job), prompts.turn_of(core.store, job, spec, conversation).content
+            claim, prompt = Claim(core, job), prompts.for_a_terminal(core.store, job, spec, conversation)
             await self._supervise(claim, enter(claim, terminal, prompt, self._on_failure))
         else:
             await self._attempt(Attempt(self._turns, Claim(core, job), conversation, spec), told)

@@ -71,6 +71,10 @@ def waits_for_a_limit(job: Job) -> bool:
     return job.status is Status.HELD and job.resets_at is not None
 
 
+def asks_about_a_limit(job: Job) -> bool:
+    return waits_for_a_limit(job) and job.next_retry_at is None
+
+
 def shows_work(report: Report) -> bool:
     """Then the turn's words have certainly reached its agent."""
     return bool(report.steps or report.plan or report.granted or report.not_granted)

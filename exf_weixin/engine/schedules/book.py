@@ -94,10 +94,14 @@ def is_running(context: Context, schedule: Schedule) -> bool:
 
 
 def lapse_its_requests(tx: Tx, schedule: Schedule) -> None:
-    """A run that still waits for an answer when the next time comes gives way to that."""
+    """A run that still waits for an answer when the next time comes gives way to that.
+
+    One that asks about a limit waits while that lasts, since the next run would only ask the same.
+    """
     asking = {Lane(each.contact, each.agent_id, each.track) for each in tx.store.questions.open()}
     for run in _live_runs(tx, schedule):
-        if run.lane in asking and run.status is Status.QUEUED:
+        asks_about_a_past_limit = going_on.asks_about_a_limit(run) and (run.resets_at or 0) <= tx.now()
+        if asks_about_a_past_limit or (run.lane in asking and run.status is Status.QUEUED):
             outcomes.lapse(tx, run)
 
 

@@ -10,7 +10,7 @@ from exf_weixin.engine.queue import entrance
 from exf_weixin.engine.turns import delivery
 from exf_weixin.engine.turns.listening import ScopeListener
 from exf_weixin.engine.turns.scope import Turns, TurnScope
-from exf_weixin.model import Answer, Conversation, Exchange
+from exf_weixin.model import Answer, Conversation, Exchange, ReplyKind
 
 
 class OwnTurns(ScopeListener, BetweenTurns):
@@ -35,12 +35,13 @@ class OwnTurns(ScopeListener, BetweenTurns):
         scope = self.scope
         self.end()
         gathered = await scope.gather(answer)
+        gathered = gathered._replace(extras=[each._replace(kind=ReplyKind.EXTRA) for each in gathered.extras])
 
         def store(tx: Tx) -> None:
             turn = scope.save_end(tx, gathered)
             if answer.text.strip():
                 tx.store.turns.remember(turn.id, self._conversation.history_id, Exchange("", answer.text))
-            delivery.post(tx, turn, gathered)
+            delivery.post(tx, turn, gathered, ReplyKind.DESK)  # nobody has asked for it
 
         if gathered.has_content and self._core.settings().agent_of(self._conversation):
             await self._core.commit(store)

@@ -1,20 +1,33 @@
 """Tells the owner why an answer did not count, and how to give one that does."""
 
 from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.questions.asking import OpenQuestion
 from exf_weixin.engine.questions.fitting import Misfit, misfit
 from exf_weixin.engine.questions.reading import Act, Said
 from exf_weixin.engine.questions.ruling import Finding, Ruling, Step
-from exf_weixin.model import Lane, Topic
-from exf_weixin.phrases import about_answers, about_questions
+from exf_weixin.engine.queue import going_on
+from exf_weixin.model import Lane, Origin, Reason, Topic
+from exf_weixin.phrases import about_answers, about_going_on, about_questions
 
 _LISTED = 8
+_LOOKED_AT = 50  # dead letters
 
 
 def why_not(message: Message, ruling: Ruling, open: dict[int, OpenQuestion], mentioned: tuple[Lane, ...]) -> list[str]:
     meant = [each for each in open.values() if each.lane in mentioned] or list(open.values())
     steps = dict.fromkeys(step for step in ruling.steps if not step.decision)
-    return [_line(step, ruling.said, open) if step.number else _unnumbered(step, ruling.said, meant) for step in steps]
+    said = ruling.said
+    lines = [_line(step, said, open) if step.number else _unnumbered(step, said, meant) for step in steps]
+    is_too_late = said.act is not Act.NO and any(step.finding is Finding.ENDED for step in steps)
+    return lines + (_ways_to_be_asked_again(message) if is_too_late and message.is_owner else [])
+
+
+def _ways_to_be_asked_again(message: Message) -> list[str]:
+    tx = message.tx
+    lapsed = [job for job in tx.store.jobs.retriable(message.sender, _LOOKED_AT) if job.reason is Reason.LAPSED]
+    lanes = [job.lane for job in lapsed if job.origin is not Origin.SCHEDULE and going_on.broken_off(tx, job.lane)]
+    return [about_going_on.too_late(name_at(tx, lane)) for lane in dict.fromkeys(lanes)][:_LISTED]
 
 
 def _line(step: Step, said: Said, open: dict[int, OpenQuestion]) -> str:

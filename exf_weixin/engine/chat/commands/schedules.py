@@ -119,6 +119,7 @@ def _entry(message: Message, schedule: Schedule) -> str:
     name, when = book.whose(message.tx, schedule), about_schedules.timing(*book.timing_of(schedule))
     notes = [book.why_paused(message.tx, schedule), about_going_on.AUTO if schedule.auto else ""]
     if (last := message.store.turns.latest_run(schedule.id)) and last.ended_at:
-        was_quiet = for_agents.NO_REPLY in message.store.turns.output(last.id).answer[:20]
+        ending = message.store.turns.output(last.id).answer[-20:]
+        was_quiet = for_agents.NO_REPLY in ending and not message.store.turns.was_posted(last.id)
         notes.append(about_schedules.last_ran(last.began_at, was_quiet=was_quiet))
     return about_schedules.entry(name, schedule.text, when, "；".join(filter(None, notes)), schedule.cwd or "")

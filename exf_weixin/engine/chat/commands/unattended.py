@@ -26,14 +26,18 @@ def auto(message: Message, argument: str, services: Services) -> None:
         raise misuse("auto")
     if message.incoming.spoken:
         raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
+    if message.in_draft:
+        raise Refused("collecting", about_going_on.AUTO_IN_A_DRAFT)
     routing.route(message, argument, message.quoted.context, later=True, addressed=message.mentioned)
     for job in message.store.jobs.of_message(message.sender, message.incoming.key):
         if job.status is Status.QUEUED or job.reason is Reason.UNADDRESSED:
             message.store.jobs.save(job._replace(auto=True))
     for each in (each for each in message.sent_to if each.spec.local):
         waits = message.store.jobs.count_in(each.lane) > 1 or each.lane in services.turns.running
-        text = (about_turns.later(each.name) if waits else "") + about_going_on.agreed_in_advance(each.name)
-        message.say(text, about=each.lane)
+        conversation = message.store.conversations.current(each.lane)
+        is_denied = each.spec.permissions == "deny" and not (conversation and conversation.in_terminal)
+        effect = about_going_on.nothing_to_agree_to if is_denied else about_going_on.agreed_in_advance
+        message.say((about_turns.later(each.name) if waits else "") + effect(each.name), about=each.lane)
 
 
 def _can_go_on(message: Message, services: Services) -> bool:
