@@ -86,7 +86,7 @@ SCHEDULED = (
 NO_REPLY = "NO_REPLY"
 GO_ON = "上一轮中途断了。请从断的地方接着做，先核对现状，已经做完的不要重做。"
 MAY_NOT_HAVE_ARRIVED = (
-    "[那一轮的消息可能没有送到。如果会话里没有做到一半的任务，就不要动手："
+    "[用户最后交代的事如果没做完，或者还没开始，就去做。如果它已经做完，那就是新的消息没有送到，不要动手："
     "说明你最后收到的是哪件事、结果如何，并提醒用户，没送到的消息要重发]"
 )
 
@@ -99,7 +99,7 @@ def broken_off(report: Report) -> str:
     """An agent's own record shows the same "interrupted" for a command that ran and for one that never could."""
     facts = (
         ("这些请求得到过同意，可能已经执行了一部分或全部", report.granted),
-        ("这些请求没有得到同意，肯定没有执行；还需要的话请重新请求", report.not_granted),
+        ("这些请求没有得到同意，肯定没有执行。没等到答复不算拒绝，还需要的话请重新请求", report.not_granted),
     )
     return "\n".join(f"[{heading}：\n" + "\n".join(lines) + "]" for heading, lines in facts if lines)
 
