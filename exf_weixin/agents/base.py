@@ -8,7 +8,7 @@ from typing import NamedTuple
 from exf_weixin.agents.surprises import Surprise
 from exf_weixin.base.errors import Cause
 from exf_weixin.base.home import Home
-from exf_weixin.model import Answer, Chat, Conversation, Decision, Exchange, Option, Question, Verdict
+from exf_weixin.model import Answer, Chat, Conversation, Decision, Exchange, Json, Option, Question, Verdict
 
 CANCEL_SECONDS = 3.0
 MODEL, MODE = "model", "mode"  # the options that /model and /mode show
@@ -56,8 +56,36 @@ class Listener:
         """A file has just been changed. The same path may come again."""
 
 
+class Toolbox:
+    """Our tools, for a model whose loop we run. This base class offers nothing."""
+
+    def tools(self) -> Sequence[Json]:
+        """In MCP's shape, and always in the same order."""
+        return ()
+
+    def notes(self) -> str:
+        """The user's notes, worded for the model."""
+        return ""
+
+    def rounds(self) -> Sequence[Json]:
+        """The model's messages with tool calls that earlier attempts at this job have stored."""
+        return ()
+
+    async def keep_round(self, message: Json) -> None:
+        """Call before making that message's calls."""
+
+    async def call(self, position: int, name: str, arguments: str) -> str:
+        """`position` counts the job's calls from 0. One that was made before gives its stored result.
+
+        Whatever is wrong with a call comes back as text for the model.
+        """
+        return "Error: there are no tools."
+
+
 class Host(Listener):
     """The listener of one of our turns."""
+
+    toolbox = Toolbox()
 
     async def starting(self, session_id: str | None = None) -> None:
         """Call just before a prompt with side effects can reach the agent. From here on, a crash holds the job."""

@@ -30,6 +30,7 @@ _COMMAND = Rule(lambda value: is_text(value) or (value and is_texts(value)), 'a 
 class AgentSpec:
     kind: ClassVar[str]  # also the name of its package
     local: ClassVar[bool] = False  # a program on this computer, with a directory and access to files
+    is_model: ClassVar[bool] = False  # we run its loop of tool calls
     has_task_ids: ClassVar[bool] = False  # its server runs a task on its own: we can read it later, but not stop it
     has_chats: ClassVar[bool] = False  # /codex lists them
     opens_paths: ClassVar[bool] = True  # it can read an attachment from its path

@@ -14,9 +14,9 @@ from exf_weixin.engine.lanes.sessions import AgentSource, Sessions, no_tools
 from exf_weixin.engine.lanes.workers import Lanes
 from exf_weixin.engine.questions.asking import Questions
 from exf_weixin.engine.queue import outcomes
-from exf_weixin.engine.team.server import ToolsServer
-from exf_weixin.engine.team.tools import Tools
 from exf_weixin.engine.terminals.relay import Relay
+from exf_weixin.engine.tools.server import ToolsServer
+from exf_weixin.engine.tools.toolbox import Tools
 from exf_weixin.engine.turns import scope
 from exf_weixin.gate.server import Gate
 from exf_weixin.model import Incoming
@@ -41,7 +41,7 @@ class Engine:
         self.desk = Relay(turns)
         self.tools = Tools(core, self.results)
         self.sessions = Sessions(turns, agents, ToolsServer(gate, turns, self.tools).for_session if gate else no_tools)
-        self.lanes = Lanes(turns, self.sessions, self.desk, self.results, on_failure)
+        self.lanes = Lanes(turns, self.sessions, self.desk, self.results, self.tools.for_a_model, on_failure)
         self._slow_commands = SlowCommands(core, self.sessions, self.desk)
         self._intake = Intake(core, Services(turns, self.sessions, self.questions, self._slow_commands, self.desk))
 

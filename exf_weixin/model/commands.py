@@ -36,6 +36,8 @@ SPELLINGS: dict[str, tuple[str, ...]] = {
     "at": (),
     "schedules": (),
     "unschedule": (),
+    "memory": (),
+    "forget": (),
     "sessions": (),
     "away": (),
     "back": (),

@@ -89,6 +89,7 @@ class Job(NamedTuple):
     auto: bool = False  # the owner has said 都同意 to its turn in advance
     goes_on: bool = False  # its words have been sent, and its turn is taken up where it broke off
     resets_at: float | None = None  # when the usage limit ends for which it is held
+    quotes_foreign_text: bool = False  # it brings words from a conversation that held a page or a document
 
     @property
     def lane(self) -> Lane:

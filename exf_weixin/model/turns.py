@@ -75,6 +75,7 @@ class TurnRecord(NamedTuple):
     report: Report = Report()
     id: int = 0  # until it is stored
     job_key: str | None = None  # of the job that began it
+    took_in_text: bool = False  # a page, a search result, a document or a picture
 
 
 class TurnOutput(NamedTuple):

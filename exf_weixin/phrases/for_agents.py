@@ -1,7 +1,7 @@
 """The few words that frame a prompt. An agent reads these, not the phone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from exf_weixin.model import Report
 
@@ -108,3 +108,8 @@ def taken_over(author: str, cwd: str, report: Report) -> str:
     steps = "[它最近的步骤：\n" + "\n".join(report.steps) + "]" if report.steps else ""
     heading = f"[{author} 用量到了上限，下面的任务可能已做了一部分。请先核对现状，再接着做完]"
     return "\n".join(filter(None, (heading, handed_over(author, "", cwd, report.edited), steps, broken_off(report))))
+
+
+def notes(by_number: Mapping[int, str]) -> str:
+    lines = "\n".join(f"{number}. {text}" for number, text in by_number.items())
+    return f"[用户让你记住的事，前面是编号]\n{lines}\n[记住的事结束]" if lines else ""

@@ -10,6 +10,7 @@ from typing import Self
 from exf_weixin.base.files import move
 from exf_weixin.store import schema
 from exf_weixin.store.attachments import Attachments
+from exf_weixin.store.calls import Calls, Notes
 from exf_weixin.store.contacts import Contacts, Drafts
 from exf_weixin.store.conversations import Conversations
 from exf_weixin.store.delivery import Delivery
@@ -53,6 +54,8 @@ class Store:
         self.delivery = Delivery(db)
         self.turns = Turns(db)
         self.schedules = Schedules(db)
+        self.calls = Calls(db)
+        self.notes = Notes(db)
         self.pruning = Pruning(db)
 
     @classmethod

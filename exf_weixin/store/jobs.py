@@ -53,6 +53,7 @@ def _job(row: Sequence[Any]) -> Job:
         dismissed=bool(stored.dismissed),
         auto=bool(stored.auto),
         goes_on=bool(stored.goes_on),
+        quotes_foreign_text=bool(stored.quotes_foreign_text),
     )
     return job
 

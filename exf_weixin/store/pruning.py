@@ -27,6 +27,11 @@ class Pruning(Table):
                 SELECT number FROM questions WHERE state IN ('answered', 'lapsed') AND asked_at < ?1 LIMIT {_BATCH})""",
             f"""DELETE FROM timeline WHERE at < ?1 AND position IN (
                 SELECT position FROM timeline WHERE position > 0 ORDER BY position LIMIT {_BATCH})""",
+            *(
+                f"""DELETE FROM {table} WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE key = job_key
+                    AND NOT (status IN ('cancelled', 'discarded') AND ended_at < ?1))"""
+                for table in ("calls", "rounds")
+            ),
             "UPDATE conversations SET holds_name = 0 WHERE holds_name = 1 AND NOT in_terminal AND used_at < ?1",
         )
 

@@ -10,7 +10,7 @@ MIGRATIONS = (version_1.STATEMENTS, version_2.STATEMENTS, version_3.STATEMENTS)
 
 _QUEUE_TABLES = (
     *("drafts", "menus", "jobs", "slow_commands", "attachments"),
-    *("questions", "replies", "pieces", "timeline"),
+    *("questions", "replies", "pieces", "timeline", "calls", "rounds"),
 )
 
 

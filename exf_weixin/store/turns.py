@@ -19,15 +19,17 @@ from exf_weixin.model import (
 from exf_weixin.store.table import Table, as_json, json_list
 
 _SELECT = """SELECT id, contact, agent_id, track, conversation_id, began_at, task, cwd, is_command, ended_at, ending,
-    report, job_key FROM turns"""
+    report, job_key, took_in_text FROM turns"""
 _LANE = "contact = ? AND agent_id = ? AND track = ?"
 
 
 def _record(row: Sequence[Any]) -> TurnRecord:
-    conversation_id, began_at, task, cwd, is_command, ended_at, ending, report, job_key = row[4:]
+    conversation_id, began_at, task, cwd, is_command, ended_at, ending, report, job_key, took_in_text = row[4:]
     progress = ended_at, ending and Ending(ending), _report(report)
     lane = Lane(*row[1:4])
-    return TurnRecord(lane, conversation_id, began_at, task, cwd, bool(is_command), *progress, row[0], job_key)
+    return TurnRecord(
+        lane, conversation_id, began_at, task, cwd, bool(is_command), *progress, row[0], job_key, bool(took_in_text)
+    )
 
 
 def _report(stored: str) -> Report:
@@ -125,6 +127,18 @@ class Turns(Table):
         sql = "UPDATE turns SET history_id = ?, user = ?, steps = ?, thinking = ?, files = ? WHERE id = ?"
         thinking = turn.thinking[:HISTORY_CHARS]
         self._run(sql, history_id, turn.user, as_json(turn.steps), thinking, as_json(turn.files), id)
+
+    def mark_foreign_text(self, id: int, sources: Sequence[str]) -> None:
+        self._run("UPDATE turns SET took_in_text = 1, sources = ? WHERE id = ?", as_json(sources), id)
+
+    def in_history(self, conversation: Conversation, up_to: int = 2**62) -> list[TurnRecord]:
+        """Oldest first, as it was after the turn `up_to`."""
+        sql = f"{_SELECT} WHERE history_id = ? AND id <= ? ORDER BY id DESC LIMIT ?"
+        return [_record(row) for row in self._run(sql, conversation.history_id, up_to, HISTORY_TURNS)][::-1]
+
+    def sources(self, conversation: Conversation) -> list[str]:
+        sql = "SELECT sources FROM turns WHERE history_id = ? ORDER BY id DESC LIMIT ?"
+        return [each for row in self._column(sql, conversation.history_id, HISTORY_TURNS) for each in json_list(row)]
 
     def history(self, conversation: Conversation) -> list[Exchange]:
         sql = "SELECT user, assistant, steps, thinking, files FROM turns WHERE history_id = ? ORDER BY id DESC LIMIT ?"

@@ -294,7 +294,19 @@ async def _(scene, name):
 
 
 @checks(
-    "more", "agents", "add", "persona", "schedules", "unschedule", "away", "back", "codex", "help", ways=("mention",)
+    "more",
+    "agents",
+    "add",
+    "persona",
+    "schedules",
+    "unschedule",
+    "memory",
+    "forget",
+    "away",
+    "back",
+    "codex",
+    "help",
+    ways=("mention",),
 )
 async def _(scene, name):
     """These are about no conversation, so a mention changes nothing."""

@@ -19,9 +19,9 @@ from exf_weixin.engine.lanes.claim import Claim
 from exf_weixin.engine.questions import reading, ruling
 from exf_weixin.engine.questions.askers import Consent
 from exf_weixin.engine.queue import lifecycle
-from exf_weixin.engine.team import delegation
 from exf_weixin.engine.terminals.relay import Relay
 from exf_weixin.engine.terminals.session import TerminalSession
+from exf_weixin.engine.tools import delegation
 from exf_weixin.engine.turns.between import OwnTurns
 from exf_weixin.model import Lane, ReplyKind, Role
 from exf_weixin.phrases import about_team

@@ -24,6 +24,7 @@ _VARIABLE = Rule(
 @dataclass(frozen=True)
 class ModelSpec(AgentSpec):
     kind = "openai"
+    is_model = True
     opens_paths = False
     provider: str | None = None
     base_url: str = ""

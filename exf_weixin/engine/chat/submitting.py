@@ -8,6 +8,7 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.conversations.mentions import named_in
 from exf_weixin.engine.queue import entrance, going_on
+from exf_weixin.engine.turns import foreign_text
 from exf_weixin.model import Conversation, Job, Lane, Offer, Origin, Reason
 from exf_weixin.phrases import about_commands, about_going_on, about_jobs
 
@@ -64,6 +65,7 @@ def _add(
     incoming, jobs = message.incoming, []
     files = () if set_aside is Reason.SET_ASIDE else attachments.take(message.tx, message.sender)
     mentioned = named_in(own_words or incoming.text, message.names, spoken=incoming.spoken)
+    is_foreign = bool(quoted and message.quoted.turn_id and foreign_text.was_held(message.tx, message.quoted.turn_id))
     for position, place in enumerate(places):
         lane = place if isinstance(place, Lane) else place.lane
         try:
@@ -80,6 +82,7 @@ def _add(
                 written_at=incoming.written_at,
                 message_key=incoming.key,
                 set_aside=set_aside,
+                quotes_foreign_text=is_foreign,
             )
         except entrance.QueueFull:
             raise Refused("queue_full", about_commands.QUEUE_FULL) from None

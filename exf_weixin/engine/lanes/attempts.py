@@ -1,10 +1,11 @@
 """One attempt at one job: from the stored message to its agent and back."""
 
 import asyncio
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from exf_weixin.agents.base import Host, Session
+from exf_weixin.agents.base import Host, Session, Toolbox
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import log_fault
@@ -27,6 +28,15 @@ from exf_weixin.store import is_storage_fault
 _LAST_WORDS_SECONDS = 2
 
 
+class ModelTools(Toolbox):
+    def remarks(self) -> Sequence[str]:
+        """Lines for below the answer, about what the model should have called and did not."""
+        return ()
+
+
+ModelToolSource = Callable[[TurnScope, Job, AgentSpec, Session], ModelTools]
+
+
 class Attempt(ScopeListener, Host):
     """Also the `Host` that the agent sees."""
 
@@ -47,15 +57,20 @@ class Attempt(ScopeListener, Host):
     def scope(self) -> TurnScope:
         return self._scope
 
-    async def run(self, sessions: Sessions, on_failure: outcomes.OnFailure) -> None:
+    async def run(self, sessions: Sessions, model_tools: ModelToolSource, on_failure: outcomes.OnFailure) -> None:
         claim, scope, finish = self.claim, self._scope, None
         try:
             prompt = prompts.opening_of(self._core, claim.job, self._spec, scope.conversation)
             if claim.job.goes_on:
                 await sessions.end_what_was_left_running(scope.conversation)
             async with sessions.use(scope.conversation, self._spec) as self._session:
+                tools = (
+                    model_tools(scope, claim.job, self._spec, self._session) if self._spec.is_model else ModelTools()
+                )
+                self.toolbox = tools
                 try:
-                    self._answer = await self._session.run(prompt.turn, self)
+                    answer = await self._session.run(prompt.turn, self)
+                    self._answer = answer._replace(notes=(*answer.notes, *tools.remarks()))
                 finally:
                     scope.calls.end()
                     scope.consent.end()

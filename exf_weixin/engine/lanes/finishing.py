@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from exf_weixin.base.text import well_formed
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.lanes.prompts import Prompt
-from exf_weixin.engine.queue import outcomes
-from exf_weixin.engine.turns import delivery
+from exf_weixin.engine.queue import effects, outcomes
+from exf_weixin.engine.turns import delivery, foreign_text
 from exf_weixin.engine.turns.delivery import Delivery
 from exf_weixin.engine.turns.scope import TurnScope
 from exf_weixin.model import HISTORY_CHARS, Answer, Ending, Exchange, Job, Origin
@@ -18,6 +18,12 @@ def answered(tx: Tx, job: Job, scope: TurnScope, prompt: Prompt, gathered: Deliv
     jobs, turn = outcomes.done(tx, job), scope.save_end(tx, gathered)
     for key in scope.calls.heard:
         tx.store.jobs.set_awaited(key, False)
+    if any(foreign_text.is_brought(tx, each) for each in jobs):
+        turns.mark_foreign_text(turn.id, [url for call in tx.store.calls.of(job.key) for url in call.result.sources])
+    if job.awaited or _has_nothing_to_say(jobs, answer):  # its answer may never reach the phone
+        effects.tell(tx, job)
+    gathered = gathered._replace(lines=(*gathered.lines, *tx.store.calls.take_lines(job.key)))
+    tx.store.calls.remove(job.key)
     if prompt.last_run_told:
         turns.mark_told(job.lane, prompt.last_run_told)
     if _has_nothing_to_say(jobs, answer):

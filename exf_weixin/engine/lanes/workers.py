@@ -9,7 +9,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import Workers, wait_for_event
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.lanes import limits, prompts
-from exf_weixin.engine.lanes.attempts import Attempt
+from exf_weixin.engine.lanes.attempts import Attempt, ModelToolSource
 from exf_weixin.engine.lanes.claim import Claim
 from exf_weixin.engine.lanes.entering import enter
 from exf_weixin.engine.lanes.results import Results
@@ -33,10 +33,16 @@ class _Running(NamedTuple):
 
 class Lanes:
     def __init__(
-        self, turns: Turns, sessions: Sessions, relay: Relay, results: Results, on_failure: outcomes.OnFailure
+        self,
+        turns: Turns,
+        sessions: Sessions,
+        relay: Relay,
+        results: Results,
+        model_tools: ModelToolSource,
+        on_failure: outcomes.OnFailure,
     ) -> None:
         self._core, self._turns, self._sessions, self._relay = turns.core, turns, sessions, relay
-        self._results, self._on_failure = results, on_failure
+        self._results, self._model_tools, self._on_failure = results, model_tools, on_failure
         self._workers: Workers[Lane] = Workers(self._work)
         self._running: dict[Lane, _Running] = {}
         self._backing_off: set[Lane] = set()
@@ -168,7 +174,9 @@ class Lanes:
         progress = Progress(self._turns, scope, with_lines=is_watched)
         notice = WaitingNotice(self._turns, scope, told)
         try:
-            await self._supervise(attempt.claim, attempt.run(self._sessions, self._on_failure), attempt, notice)
+            await self._supervise(
+                attempt.claim, attempt.run(self._sessions, self._model_tools, self._on_failure), attempt, notice
+            )
         finally:
             scope.end()
             progress.close()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from exf_weixin.base.text import excerpt
 from exf_weixin.engine.conversations import names, opening
 from exf_weixin.engine.core.context import Context, Tx
-from exf_weixin.engine.queue import lifecycle
+from exf_weixin.engine.queue import effects, lifecycle
 from exf_weixin.model import (
     MAX_WAITING_PER_CONTACT,
     Conversation,
@@ -38,6 +38,7 @@ def submit(
     named: Sequence[str] = (),
     later: bool = False,
     auto: bool = False,
+    quotes_foreign_text: bool = False,
     asker: str | None = None,
     written_at: float | None = None,
     message_key: str | None = None,
@@ -59,6 +60,7 @@ def submit(
     job = Job(key, lane.contact, lane.agent_id, text, now, conversation and conversation.id, quoted, tuple(attachments))
     job = job._replace(origin=origin, track=lane.track, named=tuple(named), later=later, written_at=written_at)
     job = job._replace(asker=asker, awaited=bool(asker), message_key=message_key, auto=auto)
+    job = job._replace(quotes_foreign_text=quotes_foreign_text)
     store.jobs.add(job := lifecycle.bury(job, set_aside, now) if set_aside else job)
     tx.wake(lane)
     return job
@@ -154,6 +156,7 @@ def cancel(tx: Tx, job: Job) -> int:
         return 0
     for one in (ended := _with_its_turn(tx, stored)):
         jobs.save(lifecycle.cancel(one, tx.now()))
+    effects.tell(tx, stored)
     for task in jobs.asked_by(job.key):
         cancel(tx, task)
     tx.wake(job.lane)

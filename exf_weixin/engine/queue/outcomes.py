@@ -8,7 +8,7 @@ from exf_weixin.base.masking import mask
 from exf_weixin.base.text import clip, printable, well_formed, without_echoes
 from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core.context import Context, Tx
-from exf_weixin.engine.queue import going_on, lifecycle
+from exf_weixin.engine.queue import effects, going_on, lifecycle
 from exf_weixin.model import Invoke, Job, Offer, Reason, Reply, ReplyKind, Role, Status
 from exf_weixin.phrases import about_going_on, about_jobs
 
@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 OnFailure = Callable[[Tx, Job, AgentError], object]
 
+_QUICK_RETRIES = 2  # after these, an answer may be long in coming
 _DETAIL_CHARS = 500
 _OUR_OWN_DETAIL = (Cause.UNREACHABLE, Cause.MISSING_KEY, Cause.MISSING_PROGRAM, Cause.MISSING_DIRECTORY, Cause.TOO_OLD)
 
@@ -36,6 +37,8 @@ def fail(tx: Tx, job: Job, error: AgentError) -> Job:
     job = lifecycle.fail(job, error.outcome, _for_status(tx, job, error), config, now, error.retry_after)
     for each in (job, *(lifecycle.share_fate(each, job, now) for each in steered)):
         tx.store.jobs.save(each)
+    if job.status is not Status.QUEUED or job.attempts > _QUICK_RETRIES:
+        effects.tell(tx, job)
     return job
 
 
@@ -78,6 +81,7 @@ def set_aside_unfinished(tx: Tx, job: Job, reason: Reason, why: Callable[[str, s
     for each in (job, *steered):
         tx.store.jobs.save(lifecycle.bury(each, reason, tx.now())._replace(invoke=Invoke.UNCERTAIN))
     tx.wake(job.lane)
+    effects.tell(tx, job)
     go_on = going_on.how_to(tx, job) if going_on.broken_off(tx, job.lane) else ""
     text = f"{why(name_at(tx, job.lane), job.text)}\n{go_on}{about_jobs.FROM_THE_START}"
     _tell(tx, job, text + about_jobs.with_steered(len(steered)), Offer.RETRY)
@@ -88,11 +92,13 @@ def report_only(tx: Tx, job: Job, error: AgentError) -> None:
     failed = job._replace(last_error=_for_status(tx, job, error), cause=error.cause.code)
     for each in (failed, *_steered_into(tx, job)):
         tx.store.jobs.save(lifecycle.bury(each, Reason.REJECTED, tx.now()))
+    effects.tell(tx, job)
     _tell(tx, job, about_jobs.failed(name_at(tx, job.lane), job.text, about_jobs.why(error.cause, mask(error.detail))))
 
 
 def bury(tx: Tx, job: Job, reason: Reason) -> None:
     tx.store.jobs.save(lifecycle.bury(job, reason, tx.now()))
+    effects.tell(tx, job)
     tx.after_commit(lambda: log.warning("job %s: dead letter %s", job.key, reason))
     name = name_at(tx, job.lane)
     if reason is Reason.AGENT_REMOVED:

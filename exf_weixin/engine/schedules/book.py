@@ -28,7 +28,7 @@ def reminder(contact: str, text: str, timing: Timing) -> Schedule:
 
 
 def add(tx: Tx, schedule: Schedule) -> Schedule:
-    require_room(tx)
+    require_room(tx, schedule.contact)
     tx.wake_schedules()
     return tx.store.schedules.add(schedule)
 
@@ -44,8 +44,12 @@ def same(context: Context, wanted: Schedule) -> Schedule | None:
     return None
 
 
-def require_room(context: Context) -> None:
-    if len(context.store.schedules.all()) >= MOST_SCHEDULES:
+def of(context: Context, contact: str) -> list[Schedule]:
+    return [each for each in context.store.schedules.all() if each.contact == contact]
+
+
+def require_room(context: Context, contact: str) -> None:
+    if len(of(context, contact)) >= MOST_SCHEDULES:
         raise ScheduleError(Mistake.TOO_MANY)
 
 

@@ -70,6 +70,8 @@ CREATE TABLE turns (
     untold INTEGER NOT NULL DEFAULT 0,
     forward_at REAL,
     job_key TEXT,
+    took_in_text INTEGER NOT NULL DEFAULT 0,
+    sources TEXT NOT NULL DEFAULT '[]',
     cwd TEXT NOT NULL DEFAULT '',
     task TEXT NOT NULL,
     pictures TEXT NOT NULL DEFAULT '[]',
@@ -146,4 +148,25 @@ _TERMINALS += "DROP TABLE desks;\n"
 
 _LAST_MESSAGES = "ALTER TABLE replies ADD COLUMN last_message_at INTEGER NOT NULL DEFAULT 0;\n"
 
-STATEMENTS = _CONVERSATIONS + _JOBS + _TURNS + _TERMINALS + _LAST_MESSAGES
+_TOOLS = """
+ALTER TABLE jobs ADD COLUMN quotes_foreign_text INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE calls (
+    id INTEGER PRIMARY KEY,
+    job_key TEXT NOT NULL,
+    name TEXT NOT NULL,
+    position INTEGER,
+    had_effect INTEGER NOT NULL,
+    is_untrusted INTEGER NOT NULL,
+    line TEXT NOT NULL,  -- empty once the phone has been told
+    sources TEXT NOT NULL,
+    arguments TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX calls_of_job ON calls (job_key);
+CREATE TABLE rounds (id INTEGER PRIMARY KEY, job_key TEXT NOT NULL, message TEXT NOT NULL);
+CREATE INDEX rounds_of_job ON rounds (job_key);
+CREATE TABLE notes (contact TEXT NOT NULL, number INTEGER NOT NULL, text TEXT NOT NULL, PRIMARY KEY (contact, number));
+UPDATE turns SET took_in_text = 1 WHERE files != '[]';
+"""
+
+STATEMENTS = _CONVERSATIONS + _JOBS + _TURNS + _TERMINALS + _LAST_MESSAGES + _TOOLS

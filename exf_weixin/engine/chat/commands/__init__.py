@@ -8,6 +8,7 @@ from exf_weixin.engine.chat.commands import (  # noqa: F401
     drafts,
     files,
     help,
+    notes,
     options,
     questions,
     retries,

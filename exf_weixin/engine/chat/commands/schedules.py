@@ -43,9 +43,9 @@ def at(message: Message, argument: str, services: Services) -> None:
     _make(message, argument, "at", reading.single)
 
 
-@command("schedules", owner_only=True, help="看定时任务", manual="List the schedules")
+@command("schedules", help="看定时任务", manual="List the schedules")
 def schedules(message: Message, argument: str, services: Services) -> None:
-    found = _own(message)
+    found = book.of(message.tx, message.sender)
     lines = [_entry(message, each) for each in found]
     # Not an open list: a stray number must not delete anything.
     message.store.contacts.set_menu(message.sender, "schedules", [each.id for each in found])
@@ -56,7 +56,6 @@ def schedules(message: Message, argument: str, services: Services) -> None:
     "unschedule",
     "N",
     unspaced=Start.NUMBER,
-    owner_only=True,
     help="删除定时任务",
     manual="Remove one, by its number in the last list",
 )
@@ -64,7 +63,9 @@ def unschedule(message: Message, argument: str, services: Services) -> None:
     if (position := number(argument)) is None:
         raise misuse("unschedule")
     if not lists.entries(message, "schedules"):
-        message.store.contacts.set_menu(message.sender, "schedules", [each.id for each in _own(message)])
+        message.store.contacts.set_menu(
+            message.sender, "schedules", [each.id for each in book.of(message.tx, message.sender)]
+        )
     if not (schedule := message.store.schedules.get(lists.pick(message, "schedules", position))):
         raise Refused("no_schedule", about_schedules.GONE)
     message.store.schedules.remove(schedule.id)
@@ -109,10 +110,6 @@ def _draft(message: Message, words: str, timing: Timing, mentioned: tuple[Lane, 
     if others:
         raise Refused("usage", about_schedules.ONE_AGENT)
     return book.draft(runner.conversation, words, timing)
-
-
-def _own(message: Message) -> list[Schedule]:
-    return [each for each in message.store.schedules.all() if each.contact == message.sender]
 
 
 def _entry(message: Message, schedule: Schedule) -> str:

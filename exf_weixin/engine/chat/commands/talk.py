@@ -102,6 +102,7 @@ def pass_on(message: Message, argument: str, services: Services) -> None:
         if not turn or not (said := turns.output(turn.id).answer):
             raise Refused("nothing_to_pass", about_commands.NOTHING_TO_PASS)
         answer = for_agents.quoted(message.name_at(turn.lane), said)
+        message.quoted = message.quoted._replace(turn_id=turn.id)
     context = "\n".join(filter(None, (turn and _circumstances(message, turn), answer)))
     files = message.store.attachments.saved_at(message.sender, turns.latest_files(turn.id) if turn else ())
     for job in submitting.submit(message, recipients, text, context):

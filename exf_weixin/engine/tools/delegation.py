@@ -11,19 +11,23 @@ from exf_weixin.base.errors import UserError
 from exf_weixin.base.setting_rules import plain_alias
 from exf_weixin.base.text import fold
 from exf_weixin.engine.conversations import opening
-from exf_weixin.engine.core.context import Context, Core, Tx
-from exf_weixin.engine.lanes.results import Results
+from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance
+from exf_weixin.engine.tools.call import Call
 from exf_weixin.engine.turns.scope import TurnScope
-from exf_weixin.model import Invoke, Job, Origin, Question, Reply, ReplyKind, Role, Status, Topic, Verdict
+from exf_weixin.model import Invoke, Job, Origin, Question, Reply, ReplyKind, Result, Role, Status, Topic
 from exf_weixin.phrases import about_team, for_agents
 
 MOST_LEVELS = 2
 MOST_TASKS = 5
 
 
-async def ask_agent(core: Core, results: Results, turn: TurnScope, job: Job, name: str, text: str) -> str:
+async def ask_agent(call: Call, name: str, text: str) -> Result:
     """Raises UserError, in words for the agent that asked."""
+    core, turn, job = call.core, call.turn, call.job
+    may_be_misled = call.spec.is_model and call.holds_foreign_text
+    if may_be_misled:
+        call.refuse_a_guest()
     teammate, calls, role = _teammate(core, job, name), turn.calls, core.settings().role(job.contact)
     if calls.task_count >= MOST_TASKS:
         raise UserError("too_many", f"The limit is {MOST_TASKS} tasks for teammates in one turn. Do the rest yourself.")
@@ -36,28 +40,21 @@ async def ask_agent(core: Core, results: Results, turn: TurnScope, job: Job, nam
         pass  # it gets that task's answer, and nothing runs again
     elif in_doubt := [same] if same else [each for each in earlier if not _is_awaited_here(each, turn)]:
         detail = about_team.after_earlier(text, [(task.text, task.status) for task in in_doubt], is_same=bool(same))
-        await require_yes(turn, Question(Topic.DELEGATION, about_team.task_for(teammate.alias), detail))
-    elif not (role is Role.OWNER and teammate.id in calls.named):
-        await require_yes(turn, Question(Topic.DELEGATION, about_team.task_for(teammate.alias), text))
+        await call.require_yes(Question(Topic.DELEGATION, about_team.task_for(teammate.alias), detail))
+    elif may_be_misled or not (role is Role.OWNER and teammate.id in calls.named):
+        await call.require_yes(Question(Topic.DELEGATION, about_team.task_for(teammate.alias), text))
     try:
-        key = await core.commit(partial(_give, turn, job, teammate, text, same))
+        key = await core.commit(partial(_give, call, teammate, text, same))
     except entrance.QueueFull:
         raise UserError("queue_full", "Too many messages wait. Try later.") from None
     calls.tasks.add(key)
-    task, answer = await results.of(key)
+    task, answer = await call.results.of(key)
     if task.status in (Status.DONE, Status.DEAD) and task.invoke is not Invoke.UNCERTAIN:
         calls.outcomes[key] = task.status
     result = _result(teammate, task, answer)
     calls.heard.append(key)
-    return result
-
-
-async def require_yes(turn: TurnScope, question: Question) -> None:
-    decision = await turn.ask(question._replace(takes_reason=True))
-    if decision.verdict is Verdict.NO:
-        raise UserError("denied", f"The user said no. {decision.text}".strip())
-    if decision.verdict is not Verdict.YES:
-        raise UserError("no_answer", "The user did not answer, so nothing was done.")
+    its_turn = core.store.turns.latest(task.lane)
+    return Result(result, is_untrusted=bool(its_turn and its_turn.took_in_text))
 
 
 def _earlier_tasks(context: Context, turn: TurnScope, job: Job, teammate: AgentSpec) -> list[Job]:
@@ -74,8 +71,9 @@ def _is_same(one: str, other: str) -> bool:
     return one.split() == other.split()
 
 
-def _give(turn: TurnScope, job: Job, teammate: AgentSpec, text: str, same: Job | None, tx: Tx) -> str:
+def _give(call: Call, teammate: AgentSpec, text: str, same: Job | None, tx: Tx) -> str:
     """Returns the task's key. The earlier one may have been retried while the owner was being asked."""
+    turn, job = call.turn, call.job
     if not turn.asker.still_waits():
         raise UserError("no_turn", "The turn has ended.")
     jobs = tx.store.jobs
@@ -90,7 +88,17 @@ def _give(turn: TurnScope, job: Job, teammate: AgentSpec, text: str, same: Job |
     is_owner, key = tx.settings().role(job.contact) is Role.OWNER, f"task-{uuid.uuid4().hex[:12]}"
     framing = for_agents.task_from(turn.asker.name, (turn.conversation.cwd or "") if is_owner else "")
     conversation, named = opening.task_for(tx, job.contact, teammate), sorted(turn.calls.named)
-    entrance.submit(tx, key, conversation, text, Origin.DELEGATION, quoted=framing, named=named, asker=job.key)
+    entrance.submit(
+        tx,
+        key,
+        conversation,
+        text,
+        Origin.DELEGATION,
+        quoted=framing,
+        named=named,
+        asker=job.key,
+        quotes_foreign_text=call.holds_foreign_text,
+    )
     tx.post(Reply.of(job.lane, ReplyKind.EXTRA, about_team.asked(turn.asker.name, teammate.alias, text)))
     return key
 

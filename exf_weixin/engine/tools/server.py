@@ -14,14 +14,18 @@ from exf_weixin import __version__
 from exf_weixin.agents.base import ToolServer
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.tasks import log_fault
-from exf_weixin.engine.team.catalog import INSTRUCTIONS, SERVER, TOOLS
-from exf_weixin.engine.team.tools import Tools
+from exf_weixin.engine.tools.toolbox import Tools, schemas_for
 from exf_weixin.engine.turns.scope import Turns
 from exf_weixin.gate import pipe
 from exf_weixin.gate.client import bare_python
 from exf_weixin.gate.server import Caller, Gate
 from exf_weixin.model import Conversation, Json
 
+SERVER = "weixin"
+INSTRUCTIONS = (
+    "Your user is on a phone, in a WeChat chat. They see your final answer and nothing of your terminal or files. "
+    "Keep answers short, and use send_file for anything that they should open."
+)
 PROGRESS_SECONDS = 10  # OpenCode gives up on a call that is silent for a minute
 _VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 
@@ -41,9 +45,15 @@ class ToolsServer:
             return
         try:
             command = bare_python(pipe.__file__)
-            yield ToolServer(SERVER, command, {pipe.TICKET: str(ticket)}, tuple(tool["name"] for tool in TOOLS))
+            yield ToolServer(
+                SERVER, command, {pipe.TICKET: str(ticket)}, tuple(tool["name"] for tool in self._schemas(conversation))
+            )
         finally:
             self._gate.withdraw(name)
+
+    def _schemas(self, conversation: Conversation) -> list[Json]:
+        spec = self._turns.core.settings().agent_of(conversation)
+        return schemas_for(spec) if spec else []
 
     async def _serve(self, conversation: Conversation, caller: Caller) -> None:
         calls: dict[str, asyncio.Task[None]] = {}
@@ -60,7 +70,13 @@ class ToolsServer:
                         self._call(conversation, caller, request["id"], params)
                     )
                 elif "method" in request and "id" in request:
-                    caller.send({"jsonrpc": "2.0", "id": request["id"], **_answer(request["method"], params)})
+                    caller.send(
+                        {
+                            "jsonrpc": "2.0",
+                            "id": request["id"],
+                            **_answer(request["method"], params, self._schemas(conversation)),
+                        }
+                    )
         finally:
             for call in calls.values():
                 call.cancel()
@@ -97,11 +113,11 @@ class ToolsServer:
         return work.result()
 
 
-def _answer(method: object, params: Json) -> Json:
+def _answer(method: object, params: Json, tools: list[Json]) -> Json:
     if method == "initialize":
         version = params["protocolVersion"] if params.get("protocolVersion") in _VERSIONS else _VERSIONS[-1]
         about = {"serverInfo": {"name": SERVER, "version": __version__}, "instructions": INSTRUCTIONS}
         return {"result": {"protocolVersion": version, "capabilities": {"tools": {}}, **about}}
     if method in ("ping", "tools/list"):
-        return {"result": {"tools": TOOLS} if method == "tools/list" else {}}
+        return {"result": {"tools": tools} if method == "tools/list" else {}}
     return {"error": {"code": -32601, "message": "Method not found"}}

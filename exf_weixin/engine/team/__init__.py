@@ -1,1 +1,0 @@
-"""The tools that agents get: files to the phone, teammates and schedules."""

@@ -1,0 +1,128 @@
+"""Reminders and schedules."""
+
+import json
+import re
+from datetime import datetime
+from typing import Annotated
+
+from exf_weixin.base.errors import UserError
+from exf_weixin.engine.core.context import Context, Tx
+from exf_weixin.engine.schedules import book, reading, reminders, timing
+from exf_weixin.engine.schedules.timing import Timing
+from exf_weixin.engine.tools.call import Call
+from exf_weixin.engine.tools.declaring import everyone, models, tool
+from exf_weixin.model import TERMINAL, Job, Origin, Question, Reply, ReplyKind, Result, Role, Schedule, Topic
+from exf_weixin.phrases import about_schedules, about_tools
+
+_At = Annotated[str, "One time: ISO 8601 in local time such as 2027-03-01T09:00, or Chinese such as '20 分钟后'."]
+_Cron = Annotated[str, "Instead of `at`, to repeat: five fields in local time, such as '0 9 * * 1-5'."]
+
+_ASKS_TO_BE_REMINDED = re.compile(
+    r"提醒(?:一下)?我(?!们)|[设定订加].{0,6}(?:提醒|闹钟)|[点分半后]钟?[叫喊]我|(?i:remind me)"
+)
+_ONLY_SPEAKS_OF_IT = re.compile(
+    r"(?:不用|不要|不必|别|取消|删|谢谢|多谢|刚才|昨天|没有?).{0,8}提醒|哪些提醒|提醒我什么"
+)
+
+
+@tool(everyone)
+async def remind(
+    call: Call, text: Annotated[str, "What to remind them of, such as '交房租'."], at: _At = "", cron: _Cron = ""
+) -> Result:
+    """Set a reminder: the text is sent to the user's phone at that time. Call this whenever they ask to be reminded
+    (提醒我…); saying 好的 sets nothing. Give either at or cron. To move one, set the new one and unschedule the old."""
+    wanted = book.reminder(call.contact, text, _timing(call, at, cron))
+    if cron and not book.same(call.core, wanted):
+        await call.require_yes_if_in_doubt(about_tools.TO_REMIND, f"{_when(wanted)}\n{text}")
+
+    def add(tx: Tx) -> Result:
+        added = book.same(tx, wanted) or book.add(tx, _from_now(tx, wanted))
+        said = f"Set, with the id {added.id}. It next comes at {_local(added.next_at)}. The user sees a confirmation."
+        return Result(said, book.confirmation(tx, added))
+
+    return await call.commit(add)
+
+
+@tool(everyone)
+async def schedule(
+    call: Call,
+    text: Annotated[str, "The prompt. It runs in a new conversation, so it must be complete in itself."],
+    cron: _Cron = "",
+    at: _At = "",
+) -> Result:
+    """Propose that you be given a prompt later or regularly, with the answer going to the user's phone, as for a daily
+    report. It exists only once the user has said yes. For a plain reminder use remind. Give either cron or at."""
+    if not call.is_owners:
+        raise UserError("owner_only", "Only the owner can have schedules, in WeChat.")
+    wanted = book.draft(call.core.store.conversations.get(call.turn.conversation.id), text, _timing(call, at, cron))
+    if known := book.same(call.core, wanted):
+        return Result(f"That is scheduled already. It next runs at {_local(known.next_at)}.")
+    await call.require_yes(Question(Topic.SCHEDULE, _when(wanted), text, wanted.cwd or ""))
+
+    def add(tx: Tx) -> Result:
+        added = book.add(tx, _from_now(tx, wanted))
+        tx.post(Reply.of(call.job.lane, ReplyKind.NOTICE, book.confirmation(tx, added)))
+        return Result(f"Scheduled, and the user has been told. It next runs at {_local(added.next_at)}.")
+
+    return await call.commit(add)
+
+
+@tool(models)
+async def list_schedules(call: Call) -> Result:
+    """List the user's reminders and schedules, with their ids."""
+    listed = [
+        {"id": each.id, "text": each.text[:500], "when": _when(each), "reminder": each.is_reminder}
+        for each in book.of(call.core, call.contact)
+    ]
+    return Result(json.dumps(listed, ensure_ascii=False))
+
+
+@tool(models)
+async def unschedule(call: Call, id: Annotated[int, "As in list_schedules."]) -> Result:
+    """Remove one of the user's reminders or schedules."""
+    if not (found := next((each for each in book.of(call.core, call.contact) if each.id == id), None)):
+        raise UserError("no_schedule", f"There is no reminder or schedule {id}. Call list_schedules.")
+    what = reminders.subject(found.text)
+    await call.require_yes_if_in_doubt(about_tools.TO_UNSCHEDULE, f"{_when(found)}\n{what}")
+
+    def remove(tx: Tx) -> Result:
+        if not tx.store.schedules.get(id):
+            raise UserError("no_schedule", "It has come or been removed meanwhile.")
+        tx.store.schedules.remove(id)
+        return Result("Removed.", about_tools.unscheduled(what, _when(found), is_reminder=found.is_reminder))
+
+    return await call.commit(remove)
+
+
+def if_none_was_set(context: Context, job: Job) -> list[str]:
+    """A model readily promises a reminder without setting one."""
+    words = job.text[:500]
+    if job.origin is not Origin.MESSAGE or not _ASKS_TO_BE_REMINDED.search(words):
+        return []
+    done = {call.name for call in context.store.calls.of(job.key) if call.had_effect}
+    if done & {"remind", "schedule"} or (_ONLY_SPEAKS_OF_IT.search(words) and "别忘" not in words):
+        return []
+    return [about_tools.no_reminder_set(can_use_at=context.settings().role(job.contact) is Role.OWNER)]
+
+
+def _timing(call: Call, at: str, cron: str) -> Timing:
+    if call.contact == TERMINAL:
+        raise UserError("owner_only", "Reminders and schedules go to a phone, so they can be set only in WeChat.")
+    if bool(at) == bool(cron):
+        raise UserError("usage", "Give either at or cron.")
+    book.require_room(call.core, call.contact)
+    return timing.by_cron(cron, call.core.now()) if cron else reading.exactly(at, call.core.now())
+
+
+def _from_now(context: Context, wanted: Schedule) -> Schedule:
+    """The owner's yes may have taken a while."""
+    return wanted._replace(next_at=timing.by_cron(wanted.cron, context.now()).next_at) if wanted.cron else wanted
+
+
+def _when(schedule: Schedule) -> str:
+    return about_schedules.timing(*book.timing_of(schedule))
+
+
+def _local(at: float) -> str:
+    """The agent repeats it to the user, who would be misled by UTC."""
+    return f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M}, local time"
