@@ -16,7 +16,7 @@ _LANE = "contact = ? AND agent_id = ? AND track = ?"
 _ON_ITS_OWN = "NOT EXISTS (SELECT 1 FROM jobs AS turn WHERE turn.key = jobs.joined AND turn.status = jobs.status)"
 _COLUMNS = ", ".join(Job._fields)
 # For lists, which would otherwise read every message whole.
-_BRIEF = _COLUMNS.replace("text", "substr(text, 1, 200)").replace("quoted", "''")
+_BRIEF = ", ".join({"text": "substr(text, 1, 200)", "quoted": "''"}.get(name, name) for name in Job._fields)
 _PROGRESS = (
     "queued_at",
     "status",
