@@ -44,6 +44,12 @@ def extract(path: Path) -> Reading:
         return _read(file, name, in_archive=False)
 
 
+def extract_from(file: IO[bytes], name: str) -> Reading:
+    """Raises CannotRead."""
+    with _failures_named():
+        return _read(file, name, in_archive=False)
+
+
 @contextmanager
 def _failures_named() -> Iterator[None]:
     try:

@@ -21,14 +21,19 @@ _READERS = (__version__, 3)  # what other readers have cached is not used
 
 async def read(path: Path, seconds: float = MAX_SECONDS, memory: int = MAX_MEMORY_BYTES) -> Reading:
     """Raises CannotRead."""
+    return _reading(await run_child("exf_weixin.documents.child", path, seconds=seconds, memory=memory))
+
+
+async def run_child(module: str, *arguments: Path, seconds: float, memory: int, given: bytes = b"") -> Json:
+    """What the module prints, with `given` as its input. Raises CannotRead if it passes a limit."""
     child = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "exf_weixin.documents.child", path, str(seconds), str(memory)),
-        stdin=subprocess.DEVNULL,
+        *(sys.executable, "-P", "-m", module, *map(str, arguments), str(seconds), str(memory)),
+        stdin=subprocess.PIPE if given else subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,  # the libraries' warnings quote the document
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
-    output = asyncio.create_task(child.communicate())
+    output = asyncio.create_task(child.communicate(given or None))
     try:
         async with asyncio.timeout(seconds):
             while not (await asyncio.wait([output], timeout=_WATCH_SECONDS))[0]:
@@ -45,7 +50,8 @@ async def read(path: Path, seconds: float = MAX_SECONDS, memory: int = MAX_MEMOR
         # It reports every exception, so what ended it was a library that aborts when it gets no more memory.
         raise CannotRead(Obstacle.TOO_BIG)
     printed, _ = output.result()
-    return _reading(json.loads(printed))
+    found: Json = json.loads(printed)
+    return found
 
 
 def _memory_of(pid: int) -> int:

@@ -1,0 +1,1 @@
+"""Reading what is behind a link."""
