@@ -1,4 +1,4 @@
-"""`doctor --live`: tries on the owner's phone what could only be guessed about WeChat."""
+"""`doctor --live`: tries on the owner's phone what could only be guessed about WeChat, and each model's search."""
 
 import asyncio
 import io
@@ -14,7 +14,10 @@ from exf_weixin.admin.confirm import Confirmation
 from exf_weixin.admin.doctor import Check
 from exf_weixin.admin.notes import send_note
 from exf_weixin.admin.storage import open_store
-from exf_weixin.base.errors import UserError
+from exf_weixin.agents.base import Searches, Surroundings
+from exf_weixin.agents.source import Agents
+from exf_weixin.agents.spec import AgentSpec
+from exf_weixin.base.errors import AgentError, UserError
 from exf_weixin.base.home import Home
 from exf_weixin.base.presence import daemon_runs
 from exf_weixin.channels.weixin.quoting import LAST_QUOTE
@@ -23,6 +26,7 @@ from exf_weixin.config import load_config
 from exf_weixin.phrases import about_live_check as words
 
 _ANSWER_SECONDS = 300
+_QUERY = "北京天气"
 _REPORT_IT = "No setting changes this. Please put this report in a bug report."
 
 
@@ -40,6 +44,29 @@ def probes(home: Home) -> Iterator[Check]:
         (path := Path(folder, words.FILE_NAME)).write_text(words.FILE_TEXT, encoding="utf-8-sig")
         yield _probe(home, "file", words.READS_THE_FILE, _REPORT_IT, file=path)
     yield _quote(home)
+    yield from searches(home)
+
+
+def searches(home: Home) -> Iterator[Check]:
+    """One search on each key whose provider has the service. Personas share their model's."""
+    by_key = {spec.key_name: spec for spec in load_config(home).agents.values() if spec.can_search}
+    for spec in by_key.values():
+        name = f"search with {spec.title}"
+        try:
+            count = asyncio.run(_count_hits(home, spec))
+        except AgentError as error:
+            fix = "See in the provider's console that web search is switched on and paid for."
+            yield Check(name, False, f"Nothing was searched ({error.cause.code}: {error.detail}).", fix)
+        else:
+            yield Check(name, count > 0, f"It gave {count} results.", None if count else _REPORT_IT)
+
+
+async def _count_hits(home: Home, spec: AgentSpec) -> int:
+    session = await Agents("doctor/search").open(spec, Surroundings(home=home))
+    try:
+        return len(await session.search(_QUERY)) if isinstance(session, Searches) else 0
+    finally:
+        await session.close()
 
 
 def heading(home: Home) -> str:

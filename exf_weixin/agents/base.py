@@ -218,6 +218,19 @@ class WorksInBackground(ABC):
         """The commands that earlier turns left running, which `close` would end. Quick enough for a transaction."""
 
 
+class Hit(NamedTuple):
+    title: str
+    url: str  # some results have none
+    snippet: str
+    date: str = ""
+
+
+class Searches(ABC):
+    @abstractmethod
+    async def search(self, query: str) -> Sequence[Hit]:
+        """Searches the web on the agent's own key, if its spec `can_search`. Raises AgentError."""
+
+
 class Findings(NamedTuple):
     version: str
     surprises: Collection[Surprise] = ()

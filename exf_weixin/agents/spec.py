@@ -77,6 +77,11 @@ class AgentSpec:
         """What sort of agent it is, in a word."""
         return self.kind
 
+    @property
+    def can_search(self) -> bool:
+        """Whether its session's `Searches.search` has a service to ask."""
+        return False
+
     def check(self, home: Home) -> None:
         """Raises AgentError for what would keep it from starting, as far as that is known without starting it."""
 

@@ -9,7 +9,11 @@ from exf_weixin.model import Json
 
 
 @click.command(cls=Command)
-@click.option("--live", is_flag=True, help="Instead, try a long bubble, a picture, a file and a quote on your phone.")
+@click.option(
+    "--live",
+    is_flag=True,
+    help="Instead, try bubbles, files and quotes on your phone, and web search.",
+)
 @pass_invocation
 def doctor(run: Invocation, live: bool) -> None:
     """Check the config, the storage, the login and every agent."""

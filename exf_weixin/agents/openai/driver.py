@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from exf_weixin.agents.base import MODEL, HasOptions, Host, Session, Surroundings, Turn
+from exf_weixin.agents.base import MODEL, HasOptions, Hit, Host, Searches, Session, Surroundings, Turn
 from exf_weixin.agents.openai.completion import Completion
 from exf_weixin.agents.openai.context import Context
 from exf_weixin.agents.openai.kind import ModelSpec
 from exf_weixin.agents.openai.ollama import OllamaServer
 from exf_weixin.agents.openai.providers import everyday_model
 from exf_weixin.agents.openai.refusals import STOPPED_BY, Failure, Objection
+from exf_weixin.agents.openai.search import search
 from exf_weixin.agents.openai.server import ModelServer
 from exf_weixin.agents.openai.tokens import was_cut
 from exf_weixin.base.errors import AgentError, Cause, Outcome
@@ -17,7 +18,7 @@ from exf_weixin.model import Answer, Conversation, Ending, Json, Option
 from exf_weixin.phrases import about_models
 
 
-class CompletionSession(Session, HasOptions):
+class CompletionSession(Session, HasOptions, Searches):
     def __init__(self, spec: ModelSpec, home: Home) -> None:
         self._spec, self._home = spec, home
         self._completion = Completion()
@@ -36,6 +37,9 @@ class CompletionSession(Session, HasOptions):
 
     def unfinished(self) -> Answer:
         return self._completion.answer()
+
+    async def search(self, query: str) -> Sequence[Hit]:
+        return await search(self._spec, self._spec.key(self._home), query)
 
     async def options(self, conversation: Conversation) -> Sequence[Option]:
         server = server_of(self._spec, self._spec.key(self._home))

@@ -80,6 +80,10 @@ class ModelSpec(AgentSpec):
     def title(self) -> str:
         return self.model or self.provider or self.kind
 
+    @property
+    def can_search(self) -> bool:
+        return bool(self.profile.search)
+
     def check(self, home: Home) -> None:
         self.key(home)
 

@@ -22,6 +22,7 @@ class Provider(NamedTuple):
     address: str = ""  # a pattern for the host and port by which a plain `baseUrl` is known to be this provider's
     signs: tuple[Sign, ...] = ()  # its errors that would mean something else from another server
     speaks_ollama: bool = False
+    search: str = ""  # its service in `search.py`
 
     @property
     def base_url(self) -> str:
@@ -36,6 +37,7 @@ PROVIDERS = {
         "DEEPSEEK_API_KEY",
         "https://platform.deepseek.com/api_keys",
         preferred=("^deepseek-flash$", "flash", "chat"),
+        search="deepseek",
         address=r"^api\.deepseek\.com$",
     ),
     "qwen": Provider(
@@ -46,6 +48,7 @@ PROVIDERS = {
         "https://bailian.console.aliyun.com",
         preferred=(r"^qwen[\d.]+-flash$", r"^qwen[\d.]*-plus$", "^qwen.*(flash|plus)", "^qwen"),
         unlisted_model="qwen-plus",
+        search="qwen",
         address=r"\bdashscope[\w-]*\.aliyuncs\.com$",
         signs=(Sign(Cause.RATE_LIMITED, "insufficient_quota", statuses=(IN_A_STREAM, 429)),),  # tokens a minute
     ),
@@ -56,6 +59,7 @@ PROVIDERS = {
         "MOONSHOT_API_KEY",
         "https://platform.moonshot.cn/console/api-keys",
         preferred=(r"^kimi-k2\.\d+$", r"^kimi-k[\d.]+$", "^kimi"),
+        search="kimi",
         address=r"^api\.moonshot\.(cn|ai)$",
         signs=(Sign(Cause.NO_BALANCE, statuses=(403,)),),
     ),
@@ -68,6 +72,7 @@ PROVIDERS = {
         preferred=(r"^glm-[\d.]+-flash$", r"^glm-[\d.]+-(flashx|air)$", r"^glm-[\d.]+$", "^glm"),
         unlisted_model="glm-5.3-flash",
         lists_every_model=False,
+        search="zhipu",
         address=r"^open\.bigmodel\.cn$",
     ),
     "ollama": Provider(
