@@ -1,1 +1,1 @@
-"""The text of the documents that people send. `read` extracts it in a child process, which runs `child.py`."""
+"""Reads the documents that people send (`reading.py`), and writes those that they ask for (`writing.py`)."""

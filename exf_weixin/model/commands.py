@@ -24,6 +24,7 @@ SPELLINGS: dict[str, tuple[str, ...]] = {
     "cwd": (),
     "diff": (),
     "get": (),
+    "export": (),
     "agents": (),
     "add": (),
     "persona": (),

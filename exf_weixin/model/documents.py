@@ -51,3 +51,42 @@ class Reading(NamedTuple):
     whole: bool = True  # False if there was more than MAX_CHARS
     picture_pages: int = 0  # pages of a PDF that hold a picture in place of text
     notices: tuple[str, ...] = ()  # for the phone, each naming the file: what else was left out or could not be read
+
+
+# Writing.
+
+MAX_WRITTEN_CHARS = 200_000
+
+
+class Format(StrEnum):
+    """Each value is a file name's ending."""
+
+    WORD = ".docx"
+    EXCEL = ".xlsx"
+    PDF = ".pdf"
+    TEXT = ".txt"
+    MARKDOWN = ".md"
+
+
+class Hindrance(StrEnum):
+    """Why a file is not written."""
+
+    EMPTY = "empty"
+    TOO_BIG = "too_big"
+    TOO_SLOW = "too_slow"
+    NO_TABLE = "no_table"
+    NO_CHINESE_FONT = "no_chinese_font"
+    NO_FONT = "no_font"  # for some other character, such as an emoji
+    FAILED = "failed"
+
+
+class CannotWrite(Exception):
+    def __init__(self, hindrance: Hindrance) -> None:
+        super().__init__(hindrance)
+        self.hindrance = hindrance
+
+
+class Written(NamedTuple):
+    data: bytes
+    format: Format
+    instead_of_pdf: Hindrance | None = None  # the font that is lacking, if Word stands in for a PDF

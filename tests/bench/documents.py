@@ -1,5 +1,6 @@
 """Reading documents, start-up included, against markitdown. The run installs it, and so needs a package index."""
 
+import asyncio
 import os
 import statistics
 import subprocess
@@ -13,8 +14,9 @@ import docx
 import openpyxl
 from fpdf import FPDF
 
-from exf_weixin.model.documents import MAX_MEMORY_BYTES, MAX_SECONDS
-from tests.bench.rig import ratio, size
+from exf_weixin.documents.writing import write
+from exf_weixin.model.documents import MAX_MEMORY_BYTES, MAX_SECONDS, Format
+from tests.bench.rig import ratio, size, within
 
 ROUNDS = 3
 # A child's peak starts from its parent's size, so a small process stands between.
@@ -62,8 +64,8 @@ def documents():
             venv.create(folder, with_pip=True)
             subprocess.run([f"{folder}/bin/pip", "install", "--quiet", "markitdown[docx,pdf,xlsx]"], check=True)
             markitdown = f"{folder}/bin/markitdown"
-        for what, (name, write) in cases.items():
-            write(path := f"{folder}/{name}")
+        for what, (name, make) in cases.items():
+            make(path := f"{folder}/{name}")
             ours = [sys.executable, "-m", "exf_weixin.documents.child", path, str(MAX_SECONDS), str(MAX_MEMORY_BYTES)]
             rounds = [(*_run(ours, folder), *_run([markitdown, path], folder)) for _ in range(ROUNDS)]
             took, peak, theirs, _ = map(statistics.median, zip(*rounds, strict=True))
@@ -71,4 +73,19 @@ def documents():
             yield size(f"Memory for {what}", peak, 200)
 
 
-MEASURES = (documents,)
+def writing():
+    """In a child process, start-up included."""
+    header = "# 汇总\n\n| 编号 | 门店 | 数量 | 金额 |\n|---|---|---|---|\n"
+    for rows, most in ((20, 1000), (2000, 5000)):
+        markdown = header + "".join(f"| {row:05} | 浦东店 | {row} | {row * 1.5:.2f} |\n" for row in range(rows))
+        for format in (Format.WORD, Format.EXCEL, Format.PDF):
+            took = []
+            for _ in range(ROUNDS):
+                began = time.perf_counter()
+                written = asyncio.run(write(markdown, format))
+                took.append((time.perf_counter() - began) * 1000)
+            assert written.format is format, "this needs a Chinese font"
+            yield within(f"Writing {rows:,} rows as {format}", statistics.median(took), most)
+
+
+MEASURES = (documents, writing)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import docx
 import pytest
 
 from exf_weixin.base.errors import AgentError, Cause, Outcome
@@ -263,6 +264,12 @@ async def _(scene, name):
 async def _(scene, name):
     (scene.directory / "report.md").write_text("INSIDE")
     assert (scene.chat.home.outbox / await scene.command(name)).read_text() == "INSIDE"
+
+
+@checks("export")
+async def _(scene, name):
+    document = docx.Document(scene.chat.home.outbox / await scene.command(name, "word"))
+    assert [paragraph.text for paragraph in document.paragraphs] == ["see report.md"]
 
 
 @checks("config", "model", "mode")

@@ -46,16 +46,20 @@ class TurnFiles:
 
     async def send(self, path: Path) -> None:
         """At once, and not with the answer. Raises NotSent."""
+        reply = await self.prepare(self._staging(path))
+        self._sent_paths.add(Path(self._directory or "", path))
+        await self._core.commit(lambda tx: tx.post(reply))
+
+    async def prepare(self, stage: Callable[[], str]) -> Reply:
+        """A file that counts as one of this turn's, for the caller to post. Raises NotSent."""
         if self._offered >= MAX_FILES_PER_TURN:
             raise outgoing.NotSent(about_files.too_many_files(1))
         self._offered += 1
         try:
-            reply = self._aside._replace(file=await asyncio.to_thread(self._staging(path)))
+            return self._aside._replace(file=await asyncio.to_thread(stage))
         except outgoing.NotSent:
             self._offered -= 1
             raise
-        self._sent_paths.add(Path(self._directory or "", path))
-        await self._core.commit(lambda tx: tx.post(reply))
 
     async def add_those_of(self, answer: Answer) -> None:
         pictures = _embedded_pictures(answer.text) if self._directory and "![" in answer.text else ()

@@ -6,6 +6,7 @@ from exf_weixin.engine.chat.commands import (  # noqa: F401
     cancel,
     codex,
     drafts,
+    export,
     files,
     help,
     notes,
