@@ -73,6 +73,11 @@ class AgentSpec:
         return None
 
     @property
+    def persona(self) -> str:
+        """The part that a model is told to play."""
+        return ""
+
+    @property
     def title(self) -> str:
         """What sort of agent it is, in a word."""
         return self.kind

@@ -16,7 +16,7 @@ from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import user_path
 from exf_weixin.base.presence import daemon_runs
 from exf_weixin.base.text import checked_text, decode, too_large
-from exf_weixin.cli.output import Command, Invocation, pass_invocation
+from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
 from exf_weixin.config import roster
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.model import MAX_TEXT_BYTES, TERMINAL, Exchange, Lane
@@ -118,12 +118,18 @@ def _contact(tx: Tx, to: str | None) -> str:
     return contact
 
 
-@click.command(cls=Command)
-@click.option("--agent", required=True, metavar="ID", help="The agent's id or alias.")
+@click.group(cls=Group, invoke_without_command=True, subcommand_metavar="[clear]")
+@click.option("--agent", metavar="ID", help="The agent's id or alias. Required.")
 @click.option("--contact", metavar="ID", help=f"Default: the owner, else `{TERMINAL}`, which chat and ask speak as.")
 @pass_invocation
-def history(run: Invocation, agent: str, contact: str | None) -> None:
+def history(run: Invocation, agent: str | None, contact: str | None) -> None:
     """Show the last 12 turns of one contact with one agent."""
+    if click.get_current_context().invoked_subcommand:
+        if agent or contact:
+            raise click.UsageError("`history clear` deletes everybody's turns, and takes no --agent or --contact.")
+        return
+    if agent is None:
+        raise click.UsageError("Missing option '--agent'.")
     credentials, agent_id = load_credentials(run.home), roster.find_id(run.home, agent)
     lane = Lane(contact or (credentials and credentials.owner) or TERMINAL, agent_id or agent)
     with open_store(run.home, create=False) as store:
@@ -134,3 +140,21 @@ def history(run: Invocation, agent: str, contact: str | None) -> None:
     shown = "\n\n".join(f"> {turn.user}\n{turn.assistant}" if turn.user else turn.assistant for turn in turns)
     result = {"contact": lane.contact, "turns": [{"user": turn.user, "assistant": turn.assistant} for turn in turns]}
     run.emit(result, shown or f"{lane.contact} has no history with {lane.agent_id}.")
+
+
+@history.command("clear")
+@pass_invocation
+def clear_history(run: Invocation) -> None:
+    """Delete the stored turns of every contact and agent.
+
+    Copies of sent replies stay for 30 days, for quotes. Notes, waiting messages, dead letters and the agents' own
+    sessions stay too.
+    """
+    if run.interactive and not run.confirm("Delete every stored turn? This cannot be undone.", default=False):
+        raise click.Abort
+    with run.spinner("Deleting"), open_store(run.home, create=False) as store:
+        with store.transaction():
+            count = store.pruning.clear_turns()
+        if not store.wipe_deleted():
+            raise UserError("storage", "The turns are deleted, but still in the database's log. Run this again.")
+    run.emit({"deleted": count}, f"Turns deleted: {count}. Copies of sent replies stay for up to 30 days, for quotes.")

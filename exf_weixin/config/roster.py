@@ -89,6 +89,15 @@ def add_persona(home: Home, model: AgentSpec, alias: str, prompt: str, chosen: M
     return load_config(home).agents[alias] if stored.get(alias) == entry else add(home, alias, entry)
 
 
+def change_persona(home: Home, id: str, prompt: str) -> AgentSpec:
+    with editing_config(home) as config:
+        if id not in config["agents"]:
+            raise unknown_agent(home, id)
+        config["agents"][id]["systemPrompt"] = prompt
+    wake(home)
+    return load_config(home).agents[id]
+
+
 def bind(home: Home, id: str, alias: str) -> None:
     name = None if id in load_config(home).agents else exflower_agents(home).get(id, {}).get("name")
     with editing_config(home) as config:

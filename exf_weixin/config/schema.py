@@ -48,6 +48,7 @@ class Config(NamedTuple):
     desk_grace_seconds: float = 60
     keep_awake: bool = True
     max_sessions: int = 10
+    keep_turns_days: float = 365
     inbox_dir: Path | None = None
     strip_markdown: bool = False
     show_thoughts: bool = False
@@ -89,6 +90,7 @@ _SETTINGS = {
     "deskGraceSeconds": POSITIVE,
     "keepAwake": FLAG,
     "maxSessions": COUNT,
+    "keepTurnsDays": POSITIVE,
     "inboxDir": TEXT,
     "stripMarkdown": FLAG,
     "showThoughts": FLAG,

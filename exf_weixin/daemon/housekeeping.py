@@ -10,12 +10,12 @@ from exf_weixin.store.pruning import Pruning
 
 DAY = 86_400
 KEEP_DAYS = 30
-KEEP_TURNS_DAYS = 365
 
 
 async def tidy(core: Core) -> None:
     before = core.now() - KEEP_DAYS * DAY
-    for prune, days in ((Pruning.prune, KEEP_DAYS), (Pruning.prune_extras, 1), (Pruning.prune_turns, KEEP_TURNS_DAYS)):
+    turn_days = core.settings().config.keep_turns_days
+    for prune, days in ((Pruning.prune, KEEP_DAYS), (Pruning.prune_extras, 1), (Pruning.prune_turns, turn_days)):
         while await core.commit(partial(_prune, prune, days)):
             await asyncio.sleep(0.05)
     in_use = core.store.pruning.files_in_use()
@@ -28,7 +28,9 @@ async def tidy(core: Core) -> None:
         with suppress(OSError):  # a document's text is read again if it is still needed; a crash leaves tickets
             if path.stat().st_mtime < before:
                 path.unlink()
+    while await core.commit(lambda tx: tx.store.turn_index.catch_up()):
+        await asyncio.sleep(0.05)
 
 
-def _prune(prune: Callable[[Pruning, float], bool], days: int, tx: Tx) -> bool:
+def _prune(prune: Callable[[Pruning, float], bool], days: float, tx: Tx) -> bool:
     return prune(tx.store.pruning, tx.now() - days * DAY)

@@ -10,6 +10,7 @@ SPELLINGS: dict[str, tuple[str, ...]] = {
     "pass": (),
     "status": (),
     "log": (),
+    "search": (),
     "later": (),
     "auto": (),
     "continue": (),

@@ -78,5 +78,39 @@ def already_there(alias: str, cwd: str = "") -> str:
     return f"{label(alias)}已经有了，不用再添加，已切换过去。{works_in(cwd)}"
 
 
+def key_not_sent(agent_id: str | None) -> str:
+    """`agent_id` is for the owner, who can change the key."""
+    said = "这看起来是一个 API 密钥，没有发给模型，也没有保存。"
+    advice = f"要换密钥，请在电脑上运行 `exf-weixin agents key {agent_id}`。" if agent_id else "这里用不着密钥。"
+    return f"{said}{advice}它还留在微信的聊天记录里，建议撤回或删除；担心泄露的话，到服务商那里作废再建一个。"
+
+
+def no_persona(alias: str) -> str:
+    alias = excerpt(alias)
+    return f"没有叫「{alias}」的角色。要添加，请在名字后面写上设定，如：/persona 翻译 把我的话译成英文"
+
+
+def persona_shown(alias: str, text: str, *, can_be_removed: bool) -> str:
+    offer = "\n要删除这个角色，回复 1。" if can_be_removed else ""
+    return f"{label(alias)}的设定：\n{text}\n\n要修改，发 /persona {alias} 加上新的设定。{offer}"
+
+
+def persona_changed(alias: str, before: str) -> str:
+    return f"已修改{label(alias)}的设定并切换过去。原来的是：\n{before}"
+
+
+def persona_removed(alias: str, text: str, switched_to: str | None) -> str:
+    switched = f"，已切换到{label(switched_to)}" if switched_to else ""
+    return f"已删除{label(alias)}{switched}。想加回来就发：\n/persona {alias} {text}"
+
+
+def persona_is_busy(alias: str) -> str:
+    return f"{label(alias)}还有消息没处理完，没有删除。等它做完，或者先发 /cancel {alias} all"
+
+
+def persona_holds_key(alias: str, agent_id: str) -> str:
+    return f"{label(alias)}是在电脑上添加的模型，没有删除。请在电脑上运行 `exf-weixin agents remove {agent_id}`。"
+
+
 def persona_added(alias: str, model: str) -> str:
     return f"已添加{label(alias)}并切换过去，它用{label(model)}的模型。以后 @{alias} 就能找到它。"

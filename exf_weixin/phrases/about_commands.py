@@ -19,7 +19,7 @@ DRAFT_NEEDS_A_NAME = "还不知道要交给谁，攒下的内容都还在。请�
 DRAFT_DROPPED = "已放弃攒下的消息。要停止正在进行的任务，请再发一次 /cancel。"
 _PLACEHOLDERS = {
     "ALIAS": "名字", "DIR": "目录", "ID": "设置项", "N": "序号", "NAME": "名字", "FILE": "文件",
-    "PRESET": "类型", "REASON": "理由", "TEXT": "内容", "TIME": "时间", "VALUE": "值",
+    "PRESET": "类型", "REASON": "理由", "TEXT": "内容", "TIME": "时间", "VALUE": "值", "WORDS": "关键词",
 }  # fmt: skip
 
 
@@ -35,12 +35,24 @@ def misused(usage: str, help: str) -> str:
     return f"用法：{usage}\n{help}。"
 
 
-def short_help(example: str | None, commands: Sequence[tuple[str, str]], *, for_owner: bool) -> str:
+def what_a_model_does(*, briefly: bool) -> str:
+    if briefly:
+        return "对模型直接说，就能设提醒、记笔记、读链接和文件、做 Word 或 Excel。\n"
+    return (
+        "直接打字或发语音就行，比如：\n"
+        "- 设提醒：「明天早上八点提醒我交房租」\n"
+        "- 记笔记：「记住我对花生过敏」\n"
+        "- 读链接和文件：发过来，再说想知道什么\n"
+        "- 做文件：「整理成 Excel 发给我」，Word、PDF 也行\n\n"
+    )
+
+
+def short_help(example: str | None, commands: Sequence[tuple[str, str]], *, for_owner: bool, has_program: bool) -> str:
     lines = "\n".join(f"- /{name} {help}" for name, help in commands)
     asks = "它来问你时，回「同意」或「拒绝」；" if for_owner else ""
+    at_work = f"{asks}它干活时，直接发消息就能插话。\n" if has_program else ""
     return (
-        f"@{example or '名字'} 加上要说的话，就交给那位助手；之后不用再 @。\n"
-        f"{asks}它干活时，直接发消息就能插话。\n\n{lines}\n\n全部命令：/help all"
+        f"@{example or '名字'} 加上要说的话，就交给那位助手；之后不用再 @。\n{at_work}\n{lines}\n\n全部命令：/help all"
     )
 
 

@@ -22,6 +22,7 @@ from exf_weixin.store.pruning import Pruning
 from exf_weixin.store.questions import Questions
 from exf_weixin.store.schedules import Schedules
 from exf_weixin.store.timeline import Timeline
+from exf_weixin.store.turn_index import TurnIndex
 from exf_weixin.store.turns import Turns
 from exf_weixin.store.watch import Watch, journals
 
@@ -53,6 +54,7 @@ class Store:
         self.timeline = Timeline(db)
         self.delivery = Delivery(db)
         self.turns = Turns(db)
+        self.turn_index = TurnIndex(db)
         self.schedules = Schedules(db)
         self.calls = Calls(db)
         self.notes = Notes(db)
@@ -142,6 +144,11 @@ class Store:
         """Whether another process has written since the last call."""
         before, self._data_version = self._data_version, self._db.execute("PRAGMA data_version").fetchone()[0]
         return bool(before != self._data_version)
+
+    def wipe_deleted(self) -> bool:
+        """Leaves nothing of deleted rows in the files. False if a reader has kept the log from being emptied."""
+        self._db.execute("VACUUM")
+        return not self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     def check_integrity(self) -> None:
         """Reads the whole database."""

@@ -2,8 +2,10 @@
 
 from exf_weixin.model import HISTORY_TURNS
 from exf_weixin.store.table import Table
+from exf_weixin.store.turn_index import TurnIndex
 
 _BATCH = 500  # rows of each kind in one transaction, so that no message waits long for it
+_TURN_BATCH = 25  # each is cut up again to take it out of the index
 
 
 class Pruning(Table):
@@ -55,17 +57,33 @@ class Pruning(Table):
             AND id IN (SELECT id FROM turns AS kept WHERE kept.history_id = turns.history_id
                        ORDER BY id DESC LIMIT {HISTORY_TURNS})"""
         same_lane = "(contact, agent_id, track) = (old.contact, old.agent_id, old.track)"
-        return self._in_batches(
+        old = f"SELECT id FROM turns INDEXED BY turns_by_end WHERE ended_at < ?1 AND NOT ({in_a_history})"
+        for id in (ids := self._column(f"{old} LIMIT {_TURN_BATCH}", before)):
+            TurnIndex(self._db).drop(id)
+            self._run("DELETE FROM turns WHERE id = ?", id)
+        return len(ids) == _TURN_BATCH or self._in_batches(
             before,
-            f"""DELETE FROM turns WHERE id IN (
-                SELECT id FROM turns INDEXED BY turns_by_end
-                WHERE ended_at < ?1 AND NOT ({in_a_history}) LIMIT {_BATCH})""",
             f"""DELETE FROM conversations WHERE id IN (
                 SELECT id FROM conversations AS old WHERE track != '' AND used_at < ?1 AND NOT in_terminal
+                    AND NOT holds_name
                     AND id NOT IN (SELECT conversation_id FROM jobs WHERE conversation_id NOT NULL)
                     AND NOT EXISTS (SELECT 1 FROM turns WHERE {same_lane} AND conversation_id = old.id)
                 LIMIT {_BATCH})""",
         )
+
+    def clear_turns(self) -> int:
+        """Every turn that has ended, with the words of the finished messages. Returns how many turns."""
+        TurnIndex(self._db).drop_all()
+        self._run("UPDATE turns SET is_indexed = 0 WHERE ended_at IS NULL")
+        # A teammate's task is known by its words for as long as its asker may be retried.
+        unfinished = "SELECT key FROM jobs WHERE status NOT IN ('done', 'cancelled')"
+        self._run(
+            f"""UPDATE jobs SET text = '', quoted = ''
+                WHERE key NOT IN ({unfinished}) AND coalesce(asker, '') NOT IN ({unfinished})"""
+        )
+        for table in ("calls", "rounds"):
+            self._run(f"DELETE FROM {table} WHERE job_key NOT IN ({unfinished})")
+        return self._run("DELETE FROM turns WHERE ended_at NOT NULL").rowcount
 
     def files_in_use(self) -> set[str]:
         """The files in the outbox folder that are still to be sent, or that a dead letter or a turn keeps."""

@@ -17,6 +17,7 @@ from exf_weixin.model import (
     TurnRecord,
 )
 from exf_weixin.store.table import Table, as_json, json_list
+from exf_weixin.store.turn_index import TurnIndex
 
 _SELECT = """SELECT id, contact, agent_id, track, conversation_id, began_at, task, cwd, is_command, ended_at, ending,
     report, job_key, took_in_text FROM turns"""
@@ -53,6 +54,7 @@ class Turns(Table):
         return self._insert(sql, *turn.lane, *fixed, *progress)
 
     def remove(self, id: int) -> None:
+        TurnIndex(self._db).drop(id)
         self._run("DELETE FROM turns WHERE id = ?", id)
 
     def get(self, id: int) -> TurnRecord | None:
@@ -88,12 +90,18 @@ class Turns(Table):
     # What a turn produced.
 
     def keep_output(self, id: int, output: TurnOutput) -> None:
+        TurnIndex(self._db).drop(id)
         sql = "UPDATE turns SET assistant = ?, diffs = ?, pictures = ? WHERE id = ?"
         self._run(sql, output.answer, output.diffs, as_json(output.pictures), id)
 
     def output(self, id: int) -> TurnOutput:
         row = self._row("SELECT assistant, diffs, pictures FROM turns WHERE id = ?", id)
         return TurnOutput(row[0], row[1], json_list(row[2])) if row else TurnOutput()
+
+    def texts(self, id: int) -> tuple[str, str]:
+        """What was asked, and the answer."""
+        row = self._row("SELECT user, assistant FROM turns WHERE id = ?", id)
+        return (row[0], row[1]) if row else ("", "")
 
     def was_posted(self, id: int) -> bool:
         return bool(self._value("SELECT posted FROM turns WHERE id = ?", id))
@@ -124,6 +132,7 @@ class Turns(Table):
 
     def remember(self, id: int, history_id: int, turn: Exchange) -> None:
         """The answer is the one in its output."""
+        TurnIndex(self._db).drop(id)
         sql = "UPDATE turns SET history_id = ?, user = ?, steps = ?, thinking = ?, files = ? WHERE id = ?"
         thinking = turn.thinking[:HISTORY_CHARS]
         self._run(sql, history_id, turn.user, as_json(turn.steps), thinking, as_json(turn.files), id)

@@ -26,6 +26,8 @@ from tests.support.marks import needs_a_pty
     [
         ("statsu", "usage", "Did you mean 'status'"),
         ("status --nope", "usage", "--nope"),
+        ("history", "usage", "--agent"),
+        ("history --agent dev clear", "usage", "everybody"),
         ("status --instance ../b", "bad_instance", "../b"),
         ("logs --follow", "usage", "one JSON value"),
         ("agents add x", "usage", "--preset"),

@@ -16,6 +16,7 @@ def test_every_cause_and_reason_has_its_phrase():
 
 
 async def test_help_names_every_command(chat):
+    chat.raw["agents"]["m"] = {"provider": "deepseek"}
     shown = await chat.say("/help all")
     assert [name for name in COMMANDS if f"/{name}" not in shown] == []
 

@@ -295,6 +295,14 @@ async def _(scene, name):
     assert (ANSWER in schedule.quoted) is (scene.way == "quote")
 
 
+@checks("search", ways=("mention",))
+async def _(scene, name):
+    assert f"1. 【{scene.name}】" in await scene.command(name, "report.md")
+    assert ANSWER in await scene.command(name, "1")
+    await scene.chat.say("go on", quote=scene.chat.quote_of(ANSWER))
+    assert TASK in scene.received and "go on" in scene.received
+
+
 @checks("sessions", ways=("mention", "argument"))
 async def _(scene, name):
     assert "最近的会话" in await scene.command(name)

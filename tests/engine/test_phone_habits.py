@@ -131,7 +131,7 @@ async def test_adding_the_same_agent_again_says_that_it_is_there(chat):
     assert await chat.say("/persona 老师 教我") == about_agents.persona_added("老师", "m")
     chat.raw = json.loads(chat.home.config.read_bytes())
     assert await chat.say("/persona 老师 教我") == about_agents.already_there("老师")
-    assert await chat.say("/persona 老师 考我") == about_agents.alias_taken("老师")
+    assert await chat.say("/persona m 考我") == about_agents.alias_taken("m")
     assert list(load_config(chat.home).agents) == ["m", "老师"]
 
 

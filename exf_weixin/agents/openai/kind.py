@@ -77,6 +77,10 @@ class ModelSpec(AgentSpec):
         return self.key_of or self.id
 
     @property
+    def persona(self) -> str:
+        return self.system_prompt
+
+    @property
     def title(self) -> str:
         return self.model or self.provider or self.kind
 

@@ -51,10 +51,12 @@ def _of_replies(context: Context, replies: list[Reply], part: str) -> Quoted:
     text = "\n\n".join(reply.text or shown_name(reply.file or "") for reply in answers or replies)
     lane, questions = replies[0].lane, {reply.question for reply in replies}
     conversation = context.store.conversations.current(lane) if lane and lane.track else None
+    is_a_session = bool(conversation and conversation.kind is ConversationKind.SESSION)
+    is_a_past_turn = any(reply.kind is ReplyKind.COMMAND and reply.turn_id for reply in replies)  # from /search
     return Quoted(
         for_agents.quoted(name_at(context, lane) if lane and answers else None, text, part),
         lane,
         (questions.pop() or None) if len(questions) == 1 else None,
         (answers or replies)[-1].turn_id,
-        from_a_session=bool(conversation and conversation.kind is ConversationKind.SESSION and not part),
+        from_a_session=is_a_session and not part and not is_a_past_turn,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from exf_weixin.engine.chat import attachments
+from exf_weixin.engine.chat import attachments, pasted_keys
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
@@ -62,12 +62,13 @@ def _add(
     own_words: str,
     later: bool,
 ) -> list[Job]:
+    lanes = [place if isinstance(place, Lane) else place.lane for place in places]
+    pasted_keys.refuse(message, text, (lane.agent_id for lane in lanes))
     incoming, jobs = message.incoming, []
     files = () if set_aside is Reason.SET_ASIDE else attachments.take(message.tx, message.sender)
     mentioned = named_in(own_words or incoming.text, message.names, spoken=incoming.spoken)
     is_foreign = bool(quoted and message.quoted.turn_id and foreign_text.was_held(message.tx, message.quoted.turn_id))
-    for position, place in enumerate(places):
-        lane = place if isinstance(place, Lane) else place.lane
+    for position, (place, lane) in enumerate(zip(places, lanes, strict=True)):
         try:
             job = entrance.submit(
                 message.tx,

@@ -169,4 +169,10 @@ CREATE TABLE notes (contact TEXT NOT NULL, number INTEGER NOT NULL, text TEXT NO
 UPDATE turns SET took_in_text = 1 WHERE files != '[]';
 """
 
-STATEMENTS = _CONVERSATIONS + _JOBS + _TURNS + _TERMINALS + _LAST_MESSAGES + _TOOLS
+_SEARCH = """
+ALTER TABLE turns ADD COLUMN is_indexed INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX turns_to_index ON turns (id) WHERE is_indexed = 0;
+CREATE VIRTUAL TABLE turn_words USING fts5(words, content = '', detail = none, columnsize = 0, tokenize = ascii);
+"""
+
+STATEMENTS = _CONVERSATIONS + _JOBS + _TURNS + _TERMINALS + _LAST_MESSAGES + _TOOLS + _SEARCH

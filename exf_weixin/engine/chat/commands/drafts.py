@@ -1,10 +1,11 @@
 """Collecting several messages into one."""
 
-from exf_weixin.engine.chat import routing
+from exf_weixin.engine.chat import pasted_keys, routing
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command
+from exf_weixin.engine.conversations.mentions import Address
 from exf_weixin.model import MAX_TEXT_BYTES, Lane
 from exf_weixin.phrases import about_commands, about_files
 from exf_weixin.store.contacts import Recipient
@@ -34,6 +35,8 @@ def begin(message: Message, argument: str, services: Services) -> None:
 
 def collect(message: Message, text: str) -> None:
     drafts = message.store.drafts
+    # Whom a draft goes to is open until /done.
+    pasted_keys.refuse(message, found.text if isinstance(found := message.read_mentions(text), Address) else text, [""])
     if drafts.bytes(message.sender) + len(text.encode()) > MAX_TEXT_BYTES:
         raise Refused("too_large", about_commands.TEXT_TOO_LONG)
     if not drafts.bytes(message.sender):
@@ -75,6 +78,8 @@ def done(message: Message, argument: str, services: Services) -> None:
         raise Refused("not_collecting", about_commands.NOT_BEGUN)
     is_in_doubt = message.store.drafts.recipient(message.sender) is Recipient.IN_DOUBT
     collected = message.store.drafts.take(message.sender)
+    if collected:
+        pasted_keys.refuse(message, argument, [""])
     if any(quoted for _, quoted in collected):
         # A session is spared only its own words, and these quotes may be anybody's.
         message.quoted = message.quoted._replace(from_a_session=False)

@@ -16,7 +16,7 @@ from exf_weixin.engine.chat.arguments import plain, unquoted
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.chat.table import Start, command, misuse
+from exf_weixin.engine.chat.table import command, misuse
 from exf_weixin.engine.conversations import finding, opening
 from exf_weixin.model import Json, Lane, Status
 from exf_weixin.phrases import about_agents, about_jobs
@@ -71,7 +71,7 @@ def add(message: Message, argument: str, services: Services) -> None:
         read_agent("new", entry | {"cwd": directory}, {}, Path()).check(message.tx.home)
     except AgentError as error:
         raise Refused("missing_program", about_agents.no_program(error.detail)) from None
-    spec = _added(message, alias, lambda: roster.add_for_directory(message.tx.home, entry, directory, alias))
+    spec = added(message, alias, lambda: roster.add_for_directory(message.tx.home, entry, directory, alias))
     opening.move(message.tx, opening.chat(message.tx, message.sender, spec), spec.cwd or directory)
     message.wants_agent_ready = True
     message.say(
@@ -79,31 +79,7 @@ def add(message: Message, argument: str, services: Services) -> None:
     )
 
 
-@command(
-    "persona",
-    "ALIAS TEXT",
-    unspaced=Start.CHINESE,
-    owner_only=True,
-    help="用当前的模型加一个角色",
-    manual="A further agent on the current model, with that system prompt",
-)
-def persona(message: Message, argument: str, services: Services) -> None:
-    alias, text = (*re.split(r"[\s:：,，。]+", argument.lstrip("@＠"), maxsplit=1), "")[:2]
-    if not alias or not text:
-        raise misuse("persona")
-    preferred = message.addressee(message.addressed).spec if message.addressed else _current_spec(message)
-    models = (spec for spec in (preferred, *message.agents.values()) if spec and spec.key_name and not spec.local)
-    if not (model := next(models, None)):
-        raise Refused("no_model", about_agents.NO_MODEL)
-    chosen = opening.chat(message.tx, message.sender, model).options
-    spec = _added(message, alias, lambda: roster.add_persona(message.tx.home, model, alias, text, chosen))
-    known = spec.id in message.agents
-    message.say(
-        about_agents.already_there(spec.alias) if known else about_agents.persona_added(spec.alias, model.alias)
-    )
-
-
-def _added(message: Message, alias: str | None, add: Callable[[], AgentSpec]) -> AgentSpec:
+def added(message: Message, alias: str | None, add: Callable[[], AgentSpec]) -> AgentSpec:
     """The config is written here and now, so that a mention in the very next message finds the agent."""
     if len(alias or "") > _LONGEST_ALIAS:
         raise Refused("bad_alias", about_agents.alias_too_long(_LONGEST_ALIAS))
@@ -126,12 +102,12 @@ def _folder(message: Message, typed: str) -> str:
     raise Refused("no_directory", about_agents.no_such_folder(typed))
 
 
-def _current_spec(message: Message) -> AgentSpec | None:
+def current_spec(message: Message) -> AgentSpec | None:
     return message.addressee(message.current).spec if message.current else None
 
 
 def _usual_program(message: Message) -> Json:
-    for spec in (_current_spec(message), *message.agents.values()):
+    for spec in (current_spec(message), *message.agents.values()):
         if isinstance(spec, ProgramSpec):
             return spec.program_entry
     if installed := next((name for name, preset in PRESETS.items() if preset.is_installed), None):

@@ -1,0 +1,89 @@
+"""Personas, /help and pasted keys."""
+
+import json
+
+import pytest
+
+from exf_weixin.base.keys import store_key, stored_key
+from exf_weixin.config import load_config
+from exf_weixin.engine.chat.commands import COMMANDS
+from tests.engine.chat import GUEST
+from tests.engine.test_past_turns import KEY, MODEL
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def only_a_model(chat):
+    chat.raw["agents"] = {"m": MODEL}
+    chat.home.config.write_text(json.dumps(chat.raw))
+
+
+async def say(chat, text, **parts):
+    said = await chat.say(text, **parts)
+    chat.raw = json.loads(chat.home.config.read_bytes())
+    return said
+
+
+@pytest.mark.usefixtures("only_a_model")
+@pytest.mark.parametrize("removal", ["1", "/persona 老师 删除"])
+async def test_a_persona_is_changed_shown_and_removed(chat, removal):
+    store_key(chat.home, "m", KEY)
+    await say(chat, "/persona 老师 教我")
+    assert "教我" in await say(chat, "/persona 老师 考我")
+    assert load_config(chat.home).agents["老师"].persona == "考我"
+    assert "考我" in await say(chat, "/persona 老师") and "老师" in chat.raw["agents"]
+    assert "已删除" in await say(chat, removal)
+    assert list(chat.raw["agents"]) == ["m"] and stored_key(chat.home, "m") == KEY
+    await chat.say("hello")
+    assert chat.calls == [("m", "hello")] and "没有叫" in await say(chat, "/persona 老师")
+
+
+async def test_a_model_with_a_key_of_its_own_is_not_removed_from_the_phone(chat):
+    chat.raw["agents"] = {"m": MODEL | {"systemPrompt": "教我"}}
+    chat.home.config.write_text(json.dumps(chat.raw))
+    assert "删除" not in await say(chat, "/persona m")
+    assert "没有删除" in await say(chat, "/persona m 删除") and chat.raw["agents"]["m"]["systemPrompt"] == "教我"
+
+
+@pytest.mark.usefixtures("only_a_model")
+@pytest.mark.parametrize("text", ["帮助", "/help all"])
+async def test_help_says_what_a_model_does_and_names_nothing_for_programs(chat, text):
+    shown = await chat.say(text)
+    assert all(word in shown for word in ("提醒", "笔记", "链接", "Excel", "/new"))
+    assert not any(word in shown for word in ("/diff", "/get", "/cwd", "/sessions", "/away", "/codex", "插话"))
+
+
+async def test_help_offers_no_model_to_somebody_who_has_none(chat):
+    shown = await chat.say("/help all")
+    assert "/diff" in shown and "/persona" not in shown and "笔记" not in shown
+    assert COMMANDS["persona"].help in await chat.say("/help persona")
+
+
+@pytest.mark.usefixtures("only_a_model")
+@pytest.mark.parametrize(
+    "texts",
+    [
+        *([f"{before}{KEY}"] for before in ("", "@m ", "@nobody ", "/later ", "/begin ", "Bearer ")),
+        [f"“{KEY}”。"],
+        ["/begin", KEY],
+        ["/begin", "one", f"/done {KEY}"],
+        ["0123456789abcdef" * 2 + ".AbCdEfGh12345678"],
+        ["0123456789abcdef-of-no-known-shape"],
+    ],
+)
+@pytest.mark.parametrize("age", [0, 7200])
+async def test_a_pasted_key_is_neither_sent_nor_kept(chat, texts, age):
+    store_key(chat.home, "m", "0123456789abcdef-of-no-known-shape")
+    assert "agents key m" in await chat.say(*texts, age=age) and not chat.calls
+    assert not any(b"0123456789abcdef" in path.read_bytes() for path in chat.home.root.glob("state.db*"))
+
+
+async def test_other_words_and_other_agents_are_let_through(chat):
+    chat.raw["agents"]["m"] = MODEL
+    texts = ["sk-learn", "0123456789abcdef" * 2, f"{KEY} 是什么格式", "https://example.com/a/long/address"]
+    for text in texts:
+        await chat.say(f"@m {text}")
+    await chat.say(f"@dev {KEY}")
+    assert chat.calls == [*(("m", text) for text in texts), ("dev", KEY)]
+    assert "exf-weixin" not in await chat.say(f"@m {KEY}", contact=GUEST) and len(chat.calls) == 5
