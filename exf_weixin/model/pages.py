@@ -12,6 +12,7 @@ MAX_REDIRECTS = 8
 
 class Trouble(StrEnum):
     BAD_ADDRESS = "bad_address"
+    NOT_GIVEN = "not_given"  # by the user or a search
     NEARBY = "nearby"  # on this computer or its network
     LEADS_NEARBY = "leads_nearby"
     UNREACHABLE = "unreachable"

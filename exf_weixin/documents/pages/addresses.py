@@ -41,7 +41,7 @@ def written_in(words: str) -> set[str]:
     """Each address in `words`, in every way in which its writer can have meant it."""
     found = set()
     for match in _WRITTEN.finditer(words):
-        for written in _endings(match[0][:_MAX_CHARS]):
+        for written in set(_endings(match[0][: _MAX_CHARS + 1])):
             for complete in [written] if _SCHEME.match(written) else [f"http://{written}", f"https://{written}"]:
                 with suppress(CannotOpen):
                     found.add(normal(complete))

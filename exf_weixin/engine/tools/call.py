@@ -37,18 +37,21 @@ class Call:
     def holds_foreign_text(self) -> bool:
         return foreign_text.is_held(self.core, self.job, self.turn.conversation)
 
-    def own_words(self) -> list[str]:
+    def own_words(self, *, in_messages_only: bool = False) -> list[str]:
         """What the person has written in this conversation: no quote, file or agent's text."""
         store = self.core.store
         earlier = store.turns.in_history(self.turn.conversation)
         jobs = [*filter(None, (store.jobs.get(turn.job_key or "") for turn in earlier)), self.job]
-        return [job.text for job in jobs if job.origin in (Origin.MESSAGE, Origin.SCHEDULE)]
+        # An agent may have worded a schedule, to which the person only said yes.
+        origins = (Origin.MESSAGE,) if in_messages_only else (Origin.MESSAGE, Origin.SCHEDULE)
+        return [job.text for job in jobs if job.origin in origins]
 
     def sources(self) -> list[str]:
         """The addresses that searches in this conversation have given."""
-        store = self.core.store
-        now = (source for call in store.calls.of(self.job.key) for source in call.result.sources)
-        return [*store.turns.sources(self.turn.conversation), *now]
+        return [*self.core.store.turns.sources(self.turn.conversation), *self.sources_of_this_turn()]
+
+    def sources_of_this_turn(self) -> list[str]:
+        return [source for call in self.core.store.calls.of(self.job.key) for source in call.result.sources]
 
     async def commit(self, effect: Callable[[Tx], Result]) -> Result:
         """The effect and its result are stored together, so that no retry has the effect again."""

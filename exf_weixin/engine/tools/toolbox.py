@@ -10,7 +10,7 @@ from exf_weixin.base.text import excerpt, well_formed
 from exf_weixin.engine.core.context import Core
 from exf_weixin.engine.lanes.attempts import ModelTools
 from exf_weixin.engine.lanes.results import Results
-from exf_weixin.engine.tools import files, history, notes, reminders, teammates  # noqa: F401 - they declare themselves
+from exf_weixin.engine.tools import files, history, notes, reminders, teammates, web  # noqa: F401 - they register
 from exf_weixin.engine.tools.call import Call
 from exf_weixin.engine.tools.declaring import TOOLS
 from exf_weixin.engine.turns.scope import TurnScope
