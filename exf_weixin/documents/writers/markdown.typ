@@ -20,7 +20,7 @@
     text(font: fonts.code, size: 0.85em, words.replace(regex("(?m)^ +"), found => "\u{a0}" * found.text.len()))
   } else { text(words) }
   if "bold" in styles { body = bold(body) }
-  if "italic" in styles { body = emph(body) }
+  if "italic" in styles { body = text(font: fonts.text.rev(), emph(body)) } // Chinese fonts have no italics
   if "struck" in styles { body = strike(body) }
   if address == "" { body } else { link(address, body) }
 }

@@ -13,7 +13,7 @@ from exf_weixin.documents.writers.outline import Block, Line, parse, plain
 from exf_weixin.model.documents import CannotWrite, Hindrance
 from exf_weixin.phrases import about_writing
 
-_WIDEST, _NOTES_WIDTH = 50, 80  # in letters
+_WIDEST, _NOTES_WIDTH = 50, 60  # in letters
 _LINE_POINTS = 16
 _NAME_CHARS = 24  # of Excel's 31, which leaves room for a number
 _A4 = 9

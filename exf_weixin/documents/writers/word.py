@@ -1,6 +1,7 @@
 """A Word document on A4, turned sideways if a table needs that."""
 
 import io
+from copy import deepcopy
 from datetime import UTC, datetime
 
 import docx
@@ -95,7 +96,11 @@ def _add_paragraph(document: Document, block: Block) -> None:
 
 def _add_spans(paragraph: Paragraph, spans: Line, *, bold: bool = False) -> None:
     for span in spans:
-        run = paragraph.add_run(span.text)
+        run = paragraph.add_run()
+        if "\n" in span.text or "\t" in span.text:
+            run.text = span.text
+        else:
+            run.add_text(span.text)  # quicker, but knows no line breaks or tabs
         if bold or "bold" in span.styles:
             run.bold = True
         if "italic" in span.styles:
@@ -117,14 +122,15 @@ def _add_table(document: Document, block: Block, room: int) -> None:
     table.autofit = False
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Pt(width * room / sum(widths))
-    for position, cells in enumerate(block.rows):
-        row = table.add_row()
-        if is_header := not position:
-            row._tr.get_or_add_trPr().append(_element("tblHeader"))  # repeats on each page
-        for cell, spans, align in zip(row.cells, cells, aligns, strict=True):
-            if is_header:
-                cell._tc.get_or_add_tcPr().append(_element("shd", val="clear", fill="EEF2F7"))
-            paragraph = cell.paragraphs[0]
-            paragraph._p.style, paragraph.alignment = "TableText", _ALIGNS[align]
-            _add_spans(paragraph, spans, bold=is_header)
+    header = table.add_row()
+    for cell, align in zip(header.cells, aligns, strict=True):
+        cell.paragraphs[0]._p.style, cell.paragraphs[0].alignment = "TableText", _ALIGNS[align]
+    for _ in block.rows[1:]:
+        table._tbl.append(deepcopy(header._tr))  # far quicker than shaping each row
+    header._tr.get_or_add_trPr().append(_element("tblHeader"))  # repeats on each page
+    for cell in header.cells:
+        cell._tc.get_or_add_tcPr().append(_element("shd", val="clear", fill="EEF2F7"))
+    for position, (row, cells) in enumerate(zip(table._tbl.tr_lst, block.rows, strict=True)):
+        for element, spans in zip(list(row.iter(qn("w:p"))), cells, strict=True):
+            _add_spans(Paragraph(element, table), spans, bold=not position)
     document.add_paragraph().paragraph_format.space_after = Pt(0)  # two tables would otherwise join
