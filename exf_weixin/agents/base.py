@@ -9,6 +9,7 @@ from exf_weixin.agents.surprises import Surprise
 from exf_weixin.base.errors import Cause
 from exf_weixin.base.home import Home
 from exf_weixin.model import Answer, Chat, Conversation, Decision, Exchange, Json, Option, Question, Verdict
+from exf_weixin.model.usage import Usage
 
 CANCEL_SECONDS = 3.0
 MODEL, MODE = "model", "mode"  # the options that /model and /mode show
@@ -95,6 +96,9 @@ class Host(Listener):
 
     async def warn(self, cause: Cause, detail: str = "") -> None:
         """Tell the user of trouble that does not end the turn. Each cause is told once."""
+
+    async def used(self, usage: Usage) -> None:
+        """One call of a model has ended, and has taken these tokens."""
 
     def open_to_steering(self) -> None:
         """From now on `Steerable.steer` can enter this turn."""

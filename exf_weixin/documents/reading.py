@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from exf_weixin import __version__
 from exf_weixin.base.files import make_folder, stamp, write_json
 from exf_weixin.documents import process
 from exf_weixin.model import Json
-from exf_weixin.model.documents import MAX_MEMORY_BYTES, MAX_SECONDS, CannotRead, Obstacle, Reading
+from exf_weixin.model.documents import MAX_MEMORY_BYTES, MAX_SECONDS, CannotRead, Obstacle, Reading, Scan
 
 _READERS = (__version__, 3)  # what other readers have cached is not used
 
@@ -33,7 +34,7 @@ async def run_child(module: str, *arguments: Path, seconds: float, memory: int, 
 
 async def read_once(path: Path, cache: Path) -> Reading:
     """Like `read`, but what it finds is kept in the folder `cache`, for the turns that follow."""
-    kept = cache / f"{hashlib.sha256(repr((_READERS, path, stamp(path))).encode()).hexdigest()[:32]}.json"
+    kept = cache / f"{_name_in_cache(path)}.json"
     try:
         found = json.loads(await asyncio.to_thread(kept.read_bytes))
     except (OSError, ValueError):
@@ -45,6 +46,31 @@ async def read_once(path: Path, cache: Path) -> Reading:
             make_folder(cache)
             await asyncio.to_thread(write_json, kept, found)
     return _reading(found)
+
+
+async def draw_once(path: Path, pages: Sequence[int], cache: Path) -> Scan:
+    """These pages of a PDF, or else all, as pictures that are kept in the folder `cache`. Raises CannotRead."""
+    prefix = cache / _name_in_cache(path)
+    kept = prefix.with_suffix(".pages")
+    with suppress(OSError, ValueError):
+        scan = _scan(json.loads(await asyncio.to_thread(kept.read_bytes)))
+        if all(picture.exists() for _, picture in scan.pages):
+            return scan
+    with suppress(OSError):
+        make_folder(cache)
+    module, given = "exf_weixin.documents.scans", json.dumps(pages).encode()
+    found = await run_child(module, path, prefix, seconds=MAX_SECONDS, memory=MAX_MEMORY_BYTES, given=given)
+    with suppress(OSError):
+        await asyncio.to_thread(write_json, kept, found)
+    return _scan(found)
+
+
+def _name_in_cache(path: Path) -> str:
+    return hashlib.sha256(repr((_READERS, path, stamp(path))).encode()).hexdigest()[:32]
+
+
+def _scan(found: Json) -> Scan:
+    return Scan(tuple((number, Path(picture)) for number, picture in found["pages"]), found["count"])
 
 
 def _reading(found: Json) -> Reading:

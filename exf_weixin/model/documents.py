@@ -1,6 +1,7 @@
 """What reading a document leads to, and the limits on it."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 
 MAX_CHARS = 200_000
@@ -8,6 +9,7 @@ MAX_SECONDS = 30
 MAX_MEMORY_BYTES = 2**30
 MAX_UNPACKED_BYTES = 500 * 2**20
 MAX_FILES_IN_ARCHIVE = 500
+MAX_SCANNED_PAGES = 20
 
 
 class Obstacle(StrEnum):
@@ -51,6 +53,11 @@ class Reading(NamedTuple):
     whole: bool = True  # False if there was more than MAX_CHARS
     picture_pages: int = 0  # pages of a PDF that hold a picture in place of text
     notices: tuple[str, ...] = ()  # for the phone, each naming the file: what else was left out or could not be read
+
+
+class Scan(NamedTuple):
+    pages: tuple[tuple[int, Path], ...]  # the number and the picture of each that was drawn
+    page_count: int  # of those that were wanted
 
 
 # Writing.

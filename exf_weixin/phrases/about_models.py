@@ -3,9 +3,14 @@
 from collections.abc import Sequence
 
 from exf_weixin.base.errors import Cause
-from exf_weixin.model import HISTORY_TURNS
+from exf_weixin.model import HISTORY_TURNS, MOST_TOOL_CALLS
+from exf_weixin.model.usage import Tally
 
 TURNS_DROPPED = "（模型的上下文满了，较早的对话这次没有带上。）"
+RESULTS_CUT = "（模型的上下文满了，它查到的内容这次只带上了一部分。）"
+TOO_MANY_CALLS = f"一轮最多用 {MOST_TOOL_CALLS} 次工具，已经用完了，事情可能还没办完。发「继续」可以接着来。"
+CALL_NOT_MADE = "模型最后还想用一次工具，但那一步没有执行。"
+NO_LAST_WORDS = "（模型用了工具，但没有给出回答。）"
 NOT_ASKED = "这条消息没有交给模型。"
 BROKEN_OFF_BY = {
     Cause.FILTERED: "后面的内容没有通过服务商的审核。如果接下来的消息也被拦下，发 /new 重新开始。",
@@ -27,6 +32,35 @@ def cut_by_the_server(tokens: int) -> str:
 
 def cannot_see(name: str) -> str:
     return f"这个模型看不了图片「{name}」。"
+
+
+def seen_by_another(chosen: str, seeing: str) -> str:
+    return f"（对话里有图片，{chosen} 看不了，这次由 {seeing} 回答。）"
+
+
+def scan_cut(name: str, given: int, count: int) -> str:
+    return f"「{name}」有 {count} 页扫描页，模型这次只看了其中 {given} 页。其余的请拆开再发。"
+
+
+def where_to_top_up(page: str) -> str:
+    return f"去这里充值：{page}"
+
+
+def tokens_used(today: Tally, month: Tally, month_of_all: Tally) -> str:
+    lines = [f"今天：{_tally(today)}", f"本月：{_tally(month)}"]
+    if month_of_all != month:
+        lines.append(f"本月所有模型和角色合计：{_tally(month_of_all)}")
+    return "\n".join((*lines, "费用以服务商的账单为准。"))
+
+
+def _tally(used: Tally) -> str:
+    if not used.calls:
+        return "还没有用过"
+    if used.uncounted == used.calls:
+        return f"调用 {used.calls:,} 次，服务商没有报告 token 数"
+    cached = f"（其中 {used.cached:,} 命中缓存）" if used.cached else ""
+    uncounted = f"，另有 {used.uncounted:,} 次调用没有报告用量" if used.uncounted else ""
+    return f"{used.prompt + used.answer:,} 个 token，输入 {used.prompt:,}{cached}，输出 {used.answer:,}{uncounted}"
 
 
 def too_large_to_see(name: str) -> str:

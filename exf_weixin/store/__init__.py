@@ -22,6 +22,7 @@ from exf_weixin.store.pruning import Pruning
 from exf_weixin.store.questions import Questions
 from exf_weixin.store.schedules import Schedules
 from exf_weixin.store.timeline import Timeline
+from exf_weixin.store.token_use import TokenUse
 from exf_weixin.store.turn_index import TurnIndex
 from exf_weixin.store.turns import Turns
 from exf_weixin.store.watch import Watch, journals
@@ -54,6 +55,7 @@ class Store:
         self.timeline = Timeline(db)
         self.delivery = Delivery(db)
         self.turns = Turns(db)
+        self.token_use = TokenUse(db)
         self.turn_index = TurnIndex(db)
         self.schedules = Schedules(db)
         self.calls = Calls(db)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from exf_weixin.model import (
-    HISTORY_CHARS,
     HISTORY_TURNS,
     Conversation,
     Ending,
@@ -134,8 +133,7 @@ class Turns(Table):
         """The answer is the one in its output."""
         TurnIndex(self._db).drop(id)
         sql = "UPDATE turns SET history_id = ?, user = ?, steps = ?, thinking = ?, files = ? WHERE id = ?"
-        thinking = turn.thinking[:HISTORY_CHARS]
-        self._run(sql, history_id, turn.user, as_json(turn.steps), thinking, as_json(turn.files), id)
+        self._run(sql, history_id, turn.user, as_json(turn.steps), turn.thinking, as_json(turn.files), id)
 
     def mark_foreign_text(self, id: int, sources: Sequence[str]) -> None:
         self._run("UPDATE turns SET took_in_text = 1, sources = ? WHERE id = ?", as_json(sources), id)

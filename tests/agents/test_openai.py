@@ -73,11 +73,11 @@ async def test_a_file_is_embedded_or_the_user_is_told(provider, tmp_path):
     (tmp_path / "b.gif").write_bytes(b"GIF89a")
     turn = Turn("look", files=[tmp_path / "a.txt", tmp_path / "b.gif"])
     await provider.run(turn)
-    assert "the notes" in provider.request.json["messages"][0]["content"]
-    assert for_agents.not_given("b.gif") in provider.request.json["messages"][0]["content"]
+    assert "the notes" in provider.request.json["messages"][1]["content"]
+    assert for_agents.not_given("b.gif") in provider.request.json["messages"][1]["content"]
     assert provider.host.told == [about_models.cannot_see("b.gif")]
     await provider.run(turn, vision=True)
-    assert provider.request.json["messages"][0]["content"][0]["image_url"]["url"] == "data:image/gif;base64,R0lGODlh"
+    assert provider.request.json["messages"][1]["content"][0]["image_url"]["url"] == "data:image/gif;base64,R0lGODlh"
     assert provider.host.told == []
 
 
@@ -140,9 +140,9 @@ async def test_retry_after_in_seconds_or_as_a_date(provider):
 async def test_a_full_context_loses_its_oldest_turns_and_keeps_the_persona(provider):
     provider.room, history = 3000, [Exchange(f"q{n}", "a" * 1000) for n in range(8)]
     answer = await provider.run(Turn("now", history=history), system_prompt="poet")
-    assert [message["content"][:4] for message in provider.request.json["messages"]] == [
-        *("poet", "q6", "aaaa", "q7", "aaaa", "now")
-    ]
+    system, *earlier, last = (message["content"] for message in provider.request.json["messages"])
+    assert system.startswith("poet") and last.endswith("now")
+    assert [content[:4] for content in earlier] == ["q6", "aaaa", "q7", "aaaa"]
     assert (answer.text, answer.notes) == ("fine", (about_models.TURNS_DROPPED,))
     assert (await failure(provider.run(Turn("x" * 4000, history=history)))).outcome is Outcome.REJECTED
 
@@ -151,7 +151,7 @@ async def test_a_document_is_known_in_the_follow_up_and_a_cut_is_told(provider, 
     (path := tmp_path / "0123456789ab-报告.txt").write_text("开头" + "x" * 7998, encoding="utf-8")
     provider.room = 5000
     answer = await provider.run(Turn("and?", history=[Exchange("read", "done", files=(str(path),))]))
-    sent = provider.request.json["messages"][0]["content"]
+    sent = provider.request.json["messages"][1]["content"]
     assert "开头" in sent and "报告.txt" in sent and str(tmp_path) not in sent
     assert answer.notes == (about_models.did_not_fit("报告.txt", 4000),)
 
@@ -186,7 +186,7 @@ async def test_a_picture_is_there_for_the_follow_up_or_the_user_is_told(provider
     assert (await provider.run(turn, vision=True)).notes == () and "image_url" in str(provider.request.json)
     provider.faults["completions"].append(Response({"error": "unknown variant `image_url`"}, 400))
     assert (await provider.run(turn, vision=True)).notes == (told(["a.gif"]),)
-    assert provider.request.json["messages"][0]["content"] == for_agents.not_given("a.gif") + "\n\nlook"
+    assert provider.request.json["messages"][1]["content"] == for_agents.not_given("a.gif") + "\n\nlook"
     path.unlink()
     assert (await provider.run(turn, vision=True)).notes == (told(["a.gif"]),)
 
@@ -205,7 +205,7 @@ def test_a_long_message_stays_whole_and_a_document_ages_out_aloud(bridge, wechat
     bridge.exchange("@m " + "文" * 8000 + "落款")
     for number in range(HISTORY_TURNS):
         assert bridge.exchange(f"q{number}").endswith("fine")
-    assert all(part in provider.request.json["messages"][0]["content"] for part in ("the rent", "落款"))
+    assert all(part in provider.request.json["messages"][1]["content"] for part in ("the rent", "落款"))
     assert about_models.aged_out(["合同.txt"]) in bridge.exchange("and the rent?")
     assert for_agents.not_given("合同.txt") in provider.request.json["messages"][-1]["content"]
     assert bridge.exchange("thanks").endswith("fine")

@@ -183,7 +183,8 @@ async def test_ollama_gets_pictures_in_its_own_way_and_no_embedder_is_chosen(tmp
     with Ollama() as ollama:
         await ollama.ask(Turn("look", files=[picture]), vision=True, model="")
     assert ollama.request.json["model"] == "m"
-    assert ollama.request.json["messages"] == [{"role": "user", "content": "look", "images": ["R0lGODlh"]}]
+    (_, message) = ollama.request.json["messages"]
+    assert message["content"].endswith("look") and message["images"] == ["R0lGODlh"]
 
 
 async def test_an_ollama_behind_a_proxy_that_has_only_the_common_api_still_answers():

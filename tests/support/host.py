@@ -18,13 +18,16 @@ class RecordingHost(Host, BetweenTurns):
         self.decision = decision
         self.started, self.steps, self.warnings, self.asked, self.withdrawn = [], [], [], [], []
         self.task_ids, self.kept, self.told = [], [], []
-        self.plans, self.edits, self.delivered = [], [], []
+        self.plans, self.edits, self.delivered, self.usages = [], [], [], []
 
     async def starting(self, session_id=None):
         self.started.append(session_id)
 
     async def accepted(self, task_id):
         self.task_ids.append(task_id)
+
+    async def used(self, usage):
+        self.usages.append(usage)
 
     def step(self, description):
         self.steps.append(description)

@@ -19,7 +19,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.base.text import as_text, well_formed
-from exf_weixin.model import Answer, Exchange, Json
+from exf_weixin.model import HISTORY_CHARS, Answer, Exchange, Json
 from exf_weixin.phrases import about_turns
 
 BODY_BYTES = 100_000
@@ -171,7 +171,9 @@ def request_body(agent_id: str, content: str, history: Sequence[Exchange]) -> tu
 
 
 def _entries(turn: Exchange, *, whole: bool) -> list[Json]:
-    extras = {name: value for name, value in (("steps", turn.steps), ("thinking", turn.thinking)) if value and whole}
+    steps = [step for step in turn.steps if "role" not in step]  # not a model's, from when the agent was one
+    extras = {"steps": steps, "thinking": turn.thinking[:HISTORY_CHARS]}
+    extras = {name: value for name, value in extras.items() if value and whole}
     return [{"role": "user", "content": turn.user}, {"role": "assistant", "content": turn.assistant, **extras}]
 
 

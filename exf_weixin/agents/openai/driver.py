@@ -1,42 +1,54 @@
-"""Any chat-completions URL. A completion has no side effects, so it is never marked as started, and never held."""
+"""Any chat-completions URL. A turn is never marked as started, and never held: its tool calls are not made twice."""
 
 from collections.abc import Sequence
 
 from exf_weixin.agents.base import MODEL, HasOptions, Hit, Host, Searches, Session, Surroundings, Turn
-from exf_weixin.agents.openai.completion import Completion
-from exf_weixin.agents.openai.context import Context
+from exf_weixin.agents.openai.context import Context, files_of
+from exf_weixin.agents.openai.files import Files
 from exf_weixin.agents.openai.kind import ModelSpec
+from exf_weixin.agents.openai.loop import Loop
 from exf_weixin.agents.openai.ollama import OllamaServer
 from exf_weixin.agents.openai.providers import everyday_model
-from exf_weixin.agents.openai.refusals import STOPPED_BY, Failure, Objection
 from exf_weixin.agents.openai.search import search
 from exf_weixin.agents.openai.server import ModelServer
-from exf_weixin.agents.openai.tokens import was_cut
+from exf_weixin.agents.openai.sight import model_that_sees
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.home import Home
-from exf_weixin.model import Answer, Conversation, Ending, Json, Option
+from exf_weixin.model import Answer, Conversation, Option
 from exf_weixin.phrases import about_models
 
 
 class CompletionSession(Session, HasOptions, Searches):
     def __init__(self, spec: ModelSpec, home: Home) -> None:
         self._spec, self._home = spec, home
-        self._completion = Completion()
+        self._loop: Loop | None = None
 
     async def run(self, turn: Turn, host: Host) -> Answer:
-        self._completion = Completion()
-        server, context = server_of(self._spec, self._spec.key(self._home)), Context(self._spec.system_prompt, turn)
-        await context.read_files(self._home.documents, sees=self._spec.vision)
-        if context.has_nothing_to_ask_about:
-            return Answer("", notes=(*context.notices, about_models.NOT_ASKED))
-        model = await self._model(turn.conversation, server)
-        if context.notices:
-            await host.tell("\n".join(context.notices))
-        answer = await self._complete_what_fits(server, model, context)
-        return answer._replace(notes=(*context.what_was_left_out(), *answer.notes))
+        self._loop = None
+        server, files = server_of(self._spec, self._spec.key(self._home)), Files()
+        chosen, seeing = await self._model(turn.conversation, server), None
+
+        async def find_eyes() -> bool:
+            nonlocal seeing
+            seeing = await model_that_sees(self._spec, server, chosen)
+            return seeing is not None
+
+        await files.read(turn.files, files_of(turn.history), self._home.documents, find_eyes)
+        notices = (*map(about_models.never_arrived, turn.lost_files), *files.notices)
+        if (turn.files or turn.lost_files) and not any(path in files for path in turn.files):
+            return Answer("", notes=(*notices, about_models.NOT_ASKED))
+        if notices:
+            await host.tell("\n".join(notices))
+        model = seeing if seeing and files.pictures else chosen
+        context = Context(self._spec.system_prompt, host.toolbox.notes(), turn, files)
+        self._loop = Loop(self._spec, server, model, context, host)
+        answer = await self._loop.run()
+        if model != chosen:
+            return answer._replace(notes=(about_models.seen_by_another(chosen, model), *answer.notes))
+        return answer
 
     def unfinished(self) -> Answer:
-        return self._completion.answer()
+        return self._loop.unfinished() if self._loop else Answer("")
 
     async def search(self, query: str) -> Sequence[Hit]:
         return await search(self._spec, self._spec.key(self._home), query)
@@ -50,40 +62,6 @@ class CompletionSession(Session, HasOptions, Searches):
 
     async def _model(self, conversation: Conversation, server: ModelServer) -> str:
         return conversation.options.get(MODEL) or self._spec.model or await choose_model(self._spec, server)
-
-    async def _complete_what_fits(self, server: ModelServer, model: str, context: Context) -> Answer:
-        while True:
-            try:
-                return await self._complete(server, {"model": model, "messages": context.messages()})
-            except Failure as failure:
-                remedies = {Objection.LENGTH: context.shrink, Objection.PICTURES: context.drop_earlier_pictures}
-                if failure.objection not in remedies or not remedies[failure.objection]():
-                    raise
-
-    async def _complete(self, server: ModelServer, request: Json) -> Answer:
-        """One call. Whatever words have come are delivered, with the reason why no more did."""
-        completion = self._completion = Completion()
-        notes = []
-        try:
-            await server.complete(request, completion)
-            _require_an_end(completion)
-        except AgentError as error:
-            if not completion.answer().text.strip():
-                raise
-            if error.cause in about_models.BROKEN_OFF_BY:
-                notes.append(about_models.BROKEN_OFF_BY[error.cause])
-        if was_cut(request["messages"], completion.usage.prompt):
-            notes.append(about_models.cut_by_the_server(completion.usage.prompt))
-        return completion.answer()._replace(notes=tuple(notes))
-
-
-def _require_an_end(completion: Completion) -> None:
-    if not completion.has_choice:
-        raise AgentError(Outcome.NOT_STARTED, Cause.BAD_RESPONSE, "no completion in the answer")
-    if cause := STOPPED_BY.get(completion.finish_reason):
-        raise Failure(cause, completion.finish_reason)
-    if not completion.is_whole and completion.answer().ending is Ending.BROKEN_OFF:
-        raise AgentError(Outcome.NOT_STARTED, Cause.CONNECTION_LOST)
 
 
 def server_of(spec: ModelSpec, key: str | None) -> ModelServer:

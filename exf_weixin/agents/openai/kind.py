@@ -32,7 +32,7 @@ class ModelSpec(AgentSpec):
     system_prompt: str = ""
     api_key_env: str | None = None
     key_of: str | None = None
-    vision: bool = False
+    vision: bool | None = None  # None: as far as the model's name and its server say
     proxy: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
 

@@ -3,10 +3,11 @@
 import asyncio
 from contextlib import suppress
 
+from exf_weixin.agents.openai.calls import object_in
 from exf_weixin.agents.openai.completion import Completion
 from exf_weixin.agents.openai.refusals import Failure, Objection
 from exf_weixin.agents.openai.server import LIST_SECONDS, SILENT_SECONDS, ModelServer, parsed
-from exf_weixin.agents.openai.tokens import likely_tokens, pictures_of, text_of
+from exf_weixin.agents.openai.tokens import likely_tokens, pictures_of, text_of, unspoken_tokens
 from exf_weixin.agents.responses import body_of
 from exf_weixin.base.errors import Cause
 from exf_weixin.model import Json
@@ -21,12 +22,15 @@ class OllamaServer(ModelServer):
         listed = await super().models()
         return [model for model in listed if "completion" in await self.capabilities(model)]
 
+    async def models_that_see(self) -> list[str]:
+        return [model for model in await super().models() if "vision" in await self.capabilities(model)]
+
     async def capabilities(self, model: str) -> list[str]:
         return list((await self._look_up("show", {"model": model})).get("capabilities") or ["completion"])
 
     async def complete(self, request: Json, completion: Completion) -> None:
         largest = await self._largest_context(request["model"])
-        needed = likely_tokens(request["messages"]) + _ANSWER_TOKENS
+        needed = likely_tokens(request["messages"]) + unspoken_tokens(request) + _ANSWER_TOKENS
         # Each change of the context loads the model anew, so it grows in large steps, and never shrinks.
         context = min(largest, max(1 << needed.bit_length(), await self._loaded_context(request["model"])))
         while True:
@@ -34,7 +38,8 @@ class OllamaServer(ModelServer):
                 return await self._chat(request, context, completion)
             except Failure as failure:
                 if failure.objection is Objection.PATH:  # a proxy in front of it passes on only /v1
-                    return await super().complete(request, completion)
+                    messages = [_renamed(each, "reasoning_content", "reasoning") for each in request["messages"]]
+                    return await super().complete(request | {"messages": messages}, completion)
                 if failure.cause is not Cause.TOO_LONG or context >= largest or completion.has_choice:
                     raise
             context = min(largest, context * 2)
@@ -87,7 +92,19 @@ class OllamaServer(ModelServer):
 
 def _native(message: Json) -> Json:
     images = [url.partition(",")[2] for url in pictures_of(message)]
-    return message | {"content": text_of(message)} | ({"images": images} if images else {})
+    native = message | {"content": text_of(message)} | ({"images": images} if images else {})
+    if calls := message.get("tool_calls"):
+        native["tool_calls"] = [_native_call(call) for call in calls]
+    return _renamed(_renamed(native, "reasoning_content", "thinking"), "name", "tool_name")
+
+
+def _native_call(call: Json) -> Json:
+    function = call["function"]
+    return {"id": call["id"], "function": function | {"arguments": object_in(function["arguments"]) or {}}}
+
+
+def _renamed(message: Json, old: str, new: str) -> Json:
+    return {new if name == old else name: value for name, value in message.items()}
 
 
 def _as_chunk(event: Json) -> Json:
@@ -95,5 +112,6 @@ def _as_chunk(event: Json) -> Json:
     if not isinstance(message := event.get("message"), dict):
         message = {}
     delta = {"content": message.get("content"), "reasoning": message.get("thinking")}
+    delta["tool_calls"] = message.get("tool_calls")
     usage = {"prompt_tokens": event.get("prompt_eval_count"), "completion_tokens": event.get("eval_count")}
     return {"choices": [{"delta": delta, "finish_reason": event.get("done_reason")}], "usage": usage}

@@ -22,6 +22,8 @@ class Provider(NamedTuple):
     address: str = ""  # a pattern for the host and port by which a plain `baseUrl` is known to be this provider's
     signs: tuple[Sign, ...] = ()  # its errors that would mean something else from another server
     speaks_ollama: bool = False
+    wants_all_thoughts: bool = False  # back with every earlier message, also those without a tool call
+    top_up_page: str = ""
     search: str = ""  # its service in `search.py`
 
     @property
@@ -39,6 +41,8 @@ PROVIDERS = {
         preferred=("^deepseek-flash$", "flash", "chat"),
         search="deepseek",
         address=r"^api\.deepseek\.com$",
+        wants_all_thoughts=True,
+        top_up_page="https://platform.deepseek.com/top_up",
     ),
     "qwen": Provider(
         "Qwen",
@@ -51,6 +55,7 @@ PROVIDERS = {
         search="qwen",
         address=r"\bdashscope[\w-]*\.aliyuncs\.com$",
         signs=(Sign(Cause.RATE_LIMITED, "insufficient_quota", statuses=(IN_A_STREAM, 429)),),  # tokens a minute
+        top_up_page="https://usercenter2.aliyun.com",
     ),
     "kimi": Provider(
         "Kimi",
@@ -62,6 +67,8 @@ PROVIDERS = {
         search="kimi",
         address=r"^api\.moonshot\.(cn|ai)$",
         signs=(Sign(Cause.NO_BALANCE, statuses=(403,)),),
+        wants_all_thoughts=True,
+        top_up_page="https://platform.moonshot.cn/console/pay",
     ),
     "zhipu": Provider(
         "Zhipu",
@@ -74,6 +81,7 @@ PROVIDERS = {
         lists_every_model=False,
         search="zhipu",
         address=r"^open\.bigmodel\.cn$",
+        top_up_page="https://open.bigmodel.cn/finance/pay",
     ),
     "ollama": Provider(
         "Ollama (on this computer)",
@@ -100,6 +108,11 @@ _NOT_FOR_CHAT = re.compile(
     r"|\b(bge|gte|e5|tts|asr|image)\b",
     re.IGNORECASE,
 )
+_SEEING = re.compile(
+    r"\b(vl|vision|llava|pixtral)\b|deepseek-flash|qwen3\.[5-9]-(flash|plus)|qwen3\.[89]-max|kimi-k(2\.[5-9]|[3-9])"
+    r"|glm-[\d.]+v\b|glm-5\.[3-9]-flash|gpt-(4o|4\.1|[5-9])|claude-|gemini-",
+    re.IGNORECASE,
+)
 _SPECIALISED = re.compile(r"\b(mt|ocr|audio|omni|math|coder?|character|guard)\b", re.IGNORECASE)
 
 
@@ -112,6 +125,10 @@ def profile_of(name: str | None, base_url: str) -> Provider:
 
 def chat_models(listed: Sequence[str]) -> list[str]:
     return [model for model in listed if not _NOT_FOR_CHAT.search(model)]
+
+
+def named_as_seeing(model: str) -> bool:
+    return bool(_SEEING.search(model)) and not _SPECIALISED.search(model)
 
 
 def everyday_model(provider: Provider, models: Sequence[str]) -> str:

@@ -21,6 +21,9 @@ class Objection(Enum):
     USAGE = auto()
     STREAM = auto()
     PATH = auto()
+    TOOLS = auto()
+    THOUGHTS = auto()
+    NO_THOUGHTS = auto()  # it wants back those that were left out
 
 
 class Complaint(NamedTuple):
@@ -47,7 +50,7 @@ class Sign(NamedTuple):
 
 
 class Failure(AgentError):
-    """A completion has no side effects, so whatever can pass is tried again."""
+    """A retry makes no tool call twice, so whatever can pass is tried again."""
 
     def __init__(self, cause: Cause, detail: str, objection: Objection | None = None, retry_after: float = 0) -> None:
         outcome = Outcome.REJECTED if cause in _FINAL else Outcome.NOT_STARTED
@@ -93,6 +96,15 @@ _GUESSES = (
         statuses=(IN_A_STREAM, 400, 403, 429),
     ),
     Sign(Cause.TOO_LONG, statuses=(413,)),
+    Sign(
+        Cause.REFUSED,
+        r"reasoning_content.{0,60}(passed back|missing|required)|missing.{0,20}reasoning_content",
+        statuses=_INVALID,
+        objection=Objection.NO_THOUGHTS,
+    ),
+    Sign(Cause.REFUSED, "reasoning_content", statuses=_INVALID, objection=Objection.THOUGHTS),
+    Sign(Cause.REFUSED, r"\btool|function.?call|工具|函数调用", (), (*_INVALID, 404), Objection.TOOLS),
+    Sign(Cause.REFUSED, r"support tool|tools param requires", objection=Objection.TOOLS),  # also as a server's error
     Sign(Cause.REFUSED, r"image|vision\b|multi.?modal|图片", statuses=_INVALID, objection=Objection.PICTURES),
     Sign(Cause.REFUSED, "stream_options|include_usage|extra.(inputs|fields)", (), _INVALID, Objection.USAGE),
     Sign(Cause.REFUSED, r"\bstream", statuses=_INVALID, objection=Objection.STREAM),

@@ -13,8 +13,8 @@ from httpx_sse import EventSource
 
 from exf_weixin.agents.openai.completion import Completion
 from exf_weixin.agents.openai.kind import ModelSpec
-from exf_weixin.agents.openai.providers import chat_models
-from exf_weixin.agents.openai.refusals import IN_A_STREAM, Failure, Objection, complaint_in, failure_of
+from exf_weixin.agents.openai.providers import chat_models, named_as_seeing
+from exf_weixin.agents.openai.refusals import IN_A_STREAM, Complaint, Failure, Objection, complaint_in, failure_of
 from exf_weixin.agents.responses import (
     body_of,
     complaint,
@@ -27,6 +27,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.model import Json
+from exf_weixin.phrases import about_models
 
 SILENT_SECONDS = 600
 LIST_SECONDS = 15
@@ -46,14 +47,18 @@ class ModelServer:
         self._wishes = dict(_WISHES)
 
     async def models(self) -> list[str]:
+        return chat_models(list(await self._listed()))
+
+    async def models_that_see(self) -> list[str]:
+        listed = await self._listed()
+        return [model for model in chat_models(list(listed)) if _sees(model, listed[model])]
+
+    async def _listed(self) -> dict[str, Json]:
         async with self._call(f"{self._root}/models", LIST_SECONDS) as response:
             await response.aread()
         listed = body_of(response).get("data")
-        return chat_models(
-            [str(each["id"]) for each in listed if isinstance(each, dict) and each.get("id")]
-            if isinstance(listed, list)
-            else []
-        )
+        entries = listed if isinstance(listed, list) else []
+        return {str(each["id"]): each for each in entries if isinstance(each, dict) and each.get("id")}
 
     async def complete(self, request: Json, completion: Completion) -> None:
         while True:
@@ -85,7 +90,7 @@ class ModelServer:
 
     def _take(self, body: object, completion: Completion) -> None:
         if isinstance(body, dict) and body.get("error"):
-            raise failure_of(complaint_in(IN_A_STREAM, body), self._spec.profile.signs, words_of(body, self._key))
+            raise self._refusal(complaint_in(IN_A_STREAM, body), words_of(body, self._key))
         completion.add(body)
 
     @asynccontextmanager
@@ -110,7 +115,24 @@ class ModelServer:
 
     def _failure(self, response: httpx.Response) -> Failure:
         said = complaint_in(response.status_code, body_of(response), response.text)
-        return failure_of(said, self._spec.profile.signs, complaint(response, self._key), retry_after(response))
+        return self._refusal(said, complaint(response, self._key), retry_after(response))
+
+    def _refusal(self, said: Complaint, detail: str, pause: float = 0) -> Failure:
+        provider = self._spec.profile
+        failure = failure_of(said, provider.signs, detail, pause)
+        if failure.cause is not Cause.NO_BALANCE:
+            return failure
+        where = about_models.where_to_top_up(provider.top_up_page or self._base.hostname or "")
+        return Failure(failure.cause, f"{where} ({detail})", retry_after=pause)
+
+
+def _sees(model: str, entry: Json) -> bool:
+    match entry:
+        case {"supports_image_in": bool(sees)} | {"capabilities": {"vision": bool(sees)}}:  # Kimi, Mistral
+            return sees
+        case {"architecture": {"input_modalities": list(kinds)}}:  # OpenRouter
+            return "image" in kinds
+    return named_as_seeing(model)
 
 
 def parsed(data: str | bytes) -> object:

@@ -28,6 +28,14 @@ def likely_tokens(messages: Sequence[Json]) -> int:
     return size // 3 + _PICTURE_TOKENS * sum(len(pictures_of(message)) for message in messages)
 
 
+def unspoken_tokens(request: Json) -> int:
+    """Those that are in no message's text: of the tools' descriptions, and of the calls with their thoughts."""
+    calls = [
+        (each["tool_calls"], each.get("reasoning_content")) for each in request["messages"] if "tool_calls" in each
+    ]
+    return len(str((request.get("tools"), calls)).encode(errors="replace")) // 3
+
+
 def was_cut(messages: Sequence[Json], counted: int) -> bool:
     """Whether a server has counted fewer tokens than the thriftiest tokenizer would make of these messages."""
     if counted < _SMALLEST_CONTEXT or counted >= likely_tokens(messages):

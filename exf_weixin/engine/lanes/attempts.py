@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import date
 from functools import partial
 
 from exf_weixin.agents.base import Host, Session, Toolbox
@@ -22,6 +23,7 @@ from exf_weixin.engine.turns.delivery import Delivery
 from exf_weixin.engine.turns.listening import ScopeListener
 from exf_weixin.engine.turns.scope import Turns, TurnScope
 from exf_weixin.model import Answer, Conversation, Decision, Ending, Job, Origin, Question, TurnRecord
+from exf_weixin.model.usage import Usage
 from exf_weixin.phrases import about_jobs
 from exf_weixin.store import is_storage_fault
 
@@ -109,6 +111,9 @@ class Attempt(ScopeListener, Host):
     async def accepted(self, task_id: str) -> None:
         await self.claim.change(lambda tx, job: tx.store.jobs.save(lifecycle.accept(job, task_id)))
         self.claim.task_id, self.claim.calling = task_id, False
+
+    async def used(self, usage: Usage) -> None:
+        await self._core.commit(lambda tx: tx.store.token_use.add(self._spec.id, date.fromtimestamp(tx.now()), usage))
 
     def open_to_steering(self) -> None:
         if self._session:

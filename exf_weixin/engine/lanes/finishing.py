@@ -9,7 +9,7 @@ from exf_weixin.engine.queue import effects, outcomes
 from exf_weixin.engine.turns import delivery, foreign_text
 from exf_weixin.engine.turns.delivery import Delivery
 from exf_weixin.engine.turns.scope import TurnScope
-from exf_weixin.model import HISTORY_CHARS, Answer, Ending, Exchange, Job, Origin
+from exf_weixin.model import Answer, Ending, Exchange, Job, Origin
 from exf_weixin.phrases import for_agents
 
 
@@ -53,5 +53,5 @@ def _has_nothing_to_say(jobs: Sequence[Job], answer: Answer) -> bool:
 def _exchange(context: Context, jobs: Sequence[Job], framing: str, answer: Answer) -> Exchange:
     asked = "\n\n".join(filter(None, (framing, *(job.text for job in jobs))))
     paths = (context.store.attachments.get(id).path for job in jobs for id in job.attachments)
-    thinking = well_formed(answer.thinking[:HISTORY_CHARS])
+    thinking = well_formed(answer.thinking)
     return Exchange(asked, answer.text, answer.steps, thinking, tuple(filter(None, paths)))

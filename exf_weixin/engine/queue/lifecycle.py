@@ -11,6 +11,7 @@ MAX_BACKOFF_SECONDS = 60
 _AFTER_A_LIMIT_SECONDS = 180  # the service's clock may be behind ours
 _LONGEST_PAUSE_SECONDS = 3600  # that a server can ask for
 _WAITS_FOR_THE_DESK = (Cause.OPEN_ELSEWHERE.code, Cause.STOPPED_AT_DESK.code, Cause.WRITER_BUSY.code)
+_WAITS_FOR_MONEY = (Cause.NO_BALANCE.code, Cause.FREE_QUOTA_SPENT.code)
 _MAY_ASK_FOR_A_PAUSE = (Cause.RATE_LIMITED.code, Cause.USAGE_LIMIT.code, Cause.SERVER_ERROR.code)
 
 
@@ -182,7 +183,7 @@ def share_fate(steered: Job, failed: Job, now: float) -> Job:
 
 def exhausted(job: Job, policy: Config, now: float) -> Reason | None:
     """Only a job that has failed can run out: waiting its turn, however long, is no failure."""
-    waits_for_a_person = job.cause in _WAITS_FOR_THE_DESK
+    waits_for_a_person = job.cause in (*_WAITS_FOR_THE_DESK, *_WAITS_FOR_MONEY)
     if job.attempts >= policy.pending_max_attempts and not waits_for_a_person:
         return Reason.MAX_ATTEMPTS
     if job.attempts and now - job.queued_at >= policy.pending_max_age_hours * 3600:

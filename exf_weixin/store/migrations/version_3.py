@@ -175,4 +175,17 @@ CREATE INDEX turns_to_index ON turns (id) WHERE is_indexed = 0;
 CREATE VIRTUAL TABLE turn_words USING fts5(words, content = '', detail = none, columnsize = 0, tokenize = ascii);
 """
 
-STATEMENTS = _CONVERSATIONS + _JOBS + _TURNS + _TERMINALS + _LAST_MESSAGES + _TOOLS + _SEARCH
+_TOKEN_USE = """
+CREATE TABLE token_use (
+    agent_id TEXT NOT NULL,
+    day TEXT NOT NULL,
+    prompt INTEGER NOT NULL,
+    answer INTEGER NOT NULL,
+    cached INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    uncounted INTEGER NOT NULL,
+    PRIMARY KEY (agent_id, day)
+);
+"""
+
+STATEMENTS = _CONVERSATIONS + _JOBS + _TURNS + _TERMINALS + _LAST_MESSAGES + _TOOLS + _SEARCH + _TOKEN_USE

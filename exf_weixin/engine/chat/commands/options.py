@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from datetime import date
 
 from exf_weixin.agents.base import MODE, MODEL, HasCommands, HasOptions
 from exf_weixin.base.text import fold
@@ -16,7 +17,7 @@ from exf_weixin.engine.chat.table import command, misuse
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import entrance
 from exf_weixin.model import Conversation, Lane, Option, Origin
-from exf_weixin.phrases import about_conversations, about_jobs, about_options, about_turns
+from exf_weixin.phrases import about_conversations, about_jobs, about_models, about_options, about_turns
 
 
 @command(
@@ -76,14 +77,18 @@ def compact(message: Message, argument: str, services: Services) -> None:
     for_each=True,
     owner_only=True,
     help="看用量",
-    manual="The context, cost and limits that the agent reports",
+    manual="The context, cost and limits that the agent reports; for a model, today's and this month's tokens",
 )
 def usage(message: Message, argument: str, services: Services) -> None:
     addressee, rest = message.addressee_and_rest(argument)
     if plain(rest):
         raise message.unknown(argument)
     _require_our_session(addressee, "/usage")
-    services.slow_commands.add(message, addressee, _agents_own, "usage", "")
+    spec = message.settings.agent_of(addressee.conversation)
+    if spec and spec.is_model:
+        services.slow_commands.add(message, addressee, _tokens_used)
+    else:
+        services.slow_commands.add(message, addressee, _agents_own, "usage", "")
 
 
 def _one_option(message: Message, argument: str, services: Services, name: str) -> None:
@@ -142,6 +147,14 @@ async def _set_option(work: Work) -> Conclusion:
         work.say(tx, about_options.option_set(work.name, option, value))
 
     return keep
+
+
+@slow_work("tokens")
+async def _tokens_used(work: Work) -> Conclusion:
+    use, today, own = work.core.store.token_use, date.fromtimestamp(work.core.now()), [work.lane.agent_id]
+    first, everyone = today.replace(day=1), {*own, *work.core.settings().config.agents}
+    text = about_models.tokens_used(use.since(own, today), use.since(own, first), use.since(everyone, first))
+    return work.saying(about_jobs.warning(work.name, text))
 
 
 @slow_work("agents own")
