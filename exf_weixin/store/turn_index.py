@@ -16,6 +16,7 @@ _BATCH_TURNS = 200
 _LONGEST = 50_000  # a longer turn would take too long to cut up, and is a candidate for every search
 _ANY_WORD = "anyword"
 _MOST_ASKED = 60
+_SELECT = "SELECT contact, agent_id, user, assistant FROM turns"
 _LATIN, _OTHER = re.compile(r"[a-z0-9]+"), re.compile(r"[^\x00-\x7f\s]+")
 
 
@@ -23,20 +24,19 @@ class TurnIndex(Table):
     def catch_up(self) -> bool:
         """Adds one batch of the turns that have ended. Returns True if more may remain."""
         sql = "SELECT id FROM turns INDEXED BY turns_to_index WHERE is_indexed = 0 AND ended_at NOT NULL ORDER BY id"
-        ids, chars = self._column(f"{sql} LIMIT {_BATCH_TURNS}"), 0
-        for id in ids:
-            contact, agent_id, *texts = self._row(
-                "SELECT contact, agent_id, user, assistant FROM turns WHERE id = ?", id
-            )
+        added, chars = [], 0
+        for id in self._column(f"{sql} LIMIT {_BATCH_TURNS}"):
+            contact, agent_id, *texts = self._row(f"{_SELECT} WHERE id = ?", id)
             self._run("INSERT INTO turn_words (rowid, words) VALUES (?, ?)", id, _entry(contact, agent_id, *texts))
-            self._run("UPDATE turns SET is_indexed = 1 WHERE id = ?", id)
+            added.append(id)
             if (chars := chars + sum(map(len, texts))) > _BATCH_CHARS:
-                return True
-        return len(ids) == _BATCH_TURNS
+                break
+        self._run("UPDATE turns SET is_indexed = 1 WHERE id IN (SELECT value FROM json_each(?))", as_json(added))
+        return chars > _BATCH_CHARS or len(added) == _BATCH_TURNS
 
     def drop(self, id: int) -> None:
         """Before a turn's texts change or go: the index keeps no copy, and needs them to find its entries."""
-        if row := self._row("SELECT contact, agent_id, user, assistant FROM turns WHERE id = ? AND is_indexed", id):
+        if row := self._row(f"{_SELECT} WHERE id = ? AND is_indexed", id):
             self._run("INSERT INTO turn_words (turn_words, rowid, words) VALUES ('delete', ?, ?)", id, _entry(*row))
             self._run("UPDATE turns SET is_indexed = 0 WHERE id = ?", id)
 

@@ -20,4 +20,5 @@ def _connections():
     daemon, operator = (sqlite3.connect(uri, uri=True, isolation_level=None, cached_statements=512) for _ in range(2))
     schema.migrate(daemon)
     tables = daemon.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-    return daemon, operator, [f"DELETE FROM {name}" for (name,) in tables]
+    emptying = [f"DELETE FROM {name}" for (name,) in tables if not name.startswith("turn_words")]
+    return daemon, operator, [*emptying, "INSERT INTO turn_words (turn_words) VALUES ('delete-all')"]

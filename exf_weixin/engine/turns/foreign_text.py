@@ -24,6 +24,6 @@ def is_held(context: Context, job: Job, conversation: Conversation) -> bool:
 def was_held(context: Context, turn_id: int) -> bool:
     """When that turn's answer was written, which may therefore repeat it."""
     if not (turn := context.store.turns.get(turn_id)):
-        return False
+        return True  # it has been deleted, so nobody knows
     history = context.store.turns.in_history(context.store.conversations.get(turn.conversation_id), up_to=turn_id)
     return turn.took_in_text or any(each.took_in_text for each in history)
