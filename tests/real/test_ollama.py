@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 from pathlib import Path
@@ -25,7 +26,7 @@ from tests.support.host import RecordingHost
 
 FOLDER = os.environ.get("EXF_WEIXIN_TEST_OLLAMA", "")
 # Both are tiny, so that a prompt which passes them is read in seconds.
-SERVERS_CONTEXT, MODELS_CONTEXT = 256, 1280
+SERVERS_CONTEXT, MODELS_CONTEXT = 256, 1024
 MODELFILE = '''FROM .
 TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
@@ -91,7 +92,8 @@ def test_ollama_gets_the_context_that_it_needs_and_no_cut_goes_unsaid(bridge, we
     bridge.start()
 
     answer = answer_to("@m " + "The sky is blue. " * 80 + "What colour is the sky?")  # 400 tokens
-    assert "sky" in answer and "token" not in answer
+    counted = re.search(r"输入 ([\d,]+)", bridge.exchange("/usage"))[1]
+    assert int(counted.replace(",", "")) > 400 + SERVERS_CONTEXT and "token" not in answer  # with the system prompt
     (loaded,) = httpx.get(f"{ollama}/api/ps", trust_env=False).json()["models"]
     assert loaded["context_length"] == MODELS_CONTEXT
 
