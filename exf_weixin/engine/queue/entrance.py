@@ -146,6 +146,7 @@ def cancel_held(tx: Tx, job: Job) -> list[Job]:
 def discard(tx: Tx, job: Job) -> None:
     for one in _with_its_turn(tx, job):
         tx.store.jobs.save(lifecycle.discard(one, tx.now()))
+    effects.tell(tx, job)
     tx.wake(job.lane)
 
 
