@@ -20,6 +20,7 @@ class WaitingNotice:
         self._lane = scope.conversation.lane
         self._timer: asyncio.TimerHandle | None = None
         self._has_told = False
+        self._reply_id = 0
         self.look()
 
     def look(self) -> None:
@@ -30,6 +31,9 @@ class WaitingNotice:
     def close(self) -> None:
         if self._timer:
             self._timer.cancel()
+        # Behind a closed window it would come hours after it was true, and its 停 would stop something else.
+        if self._reply_id and self._core.store.outbox.was_sent(self._reply_id) is None:
+            self._tasks.spawn(self._core.commit(lambda tx: tx.store.outbox.withdraw(self._reply_id, tx.now())))
 
     def _tell(self) -> None:
         self._timer = None
@@ -44,4 +48,5 @@ class WaitingNotice:
     def _post(self, tx: Tx) -> None:
         if self._scope.asker.still_waits():
             text = about_turns.waits(self._scope.asker.name, self._scope.task)
-            tx.post(Reply.of(self._lane, ReplyKind.NOTICE, text))
+            reply_id = tx.post(Reply.of(self._lane, ReplyKind.NOTICE, text))
+            tx.after_commit(lambda: setattr(self, "_reply_id", reply_id))
