@@ -67,7 +67,10 @@ class Doorbell:
 
     def _has_rung_for_what_is_over(self) -> bool:
         """Not while the login is unknown, or every restart would ring anew."""
-        return self._login_is_stale() is False and bool(self._core.store.meta.get(_RINGS))
+        meta, owner = self._core.store.meta, self._core.settings().owner
+        if self._login_is_stale() is not False or not meta.get(_RINGS):
+            return False
+        return not (owner and window.is_only_trying_again(self._core, owner, since=meta.get(_RUNG_AT)))
 
     def _seconds_until_due(self) -> float:
         if self._failure:

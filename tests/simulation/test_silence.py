@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import pytest
 
+from exf_weixin.phrases import about_turns
 from tests.simulation.bell import asks_in
 from tests.simulation.search import check
 from tests.simulation.steps import (
@@ -15,6 +16,7 @@ from tests.simulation.steps import (
     Disturb,
     FailCommits,
     Glitch,
+    Operate,
     Plan,
     Restart,
     Say,
@@ -69,6 +71,12 @@ def test_the_bell_rings_at_once_and_then_at_doubling_intervals_across_restarts()
     assert times[0] < 5 and [round((b - a) / HOUR, 1) for a, b in pairwise(times)] == [1, 2, 4]
 
 
+def test_trying_a_refused_reply_again_does_not_start_the_bell_anew():
+    slow_try = Disturb("send", (Glitch.NO_CONNECTION,) * 5)
+    looks_meanwhile = Operate("retry")  # there is no job, but the daemon is woken
+    assert len(check([*STUCK, slow_try, Wait(296), looks_meanwhile, Wait(HOUR / 2)]).rings) == 1
+
+
 def test_it_rings_at_once_again_after_all_was_delivered():
     assert len(check([*STUCK, Command(OWNER, "/more"), Wait(5), *STUCK]).rings) == 2
 
@@ -95,3 +103,10 @@ def test_a_stale_login_rings_and_a_restart_does_not_ring_anew():
 
 def test_what_wechat_takes_rings_no_bell():
     assert check([Say(OWNER, ("ann",), (Act.ANSWER_AT_LENGTH,)), Wait(HOUR)]).rings == []
+
+
+@pytest.mark.parametrize(("night", "notices"), [([], 1), ([CloseWindow(OWNER)], 0)])
+def test_the_morning_does_not_say_that_a_finished_turn_is_still_running(night, notices):
+    two = [Say(OWNER, ("dev",), seconds=9), Say(OWNER, ("dev",))]
+    record = check([*two, *night, Wait(HOUR), Command(OWNER, "/more")])
+    assert sum(about_turns.waits("dev", "m0;") in bubble.text for bubble in record.bubbles) == notices

@@ -7,6 +7,7 @@ from exf_weixin.phrases import about_delivery
 
 ASK_AFTER_SECONDS = 22 * 3600
 _OUTAGE_SECONDS = 600  # a bubble with no verdict for this long counts as not taken
+_UNWANTED = (*budget.UNASKED, ReplyKind.WINDOW)
 
 
 def note_opening(tx: Tx, contact: str, written_at: float) -> None:
@@ -65,15 +66,20 @@ def has_backlog(context: Context, contact: str) -> bool:
 def count_stuck(context: Context, contact: str, *, is_cut_off: bool) -> int:
     """The replies that someone waits for, and that WeChat will not take. If `is_cut_off`, it takes none."""
     store = context.store
-    unwanted = (*budget.UNASKED, ReplyKind.WINDOW)
-    if not (count := store.outbox.count_waiting_except(contact, unwanted)) or is_cut_off:
+    if not (count := store.outbox.count_waiting_except(contact, _UNWANTED)) or is_cut_off:
         return count
     if bubble := store.delivery.in_flight(contact):
         return count if context.now() - (store.delivery.fixed_at(bubble) or 0) > _OUTAGE_SECONDS else 0
     left = budget.left(store.delivery.window(contact))
     if left == 1 and keeps_one_back(context, contact):
-        return store.outbox.count_waiting_except(contact, (*unwanted, ReplyKind.REQUEST))
+        return store.outbox.count_waiting_except(contact, (*_UNWANTED, ReplyKind.REQUEST))
     return 0 if left else count
+
+
+def is_only_trying_again(context: Context, contact: str, *, since: float) -> bool:
+    """Replies are not counted as stuck during another try at them, though no message has opened the window."""
+    has_written = _silence(context, contact) < context.now() - since
+    return not has_written and bool(context.store.outbox.count_waiting_except(contact, _UNWANTED))
 
 
 def _expects_results(context: Context, contact: str) -> bool:
