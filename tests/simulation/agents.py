@@ -66,7 +66,7 @@ class Agents:
             if not prompt.rewords:
                 return self._tasks[run.key]
         theirs = Say(prompt.contact, prompt.hands_to[:1], prompt.their_acts, prompt.seconds)
-        theirs = theirs._replace(hands_to=prompt.hands_to[1:], rewords=prompt.rewords)
+        theirs = theirs._replace(hands_to=prompt.hands_to[1:], rewords=prompt.rewords, rounds=prompt.rounds)
         self.prompts[words] = task = Message(words, prompt.contact, words, self.record.moment(), theirs, asked_by=run)
         self.record.tasks.append(task)
         self._tasks[run.key] = task
@@ -90,19 +90,7 @@ class Agents:
         return AgentError(outcome, cause)
 
 
-class Source:
-    """One daemon's `AgentSource`."""
-
-    tools = None
-
-    def __init__(self, agents, process):
-        self._agents, self._process = agents, process
-
-    async def open(self, spec, around):
-        return (_Resident if spec.local else _Tasks)(spec.id, self._agents, self._process, self.tools, around.listener)
-
-
-class _Scripted(Session):
+class Scripted(Session):
     def __init__(self, id, agents, process, tools, listener):
         self._id, self._agents, self._process, self._tools, self._listener = id, agents, process, tools, listener
 
@@ -151,12 +139,23 @@ class _Scripted(Session):
     def _begin(self, message, turn, host):
         return self._agents.begin(message, self._id, turn, host.claim.job.key)
 
+    def _mark_questions(self, scope, turn, task):
+        """The same task can be asked about twice, so each question gets a mark of its own."""
+        ask = scope.ask
+
+        async def marked(question):
+            request = self._agents.record.request(turn, Topic.DELEGATION, task=task)
+            question = question._replace(detail=f"{request.command} {question.detail}")
+            return await self._agents.put(request, ask(question), self._process)
+
+        scope.ask = marked
+
     async def _fail(self, outcome, cause):
         await asyncio.sleep(TRIP_SECONDS)
         raise self._agents.failure(outcome, cause)
 
 
-class _Tasks(_Scripted):
+class TaskAgent(Scripted):
     async def _act(self, message, act, turn, host):
         if not (task_id := turn.task_id):
             if act is Act.BE_DOWN:
@@ -182,7 +181,7 @@ class _Tasks(_Scripted):
         return run.answer
 
 
-class _Resident(_Scripted, Steerable):
+class Resident(Scripted, Steerable):
     resident = False
     _running = _turn = _background = _own_turn = None
 
@@ -317,15 +316,7 @@ class _Resident(_Scripted, Steerable):
     async def _hand_over(self, run, host):
         record, task = self._agents.record, self._agents.task_from(run)
         arguments = {"agent": task.prompt.mentions[0], "text": task.text}
-        scope, ask = host.scope, host.scope.ask
-
-        async def marked(question):
-            """The same task can be asked about twice, so each question gets a mark of its own."""
-            request = record.request(self._turn, Topic.DELEGATION, task=task)
-            question = question._replace(detail=f"{request.command} {question.detail}")
-            return await self._agents.put(request, ask(question), self._process)
-
-        scope.ask = marked
+        self._mark_questions(scope := host.scope, self._turn, task)
         try:
             result = await scope.calls.begin(self._tools.call(scope, scope.calls.job, "ask_agent", arguments))
             self._process.point("on a teammate's answer")

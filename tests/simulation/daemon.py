@@ -8,7 +8,8 @@ from types import SimpleNamespace
 from exf_weixin.base.home import Home
 from exf_weixin.daemon.connector import Connector
 from exf_weixin.engine.core.health import Health
-from tests.simulation.agents import Source
+from tests.simulation.agents import Resident, TaskAgent
+from tests.simulation.model import Model
 from tests.simulation.steps import OWNER
 from tests.simulation.wechat import Client
 
@@ -33,9 +34,22 @@ class _Account:
         return self.client
 
 
+class _Source:
+    """One daemon's `AgentSource`."""
+
+    tools = None
+
+    def __init__(self, agents, process):
+        self._agents, self._process = agents, process
+
+    async def open(self, spec, around):
+        kind = Model if spec.is_model else Resident if spec.local else TaskAgent
+        return kind(spec.id, self._agents, self._process, self.tools, around.listener)
+
+
 class Daemon:
     def __init__(self, process, wechat, bell, agents, settings, now, on_start):
-        self.process, source = process, Source(agents, process)
+        self.process, source = process, _Source(agents, process)
         account, ring = _Account(wechat, process, settings), partial(bell.ring, process)
         self._connector = Connector(HOME, process.store, account, source, Health(), now=now, ring=ring)
         source.tools = self._connector.engine.tools

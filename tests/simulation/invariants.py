@@ -13,6 +13,11 @@ from tests.simulation.addressing import was_kept, words_enter_a_terminal_once, w
 from tests.simulation.agents import FILLER, SMALL_TALK
 from tests.simulation.bell import a_silence_is_asked_about_once, the_bell_tells_no_content
 from tests.simulation.consent import only_the_owner_says_yes
+from tests.simulation.effects import (
+    each_effect_is_told_once,
+    effects_stay_with_their_contact,
+    no_call_has_its_effect_twice,
+)
 from tests.simulation.record import Violation
 from tests.simulation.settings import NO_GUEST, settings_after
 from tests.simulation.side_work import (
@@ -76,6 +81,14 @@ class Evidence:
         shown = [bubble.text for bubble in self.record.bubbles if bubble.contact == contact and bubble.at > since]
         kept = [letter.text for letter in self.undeliverable if letter.contact == contact]
         return sum(words.count(text) for words in shown + kept)
+
+    def was_sent_again_on_request(self, earlier, later):
+        """A reply whose receipt never came ends as a dead letter, which a person may retry."""
+        words = self.commands(later.contact, RETRY) + [
+            done for done in self.record.operations if done.action == "retry"
+        ]
+        set_aside = self.times_told(later.contact, about_delivery.undeliverable(ReplyKind.ANSWER), earlier.at)
+        return set_aside and any(earlier.at < getattr(word, "stamped", word.at) < later.at for word in words)
 
     def answers_to(self, message, agent):
         return sum(self.times_told(message.contact, run.answer) for run in self.runs.get((message.words, agent), ()))
@@ -204,7 +217,7 @@ def each_reply_shows_once(seen):
     for (reply, contact), bubbles in replies.items():
         if any(bubble.contact != contact for bubble in bubbles):
             yield f"{reply} went to someone else"
-        repeats = sum(not _asked_for_again(seen, earlier, later) for earlier, later in pairwise(bubbles))
+        repeats = sum(not seen.was_sent_again_on_request(earlier, later) for earlier, later in pairwise(bubbles))
         if repeats > (_times_put_again(seen, reply[0]) if repeats and isinstance(reply, tuple) else 0):
             yield f"{reply} showed {len(bubbles)} times"
 
@@ -212,13 +225,6 @@ def each_reply_shows_once(seen):
 def _times_put_again(seen, number):
     """For a yes that arrived too late, or a vague one long after the request. Its writer is told so each time."""
     return sum(seen.times_told(OWNER, notice(number)) for notice in (about_answers.stale, about_answers.faded))
-
-
-def _asked_for_again(seen, earlier, later):
-    """A reply whose receipt never came ends as a dead letter, which a person may retry."""
-    words = seen.commands(later.contact, RETRY) + [done for done in seen.record.operations if done.action == "retry"]
-    set_aside = seen.times_told(later.contact, about_delivery.undeliverable(ReplyKind.ANSWER), earlier.at)
-    return set_aside and any(earlier.at < getattr(word, "stamped", word.at) < later.at for word in words)
 
 
 def histories_are_true_and_short(seen):
@@ -270,6 +276,9 @@ INVARIANTS = (
     only_the_owner_says_yes,
     silence_is_no_refusal,
     a_task_goes_on_once_and_only_when_asked,
+    effects_stay_with_their_contact,
+    no_call_has_its_effect_twice,
+    each_effect_is_told_once,
     teammates_work_only_with_leave,
     each_task_and_time_runs_once,
     other_words_need_a_yes_that_shows_the_first_task,

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from exf_weixin.model import Reason
-from exf_weixin.phrases import about_answers, about_going_on, about_jobs
+from exf_weixin.phrases import about_answers, about_going_on, about_jobs, about_schedules, about_tools
 
 _GAP = "\ue000"  # stands for the part of a phrase that varies
 _REQUEST = re.compile(r"\w+ #(\d+)：.*?(command \d+;)", re.DOTALL)
@@ -120,6 +120,13 @@ def _notice_of(job):
 def _before_the_cause(phrase, job):
     """A terminal's job does not hold its name, so that is left out."""
     return phrase(_GAP if job.track else job.agent_id, job.text, _GAP).split(_GAP)[-2]
+
+
+def confirmation_of(text, note_number):
+    """How our own line for a note or a reminder begins."""
+    if note_number:
+        return about_tools.remembered(note_number, text)
+    return about_schedules.reminder_made(text, _GAP, "").partition(_GAP)[0]
 
 
 def refusal_of(agent):

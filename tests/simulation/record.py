@@ -174,6 +174,8 @@ class Record:
     handed_over: list[tuple[str, Run]] = field(default_factory=list)  # teammates' answers, with who got them
     side_runs: list[Run] = field(default_factory=list)  # of tasks and schedules
     remarks: list[tuple[str, str]] = field(default_factory=list)  # said between turns, each with its contact first
+    marks: dict[str, str] = field(default_factory=dict)  # the text of each note and reminder, with its contact
+    read_by_models: list[tuple[str, str]] = field(default_factory=list)  # notes and results, with the turn's contact
     terminals: list = field(default_factory=list)
     meetings: dict[object, Moment] = field(default_factory=dict)  # when a daemon first met each terminal
     typed: list[tuple[object, Moment]] = field(default_factory=list)  # a person's words, by their terminal

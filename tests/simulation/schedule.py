@@ -8,7 +8,19 @@ from random import Random
 
 from tests.simulation import steps
 from tests.simulation.settings import EDITS
-from tests.simulation.steps import AGENTS, GUEST, OWNER, SESSION_AGENTS, STEERED_AGENT, STRANGER, Act, Deed, Glitch
+from tests.simulation.steps import (
+    AGENTS,
+    GUEST,
+    MODEL,
+    OWNER,
+    SESSION_AGENTS,
+    STEERED_AGENT,
+    STRANGER,
+    Act,
+    Deed,
+    Glitch,
+    Use,
+)
 
 _ACTS = {
     Act.ANSWER_AT_LENGTH: 0.2,
@@ -44,7 +56,9 @@ _DECISIONS |= {"同意 {}": 2, "/approve {}": 2, "/approve {} always": 1, "/answ
 _DECISIONS |= {"同意 {} {}": 1.5, "都同意 {}": 1, "@dev 同意": 1.5, "同意，顺便更新文档": 1, "同意，但先备份": 1}
 _THEMES = {"mixed": 18, "permissions": 12, "two requests": 6, "steering": 5, "team": 6, "schedules": 3, "long talk": 1}
 _THEMES |= {"terminals": 14, "which one": 5, "a yes for the turn": 8, "retried asker": 6}
-_THEMES |= {"night": 14}
+_THEMES |= {"night": 14, "tools": 14}
+_USES = {Use.REMIND: 3, Use.REMEMBER: 3, Use.REPEAT: 2, Use.LIST: 1}
+_MODEL_ACTS = {Act.LOSE_RECEIPT: 4, Act.TURN_AWAY: 2, Act.REJECT: 3, Act.BE_DOWN: 1, Act.GARBLE_RESULT: 1}
 _NIGHT_ACTS = {Act.MEET_A_LIMIT: 6, Act.ASK: 4, Act.ASK_NOW_AND_THEN: 2, Act.LOSE_RECEIPT: 2, Act.LOSE_PROMPT: 1}
 _NIGHT_ACTS |= {Act.ASK_FOR_A_PLAN: 1, Act.OFFER_CHOICES: 0.5, Act.ASK_AND_GO_ON: 0.5, Act.TURN_AWAY: 0.5}
 _NIGHT_WORDS = {"继续": 6, "/continue": 1, "A": 3, "/answer {} A": 2, "/answer {} B": 2, "停": 1.5, "/retry": 1.5}
@@ -70,6 +84,7 @@ class _Author:
         sessions = (*SESSION_AGENTS, STEERED_AGENT)
         usual = {"steering": (STEERED_AGENT,), "team": sessions, "retried asker": sessions}.get(self._theme)
         usual = (random.choice(sessions),) if self._theme == "night" else usual
+        usual = (MODEL,) if self._theme == "tools" else usual
         self._agents = SESSION_AGENTS if asking else usual or random.sample(AGENTS, random.randint(1, 3))
         self._contacts = {OWNER: 6, GUEST: random.choice((0, 3)), STRANGER: 0.5}
         troubles = {
@@ -97,6 +112,9 @@ class _Author:
             self._kinds |= {self._crash: 5, self._restart: 3}
         if self._theme == "night":
             self._kinds |= {self._say: 1, self._command: 1, self._order: 2, self._night_word: 5, self._long_wait: 2}
+        if self._theme == "tools":
+            self._contacts[GUEST] = 4
+            self._kinds |= {self._say: 0.5, self._errand: 3, self._forget: 1, self._decide: 2}
         if self._theme == "retried asker":
             self._kinds |= {self._say: 0.3, self._decide: 4}
         if self._theme == "schedules":
@@ -125,6 +143,7 @@ class _Author:
             "a yes for the turn": self._yes_for_the_turn,
             "retried asker": self._retried_asker,
             "night": self._night,
+            "tools": self._errands,
         }
         if self._theme in scenes:
             schedule += scenes[self._theme]()
@@ -180,6 +199,27 @@ class _Author:
         for _ in range(self._random.randint(1, 4)):
             scene += [self._long_wait(), *self._perhaps_trouble(), self._night_word()]
         return [*scene, self._long_wait()]
+
+    def _errands(self):
+        scene = []
+        for _ in range(self._random.randint(1, 2)):
+            scene += [*self._perhaps_trouble(), self._errand(), steps.Wait(self._random.choice((0.05, 0.5, 1.5, 4)))]
+            scene.append(self._pick(self._kinds)())
+        return scene
+
+    def _errand(self):
+        """For the model, which may ask a teammate; or for a session, which asks the model."""
+        random = self._random
+        rounds = [[self._pick(_USES) for _ in range(random.randint(1, 2))] for _ in range(random.randint(1, 3))]
+        acts, theirs = (tuple(self._pick(_MODEL_ACTS) for _ in range(random.randrange(most))) for most in (4, 2))
+        first, *others = self._pick({(MODEL,): 4, (MODEL, "dev"): 2, (MODEL, "ann"): 1, ("dev", MODEL): 1})
+        if first == MODEL and others:
+            random.choice(rounds).append(Use.ASK_AGENT)
+        say = steps.Say(self._pick(self._contacts), (first,), acts, random.choice((0, 0.2, 1)), their_acts=theirs)
+        return say._replace(hands_to=tuple(others), names_them=random.random() < 0.8, rounds=tuple(map(tuple, rounds)))
+
+    def _forget(self):
+        return steps.Command(self._pick(self._contacts), self._random.choice(("/forget 1", "/memory", "/schedules")))
 
     def _order(self):
         acts = tuple(self._pick(_NIGHT_ACTS) for _ in range(self._random.randint(1, 3)))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from exf_weixin.config.schema import parse_config
 from exf_weixin.engine.core.settings import Settings
-from tests.simulation.steps import GUEST, OWNER
+from tests.simulation.steps import GUEST, MODEL, OWNER
 
 GRACE_SECONDS = 8
 NO_GUEST, ALLOW_DEV = "no guest", "dev never asks"
@@ -31,6 +31,7 @@ def settings_after(edits):
             "dev": session | {"guests": True},
             "ops": session,
             "pal": session | {"guests": True},
+            MODEL: {"kind": "openai", "baseUrl": "http://127.0.0.1:9", "model": "never-called", "guests": True},
         },
         "defaultAgent": "ann",
         "allowFrom": [GUEST],

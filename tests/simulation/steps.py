@@ -8,6 +8,7 @@ TASK_AGENTS = ("ann", "bob")  # like ExFlower's: a task has an id, and outlives 
 SESSION_AGENTS = ("dev", "ops")  # like ACP's: a turn dies with the daemon. ops is closed to the guest
 STEERED_AGENT = "pal"  # one more of those, which takes words in the middle of a turn
 AGENTS = (*TASK_AGENTS, *SESSION_AGENTS, STEERED_AGENT)
+MODEL = "mia"  # has our tools, and is asked again after a failure with nobody's word. Open to the guest
 CLAUDE, CODEX = "claude", "codex"  # the programs in terminals
 AWAY, BACK, NEVER_MIND = "/away", "/back", "算了"
 RETRY, CANCEL = ("/retry", "重试"), ("/cancel", "停", NEVER_MIND)  # how these commands can begin
@@ -41,6 +42,16 @@ class Act(_Named):
     MEET_A_LIMIT = auto()  # which ends after LIMIT_SECONDS. These three need a session
     ASK_FOR_A_PLAN = auto()
     ASK_ALL_NIGHT = auto()  # fifteen times, with work in between
+
+
+class Use(_Named):
+    """One of a model's tool calls."""
+
+    REMIND = auto()
+    REMEMBER = auto()
+    REPEAT = auto()  # its latest call of those two, word for word
+    LIST = auto()  # the reminders
+    ASK_AGENT = auto()  # the first of `hands_to`. At most once for a prompt
 
 
 class Deed(_Named):
@@ -78,6 +89,7 @@ class Say(NamedTuple):
     their_acts: tuple[Act, ...] = ()
     rewords: bool = False  # when it is retried, it gives its teammate other words
     auto: bool = False  # it begins with /auto
+    rounds: tuple[tuple[Use, ...], ...] = ()  # what the model calls before it answers, also as a teammate
 
 
 class Open(NamedTuple):

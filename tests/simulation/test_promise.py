@@ -6,7 +6,7 @@ from tests.simulation.record import End
 from tests.simulation.schedule import schedule_for
 from tests.simulation.search import check, simulate
 from tests.simulation.steps import FailCommits
-from tests.simulation.tour import AFTERMATH_TOUR, DESK_TOUR, NIGHT_TOUR, TEAM_TOUR, TOUR, crashes_of
+from tests.simulation.tour import AFTERMATH_TOUR, DESK_TOUR, NIGHT_TOUR, TEAM_TOUR, TOOLS_TOUR, TOUR, crashes_of
 
 # What the invariants judge. A check that never meets its case would pass for ever.
 RARE_CASES = (
@@ -24,6 +24,9 @@ RARE_CASES = (
     "terminals' answers shown, the owner was away",
     "terminals' answers shown, the phone waited",
     "terminals' ends reported after a restart",
+    "models that went on from stored rounds",
+    "effects told to the guest",
+    "effects told with no answer",
 )
 
 
@@ -54,7 +57,9 @@ def test_the_aftermath_tour_does_what_it_is_for():
 
 
 @pytest.mark.parametrize(
-    "tour", [TOUR, TEAM_TOUR, DESK_TOUR, AFTERMATH_TOUR, NIGHT_TOUR], ids=["chat", "team", "desk", "aftermath", "night"]
+    "tour",
+    [TOUR, TEAM_TOUR, DESK_TOUR, AFTERMATH_TOUR, NIGHT_TOUR, TOOLS_TOUR],
+    ids=["chat", "team", "desk", "aftermath", "night", "tools"],
 )
 def test_a_crash_at_each_commit_and_call_keeps_the_promise(tour):
     totals, schedules = Counter(), crashes_of(tour)

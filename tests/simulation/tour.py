@@ -6,6 +6,7 @@ from tests.simulation.steps import (
     BACK,
     CODEX,
     GUEST,
+    MODEL,
     OWNER,
     STRANGER,
     Act,
@@ -26,6 +27,7 @@ from tests.simulation.steps import (
     Restart,
     Say,
     Tell,
+    Use,
     Wait,
 )
 
@@ -82,6 +84,16 @@ NIGHT_TOUR = (
     *(Command(OWNER, "继续"), Wait(3), Decide(OWNER, "/answer {} A"), Wait(790), Decide(OWNER, "拒绝 {}"), Wait(2)),
     *(Say(OWNER, ("dev",), (Act.MEET_A_LIMIT,)), Wait(2), Decide(OWNER, "/answer {} B"), Wait(2)),
     *(Say(OWNER, ("ops",), (Act.MEET_A_LIMIT,), auto=True), Wait(2), Command(OWNER, "停"), Wait(1)),
+)
+
+# A model's calls through a lost answer and /retry, a guest's that are stopped, and the model as a teammate.
+_ERRAND = ((Use.REMEMBER, Use.REMIND), (Use.ASK_AGENT, Use.REPEAT))
+TOOLS_TOUR = (
+    Say(OWNER, (MODEL,), (Act.LOSE_RECEIPT, Act.REJECT), hands_to=("dev",), names_them=True, rounds=_ERRAND),
+    *(Wait(4), Command(OWNER, "/retry"), Wait(2)),
+    Say(GUEST, (MODEL,), seconds=1, hands_to=("ann",), rounds=((Use.REMIND, Use.ASK_AGENT), (Use.LIST, Use.REMEMBER))),
+    *(Wait(2), Decide(OWNER, "同意 {}"), Wait(2.7), Command(GUEST, "停"), Wait(1)),
+    *(Say(OWNER, ("dev",), hands_to=(MODEL,), names_them=True, rounds=((Use.REMEMBER,),)), Wait(2)),
 )
 
 

@@ -165,7 +165,8 @@ class World:
         self._configure(frozenset())
         with self.store.transaction():
             for schedule in self.store.schedules.all():
-                self.store.schedules.remove(schedule.id)
+                if not schedule.is_reminder:
+                    self.store.schedules.remove(schedule.id)
         self._wait(self._in_the_air[-1][0] - self._clock.now if self._in_the_air else 0)
         self._stamp_lag = 0
         pause, deadline = 2, self._clock.now + _PATIENCE_SECONDS
