@@ -22,6 +22,7 @@ from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.terminals.relay import Relay
 from exf_weixin.engine.terminals.session import TerminalSession
 from exf_weixin.engine.tools import delegation
+from exf_weixin.engine.tools.call import Call
 from exf_weixin.engine.turns.between import OwnTurns
 from exf_weixin.model import Lane, ReplyKind, Role
 from exf_weixin.phrases import about_team
@@ -29,7 +30,7 @@ from exf_weixin.store import turns
 from exf_weixin.store.jobs import Jobs
 from tests.simulation.schedule import schedule_for
 from tests.simulation.search import check, simulate
-from tests.simulation.steps import STRANGER, Say
+from tests.simulation.steps import OWNER, STRANGER, Act, Command, Disturb, Glitch, Say, Wait
 from tests.simulation.tour import DESK_TOUR, TOUR, crashes_of
 from tests.simulation.wechat import Client
 
@@ -104,7 +105,7 @@ def run_steered_words_again_after_a_failure(patch):
 
 
 def delegate_without_asking(patch):
-    patch(delegation, "require_yes", lambda turn, question: asyncio.sleep(0))
+    patch(Call, "require_yes", lambda self, question: asyncio.sleep(0))
 
 
 def drop_an_answer_whose_asker_is_gone(patch):
@@ -211,7 +212,6 @@ def test_a_broken_transaction_is_caught(monkeypatch, sabotage, invariant):
         (take_the_newest_job_first, "lanes keep order"),
         (keep_thirteen_turns, "histories are true and short"),
         (hear_everyone, "strangers get nothing"),
-        (take_a_yes_whenever_it_was_written, "only the owner says yes"),
         (trust_a_stamp, "only the owner says yes"),
         (take_a_bare_yes_behind_later_bubbles, "only the owner says yes"),
         (take_a_hedge_for_a_yes, "only the owner says yes"),
@@ -236,6 +236,13 @@ def test_a_broken_transaction_is_caught(monkeypatch, sabotage, invariant):
 def test_each_other_invariant_can_break(monkeypatch, sabotage, invariant):
     sabotage(monkeypatch.setattr)
     first_to_break(invariant, map(schedule_for, range(3000)))
+
+
+def test_a_yes_that_was_written_before_its_request_and_fetched_after_it_is_caught(monkeypatch):
+    slow_poll = [Disturb("poll", (Glitch.TIME_OUT_AFTER,)), Command(OWNER, "/status"), Wait(1)]
+    check(schedule := [Say(OWNER, ("dev",), (Act.ASK,), 3), Wait(1), *slow_poll, Command(OWNER, "同意 1")])
+    take_a_yes_whenever_it_was_written(monkeypatch.setattr)
+    first_to_break("only the owner says yes", [schedule])
 
 
 def test_words_that_enter_a_terminal_unmarked_are_caught_by_a_crash(monkeypatch):
