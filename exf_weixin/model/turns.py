@@ -55,6 +55,7 @@ class Report(NamedTuple):
     edited: tuple[str, ...] = ()
     plan: Plan | None = None
     not_granted: tuple[str, ...] = ()  # the latest requests that are open, or ended without a yes
+    answered_in_a_file: bool = False  # for its length, so only a preview is stored
 
     @property
     def last_step(self) -> str:

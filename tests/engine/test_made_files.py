@@ -75,6 +75,13 @@ async def test_export_says_why_it_sends_nothing(chat):
     assert not files(chat)
 
 
+async def test_a_preview_is_not_exported_as_the_whole_answer(chat):
+    chat.answers["long"] = Answer("word " * 200_001)
+    await chat.say("@项项 long")
+    await chat.until(lambda: files(chat))
+    assert (await export(chat)).text == about_writing.NOT_EXPORTED[Hindrance.TOO_BIG]
+
+
 async def test_word_stands_in_for_a_pdf_of_boxes_and_that_is_said(chat):
     said = about_writing.WORD_INSTEAD[Hindrance.NO_CHINESE_FONT]
     await make(chat, ("a.pdf", NO_FONT_HAS))

@@ -29,6 +29,7 @@ class TurnFiles:
         self.extras: list[Reply] = []  # to go with the answer: files, or why they stay
         self.tool_pictures: list[str] = []
         self.tool_picture_count = 0
+        self.hold_the_answer = False
 
     @property
     def left_out(self) -> int:
@@ -78,6 +79,7 @@ class TurnFiles:
         except outgoing.NotSent:
             return answer
         self.extras.insert(0, self._aside._replace(file=file))
+        self.hold_the_answer = True
         last, room = answer.last_message or answer.text, self._core.settings().config.bubble_chars // 2
         preview = clip(last, room)
         if len(last) > room:

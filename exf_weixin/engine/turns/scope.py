@@ -105,6 +105,7 @@ class TurnScope(Listener):
         granted, grant_count = tuple(self.consent.granted), self.consent.grant_count
         report = Report(tuple(self._steps), self._step_count, granted, grant_count, tuple(self._edited), self._plan)
         report = report._replace(not_granted=tuple(self.consent.not_granted))
+        report = report._replace(answered_in_a_file=self.files.hold_the_answer)
         return self._record._replace(task=well_formed(clip(self.task, TASK_CHARS)), report=report)
 
     # What its agent says and does.

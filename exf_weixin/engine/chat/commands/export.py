@@ -12,7 +12,7 @@ from exf_weixin.engine.chat.table import command, misuse
 from exf_weixin.engine.core import outgoing
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.model import Lane, Reply, ReplyKind, TurnRecord
-from exf_weixin.model.documents import CannotWrite, Format
+from exf_weixin.model.documents import CannotWrite, Format, Hindrance
 from exf_weixin.phrases import about_writing
 
 _FORMATS = {
@@ -57,6 +57,8 @@ async def _export(work: Work) -> Conclusion:
 
     if not (turn := work.core.store.turns.get(int(work.arguments[0]))):
         raise Refused("nothing_to_export", about_writing.NOTHING_TO_EXPORT)
+    if turn.report.answered_in_a_file:
+        raise Refused("not_exported", about_writing.NOT_EXPORTED[Hindrance.TOO_BIG])
     answer, reply = work.core.store.turns.output(turn.id).answer, Reply.of(turn.lane, ReplyKind.COMMAND)
     try:
         written = await write(answer, Format(work.arguments[1]))
