@@ -33,8 +33,9 @@ class Calls(Table):
         ]
 
     def take_lines(self, job_key: str) -> list[str]:
-        """Each is returned once."""
-        lines = self._column("SELECT line FROM calls WHERE job_key = ? AND line != '' ORDER BY id", job_key)
+        """Each is returned once. A search's sources come last."""
+        sql = "SELECT line FROM calls WHERE job_key = ? AND line != '' ORDER BY sources != '[]', id"
+        lines = self._column(sql, job_key)
         if lines:
             self._run("UPDATE calls SET line = '' WHERE job_key = ?", job_key)
         return list(dict.fromkeys(lines))

@@ -99,6 +99,11 @@ async def test_a_search_ends_the_answer_with_its_sources_which_may_be_read_until
     assert "确认 #1" in await web.turn("@m 细看", URL)
 
 
+async def test_the_sources_come_after_our_other_lines(web):
+    answer = await web.turn("@m 什么价", SEARCH, ("remind", {"text": "买咖啡", "at": "20 分钟后"}))
+    assert answer.index("已设好提醒") < answer.index("来源：")
+
+
 async def test_a_failed_search_leaves_the_answer_and_says_so(chat, web):
     chat.hits = AgentError(Outcome.NOT_STARTED, Cause.NO_BALANCE)
     assert "没能联网搜索：账户余额不足" in await web.turn("@m 什么价", SEARCH)
