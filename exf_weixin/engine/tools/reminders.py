@@ -17,12 +17,16 @@ from exf_weixin.phrases import about_schedules, about_tools
 _At = Annotated[str, "One time: ISO 8601 in local time such as 2027-03-01T09:00, or Chinese such as '20 分钟后'."]
 _Cron = Annotated[str, "Instead of `at`, to repeat: five fields in local time, such as '0 9 * * 1-5'."]
 
+_CLAUSE_END = re.compile(r"[，。！？；,!?;\n]")
 _ASKS_TO_BE_REMINDED = re.compile(
-    r"提醒(?:一下)?我(?!们)|[设定订加].{0,6}(?:提醒|闹钟)|[点分半后]钟?[叫喊]我|(?i:remind me)"
+    r"提醒(?:一?下)?我(?!们)|[设定订加].{0,6}(?:提醒|闹钟)|[点分半后]钟? ?(?:记得)?(?:[叫喊]我|提醒)"
+    r"|[叫喊]我起床|[叫喊]醒我|(?i:remind me)"
 )
 _ONLY_SPEAKS_OF_IT = re.compile(
-    r"(?:不用|不要|不必|别|取消|删|谢谢|多谢|刚才|昨天|没有?).{0,8}提醒|哪些提醒|提醒我什么"
+    r"(?:不用|不要|不必|别|谢谢|多谢|刚才|昨天|没(?!有?[空事时])).{0,8}(?:提醒|[叫喊]醒?我)|哪些提醒|提醒我什么"
+    r"|(?:取消|删).{0,12}(?:提醒(?!一?下|我)|闹钟)|(?:取消|删[掉除]?)提醒|(?:提醒|闹钟)都?(?:取消|删)[掉除了吧]*$"
 )
+_NOT_TO_FORGET = re.compile(r"(?:别|不要)(?:让我)?忘")
 
 
 @tool(everyone)
@@ -96,13 +100,16 @@ async def unschedule(call: Call, id: Annotated[int, "As in list_schedules."]) ->
 
 def if_none_was_set(context: Context, job: Job) -> list[str]:
     """A model readily promises a reminder without setting one."""
-    words = job.text[:500]
-    if job.origin is not Origin.MESSAGE or not _ASKS_TO_BE_REMINDED.search(words):
+    if job.origin is not Origin.MESSAGE or not any(map(_asks_for_one, _CLAUSE_END.split(job.text[:500]))):
         return []
     done = {call.name for call in context.store.calls.of(job.key) if call.had_effect}
-    if done & {"remind", "schedule"} or (_ONLY_SPEAKS_OF_IT.search(words) and "别忘" not in words):
+    if done & {"remind", "schedule"}:
         return []
     return [about_tools.no_reminder_set(can_use_at=context.settings().role(job.contact) is Role.OWNER)]
+
+
+def _asks_for_one(clause: str) -> bool:
+    return bool(_ASKS_TO_BE_REMINDED.search(clause)) and not _ONLY_SPEAKS_OF_IT.search(_NOT_TO_FORGET.sub("", clause))
 
 
 def _timing(call: Call, at: str, cron: str) -> Timing:
