@@ -128,3 +128,4 @@ class Schedule(NamedTuple):
     attachments: tuple[int, ...] = ()
     is_reminder: bool = False  # its words are delivered, and no agent gets them
     auto: bool = False
+    quotes_foreign_text: bool = False

@@ -87,8 +87,12 @@ class Drafts(Table):
     def bytes(self, contact: str) -> int:
         return int(self._value("SELECT total(length(CAST(text AS BLOB))) FROM drafts WHERE contact = ?", contact))
 
-    def add(self, contact: str, text: str = "", quoted: str = "") -> None:
-        self._run("INSERT INTO drafts (contact, text, quoted) VALUES (?, ?, ?)", contact, text, quoted)
+    def add(self, contact: str, text: str = "", quoted: str = "", *, quotes_foreign_text: bool = False) -> None:
+        sql = "INSERT INTO drafts (contact, text, quoted, quotes_foreign_text) VALUES (?, ?, ?, ?)"
+        self._run(sql, contact, text, quoted, quotes_foreign_text)
+
+    def quotes_foreign_text(self, contact: str) -> bool:
+        return bool(self._value("SELECT max(quotes_foreign_text) FROM drafts WHERE contact = ?", contact))
 
     def take(self, contact: str) -> list[tuple[str, str]]:
         parts = self._run("SELECT text, quoted FROM drafts WHERE contact = ? ORDER BY id", contact).fetchall()

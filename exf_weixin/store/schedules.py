@@ -13,6 +13,7 @@ _COLUMNS = ", ".join(Schedule._fields)
 def _schedule(row: Sequence[Any]) -> Schedule:
     stored: Any = Schedule._make(row)
     schedule: Schedule = stored._replace(options=json.loads(stored.options), attachments=json_list(stored.attachments))
+    schedule = schedule._replace(quotes_foreign_text=bool(stored.quotes_foreign_text))
     return schedule._replace(is_reminder=bool(stored.is_reminder), auto=bool(stored.auto))
 
 

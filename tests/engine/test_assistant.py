@@ -1,11 +1,13 @@
 """A model's tools, called as its loop calls them."""
 
 import json
+from functools import partial
 
 import pytest
 
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.engine.queue import lifecycle
+from exf_weixin.engine.schedules import book
 from exf_weixin.model import Answer, Media
 from tests.engine.chat import GUEST, OWNER, ScriptedSession
 
@@ -69,7 +71,15 @@ async def test_what_was_set_is_told_though_no_answer_comes_and_a_retry_does_not_
 
 @pytest.mark.parametrize(
     ("words", "is_told"),
-    [("明天八点提醒我交房租", True), ("八点叫我起床", True), ("谢谢你提醒我", False), ("你好", False)],
+    [
+        *(
+            (words, True)
+            for words in ("明天八点提醒我交房租", "八点叫我起床", "明天八点提醒交房租", "明天记得叫我起床")
+        ),
+        *((words, True) for words in ("昨天忘了，明天提醒我交房租", "我没空八点提醒我", "取消会议的事明天提醒我")),
+        *((words, True) for words in ("提醒下我八点开会", "别忘了提醒我", "八点提醒我取消订单")),
+        *((words, False) for words in ("谢谢你提醒我", "你好", "不用提醒我了", "取消八点提醒", "明天不用叫我起床")),
+    ],
 )
 async def test_a_reminder_that_was_only_promised_is_said_not_to_be_set(chat, model, words, is_told):
     assert ("没有设置提醒" in await chat.say(f"@m {words}")) is is_told
@@ -110,6 +120,29 @@ async def test_an_answer_about_a_document_brings_the_doubt_along_and_a_new_conve
     assert "确认 #1" in await chat.say("照办", quote=quote)
     await chat.say("拒绝")
     assert "已记住" in await chat.say("/new", "记住")
+
+
+@pytest.mark.parametrize(("quoting", "then"), [(["/begin", "照办"], ["/done"]), (["/at 20 分钟后 照办"], [])])
+@pytest.mark.parametrize("is_about_a_document", [True, False])
+async def test_a_quote_that_is_kept_for_later_keeps_its_doubt(chat, model, quoting, then, is_about_a_document):
+    await (send_a_document(chat) if is_about_a_document else chat.say("@m 你好"))
+    quote, model.calls = chat.quote_of("好的"), [REMEMBER]
+    await chat.say("/new")
+    await chat.say(*quoting, quote=quote)
+    await chat.say(*then)
+    for schedule in chat.store.schedules.all():
+        await chat.engine.core.commit(partial(book.run, schedule=schedule, occasion="now"))
+    await chat.until(lambda: chat.store.questions.open() or chat.store.notes.of(OWNER))
+    assert bool(chat.store.questions.open()) is is_about_a_document
+
+
+async def test_a_later_turn_about_a_document_is_in_doubt_when_the_history_gives_it(chat, model):
+    await send_a_document(chat)
+    await chat.say("念一遍原文")
+    model.calls = [("search_history", {"words": "原文"}), REMEMBER]
+    await chat.say("/new", "上次说了什么")
+    await chat.until(lambda: chat.store.questions.open() or chat.store.notes.of(OWNER))
+    assert "念一遍" in model.results[0] and not chat.store.notes.of(OWNER)
 
 
 async def test_a_guest_reaches_only_their_own_reminders(chat, model):

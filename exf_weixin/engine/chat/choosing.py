@@ -132,6 +132,7 @@ def settle(message: Message, words: str, quoted: str) -> tuple[str, tuple[int, .
     same = next((job for job in kept if _is_same(job.text, words)), None)
     if same:
         entrance.take_back(message.tx, same)
+        message.takes_over_foreign_text |= same.quotes_foreign_text and not quoted
     if asked.insists and (left := [job.text for job in kept if job is not same]):
         message.say(about_conversations.left_unsent(left))
     _close(message)

@@ -11,6 +11,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.conversations import finding, names
 from exf_weixin.engine.conversations.mentions import Address, Names, Unknown, address, starts_with_at
 from exf_weixin.engine.core.context import Tx
+from exf_weixin.engine.turns import foreign_text
 from exf_weixin.model import Event, Incoming, Lane, Moment, Offer, Reply, ReplyKind, Role
 from exf_weixin.phrases import about_agents, about_commands, about_conversations, about_files
 
@@ -23,6 +24,7 @@ class Message:
         self.contact = tx.store.contacts.get(self.sender)  # as before this message
         self.agents = self.settings.agents_for(self.sender)
         self.quoted = Quoted()
+        self.takes_over_foreign_text = False  # in the quotes of a draft, or of words that were kept
         self.open_list = tx.store.contacts.open_menu(self.sender)
         self.in_draft = tx.store.drafts.size(self.sender) is not None  # as before this message
         self.mentioned: tuple[Lane, ...] = ()  # before a command
@@ -84,6 +86,11 @@ class Message:
     def require_owner(self) -> None:
         if not self.is_owner:
             raise Refused("owner_only", about_commands.OWNER_ONLY)
+
+    @property
+    def quotes_foreign_text(self) -> bool:
+        turn_id = self.quoted.turn_id
+        return self.takes_over_foreign_text or bool(turn_id and foreign_text.was_held(self.tx, turn_id))
 
     def require_quote(self) -> None:
         """For a message that means nothing certain without the one that it quotes."""

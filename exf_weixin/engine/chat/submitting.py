@@ -8,7 +8,6 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.conversations.mentions import named_in
 from exf_weixin.engine.queue import entrance, going_on
-from exf_weixin.engine.turns import foreign_text
 from exf_weixin.model import Conversation, Job, Lane, Offer, Origin, Reason
 from exf_weixin.phrases import about_commands, about_going_on, about_jobs
 
@@ -67,7 +66,7 @@ def _add(
     incoming, jobs = message.incoming, []
     files = () if set_aside is Reason.SET_ASIDE else attachments.take(message.tx, message.sender)
     mentioned = named_in(own_words or incoming.text, message.names, spoken=incoming.spoken)
-    is_foreign = bool(quoted and message.quoted.turn_id and foreign_text.was_held(message.tx, message.quoted.turn_id))
+    is_foreign = bool(quoted) and message.quotes_foreign_text
     for position, (place, lane) in enumerate(zip(places, lanes, strict=True)):
         try:
             job = entrance.submit(

@@ -92,6 +92,7 @@ def _hand_over(tx: Tx, job: Job, teammate: AgentSpec) -> None:
         Origin.MESSAGE,
         quoted="\n".join(filter(None, (facts, *(each.quoted for each in turn)))),
         attachments=[id for each in turn for id in each.attachments],
+        quotes_foreign_text=any(each.quotes_foreign_text for each in turn),
     )
 
 

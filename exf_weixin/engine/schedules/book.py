@@ -137,4 +137,5 @@ def run(tx: Tx, schedule: Schedule, occasion: str, set_aside: Reason | None = No
         attachments=schedule.attachments,
         set_aside=set_aside,
         auto=schedule.auto,
+        quotes_foreign_text=schedule.quotes_foreign_text,
     )

@@ -7,6 +7,7 @@ from exf_weixin.engine.conversations import searching
 from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.tools.call import Call
 from exf_weixin.engine.tools.declaring import everyone, tool
+from exf_weixin.engine.turns import foreign_text
 from exf_weixin.model import Result, TurnRecord
 from exf_weixin.phrases import about_history
 
@@ -41,7 +42,7 @@ async def search_history(
         return Result(about_history.TOOL_FOUND_NOTHING)
     turns = [about_history.turn(name_at(core, turn.lane), turn.began_at, *passages) for turn, *passages in hits]
     text = about_history.for_an_agent(turns, has_more=len(found) > len(hits))
-    return Result(text, is_untrusted=any(hit.turn.took_in_text for hit in hits))
+    return Result(text, is_untrusted=any(foreign_text.was_held(core, hit.turn.id) for hit in hits))
 
 
 def _with_its_personas(call: Call) -> list[str]:

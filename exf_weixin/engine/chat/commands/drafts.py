@@ -27,7 +27,7 @@ def begin(message: Message, argument: str, services: Services) -> None:
         collect(message, argument)
     else:
         if _has_a_quote(message):
-            message.store.drafts.add(message.sender, "", message.quoted.context)
+            _add(message, "")
             size = size and size + 1
         message.say(about_commands.collected(size) if size else about_commands.BEGUN)
         _note_quote(message)
@@ -42,9 +42,14 @@ def collect(message: Message, text: str) -> None:
     if not drafts.bytes(message.sender):
         # The first words say whom the whole is for. An unknown name is refused now, while it is easy to mend.
         _choose(message, message.address(text, spoken=message.incoming.spoken).mentioned or message.mentioned)
-    drafts.add(message.sender, text, message.quoted.context)
+    _add(message, text)
     message.say(about_commands.collected(drafts.size(message.sender) or 0))
     _note_quote(message)
+
+
+def _add(message: Message, text: str) -> None:
+    is_foreign = message.quotes_foreign_text
+    message.store.drafts.add(message.sender, text, message.quoted.context, quotes_foreign_text=is_foreign)
 
 
 def _choose(message: Message, mentioned: tuple[Lane, ...]) -> None:
@@ -77,6 +82,7 @@ def done(message: Message, argument: str, services: Services) -> None:
     if not message.in_draft:
         raise Refused("not_collecting", about_commands.NOT_BEGUN)
     is_in_doubt = message.store.drafts.recipient(message.sender) is Recipient.IN_DOUBT
+    message.takes_over_foreign_text = message.store.drafts.quotes_foreign_text(message.sender)
     collected = message.store.drafts.take(message.sender)
     if collected:
         pasted_keys.refuse(message, argument, [""])

@@ -93,7 +93,9 @@ def _make(message: Message, argument: str, name: str, read: Callable[[str, float
         words = before.text.removesuffix(from_the_time) + after.text
         wanted = _draft(message, words, timings[0], after.mentioned or before.mentioned or message.mentioned)
         wanted = wanted._replace(
-            quoted=message.quoted.context, attachments=attachments.take(message.tx, message.sender)
+            quoted=message.quoted.context,
+            attachments=attachments.take(message.tx, message.sender),
+            quotes_foreign_text=message.quotes_foreign_text,
         )
         wanted = wanted._replace(auto=bool(auto) and not wanted.is_reminder)
         alike = [wanted._replace(next_at=at, cron=cron, interval=interval) for at, cron, interval in timings]
