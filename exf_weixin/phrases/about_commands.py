@@ -35,13 +35,15 @@ def misused(usage: str, help: str) -> str:
     return f"用法：{usage}\n{help}。"
 
 
-def what_a_model_does(*, briefly: bool) -> str:
+def what_a_model_does(*, briefly: bool, can_search: bool) -> str:
     if briefly:
         return "对模型直接说，就能设提醒、记笔记、读链接和文件、做 Word 或 Excel。\n"
+    search = "- 上网查：「今天猪肉什么价」\n" if can_search else ""
     return (
         "直接打字或发语音就行，比如：\n"
         "- 设提醒：「明天早上八点提醒我交房租」\n"
         "- 记笔记：「记住我对花生过敏」\n"
+        f"{search}"
         "- 读链接和文件：发过来，再说想知道什么\n"
         "- 做文件：「整理成 Excel 发给我」，Word、PDF 也行\n\n"
     )

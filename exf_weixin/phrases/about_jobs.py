@@ -71,6 +71,14 @@ def will_retry(alias: str, text: str, reason: str) -> str:
     return f"{label(alias)}暂时没收到{mention_of(text)}：{reason}\n消息已保存，会自动重试，不用重发。"
 
 
+def will_finish(alias: str, text: str, reason: str) -> str:
+    return f"{label(alias)}还没答完{mention_of(text)}：{reason}\n之后会自动接着做，不用重发。"
+
+
+def behind_an_empty_balance(alias: str) -> str:
+    return f"消息已保存。{label(alias)}刚才因为余额用完没能回答，充值后会自动按顺序回答，不用重发。"
+
+
 def will_read_again(alias: str, text: str, reason: str) -> str:
     return f"{label(alias)}已接下{mention_of(text)}，但暂时取不到结果：{reason}\n会继续去取，不会重复执行。"
 

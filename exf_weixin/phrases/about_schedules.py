@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from itertools import pairwise
 from pathlib import PurePath
 
 from exf_weixin.base.errors import Mistake
@@ -41,9 +42,12 @@ _OPTIONS = {"model": "模型", "mode": "模式"}
 _WEEKDAYS = "日一二三四五六"
 _UNITS = ((604_800, "周"), (86_400, "天"), (3600, "小时"), (60, "分钟"), (1, "秒"))
 _PLAIN_CRON = re.compile(
-    r"(?P<minute>\d+) (?P<hours>\d+(?:,\d+)*) (?:(?P<day>\d+) (?P<month>\d+) \*|(?P<dates>L|\d+(?:,\d+)*) \* \*"
-    r"|\* \* (?P<weekdays>\*|1-5|[0-7](?:,[0-7])*))"
+    r"(?P<minutes>\d+(?:,\d+)*) (?P<hours>\d+(?:,\d+)*) "
+    r"(?:(?P<day>\d+) (?P<month>\d+(?:,\d+)*) \*|(?P<dates>L|\d+(?:,\d+)*) \* \*"
+    r"|\* \* (?P<weekdays>\*|[0-7](?:,[0-7])*))"
 )
+_RANGE = re.compile(r"(?:\*|(?P<first>\d{1,2})-(?P<last>\d{1,2}))(?:/(?P<step>[1-9]\d?))?")
+_MOST_TIMES_LISTED = 12
 
 
 def moment(at: float) -> str:
@@ -55,13 +59,13 @@ def moment(at: float) -> str:
 def rhythm(cron: str | None, interval: int | None) -> str:
     if not cron:
         return _every(interval) if interval else "只一次"
-    if not (found := _PLAIN_CRON.fullmatch(cron)):
+    found = _PLAIN_CRON.fullmatch(_spelled_out(cron))
+    if not found or not (times := _times_of_day(found["minutes"], found["hours"])):
         return f"按 cron `{cron}`"
-    times = "、".join(f"{int(hour)}:{int(found['minute']):02}" for hour in found["hours"].split(","))
     if interval:
         return f"{_every(interval)}{'' if found['weekdays'] == '*' else '的' + _weekdays(found['weekdays'])} {times}"
     if found["month"]:
-        return f"每年 {found['month']} 月 {found['day']} 日 {times}"
+        return f"每年 {found['month'].replace(',', '、')} 月 {found['day']} 日 {times}"
     if found["dates"] == "L":
         return f"每月最后一天 {times}"
     if found["dates"]:
@@ -69,8 +73,35 @@ def rhythm(cron: str | None, interval: int | None) -> str:
         return f"每月 {found['dates'].replace(',', '、')} 号 {times}" + (
             "（没有这天的月份跳过）" if is_often_missing else ""
         )
-    days = {"*": "每天", "1-5": "周一到周五"}.get(found["weekdays"]) or f"每{_weekdays(found['weekdays'])}"
+    usual = {"*": "每天", "1,2,3,4,5": "周一到周五", "1,2,3,4,5,6": "周一到周六"}
+    days = usual.get(found["weekdays"]) or f"每{_weekdays(found['weekdays'])}"
     return f"{days} {times}"
+
+
+def _spelled_out(cron: str) -> str:
+    """With lists in place of ranges and steps, which models like to write. Any day or month stays `*`."""
+    fields = cron.split()
+    for position, (lowest, highest) in enumerate(((0, 59), (0, 23), (1, 31), (1, 12), (0, 6))[: len(fields)]):
+        if position < 2 or fields[position] != "*":
+            fields[position] = ",".join(_listed(part, lowest, highest) for part in fields[position].split(","))
+    return " ".join(fields)
+
+
+def _listed(part: str, lowest: int, highest: int) -> str:
+    if not (found := _RANGE.fullmatch(part)):
+        return part
+    numbers = range(int(found["first"] or lowest), int(found["last"] or highest) + 1, int(found["step"] or 1))
+    return ",".join(map(str, numbers))
+
+
+def _times_of_day(minutes: str, hours: str) -> str:
+    """Empty if they are many and uneven."""
+    times = sorted({int(hour) * 60 + int(minute) for hour in hours.split(",") for minute in minutes.split(",")})
+    clock = [f"{each // 60}:{each % 60:02}" for each in times]
+    gaps = {later - earlier for earlier, later in pairwise(times)}
+    if len(times) > _MOST_TIMES_LISTED and len(gaps) == 1:
+        return f"{clock[0]} 到 {clock[-1]} {_every(gaps.pop() * 60)}一次"
+    return "、".join(clock) if len(times) <= 2 * _MOST_TIMES_LISTED else ""
 
 
 def _every(interval: int) -> str:

@@ -7,6 +7,10 @@ from exf_weixin.phrases import mention_of
 TO_REMEMBER, TO_FORGET = "要长期记住这一条吗？", "要忘掉这一条吗？"
 TO_REMIND, TO_UNSCHEDULE = "要设这个重复的提醒吗？", "要删除这个提醒或定时任务吗？"
 WHY_ASKED = "（对话里有网页、文件或图片，里面的话可能冒充你的意思，所以先问你。）"
+NO_REMINDER_CHANGED = "（这次没有改动或删除任何提醒，原来的照旧。要改的话，请说清是哪一个，再说一遍。）"
+NOTHING_NOTED = "（这次没有新记下什么。已经记住的，发 /memory 能看到；不在里面的话，请再说一遍。）"
+NOTHING_FORGOTTEN = "（这次没有忘掉任何一条。还记着的，发 /memory 能看到。）"
+NO_FILE_MADE = "（这次没有做出文件。需要的话，请再说一遍。）"
 
 
 def remembered(number: int, text: str) -> str:
@@ -39,3 +43,11 @@ def unscheduled(text: str, when: str, *, is_reminder: bool) -> str:
 def no_reminder_set(*, can_use_at: bool) -> str:
     other_way = "，或者发 /at 明天 8:00 提醒我……" if can_use_at else "。"
     return f"（这次还没有设置提醒。需要的话，请带上时间再说一遍{other_way}）"
+
+
+def no_further_reminder(text: str, when: str) -> str:
+    return f"（这次没有新设提醒。之前设的{mention_of(text)}还在：{when}。）"
+
+
+def still_set(text: str, when: str) -> str:
+    return f"（之前设的{mention_of(text)}也还在：{when}。不要的话，请说一声。）"

@@ -28,6 +28,13 @@ def now(time: datetime) -> str:
     return f"[现在是 {time:%Y-%m-%d} 星期{'一二三四五六日'[time.weekday()]} {time:%H:%M:%S}，UTC{time:%z}]"
 
 
+def written_earlier(time: datetime) -> str:
+    return (
+        f"[下面这条消息是用户在 {time:%Y-%m-%d %H:%M} 发的，现在才交给你。"
+        "「明天」「半小时后」等要从那时算起；如果时间已经过了，就告诉用户]"
+    )
+
+
 def result_as_text(tool: str, result: str) -> str:
     return f"[为下面这条消息，你已经调用过 {tool}，结果如下]\n{result}\n[结果结束]"
 

@@ -1,6 +1,7 @@
 """A model's tools, called as its loop calls them."""
 
 import json
+from datetime import datetime
 from functools import partial
 
 import pytest
@@ -9,6 +10,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.schedules import book
 from exf_weixin.model import Answer, Media
+from exf_weixin.phrases import about_schedules
 from tests.engine.chat import GUEST, OWNER, ScriptedSession
 
 
@@ -17,15 +19,17 @@ class Model:
 
     def __init__(self):
         self.calls, self.failures, self.results, self.notes = [], [], [], ""
+        self.answer, self.cause, self.prompt = "好的", Cause.CONNECTION_LOST, ""
 
-    async def run(self, host):
+    async def run(self, turn, host):
+        self.prompt = turn.content
         self.notes, self.results = host.toolbox.notes(), []
         for position, (name, arguments) in enumerate(self.calls):
             text = arguments if isinstance(arguments, str) else json.dumps(arguments)
             self.results.append(await host.toolbox.call(position, name, text))
         if self.failures:
-            raise AgentError(self.failures.pop(), Cause.CONNECTION_LOST)
-        return Answer("好的")
+            raise AgentError(self.failures.pop(), self.cause)
+        return Answer(self.answer)
 
 
 @pytest.fixture
@@ -38,7 +42,7 @@ def model(chat, monkeypatch):
     monkeypatch.setattr(
         ScriptedSession,
         "run",
-        lambda self, turn, host: scripted.run(host) if self.spec.is_model else usual(self, turn, host),
+        lambda self, turn, host: scripted.run(turn, host) if self.spec.is_model else usual(self, turn, host),
     )
     return scripted
 
@@ -175,3 +179,77 @@ async def test_a_turn_makes_at_most_twenty_calls(chat, model):
     model.calls = [("remember", {"text": f"note {number}"}) for number in range(22)]
     await chat.say("@m go")
     assert len(chat.store.notes.of(OWNER)) == 20 and "limit" in model.results[-1]
+
+
+@pytest.mark.parametrize(
+    ("words", "calls", "answer", "line"),
+    [
+        ("提醒我交房租", [], "已经设好了", "之前设的「交房租」还在"),
+        ("改到九点吧", [], "好的，已改到九点。", "没有改动"),
+        ("房租那个提醒不要了", [], "好的，已取消。", "没有改动"),
+        ("不要了", [("unschedule", {"id": 9})], "好的", "没有改动"),
+        (
+            "改到七点",
+            [("unschedule", {"id": 1}), ("remind", {"text": "a", "at": "2020-01-01T07:00"})],
+            "好",
+            "没有设置",
+        ),
+        ("改到一小时后", [("remind", {"text": "交房租", "at": "60 分钟后"})], "改好了", "也还在"),
+        ("记住老王的电话", [], "好的，记住了。", "没有新记下"),
+        ("忘掉老王的电话", [], "已忘掉。", "没有忘掉"),
+        ("做成表格", [("make_file", {"name": "1/2.xlsx", "content": "a"})], "已发给你", "没有做出文件"),
+    ],
+)
+async def test_what_a_model_only_claims_is_put_right(chat, model, words, calls, answer, line):
+    model.calls = [REMIND]
+    await chat.say("@m 提醒我交房租")
+    model.calls, model.answer = calls, answer
+    assert line in await chat.say(words)
+
+
+@pytest.mark.parametrize(("words", "answer"), [("标题改成红色", "已改成红色。"), ("怎么记住单词", "多读几遍。")])
+async def test_other_talk_gets_no_line_of_ours(chat, model, words, answer):
+    model.calls = [REMIND]
+    await chat.say("@m 提醒我交房租")
+    model.calls, model.answer = [], answer
+    assert (await chat.say(words)).endswith(answer)
+
+
+async def test_an_empty_balance_hides_no_reminder_and_leaves_no_message_unanswered(chat, model, monkeypatch):
+    monkeypatch.setattr(lifecycle, "backoff", lambda failures: 300)
+    model.calls, model.failures, model.cause = [REMIND], [Outcome.NOT_STARTED], Cause.NO_BALANCE
+    shown = await chat.say("@m 提醒我交房租")
+    assert "已设好提醒" in shown and "还没答完" in shown and "没收到" not in shown
+    assert "余额" in await chat.say("在吗")
+
+
+async def test_a_message_that_has_waited_comes_with_its_time(chat, model):
+    model.failures = [Outcome.REJECTED]
+    await chat.say("@m 明天八点叫我")
+    assert "发的" not in model.prompt
+    chat.store.jobs._run("UPDATE jobs SET written_at = ?", datetime(2020, 1, 1, 23, 50).timestamp())
+    await chat.say("/retry")
+    assert "2020-01-01 23:50" in model.prompt
+
+
+@pytest.mark.parametrize(
+    ("cron", "words"),
+    [
+        ("0 9 * * 1-6", "周一到周六 9:00"),
+        ("0 9 * * 2-4", "每周二、三、四 9:00"),
+        ("0 8-12/2 * * *", "每天 8:00、10:00、12:00"),
+        ("0 9 1-3 * *", "每月 1、2、3 号 9:00"),
+        ("0 9 1 */3 *", "每年 1、4、7、10 月 1 日 9:00"),
+        ("*/30 * * * *", "每天 0:00 到 23:30 每 30 分钟一次"),
+        ("0 9 1 * 1", "按 cron `0 9 1 * 1`"),
+    ],
+)
+def test_a_models_cron_is_said_in_words(cron, words):
+    assert about_schedules.rhythm(cron, None) == words
+
+
+async def test_help_names_search_only_where_there_is_one(chat, model):
+    chat.raw["agents"] = {"m": chat.raw["agents"]["m"]}
+    assert "上网查" not in await chat.say("帮助")
+    chat.raw["agents"] = {"ds": {"kind": "openai", "provider": "deepseek", "baseUrl": "http://[::1]:9", "model": "m"}}
+    assert "上网查" in await chat.say("帮助")

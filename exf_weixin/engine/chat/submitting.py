@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from exf_weixin.base.errors import Cause
 from exf_weixin.engine.chat import attachments, pasted_keys
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.message import Message
@@ -35,6 +36,8 @@ def submit(
         message.sent_to.append(each)
         if message.store.jobs.is_held(each.lane):
             message.say(_behind_held(message, each), Offer.RETRY, about=each.lane)
+        elif (head := message.store.jobs.head(each.lane)) and head.cause == Cause.NO_BALANCE.code:
+            message.say(about_jobs.behind_an_empty_balance(each.name), about=each.lane)
     return jobs
 
 

@@ -31,7 +31,7 @@ _LAST_WORDS_SECONDS = 2
 
 
 class ModelTools(Toolbox):
-    def remarks(self) -> Sequence[str]:
+    def remarks(self, answer: str) -> Sequence[str]:
         """Lines for below the answer, about what the model should have called and did not."""
         return ()
 
@@ -72,7 +72,7 @@ class Attempt(ScopeListener, Host):
                 self.toolbox = tools
                 try:
                     answer = await self._session.run(prompt.turn, self)
-                    self._answer = answer._replace(notes=(*answer.notes, *tools.remarks()))
+                    self._answer = answer._replace(notes=(*answer.notes, *tools.remarks(answer.text)))
                 finally:
                     scope.calls.end()
                     scope.consent.end()

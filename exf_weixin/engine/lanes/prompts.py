@@ -1,6 +1,7 @@
 """From a stored job to what its agent is given."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,9 +12,10 @@ from exf_weixin.base.text import clip
 from exf_weixin.engine.core.context import Context
 from exf_weixin.engine.queue import going_on
 from exf_weixin.model import Attachment, Conversation, Exchange, Job, Origin, Report
-from exf_weixin.phrases import for_agents
+from exf_weixin.phrases import for_agents, for_models
 from exf_weixin.store import Store
 
+_LATE_SECONDS = 120
 _RUNS_TOLD = 3
 _RUN_CHARS = 6000
 _REPORTS = ("/context", "/cost", "/stats", "/usage", "/compact")  # an agent's own commands that do no work
@@ -74,6 +76,11 @@ def opening_of(context: Context, job: Job, spec: AgentSpec, conversation: Conver
     turns, turn = context.store.turns, turn_of(context.store, job, spec, conversation)
     if job.goes_on:
         return Prompt(_going_on(context.store, job, turn))
+    written_at = job.written_at or job.queued_at
+    if spec.is_model and job.origin is Origin.MESSAGE and context.now() - written_at > _LATE_SECONDS:
+        # It sets reminders, and 明天 may have become today.
+        late = for_models.written_earlier(datetime.fromtimestamp(written_at))
+        turn = turn._replace(context="\n".join(filter(None, (late, turn.context))))
     if job.origin is Origin.SCHEDULE:
         return Prompt(turn._replace(context="\n".join(filter(None, (for_agents.SCHEDULED, turn.context)))))
     if job.track or job.task_id or is_slash_command(job.text) or not (runs := turns.untold(job.lane, _RUNS_TOLD)):

@@ -37,7 +37,7 @@ def fail(tx: Tx, job: Job, error: AgentError) -> Job:
     job = lifecycle.fail(job, error.outcome, _for_status(tx, job, error), config, now, error.retry_after)
     for each in (job, *(lifecycle.share_fate(each, job, now) for each in steered)):
         tx.store.jobs.save(each)
-    if job.status is not Status.QUEUED or job.attempts > _QUICK_RETRIES:
+    if job.status is not Status.QUEUED or job.attempts > _QUICK_RETRIES or error.cause is Cause.NO_BALANCE:
         effects.tell(tx, job)
     return job
 
@@ -57,6 +57,8 @@ def retry_or_set_aside(tx: Tx, job: Job, error: AgentError) -> None:
         _tell(tx, job, about_jobs.held(*words, go_on) + also, Offer.RETRY)
     elif job.status is Status.DEAD:
         _tell(tx, job, about_jobs.set_aside(*words, go_on) + also, Offer.RETRY)
+    elif job.attempts == 1 and tx.store.calls.of(job.key):
+        _tell(tx, job, about_jobs.will_finish(*words))
     elif job.attempts == 1:
         _tell(tx, job, (about_jobs.will_read_again if job.task_id else about_jobs.will_retry)(*words))
 

@@ -1,7 +1,6 @@
 """Reminders and schedules."""
 
 import json
-import re
 from datetime import datetime
 from typing import Annotated
 
@@ -11,22 +10,11 @@ from exf_weixin.engine.schedules import book, reading, reminders, timing
 from exf_weixin.engine.schedules.timing import Timing
 from exf_weixin.engine.tools.call import Call
 from exf_weixin.engine.tools.declaring import everyone, models, tool
-from exf_weixin.model import TERMINAL, Job, Origin, Question, Reply, ReplyKind, Result, Role, Schedule, Topic
+from exf_weixin.model import TERMINAL, Question, Reply, ReplyKind, Result, Schedule, Topic
 from exf_weixin.phrases import about_schedules, about_tools
 
 _At = Annotated[str, "One time: ISO 8601 in local time such as 2027-03-01T09:00, or Chinese such as '20 分钟后'."]
 _Cron = Annotated[str, "Instead of `at`, to repeat: five fields in local time, such as '0 9 * * 1-5'."]
-
-_CLAUSE_END = re.compile(r"[，。！？；,!?;\n]")
-_ASKS_TO_BE_REMINDED = re.compile(
-    r"提醒(?:一?下)?我(?!们)|[设定订加].{0,6}(?:提醒|闹钟)|[点分半后]钟? ?(?:记得)?(?:[叫喊]我|提醒)"
-    r"|[叫喊]我起床|[叫喊]醒我|(?i:remind me)"
-)
-_ONLY_SPEAKS_OF_IT = re.compile(
-    r"(?:不用|不要|不必|别|谢谢|多谢|刚才|昨天|没(?!有?[空事时])).{0,8}(?:提醒|[叫喊]醒?我)|哪些提醒|提醒我什么"
-    r"|(?:取消|删).{0,12}(?:提醒(?!一?下|我)|闹钟)|(?:取消|删[掉除]?)提醒|(?:提醒|闹钟)都?(?:取消|删)[掉除了吧]*$"
-)
-_NOT_TO_FORGET = re.compile(r"(?:别|不要)(?:让我)?忘")
 
 
 @tool(everyone)
@@ -96,20 +84,6 @@ async def unschedule(call: Call, id: Annotated[int, "As in list_schedules."]) ->
         return Result("Removed.", about_tools.unscheduled(what, _when(found), is_reminder=found.is_reminder))
 
     return await call.commit(remove)
-
-
-def if_none_was_set(context: Context, job: Job) -> list[str]:
-    """A model readily promises a reminder without setting one."""
-    if job.origin is not Origin.MESSAGE or not any(map(_asks_for_one, _CLAUSE_END.split(job.text[:500]))):
-        return []
-    done = {call.name for call in context.store.calls.of(job.key) if call.had_effect}
-    if done & {"remind", "schedule"}:
-        return []
-    return [about_tools.no_reminder_set(can_use_at=context.settings().role(job.contact) is Role.OWNER)]
-
-
-def _asks_for_one(clause: str) -> bool:
-    return bool(_ASKS_TO_BE_REMINDED.search(clause)) and not _ONLY_SPEAKS_OF_IT.search(_NOT_TO_FORGET.sub("", clause))
 
 
 def _timing(call: Call, at: str, cron: str) -> Timing:

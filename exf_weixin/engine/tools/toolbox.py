@@ -13,6 +13,7 @@ from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.tools import files, history, notes, reminders, teammates, web  # noqa: F401 - they register
 from exf_weixin.engine.tools.call import Call
 from exf_weixin.engine.tools.declaring import TOOLS
+from exf_weixin.engine.tools.promises import not_kept
 from exf_weixin.engine.turns.scope import TurnScope
 from exf_weixin.model import MOST_TOOL_CALLS, Job, Json, Result, ToolCall
 from exf_weixin.phrases import for_agents
@@ -82,8 +83,8 @@ class _ModelTools(ModelTools):
             await self._core.commit(lambda tx: tx.store.calls.add(record._replace(result=result)))
         return result.text
 
-    def remarks(self) -> Sequence[str]:
-        return reminders.if_none_was_set(self._core, self._job)
+    def remarks(self, answer: str) -> Sequence[str]:
+        return not_kept(self._core, self._job, answer)
 
 
 def _parsed(arguments: str) -> object:

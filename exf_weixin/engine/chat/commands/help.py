@@ -45,7 +45,8 @@ def show_help(message: Message, argument: str, services: Services) -> None:
         daily = [(each.name, each.help) for each in usable if each.daily]
         example = next(iter(message.aliases), None)
         commands = about_commands.short_help(example, daily, for_owner=message.is_owner, has_program=has_program)
-    abilities = about_commands.what_a_model_does(briefly=has_program) if has_model else ""
+    can_search = any(spec.can_search for spec in specs)
+    abilities = about_commands.what_a_model_does(briefly=has_program, can_search=can_search) if has_model else ""
     message.say(abilities + commands)
 
 

@@ -1,0 +1,86 @@
+"""A model readily says that it has done what it has not. These lines go below such an answer."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from exf_weixin.engine.core.context import Context
+from exf_weixin.engine.schedules import book, reminders
+from exf_weixin.model import Job, Origin, Role, Schedule, ToolCall
+from exf_weixin.phrases import about_schedules, about_tools
+
+_CHARS_READ = 500
+_CLAUSE_END = re.compile(r"[，。！？；,!?;\n]")
+_ASKS_TO_BE_REMINDED = re.compile(
+    r"提醒(?:一?下)?我(?!们)|[设定订加].{0,6}(?:提醒|闹钟)|[点分半后]钟? ?(?:记得)?(?:[叫喊]我|提醒)"
+    r"|[叫喊]我起床|[叫喊]醒我|(?i:remind me)"
+)
+_ONLY_SPEAKS_OF_IT = re.compile(
+    r"(?:不用|不要|不必|别|谢谢|多谢|刚才|昨天|没(?!有?[空事时])).{0,8}(?:提醒|[叫喊]醒?我)|哪些提醒|提醒我什么"
+    r"|(?:取消|删).{0,12}(?:提醒(?!一?下|我)|闹钟)|(?:取消|删[掉除]?)提醒|(?:提醒|闹钟)都?(?:取消|删)[掉除了吧]*$"
+)
+_NOT_TO_FORGET = re.compile(r"(?:别|不要)(?:让我)?忘")
+_MOVE = r"改[到成为在]|推迟|提前|延后|挪到"
+_ASKS_TO_MOVE = re.compile(_MOVE)
+_ASKS_TO_DROP = re.compile(r"取消|删|不要了|不用|别提醒|关掉")
+_SAYS_CHANGED = re.compile(rf"已.{{0,16}}(?:{_MOVE}|改好|取消|删|关)|(?:改好|取消|删掉|删除|关掉)了")
+_OF_A_REMINDER = re.compile(r"提醒|闹钟|[\d一二两三四五六七八九十] ?点|\d:\d\d")
+_ASKS_TO_NOTE = re.compile(r"记住|记一下|记下|记着")
+_SAYS_NOTED = re.compile(r"记[住下好]了|已.{0,4}记[住下录]|会记住")
+_ASKS_TO_FORGET = re.compile(r"忘掉|忘了吧|不用记|别记")
+_SAYS_FORGOTTEN = re.compile(r"已.{0,4}[忘删]|(?:忘掉|删掉|删除)了")
+
+
+def not_kept(context: Context, job: Job, answer: str) -> list[str]:
+    """The words only decide whether a line is worth saying. Each line is true whatever they meant."""
+    if job.origin is not Origin.MESSAGE:
+        return []
+    words, answer, calls = job.text[:_CHARS_READ], answer[:_CHARS_READ], context.store.calls.of(job.key)
+    lines = [*_of_reminders(context, job.contact, words, answer, calls), *_of_notes(words, answer, calls)]
+    if "make_file" in _failed(calls):
+        lines.append(about_tools.NO_FILE_MADE)
+    return lines
+
+
+def _of_reminders(context: Context, contact: str, words: str, answer: str, calls: Sequence[ToolCall]) -> Iterator[str]:
+    done, failed, standing = _done(calls), _failed(calls), book.of(context, contact)
+    named = [each for each in standing if (what := reminders.subject(each.text)) and what in words]
+    is_asked_for = any(map(_asks_for_a_reminder, _CLAUSE_END.split(words)))
+    if done & {"remind", "schedule"}:
+        if "unschedule" not in done and _ASKS_TO_MOVE.search(words) and standing:
+            *earlier, new = sorted(standing, key=lambda each: each.id)
+            yield from (about_tools.still_set(*_worded(each)) for each in earlier if each.text == new.text)
+    elif is_asked_for and named:
+        yield about_tools.no_further_reminder(*_worded(named[-1]))
+    elif is_asked_for or "remind" in failed:
+        yield about_tools.no_reminder_set(can_use_at=context.settings().role(contact) is Role.OWNER)
+    elif standing and "unschedule" not in done:
+        is_about_one = named or _OF_A_REMINDER.search(f"{words}\n{answer}")
+        is_wanted = _ASKS_TO_MOVE.search(words) or _ASKS_TO_DROP.search(words)
+        if "unschedule" in failed or (is_about_one and is_wanted and _SAYS_CHANGED.search(answer)):
+            yield about_tools.NO_REMINDER_CHANGED
+
+
+def _asks_for_a_reminder(clause: str) -> bool:
+    return bool(_ASKS_TO_BE_REMINDED.search(clause)) and not _ONLY_SPEAKS_OF_IT.search(_NOT_TO_FORGET.sub("", clause))
+
+
+def _of_notes(words: str, answer: str, calls: Sequence[ToolCall]) -> Iterator[str]:
+    if _done(calls) or any(call.name == "remember" and call.result.line for call in calls):
+        return  # our own line says what became of it
+    if _ASKS_TO_FORGET.search(words):
+        if _SAYS_FORGOTTEN.search(answer):
+            yield about_tools.NOTHING_FORGOTTEN
+    elif _ASKS_TO_NOTE.search(words) and _SAYS_NOTED.search(answer):
+        yield about_tools.NOTHING_NOTED
+
+
+def _done(calls: Sequence[ToolCall]) -> set[str]:
+    return {call.name for call in calls if call.had_effect}
+
+
+def _failed(calls: Sequence[ToolCall]) -> set[str]:
+    return {call.name for call in calls} - _done(calls)
+
+
+def _worded(schedule: Schedule) -> tuple[str, str]:
+    return reminders.subject(schedule.text), about_schedules.timing(*book.timing_of(schedule))
