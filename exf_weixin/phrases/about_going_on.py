@@ -101,5 +101,5 @@ def nothing_to_agree_to(name: str) -> str:
     return f"{label(name)}被设为拒绝所有权限请求，/auto 对它不起作用，这条按普通消息处理。"
 
 
-def limit_stopped(name: str, task: str) -> str:
+def stopped(name: str, task: str) -> str:
     return f"好，{label(name)}的{mention_of(task)}不再继续。"

@@ -173,3 +173,10 @@ async def test_a_bare_number_picks_after_a_notice_but_not_after_an_answer(chat):
     await chat.say("/codex")
     await chat.engine.core.commit(lambda tx: tx.post(Reply(OWNER, ReplyKind.NOTICE, "a notice")))
     assert "title 1" in await chat.say("/more", "1")
+
+
+async def test_passing_an_answer_of_which_only_a_preview_is_kept_says_so(chat):
+    chat.longest_answer = 100
+    await chat.say("@dev " + "长" * 200)
+    await chat.until(lambda: not chat.store.jobs.live())
+    assert "只转了开头" in await chat.say("/pass ops")

@@ -262,3 +262,10 @@ async def test_a_reminder_shows_its_quote_as_a_quotation(chat, part, shown):
     await chat.say("/at 1 小时后 提醒我买", quote=chat.quote_of("milk")._replace(part=part))
     await later(chat, HOUR + 1)
     assert shown in chat.replies[-1].text and "[" not in chat.replies[-1].text
+
+
+async def test_a_stop_after_a_crash_cancels_going_on(chat):
+    await chat.say("@dev hold on")
+    await chat.restart()
+    assert "不再继续" in await chat.say("停") and chat.dead_reasons == [Reason.SKIPPED]
+    assert await chat.say("继续") == "echo: 继续"

@@ -9,7 +9,7 @@ from exf_weixin.engine.chat.table import command, misuse
 from exf_weixin.engine.conversations.board import Standing, standings
 from exf_weixin.engine.conversations.mentions import Address
 from exf_weixin.engine.queue import entrance, going_on
-from exf_weixin.model import Event, Invoke, Lane, Origin, ReplyKind, Status
+from exf_weixin.model import Event, Invoke, Job, Lane, Origin, ReplyKind, Status
 from exf_weixin.phrases import about_commands, about_conversations, about_desk, about_going_on, about_jobs
 
 _STOPPED = "stopped"
@@ -71,6 +71,10 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         entries = [about_conversations.at_work(busy[each].name, _task(busy[each])) for each in choices]
         text = about_conversations.stop_which(entries)
         lists.show(message.tx, message.sender, "cancel", text, choices)
+    elif _word(message) in _FIRM and (held := _offered_to_go_on(message, lane)):
+        entrance.skip(message.tx, held)
+        _note_stop(message, lane)
+        message.say(about_going_on.stopped(message.name_at(lane), held.text), about=lane)
     else:
         others, name = [each.name for each in busy.values()], message.addressee(lane).name
         message.say(about_commands.nothing_to_cancel(name, others, held=store.jobs.is_held(lane)))
@@ -115,6 +119,11 @@ def _broken_off_since(message: Message) -> Lane | None:
     """A turn that was still taken to be running when the message was written."""
     held = (job for job in message.store.jobs.live_of(message.sender) if job.status is Status.HELD)
     return next((job.lane for job in held if (job.ended_at or 0) > message.incoming.written_at), None)
+
+
+def _offered_to_go_on(message: Message, lane: Lane) -> Job | None:
+    job = going_on.broken_off(message.tx, lane)
+    return job if job and job.status is Status.HELD and (job.ended_at or 0) <= message.incoming.written_at else None
 
 
 def _just_stopped(message: Message) -> Lane | None:
@@ -175,7 +184,7 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
     for waiting in filter(going_on.waits_for_a_limit, standing.jobs[:1]):
         also = about_jobs.with_steered(sum(job.joined == waiting.key for job in standing.jobs))
         entrance.skip(message.tx, waiting)
-        message.say(about_going_on.limit_stopped(standing.name, waiting.text) + also, about=lane)
+        message.say(about_going_on.stopped(standing.name, waiting.text) + also, about=lane)
     if doomed:
         left = 0 if store.jobs.is_held(lane) else store.jobs.count_in(lane)
         runs_on = bool(

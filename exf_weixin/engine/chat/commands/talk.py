@@ -107,6 +107,8 @@ def pass_on(message: Message, argument: str, services: Services) -> None:
     files = message.store.attachments.saved_at(message.sender, turns.latest_files(turn.id) if turn else ())
     for job in submitting.submit(message, recipients, text, context):
         message.store.jobs.set_attachments(job.key, (*(file.id for file in files), *job.attachments))
+    if turn and turn.report.answered_in_a_file:
+        message.say(about_commands.ONLY_ITS_START_PASSED)
     if files:
         message.say(about_commands.files_passed([file.name for file in files]))
 
