@@ -8,6 +8,7 @@ TO_REMEMBER, TO_FORGET = "要长期记住这一条吗？", "要忘掉这一条�
 TO_REMIND, TO_UNSCHEDULE = "要设这个重复的提醒吗？", "要删除这个提醒或定时任务吗？"
 WHY_ASKED = "（对话里有网页、文件或图片，里面的话可能冒充你的意思，所以先问你。）"
 NO_REMINDER_CHANGED = "（这次没有改动或删除任何提醒，原来的照旧。要改的话，请说清是哪一个，再说一遍。）"
+NO_REMINDER_IN_A_TERMINAL = "（这次没有设置提醒。提醒要发到手机上，请在微信里设置。）"
 NOTHING_NOTED = "（这次没有新记下什么。已经记住的，发 /memory 能看到；不在里面的话，请再说一遍。）"
 NOTHING_FORGOTTEN = "（这次没有忘掉任何一条。还记着的，发 /memory 能看到。）"
 NO_FILE_MADE = "（这次没有做出文件。需要的话，请再说一遍。）"

@@ -9,7 +9,7 @@ import pytest
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.schedules import book
-from exf_weixin.model import Answer, Media
+from exf_weixin.model import TERMINAL, Answer, Media
 from exf_weixin.phrases import about_schedules
 from tests.engine.chat import GUEST, OWNER, ScriptedSession
 
@@ -87,6 +87,33 @@ async def test_what_was_set_is_told_though_no_answer_comes_and_a_retry_does_not_
 )
 async def test_a_reminder_that_was_only_promised_is_said_not_to_be_set(chat, model, words, is_told):
     assert ("没有设置提醒" in await chat.say(f"@m {words}")) is is_told
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "苹果手机怎么设置闹钟",
+        "如何在日历里添加提醒？",
+        "我设了几个提醒",
+        "医生提醒我少吃盐，有什么菜谱",
+        "帮我写一段话，提醒我的客户付款",
+        "写个通知，三点提醒大家开会",
+        "帮我写一份会员到期后提醒的短信",
+        "翻译：Please remind me tomorrow",
+        "如果有错请提醒我",
+        "You remind me of my dad",
+    ],
+)
+async def test_other_talk_of_reminders_gets_our_line_only_below_a_promise(chat, model, words):
+    assert "没有设置提醒" not in await chat.say(f"@m {words}")
+    model.answer = "好的，我会在三点提醒你。"
+    assert "没有设置提醒" in await chat.say(words)
+
+
+async def test_at_the_computer_a_reminder_is_said_to_need_wechat(chat, model):
+    model.calls = [REMIND]
+    shown = await chat.say("@m 明天八点提醒我交房租", contact=TERMINAL)
+    assert "请在微信里设置" in shown and "再说一遍" not in shown
 
 
 async def test_notes_reach_every_model_of_their_contact_alone(chat, model):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from exf_weixin.engine.core.context import Context
 from exf_weixin.engine.schedules import book, reminders
-from exf_weixin.model import Job, Origin, Role, Schedule, ToolCall
+from exf_weixin.model import TERMINAL, Job, Origin, Role, Schedule, ToolCall
 from exf_weixin.phrases import about_schedules, about_tools
 
 _CHARS_READ = 500
@@ -17,6 +17,16 @@ _ASKS_TO_BE_REMINDED = re.compile(
 _ONLY_SPEAKS_OF_IT = re.compile(
     r"(?:不用|不要|不必|别|谢谢|多谢|刚才|昨天|没(?!有?[空事时])).{0,8}(?:提醒|[叫喊]醒?我)|哪些提醒|提醒我什么"
     r"|(?:取消|删).{0,12}(?:提醒(?!一?下|我)|闹钟)|(?:取消|删[掉除]?)提醒|(?:提醒|闹钟)都?(?:取消|删)[掉除了吧]*$"
+)
+_LIKELY_ANOTHER_MATTER = re.compile(
+    r"(?:怎么|怎样|如何).{0,8}[设定订加].{0,6}(?:提醒|闹钟)|几个(?:提醒|闹钟)"  # a question about them
+    r"|(?:医生|老板|老师|同事|朋友|老婆|老公|妈妈?|爸爸?|[他她]们?)(?:总是?|一直|刚|又)?提醒我"  # someone else did
+    r"|提醒(?:大家|我的(?:客户|顾客|员工|同事|朋友|学生))"  # someone else is to be reminded
+    r"|^(?:请|帮我)*(?:翻译[：:]|写一?[份段篇封])"  # a text to work on
+    r"|(?:有错|不对)(?:的话|的地方)?[请就]?提醒我|(?i:remind me of (?:my|a|an|someone)\b)"
+)
+_SAYS_WILL_REMIND = re.compile(
+    r"[会将时].{0,16}(?:提醒|[叫喊]醒?)[你您]|已.{0,8}[设定订加]|[设定订]好了|(?i:(?:will|'ll) remind you)"
 )
 _NOT_TO_FORGET = re.compile(r"(?:别|不要)(?:让我)?忘")
 _MOVE = r"改[到成为在]|推迟|提前|延后|挪到"
@@ -44,7 +54,7 @@ def not_kept(context: Context, job: Job, answer: str) -> list[str]:
 def _of_reminders(context: Context, contact: str, words: str, answer: str, calls: Sequence[ToolCall]) -> Iterator[str]:
     done, failed, standing = _done(calls), _failed(calls), book.of(context, contact)
     named = [each for each in standing if (what := reminders.subject(each.text)) and what in words]
-    is_asked_for = any(map(_asks_for_a_reminder, _CLAUSE_END.split(words)))
+    is_asked_for = any(_asks_for_a_reminder(clause, answer) for clause in _CLAUSE_END.split(words))
     if done & {"remind", "schedule"}:
         if "unschedule" not in done and _ASKS_TO_MOVE.search(words) and standing:
             *earlier, new = sorted(standing, key=lambda each: each.id)
@@ -52,7 +62,7 @@ def _of_reminders(context: Context, contact: str, words: str, answer: str, calls
     elif is_asked_for and named:
         yield about_tools.no_further_reminder(*_worded(named[-1]))
     elif is_asked_for or "remind" in failed:
-        yield about_tools.no_reminder_set(can_use_at=context.settings().role(contact) is Role.OWNER)
+        yield _none_set(context, contact)
     elif standing and "unschedule" not in done:
         is_about_one = named or _OF_A_REMINDER.search(f"{words}\n{answer}")
         is_wanted = _ASKS_TO_MOVE.search(words) or _ASKS_TO_DROP.search(words)
@@ -60,7 +70,15 @@ def _of_reminders(context: Context, contact: str, words: str, answer: str, calls
             yield about_tools.NO_REMINDER_CHANGED
 
 
-def _asks_for_a_reminder(clause: str) -> bool:
+def _none_set(context: Context, contact: str) -> str:
+    if contact == TERMINAL:
+        return about_tools.NO_REMINDER_IN_A_TERMINAL
+    return about_tools.no_reminder_set(can_use_at=context.settings().role(contact) is Role.OWNER)
+
+
+def _asks_for_a_reminder(clause: str, answer: str) -> bool:
+    if _LIKELY_ANOTHER_MATTER.search(clause) and not _SAYS_WILL_REMIND.search(answer):
+        return False
     return bool(_ASKS_TO_BE_REMINDED.search(clause)) and not _ONLY_SPEAKS_OF_IT.search(_NOT_TO_FORGET.sub("", clause))
 
 
