@@ -30,6 +30,7 @@ MISTAKES = {
 }
 NOT_IN_A_TERMINAL = "定时任务的结果发到微信。请在微信里设置，或者运行 `exf-weixin schedule add`。"
 NONE = "还没有定时任务。比如：/every 每天 9:00 整理资讯"
+NO_REMINDERS = "还没有提醒。"
 ONE_AGENT = "一个定时任务只能交给一位助手，请分开设置。"
 GONE = "这个定时任务已经不在了。发 /schedules 看现有的。"
 AGENT_GONE = "它的助手已不可用"

@@ -59,3 +59,7 @@ async def test_a_handed_over_answer_brings_the_files_that_it_was_about(chat):
     await chat.say("/later 第三条呢")
     assert "合同.pdf" in await chat.say("/pass ops 审一下")
     assert [path.name for path in chat.last_turn.files] == ["合同.pdf"] and chat.calls[-1] == ("ops", "审一下")
+
+
+async def test_a_guest_is_not_pointed_to_the_owners_command(chat):
+    assert await chat.say("/schedules", contact="guest") == "还没有提醒。"

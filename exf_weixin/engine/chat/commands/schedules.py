@@ -49,7 +49,8 @@ def schedules(message: Message, argument: str, services: Services) -> None:
     lines = [_entry(message, each) for each in found]
     # Not an open list: a stray number must not delete anything.
     message.store.contacts.set_menu(message.sender, "schedules", [each.id for each in found])
-    message.say(about_schedules.listing(lines) if found else about_schedules.NONE)
+    none = about_schedules.NONE if message.is_owner else about_schedules.NO_REMINDERS
+    message.say(about_schedules.listing(lines) if found else none)
 
 
 @command(
