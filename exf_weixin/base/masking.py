@@ -7,6 +7,9 @@ from exf_weixin.base.text import excerpt
 
 MASK = "***"
 PRIVATE_KEY = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|PuTTY-User-Key-File|AGE-SECRET-KEY-"
+# Code that handles keys has the first line of one alone in quotes. It holds no key unless it has a key's lines too.
+QUOTED_ALONE, KEY_LINE = r"-----[\"'`]", r"[A-Za-z0-9+/]{48}"
+_ONLY_MENTIONED = rf"{QUOTED_ALONE}(?!.{{0,1000}}?{KEY_LINE})"
 
 _PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pass|(?<=[_-])pwd|secret|密码|口令"
 # Not a primary key or a cache key, which are also what Azure calls its secrets.
@@ -34,7 +37,7 @@ _ISSUED = (
 )
 # The group `before` stays, and the rest of each match goes. They are compiled on first use.
 _SECRETS = (
-    rf"(?s)(?P<before>)(?:{PRIVATE_KEY})(?:(?<=KEY-)\w+|.*?(?:-----END [A-Z0-9 ]*-----|\Z))",
+    rf"(?s)(?P<before>)(?:{PRIVATE_KEY})(?!{_ONLY_MENTIONED})(?:(?<=KEY-)\w+|.*?(?:-----END [A-Z0-9 ]*-----|\Z))",
     rf"(?P<before>(?<!\w)|(?<=\\n))(?:{'|'.join(_ISSUED)})",
     r"(?P<before>\b(?:Bearer|bearer(?= \S{0,80}\d)) +)(?![$<{]|(?:tokens?|authentication)\b)[^\s\"'`]{6,}",
     rf"(?i)(?P<before>authorization(?:{_QUOTE})?[:=] *(?:{_QUOTE})?(?:basic|token|bearer) +)(?![$<{{]){_WORD}+",

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from exf_weixin.base.files import is_hidden, is_on_another_share, user_path
-from exf_weixin.base.masking import MASK, PRIVATE_KEY, masked_excerpt
+from exf_weixin.base.masking import KEY_LINE, MASK, PRIVATE_KEY, QUOTED_ALONE, masked_excerpt
 
 _SEARCHED_BYTES = 2**20
 _KEY_NAME = (
@@ -21,7 +21,7 @@ _WRITTEN_TEXT = r"(?s)(\b(?:echo|printf|sed -i) )(?:\"[^\"]*\"|'[^']*'|[^>|\"'])
 def is_secret(path: str, cwd: str, *texts: str) -> bool:
     """By its name, by the name that it links to, by what it holds, or by `texts`, which it held or is to hold."""
     whole, directory = Path(cwd, user_path(path)), Path(cwd)
-    if any(re.search(PRIVATE_KEY, text) for text in texts) or is_on_another_share(whole, directory):
+    if _has_private_key("\n".join(texts)) or is_on_another_share(whole, directory):
         return True
     with suppress(OSError, ValueError, RuntimeError):
         is_named_so = _has_secret_name(whole, directory) or _has_secret_name(whole.resolve(), directory.resolve())
@@ -30,7 +30,13 @@ def is_secret(path: str, cwd: str, *texts: str) -> bool:
 
 
 def holds_private_key(path: Path) -> bool:
-    return bool(re.search(PRIVATE_KEY.encode(), start_of(path).replace(b"\0", b"")))  # also in UTF-16
+    return _has_private_key(start_of(path).replace(b"\0", b"").decode("latin-1"))  # also in UTF-16
+
+
+def _has_private_key(text: str) -> bool:
+    if not re.search(PRIVATE_KEY, text):
+        return False
+    return bool(re.search(f"(?:{PRIVATE_KEY})(?!{QUOTED_ALONE})", text) or re.search(KEY_LINE, text))
 
 
 def start_of(path: Path) -> bytes:

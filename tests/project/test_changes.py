@@ -157,3 +157,12 @@ def test_what_git_ignores_is_not_called_clean(tree):
     assert outside.value.why is Outside.IGNORED
     reported = ["a", str(tree.root / "out" / "x"), "../elsewhere"]
     assert changes.uncommitted(tree.root, lambda path: False, reported).ignored == ["out/x"]
+
+
+def test_code_that_only_mentions_a_key_is_shown(tree):
+    header, line = '"-----BEGIN PRIVATE KEY-----"', "inner" * 13
+    tree.commit({"check.py": "x = 1\n"})
+    tree.write({"check.py": f"is_key = text.startswith({header})\nx = 2\n"})
+    tree.write({"lines.py": f'[{header},\n"{line}"]\n', "parts.py": f'BODY = "{line}"\nHEAD = {header}\n'})
+    found = tree.changes()
+    assert f"({header})\n+x = 2\n" in found.patches["check.py"] and "inner" not in found.patch
