@@ -23,11 +23,12 @@ _DAYS = re.compile(
 _INTERVAL = re.compile(rf"(?P<every>每\s*(?P<skipping>隔)?)?\s*{SPAN}(?:\s*[一1]次)?")
 _ON_A_WEEKDAY = re.compile(rf"[\s,，的]*{WEEK}(?P<weekday>{WEEKDAY})")
 _AFTER = re.compile(rf"(?P<after>再?过\s*)?{SPAN}(?:\s*[以之]?后|(?(after)|(?!)))")
+_MONTHS_LATER = re.compile(rf"(?:再?过\s*)?(?P<count>{NUMBER})\s*个月[以之]?后")
 _SAME_DAY = re.compile(rf"[\s,，(（]*{WEEK}(?P<weekday>{WEEKDAY})[)）]?")  # 3月5日（周五）
 _MORNING = re.compile("早|上午|清晨|凌晨")
 _PAUSES = " \t\n\u3000,，、:：。"
 
-_A_SPAN = rf"(?:{NUMBER}\s*个?半?|半个?)\s*(?:分钟|小时|钟头|刻钟|天|{WEEK})"
+_A_SPAN = rf"(?:{NUMBER}\s*个?半?|半个?)\s*(?:分钟|小时|钟头|刻钟|天|(?<=个)月|{WEEK})"
 _A_DAY = rf"(?:[今明]|大?后)天|{WEEK}{WEEKDAY}"
 _A_CLOCK = rf"(?:{PART_OF_DAY})?\s*{NUMBER}(?:点半?|[:：]\d\d)"
 _ZONES = (
@@ -89,6 +90,8 @@ def _repetition(text: str, now: float) -> Sentence:
 
 def single(text: str, now: float) -> Sentence:
     """The same for what does not repeat."""
+    if months := _MONTHS_LATER.match(text):
+        return _months_later(text, months, now)
     found = _AFTER.match(text)
     if found and not (wording.UNITS[found["unit"]] >= wording.DAY_SECONDS and CLOCK.match(text, found.end())):
         if not (found["count"] or found["half"]):
@@ -113,6 +116,21 @@ def exactly(text: str, now: float) -> Timing:
     if words or others:
         raise ScheduleError(Mistake.BAD_TIME)
     return when
+
+
+def _months_later(text: str, found: re.Match[str], now: float) -> Sentence:
+    today = datetime.fromtimestamp(now, timing.local_zone())
+    years, month = divmod(today.month - 1 + wording.number(found["count"]), 12)
+    try:
+        day = date(today.year + years, month + 1, today.day)
+    except ValueError:  # a month after 31 January
+        raise ScheduleError(Mistake.VAGUE) from None
+    times, end = [today.time()], found.end()
+    if CLOCK.match(text, end) or text.startswith(("的", "月初", "月底"), end):
+        times, end = _times_of_day(text, end)
+    if "半夜" in text[:end]:
+        raise ScheduleError(Mistake.AMBIGUOUS)
+    return Sentence([timing.once(datetime.combine(day, at), now) for at in times], _words(text, end))
 
 
 def _day(text: str, span: re.Match[str] | None, now: datetime) -> tuple[date, int]:

@@ -11,7 +11,8 @@ _EXACT = re.compile(
     r"\d+|零?[一二三四五六七八九]|[零两]|[一二三四五六七八九]?十[一二三四五六七八九]?|[一二两三]百(?:零.|.十.?)?"
 )
 
-WEEK, WEEKDAY = "(?:周|星期|礼拜)", "[一二三四五六日天]"
+WEEK = "(?:周|星期|礼拜)"
+WEEKDAY = r"(?:[一二三四五六日天]|(?<=[周期拜])[1-7](?![\d.]|\s*[点时:：次天个小分号日月]))"  # 周5, but not 每周5次
 DAY_SECONDS, WEEK_SECONDS = 86_400, 604_800
 UNITS = {"秒": 1, "秒钟": 1, "分": 60, "分钟": 60, "刻钟": 900, "小时": 3600, "钟头": 3600, "天": DAY_SECONDS}
 UNITS |= dict.fromkeys(("周", "星期", "礼拜"), WEEK_SECONDS)
@@ -112,4 +113,4 @@ def day_of(found: re.Match[str], today: date) -> date:
 
 def weekday(char: str) -> int:
     """As cron counts them, from Sunday."""
-    return "日一二三四五六".index(char.replace("天", "日"))
+    return int(char) % 7 if char.isdecimal() else "日一二三四五六".index(char.replace("天", "日"))
