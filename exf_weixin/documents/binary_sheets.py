@@ -8,7 +8,7 @@ from itertools import pairwise
 from olefile import OleFileIO
 
 from exf_weixin.base.text import decode
-from exf_weixin.documents import blocks, marks, number_formats, sparse_xls
+from exf_weixin.documents import blocks, marks, number_formats, sparse_xls, sparse_xlsb
 from exf_weixin.documents.findings import Findings
 from exf_weixin.documents.package import Package
 from exf_weixin.documents.sheets import KNOWN_FORMATS, note_what_floats
@@ -175,7 +175,8 @@ def xlsb_lines(package: Package, main: str, found: Findings) -> Iterator[str]:
                 found.gaps.add(Gap.STRUCK_CELLS)
             else:
                 kept += data[start:end]
-        package.replace(part, bytes(kept))
+        data = bytes(kept)
+        package.replace(part, sparse_xlsb.without_gaps(data, list(_xlsb_records(data))))
         note_what_floats(package, part, found)
     return blocks.Lines(blocks.parse(package.mended(), "xlsx"), found).of_sheets(next(iter(shown.values()), ""))
 

@@ -41,6 +41,10 @@ def symbol(font: str, code: int) -> str:
     return _symbols_of(font).get(code & 0xFF, UNKNOWN) if code < 0x100 or code >> 8 == 0xF0 else chr(code)
 
 
+def is_symbol_font(font: str) -> bool:
+    return bool(_symbols_of(font))
+
+
 def in_font(text: str, font: str) -> str:
     """A symbol font draws its own pictures for ordinary letters: in Wingdings 2, R is a ticked box."""
     if not _symbols_of(font):

@@ -4,12 +4,14 @@ import re
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].|上午/下午|a{3,4}|.', re.DOTALL)
 _COLOUR = re.compile(r"(?i)\[(red|green|blue|cyan|magenta|yellow|black|color ?\d+)\]")
+# Chinese Excel's way to write a point that is only drawn, as in 0!.0,"万". Other programs escape it when they save.
+_DRAWN_POINT = re.compile(r'(?<=[0#])(?:\\?!|"!")\\?\.(?=[0#])')
 _PADDING = re.compile(r"_.|\\? ")
 
 
 def mended(code: str, *, may_grow: bool = True) -> str:
     sections = [""]
-    for token in _TOKEN.findall(code):
+    for token in _TOKEN.findall(_DRAWN_POINT.sub(r"\\.", code)):
         if token == ";":
             sections.append("")
         elif token.startswith("aaa"):  # a weekday

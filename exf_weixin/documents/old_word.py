@@ -18,6 +18,7 @@ from exf_weixin.phrases import about_documents
 _WORD_97, _ENCRYPTED, _SECOND_TABLE = 0xA5EC, 0x100, 0x200
 _STORY_LENGTHS, _RUN_PAGES, _FONTS, _PIECES = 0x4C, 0xFA, 0x112, 0x1A2
 _DELETED, _HIDDEN, _POSITION, _SYMBOL, _IN_FIELD_CODE = 0x0800, 0x083C, 0x2A48, 0x6A09, 0x0802
+_FONT = 0x4A4F
 _POSITIONS = {b"\1": marks.RAISED, b"\2": marks.LOWERED}
 _STRUCK, _STRUCK_TWICE = b"\x37\x08", b"\x53\x2a"  # as they are stored
 _ON = (b"\1", b"\x81")
@@ -66,6 +67,7 @@ class _Document:
             raise CannotRead(Obstacle.OLD_FORMAT)
         self._tables: bytes = container.openstream(tables).read()
         self._pieces = list(self._read_pieces())
+        self._fonts = dict(enumerate(self._read_fonts()))
 
     def mend(self) -> None:
         pieces = sorted(self._pieces)
@@ -76,10 +78,11 @@ class _Document:
                 for other in (_STRUCK_TWICE + b"\1", _STRUCK + b"\0"):
                     properties = properties.replace(other, _STRUCK + b"\1")
                 self.stream[stored] = properties
-            if look.keys() & {_DELETED, _HIDDEN, _POSITION, _SYMBOL}:
+            font = self._fonts.get(int.from_bytes(look[_FONT], "little"), "") if _FONT in look else ""
+            if look.keys() & {_DELETED, _HIDDEN, _POSITION, _SYMBOL} or marks.is_symbol_font(font):
                 for piece in pieces[bisect_right(ends, start) : bisect_right(ends, end) + 1]:
                     for at in range(max(start, piece.start), min(end, piece.end), piece.width):
-                        self._mend_character(at, piece, look)
+                        self._mend_character(at, piece, look, font)
 
     def beside_the_body(self) -> Iterator[str]:
         text = "".join(self._characters(piece) for piece in self._pieces)
@@ -97,7 +100,7 @@ class _Document:
             return data.decode(piece.encoding, "replace")
         return "".join(chr(unit) for (unit,) in struct.iter_unpack("<H", data))
 
-    def _mend_character(self, at: int, piece: _Piece, look: dict[int, bytes]) -> None:
+    def _mend_character(self, at: int, piece: _Piece, look: dict[int, bytes], font: str) -> None:
         def character(place: int) -> str:
             return self.stream[place : place + piece.width].decode(piece.encoding, "replace")
 
@@ -108,8 +111,12 @@ class _Document:
             if look.get(_HIDDEN) in _ON and look.get(_IN_FIELD_CODE) not in _ON:
                 self._found.gaps.add(Gap.HIDDEN_TEXT)
         elif _SYMBOL in look:
-            font, code = struct.unpack("<HH", look[_SYMBOL])
-            new = marks.symbol(self._font(font), code)
+            number, code = struct.unpack("<HH", look[_SYMBOL])
+            new = marks.symbol(self._fonts.get(number, ""), code)
+        elif (drawn := marks.in_font(old, font)) != old:
+            new = "?" if drawn == marks.UNKNOWN and piece.width == 1 else drawn
+            if drawn == marks.UNKNOWN:
+                self._found.gaps.add(Gap.CHARACTERS)
         elif (position := _POSITIONS.get(look.get(_POSITION, b""))) and (small := marks.small(old, position)):
             follows_digit = at == piece.start or character(at - piece.width).isdigit()
             if (old == "n" and character(at + piece.width) == "d") or (piece.width == 1 and not follows_digit):
@@ -150,11 +157,11 @@ class _Document:
                 if at := 2 * page[4 * (count + 1) + index]:
                     yield start, end, slice(base + at + 1, base + at + 1 + page[at])
 
-    def _font(self, number: int) -> str:
+    def _read_fonts(self) -> Iterator[str]:
         table = self._table(_FONTS)[4:]
-        for _ in range(number):
+        while table:
+            yield table[40 : 1 + table[0]].decode("utf-16-le", "replace").partition("\0")[0]
             table = table[1 + table[0] :]
-        return table[40 : 1 + table[0]].decode("utf-16-le", "replace").partition("\0")[0]
 
 
 def _properties(data: bytes) -> dict[int, bytes]:

@@ -20,6 +20,8 @@ def mend(package: Package, found: Findings) -> str:
     content = _start_of_content(package, found)
     shared = [package.xml(_STYLES)] if _STYLES in names else []
     styles = {attribute(style, "name"): style for root in (*shared, content) for style in root.iter("{*}style")}
+    for root in (*shared, content):
+        _mend_symbols(root, styles)
     if (prose := content.find("{*}body/{*}text")) is not None:
         for root in shared:
             for kind, label in _BESIDE_THE_BODY.items():
@@ -65,6 +67,22 @@ def _look(element: Element, styles: dict[str, Element]) -> dict[str, str]:
         look = {key.rpartition("}")[2]: value for properties in style for key, value in properties.items()} | look
         name = attribute(style, "parent-style-name")
     return look
+
+
+def _mend_symbols(root: Element, styles: dict[str, Element]) -> None:
+    families = {
+        attribute(face, "name"): attribute(face, "font-family").strip("'") for face in root.iter("{*}font-face")
+    }
+    if not any(map(marks.is_symbol_font, families.values())):
+        return
+    fonts: dict[Element, str] = {}
+    for element in root.iter("{*}p", "{*}h", "{*}span"):
+        inherited = fonts.get(element.getparent(), "")
+        font = fonts[element] = families.get(_look(element, styles).get("font-name", ""), inherited)
+        if marks.is_symbol_font(font):
+            element.text = marks.in_font(element.text or "", font)
+            for child in element:
+                child.tail = marks.in_font(child.tail or "", font)
 
 
 def _mend_look(element: Element, look: dict[str, str], found: Findings) -> None:

@@ -25,6 +25,7 @@ SAMPLES = Path(__file__).with_name("samples")
 IN_ANY_SHEET = [
     ("#,##0;[Red]#,##0", -500, "-500"),
     ("0.00_ ;[Red]0.00", -5, "-5.00"),
+    *((f'0{point}0,"万"', 1234567, "123.5万") for point in ("!.", r"\!.", r"\!\.")),
     ("0;[Red]-0", -5, "-5"),
     ("0_);[Red](0)", -5, "(5)"),
     ('上午/下午h"时"mm"分"', 0.65, "15:36"),
@@ -145,3 +146,14 @@ def test_the_buttons_of_a_group_are_told_apart(extract):
     writer.write(file := io.BytesIO())
     first, second = extract("a.pdf", file.getvalue()).text.splitlines()[-2:]
     assert first.endswith("：Female") and second.endswith("：Male")
+
+
+@pytest.mark.parametrize("name", ["symbols.doc", "symbols.odt"])
+def test_a_letter_in_a_symbol_font_reads_as_it_shows(extract, name):
+    assert extract(name, (SAMPLES / name).read_bytes()).text == "意见：☑批准 ☐驳回 ☑甲 ☐乙 μg R"
+
+
+def test_so_it_does_in_an_rtf(extract):
+    fonts = rb"{\fonttbl{\f0\froman Arial;}{\f1\fnil\fcharset2{\*\panose 05}Wingdings 2;}{\f2\froman Symbol;}}"
+    body = rb"{\f1 R}yes {\f1\u163\'a3}no {\f1\'a3}R 5\f2 m\plain g"
+    assert extract("a.rtf", rb"{\rtf1\ansi" + fonts + body + b"}").text == "☑yes ☐no ☐R 5μg"

@@ -157,6 +157,14 @@ def test_a_binary_workbook_as_it_shows(extract):
     found = extract("a.xlsb", zipped(parts))
     assert found == ("[工作表：表0]\n2027-01-05", True, 0, (lacks("a.xlsb", {Gap.HIDDEN_SHEETS, Gap.HIDDEN_CELLS}),))
 
+    def cell(column, value):
+        return record(5, struct.pack("<IId", column, 1, value))
+
+    hidden_column = record(60, struct.pack("<IIIIH", 9, 9, 2000, 0, 1))
+    near = record(0, struct.pack("<I13x", 3)) + cell(4, 5) + cell(9, 777) + cell(20, 6) + row(7, 0x10, 1)
+    parts["xl/a.bin"] = hidden_column + near + record(0, struct.pack("<I13x", 1_048_575)) + cell(16_383, 7)
+    assert extract("a.xlsb", zipped(parts)).text.splitlines()[1:] == ["5,6", ",,7"]
+
 
 @pytest.mark.parametrize("name", ["a.xlsx", "a.xls"])
 def test_a_long_sheet_is_read_up_to_the_limit(extract, name):
