@@ -1,11 +1,12 @@
 """Long waits, a yes in advance, going on, and usage limits."""
 
+import asyncio
 import time
 
 import pytest
 
 from exf_weixin.admin.idleness import _under_way
-from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.channels.weixin.budget import UNASKED
 from exf_weixin.engine.questions import asking
 from exf_weixin.engine.schedules.ticker import Ticker
@@ -269,3 +270,34 @@ async def test_a_stop_after_a_crash_cancels_going_on(chat):
     await chat.restart()
     assert "不再继续" in await chat.say("停") and chat.dead_reasons == [Reason.SKIPPED]
     assert await chat.say("继续") == "echo: 继续"
+
+
+async def test_a_stop_reaches_a_teammate_that_waits_for_its_limit(chat):
+    async def script(host):
+        if chat.calls[-1][0] == "ops":
+            raise AgentError(Outcome.REJECTED, Cause.USAGE_LIMIT, retry_after=2 * HOUR)
+        with pytest.raises(UserError):
+            await chat.call(host, "ask_agent", agent="ops", text="do it")
+        await chat.released.wait()
+
+    chat.script = script
+    await chat.say("@dev do 让 @ops 做")
+    assert "自动继续" in await chat.say("/answer 1 A")
+    await chat.say("@dev 停")
+    await later(chat, 3 * HOUR)
+    assert chat.calls[1:] == [("ops", "do it")] and chat.store.jobs.live() == []
+
+
+async def test_stopping_a_turn_that_waits_for_its_limit_stops_its_teammate(chat):
+    async def script(host):
+        call = chat.call(host, "ask_agent", agent="ops", text="hold")
+        await met_the_limit.wait()
+        call.cancel()
+        raise AgentError(Outcome.REJECTED, Cause.USAGE_LIMIT, retry_after=2 * HOUR)
+
+    chat.script, met_the_limit = script, asyncio.Event()
+    await chat.say("@dev /auto do 让 @ops 做")
+    met_the_limit.set()
+    await chat.until(lambda: "自动继续" in chat.replies[-1].text)
+    assert len(chat.store.jobs.live()) == 2
+    assert "不再继续" in await chat.say("@dev 停") and chat.store.jobs.live() == []

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from exf_weixin.base.text import excerpt
 from exf_weixin.engine.conversations import names, opening
 from exf_weixin.engine.core.context import Context, Tx
-from exf_weixin.engine.queue import effects, lifecycle
+from exf_weixin.engine.queue import effects, going_on, lifecycle
 from exf_weixin.model import (
     MAX_WAITING_PER_CONTACT,
     Conversation,
@@ -136,7 +136,7 @@ def skip(tx: Tx, job: Job) -> None:
 
 
 def cancel_held(tx: Tx, job: Job) -> list[Job]:
-    """For one whose task goes to another agent. Returns it, and the words that were steered into its turn."""
+    """For one that is handed over or no longer wanted. Returns it, and the words that were steered into its turn."""
     for one in (turn := _with_its_turn(tx, job)):
         tx.store.jobs.save(lifecycle.cancel(lifecycle.bury(one, Reason.SKIPPED, tx.now()), tx.now()))
     tx.wake(job.lane)
@@ -158,10 +158,24 @@ def cancel(tx: Tx, job: Job) -> int:
     for one in (ended := _with_its_turn(tx, stored)):
         jobs.save(lifecycle.cancel(one, tx.now()))
     effects.tell(tx, stored)
-    for task in jobs.asked_by(job.key):
-        cancel(tx, task)
+    _cancel_its_tasks(tx, job)
     tx.wake(job.lane)
     return len(ended)
+
+
+def stop_held(tx: Tx, job: Job) -> None:
+    """Skip it, and end the tasks that it gave to teammates, as stopping it in mid-turn would."""
+    skip(tx, job)
+    _cancel_its_tasks(tx, job)
+
+
+def _cancel_its_tasks(tx: Tx, job: Job) -> None:
+    for task in tx.store.jobs.asked_by(job.key):
+        if going_on.waits_for_a_limit(task):  # it is held, but could go on by itself
+            cancel_held(tx, task)
+            _cancel_its_tasks(tx, task)
+        else:
+            cancel(tx, task)
 
 
 def _with_its_turn(context: Context, job: Job) -> list[Job]:

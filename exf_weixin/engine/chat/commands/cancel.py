@@ -72,7 +72,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         text = about_conversations.stop_which(entries)
         lists.show(message.tx, message.sender, "cancel", text, choices)
     elif _word(message) in _FIRM and (held := _offered_to_go_on(message, lane)):
-        entrance.skip(message.tx, held)
+        entrance.stop_held(message.tx, held)
         _note_stop(message, lane)
         message.say(about_going_on.stopped(message.name_at(lane), held.text), about=lane)
     else:
@@ -183,7 +183,7 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
     _note_stop(message, lane)
     for waiting in filter(going_on.waits_for_a_limit, standing.jobs[:1]):
         also = about_jobs.with_steered(sum(job.joined == waiting.key for job in standing.jobs))
-        entrance.skip(message.tx, waiting)
+        entrance.stop_held(message.tx, waiting)
         message.say(about_going_on.stopped(standing.name, waiting.text) + also, about=lane)
     if doomed:
         left = 0 if store.jobs.is_held(lane) else store.jobs.count_in(lane)
