@@ -301,3 +301,13 @@ async def test_stopping_a_turn_that_waits_for_its_limit_stops_its_teammate(chat)
     await chat.until(lambda: "自动继续" in chat.replies[-1].text)
     assert len(chat.store.jobs.live()) == 2
     assert "不再继续" in await chat.say("@dev 停") and chat.store.jobs.live() == []
+
+
+async def test_a_teammates_limit_is_asked_about_once_whenever_its_asker_stops_waiting(limited):
+    await limited.say("@dev do")
+    (held,), (asked,) = limited.store.jobs.live(), limited.store.questions.open()
+    await limited.engine.core.commit(lambda tx: tx.store.jobs.set_awaited(held.key, not held.awaited))
+    limited.engine.lanes.wake(held.lane)
+    await limited.pause()
+    assert limited.store.questions.open() == [asked] and "自动继续" in await limited.say("/answer 1 A")
+    assert limited.store.jobs.get(held.key).awaited != held.awaited

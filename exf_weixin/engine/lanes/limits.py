@@ -23,14 +23,19 @@ async def wait_out(turns: Turns, job: Job, woken: asyncio.Event) -> None:
     core = turns.core
 
     def is_unchanged() -> bool:
-        return core.store.jobs.head(job.lane) == job
+        """A teammate's asker stops waiting at about this time, which is no reason to ask again."""
+        head = core.store.jobs.head(job.lane)
+        return bool(head and head._replace(awaited=job.awaited) == job)
+
+    def stored() -> Job:
+        return core.store.jobs.get(job.key) or job
 
     if job.next_retry_at is not None:
         # By the wall clock at every wake, since a timer stands still while the computer sleeps.
         while is_unchanged() and (seconds := job.next_retry_at - core.now()) > 0:
             woken.clear()
             await wait_for_event(woken, seconds)
-        await core.commit(lambda tx: _go_on_unless_overtaken(tx, job) if is_unchanged() else None)
+        await core.commit(lambda tx: _go_on_unless_overtaken(tx, stored()) if is_unchanged() else None)
         return
 
     conversation = core.store.conversations.get(job.conversation_id or 0)
@@ -45,7 +50,7 @@ async def wait_out(turns: Turns, job: Job, woken: asyncio.Event) -> None:
     finally:
         asking.cancel()
     if is_unchanged():
-        await core.commit(lambda tx: _carry_out(tx, job, asking.result()) if is_unchanged() else None)
+        await core.commit(lambda tx: _carry_out(tx, stored(), asking.result()) if is_unchanged() else None)
 
 
 def _go_on_unless_overtaken(tx: Tx, job: Job) -> None:
