@@ -9,6 +9,7 @@ from exf_weixin.admin.idleness import _under_way
 from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.channels.weixin.budget import UNASKED
 from exf_weixin.engine.questions import asking
+from exf_weixin.engine.queue import going_on
 from exf_weixin.engine.schedules.ticker import Ticker
 from exf_weixin.model import TERMINAL, Answer, Question, Reason, Report, Topic
 from exf_weixin.phrases.about_going_on import done_so_far
@@ -311,3 +312,12 @@ async def test_a_teammates_limit_is_asked_about_once_whenever_its_asker_stops_wa
     await limited.pause()
     assert limited.store.questions.open() == [asked] and "自动继续" in await limited.say("/answer 1 A")
     assert limited.store.jobs.get(held.key).awaited != held.awaited
+
+
+@pytest.mark.parametrize(("meanwhile", "is_kept"), [("/status", True), ("别动生产库", False)])
+async def test_words_written_during_the_wait_for_a_limit_end_the_yes_in_advance(limited, meanwhile, is_kept):
+    await limited.say("@dev /auto do")
+    await limited.say(meanwhile)
+    with limited.engine.core.transaction() as tx:
+        going_on.go_on(tx, tx.store.jobs.live()[0], keeps_grant=True)
+        assert tx.store.jobs.live()[0].auto is is_kept

@@ -48,6 +48,7 @@ def go_on(tx: Tx, job: Job, *, keeps_grant: bool = False) -> None:
     """Words that were steered into the turn are in its session too, so they stay a part of it."""
     jobs, now = tx.store.jobs, tx.now()
     steered = [each for each in jobs.joined_to(job.key) if each.status is job.status]
+    keeps_grant = keeps_grant and not jobs.next_to_steer(job.lane)  # words written during the wait steer the turn
     jobs.save(lifecycle.retry(job, now)._replace(goes_on=True, auto=job.auto and keeps_grant))
     for each in steered:
         jobs.save(lifecycle.steer(lifecycle.retry(each, now), job.key))
