@@ -104,7 +104,8 @@ def test_secrets_go_into_a_private_file_that_the_daemon_reads(bridge, wechat, mo
 
     daemon = bridge.spawn("daemon", "run", "--env-file", str(variables), env={"HOME": str(bridge.root)})
     until(lambda: wechat.polls, "the daemon")
-    assert "echo: hi" in bridge.exchange("@ds hi")
+    answer = bridge.exchange("@ds hi")
+    assert "echo: " in answer and answer.endswith("\nhi")  # below the date
     assert bridge.cli("service", "uninstall")["status"] == "uninstalled"
     assert daemon.wait() == 0 and not unit.exists() and not variables.exists()
 

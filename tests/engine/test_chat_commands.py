@@ -149,7 +149,10 @@ ARGUMENTS = st.lists(
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(name=st.sampled_from([name for name in COMMANDS if name not in ("get", "diff")]), words=ARGUMENTS)
 async def test_any_command_with_any_argument_gets_a_proper_reply(chat, name, words):
-    shown = await chat.say(f"/{name} {' '.join(words)}")
+    before = len(chat.replies)
+    await chat.say(f"/{name} {' '.join(words)}")
+    await chat.until(lambda: not chat.store.slow_commands.lanes())  # some need a thread or a process
+    shown = "".join(reply.text or reply.file for reply in chat.replies[before:])
     assert shown and about_commands.NOT_UNDERSTOOD not in shown
 
 

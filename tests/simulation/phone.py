@@ -97,7 +97,7 @@ def notices_of(job):
     if job.reason is Reason.REJECTED:
         return [_notice_of(job), about_going_on.not_gone_on(_GAP, job.text).split(_GAP)[1]]
     if job.reason is Reason.SKIPPED:
-        return [_notice_of(job), about_going_on.limit_stopped(_GAP, job.text).split(_GAP)[1]]
+        return [_notice_of(job), about_going_on.stopped(_GAP, job.text).split(_GAP)[1]]
     return [_notice_of(job)]
 
 

@@ -74,7 +74,7 @@ def _chose(seen, letter, limited, until):
 
 def _was_given_up(seen, turn):
     since, words = turn.after.began, turn.run.message.words
-    stopped = about_going_on.limit_stopped(turn.run.agent, words)
+    stopped = about_going_on.stopped(turn.run.agent, words)
     ends = [bubble.at for bubble in seen.record.bubbles if stopped in bubble.text]
     ends += [takeover.at for takeover in seen.record.takeovers if words in takeover.text]
     return any(since < at < turn.began for at in ends)
