@@ -1,7 +1,6 @@
 """The board: how each conversation stands, in one bubble."""
 
 from collections.abc import Sequence
-from pathlib import PurePath
 from typing import NamedTuple
 
 from exf_weixin.base.masking import masked_excerpt
@@ -110,8 +109,7 @@ def _whole(entry: Entry) -> str:
     if step := about_turns.latest_step(report):
         lines.append(f"{'最后一步' if entry.is_over else '最近一步'}：{excerpt(step, 60)}")
     if report.edited:
-        names = "、".join(excerpt(PurePath(path).name) for path in report.edited[:_FILES_NAMED])
-        lines.append(f"改了 {len(report.edited)} 个文件：{names}{' 等' if len(report.edited) > _FILES_NAMED else ''}")
+        lines.append(about_turns.edited_files(report.edited, _FILES_NAMED))
     if entry.servers:
         more_servers = f"等 {len(entry.servers)} 个" if len(entry.servers) > 1 else ""
         lines.append(f"后台还在运行「{excerpt(entry.servers[0], 60)}」{more_servers}")

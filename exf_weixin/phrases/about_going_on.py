@@ -1,10 +1,7 @@
 """Work that nobody watches: a yes in advance, a turn that broke off, and a usage limit."""
 
-from pathlib import PurePath
-
-from exf_weixin.base.text import excerpt
 from exf_weixin.model import Report
-from exf_weixin.phrases import code, label, mention_of
+from exf_weixin.phrases import about_turns, code, label, mention_of
 from exf_weixin.phrases.about_schedules import moment
 
 AUTO_MUST_BE_TYPED = "/auto 会预先同意所有权限请求，所以只认打字。这条没有执行，请打字再发一次。"
@@ -35,8 +32,7 @@ def done_so_far(report: Report) -> str:
         count = report.step_count - len(report.steps) + len(steps)
         lines += (f"已经开始了 {count} 步，最后是：", code("\n".join(steps[-_STEPS_SHOWN:])))
     if report.edited:
-        names = "、".join(excerpt(PurePath(path).name) for path in report.edited[:_FILES_NAMED])
-        lines.append(f"改了 {len(report.edited)} 个文件：{names}{' 等' if len(report.edited) > _FILES_NAMED else ''}")
+        lines.append(about_turns.edited_files(report.edited, _FILES_NAMED))
     if report.not_granted:
         lines += ("没得到同意、没有执行的：", code("\n".join(report.not_granted[-_STEPS_SHOWN:])))
     return "".join(f"{line}\n" for line in lines)

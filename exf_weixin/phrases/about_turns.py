@@ -1,6 +1,7 @@
 """A turn while it runs, and how it ended."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from exf_weixin.base.text import excerpt
 from exf_weixin.model import Ending, Report, TurnRecord, Verdict
@@ -47,6 +48,11 @@ def later(alias: str) -> str:
 def latest_step(report: Report) -> str:
     """The agent's own list says more than its last tool call."""
     return f"{report.plan.position}/{report.plan.total} {report.plan.title}" if report.plan else report.last_step
+
+
+def edited_files(paths: Sequence[str], most_named: int) -> str:
+    names = "、".join(excerpt(PurePath(path).name) for path in paths[:most_named])
+    return f"改了 {len(paths)} 个文件：{names}{' 等' if len(paths) > most_named else ''}"
 
 
 def progress(alias: str, seconds: float, step: str) -> str:
