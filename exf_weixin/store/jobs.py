@@ -110,6 +110,10 @@ class Jobs(Table):
         """The messages that were steered into this job's turn."""
         return self._all("WHERE joined = ? ORDER BY position", key)
 
+    def with_its_turn(self, job: Job) -> list[Job]:
+        """The job, and the messages that were steered into its turn and have shared its fate so far."""
+        return [job, *(other for other in self.joined_to(job.key) if other.status is job.status)]
+
     def asked_by(self, key: str) -> list[Job]:
         """The tasks that this job's turn gave to teammates."""
         return self._all("WHERE asker = ? ORDER BY position", key)

@@ -106,7 +106,7 @@ def requeue(tx: Tx, job: Job, task_id: str | None = None) -> None:
         tx.post(Reply.of(job.lane, ReplyKind.ASIDE, job.text)._replace(file=job.file))
         jobs.save(lifecycle.answer(lifecycle.retry(job, now), now))
         return
-    for one in _with_its_turn(tx, job):
+    for one in tx.store.jobs.with_its_turn(job):
         jobs.save(lifecycle.attach(one, task_id, now) if task_id and one is job else lifecycle.retry(one, now))
         if one.status is Status.DEAD:
             jobs.move_to_back(one.key)
@@ -130,21 +130,21 @@ def take_back(tx: Tx, job: Job) -> None:
 
 def skip(tx: Tx, job: Job) -> None:
     """Let a held job's lane go on without it."""
-    for one in _with_its_turn(tx, job):
+    for one in tx.store.jobs.with_its_turn(job):
         tx.store.jobs.save(lifecycle.bury(one, Reason.SKIPPED, tx.now()))
     tx.wake(job.lane)
 
 
 def cancel_held(tx: Tx, job: Job) -> list[Job]:
     """For one that is handed over or no longer wanted. Returns it, and the words that were steered into its turn."""
-    for one in (turn := _with_its_turn(tx, job)):
+    for one in (turn := tx.store.jobs.with_its_turn(job)):
         tx.store.jobs.save(lifecycle.cancel(lifecycle.bury(one, Reason.SKIPPED, tx.now()), tx.now()))
     tx.wake(job.lane)
     return turn
 
 
 def discard(tx: Tx, job: Job) -> None:
-    for one in _with_its_turn(tx, job):
+    for one in tx.store.jobs.with_its_turn(job):
         tx.store.jobs.save(lifecycle.discard(one, tx.now()))
     effects.tell(tx, job)
     tx.wake(job.lane)
@@ -155,7 +155,7 @@ def cancel(tx: Tx, job: Job) -> int:
     jobs = tx.store.jobs
     if not (stored := jobs.get(job.key)) or stored.status is not Status.QUEUED:
         return 0
-    for one in (ended := _with_its_turn(tx, stored)):
+    for one in (ended := tx.store.jobs.with_its_turn(stored)):
         jobs.save(lifecycle.cancel(one, tx.now()))
     effects.tell(tx, stored)
     _cancel_its_tasks(tx, job)
@@ -176,8 +176,3 @@ def _cancel_its_tasks(tx: Tx, job: Job) -> None:
             _cancel_its_tasks(tx, task)
         else:
             cancel(tx, task)
-
-
-def _with_its_turn(context: Context, job: Job) -> list[Job]:
-    """The job, and the messages that were steered into its turn and have shared its fate so far."""
-    return [job, *(other for other in context.store.jobs.joined_to(job.key) if other.status is job.status)]

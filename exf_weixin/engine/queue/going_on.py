@@ -47,7 +47,7 @@ def _may_wake_another_task(context: Context, job: Job, turn: TurnRecord) -> bool
 def go_on(tx: Tx, job: Job, *, keeps_grant: bool = False) -> None:
     """Words that were steered into the turn are in its session too, so they stay a part of it."""
     jobs, now = tx.store.jobs, tx.now()
-    steered = [each for each in jobs.joined_to(job.key) if each.status is job.status]
+    _, *steered = jobs.with_its_turn(job)
     keeps_grant = keeps_grant and not jobs.next_to_steer(job.lane)  # words written during the wait steer the turn
     jobs.save(lifecycle.retry(job, now)._replace(goes_on=True, auto=job.auto and keeps_grant))
     for each in steered:
@@ -58,7 +58,7 @@ def go_on(tx: Tx, job: Job, *, keeps_grant: bool = False) -> None:
 
 def how_to(context: Context, job: Job) -> str:
     """For a notice: what the turn had done, and the words that go on with it. Empty if none do."""
-    if not (turn := turn_of(context, job)):
+    if not broken_off(context, job.lane) or not (turn := turn_of(context, job)):
         return ""
     if job.origin is Origin.SCHEDULE:  # its name passes to the schedule's next run
         return about_going_on.done_so_far(turn.report) + about_going_on.HOW_TO_BY_QUOTING

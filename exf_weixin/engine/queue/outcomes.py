@@ -52,7 +52,7 @@ def retry_or_set_aside(tx: Tx, job: Job, error: AgentError) -> None:
     job = fail(tx, job, error)
     tx.after_commit(lambda: log.warning("job %s: %s, now %s", job.key, error.cause.code, job.reason or job.status))
     words = name_at(tx, job.lane), job.text, reason_for(tx, job.contact, error.cause, error.detail, error.retry_after)
-    go_on = going_on.how_to(tx, job) if going_on.broken_off(tx, job.lane) else ""
+    go_on = going_on.how_to(tx, job)
     if job.status is Status.HELD:
         _tell(tx, job, about_jobs.held(*words, go_on) + also, Offer.RETRY)
     elif job.status is Status.DEAD:
@@ -79,12 +79,12 @@ def lapse(tx: Tx, job: Job) -> None:
 
 def set_aside_unfinished(tx: Tx, job: Job, reason: Reason, why: Callable[[str, str], str]) -> None:
     """`why` words the notice from the conversation's name and the task."""
-    steered = [other for other in tx.store.jobs.joined_to(job.key) if other.status is job.status]
+    _, *steered = tx.store.jobs.with_its_turn(job)
     for each in (job, *steered):
         tx.store.jobs.save(lifecycle.bury(each, reason, tx.now())._replace(invoke=Invoke.UNCERTAIN))
     tx.wake(job.lane)
     effects.tell(tx, job)
-    go_on = going_on.how_to(tx, job) if going_on.broken_off(tx, job.lane) else ""
+    go_on = going_on.how_to(tx, job)
     text = f"{why(name_at(tx, job.lane), job.text)}\n{go_on}{about_jobs.FROM_THE_START}"
     _tell(tx, job, text + about_jobs.with_steered(len(steered)), Offer.RETRY)
 
