@@ -1,1 +1,1 @@
-"""Looking into an agent's directory, without changing it or running anything that it holds."""
+"""An agent's directory: its files, its changes and its snapshots. Nothing that it configures is run."""

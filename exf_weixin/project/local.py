@@ -1,0 +1,166 @@
+"""A workspace on this computer."""
+
+import errno
+import os
+import shutil
+import stat
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePath
+from typing import IO
+
+from exf_weixin.base.files import find_program, make_folder, once_unshared, replacing
+from exf_weixin.project.workspace import MOST_BYTES, Entry, Kind, Move, NoProgram, Ran, Workspace
+
+_KINDS = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
+_ERROR_BYTES = 2000
+
+
+class LocalWorkspace(Workspace):
+    host = ""
+    directory: Path
+
+    def __init__(self, directory: str | PurePath, storage: Path) -> None:
+        self.directory, self._storage = Path(directory), storage
+
+    @property
+    def storage(self) -> Path:
+        return self._storage
+
+    @property
+    def user_home(self) -> Path:
+        return Path.home()
+
+    def at(self, directory: str | PurePath) -> "LocalWorkspace":
+        return LocalWorkspace(self.directory / directory, self._storage)
+
+    def run(
+        self,
+        argv: Sequence[str],
+        seconds: float,
+        *,
+        env: Mapping[str, str] = {},
+        stdin: bytes = b"",
+        most_bytes: int = MOST_BYTES,
+    ) -> Ran:
+        if not (program := find_program(argv[0])):
+            raise NoProgram(argv[0])
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        is_late, errors = threading.Event(), bytearray()
+        with (
+            _file_with(stdin) as given,
+            subprocess.Popen(
+                [program, *argv[1:]],
+                cwd=self.directory,
+                env={**inherited, **env},
+                stdin=given,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            ) as process,
+        ):
+
+            def give_up() -> None:
+                is_late.set()
+                process.kill()
+
+            assert process.stdout
+            (watchdog := threading.Timer(seconds, give_up)).start()
+            (draining := threading.Thread(target=_keep_the_end, args=(process.stderr, errors))).start()
+            output = process.stdout.read(most_bytes)
+            if is_cut := len(output) == most_bytes:
+                process.kill()
+            process.wait()
+            watchdog.cancel()
+            draining.join()
+        if is_late.is_set() and process.returncode:
+            raise TimeoutError(argv[0])
+        return Ran(process.returncode, output, errors.decode(errors="replace"), is_cut)
+
+    def look(self, paths: Sequence[str]) -> list[Entry | None]:
+        folder = str(self.directory)
+        return [_entry(os.path.join(folder, path)) for path in paths]  # noqa: PTH118 - thrice as fast, for 50,000
+
+    def resolve(self, paths: Sequence[str]) -> list[PurePath]:
+        return [Path(os.path.realpath(self.directory / path)) for path in paths]
+
+    def read(self, path: str) -> Iterator[bytes]:
+        with (self.directory / path).open("rb") as file:
+            yield from iter(lambda: file.read(2**20), b"")
+
+    def put(self, path: str, chunks: Iterable[bytes]) -> None:
+        make_folder((target := self.directory / path).parent)
+        with replacing(target) as file:
+            file.writelines(chunks)
+
+    def move(self, moves: Sequence[Move]) -> None:
+        for move in moves:
+            source, target = self.directory / move.source, self.directory / move.target
+            if move.mode is not None:
+                source.chmod(move.mode)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if target.is_dir() and not target.is_symlink():
+                target.rmdir()
+            _replace(source, target)
+
+    def remove(self, paths: Sequence[str]) -> None:
+        for path in (self.directory / each for each in paths):
+            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                for folder in path.parents:
+                    if self.directory not in folder.parents:
+                        break
+                    folder.rmdir()
+
+    def remove_tree(self, path: str) -> None:
+        if os.path.lexists(folder := self.directory / path):
+            shutil.rmtree(folder, onerror=_remove_read_only)
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(self._storage).free
+
+
+def _entry(path: str) -> Entry | None:
+    try:
+        found = os.lstat(path)
+    except (OSError, ValueError):
+        return None
+    kind = _KINDS.get(stat.S_IFMT(found.st_mode), Kind.OTHER)
+    return Entry(kind, found.st_size, stat.S_IMODE(found.st_mode), f"{found.st_mtime_ns}:{found.st_size}")
+
+
+def _replace(source: Path, target: Path) -> None:
+    try:
+        once_unshared(lambda: source.replace(target))
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        shutil.move(source, target)  # into a folder that is mounted from another disk
+
+
+def _remove_read_only(remove: Callable[..., object], path: str, fault: object) -> None:
+    """As git's objects are on Windows, and the folders of some tools' caches."""
+    Path(path).parent.chmod(0o700)
+    if not Path(path).is_symlink():
+        Path(path).chmod(0o700)
+    remove(path)
+
+
+def _keep_the_end(stream: IO[bytes], kept: bytearray) -> None:
+    while chunk := stream.read(_ERROR_BYTES):
+        kept[:] = (kept + chunk)[-_ERROR_BYTES:]
+
+
+@contextmanager
+def _file_with(data: bytes) -> Iterator[IO[bytes] | int]:
+    """Not a pipe, which could fill up while we wait for the output."""
+    if not data:
+        yield subprocess.DEVNULL
+        return
+    with tempfile.TemporaryFile() as file:
+        file.write(data)
+        file.seek(0)
+        yield file

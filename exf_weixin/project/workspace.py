@@ -1,0 +1,104 @@
+"""The seam between all that is done in a directory and the computer that holds it.
+
+Every call blocks, and raises OSError. It may be a round trip to another computer, so most take many paths at once.
+A path is absolute, or relative to the directory.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from pathlib import PurePath
+from typing import NamedTuple
+
+MOST_BYTES = 2 * 2**20
+
+
+class NoProgram(OSError):
+    pass
+
+
+class Kind(Enum):
+    FILE = auto()
+    FOLDER = auto()
+    LINK = auto()
+    OTHER = auto()
+
+
+class Entry(NamedTuple):
+    kind: Kind
+    size: int
+    mode: int  # the permission bits
+    stamp: str  # differs after an edit
+
+
+class Ran(NamedTuple):
+    code: int
+    output: bytes
+    errors: str  # their end
+    is_cut: bool = False  # it was ended for printing too much
+
+
+class Move(NamedTuple):
+    source: str
+    target: str
+    mode: int | None = None  # to give it first
+
+
+class Workspace(ABC):
+    host: str  # empty for this computer
+    directory: PurePath
+
+    @property
+    @abstractmethod
+    def storage(self) -> PurePath:
+        """Our own private folder on that computer."""
+
+    @property
+    @abstractmethod
+    def user_home(self) -> PurePath: ...
+
+    @abstractmethod
+    def at(self, directory: str | PurePath) -> "Workspace":
+        """Another directory on the same computer."""
+
+    @abstractmethod
+    def run(
+        self,
+        argv: Sequence[str],
+        seconds: float,
+        *,
+        env: Mapping[str, str] = {},
+        stdin: bytes = b"",
+        most_bytes: int = MOST_BYTES,
+    ) -> Ran:
+        """In the directory, and with no inherited GIT_ variable. Raises NoProgram or TimeoutError."""
+
+    @abstractmethod
+    def look(self, paths: Sequence[str]) -> list[Entry | None]:
+        """None for what is missing. A link is not followed."""
+
+    @abstractmethod
+    def resolve(self, paths: Sequence[str]) -> list[PurePath]:
+        """Absolute and with every link followed, whether or not they exist."""
+
+    @abstractmethod
+    def read(self, path: str) -> Iterator[bytes]: ...
+
+    @abstractmethod
+    def put(self, path: str, chunks: Iterable[bytes]) -> None:
+        """Privately, and whole or not at all. Missing folders are made."""
+
+    @abstractmethod
+    def move(self, moves: Sequence[Move]) -> None:
+        """Each in one step, over a file or an empty folder. Missing folders are made."""
+
+    @abstractmethod
+    def remove(self, paths: Sequence[str]) -> None:
+        """Files, and those of their folders inside the directory that this leaves empty."""
+
+    @abstractmethod
+    def remove_tree(self, path: str) -> None: ...
+
+    @abstractmethod
+    def free_bytes(self) -> int:
+        """On the disk that holds `storage`."""
