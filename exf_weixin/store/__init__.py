@@ -10,6 +10,7 @@ from typing import Self
 from exf_weixin.base.files import move
 from exf_weixin.store import schema
 from exf_weixin.store.attachments import Attachments
+from exf_weixin.store.briefings import Briefings
 from exf_weixin.store.calls import Calls, Notes
 from exf_weixin.store.contacts import Contacts, Drafts
 from exf_weixin.store.conversations import Conversations
@@ -59,6 +60,7 @@ class Store:
         self.turn_index = TurnIndex(db)
         self.schedules = Schedules(db)
         self.calls = Calls(db)
+        self.briefings = Briefings(db)
         self.notes = Notes(db)
         self.pruning = Pruning(db)
 

@@ -34,6 +34,8 @@ class Pruning(Table):
                     AND NOT (status IN ('cancelled', 'discarded') AND ended_at < ?1))"""
                 for table in ("calls", "rounds")
             ),
+            """DELETE FROM briefings WHERE ?1 AND conversation_id NOT IN (
+                SELECT max(id) FROM conversations GROUP BY contact, agent_id, track)""",
             "UPDATE conversations SET holds_name = 0 WHERE holds_name = 1 AND NOT in_terminal AND used_at < ?1",
         )
 

@@ -4,9 +4,9 @@ import sqlite3
 from contextlib import closing
 
 from exf_weixin.base.errors import UserError
-from exf_weixin.store.migrations import version_1, version_2, version_3
+from exf_weixin.store.migrations import version_1, version_2, version_3, version_4
 
-MIGRATIONS = (version_1.STATEMENTS, version_2.STATEMENTS, version_3.STATEMENTS)
+MIGRATIONS = (version_1.STATEMENTS, version_2.STATEMENTS, version_3.STATEMENTS, version_4.STATEMENTS)
 
 _QUEUE_TABLES = (
     *("drafts", "menus", "jobs", "slow_commands", "attachments"),

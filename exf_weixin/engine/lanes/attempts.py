@@ -71,7 +71,7 @@ class Attempt(ScopeListener, Host):
                 )
                 self.toolbox = tools
                 try:
-                    answer = await self._session.run(prompt.turn, self)
+                    answer = await self._session.run(prompt.whole, self)
                     self._answer = answer._replace(notes=(*answer.notes, *tools.remarks(answer.text)))
                 finally:
                     scope.calls.end()

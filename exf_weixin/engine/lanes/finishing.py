@@ -24,6 +24,8 @@ def answered(tx: Tx, job: Job, scope: TurnScope, prompt: Prompt, gathered: Deliv
         effects.tell(tx, job)
     gathered = gathered._replace(lines=(*gathered.lines, *tx.store.calls.take_lines(job.key)))
     tx.store.calls.remove(job.key)
+    if prompt.last_briefing:
+        tx.store.briefings.remove(scope.conversation.id, prompt.last_briefing)
     if prompt.last_run_told:
         turns.mark_told(job.lane, prompt.last_run_told)
     if _has_nothing_to_say(jobs, answer):

@@ -24,6 +24,12 @@ _REPORTS = ("/context", "/cost", "/stats", "/usage", "/compact")  # an agent's o
 class Prompt(NamedTuple):
     turn: Turn
     last_run_told: int = 0  # the id of the latest schedule's turn that it tells of
+    briefing: str = ""  # goes before the turn's context, and not into the history
+    last_briefing: int = 0  # the id of the latest that it holds
+
+    @property
+    def whole(self) -> Turn:
+        return self.turn._replace(context="\n".join(filter(None, (self.briefing, self.turn.context))))
 
 
 class _History(Sequence[Exchange]):
@@ -52,9 +58,15 @@ def _going_on(store: Store, job: Job, turn: Turn) -> Turn:
     return Turn(for_agents.GO_ON, turn.conversation._replace(pinned=True), turn.history, facts)
 
 
-def for_a_terminal(store: Store, job: Job, spec: AgentSpec, conversation: Conversation) -> str:
+def for_a_terminal(store: Store, job: Job, spec: AgentSpec, conversation: Conversation) -> Prompt:
     turn = turn_of(store, job, spec, conversation)
-    return (_going_on(store, job, turn) if job.goes_on else turn).content
+    return _briefed(store, Prompt(_going_on(store, job, turn) if job.goes_on else turn))
+
+
+def _briefed(store: Store, prompt: Prompt) -> Prompt:
+    if is_slash_command(prompt.turn.text) or not (texts := store.briefings.of(prompt.turn.conversation.id)):
+        return prompt
+    return prompt._replace(briefing="\n".join(texts.values()), last_briefing=max(texts))
 
 
 def turn_of(store: Store, job: Job, spec: AgentSpec, conversation: Conversation) -> Turn:
@@ -72,7 +84,12 @@ def turn_of(store: Store, job: Job, spec: AgentSpec, conversation: Conversation)
 
 
 def opening_of(context: Context, job: Job, spec: AgentSpec, conversation: Conversation) -> Prompt:
-    """For a job that begins a turn. A chat is told what its agent's schedules have said since its last one."""
+    """For a job that begins a turn."""
+    return _briefed(context.store, _opening(context, job, spec, conversation))
+
+
+def _opening(context: Context, job: Job, spec: AgentSpec, conversation: Conversation) -> Prompt:
+    """A chat is told what its agent's schedules have said since its last turn."""
     turns, turn = context.store.turns, turn_of(context.store, job, spec, conversation)
     if job.goes_on:
         return Prompt(_going_on(context.store, job, turn))
