@@ -9,7 +9,7 @@ import time
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO, TypeVar
 
 from exf_weixin.base.errors import UserError
@@ -36,7 +36,7 @@ def user_path(typed: str | Path) -> Path:
     return Path(path.drive + os.sep, *path.parts[1:]) if path.drive and not path.root else path
 
 
-def is_on_another_share(path: Path, directory: Path) -> bool:
+def is_on_another_share(path: PurePath, directory: PurePath) -> bool:
     """Windows signs in to a network share as soon as a path on it is looked at, so ask this first."""
     return path.drive.startswith("\\\\") and path.drive.lower() != directory.drive.lower()
 
@@ -190,12 +190,14 @@ def stamp(path: Path) -> tuple[int, int, int] | None:
 def is_hidden(path: Path) -> bool:
     """By a leading dot, or by the flag that Windows and macOS set on AppData and Library."""
     with suppress(OSError):
-        found = path.stat()
-        if getattr(found, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN:
-            return True
-        if getattr(found, "st_flags", 0) & stat.UF_HIDDEN:
+        if is_flagged_hidden(path.stat()):
             return True
     return path.name.startswith(".")
+
+
+def is_flagged_hidden(found: os.stat_result) -> bool:
+    on_windows = getattr(found, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
+    return bool(on_windows or getattr(found, "st_flags", 0) & stat.UF_HIDDEN)
 
 
 def safe_name(name: str) -> str:

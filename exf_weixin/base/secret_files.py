@@ -4,12 +4,12 @@ import os
 import re
 import stat
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from exf_weixin.base.files import is_hidden, is_on_another_share, user_path
 from exf_weixin.base.masking import KEY_LINE, MASK, PRIVATE_KEY, QUOTED_ALONE, masked_excerpt
 
-_SEARCHED_BYTES = 2**20
+SEARCHED_BYTES = 2**20
 _KEY_NAME = (
     r"(?i)id_(rsa|dsa|ecdsa|ed25519)\w*|.*\.(pem|key|ppk|p8|p12|pfx|jks|keystore|env)"
     r"|(credentials|secrets?)(\.(json|ya?ml|toml))?"
@@ -21,7 +21,7 @@ _WRITTEN_TEXT = r"(?s)(\b(?:echo|printf|sed -i) )(?:\"[^\"]*\"|'[^']*'|[^>|\"'])
 def is_secret(path: str, cwd: str, *texts: str) -> bool:
     """By its name, by the name that it links to, by what it holds, or by `texts`, which it held or is to hold."""
     whole, directory = Path(cwd, user_path(path)), Path(cwd)
-    if _has_private_key("\n".join(texts)) or is_on_another_share(whole, directory):
+    if has_private_key("\n".join(texts)) or is_on_another_share(whole, directory):
         return True
     with suppress(OSError, ValueError, RuntimeError):
         is_named_so = _has_secret_name(whole, directory) or _has_secret_name(whole.resolve(), directory.resolve())
@@ -30,21 +30,25 @@ def is_secret(path: str, cwd: str, *texts: str) -> bool:
 
 
 def holds_private_key(path: Path) -> bool:
-    return _has_private_key(start_of(path).replace(b"\0", b"").decode("latin-1"))  # also in UTF-16
+    return is_key_material(start_of(path))
 
 
-def _has_private_key(text: str) -> bool:
+def is_key_material(content: bytes) -> bool:
+    return has_private_key(content.replace(b"\0", b"").decode("latin-1"))  # also in UTF-16
+
+
+def has_private_key(text: str) -> bool:
     if not re.search(PRIVATE_KEY, text):
         return False
     return bool(re.search(f"(?:{PRIVATE_KEY})(?!{QUOTED_ALONE})", text) or re.search(KEY_LINE, text))
 
 
-def start_of(path: Path) -> bytes:
+def start_of(path: Path, limit: int = SEARCHED_BYTES) -> bytes:
     """Empty for what is no regular file, or cannot be read."""
     with suppress(OSError, ValueError):
         if stat.S_ISREG(path.stat().st_mode):
             with open(path, "rb", opener=without_waiting) as file:
-                return file.read(_SEARCHED_BYTES) or b""
+                return file.read(limit) or b""
     return b""
 
 
@@ -63,6 +67,13 @@ def command_excerpt(command: str, cwd: str, limit: int) -> str:
 
 
 def _has_secret_name(path: Path, directory: Path) -> bool:
-    """A project may itself lie in a hidden folder, which hides none of its files."""
-    below = [each for each in (path, *path.parents[:-1]) if not directory.is_relative_to(each) and each.name != ".."]
-    return bool(re.fullmatch(_KEY_NAME, path.name)) or any(map(is_hidden, below))
+    return has_key_name(path) or any(is_hidden(Path(each)) for each in able_to_hide(path, directory))
+
+
+def has_key_name(path: PurePath) -> bool:
+    return bool(re.fullmatch(_KEY_NAME, path.name))
+
+
+def able_to_hide(path: PurePath, directory: PurePath) -> list[PurePath]:
+    """It and its folders. But a project may itself lie in a hidden folder, which hides none of its files."""
+    return [each for each in (path, *path.parents[:-1]) if not directory.is_relative_to(each) and each.name != ".."]

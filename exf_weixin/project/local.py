@@ -12,7 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import IO
 
-from exf_weixin.base.files import find_program, make_folder, once_unshared, replacing
+from exf_weixin.base.files import find_program, is_flagged_hidden, make_folder, once_unshared, replacing
+from exf_weixin.base.secret_files import start_of
 from exf_weixin.project.workspace import MOST_BYTES, Entry, Kind, Move, NoProgram, Ran, Workspace
 
 _KINDS = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
@@ -91,6 +92,9 @@ class LocalWorkspace(Workspace):
         with (self.directory / path).open("rb") as file:
             yield from iter(lambda: file.read(2**20), b"")
 
+    def heads(self, paths: Sequence[str], limit: int) -> list[bytes]:
+        return [start_of(self.directory / path, limit) for path in paths]
+
     def put(self, path: str, chunks: Iterable[bytes]) -> None:
         make_folder((target := self.directory / path).parent)
         with replacing(target) as file:
@@ -129,7 +133,8 @@ def _entry(path: str) -> Entry | None:
     except (OSError, ValueError):
         return None
     kind = _KINDS.get(stat.S_IFMT(found.st_mode), Kind.OTHER)
-    return Entry(kind, found.st_size, stat.S_IMODE(found.st_mode), f"{found.st_mtime_ns}:{found.st_size}")
+    stamp = f"{found.st_mtime_ns}:{found.st_size}"
+    return Entry(kind, found.st_size, stat.S_IMODE(found.st_mode), stamp, is_flagged_hidden(found))
 
 
 def _replace(source: Path, target: Path) -> None:

@@ -29,6 +29,7 @@ class Entry(NamedTuple):
     size: int
     mode: int  # the permission bits
     stamp: str  # differs after an edit
+    is_flagged_hidden: bool = False  # as Windows and macOS do with AppData and Library
 
 
 class Ran(NamedTuple):
@@ -83,6 +84,10 @@ class Workspace(ABC):
 
     @abstractmethod
     def read(self, path: str) -> Iterator[bytes]: ...
+
+    @abstractmethod
+    def heads(self, paths: Sequence[str], limit: int) -> list[bytes]:
+        """The first `limit` bytes of each, through links. Empty for what is no regular file, or cannot be read."""
 
     @abstractmethod
     def put(self, path: str, chunks: Iterable[bytes]) -> None:
