@@ -41,6 +41,7 @@ class AgentSpec:
     guests: bool = False
     permissions: str = "ask"
     steer: bool = True
+    snapshots: bool = True
     cwd: str | None = None
 
     @classmethod
@@ -92,7 +93,7 @@ class AgentSpec:
 
     def runs_like(self, other: "AgentSpec") -> bool:
         """Whether a session opened for `other`, with all that it was allowed for good, serves this too."""
-        looks = ("name", "alias", "aliases", "guests", "steer")
+        looks = ("name", "alias", "aliases", "guests", "steer", "snapshots")
         return self is other or replace(self, **{name: getattr(other, name) for name in looks}) == other
 
     def public(self) -> Json:
@@ -116,6 +117,7 @@ class ProgramSpec(AgentSpec):
         return super().rules() | {
             "permissions": one_of("ask", "allow", "deny"),
             "steer": FLAG,
+            "snapshots": FLAG,
             "preset": one_of(*PRESETS),
             "command": _COMMAND,
             "cwd": TEXT,

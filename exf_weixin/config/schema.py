@@ -47,6 +47,7 @@ class Config(NamedTuple):
     progress_minutes: float = 5
     desk_grace_seconds: float = 60
     keep_awake: bool = True
+    snapshots: bool = True
     max_sessions: int = 10
     keep_turns_days: float = 365
     inbox_dir: Path | None = None
@@ -89,6 +90,7 @@ _SETTINGS = {
     "progressMinutes": LIMIT,
     "deskGraceSeconds": POSITIVE,
     "keepAwake": FLAG,
+    "snapshots": FLAG,
     "maxSessions": COUNT,
     "keepTurnsDays": POSITIVE,
     "inboxDir": TEXT,

@@ -106,6 +106,7 @@ class Connector(Channel):
         if abs(self._core.now() - self._tidied_at) > DAY:
             self._tidied_at = self._core.now()
             self._chores.spawn(tidy(self._core))
+            self._chores.spawn(self.engine.directories.tidy())
 
     async def close(self) -> None:
         await asyncio.gather(self._chores.cancel(), self._doorbell.close(), self._window_keeper.workers.close())

@@ -95,7 +95,7 @@ class _Server:
         thread = await self._thread(chat_id)
         if unheard and (chat := await self._chat(chat_id, thread)):
             if thread["status"]["type"] == "active":
-                await chat.session.began(time.time())
+                await chat.session.began(time.time(), earlier=True)
                 await self._subscribe(chat, report_prompts=False)
             else:
                 await self._report_end(chat, await latest_turn(self._server, chat_id) or {})

@@ -37,17 +37,19 @@ class Engine:
         self.core = core
         self.questions = Questions(core)
         self._turns = turns = scope.Turns(core, self.questions)
+        self.directories = turns.directories
         self.results = Results(core)
         self.desk = Relay(turns)
         self.tools = Tools(core, self.results)
         self.sessions = Sessions(turns, agents, ToolsServer(gate, turns, self.tools).for_session if gate else no_tools)
         self.lanes = Lanes(turns, self.sessions, self.desk, self.results, self.tools.for_a_model, on_failure)
-        self._slow_commands = SlowCommands(core, self.sessions, self.desk)
+        self._slow_commands = SlowCommands(turns, self.sessions, self.desk)
         self._intake = Intake(core, Services(turns, self.sessions, self.questions, self._slow_commands, self.desk))
 
     async def start(self) -> None:
         """Recovery is the normal way to start: whatever the store holds is taken up."""
         await self.core.commit(self._recover)
+        self.directories.end_leftovers()
         self.desk.start()
         for lane in self.core.store.slow_commands.lanes():
             self._slow_commands.workers.wake(lane)

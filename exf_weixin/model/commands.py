@@ -24,6 +24,8 @@ SPELLINGS: dict[str, tuple[str, ...]] = {
     "done": ("/acp-prompt-done",),
     "cwd": (),
     "diff": (),
+    "undo": (),
+    "redo": (),
     "get": (),
     "export": (),
     "agents": (),

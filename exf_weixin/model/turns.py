@@ -56,6 +56,16 @@ class Report(NamedTuple):
     plan: Plan | None = None
     not_granted: tuple[str, ...] = ()  # the latest requests that are open, or ended without a yes
     answered_in_a_file: bool = False  # for its length, so only a preview is stored
+    changed: tuple[str, ...] = ()  # by its snapshots, where `edited` is by its own word; the first of many
+    changed_count: int | None = None
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.edited if self.changed_count is None else self.changed
+
+    @property
+    def file_count(self) -> int:
+        return len(self.edited) if self.changed_count is None else self.changed_count
 
     @property
     def last_step(self) -> str:

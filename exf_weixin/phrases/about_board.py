@@ -108,8 +108,8 @@ def _whole(entry: Entry) -> str:
         lines.append(f"还有 {'、'.join(f'#{number}' for number, _ in more)}")
     if step := about_turns.latest_step(report):
         lines.append(f"{'最后一步' if entry.is_over else '最近一步'}：{excerpt(step, 60)}")
-    if report.edited:
-        lines.append(about_turns.edited_files(report.edited, _FILES_NAMED))
+    if report.files:
+        lines.append(about_turns.edited_files(report.files, report.file_count, _FILES_NAMED))
     if entry.servers:
         more_servers = f"等 {len(entry.servers)} 个" if len(entry.servers) > 1 else ""
         lines.append(f"后台还在运行「{excerpt(entry.servers[0], 60)}」{more_servers}")

@@ -31,8 +31,8 @@ def done_so_far(report: Report) -> str:
     if steps:
         count = report.step_count - len(report.steps) + len(steps)
         lines += (f"已经开始了 {count} 步，最后是：", code("\n".join(steps[-_STEPS_SHOWN:])))
-    if report.edited:
-        lines.append(about_turns.edited_files(report.edited, _FILES_NAMED))
+    if report.files:
+        lines.append(about_turns.edited_files(report.files, report.file_count, _FILES_NAMED))
     if report.not_granted:
         lines += ("没得到同意、没有执行的：", code("\n".join(report.not_granted[-_STEPS_SHOWN:])))
     return "".join(f"{line}\n" for line in lines)

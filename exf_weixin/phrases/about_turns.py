@@ -50,9 +50,9 @@ def latest_step(report: Report) -> str:
     return f"{report.plan.position}/{report.plan.total} {report.plan.title}" if report.plan else report.last_step
 
 
-def edited_files(paths: Sequence[str], most_named: int) -> str:
+def edited_files(paths: Sequence[str], count: int, most_named: int) -> str:
     names = "、".join(excerpt(PurePath(path).name) for path in paths[:most_named])
-    return f"改了 {len(paths)} 个文件：{names}{' 等' if len(paths) > most_named else ''}"
+    return f"改了 {count} 个文件：{names}{' 等' if count > most_named else ''}"
 
 
 def progress(alias: str, seconds: float, step: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from exf_weixin.base.text import excerpt, well_formed
 from exf_weixin.model import Report
 
 QUOTE_MISSING = "[用户引用了一条消息，但内容已无法找到]"
@@ -107,9 +108,18 @@ def broken_off(report: Report) -> str:
 def taken_over(author: str, cwd: str, report: Report) -> str:
     steps = "[它最近的步骤：\n" + "\n".join(report.steps) + "]" if report.steps else ""
     heading = f"[{author} 用量到了上限，下面的任务可能已做了一部分。请先核对现状，再接着做完]"
-    return "\n".join(filter(None, (heading, handed_over(author, "", cwd, report.edited), steps, broken_off(report))))
+    return "\n".join(filter(None, (heading, handed_over(author, "", cwd, report.files), steps, broken_off(report))))
 
 
 def notes(by_number: Mapping[int, str]) -> str:
     lines = "\n".join(f"{number}. {text}" for number, text in by_number.items())
     return f"[用户让你记住的事，前面是编号]\n{lines}\n[记住的事结束]" if lines else ""
+
+
+def reversed_changes(task: str, paths: Sequence[str], *, is_undone: bool) -> str:
+    files = ", ".join(paths[:50]) + (f" and {len(paths) - 50} more" if len(paths) > 50 else "")
+    done = "undone" if is_undone else "restored"
+    return well_formed(
+        f"[The user has {done} the file changes of the turn {excerpt(task, 100)!r}: {files}. "
+        "Read these files again before you rely on them.]"
+    )

@@ -12,6 +12,7 @@ from exf_weixin.store import schema
 from exf_weixin.store.attachments import Attachments
 from exf_weixin.store.briefings import Briefings
 from exf_weixin.store.calls import Calls, Notes
+from exf_weixin.store.changes import Changes
 from exf_weixin.store.contacts import Contacts, Drafts
 from exf_weixin.store.conversations import Conversations
 from exf_weixin.store.delivery import Delivery
@@ -60,6 +61,7 @@ class Store:
         self.turn_index = TurnIndex(db)
         self.schedules = Schedules(db)
         self.calls = Calls(db)
+        self.changes = Changes(db)
         self.briefings = Briefings(db)
         self.notes = Notes(db)
         self.pruning = Pruning(db)

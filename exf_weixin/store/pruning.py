@@ -36,6 +36,8 @@ class Pruning(Table):
             ),
             """DELETE FROM briefings WHERE ?1 AND conversation_id NOT IN (
                 SELECT max(id) FROM conversations GROUP BY contact, agent_id, track)""",
+            f"""DELETE FROM changesets WHERE began_at < ?1 AND id IN (
+                SELECT id FROM changesets ORDER BY id LIMIT {_BATCH})""",
             "UPDATE conversations SET holds_name = 0 WHERE holds_name = 1 AND NOT in_terminal AND used_at < ?1",
         )
 

@@ -86,7 +86,11 @@ class ChatRig(Channel):
         local = {"cwd": str(self.project)}
         agents = {"xiang": {"alias": "项项"}, "hong": {"alias": "红红"}, "codex": {"kind": "codex", **local}}
         agents |= {"dev": {"command": ["dev"], "guests": True, **local}, "ops": {"command": ["ops"], **local}}
-        self.raw = {"agents": agents, "allowFrom": [GUEST]}
+        self.raw = {
+            "agents": agents,
+            "allowFrom": [GUEST],
+            "snapshots": False,
+        }  # or `pause` could not tell when all is done
         self.owner = OWNER
         self.store = Store.open(self.home.database)
         self.turns, self.decisions, self.replies, self.sessions, self.answers = [], [], [], [], {}

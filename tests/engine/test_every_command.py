@@ -139,6 +139,12 @@ def checks(*names, ways=WAYS):
     return declare
 
 
+@checks("undo", "redo")
+async def _(scene, name):
+    shown = await scene.command(name)
+    assert f"【{scene.name}】" in shown and ("关掉了快照" if name == "undo" else "没有撤销过") in shown
+
+
 @checks("use")
 async def _(scene, name):
     assert scene.name in await scene.command(name)

@@ -25,6 +25,7 @@ PATIENT = "no timeout"  # one more, which is never undone before the end
 def settings_after(edits):
     session = {"kind": "acp", "command": ["never-started"], "cwd": "project"}
     raw = {
+        "snapshots": False,  # they take real time
         "agents": {
             "ann": {},
             "bob": {},

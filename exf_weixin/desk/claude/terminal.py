@@ -88,7 +88,7 @@ class BasicTerminal:
             return
         session, status = await self._enter({"session_id": session_id}), self.status()
         if status.name == "busy" or status.asks:
-            await session.began(time.time())
+            await session.began(time.time(), earlier=True)
         elif status.name and self._is_unheard(session_id):
             await self._report_last_answer(session)
 

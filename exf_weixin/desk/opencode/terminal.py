@@ -142,12 +142,12 @@ class Terminal(ABC):
             for path in filter(None, details.get("files") or ()):
                 session.edited(path)
 
-    async def _began(self, session_id: str, at: float) -> None:
+    async def _began(self, session_id: str, at: float, *, earlier: bool = False) -> None:
         if session := await self._main_session(session_id):
             if session.way_in is not self:  # another window had it open too
                 await session.connected(self)
             self._working.add(session_id)
-            await session.began(at)
+            await session.began(at, earlier=earlier)
 
     async def _ended(self, session_id: str, at: float) -> None:
         for id in [id for id, request in self._requests.items() if request.asker_id == session_id]:
@@ -176,7 +176,7 @@ class Terminal(ABC):
             except AgentError:  # it has been deleted
                 continue
             if session_id in working:
-                await self._began(session_id, time.time())
+                await self._began(session_id, time.time(), earlier=True)
             elif session and session_id in unheard:
                 await self._report_answer(session, time.time())
 

@@ -9,6 +9,7 @@ from exf_weixin.agents.base import Session
 from exf_weixin.base.errors import AgentError
 from exf_weixin.base.tasks import Workers, log_fault
 from exf_weixin.engine.chat.addressees import Addressee
+from exf_weixin.engine.chat.confirmations import Confirmations
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.conversations.names import name_at
@@ -17,6 +18,7 @@ from exf_weixin.engine.core.outgoing import NotSent
 from exf_weixin.engine.lanes.sessions import Sessions
 from exf_weixin.engine.queue import outcomes
 from exf_weixin.engine.terminals.relay import Relay
+from exf_weixin.engine.turns.scope import Turns
 from exf_weixin.model import Conversation, Lane, Reason, Reply, ReplyKind, SlowCommand
 from exf_weixin.phrases import about_commands, about_jobs
 
@@ -29,6 +31,8 @@ class Work(NamedTuple):
     core: Core
     sessions: Sessions
     desk: Relay
+    turns: Turns
+    commands: "SlowCommands"
     lane: Lane  # with no agent's id, if the command is for no conversation
     conversation_id: int
     arguments: tuple[str, ...]
@@ -69,15 +73,19 @@ def slow_work(name: str) -> Callable[[Worker], str]:
 
 
 class SlowCommands:
-    def __init__(self, core: Core, sessions: Sessions, desk: Relay) -> None:
-        self._core, self._sessions, self._desk = core, sessions, desk
+    def __init__(self, turns: Turns, sessions: Sessions, desk: Relay) -> None:
+        self._core, self._turns, self._sessions, self._desk = turns.core, turns, sessions, desk
+        self.confirmations = Confirmations(turns)
         self.workers: Workers[Lane] = Workers(self._work)
 
     def add(self, message: Message, addressee: Addressee | None, work: str, *arguments: str) -> None:
         """The conversation's next turn waits for the work."""
         lane = addressee.lane if addressee else Lane(message.sender, "")
-        message.store.slow_commands.add(lane, addressee.conversation.id if addressee else 0, work, arguments)
-        message.tx.after_commit(lambda: self.workers.wake(lane))
+        self.store(message.tx, lane, addressee.conversation.id if addressee else 0, work, *arguments)
+
+    def store(self, tx: Tx, lane: Lane, conversation_id: int, work: str, *arguments: str) -> None:
+        tx.store.slow_commands.add(lane, conversation_id, work, arguments)
+        tx.after_commit(lambda: self.workers.wake(lane))
 
     async def _work(self, lane: Lane, woken: asyncio.Event) -> None:
         while command := self._core.store.slow_commands.first(lane):
@@ -93,7 +101,9 @@ class SlowCommands:
 
     async def _attempt(self, command: SlowCommand) -> Conclusion:
         core, lane = self._core, command.lane
-        work = Work(core, self._sessions, self._desk, lane, command.conversation_id, command.arguments)
+        work = Work(
+            core, self._sessions, self._desk, self._turns, self, lane, command.conversation_id, command.arguments
+        )
         try:
             return await _WORK[command.name](work)
         except Refused as refusal:

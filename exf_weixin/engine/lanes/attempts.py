@@ -65,6 +65,7 @@ class Attempt(ScopeListener, Host):
             prompt = prompts.opening_of(self._core, claim.job, self._spec, scope.conversation)
             if claim.job.goes_on:
                 await sessions.end_what_was_left_running(scope.conversation)
+            scope.follow_changes()  # while the agent starts
             async with sessions.use(scope.conversation, self._spec) as self._session:
                 tools = (
                     model_tools(scope, claim.job, self._spec, self._session) if self._spec.is_model else ModelTools()
@@ -105,6 +106,8 @@ class Attempt(ScopeListener, Host):
             if session_id and session_id != scope.conversation.session_id:
                 tx.store.conversations.update(scope.conversation.id, session_id=session_id)
 
+        if scope.recording:
+            await scope.recording.before_the_prompt()
         await self.claim.start(store_turn)
         scope.calls.job = self.claim.job
 

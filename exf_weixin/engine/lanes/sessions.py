@@ -146,6 +146,7 @@ class Sessions:
     async def _get_ready(self, lane: Lane, spec: AgentSpec) -> None:
         core = self._core
         conversation = await core.commit(lambda tx: opening.chat(tx, lane.contact, spec))
+        self._preparations.spawn(self._turns.directories.get_ready(conversation))
         others = sum(entry.spec.local and entry.lane != lane for entry in self._entries.values())
         # No session is ended to make room for a message that may never come.
         if (

@@ -71,6 +71,7 @@ class Asker:
     still_waits: Callable[[], object] = lambda: True
     pass_on: Callable[[Tx, Question, str], None] | None = None  # takes the reason for a no
     stop: Callable[[Tx], None] | None = None  # ends its turn, when a question has waited a day in vain
+    decided: Callable[[Tx, Decision], None] | None = None  # in the transaction that stores the owner's word
     consent: Consent = field(default_factory=Consent)
 
     @property

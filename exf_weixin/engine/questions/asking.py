@@ -54,13 +54,21 @@ class Questions:
         self.watchers: set[Callable[[], None]] = set()  # told when an asker begins or ends a wait
         core.reply_ended.connect(self._reply_ended)
 
-    async def ask(self, asker: Asker, question: Question, seconds: float | None = None) -> Decision:
-        """`seconds` replaces the configured timeout.
+    async def ask(
+        self,
+        asker: Asker,
+        question: Question,
+        seconds: float | None = None,
+        *,
+        on_waiting: Callable[[], None] = lambda: None,
+    ) -> Decision:
+        """`seconds` replaces the configured timeout. `on_waiting` is called unless the settings decide it at once.
 
         Cancelling this withdraws the question. A message given to `cancel` replaces the asker's `ending`.
         """
         decision = without_asking(asker, question, self._core.settings())
         if not decision:
+            on_waiting()
             asker.consent.waiting += 1
             self._waiting.append(asker)
             self._tell_watchers()
@@ -96,6 +104,8 @@ class Questions:
         if not _move(tx, open.number, move):
             raise ValueError(f"question {open.number} cannot take {move}")
         _withdraw_unsent(tx, open.number)
+        if open.asker.decided:
+            open.asker.decided(tx, decision)
         tx.after_commit(lambda: open.end(decision))
 
     def lapse(self, tx: Tx, number: int) -> bool:

@@ -39,8 +39,8 @@ class Forwarding:
             return
         answer = Answer(tx.store.turns.output(turn.id).answer, ending=turn.ending or Ending.FINISHED)
         lines = self._notes_for(turn.lane)
-        if turn.report.edited:
-            lines = (about_files.edited(len(turn.report.edited), can_see=True), *lines)
+        if turn.report.file_count:
+            lines = (about_files.edited(turn.report.file_count, can_see=True), *lines)
         if turn.lane.contact == tx.settings().owner:
             delivery.post(tx, turn, Delivery(answer, lines), ReplyKind.ANSWER if away_since(tx) else ReplyKind.DESK)
         else:

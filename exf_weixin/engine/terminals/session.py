@@ -31,10 +31,12 @@ from exf_weixin.model import (
     TurnRecord,
     Verdict,
 )
+from exf_weixin.model.snapshots import Gap
 from exf_weixin.phrases import about_answers, about_desk
 
 _TOGETHER_SECONDS = 5  # a prompt and the start of its turn are reported within this time, in either order
 _CALL_SECONDS = 30
+_IN_TIME_SECONDS = 1  # no model answers with a tool call sooner
 
 
 class WayIn(Protocol):
@@ -100,7 +102,8 @@ class TerminalSession(Listener):
             was_open, leftover = await self._core.commit(partial(self._attach, predecessor))
             self._may_repeat |= was_open
             if leftover and not self._turn:
-                self._begin(leftover, leftover.began_at).is_leftover = True
+                self._begin(leftover, leftover.began_at, is_late=True).is_leftover = True
+        self._turns.tasks.spawn(self._turns.directories.get_ready(self.conversation))
         self.look()
 
     def look(self) -> None:
@@ -131,12 +134,14 @@ class TerminalSession(Listener):
             if not (by_agent or is_ours):
                 await self._core.commit(lambda tx: self._person_wrote(tx, begins_a_turn=begins))
 
-    async def began(self, at: float) -> None:
+    async def began(self, at: float, *, earlier: bool = False) -> None:
+        """`earlier`: it was under way already at that time."""
         if not self.is_open:
             await self.attach()
         async with self._in_order:
             if not self._turn and at >= self._ended_at:
-                await self._core.commit(self._begin_anew(at).scope.save)
+                is_late = earlier or self._core.now() - at > _IN_TIME_SECONDS
+                await self._core.commit(self._begin_anew(at, is_late=is_late).scope.save)
             self._may_repeat = False
 
     async def finished(self, answer: Answer, at: float, *, stopped: bool = False) -> None:
@@ -151,8 +156,10 @@ class TerminalSession(Listener):
             answer = answer._replace(text=text, ending=Ending.STOPPED if stopped else answer.ending)
             if self.is_open and not self.way_in:
                 answer = answer._replace(notes=(*answer.notes, about_desk.NO_WAY_IN))
-            turn = self._turn or self._begin_anew(at)
+            turn = self._turn or self._begin_anew(at, is_late=True)
             self._end(turn, at)
+            if turn.scope.recording:
+                await turn.scope.recording.finish()
             await self._core.commit(lambda tx: storing.finish(tx, self.conversation, turn, answer, at))
         self._desk.changed.send()
 
@@ -223,6 +230,8 @@ class TerminalSession(Listener):
     def step(self, description: str) -> None:
         if self._turn:
             self._turn.scope.step(description)
+            if self._turn.scope.recording:
+                self._turn.scope.recording.work_has_begun(Gap.HEARD_LATE)
 
     def planned(self, position: int, total: int, title: str) -> None:
         if self._turn:
@@ -247,6 +256,8 @@ class TerminalSession(Listener):
             if was_working:
                 self._added.append((prompt.strip(), words))
             await self._core.commit(partial(self._phone_wrote, turn))
+        if turn.scope.recording and not was_working:
+            await turn.scope.recording.before_the_prompt()
         try:
             await self._call(lambda way_in: way_in.say(self.session_id, prompt))
         except AgentError as error:
@@ -280,16 +291,17 @@ class TerminalSession(Listener):
 
     # Its turns.
 
-    def _begin_anew(self, at: float) -> DeskTurn:
+    def _begin_anew(self, at: float, *, is_late: bool = False) -> DeskTurn:
         prompt, self._next_prompt = self._next_prompt, None
         prompt = prompt if prompt and at - prompt.at < _TOGETHER_SECONDS else None
         record = TurnRecord(self.conversation.lane, self.conversation.id, self._core.now())
-        turn = self._begin(record._replace(task=prompt.text if prompt else ""), at)
+        turn = self._begin(record._replace(task=prompt.text if prompt else ""), at, is_late=is_late)
         turn.has_prompt = prompt is not None
         return turn
 
-    def _begin(self, record: TurnRecord, at: float) -> DeskTurn:
+    def _begin(self, record: TurnRecord, at: float, *, is_late: bool) -> DeskTurn:
         self._turn = turn = DeskTurn(self._turns.open(self._new_asker(lambda: turn.scope.task), record), at)
+        turn.scope.follow_changes(is_late=is_late)
         self.was_refused, self.active_at = False, self._core.now()
         return turn
 

@@ -14,15 +14,18 @@ from exf_weixin.base.masking import masked_excerpt
 from exf_weixin.base.secret_files import command_excerpt
 from exf_weixin.base.tasks import Tasks
 from exf_weixin.base.text import clip, well_formed
-from exf_weixin.engine.core import outgoing
+from exf_weixin.engine.core import outgoing, workspaces
 from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.questions.askers import Asker
 from exf_weixin.engine.questions.asking import Questions
 from exf_weixin.engine.turns.delivery import Delivery
+from exf_weixin.engine.turns.directories import Directories
 from exf_weixin.engine.turns.files import TurnFiles
+from exf_weixin.engine.turns.recording import PATIENCE_SECONDS, Recording
 from exf_weixin.model import (
     TERMINAL,
     Answer,
+    Conversation,
     Decision,
     Ending,
     Job,
@@ -37,11 +40,14 @@ from exf_weixin.model import (
     TurnOutput,
     TurnRecord,
 )
-from exf_weixin.phrases import about_answers, about_files
+from exf_weixin.model.snapshots import Changeset, Gap
+from exf_weixin.phrases import about_answers, about_files, about_undo
 from exf_weixin.project.patches import showable_report
 
 TASK_CHARS = 2000
 _STEPS_KEPT = 25
+_PATHS_KEPT = 100
+_STOPPED_SECONDS = 1.0  # for the last snapshot, since a stopped turn has little time to store its words
 _SAVING_SECONDS = 0.5  # after a crash, the notice says what had been done
 _REPORTED_DIFF_CHARS = 400_000
 
@@ -75,11 +81,21 @@ class Turns:
     def __init__(self, core: Core, questions: Questions) -> None:
         self.core, self.questions = core, questions
         self.tasks = Tasks()
+        self.directories = Directories(core, self.tasks)
         self.running: dict[Lane, TurnScope] = {}
 
     def open(self, asker: Asker, record: TurnRecord) -> "TurnScope":
         self.running[record.lane] = scope = TurnScope(self, asker, record)
         return scope
+
+    def working_in(self, conversation: Conversation) -> "TurnScope | None":
+        """A turn that runs in its directory."""
+        scopes = (each for each in self.running.values() if each.conversation.cwd)
+        return next((each for each in scopes if workspaces.overlap(self.core, conversation, each.conversation)), None)
+
+    def recordings_at_work(self) -> list[Recording]:
+        recordings = (scope.recording for scope in self.running.values())
+        return [each for each in recordings if each and each.is_at_work]
 
 
 class TurnScope(Listener):
@@ -98,6 +114,23 @@ class TurnScope(Listener):
         self.consent.granted.extend(earlier.granted)
         self.consent.grant_count = earlier.grant_count
         self._saving: asyncio.TimerHandle | None = None
+        self.recording: Recording | None = None
+
+    def follow_changes(self, *, is_late: bool = False) -> None:
+        """Call as the turn begins, or is taken over from an earlier daemon."""
+        turns, turn = self._turns, self._record
+        if turn.is_command or not turns.directories.are_wanted(self.conversation):
+            return
+        earlier = self._core.store.changes.of_turn(turn.id) if turn.id else None
+        changeset = earlier or Changeset(turn.lane, turn.conversation_id, turn.cwd, turn.began_at)
+        directory = turns.directories.of(self.conversation)
+        self.recording = Recording(self._core, turns.tasks, directory, changeset, self.asker.name, self._edited)
+        self.recording.others_at_work = turns.recordings_at_work
+        if is_late:
+            self.recording.work_has_begun(Gap.HEARD_LATE)
+            self.recording.forget_the_pause()
+        else:
+            self.recording.begin()
 
     @property
     def record(self) -> TurnRecord:
@@ -105,6 +138,8 @@ class TurnScope(Listener):
         granted, grant_count = tuple(self.consent.granted), self.consent.grant_count
         report = Report(tuple(self._steps), self._step_count, granted, grant_count, tuple(self._edited), self._plan)
         report = report._replace(not_granted=tuple(self.consent.not_granted))
+        if self.recording and (paths := self.recording.paths) is not None:
+            report = report._replace(changed=tuple(paths[:_PATHS_KEPT]), changed_count=len(paths))
         report = report._replace(answered_in_a_file=self.files.hold_the_answer)
         return self._record._replace(task=well_formed(clip(self.task, TASK_CHARS)), report=report)
 
@@ -114,8 +149,22 @@ class TurnScope(Listener):
         """Stored before and after, since only we can tell a command that ran from one that never got its yes."""
         self.consent.note_asked(question)
         await self._save_if_running()
-        decision = await self._turns.questions.ask(self.asker, question, seconds)
+        decision = await self._ask_between_snapshots(question, seconds)
         await self._save_if_running()
+        return decision
+
+    async def _ask_between_snapshots(self, question: Question, seconds: float | None) -> Decision:
+        questions, recording = self._turns.questions, self.recording
+        if not recording:
+            return await questions.ask(self.asker, question, seconds)
+        try:
+            decision = await questions.ask(self.asker, question, seconds, on_waiting=recording.pause)
+        except asyncio.CancelledError:
+            # A yes at the desk lets the tool run before we hear of it.
+            (recording.forget_the_pause if self.asker.at_desk else recording.resume)()
+            raise
+        if not recording.is_at_work:
+            await recording.before_going_on()
         return decision
 
     async def tell(self, line: str) -> None:
@@ -148,6 +197,8 @@ class TurnScope(Listener):
 
     def edited(self, path: str) -> None:
         self._edited[well_formed(path)] = None
+        if self.recording:
+            self.recording.work_has_begun(Gap.HEARD_LATE)
         self._save_soon()
 
     # Its end.
@@ -156,6 +207,8 @@ class TurnScope(Listener):
         """Call however the turn ends. Nothing is granted or called in its name any more."""
         self.consent.end()
         self.calls.end()
+        if self.recording:
+            self.recording.end()
         if self._saving:
             self._saving.cancel()
         if self._turns.running.get(self._record.lane) is self:
@@ -163,6 +216,8 @@ class TurnScope(Listener):
 
     async def gather(self, answer: Answer, *, stays_whole: bool = False) -> Delivery:
         """Copies the answer's files to the outbox. An answer for a teammate `stays_whole`, however long."""
+        if self.recording:
+            await self.recording.finish(_STOPPED_SECONDS if answer.ending is Ending.STOPPED else PATIENCE_SECONDS)
         await self.files.add_those_of(answer)
         return self.delivery(answer if stays_whole else await self.files.take_if_too_long(answer))
 
@@ -170,7 +225,8 @@ class TurnScope(Listener):
         """With the lines that go below it."""
         files, covered = self.files, self.consent.covered_count
         if answer.edited:  # the whole list, in place of what was reported on the way
-            self._edited = dict.fromkeys(answer.edited)
+            self._edited.clear()
+            self._edited.update(dict.fromkeys(answer.edited))
         can_look = self._core.settings().role(self.conversation.lane.contact) is Role.OWNER
         lines = list(answer.notes)
         if files.left_out:
@@ -179,11 +235,14 @@ class TurnScope(Listener):
             lines.append(about_files.tool_pictures(files.tool_picture_count, can_fetch=can_look))
         if covered:
             lines.append(about_answers.covered(covered))
-        if self._edited:
-            lines.append(about_files.edited(len(self._edited), can_see=can_look))
+        report = self.record.report
+        if report.file_count:
+            lines.append(about_files.edited(report.file_count, can_see=can_look))
+        if self.recording and can_look:
+            lines += (about_undo.changed_by_both(name, paths) for name, paths in self.recording.shared.items())
         is_ours = partial(outgoing.is_ours, self._core.home)
         diffs = showable_report(answer.diffs, self._edited, Path(self._record.cwd), is_ours)
-        answer = answer._replace(edited=tuple(self._edited), diffs=diffs)
+        answer = answer._replace(edited=report.files, diffs=diffs)
         return Delivery(answer, lines, files.extras, tuple(files.tool_pictures), self.consent.last_verdict)
 
     def save(self, tx: Tx) -> TurnRecord:
@@ -199,9 +258,13 @@ class TurnScope(Listener):
     def discard(self, tx: Tx) -> None:
         """Its prompt never reached the agent, so it was no turn."""
         tx.store.turns.remove(self._record.id)
+        if self.recording:
+            self.recording.discard(tx)
 
     def _store(self, tx: Tx, record: TurnRecord) -> TurnRecord:
         record = record._replace(id=tx.store.turns.save(record))
+        if self.recording:
+            self.recording.save(tx, record.id)
         tx.after_commit(lambda: setattr(self, "_record", record))
         return record
 

@@ -20,6 +20,7 @@ from exf_weixin.engine.chat.commands import (  # noqa: F401
     sessions,
     talk,
     unattended,
+    undo,
     workspace,
 )
 from exf_weixin.engine.chat.table import COMMANDS, SLASHES, WORDS, in_order

@@ -115,7 +115,7 @@ def pass_on(message: Message, argument: str, services: Services) -> None:
 
 def _circumstances(message: Message, turn: TurnRecord) -> str:
     """What the turn was asked and, for the owner, where it worked and what it changed."""
-    cwd, edited = (turn.cwd, turn.report.edited[:_FILES_NAMED]) if message.is_owner else ("", ())
+    cwd, edited = (turn.cwd, turn.report.files[:_FILES_NAMED]) if message.is_owner else ("", ())
     return for_agents.handed_over(message.name_at(turn.lane), turn.task, cwd, edited)
 
 

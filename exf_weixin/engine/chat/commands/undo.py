@@ -1,0 +1,224 @@
+"""/undo and /redo."""
+
+import asyncio
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+
+from exf_weixin.engine.chat import looking
+from exf_weixin.engine.chat.addressees import Addressee
+from exf_weixin.engine.chat.arguments import plain
+from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.chat.services import Services
+from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
+from exf_weixin.engine.chat.table import command
+from exf_weixin.engine.core import workspaces
+from exf_weixin.engine.core.context import Tx
+from exf_weixin.engine.turns.recording import relative_paths
+from exf_weixin.engine.turns.scope import Turns
+from exf_weixin.model import Conversation, TurnRecord
+from exf_weixin.model.snapshots import Changeset, Gap
+from exf_weixin.phrases import about_commands, about_undo, for_agents
+from exf_weixin.project.snapshots import comparing, merging, restoring
+from exf_weixin.project.snapshots.merging import Conflict, Plan
+from exf_weixin.project.snapshots.repository import NoSnapshot
+
+_LOOKED_BACK = 50  # turns
+_ENDING_SECONDS = 8
+
+
+def _has_a_directory(message: Message, services: Services) -> bool:
+    """Otherwise 撤销 is about something that a model has done, and is for the model."""
+    lane = message.addressed or message.quoted.lane or message.current
+    return bool(lane and not message.in_draft and message.addressee(lane).conversation.cwd)
+
+
+@command(
+    "undo",
+    "[NAME]",
+    timely_words=("撤销",),
+    when=_has_a_directory,
+    for_each=True,
+    owner_only=True,
+    daily=True,
+    help="撤销上一轮对文件的改动",
+    manual="List the files that the last turn changed, and on a yes [put them back](workspace.md#undo). "
+    "The word counts only for an agent with a directory.",
+)
+def undo(message: Message, argument: str, services: Services) -> None:
+    addressee, turn = _subject(message, argument, "undo")
+    services.slow_commands.add(message, addressee, _offer, *([str(turn.id)] if turn else []))
+
+
+@command(
+    "redo",
+    "[NAME]",
+    for_each=True,
+    owner_only=True,
+    help="把刚撤销的改动改回来",
+    manual="Take the last `/undo` back",
+)
+def redo(message: Message, argument: str, services: Services) -> None:
+    addressee, _ = _subject(message, argument, "redo")
+    services.slow_commands.add(message, addressee, _redo)
+
+
+def _subject(message: Message, argument: str, name: str) -> tuple[Addressee, TurnRecord | None]:
+    addressee, turn, rest, _ = looking.subject_of(message, argument, needs_directory=True)
+    if plain(rest):
+        raise message.unknown(argument)
+    if message.is_stale:
+        raise Refused("stale", about_commands.stale_command(name))
+    return addressee, turn
+
+
+async def wait_for_quiet(turns: Turns, conversation: Conversation) -> None:
+    """People send 停 and /undo in one breath, so a turn that is ending gets a moment for that."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_ENDING_SECONDS):
+            while (running := turns.working_in(conversation)) and not running.asker.still_waits():
+                await asyncio.sleep(0.01)
+    require_quiet(turns, conversation)
+
+
+def require_quiet(turns: Turns, conversation: Conversation) -> None:
+    if running := turns.working_in(conversation):
+        raise Refused("busy", about_undo.busy(running.asker.name), conversation.lane)
+
+
+@contextmanager
+def refusing(work: Work) -> Iterator[None]:
+    """Words whatever can go wrong with a directory's snapshots."""
+    try:
+        yield
+    except Conflict as conflict:
+        raise Refused("conflict", about_undo.conflict(work.name, conflict.paths)) from None
+    except NoSnapshot as failure:
+        raise Refused("no_snapshot", about_undo.cannot(work.name, failure.gap)) from None
+    except OSError as error:
+        raise Refused("not_written", about_undo.not_written(work.name, error.strerror or "")) from None
+
+
+@slow_work("undo")
+async def _offer(work: Work) -> Conclusion:
+    directories, directory = work.turns.directories, work.turns.directories.of(work.conversation)
+    await wait_for_quiet(work.turns, work.conversation)
+    with refusing(work):
+        for candidate in _candidates(work):
+            try:
+                changeset = await directories.ended(candidate)
+            except NoSnapshot as failure:
+                return _passing_over(work, candidate, failure.gap)
+            if changeset.file_count != 0:
+                break
+        else:
+            raise Refused("nothing_to_undo", _why_nothing(work))
+        try:
+            async with directory.lock:
+                plan = await _plan(work, changeset)
+        except Conflict as conflict:
+            return work.saying(about_undo.conflict(work.name, conflict.paths, can_quote=not work.arguments))
+        turn = work.core.store.turns.get(changeset.turn_id or 0)
+        reported = relative_paths(directory.workspace.directory, turn.report.edited if turn else ())
+        beyond = await workspaces.call(comparing.beyond, directory.repository, changeset.steps, reported)
+    if not plan.differences:
+        return _passing_over(work, changeset, None)
+    latest = work.core.store.turns.latest(work.lane)
+    title = about_undo.title(_task(work, changeset), is_latest=not turn or turn == latest)
+    detail = about_undo.detail(plan.differences, changeset, *beyond)
+    if work.commands.confirmations.is_open(work.lane, title, detail):
+        return work.saying(about_undo.ASKED_ALREADY)
+    arguments = str(changeset.id), json.dumps([each.path for each in plan.differences])
+
+    def on_yes(tx: Tx) -> None:
+        work.commands.store(tx, work.lane, work.conversation_id, _undo, *arguments)
+
+    return lambda tx: work.commands.confirmations.ask(tx, work.conversation, title, detail, on_yes)
+
+
+def _candidates(work: Work) -> list[Changeset]:
+    changes = work.core.store.changes
+    if not work.arguments:
+        return changes.to_undo(work.lane, work.conversation.cwd or "", _LOOKED_BACK)
+    quoted = changes.of_turn(int(work.arguments[0]))
+    if quoted and quoted.is_undone and not quoted.gap:
+        raise Refused("nothing_to_undo", about_undo.undone_already(work.name))
+    return [quoted] if quoted else []
+
+
+def _why_nothing(work: Work) -> str:
+    if not work.turns.directories.are_wanted(work.conversation):
+        return about_undo.cannot(work.name, Gap.OFF)
+    return about_undo.nothing(work.name, is_quoted=bool(work.arguments))
+
+
+def _passing_over(work: Work, changeset: Changeset, gap: Gap | None) -> Conclusion:
+    """It is said first, so that nobody takes an earlier turn back in the belief that it is the last."""
+    earlier = [each for each in _candidates(work) if each.id < changeset.id and not each.gap]
+    is_for_good = gap is None or gap is changeset.gap
+
+    def conclude(tx: Tx) -> None:
+        if can_go_on := bool(earlier) and is_for_good:
+            tx.store.changes.set_undone(changeset.id, is_undone=True)
+        text = about_undo.cannot(work.name, gap) if gap else about_undo.as_before(work.name, _task(work, changeset))
+        work.say(tx, text + (about_undo.AGAIN if can_go_on else ""))
+
+    return conclude
+
+
+@slow_work("undo-agreed")
+async def _undo(work: Work) -> Conclusion:
+    changeset = work.core.store.changes.get(int(work.arguments[0]))
+    if not changeset or changeset.is_undone:
+        raise Refused("nothing_to_undo", about_undo.undone_already(work.name))
+    return await _reverse(work, changeset, listed=set(json.loads(work.arguments[1])))
+
+
+@slow_work("redo")
+async def _redo(work: Work) -> Conclusion:
+    if not (changeset := work.core.store.changes.to_redo(work.lane, work.conversation.cwd or "")):
+        raise Refused("nothing_to_redo", about_undo.nothing_to_redo(work.name))
+    return await _reverse(work, changeset)
+
+
+async def _plan(work: Work, changeset: Changeset) -> Plan:
+    require_quiet(work.turns, work.conversation)
+    snapshots = work.turns.directories.of(work.conversation).snapshots
+    return await workspaces.call(merging.plan, snapshots, changeset.steps_back, changeset.spared)
+
+
+async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | None = None) -> Conclusion:
+    """Its step is stored before any file is touched, so that a repeat after a crash finishes that same step."""
+    core, directory = work.core, work.turns.directories.of(work.conversation)
+    await wait_for_quiet(work.turns, work.conversation)
+    with refusing(work):
+        async with directory.lock:
+            plan = await _plan(work, changeset)
+            if listed is not None and any(each.path not in listed for each in plan.differences):
+                raise Refused("changed", about_undo.changed_meanwhile(work.name))
+            step = changeset.reversing or plan.step
+            await core.commit(lambda tx: tx.store.changes.save(changeset._replace(reversing=step)))
+            try:
+                await workspaces.call(restoring.apply, directory.snapshots, plan)
+            except restoring.HalfDone:
+                raise Refused("half_done", about_undo.half_done(work.name, is_redo=changeset.is_undone)) from None
+            except (Conflict, NoSnapshot, OSError):
+                await core.commit(lambda tx: tx.store.changes.save(changeset))
+                raise
+        paths = await workspaces.call(comparing.changed_paths, directory.repository, [(step[0], step[1])])
+
+    def conclude(tx: Tx) -> None:
+        is_undone, task = not changeset.is_undone, _task(work, changeset)
+        tx.store.changes.save(changeset._replace(reversal=step, reversing=()))
+        tx.store.changes.set_undone(changeset.id, is_undone=is_undone)
+        current = tx.store.conversations.current(work.lane) or work.conversation
+        tx.store.briefings.add(current.id, for_agents.reversed_changes(task, paths, is_undone=is_undone))
+        work.say(tx, (about_undo.undone if is_undone else about_undo.redone)(work.name, task, len(paths)))
+
+    return conclude
+
+
+def _task(work: Work, changeset: Changeset) -> str:
+    turn = work.core.store.turns.get(changeset.turn_id or 0)
+    return turn.task if turn else changeset.title

@@ -1,0 +1,43 @@
+"""A command's own question. A yes stores the work in the same transaction, and nothing waits for it meanwhile."""
+
+import asyncio
+from collections.abc import Callable
+
+from exf_weixin.engine.conversations.names import name_of
+from exf_weixin.engine.core.context import Tx
+from exf_weixin.engine.questions.askers import Asker
+from exf_weixin.engine.turns.scope import Turns
+from exf_weixin.model import Conversation, Decision, Lane, Question, Topic, Verdict
+
+_SECONDS = 600
+
+
+class Confirmations:
+    def __init__(self, turns: Turns) -> None:
+        self._turns = turns
+        self._open: dict[Lane, tuple[Question, asyncio.Task[Decision]]] = {}
+
+    def is_open(self, lane: Lane, title: str, detail: str) -> bool:
+        asked, task = self._open.get(lane, (None, None))
+        return bool(task and not task.done() and asked == Question(Topic.CONFIRM, title, detail))
+
+    def ask(self, tx: Tx, conversation: Conversation, title: str, detail: str, on_yes: Callable[[Tx], object]) -> None:
+        """It replaces an earlier one of the same conversation."""
+        lane, question = conversation.lane, Question(Topic.CONFIRM, title, detail)
+
+        def decided(tx: Tx, decision: Decision) -> None:
+            if decision.verdict is Verdict.YES:
+                on_yes(tx)
+
+        def is_the_latest() -> bool:
+            return self._open[lane][0] is question
+
+        asker = Asker(name_of(tx, conversation), conversation, decided=decided, still_waits=is_the_latest)
+        asker.consent.end()  # it is no turn, so there is nothing for a 都同意 to cover
+
+        def put() -> None:
+            if lane in self._open:
+                self._open[lane][1].cancel()
+            self._open[lane] = question, self._turns.tasks.spawn(self._turns.questions.ask(asker, question, _SECONDS))
+
+        tx.after_commit(put)

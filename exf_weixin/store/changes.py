@@ -1,0 +1,73 @@
+"""What turns did to their directories, and which directories have snapshots."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from exf_weixin.model import Lane
+from exf_weixin.model.snapshots import Changeset, Gap
+from exf_weixin.store.table import Table, as_json
+
+_COLUMNS = "contact, agent_id, track, conversation_id, directory, began_at, turn_id, file_count, details"
+_DETAILS = ("title", "marks", "gap", "ended_late", "beside", "spared", "reversal", "reversing")
+_PLACE = "contact = ? AND agent_id = ? AND track = ? AND directory = ?"
+
+
+def _changeset(row: Sequence[Any]) -> Changeset:
+    *place, file_count, stored, undone, id = row
+    details: Any = {name: tuple(each) if isinstance(each, list) else each for name, each in json.loads(stored).items()}
+    found = Changeset(Lane(*place[:3]), *place[3:])._replace(file_count=file_count, id=id, **details)
+    return found._replace(gap=found.gap and Gap(found.gap), is_undone=undone is not None)
+
+
+class Changes(Table):
+    def save(self, changeset: Changeset) -> int:
+        """Returns its id. Only `set_undone` stores whether it is undone."""
+        details = as_json({name: getattr(changeset, name) for name in _DETAILS})
+        if changeset.id:
+            sql = "UPDATE changesets SET file_count = ?, details = ? WHERE id = ?"
+            self._run(sql, changeset.file_count, details, changeset.id)
+            return changeset.id
+        place = changeset.conversation_id, changeset.directory, changeset.began_at, changeset.turn_id
+        sql = f"INSERT OR REPLACE INTO changesets ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        return self._insert(sql, *changeset.lane, *place, changeset.file_count, details)
+
+    def set_undone(self, id: int, *, is_undone: bool) -> None:
+        count = "(SELECT coalesce(max(undone), 0) + 1 FROM changesets)" if is_undone else "NULL"
+        self._run(f"UPDATE changesets SET undone = {count} WHERE id = ?", id)
+
+    def get(self, id: int) -> Changeset | None:
+        return next(iter(self._all("id = ?", id)), None)
+
+    def of_turn(self, turn_id: int) -> Changeset | None:
+        return next(iter(self._all("turn_id = ?", turn_id)), None)
+
+    def to_undo(self, lane: Lane, directory: str, limit: int) -> list[Changeset]:
+        """Those that have changed something, or may have, newest first."""
+        condition = f"{_PLACE} AND undone IS NULL AND file_count IS NOT 0 ORDER BY id DESC LIMIT ?"
+        return self._all(condition, *lane, directory, limit)
+
+    def to_redo(self, lane: Lane, directory: str) -> Changeset | None:
+        undone = self._all(f"{_PLACE} AND undone IS NOT NULL ORDER BY undone DESC", *lane, directory)
+        return next((each for each in undone if each.reversal), None)
+
+    def unended(self) -> list[Changeset]:
+        found = self._all("file_count IS NULL AND json_extract(details, '$.gap') IS NULL")
+        return [each for each in found if each.is_open]
+
+    def remove_of_turn(self, turn_id: int) -> None:
+        self._run("DELETE FROM changesets WHERE turn_id = ?", turn_id)
+
+    def note_snapshot(self, host: str, directory: str, now: float) -> None:
+        self._run("INSERT OR REPLACE INTO snapshotted VALUES (?, ?, ?)", host, directory, now)
+
+    def snapshotted(self) -> list[tuple[str, str, float]]:
+        """Each host and directory, and about when its last snapshot was taken."""
+        return self._run("SELECT host, directory, used_at FROM snapshotted").fetchall()
+
+    def forget_snapshots(self, host: str, directory: str) -> None:
+        self._run("DELETE FROM snapshotted WHERE host = ? AND directory = ?", host, directory)
+
+    def _all(self, condition: str, *values: object) -> list[Changeset]:
+        sql = f"SELECT {_COLUMNS}, undone, id FROM changesets WHERE {condition}"
+        return [_changeset(row) for row in self._run(sql, *values)]

@@ -1,0 +1,343 @@
+"""/undo and /redo, on real directories."""
+
+import asyncio
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+from exf_weixin.engine.turns import recording
+from exf_weixin.model import Answer, Question, Topic
+from exf_weixin.project.local import LocalWorkspace
+from exf_weixin.project.snapshots import taking
+from exf_weixin.project.snapshots.repository import Repository
+from tests.engine.desk import Terminal
+
+pytestmark = [pytest.mark.anyio, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs modes and links")
+LINES = "".join(f"line {n}\n" for n in range(40))
+
+
+class Project:
+    def __init__(self, chat):
+        self.chat, self.root = chat, chat.project
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.root / name
+            if content is None:
+                path.unlink(missing_ok=True)
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def files(self):
+        paths = (path for path in self.root.rglob("*") if path.is_file() and ".git" not in path.parts)
+        return {path.relative_to(self.root).as_posix(): path.read_bytes().decode() for path in paths}
+
+    def git(self, *arguments):
+        identity = ("-c", "user.name=t", "-c", "user.email=t@invalid")
+        subprocess.run(["git", *identity, *arguments], cwd=self.root, check=True, capture_output=True)
+
+    async def say(self, text, until=""):
+        """All that is shown by the time that a new reply has come, with `until` in it."""
+        chat, seen = self.chat, len(self.chat.replies)
+        await chat.say(text)
+        await chat.until(lambda: any(until in each.text for each in chat.replies[seen:]))
+        await chat.until(lambda: not chat.store.slow_commands.lanes())
+        return "\n".join(each.text for each in chat.replies[seen:])
+
+    async def turn(self, work, name="dev"):
+        async def script(host):
+            work() if callable(work) else self.write(work)
+            return "done"
+
+        self.chat.script = script
+        return await self.say(f"@{name} do it", "done")
+
+    async def undo(self):
+        shown = await self.say("/undo")
+        return shown + await self.say("同意") if "请你确认" in shown else shown
+
+
+@pytest.fixture
+def project(chat, monkeypatch):
+    monkeypatch.setattr(recording, "PATIENCE_SECONDS", 20)
+    chat.raw["snapshots"] = True
+    project = Project(chat)
+    project.write({"a.txt": LINES, "b.txt": "bee\r\n"})
+    return project
+
+
+async def test_later_edits_stay_and_the_agent_is_told(project):
+    assert "改了 3 个文件" in await project.turn({"a.txt": "NEW\n" + LINES, "b.txt": None, "src/c.txt": "sea"})
+    project.write({"a.txt": "NEW\n" + LINES + "mine\n"})
+    shown = await project.undo()
+    assert all(line in shown for line in ("还原 a.txt", "找回 b.txt", "删除 src/c.txt", "已撤销"))
+    assert project.files() == {"a.txt": LINES + "mine\n", "b.txt": "bee\r\n"}
+    assert sorted(path.name for path in project.root.iterdir()) == ["a.txt", "b.txt"]
+    await project.turn({})
+    assert "undone" in project.chat.last_turn.context and "src/c.txt" in project.chat.last_turn.context
+    await project.say("/redo")
+    assert project.files() == {"a.txt": "NEW\n" + LINES + "mine\n", "src/c.txt": "sea"}
+
+
+async def test_again_goes_one_turn_further_back(project):
+    for text in ("one", "two"):
+        await project.turn({"b.txt": text})
+    await project.turn({})
+    for expected in ("one", "bee\r\n"):
+        assert "更早的" in await project.undo() and project.files()["b.txt"] == expected
+    assert "没有可以撤销" in await project.undo()
+    for expected in ("one", "two"):
+        await project.say("/redo")
+        assert project.files()["b.txt"] == expected
+
+
+async def test_a_no_changes_nothing(project):
+    await project.turn({"b.txt": "new"})
+    await project.say("撤销", "请你确认")
+    assert "上面已经列出" in await project.say("/undo")
+    await project.say("拒绝")
+    assert project.files()["b.txt"] == "new"
+
+
+@pytest.mark.parametrize("when", ["before", "while it asks"])
+async def test_an_overlap_changes_nothing(project, when):
+    await project.turn({"b.txt": "new", "c.txt": "sea"})
+    if when == "while it asks":
+        await project.say("/undo", "请你确认")
+    project.write({"b.txt": "mine"})
+    shown = await project.say("/undo" if when == "before" else "同意")
+    assert "文件都没动" in shown and "b.txt" in shown and "c.txt" not in shown
+    assert project.files() == {"a.txt": LINES, "b.txt": "mine", "c.txt": "sea"}
+
+
+async def test_what_was_edited_while_a_request_waited_stays(project):
+    async def script(host):
+        project.write({"before.txt": "1"})
+        await host.ask(Question(Topic.PERMISSION, "run", "make"))
+        project.write({"after.txt": "2"})
+        return "done"
+
+    project.chat.script = script
+    await project.say("@dev do it", "make")
+    await project.chat.until(lambda: len(project.chat.store.changes.of_turn(1).marks) == 2)
+    project.write({"b.txt": "mine"})
+    assert "改了 2 个文件" in await project.say("同意", "done")
+    await project.undo()
+    assert project.files() == {"a.txt": LINES, "b.txt": "mine"}
+
+
+async def test_ignored_and_large_files_are_never_deleted_or_replaced(project, monkeypatch):
+    monkeypatch.setattr(taking, "MOST_FILE_BYTES", 1000)
+    project.write({".gitignore": ".env\n*.log\n", ".env": "KEY", "big": "x" * 2000, "logs/old.log": "", "gone.log": ""})
+    await project.turn({".gitignore": "*.log\nb.txt\n", "big": "small", "logs/new.py": "1", "gone.log": None})
+    shown = await project.undo()
+    assert "`big`" in shown and "`gone.log`" in shown
+    kept = {".gitignore": ".env\n*.log\n", ".env": "KEY", "big": "small", "logs/old.log": "", "b.txt": "bee\r\n"}
+    assert project.files() == {"a.txt": LINES, **kept}
+    await project.turn({"b.txt": None})
+    project.write({"b.txt": "y" * 2000})
+    assert "文件都没动" in await project.undo() and project.files()["b.txt"] == "y" * 2000
+
+
+@posix
+async def test_modes_links_and_odd_names_come_back(project):
+    odd = os.fsdecode(b"-\xd6\xd0 \n$(x)") if sys.platform == "linux" else "- \n$(x)"
+    project.write({"key": "k", "run": "r", odd: "o", "folder/file": "f"})
+    (project.root / "key").chmod(0o600), (project.root / "run").chmod(0o750)
+    (project.root / "link").symlink_to("nowhere")
+    before = project.files()
+
+    def work():
+        shutil.rmtree(project.root / "folder")
+        project.write({"key": None, "run": None, "link": None, odd: None, "folder": "now a file"})
+
+    await project.turn(work)
+    await project.undo()
+    assert project.files() == before and str((project.root / "link").readlink()) == "nowhere"
+    assert [(project.root / name).stat().st_mode & 0o777 for name in ("key", "run")] == [0o600, 0o750]
+
+
+@posix
+async def test_a_repository_is_left_alone_and_runs_nothing(project, tmp_path):
+    project.write({".gitignore": "*.gen\n", "kept.gen": "old", ".gitattributes": "* filter=x text", "lib/x": "old"})
+    project.git("init"), project.git("add", "-f", "kept.gen"), project.git("init", "lib")
+    for folder in (".", "lib"):
+        for key in ("core.fsmonitor", "filter.x.clean", "filter.x.smudge"):
+            project.git("-C", folder, "config", key, f"touch {tmp_path / 'ran'}")
+    before, stored = project.files(), {path: path.stat().st_mtime_ns for path in (project.root / ".git").rglob("*")}
+    assert "改了 3 个文件" in await project.turn({"kept.gen": "new", "lib/x": "new", "b.txt": None})
+    await project.undo()
+    assert project.files() == before and not (tmp_path / "ran").exists()
+    assert {path: path.stat().st_mtime_ns for path in (project.root / ".git").rglob("*")} == stored
+
+
+async def test_a_subfolder_follows_the_rules_above_it(project):
+    project.git("init")
+    project.write({".gitignore": "*.log\n/app/out/\n/x.txt\n", "app/x.txt": "old", ".git/info/exclude": "mine\n"})
+    await project.say("@dev /cwd app")
+    assert "改了 1 个文件" in await project.turn(
+        dict.fromkeys(("app/a.log", "app/out/a", "app/mine", "app/x.txt"), "1")
+    )
+
+
+async def test_it_says_that_a_commit_stays(project):
+    project.git("init")
+    await project.turn(lambda: (project.write({"c.txt": "c"}), project.git("add", "."), project.git("commit", "-mx")))
+    assert "git 的提交" in await project.undo()
+
+
+async def test_it_refuses_while_a_turn_runs_there(project):
+    await project.turn({"b.txt": "new"})
+    await project.say("/undo", "请你确认")
+    await project.chat.say("@ops hold")
+    assert "【ops】正在" in await project.say("@dev /undo")
+    assert "【ops】正在" in await project.say("/approve 1", "正在") and project.files()["b.txt"] == "new"
+
+
+async def test_a_broken_off_turn_can_be_undone_after_a_restart(project):
+    async def script(host):
+        project.write({"b.txt": "half"})
+        await asyncio.Event().wait()
+
+    project.chat.script = script
+    await project.chat.say("@dev do it")
+    await project.chat.until(lambda: project.files()["b.txt"] == "half")
+    await project.chat.restart()
+    assert "已撤销" in await project.undo() and project.files()["b.txt"] == "bee\r\n"
+
+
+async def test_a_crash_half_way_is_finished(project, monkeypatch):
+    before, move, stopped = project.files(), LocalWorkspace.move, []
+    await project.turn({"a.txt": "new", "b.txt": "new", "c.txt": "new"})
+    after = project.files()
+
+    def crash(workspace, moves):
+        move(workspace, moves[:1])
+        stopped.append(True)
+        time.sleep(0.3)
+
+    await project.say("/undo", "请你确认")
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalWorkspace, "move", crash)
+        await project.chat.say("同意")
+        await project.chat.until(lambda: stopped)
+        await project.chat.engine.close()
+        await asyncio.sleep(0.5)
+    await project.chat.restart()
+    await project.chat.until(lambda: "恢复了 3 个文件" in project.chat.replies[-1].text)
+    assert project.files() == before
+    await project.say("/redo")
+    assert project.files() == after
+
+
+async def test_a_turn_without_a_snapshot_runs_and_is_named_before_an_earlier_one_is_offered(project, monkeypatch):
+    await project.turn({"b.txt": "one"})
+    monkeypatch.setattr(taking, "_TOO_LARGE_SECONDS", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(taking, "MOST_FILES", 1)
+        project.write({"x": "", "y": ""})
+        await project.turn({"c.txt": "two"})
+    assert "目录太大" in await project.undo() and project.files()["b.txt"] == "one"
+    assert "更早的" in await project.undo() and project.files()["b.txt"] == "bee\r\n"
+
+
+async def test_the_home_directory_and_a_computer_without_git_have_none(project, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalWorkspace, "user_home", project.root)
+        await project.turn({"b.txt": "one"})
+        assert "主目录" in await project.undo()
+    monkeypatch.setenv("PATH", "")
+    await project.turn({"b.txt": "two"})
+    assert "git 2.38" in await project.undo()
+
+
+async def test_a_lock_that_a_crash_left_is_no_obstacle_and_pruning_keeps_what_is_recent(project):
+    await project.turn({"b.txt": "one"})
+    (Repository(LocalWorkspace(project.root, project.chat.home.root)).folder / "index.lock").touch()
+    assert "改了 1 个文件" in await project.turn({"b.txt": "two"})
+    await project.chat.engine.directories.tidy()
+    await project.chat.restart()
+    await project.undo(), await project.undo()
+    assert project.files()["b.txt"] == "bee\r\n"
+
+
+async def test_two_turns_at_once_are_told_apart(project):
+    async def slow(host):
+        project.write({"a.txt": "dev's", "b.txt": "dev's"})
+        await project.chat.released.wait()
+        project.write({"shared": "dev's"})
+        return "finished"
+
+    async def quick(host):
+        project.write({"own": "ops's", "shared": "ops's"})
+        return Answer("done", edited=(str(project.root / "own"), "shared"))
+
+    project.chat.script = slow
+    await project.chat.say("@dev do it")
+    await project.chat.until(lambda: project.files()["b.txt"] == "dev's")
+    project.chat.script = quick
+    assert "改了 2 个文件" in await project.say("@ops do it", "done")
+    await project.chat.release()
+    await project.chat.until(lambda: "finished" in project.chat.replies[-1].text)
+    shown = project.chat.replies[-1].text
+    assert "改了 3 个文件" in shown and "`shared` 可能两边都改过" in shown
+    await project.say("@dev /undo", "【ops】当时也在")
+    await project.say("同意")
+    assert project.files() == {"a.txt": LINES, "b.txt": "bee\r\n", "own": "ops's"}
+
+
+@pytest.mark.parametrize("in_time", [True, False])
+async def test_a_terminals_turn_can_be_undone_if_we_heard_of_it_in_time(project, in_time):
+    terminal = await Terminal(project.chat, "project").open()
+    session = terminal.session
+    await session.began(time.time() - (0 if in_time else 30))
+    await project.chat.until(lambda: (row := project.chat.store.changes.of_turn(1)) and (row.marks or row.gap))
+    project.write({"b.txt": "new"})
+    await session.finished(Answer("done"), time.time())
+    await project.say("@project")
+    assert ("已撤销" if in_time else "没来得及做快照") in await project.undo()
+    assert project.files()["b.txt"] == ("bee\r\n" if in_time else "new")
+
+
+@pytest.mark.parametrize("seed", range(5))
+async def test_no_line_of_the_owners_is_ever_lost(project, seed):
+    """Each edit adds a line that is like no other. Only a turn may take one of the owner's away."""
+    chance, owners = random.Random(seed), set()
+    project.write({".gitignore": "secret\n"})
+
+    def edit(line):
+        name = chance.choice(("a.txt", "b.txt", "new.txt", "folder/deep.txt", "secret"))
+        lines = project.files().get(name, "").splitlines(keepends=True)
+        lines.insert(chance.randint(0, len(lines)), line)
+        project.write({name: "".join(lines)})
+
+    def work():
+        for _ in range(chance.randint(1, 3)):
+            edit(f"agent {chance.random()}\n")
+        if chance.random() < 0.3:
+            project.write({".gitignore": chance.choice(("", "secret\n", "folder/\n"))})
+
+    for step in range(16):
+        before = project.files()
+        match chance.choice(("turn", "hand", "undo", "undo and redo", "redo") if step else ("turn",)):
+            case "turn":
+                await project.turn(work)
+            case "hand":
+                edit(line := f"owner {step}\n")
+                owners.add(line)
+            case "redo":
+                await project.say("/redo")
+            case action:
+                if "已撤销" not in await project.undo():
+                    assert project.files() == before
+                elif action == "undo and redo":
+                    await project.say("/redo")
+                    assert project.files() == before
+        assert owners <= set("".join(project.files().values()).splitlines(keepends=True))
