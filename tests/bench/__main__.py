@@ -6,11 +6,11 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
-from tests.bench import assistant, board, daemon, desk, documents, effort, loads, pages, search, waits
+from tests.bench import assistant, board, daemon, desk, documents, effort, loads, pages, search, snapshots, waits
 
 MEASURES = {
     measure.__name__: measure
-    for module in (daemon, board, search, loads, waits, desk, documents, pages, assistant, effort)
+    for module in (daemon, board, search, loads, waits, desk, documents, pages, assistant, snapshots, effort)
     for measure in module.MEASURES
 }
 

@@ -34,7 +34,7 @@ def new_bridge():
         wechat.hold_seconds = REAL_HOLD_SECONDS
         bridge = Bridge(Path(folder), wechat, exflower)
         bridge.sign_in()
-        bridge.add_acp_agent()
+        bridge.add_acp_agent(snapshots=False)  # they have a measure of their own
         try:
             yield bridge
         finally:
