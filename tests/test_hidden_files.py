@@ -1,10 +1,9 @@
-from pathlib import Path
-
 import pytest
 
 from exf_weixin.base.home import Home
 from exf_weixin.engine.core.outgoing import NotSent, stage_from_directory
 from exf_weixin.phrases import about_files
+from exf_weixin.project.local import LocalWorkspace
 
 
 @pytest.fixture
@@ -19,7 +18,7 @@ def work(tmp_path):
 
 def sent(work, path, **options):
     home = Home(work.parents[1] / "home")
-    return (home.outbox / stage_from_directory(home, str(work), Path(path), **options)).read_text()
+    return (home.outbox / stage_from_directory(home, LocalWorkspace(work, home.root), path, **options)).read_text()
 
 
 @pytest.mark.parametrize("path", [".env", ".ssh/id_ed25519", "src/.secrets/key.pem"])

@@ -11,6 +11,7 @@ from exf_weixin.base.files import user_path
 from exf_weixin.base.home import Home
 from exf_weixin.config import Config
 from exf_weixin.engine.core.outgoing import NotSent, stage_from_directory
+from exf_weixin.project.local import LocalWorkspace
 from tests.support.kit import script
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="about Windows' paths and variables")
@@ -23,10 +24,10 @@ def test_a_drive_means_the_drive(typed, meant):
 
 def test_a_network_share_that_an_agent_names_is_never_looked_at(tmp_path, monkeypatch):
     looked_at = []
-    monkeypatch.setattr(Path, "resolve", lambda path: looked_at.append(path) or path)
+    monkeypatch.setattr(LocalWorkspace, "resolve", lambda self, paths: looked_at.extend(paths))
     with pytest.raises(NotSent):
-        stage_from_directory(Home(tmp_path / "home"), str(tmp_path), Path(r"\\share.invalid\x\a.png"))
-    assert looked_at == [tmp_path]
+        stage_from_directory(Home(tmp_path / "home"), LocalWorkspace(tmp_path, tmp_path), r"\\share.invalid\x\a.png")
+    assert not looked_at
 
 
 def test_a_models_key_is_withheld_however_its_variable_is_written(monkeypatch):

@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import IO
 
-from exf_weixin.base.files import find_program, is_flagged_hidden, make_folder, once_unshared, replacing
+from exf_weixin.base.files import find_program, is_flagged_hidden, make_folder, once_unshared, replacing, user_path
 from exf_weixin.base.secret_files import start_of
-from exf_weixin.project.workspace import MOST_BYTES, Entry, Kind, Move, NoProgram, Ran, Workspace
+from exf_weixin.project.workspace import MOST_BYTES, Child, Entry, Kind, Move, NoProgram, Ran, Workspace
 
 _KINDS = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
 _ERROR_BYTES = 2000
@@ -34,6 +34,15 @@ class LocalWorkspace(Workspace):
     @property
     def user_home(self) -> Path:
         return Path.home()
+
+    def path_of(self, typed: str) -> Path:
+        return self.directory / user_path(typed)
+
+    def is_same(self, one: PurePath, other: PurePath) -> bool:
+        try:
+            return Path(one).samefile(other)
+        except (OSError, ValueError):
+            return False
 
     def at(self, directory: str | PurePath) -> "LocalWorkspace":
         return LocalWorkspace(self.directory / directory, self._storage)
@@ -85,6 +94,9 @@ class LocalWorkspace(Workspace):
         folder = str(self.directory)
         return [_entry(os.path.join(folder, path)) for path in paths]  # noqa: PTH118 - thrice as fast, for 50,000
 
+    def children(self, folders: Sequence[str]) -> list[list[Child]]:
+        return [_children(self.directory / folder) for folder in folders]
+
     def resolve(self, paths: Sequence[str]) -> list[PurePath]:
         return [Path(os.path.realpath(self.directory / path)) for path in paths]
 
@@ -135,6 +147,20 @@ def _entry(path: str) -> Entry | None:
     kind = _KINDS.get(stat.S_IFMT(found.st_mode), Kind.OTHER)
     stamp = f"{found.st_mtime_ns}:{found.st_size}"
     return Entry(kind, found.st_size, stat.S_IMODE(found.st_mode), stamp, is_flagged_hidden(found))
+
+
+def _children(folder: Path) -> list[Child]:
+    with suppress(OSError, ValueError), os.scandir(folder) as entries:
+        return [_child(entry) for entry in entries if not entry.name.startswith(".")]
+    return []
+
+
+def _child(entry: os.DirEntry[str]) -> Child:
+    try:
+        is_folder, is_link = entry.is_dir(), entry.is_symlink()
+        return Child(entry.name, is_folder, is_link, is_folder and not is_link and is_flagged_hidden(entry.stat()))
+    except OSError:  # such as a link to itself
+        return Child(entry.name, is_folder=False, is_link=True)
 
 
 def _replace(source: Path, target: Path) -> None:

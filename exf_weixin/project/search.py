@@ -1,16 +1,16 @@
 """Finding files in a directory, by name or as an answer names them. Hidden ones are passed over."""
 
-import os
 import re
 import time
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
+from pathlib import PurePath
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from exf_weixin.base.files import is_hidden, is_on_another_share, user_path
+from exf_weixin.base.files import is_on_another_share
 from exf_weixin.base.text import fold
+from exf_weixin.project.workspace import Child, Kind, Workspace
 
 SECONDS = 3
 _NOT_THE_PROJECTS_OWN = ("node_modules", "__pycache__", "site-packages")
@@ -19,6 +19,7 @@ _UNDELIMITED = re.compile(r"[^\s`'\"()\[\]<>*|，。；：、（）「」《》�
 _UP_TO_A_SUFFIX = re.compile(r".+\.[A-Za-z0-9]{1,8}(?![A-Za-z0-9])")
 _BEFORE_CHINESE = re.compile(r".+?\.[A-Za-z0-9]{1,8}(?![\x00-\x7f])")  # each of a.py和b.py
 _MOST_WORDS = 500
+_FOLDERS_AT_ONCE = 200
 
 
 class Found(NamedTuple):
@@ -26,54 +27,73 @@ class Found(NamedTuple):
     whole: bool = True  # False if the time ran out first
 
 
-def by_name(directory: Path, name: str) -> Found:
+def by_name(workspace: Workspace, name: str) -> Found:
     """The files with this name or ending in this path; if there are none, those whose names contain or match it."""
     wanted, deadline = fold(name).replace("\\", "/"), time.monotonic() + SECONDS
-    exact, partly, folders = list[str](), list[str](), [""]
-    for folder in folders:  # grows on the way, so that the shallow ones come first
+    exact, partly, waiting = list[str](), list[str](), [""]
+    while waiting:  # the shallow ones come first
         if time.monotonic() > deadline:
             return Found(exact or partly, whole=False)
-        for entry in _entries(directory / folder):
-            path = folder + entry.name
-            if entry.is_dir(follow_symlinks=False):
-                if entry.name not in _NOT_THE_PROJECTS_OWN:
-                    folders.append(f"{path}/")
+        folders, waiting = waiting[:_FOLDERS_AT_ONCE], waiting[_FOLDERS_AT_ONCE:]
+        for path, child in _shown_in(workspace, folders):
+            if child.is_folder and not child.is_link:
+                if child.name not in _NOT_THE_PROJECTS_OWN:
+                    waiting.append(f"{path}/")
             elif f"/{fold(path)}".endswith(f"/{wanted}"):
                 exact.append(path)
-            elif wanted in fold(entry.name) or ("*" in wanted and fnmatchcase(fold(path), f"*{wanted}")):
+            elif wanted in fold(child.name) or ("*" in wanted and fnmatchcase(fold(path), f"*{wanted}")):
                 partly.append(path)
     return Found(exact or partly)
 
 
-def listing(directory: Path, folder: Path) -> list[str]:
-    """Folders first, each with a closing slash."""
-    entries = sorted(_entries(folder), key=lambda entry: (not entry.is_dir(), fold(entry.name)))
-    return [Path(entry.path).relative_to(directory).as_posix() + ("/" if entry.is_dir() else "") for entry in entries]
+def listing(workspace: Workspace, folder: PurePath) -> list[str]:
+    """Of a folder that is relative to the directory. Folders come first, each with a closing slash."""
+    found = _shown_in(workspace, ["".join(f"{part}/" for part in folder.parts)])
+    found.sort(key=lambda each: (not each[1].is_folder, fold(each[1].name)))
+    return [path + ("/" if child.is_folder else "") for path, child in found]
 
 
-def named_in(directory: Path, text: str) -> list[str]:
-    """Chinese has no spaces, so a word such as 已写到report.md is also tried from each later character."""
+def real_folder(workspace: Workspace, typed: str) -> PurePath | None:
+    """None if that is no folder."""
+    if "\0" in typed:
+        return None
+    (real,) = workspace.resolve([str(workspace.path_of(typed))])
+    (entry,) = workspace.look([str(real)])
+    return real if entry and entry.kind is Kind.FOLDER else None
+
+
+def named_in(workspace: Workspace, text: str) -> list[str]:
     delimited = ("".join(groups) for groups in _DELIMITED.findall(text))
     runs = (found[0] for word in _UNDELIMITED.findall(text) if (found := _UP_TO_A_SUFFIX.match(word)))
     words = (word for run in runs for word in (*_BEFORE_CHINESE.findall(run), run))
-    paths = []
-    for word in list(dict.fromkeys((*delimited, *words)))[:_MOST_WORDS]:
-        name = re.sub(r"(:\d+)+$|#L\d+.*", "", unquote(word.removeprefix("file://")))
-        endings = (name[start:] for start in range(min(len(name), 40)) if not start or not name[start - 1].isascii())
-        paths.append(next(filter(None, (_inside(directory, ending) for ending in endings)), None))
+    readings = [_readings(word) for word in list(dict.fromkeys((*delimited, *words)))[:_MOST_WORDS]]
+    files = _files_inside(workspace, {name for names in readings for name in names})
+    paths = (next((files[name] for name in names if name in files), None) for names in readings)
     return list(dict.fromkeys(filter(None, paths)))
 
 
-def _inside(directory: Path, name: str) -> str | None:
-    with suppress(OSError, ValueError, RuntimeError):
-        if not is_on_another_share(path := directory / user_path(name), directory) and path.is_file():
-            relative = path.resolve().relative_to(directory)
-            return None if any(part.startswith(".") for part in relative.parts) else relative.as_posix()
-    return None
+def _readings(word: str) -> list[str]:
+    """Chinese has no spaces, so a word such as 已写到report.md is also tried from each later character."""
+    name = re.sub(r"(:\d+)+$|#L\d+.*", "", unquote(word.removeprefix("file://")))
+    return [name[start:] for start in range(min(len(name), 40)) if not start or not name[start - 1].isascii()]
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        shown = (entry for entry in entries if not entry.name.startswith("."))
-        return [entry for entry in shown if not (entry.is_dir(follow_symlinks=False) and is_hidden(Path(entry.path)))]
-    return []
+def _files_inside(workspace: Workspace, names: Collection[str]) -> dict[str, str]:
+    """Those that lead to a file in the directory, each with that file's relative path."""
+    whole = ((name, workspace.path_of(name)) for name in names if "\0" not in name)
+    paths = {name: str(path) for name, path in whole if not is_on_another_share(path, workspace.directory)}
+    existing = [name for name, entry in zip(paths, workspace.look(list(paths.values())), strict=True) if entry]
+    root, *real = workspace.resolve([".", *(paths[name] for name in existing)])
+    found = zip(existing, real, workspace.look([str(path) for path in real]), strict=True)
+    inside = {
+        name: path.relative_to(root)
+        for name, path, entry in found
+        if entry and entry.kind is Kind.FILE and path.is_relative_to(root)
+    }
+    return {name: path.as_posix() for name, path in inside.items() if not any(part[0] == "." for part in path.parts)}
+
+
+def _shown_in(workspace: Workspace, folders: Sequence[str]) -> list[tuple[str, Child]]:
+    """Each folder is empty, for the directory itself, or ends with a slash."""
+    listed = zip(folders, workspace.children([folder or "." for folder in folders]), strict=True)
+    return [(folder + child.name, child) for folder, found in listed for child in found if not child.is_flagged_hidden]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
-from exf_weixin.base.files import is_on_another_share, user_path
+from exf_weixin.base.files import is_on_another_share
 from exf_weixin.base.secret_files import SEARCHED_BYTES, able_to_hide, has_key_name, is_key_material
 from exf_weixin.project.workspace import Workspace
 
@@ -58,8 +58,5 @@ def _whole(workspace: Workspace, path: str) -> PurePath | None:
     """None for what must not even be looked at."""
     if "\0" in path:
         return None
-    if not workspace.host:
-        whole = workspace.directory / user_path(path)
-    else:
-        whole = workspace.user_home / path[2:] if path.startswith("~/") else workspace.directory / path
+    whole = workspace.path_of(path)
     return None if is_on_another_share(whole, workspace.directory) else whole

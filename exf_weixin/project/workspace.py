@@ -11,6 +11,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 MOST_BYTES = 2 * 2**20
+TRIALS = "trials"  # the one folder of the storage whose files are the user's
 
 
 class NoProgram(OSError):
@@ -30,6 +31,13 @@ class Entry(NamedTuple):
     mode: int  # the permission bits
     stamp: str  # differs after an edit
     is_flagged_hidden: bool = False  # as Windows and macOS do with AppData and Library
+
+
+class Child(NamedTuple):
+    name: str
+    is_folder: bool  # or a link to one
+    is_link: bool
+    is_flagged_hidden: bool = False  # only known of a folder
 
 
 class Ran(NamedTuple):
@@ -58,6 +66,15 @@ class Workspace(ABC):
     @abstractmethod
     def user_home(self) -> PurePath: ...
 
+    def path_of(self, typed: str) -> PurePath:
+        """Absolute, and with ~ expanded. No round trip."""
+        first, _, rest = typed.partition("/")
+        return self.user_home / rest.lstrip("/") if first == "~" else self.directory / typed
+
+    def is_same(self, one: PurePath, other: PurePath) -> bool:
+        """Whether two real paths may be one file: some file systems ignore letter case. No round trip."""
+        return str(one).casefold() == str(other).casefold()
+
     @abstractmethod
     def at(self, directory: str | PurePath) -> "Workspace":
         """Another directory on the same computer."""
@@ -77,6 +94,10 @@ class Workspace(ABC):
     @abstractmethod
     def look(self, paths: Sequence[str]) -> list[Entry | None]:
         """None for what is missing. A link is not followed."""
+
+    @abstractmethod
+    def children(self, folders: Sequence[str]) -> list[list[Child]]:
+        """Of each folder, those whose names start with no dot. Empty for one that cannot be read."""
 
     @abstractmethod
     def resolve(self, paths: Sequence[str]) -> list[PurePath]:

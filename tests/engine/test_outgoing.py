@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 
 from exf_weixin.base.home import Home
+from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.outgoing import NotSent, shown_name, stage_from_directory
 from exf_weixin.model import MAX_FILE_BYTES, Answer
 from exf_weixin.phrases import about_files
+from exf_weixin.project.local import LocalWorkspace
 from tests.support.marks import needs_links, not_on_windows
 
 
@@ -25,7 +27,7 @@ def home(tmp_path):
 
 
 def fetch(home, path):
-    return stage_from_directory(home, str(home.root.parents[2]), Path(path))
+    return stage_from_directory(home, LocalWorkspace(home.root.parents[2], home.root), str(path))
 
 
 @pytest.mark.parametrize(
@@ -63,6 +65,17 @@ def test_the_limit_is_named(home, tmp_path):
 def test_a_received_file_can_be_fetched_back(home):
     staged = fetch(home, home.root / "inbox" / "mine.txt")
     assert (shown_name(staged), (home.outbox / staged).read_text()) == ("mine.txt", "mine")
+
+
+def test_a_trials_files_are_the_users_and_snapshots_are_not(home):
+    for folder in ("trials", "snapshots"):
+        (home.root / folder / "one").mkdir(parents=True)
+        (home.root / folder / "one" / "a.txt").write_text("a")
+    trial, store = (LocalWorkspace(home.root / folder / "one", home.root) for folder in ("trials", "snapshots"))
+    assert shown_name(stage_from_directory(home, trial, "a.txt")) == "a.txt"
+    for workspace, path in ((store, "a.txt"), (trial.at(home.root), "trials/one/../../credentials.json")):
+        with pytest.raises(NotSent):
+            stage_from_directory(home, workspace, path, hidden_too=True)
 
 
 def drawing(answer, pictures=1):
@@ -123,7 +136,7 @@ async def test_an_answer_is_kept_if_the_daemon_ends_while_its_files_are_copied(c
         copying.set()
         await asyncio.Future()
 
-    monkeypatch.setattr(asyncio, "to_thread", for_ever)
+    monkeypatch.setattr(workspaces, "call", for_ever)
     await chat.say("@dev report")
     await copying.wait()
     await chat.restart()

@@ -14,6 +14,7 @@ from exf_weixin.engine.conversations.mentions import Names, address
 from exf_weixin.engine.schedules.reading import repeating, single
 from exf_weixin.model import Choice, Question, Topic, Verdict
 from exf_weixin.phrases import about_agents, about_answers, about_commands, about_forms
+from exf_weixin.project.local import LocalWorkspace
 from exf_weixin.project.search import by_name
 from tests.engine.chat import GUEST, OWNER
 from tests.engine.test_questions import DATABASES
@@ -140,7 +141,7 @@ async def test_a_closing_stop_is_no_part_of_a_path(chat):
     await chat.say("@dev /get 报告.md。")
     await chat.until(lambda: chat.replies)
     assert chat.replies[0].file.endswith("报告.md")
-    assert by_name(chat.project, "*.MD").paths == ["报告.md"]
+    assert by_name(LocalWorkspace(chat.project, chat.home.root), "*.MD").paths == ["报告.md"]
 
 
 async def test_passing_to_somebody(chat):

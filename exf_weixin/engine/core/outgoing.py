@@ -4,13 +4,15 @@ import mimetypes
 import stat
 import uuid
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from functools import cache
+from pathlib import Path, PurePath
 
-from exf_weixin.base.files import is_hidden, is_on_another_share, make_folder, replacing, safe_name, user_path
+from exf_weixin.base.files import is_on_another_share, make_folder, replacing, safe_name
 from exf_weixin.base.home import Home
-from exf_weixin.base.secret_files import holds_private_key
 from exf_weixin.model import MAX_FILE_BYTES
 from exf_weixin.phrases import about_files
+from exf_weixin.project import secret_files
+from exf_weixin.project.workspace import TRIALS, Kind, Workspace
 from exf_weixin.store.faults import Fault, fault_of
 
 
@@ -97,45 +99,66 @@ def stage_text(home: Home, name: str, text: str) -> str:
 
 
 def stage_from_directory(
-    home: Home, directory: str | None, path: Path, *, inbox: Path | None = None, hidden_too: bool = False
+    home: Home, workspace: Workspace | None, path: str, *, inbox: Path | None = None, hidden_too: bool = False
 ) -> str:
     """`hidden_too` is for a path that the owner has typed in full. `inbox` is the configured one. Raises NotSent."""
+    name = PurePath(path).name
+    if not workspace:
+        raise NotSent(about_files.file_outside(name))
     try:
-        return stage_file(home, _allowed(home, directory, path, inbox or home.root / "inbox", hidden_too))
+        real = _allowed(home, workspace, path, inbox or home.root / "inbox", hidden_too)
+        return stage(home, real.name, _chunks_from(workspace, str(real)))
     except TooLarge:
-        raise NotSent(about_files.file_too_large(path.name)) from None
-    except CannotRead:
-        raise NotSent(about_files.file_missing(path.name)) from None
+        raise NotSent(about_files.file_too_large(name)) from None
+    except (CannotRead, OSError, ValueError):
+        raise NotSent(about_files.file_missing(name)) from None
 
 
-def _allowed(home: Home, directory: str | None, path: Path, inbox: Path, hidden_too: bool) -> Path:
-    """Only a file whose real path is inside `directory`, and never the connector's own secrets."""
-    if not directory:
-        raise NotSent(about_files.file_outside(path.name))
+def _chunks_from(workspace: Workspace, real: str) -> Iterator[bytes]:
     try:
-        root = Path(directory).resolve()
-        wanted = root / user_path(path)
-        if is_on_another_share(wanted, root) or not (real := wanted.resolve()).is_relative_to(root):
-            raise NotSent(about_files.file_outside(path.name))
-        received = _same(real.parent, inbox) and not _same(inbox, home.root) and not _same(real, home.config)
-        if not received and is_ours(home, real):
-            raise NotSent(about_files.file_outside(path.name))
-        below = (real,) if received else (real, *real.parents)[: len(real.relative_to(root).parts)]
-        if not hidden_too and any(map(is_hidden, below)):
-            raise NotSent(about_files.file_hidden(real.relative_to(root).as_posix()))
-        if not hidden_too and holds_private_key(real):
-            raise NotSent(about_files.file_has_key(real.relative_to(root).as_posix()))
-    except (OSError, ValueError, RuntimeError):
-        raise CannotRead from None
+        (entry,) = workspace.look([real])
+        if not entry or entry.kind is not Kind.FILE:
+            raise CannotRead("it is not a regular file")
+        if entry.size > MAX_FILE_BYTES:
+            raise TooLarge
+        yield from workspace.read(real)
+    except OSError as error:
+        raise CannotRead(error.strerror) from None
+
+
+def _allowed(home: Home, workspace: Workspace, path: str, inbox: Path, hidden_too: bool) -> PurePath:
+    """Only a file whose real path is inside the directory, and never the connector's own secrets."""
+    outside = NotSent(about_files.file_outside(PurePath(path).name))
+    if is_on_another_share(wanted := workspace.path_of(path), workspace.directory):
+        raise outside
+    root, real = workspace.resolve([".", str(wanted)])
+    if not real.is_relative_to(root):
+        raise outside
+    same = workspace.is_same
+    in_the_inbox = not workspace.host and same(real.parent, inbox)
+    received = in_the_inbox and not same(inbox, home.root) and not same(real, home.config)
+    if not received and ours(home, workspace)(real):
+        raise outside
+    if not hidden_too and secret_files.hidden(workspace, [real], real.parent if received else root):
+        raise NotSent(about_files.file_hidden(real.relative_to(root).as_posix()))
+    if not hidden_too and secret_files.holding_keys(workspace, [str(real)]):
+        raise NotSent(about_files.file_has_key(real.relative_to(root).as_posix()))
     return real
 
 
-def is_ours(home: Home, real: Path) -> bool:
-    root = home.root.resolve()
-    every_instance = root.parent.parent if root.parent.name == "instances" else root
-    return any(_same(path, own) for path in (real, *real.parents) for own in (every_instance, home.config))
+def ours(home: Home, workspace: Workspace) -> secret_files.IsPrivate:
+    """Tells the connector's own files on that computer by their real paths. Its first answer may block."""
 
+    @cache
+    def places() -> tuple[list[PurePath], PurePath]:
+        (storage,) = workspace.resolve([str(workspace.storage)])
+        every_instance = storage.parent.parent if storage.parent.name == "instances" else storage
+        return [every_instance, *(() if workspace.host else [home.config])], storage / TRIALS
 
-def _same(one: Path, other: Path) -> bool:
-    """By identity, not by name: some file systems ignore letter case."""
-    return one.exists() and other.exists() and one.samefile(other)
+    def is_ours(real: PurePath) -> bool:
+        own, trials = places()
+        if trials in real.parents:
+            return False
+        return any(workspace.is_same(path, each) for path in (real, *real.parents) for each in own)
+
+    return is_ours

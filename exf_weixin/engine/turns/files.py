@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from exf_weixin.base.text import clip, ending_of
-from exf_weixin.engine.core import outgoing
+from exf_weixin.engine.core import outgoing, workspaces
 from exf_weixin.engine.core.context import Core
 from exf_weixin.model import MAX_FILES_PER_TURN, Answer, Conversation, Reply, ReplyKind
 from exf_weixin.phrases import about_files
@@ -22,7 +22,7 @@ _PICTURE = re.compile(
 
 class TurnFiles:
     def __init__(self, core: Core, conversation: Conversation) -> None:
-        self._core, self._directory = core, conversation.cwd
+        self._core, self._conversation, self._directory = core, conversation, conversation.cwd
         self._aside = Reply.of(conversation.lane, ReplyKind.ASIDE)
         self._offered = 0
         self._sent_paths: set[Path] = set()
@@ -57,7 +57,7 @@ class TurnFiles:
             raise outgoing.NotSent(about_files.too_many_files(1))
         self._offered += 1
         try:
-            return self._aside._replace(file=await asyncio.to_thread(stage))
+            return self._aside._replace(file=await workspaces.call(stage))
         except outgoing.NotSent:
             self._offered -= 1
             raise
@@ -88,13 +88,15 @@ class TurnFiles:
 
     def _staging(self, path: Path) -> Callable[[], str]:
         inbox = self._core.settings().config.inbox_dir
-        return partial(outgoing.stage_from_directory, self._core.home, self._directory, path, inbox=inbox)
+        workspace = workspaces.of(self._core, self._conversation) if self._directory else None
+        typed = path.as_posix()  # the computer that holds it may know no backslash
+        return partial(outgoing.stage_from_directory, self._core.home, workspace, typed, inbox=inbox)
 
     async def _add_extra(self, stage: Callable[[], str]) -> None:
         self._offered += 1
         if self._offered <= MAX_FILES_PER_TURN:
             try:
-                self.extras.append(self._aside._replace(file=await asyncio.to_thread(stage)))
+                self.extras.append(self._aside._replace(file=await workspaces.call(stage)))
             except outgoing.NotSent as refusal:
                 self.extras.append(self._aside._replace(text=str(refusal)))
 

@@ -4,7 +4,6 @@ import asyncio
 from collections import deque
 from collections.abc import Coroutine
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -240,7 +239,7 @@ class TurnScope(Listener):
             lines.append(about_files.edited(report.file_count, can_see=can_look))
         if self.recording and can_look:
             lines += (about_undo.changed_by_both(name, paths) for name, paths in self.recording.shared.items())
-        is_ours = partial(outgoing.is_ours, self._core.home)
+        is_ours = outgoing.ours(self._core.home, workspaces.of(self._core, self.conversation))
         diffs = showable_report(answer.diffs, self._edited, Path(self._record.cwd), is_ours)
         answer = answer._replace(edited=report.files, diffs=diffs)
         return Delivery(answer, lines, files.extras, tuple(files.tool_pictures), self.consent.last_verdict)

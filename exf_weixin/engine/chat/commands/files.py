@@ -1,12 +1,10 @@
 """/get: files from an agent's directory."""
 
-import asyncio
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
+from pathlib import PurePath
 
-from exf_weixin.base.files import user_path
+from exf_weixin.base.home import Home
 from exf_weixin.engine.chat import addressees, lists, looking
 from exf_weixin.engine.chat.arguments import number, unquoted
 from exf_weixin.engine.chat.message import Message
@@ -14,10 +12,11 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command
-from exf_weixin.engine.core import outgoing
+from exf_weixin.engine.core import outgoing, workspaces
 from exf_weixin.model import TurnOutput
 from exf_weixin.phrases import about_commands, about_conversations, about_files, about_workspace
 from exf_weixin.project import search
+from exf_weixin.project.workspace import Workspace
 
 _LISTED = 30
 _SENT_UNASKED = 5  # more than these would spend the budget, so they are listed
@@ -51,19 +50,33 @@ def get(message: Message, argument: str, services: Services) -> None:
 
 @slow_work("get")
 async def _get(work: Work) -> Conclusion:
-    directory, typed = Path(work.conversation.cwd or "").resolve(), work.arguments[0]
-    path = directory / user_path(typed)
-    if os.path.isdir(path):  # noqa: PTH112 - never raises
-        if not path.resolve().is_relative_to(directory) or outgoing.is_ours(work.core.home, path.resolve()):
-            raise Refused("not_sent", about_files.file_outside(typed))
-        entries = await asyncio.to_thread(search.listing, directory, path.resolve())
+    workspace, typed = workspaces.of(work.core, work.conversation), work.arguments[0]
+    if (entries := await workspaces.call(_listing, work.core.home, workspace, typed)) is not None:
         return _list(work, about_workspace.folder(typed, entries[:_LISTED], len(entries)), entries)
-    if os.path.lexists(path) or user_path(typed).is_absolute() or ".." in path.parts:
+    if await workspaces.call(_is_a_path, workspace, typed):
         return await _send(work, [_staging(work, typed, hidden_too=True)])
-    paths, whole = await asyncio.to_thread(search.by_name, directory, typed)
-    if len(paths) == 1 and whole and Path(paths[0]).name.casefold() == Path(typed).name.casefold():
+    paths, whole = await workspaces.call(search.by_name, workspace, typed)
+    if len(paths) == 1 and whole and PurePath(paths[0]).name.casefold() == PurePath(typed).name.casefold():
         return await _send(work, [_staging(work, paths[0])])
     return _list(work, about_workspace.found(typed, paths[:_LISTED], len(paths), whole=whole), paths)
+
+
+def _listing(home: Home, workspace: Workspace, typed: str) -> list[str] | None:
+    """None if it is no folder."""
+    if not (folder := search.real_folder(workspace, typed)):
+        return None
+    (root,) = workspace.resolve(["."])
+    if not folder.is_relative_to(root) or outgoing.ours(home, workspace)(folder):
+        raise Refused("not_sent", about_files.file_outside(typed))
+    return search.listing(workspace, folder.relative_to(root))
+
+
+def _is_a_path(workspace: Workspace, typed: str) -> bool:
+    """And no name to search for."""
+    path = workspace.path_of(typed)
+    is_absolute = typed.startswith(("/", "~/")) or PurePath(typed).is_absolute()
+    is_outside = ".." in path.parts or not path.is_relative_to(workspace.directory)
+    return is_absolute or is_outside or workspace.look([str(path)]) != [None]
 
 
 @slow_work("named")
@@ -71,8 +84,8 @@ async def _get_named(work: Work) -> Conclusion:
     turns = work.core.store.turns
     turn = turns.get(int(work.arguments[0])) if work.arguments else turns.last_with_output(work.lane)
     output = turns.output(turn.id) if turn else TurnOutput()
-    directory = Path(work.conversation.cwd or "").resolve()
-    paths = await asyncio.to_thread(search.named_in, directory, output.answer[:100_000])
+    workspace = workspaces.of(work.core, work.conversation)
+    paths = await workspaces.call(search.named_in, workspace, output.answer[:100_000])
     pictures = [partial(outgoing.stage_again, work.core.home, file) for file in output.pictures]
     if not paths and not pictures:
         raise Refused("nothing_named", about_workspace.nothing_named(work.name))
@@ -83,15 +96,15 @@ async def _get_named(work: Work) -> Conclusion:
 
 
 def _staging(work: Work, path: str, *, hidden_too: bool = False) -> Callable[[], str]:
-    home, cwd, inbox = work.core.home, work.conversation.cwd, work.core.settings().config.inbox_dir
-    return partial(outgoing.stage_from_directory, home, cwd, Path(path), inbox=inbox, hidden_too=hidden_too)
+    workspace, inbox = workspaces.of(work.core, work.conversation), work.core.settings().config.inbox_dir
+    return partial(outgoing.stage_from_directory, work.core.home, workspace, path, inbox=inbox, hidden_too=hidden_too)
 
 
 async def _send(work: Work, stagings: Sequence[Callable[[], str]]) -> Conclusion:
     replies: list[tuple[str, str | None]] = []
     for stage in stagings:
         try:
-            replies.append(("", await asyncio.to_thread(stage)))
+            replies.append(("", await workspaces.call(stage)))
         except outgoing.NotSent as refusal:
             replies.append((str(refusal), None))
     return lambda tx: [work.say(tx, *reply) for reply in replies]

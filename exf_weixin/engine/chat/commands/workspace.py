@@ -1,11 +1,8 @@
 """Commands about an agent's directory."""
 
 import asyncio
-import os
-from functools import partial
 from pathlib import Path
 
-from exf_weixin.base.files import user_path
 from exf_weixin.engine.chat import looking
 from exf_weixin.engine.chat.arguments import plain, unquoted
 from exf_weixin.engine.chat.message import Message
@@ -14,11 +11,13 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command
 from exf_weixin.engine.conversations import opening
-from exf_weixin.engine.core import outgoing
+from exf_weixin.engine.core import outgoing, workspaces
+from exf_weixin.engine.core.context import Tx
 from exf_weixin.phrases import about_conversations, about_workspace
-from exf_weixin.project import changes
+from exf_weixin.project import changes, search
 from exf_weixin.project.git import Unreadable
 from exf_weixin.project.patches import showable_report
+from exf_weixin.project.workspace import Workspace
 
 _INLINE_CHARS = 3500
 
@@ -40,13 +39,39 @@ def cwd(message: Message, argument: str, services: Services) -> None:
         return
     if not addressee.is_chat:
         raise Refused("fixed_directory", about_conversations.stays_in(name, here), addressee.lane)
-    target = Path(here, user_path(unquoted(typed)))
-    if not os.path.isdir(target):  # noqa: PTH112 - never raises
-        raise Refused("no_directory", about_workspace.no_such_directory(str(target)))
-    opening.move(message.tx, addressee.conversation, str(target.resolve()))
-    message.tx.after_commit(services.sessions.drop_outdated)
     message.wants_agent_ready = True
-    message.say(about_workspace.moved(name, str(target.resolve())))
+    if (workspace := workspaces.of(message.tx, addressee.conversation)).host:
+        earlier_keys = (job.key for job in message.store.jobs.live_in(addressee.lane))
+        services.slow_commands.add(message, addressee, _move_remotely, unquoted(typed), *earlier_keys)
+        return
+    target = _folder(workspace, unquoted(typed))
+    opening.move(message.tx, addressee.conversation, target)
+    message.tx.after_commit(services.sessions.drop_outdated)
+    message.say(about_workspace.moved(name, target))
+
+
+def _folder(workspace: Workspace, typed: str) -> str:
+    if not (found := search.real_folder(workspace, typed)):
+        raise Refused("no_directory", about_workspace.no_such_directory(str(workspace.path_of(typed))))
+    return str(found)
+
+
+@slow_work("cwd")
+async def _move_remotely(work: Work) -> Conclusion:
+    """Another computer cannot be asked inside a transaction. Messages that were written meanwhile move along."""
+    typed, *earlier_keys = work.arguments
+    current = work.core.store.conversations.current
+    target = await workspaces.call(_folder, workspaces.of(work.core, current(work.lane) or work.conversation), typed)
+
+    def move(tx: Tx) -> None:
+        opening.move(tx, old := current(work.lane) or work.conversation, target)
+        for job in tx.store.jobs.live_in(work.lane):
+            if job.key not in earlier_keys and job.conversation_id == old.id and not job.joined:
+                tx.store.jobs.readdress(job.key, current(work.lane) or old)
+        tx.after_commit(work.sessions.drop_outdated)
+        work.say(tx, about_workspace.moved(work.name, target))
+
+    return move
 
 
 @command(
@@ -70,7 +95,7 @@ def diff(message: Message, argument: str, services: Services) -> None:
 @slow_work("diff")
 async def _diff(work: Work) -> Conclusion:
     alias, home, directory = work.name, work.core.home, Path(work.conversation.cwd or "")
-    turns, is_ours = work.core.store.turns, partial(outgoing.is_ours, home)
+    turns, is_ours = work.core.store.turns, outgoing.ours(home, workspaces.of(work.core, work.conversation))
     turn = turns.get(int(work.arguments[0])) if work.arguments else turns.latest(work.lane)
     edited = turn.report.edited if turn else ()
     try:
