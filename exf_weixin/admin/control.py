@@ -12,11 +12,11 @@ import psutil
 from filelock import FileLock, Timeout
 
 from exf_weixin.admin.storage import open_store
-from exf_weixin.agents.reaper import MARK, is_alive
 from exf_weixin.base.credentials import require_credentials
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.home import Home
 from exf_weixin.base.presence import as_daemon_sees, daemon_runs, read_record, wait_until, wake
+from exf_weixin.base.reaper import MARK, is_alive
 from exf_weixin.config import load_config
 from exf_weixin.daemon.agent_processes import end_agents, process_mark
 from exf_weixin.daemon.strays import STOP_SECONDS, dismiss_daemons

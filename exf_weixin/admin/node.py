@@ -9,11 +9,11 @@ from typing import Any
 import psutil
 
 from exf_weixin.agents.exflower.kind import ExFlowerSpec
-from exf_weixin.agents.reaper import is_author_of
 from exf_weixin.base.credentials import load_credentials
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import read_json
 from exf_weixin.base.home import Home
+from exf_weixin.base.reaper import is_author_of
 from exf_weixin.base.text import well_formed
 from exf_weixin.channels.weixin.messages import parse_message
 from exf_weixin.config import load_config

@@ -16,9 +16,9 @@ import psutil
 
 from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.lines import CHUNK_BYTES, LineTooLong, Messages
-from exf_weixin.agents.reaper import MARK, commands_started_since, end_processes, is_alive
 from exf_weixin.agents.redaction import redact, secrets_of
 from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.reaper import MARK, commands_started_since, end_processes, is_alive
 from exf_weixin.base.text import decode
 from exf_weixin.model import Json
 

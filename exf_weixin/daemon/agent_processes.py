@@ -3,8 +3,8 @@
 import hashlib
 import os
 
-from exf_weixin.agents.reaper import end_processes
 from exf_weixin.base.home import Home
+from exf_weixin.base.reaper import end_processes
 
 
 def process_mark(home: Home) -> str:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import psutil
 
-from exf_weixin.agents.reaper import is_alive
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.home import Home
 from exf_weixin.base.presence import ring, wait_until
+from exf_weixin.base.reaper import is_alive
 
 STOP_SECONDS = 7
 

@@ -12,8 +12,8 @@ from exf_weixin.agents.acp import turn as turn_module
 from exf_weixin.agents.acp.driver import open_session
 from exf_weixin.agents.acp.kind import AcpSpec
 from exf_weixin.agents.base import Surroundings, Turn
-from exf_weixin.agents.reaper import MARK, end_processes
 from exf_weixin.base.errors import Cause, Outcome
+from exf_weixin.base.reaper import MARK, end_processes
 from exf_weixin.model import Conversation, Decision, Exchange, Topic, Verdict
 from tests.support.bridge import acp_events, alive
 from tests.support.host import YES, RecordingHost, failure

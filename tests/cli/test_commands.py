@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import pytest
 
 from exf_weixin.admin.control import process_mark
-from exf_weixin.agents.reaper import MARK
 from exf_weixin.base.home import Home
+from exf_weixin.base.reaper import MARK
 from exf_weixin.model import Invoke, Job, Status
 from exf_weixin.store import Store
 from tests.support.bridge import ACP_AGENT, alive, until

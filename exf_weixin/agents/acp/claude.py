@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from exf_weixin.agents.reaper import is_author_of
 from exf_weixin.base.files import user_path
+from exf_weixin.base.reaper import is_author_of
 from exf_weixin.model import Json
 
 _TAIL_BYTES = 4 * 2**20

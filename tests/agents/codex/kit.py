@@ -12,7 +12,7 @@ import pytest
 from exf_weixin.agents.base import Surroundings, Turn
 from exf_weixin.agents.codex.driver import open_session
 from exf_weixin.agents.codex.kind import CodexSpec
-from exf_weixin.agents.reaper import MARK
+from exf_weixin.base.reaper import MARK
 from exf_weixin.model import Conversation
 from tests.support.host import RecordingHost
 
