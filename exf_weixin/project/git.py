@@ -4,20 +4,14 @@ A repository's config can name programs that git runs while it compares files. A
 looking at its work must not run them: so only plumbing is used, with every such setting turned off.
 """
 
-import os
-import subprocess
-import tempfile
-import threading
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO
+from collections.abc import Iterable
 
-from exf_weixin.base.files import find_program
+from exf_weixin.project.workspace import NoProgram, Workspace
 
 MOST_BYTES = 2 * 2**20
-_SAFE = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "protocol.allow=never", "core.quotePath=false")
+_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_SAFE = ("core.fsmonitor=", "core.hooksPath=/dev/null", "protocol.allow=never", "core.quotePath=false")
 
 
 class NoGit(Exception):
@@ -29,10 +23,8 @@ class Unreadable(Exception):
 
 
 class Git:
-    def __init__(self, directory: Path, deadline: float) -> None:
-        if not (program := find_program("git")):
-            raise NoGit
-        self._program, self.directory, self.deadline = program, directory, deadline
+    def __init__(self, workspace: Workspace, deadline: float) -> None:
+        self.workspace, self.deadline = workspace, deadline
         self._settings = list(_SAFE)
         self.whole = True
 
@@ -52,41 +44,16 @@ class Git:
         return self.output(*arguments, may_fail=may_fail).decode(errors="replace")
 
     def output(self, *arguments: str, may_fail: bool = False, stdin: bytes = b"") -> bytes:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-        with (
-            _file_with(stdin) as given,
-            subprocess.Popen(
-                [self._program, *(word for setting in self._settings for word in ("-c", setting)), *arguments],
-                cwd=self.directory,
-                env=environment,
-                stdin=given,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            ) as git,
-        ):
-            assert git.stdout
-            (watchdog := threading.Timer(self.deadline - time.monotonic(), git.kill)).start()
-            output = git.stdout.read(MOST_BYTES)
-            if cut := len(output) == MOST_BYTES:
-                self.whole = False
-                git.kill()
-            git.wait()
-            watchdog.cancel()
-        late = time.monotonic() >= self.deadline
-        if git.returncode and not cut and (late or not may_fail):
-            raise Unreadable("" if late else f"git {arguments[0]}: exit {git.returncode}")
-        return output
-
-
-@contextmanager
-def _file_with(data: bytes) -> Iterator[IO[bytes] | int]:
-    """Not a pipe, which could fill up while we wait for the output."""
-    if not data:
-        yield subprocess.DEVNULL
-        return
-    with tempfile.TemporaryFile() as file:
-        file.write(data)
-        file.seek(0)
-        yield file
+        argv = ["git", *(word for setting in self._settings for word in ("-c", setting)), *arguments]
+        if (seconds := self.deadline - time.monotonic()) <= 0:
+            raise Unreadable("")
+        try:
+            ran = self.workspace.run(argv, seconds, env=_ENVIRONMENT, stdin=stdin, most_bytes=MOST_BYTES)
+        except NoProgram:
+            raise NoGit from None
+        except TimeoutError:
+            raise Unreadable("") from None
+        self.whole &= not ran.is_cut
+        if ran.code and not ran.is_cut and not may_fail:
+            raise Unreadable(f"git {arguments[0]}: exit {ran.code}")
+        return ran.output

@@ -107,6 +107,11 @@ class LocalWorkspace(Workspace):
     def heads(self, paths: Sequence[str], limit: int) -> list[bytes]:
         return [start_of(self.directory / path, limit) for path in paths]
 
+    def names_starting(self, prefix: str) -> list[str]:
+        with suppress(OSError, ValueError):
+            return [path.name for path in self.directory.iterdir() if path.name.startswith(prefix)]
+        return []
+
     def put(self, path: str, chunks: Iterable[bytes]) -> None:
         make_folder((target := self.directory / path).parent)
         with replacing(target) as file:

@@ -111,6 +111,10 @@ class Workspace(ABC):
         """The first `limit` bytes of each, through links. Empty for what is no regular file, or cannot be read."""
 
     @abstractmethod
+    def names_starting(self, prefix: str) -> list[str]:
+        """In the directory itself, hidden ones too. Empty if it cannot be read."""
+
+    @abstractmethod
     def put(self, path: str, chunks: Iterable[bytes]) -> None:
         """Privately, and whole or not at all. Missing folders are made."""
 

@@ -26,6 +26,10 @@ class Conversations(Table):
     def get(self, id: int) -> Conversation:
         return _conversation(self._row(f"{_SELECT} WHERE id = ?", id))
 
+    def find(self, id: int) -> Conversation | None:
+        """For an id that may have outlived its row."""
+        return self._first("id = ?", id)
+
     def current(self, lane: Lane) -> Conversation | None:
         return self._first(f"{_LANE} ORDER BY id DESC", *lane)
 

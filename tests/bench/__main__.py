@@ -6,11 +6,24 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
-from tests.bench import assistant, board, daemon, desk, documents, effort, loads, pages, search, snapshots, waits
+from tests.bench import (
+    assistant,
+    board,
+    daemon,
+    desk,
+    documents,
+    effort,
+    loads,
+    pages,
+    search,
+    snapshots,
+    waits,
+    workspace,
+)
 
 MEASURES = {
     measure.__name__: measure
-    for module in (daemon, board, search, loads, waits, desk, documents, pages, assistant, snapshots, effort)
+    for module in (daemon, board, search, loads, waits, desk, documents, pages, assistant, snapshots, effort, workspace)
     for measure in module.MEASURES
 }
 

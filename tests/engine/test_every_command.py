@@ -263,7 +263,8 @@ async def _(scene, name):
 
 @checks("diff")
 async def _(scene, name):
-    assert f"【{scene.name}】的目录不是 git 仓库" in await scene.command(name)
+    about = "上一轮没有快照" if scene.way == "quote" else "的目录不是 git 仓库"  # a quote means that turn
+    assert f"【{scene.name}】{about}" in await scene.command(name)
 
 
 @checks("get")

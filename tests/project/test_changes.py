@@ -11,6 +11,7 @@ from exf_weixin.model.changes import Changed, Outside
 from exf_weixin.project import changes, git
 from exf_weixin.project.changes import NoRepository
 from exf_weixin.project.git import Unreadable
+from exf_weixin.project.local import LocalWorkspace
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not on PATH")
 
@@ -36,7 +37,9 @@ class Tree:
         self.git("commit", "-qm", "start")
 
     def changes(self, folder=""):
-        return changes.uncommitted(self.root / folder, lambda path: path.name == "private.json")
+        return changes.uncommitted(
+            LocalWorkspace(self.root / folder, self.root), lambda path: path.name == "private.json"
+        )
 
 
 @pytest.fixture
@@ -61,7 +64,11 @@ def test_edited_staged_deleted_new_and_binary_files(tree):
         *(Changed("gone", 0, 1), Changed("logo"), Changed("staged", 1), Changed("月 报.md", 1, 1)),
         Changed("new.txt", 2, is_new=True),
     ]
-    assert "-旧\n+新\n" in found.patch and found.patch.endswith("+++ b/new.txt\n+一\n+二\n") and found.whole
+    assert (
+        "-旧\n+新\n" in found.patch
+        and found.patch.endswith("+++ b/new.txt\n@@ -0,0 +1,2 @@\n+一\n+二\n")
+        and found.whole
+    )
     assert (tree.root / ".git" / "index").read_bytes() == index
 
 
@@ -156,7 +163,7 @@ def test_what_git_ignores_is_not_called_clean(tree):
         tree.changes("out")
     assert outside.value.why is Outside.IGNORED
     reported = ["a", str(tree.root / "out" / "x"), "../elsewhere"]
-    assert changes.uncommitted(tree.root, lambda path: False, reported).ignored == ["out/x"]
+    assert changes.uncommitted(LocalWorkspace(tree.root, tree.root), lambda path: False, reported).ignored == ["out/x"]
 
 
 def test_code_that_only_mentions_a_key_is_shown(tree):

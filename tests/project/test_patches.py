@@ -1,4 +1,5 @@
 from exf_weixin.agents.diffs import unified
+from exf_weixin.project.local import LocalWorkspace
 from exf_weixin.project.patches import showable_report
 
 
@@ -10,6 +11,6 @@ def test_reported_diffs_name_a_secret_file_and_show_the_others(tmp_path):
     }
     (tmp_path / "deploy").write_text("-----BEGIN EC PRIVATE KEY-----\ninner2\n")
     diffs = "\n".join(unified(path, *texts) for path, texts in edits.items())
-    shown = showable_report(diffs, edits, tmp_path, lambda path: False)
+    shown = showable_report(diffs, edits, LocalWorkspace(tmp_path, tmp_path), lambda path: False)
     assert "+++ .env" in shown and "+x = 2" in shown and "inner" not in shown and "madeup" not in shown
-    assert showable_report(shown, edits, tmp_path, lambda path: False) == shown
+    assert showable_report(shown, edits, LocalWorkspace(tmp_path, tmp_path), lambda path: False) == shown

@@ -6,7 +6,7 @@ import sys
 from exf_weixin.documents import limits
 from exf_weixin.model.documents import CannotWrite, Hindrance
 
-_MODULES = {"WORD": "word", "EXCEL": "sheet", "PDF": "pdf"}  # each has `write(text) -> bytes`
+_MODULES = {"WORD": "word", "EXCEL": "sheet", "PDF": "pdf", "DIFF": "diff"}  # each has `write(text) -> bytes`
 
 
 def main(writer: str, seconds: str, memory: str) -> None:

@@ -6,18 +6,20 @@ from typing import Any
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.core.context import Tx
-from exf_weixin.model import Reply, ReplyKind
+from exf_weixin.model import Lane, Reply, ReplyKind
 from exf_weixin.phrases import about_commands
 from exf_weixin.store.contacts import OpenList
 
 
-def show(tx: Tx, contact: str, command: str, text: str, entries: Sequence[object]) -> None:
+def show(
+    tx: Tx, contact: str, command: str, text: str, entries: Sequence[object], *, about: Lane | None = None
+) -> None:
     """Sends `text`, and keeps an entry, as JSON, for each of its numbers.
 
     A bare number N then means `/command N`, until the next message or an agent's answer.
     """
     tx.store.contacts.set_menu(contact, command, entries)
-    reply_id = tx.post(Reply(contact, ReplyKind.COMMAND, text))
+    reply_id = tx.post(Reply.of(about or Lane(contact, ""), ReplyKind.COMMAND, text))
     tx.store.contacts.set_open_menu(contact, OpenList(command, reply_id) if entries else None)
 
 

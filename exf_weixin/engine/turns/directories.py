@@ -2,13 +2,16 @@
 
 import asyncio
 import logging
+from collections.abc import Collection
 from contextlib import suppress
 
 from exf_weixin.base.tasks import Tasks
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Core
 from exf_weixin.model import Conversation
-from exf_weixin.model.snapshots import Changeset, Difference, Gap
+from exf_weixin.model.changes import Changes
+from exf_weixin.model.snapshots import Changeset, Gap
+from exf_weixin.project.selection import Selection
 from exf_weixin.project.snapshots import comparing
 from exf_weixin.project.snapshots.repository import KEPT_DAYS, NoSnapshot, Snapshot
 from exf_weixin.project.snapshots.taking import Snapshots
@@ -106,7 +109,7 @@ class Directories:
             if (turn := self._core.store.turns.get(changeset.turn_id or 0)) and turn.ended_at:
                 self._tasks.spawn(end(changeset))
 
-    async def patches_of(self, changeset: Changeset) -> tuple[list[Difference], bytes]:
+    async def changes_of(self, changeset: Changeset, selection: Selection, reported: Collection[str]) -> Changes:
         """Of a turn that still runs, what it has done so far. Raises NoSnapshot."""
         directory, turn = self._of_changeset(changeset), self._core.store.turns.get(changeset.turn_id or 0)
         if changeset.is_open and turn and not turn.ended_at:
@@ -114,7 +117,9 @@ class Directories:
                 changeset = changeset._replace(marks=(*changeset.marks, (await directory.take()).id))
         else:
             changeset = await self.ended(changeset)
-        return await workspaces.call(comparing.patch_of, directory.repository, changeset.steps, changeset.spared)
+        repository, steps = directory.repository, changeset.steps
+        found = await workspaces.call(comparing.changes_of, repository, steps, changeset.spared, selection)
+        return found._replace(ignored=(await workspaces.call(comparing.beyond, repository, steps, reported)).files)
 
     async def tidy(self) -> None:
         core = self._core

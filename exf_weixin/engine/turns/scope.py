@@ -4,7 +4,6 @@ import asyncio
 from collections import deque
 from collections.abc import Coroutine
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from exf_weixin import phrases
@@ -218,10 +217,15 @@ class TurnScope(Listener):
         if self.recording:
             await self.recording.finish(_STOPPED_SECONDS if answer.ending is Ending.STOPPED else PATIENCE_SECONDS)
         await self.files.add_those_of(answer)
+        if answer.diffs:
+            workspace, edited = workspaces.of(self._core, self.conversation), answer.edited or tuple(self._edited)
+            is_ours = outgoing.ours(self._core.home, workspace)
+            diffs = await workspaces.call(showable_report, answer.diffs, edited, workspace, is_ours)
+            answer = answer._replace(diffs=diffs)
         return self.delivery(answer if stays_whole else await self.files.take_if_too_long(answer))
 
     def delivery(self, answer: Answer) -> Delivery:
-        """With the lines that go below it."""
+        """With the lines that go below it. An answer with diffs goes through `gather`, which masks them."""
         files, covered = self.files, self.consent.covered_count
         if answer.edited:  # the whole list, in place of what was reported on the way
             self._edited.clear()
@@ -239,9 +243,7 @@ class TurnScope(Listener):
             lines.append(about_files.edited(report.file_count, can_see=can_look))
         if self.recording and can_look:
             lines += (about_undo.changed_by_both(name, paths) for name, paths in self.recording.shared.items())
-        is_ours = outgoing.ours(self._core.home, workspaces.of(self._core, self.conversation))
-        diffs = showable_report(answer.diffs, self._edited, Path(self._record.cwd), is_ours)
-        answer = answer._replace(edited=report.files, diffs=diffs)
+        answer = answer._replace(edited=report.files)
         return Delivery(answer, lines, files.extras, tuple(files.tool_pictures), self.consent.last_verdict)
 
     def save(self, tx: Tx) -> TurnRecord:

@@ -3,8 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from exf_weixin.model.changes import Changed, Changes
 from exf_weixin.model.snapshots import Difference, Step
-from exf_weixin.project.snapshots.repository import Manifest, Repository
+from exf_weixin.project.patches import by_path
+from exf_weixin.project.selection import Selection
+from exf_weixin.project.snapshots.repository import Manifest, Repository, encode
 from exf_weixin.project.workspace import MOST_BYTES
 
 
@@ -41,14 +44,27 @@ def changed_paths(repository: Repository, steps: Sequence[Step], spared: Collect
     return sorted({each.path for comparison in comparisons for each in comparison.differences})
 
 
-def patch_of(repository: Repository, steps: Sequence[Step], spared: Collection[str]) -> tuple[list[Difference], bytes]:
-    """Each step's, one after the other, and cut at MOST_BYTES."""
-    differences, patch = [], b""
+def changes_of(repository: Repository, steps: Sequence[Step], spared: Collection[str], selection: Selection) -> Changes:
+    """Each step's patches one after the other, cut at MOST_BYTES. They are not yet fit to be shown."""
+    files: dict[str, Changed] = {}
+    patches: dict[str, str] = {}
+    room = MOST_BYTES
     for found, old, new in (compare(repository, step, spared) for step in steps):
-        differences += found
-        if found and (room := MOST_BYTES - len(patch)) > 0:
-            patch += repository.run("diff-tree", "-r", "--patch", "--no-renames", old, new, most_bytes=room).output
-    return differences, patch
+        comparing = ("diff-tree", "-r", "--no-renames", old, new)
+        new_paths = {each.path for each in found if each.is_added}
+        for entry in repository.paths(*comparing, "-z", "--numstat") if found else ():
+            added, removed, path = entry.split("\t", 2)
+            name = encode(path).decode(errors="replace")
+            file = files.get(name) or Changed(name, 0, is_new=path in new_paths)
+            if added == "-" or file.added is None:
+                files[name] = file._replace(added=None, removed=0)
+            else:
+                files[name] = file._replace(added=file.added + int(added), removed=file.removed + int(removed))
+        if found and room > 0:
+            output = repository.run(*comparing, "--patch", "--", *selection.pathspecs(), most_bytes=room).output
+            room -= len(output)
+            patches |= {name: patches.get(name, "") + text for name, text in by_path(output).items()}
+    return Changes(list(files.values()), patches, whole=room > 0)
 
 
 def beyond(repository: Repository, steps: Sequence[Step], reported: Collection[str]) -> Beyond:

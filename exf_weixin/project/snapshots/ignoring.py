@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from exf_weixin.project.git import Git, NoGit, Unreadable
 from exf_weixin.project.snapshots.repository import Repository, encode
@@ -66,7 +66,7 @@ class Ignoring:
 
     def _ask(self, *arguments: str) -> str:
         with suppress(NoGit, Unreadable):
-            return Git(Path(self._workspace.directory), time.monotonic() + _SECONDS).run(*arguments, may_fail=True)
+            return Git(self._workspace, time.monotonic() + _SECONDS).run(*arguments, may_fail=True)
         return ""
 
     def _lines(self, path: str) -> list[str]:

@@ -5,6 +5,7 @@ from exf_weixin.engine.chat.commands import (  # noqa: F401
     board,
     cancel,
     codex,
+    diff,
     drafts,
     export,
     files,

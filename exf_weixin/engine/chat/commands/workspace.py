@@ -1,25 +1,18 @@
 """Commands about an agent's directory."""
 
-import asyncio
-from pathlib import Path
-
 from exf_weixin.engine.chat import looking
-from exf_weixin.engine.chat.arguments import plain, unquoted
+from exf_weixin.engine.chat.arguments import unquoted
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command
 from exf_weixin.engine.conversations import opening
-from exf_weixin.engine.core import outgoing, workspaces
+from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.phrases import about_conversations, about_workspace
-from exf_weixin.project import changes, search
-from exf_weixin.project.git import Unreadable
-from exf_weixin.project.patches import showable_report
+from exf_weixin.project import search
 from exf_weixin.project.workspace import Workspace
-
-_INLINE_CHARS = 3500
 
 
 @command(
@@ -72,42 +65,3 @@ async def _move_remotely(work: Work) -> Conclusion:
         work.say(tx, about_workspace.moved(work.name, target))
 
     return move
-
-
-@command(
-    "diff",
-    "[NAME]",
-    for_each=True,
-    owner_only=True,
-    daily=True,
-    help="看改了什么",
-    manual=(
-        "The uncommitted changes in the directory, new files too; outside git, the edits that the last turn reported"
-    ),
-)
-def diff(message: Message, argument: str, services: Services) -> None:
-    addressee, turn, rest, _ = looking.subject_of(message, argument, needs_directory=True)
-    if plain(rest):
-        raise message.unknown(argument)
-    services.slow_commands.add(message, addressee, _diff, *([str(turn.id)] if turn else []))
-
-
-@slow_work("diff")
-async def _diff(work: Work) -> Conclusion:
-    alias, home, directory = work.name, work.core.home, Path(work.conversation.cwd or "")
-    turns, is_ours = work.core.store.turns, outgoing.ours(home, workspaces.of(work.core, work.conversation))
-    turn = turns.get(int(work.arguments[0])) if work.arguments else turns.latest(work.lane)
-    edited = turn.report.edited if turn else ()
-    try:
-        found = await asyncio.to_thread(changes.uncommitted, directory, is_ours, edited)
-        summary, patch = about_workspace.changes(alias, found.files, found.ignored, whole=found.whole), found.patch
-    except changes.NoRepository as outside:
-        summary = about_workspace.reported_edits(alias, edited, outside.why)
-        stored = turns.output(turn.id).diffs if turn else ""  # an earlier release stored them unmasked
-        patch = await asyncio.to_thread(showable_report, stored, edited, directory, is_ours)
-    except Unreadable as error:
-        raise Refused("no_diff", about_workspace.no_diff(str(error))) from None
-    if len(summary) + len(patch) <= _INLINE_CHARS:
-        return work.saying(about_workspace.with_patch(summary, patch))
-    file = await asyncio.to_thread(outgoing.stage_text, home, about_workspace.PATCH_FILE, patch)
-    return lambda tx: (work.say(tx, about_workspace.patch_follows(summary)), work.say(tx, file=file))

@@ -1,0 +1,99 @@
+"""What /diff can compare: the uncommitted changes, a turn's, or those since a commit."""
+
+from typing import NamedTuple
+
+from exf_weixin.engine.chat.slow_commands import Work
+from exf_weixin.engine.core import outgoing, workspaces
+from exf_weixin.model import TurnRecord
+from exf_weixin.model.changes import Changes
+from exf_weixin.model.snapshots import Gap
+from exf_weixin.phrases import about_diff, label
+from exf_weixin.project import changes, patches
+from exf_weixin.project.selection import EVERYTHING, Selection, inside_of
+from exf_weixin.project.snapshots.repository import NoSnapshot
+
+
+class Span(NamedTuple):
+    """With no turn and no commit, what is uncommitted. It is stored, as JSON, with a list's numbers."""
+
+    is_a_turn: bool = False
+    turn_id: int = 0  # none if there has been no turn
+    commit: str = ""
+    revision: str = ""  # as the owner has named that commit
+
+
+class Compared(NamedTuple):
+    span: Span
+    title: str
+    changes: Changes
+
+
+class Comparer:
+    """Its calls raise `Unreadable` or OSError."""
+
+    def __init__(self, work: Work) -> None:
+        self._work, self._store = work, work.core.store
+        self.workspace = workspaces.of(work.core, work.conversation)
+        self._is_ours = outgoing.ours(work.core.home, self.workspace)
+        latest = self._store.turns.latest(work.lane)
+        self._latest = latest if latest and latest.cwd == work.conversation.cwd else None
+        self.last_turn = Span(is_a_turn=True, turn_id=self._latest.id if self._latest else 0)
+
+    async def usual(self) -> Compared:
+        """What is uncommitted, or else the last turn's changes."""
+        try:
+            first = await self._in_git(Span(), EVERYTHING)
+        except changes.NoRepository as outside:
+            first = Compared(Span(), about_diff.outside(self._work.name, outside.why), Changes([], {}))
+        if first.changes.files:
+            return first
+        title, found = await self._of_turn(self.last_turn, EVERYTHING)
+        listed = {file.path for file in found.files}
+        ignored = dict.fromkeys((*found.ignored, *first.changes.ignored))
+        found = found._replace(ignored=[path for path in ignored if path not in listed])
+        return Compared(self.last_turn, f"{first.title}。{title}", found)
+
+    async def compare(self, span: Span, selection: Selection = EVERYTHING) -> Compared:
+        if span.is_a_turn:
+            title, found = await self._of_turn(span, selection)
+            return Compared(span, label(self._work.name) + title, found)
+        try:
+            return await self._in_git(span, selection)
+        except changes.NoRepository as outside:
+            return Compared(span, about_diff.outside(self._work.name, outside.why), Changes([], {}))
+
+    async def since(self, revision: str) -> Span | None:
+        commit = await workspaces.call(changes.commit_of, self.workspace, revision)
+        return Span(commit=commit, revision=revision) if commit else None
+
+    async def _in_git(self, span: Span, selection: Selection) -> Compared:
+        name, edited = self._work.name, self._latest.report.edited if self._latest and not span.commit else ()
+        found = await workspaces.call(
+            changes.uncommitted, self.workspace, self._is_ours, edited, since=span.commit, selection=selection
+        )
+        if span.commit:
+            return Compared(span, about_diff.since(name, span.revision, len(found.files)), found)
+        return Compared(span, about_diff.uncommitted(name, found), found)
+
+    async def _of_turn(self, span: Span, selection: Selection) -> tuple[str, Changes]:
+        if not (turn := self._store.turns.get(span.turn_id)):
+            return about_diff.NO_TURN, Changes([], {})
+        is_latest, is_running = span == self.last_turn, not turn.ended_at
+        try:
+            found, is_undone = await self._by_snapshots(turn, selection)
+        except NoSnapshot as failure:
+            diffs, edited = self._store.turns.output(turn.id).diffs, turn.report.edited
+            found = await workspaces.call(patches.reported, diffs, edited, self.workspace, self._is_ours, selection)
+            return about_diff.reported(len(found.files), failure.gap, is_latest=is_latest, is_running=is_running), found
+        title = about_diff.of_turn(len(found.files), is_latest=is_latest, is_running=is_running, is_undone=is_undone)
+        return title, found
+
+    async def _by_snapshots(self, turn: TurnRecord, selection: Selection) -> tuple[Changes, bool]:
+        """And whether they are undone."""
+        directories = self._work.turns.directories
+        if not (changeset := self._store.changes.of_turn(turn.id)):
+            raise NoSnapshot(Gap.EXPIRED if directories.are_wanted(self._work.conversation) else Gap.OFF)
+        edited = [path for each in turn.report.edited if (path := inside_of(self.workspace.directory, each))]
+        found = await directories.changes_of(changeset, selection, edited)
+        found = await workspaces.call(patches.showable_changes, found, self.workspace, self._is_ours, selection)
+        return found, changeset.is_undone
