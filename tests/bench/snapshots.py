@@ -12,7 +12,7 @@ SIZES = {5_000: 150, 50_000: 1000}  # files: the most milliseconds
 def fill(project, count):
     chance = Random(count)
     for number in range(count):
-        path = project / f"package{number % 37}" / f"part{number % 401}" / f"module{number}.py"
+        path = project / f"package{number // 8 % 37}" / f"part{number // 8}" / f"module{number}.py"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(chance.randbytes(chance.randint(100, 2000)).hex("\n", 30))
     (project / ".gitignore").write_text("*.jsonl\n*.log\nbuild/\n")

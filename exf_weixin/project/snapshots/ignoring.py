@@ -21,16 +21,15 @@ class Ignoring:
         self._repository, self._workspace = repository, repository.workspace
         self._sources: list[str] = []  # the files that the rules were read from
         self._stamps: list[Entry | None] = []
-        self._own = [f"/{STAGING}/"]
+        self._own = [f"{STAGING}/"]
         directory, storage = self._workspace.resolve([".", str(self._workspace.storage)])
         if storage.is_relative_to(directory):
-            self._own.append("/" + re.sub(r"([\\*?\[])", r"\\\1", storage.relative_to(directory).as_posix()) + "/")
+            self._own.append(f"{storage.relative_to(directory).as_posix()}/")
         self.tracked: set[str] = set()  # by the project, although they are ignored
 
-    @property
-    def arguments(self) -> list[str]:
-        """For `ls-files`."""
-        return ["--exclude-standard", *(f"--exclude={pattern}" for pattern in self._own)]
+    def is_ours(self, path: str) -> bool:
+        """These are in the rules too, but a .gitignore could overrule those."""
+        return path.startswith(tuple(self._own))
 
     def has_changed(self) -> bool:
         return not self._sources or self._workspace.look(self._sources) != self._stamps
@@ -54,7 +53,8 @@ class Ignoring:
             self.tracked = set(self._ask("ls-files", "-z", "-ci", "--exclude-standard", *generated).split("\0")) - {""}
         else:
             self._stamps = self._workspace.look(self._sources)
-        text = "".join(f"{rule}\n" for rule in (*_GENERATED, *rules))
+        own = ("/" + re.sub(r"([\\*?\[])", r"\\\1", folder) for folder in self._own)
+        text = "".join(f"{rule}\n" for rule in (*_GENERATED, *rules, *own))
         self._workspace.put(str(self._repository.folder / "info" / "exclude"), [encode(text)])
 
     def project_state(self) -> tuple[str, str]:

@@ -14,6 +14,7 @@ from exf_weixin.project.workspace import NoProgram, Ran, Workspace
 OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
 MOST_STORED_BYTES = 2 * 2**30
 KEPT_DAYS = 14
+LATEST = "heads/latest"  # the branch of HEAD, so that `status` has little to compare
 SECONDS = 120
 _MOST_LISTED_BYTES = 32 * 2**20
 _SETTINGS = (
@@ -63,7 +64,8 @@ class Repository:
         if tuple(map(int, version)) < OLDEST_GIT:
             raise NoSnapshot(Gap.NO_GIT)
         self.workspace.put(str(self.folder / "info" / "attributes"), [_ATTRIBUTES])
-        _checked(self.workspace.run(["git", "init", "--bare", "--template="], SECONDS, env=self._environment()))
+        init = ["git", "init", "--bare", "--template=", "--initial-branch=latest"]
+        _checked(self.workspace.run(init, SECONDS, env=self._environment()))
 
     def run(
         self, *arguments: str, stdin: str = "", index: str = "index", seconds: float = SECONDS, most_bytes: int = 0

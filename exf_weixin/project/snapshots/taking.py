@@ -6,11 +6,18 @@ import time
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from itertools import pairwise
 
 from exf_weixin.model.snapshots import Gap
 from exf_weixin.project.snapshots.ignoring import Ignoring
-from exf_weixin.project.snapshots.repository import Manifest, NoSnapshot, Repository, Snapshot, joined, with_executable
+from exf_weixin.project.snapshots.repository import (
+    LATEST,
+    Manifest,
+    NoSnapshot,
+    Repository,
+    Snapshot,
+    joined,
+    with_executable,
+)
 from exf_weixin.project.workspace import Entry, Kind, Workspace
 
 MOST_FILES = 100_000
@@ -21,7 +28,7 @@ _SPARE_BYTES = 200 * 2**20  # of the disk, which the messages need more
 _PACKED_FROM = 200  # files
 _MOST_UNREADABLE = 50
 _TOO_LARGE_SECONDS = 600
-_LATEST = "latest"
+_STATUS = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching")
 _EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 _UNREADABLE = re.compile(r"(?s)fatal: Unable to process path (.*)\n\Z")
 
@@ -60,7 +67,7 @@ class Snapshots:
 
     def _start_over(self) -> None:
         """A crash can leave a lock or half an index. The snapshots themselves need neither."""
-        names = ("index", "index.lock", "config.lock", f"refs/{_LATEST}.lock")
+        names = ("index", "index.lock", "config.lock", f"refs/{LATEST}.lock")
         with suppress(OSError):
             self.workspace.remove([str(self.repository.folder / name) for name in names])
 
@@ -77,33 +84,40 @@ class Snapshots:
             repository.get.cache_clear()
             self._ignoring, self._last, self._forced = Ignoring(repository), None, set()
             with suppress(NoSnapshot):
-                self._last = repository.get(f"refs/{_LATEST}")
+                self._last = repository.get(f"refs/{LATEST}")
         return self._ignoring
 
     def _update(self, ignoring: Ignoring) -> Snapshot:
         repository, last = self.repository, self._last
         if has_new_rules := ignoring.has_changed():
             ignoring.read()
-        paths = self._changed(ignoring)
+        paths, ignored = self._walk(ignoring)
         if any(path.rpartition("/")[2] == ".gitignore" for path in paths):
             has_new_rules = True
             ignoring.read()
         paths |= ignoring.tracked - self._forced
         manifest = self._add(paths, last.manifest if last else None, ignoring)
         if has_new_rules:
-            self._drop(set(repository.paths("ls-files", "-z", "-ci", *ignoring.arguments)) - ignoring.tracked)
+            dropped = set(repository.paths("ls-files", "-z", "-ci", "--exclude-standard")) - ignoring.tracked
+            self._drop(dropped)
+            if dropped or ignoring.tracked:  # that has changed what the index holds of the ignored files
+                _, ignored = self._walk(ignoring)
         head, remotes = ignoring.project_state()
-        manifest = manifest._replace(ignored=self._ignored(ignoring), head=head, remotes=remotes)
+        manifest = manifest._replace(ignored=ignored, head=head, remotes=remotes)
         tree = repository.git("write-tree")
         if not last or (tree, manifest) != (last.tree, last.manifest):
-            self._last = last = repository.keep(tree, manifest, _LATEST)
+            self._last = last = repository.keep(tree, manifest, LATEST)
         return last
 
-    def _changed(self, ignoring: Ignoring) -> set[str]:
-        """Git passes over a nested repository until the index has something in it, so each gets a seed."""
+    def _walk(self, ignoring: Ignoring) -> tuple[set[str], list[str]]:
+        """The files that are new or changed, and what is ignored.
+
+        Git passes over a nested repository until the index has something in it, so each gets a seed.
+        """
         repository, seeds = self.repository, set[str]()
         while True:
-            new = repository.paths("ls-files", "-z", "--others", *ignoring.arguments, seconds=_LISTING_SECONDS)
+            lines = repository.paths(*_STATUS, seconds=_LISTING_SECONDS)
+            new = [line[3:] for line in lines if line.startswith("??") and not ignoring.is_ours(line[3:])]
             if len(new) > MOST_FILES:
                 raise NoSnapshot(Gap.TOO_LARGE)
             if not (nested := {f"{path}.exf-weixin-seed" for path in new if path.endswith("/")} - seeds):
@@ -111,7 +125,9 @@ class Snapshots:
             seeds |= nested
             entries = joined(f"100644 {_EMPTY_BLOB}\t{seed}" for seed in nested)
             repository.git("update-index", "-z", "--index-info", stdin=entries)
-        return {*new, *repository.paths("diff-files", "-z", "--name-only", seconds=_LISTING_SECONDS)}
+        # Unlike `status`, this also names a file whose mode alone has changed.
+        touched = repository.paths("diff-files", "-z", "--name-only", seconds=_LISTING_SECONDS)
+        return {*new, *touched}, [line[3:] for line in lines if line.startswith("!!")]
 
     def _add(self, paths: Collection[str], known: Manifest | None, ignoring: Ignoring) -> Manifest:
         """Brings the index up to date with these."""
@@ -157,11 +173,6 @@ class Snapshots:
         if size > 2**20 and self.workspace.free_bytes() < size + _SPARE_BYTES:
             raise NoSnapshot(Gap.DISK_FULL)
         self.bytes_taken += size
-
-    def _ignored(self, ignoring: Ignoring) -> list[str]:
-        """Git also lists a folder that is not ignored if all in it is, and then lists that too."""
-        listed = sorted(self.repository.paths("ls-files", "-z", "-oi", "--directory", *ignoring.arguments))
-        return [path for path, after in pairwise([*listed, ""]) if not (path.endswith("/") and after.startswith(path))]
 
 
 def _stamp(entry: Entry) -> str:

@@ -2,6 +2,7 @@
 
 _BRIEFINGS = """
 CREATE TABLE briefings (id INTEGER PRIMARY KEY AUTOINCREMENT, conversation_id INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE INDEX briefings_of_conversation ON briefings (conversation_id);
 """
 
 _SNAPSHOTS = """
@@ -19,6 +20,7 @@ CREATE TABLE changesets (
     details TEXT NOT NULL
 );
 CREATE INDEX changesets_of_lane ON changesets (contact, agent_id, track);
+CREATE INDEX changesets_uncounted ON changesets (id) WHERE file_count IS NULL;
 CREATE TABLE snapshotted (
     host TEXT NOT NULL,
     directory TEXT NOT NULL,
