@@ -138,8 +138,15 @@ async def test_with_no_inbox_no_file_is_kept(chat):
 
 async def test_thoughts_and_diffs_show_only_when_switched_on(chat):
     chat.answers["work"] = Answer("done", thinking="hmm" * 5000, diffs="+new line")
-    assert await chat.say("@dev work") == "done"
+
+    async def work():
+        seen = len(chat.replies)
+        await chat.say("@dev work")
+        await chat.until(lambda: chat.replies[seen:])  # diffs are checked for secrets in a thread
+        return "\n".join(reply.text for reply in chat.replies[seen:])
+
+    assert await work() == "done"
     chat.raw |= {"showThoughts": True, "showDiffs": True}
-    shown = await chat.say("work")
+    shown = await work()
     assert shown.index("hmm") < shown.index("done") < shown.index("+new line") and len(shown) < 3200
     assert chat.store.outbox.latest_answer(Lane(OWNER, "dev")).text == "done"
