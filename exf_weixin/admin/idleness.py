@@ -36,6 +36,7 @@ def _under_way(context: Context) -> list[str]:
     store = context.store
     heads = list(filter(None, map(store.jobs.head, store.jobs.lanes())))
     due = [job.lane for job in heads if job.status is Status.QUEUED and not job.next_retry_at]
+    due += [job.lane for job in store.jobs.live_shells()]
     in_terminals = {each.lane for each in store.conversations.in_terminals()}
     lose_nothing = in_terminals | {job.lane for job in heads if waits_for_a_limit(job)}  # it is asked again
     lanes = dict.fromkeys((*due, *(turn.lane for turn in store.turns.running())))

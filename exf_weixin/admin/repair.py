@@ -23,6 +23,8 @@ def retry(tx: Tx, key: str, *, force: bool, daemon_runs: bool) -> None:
     job = _open_job(tx, key, daemon_runs)
     if job.status is Status.HELD and not force:
         raise _needs_force(job, "run it again")
+    if job.origin is Origin.SHELL and not daemon_runs:
+        raise UserError("not_running", f"{key} is a shell command, which never waits. Start the daemon first.")
     _require_retriable(tx, job)
     entrance.requeue(tx, job)
 
@@ -55,7 +57,7 @@ def inject(tx: Tx, contact: str, text: str) -> list[str]:
     keys = [first, *(f"{first}:{lane.track or lane.agent_id}" for lane in lanes[1:])]
     try:
         for key, lane in zip(keys, lanes, strict=True):
-            entrance.submit(tx, key, finding.host_of(tx, lane), words, Origin.INJECTION)
+            entrance.submit(tx, key, finding.host_of(tx, lane), words, Origin.INJECTION, message_key=first)
     except entrance.QueueFull:
         raise explained("queue_full", []) from None
     return keys
@@ -115,5 +117,7 @@ def _require_retriable(tx: Tx, job: Job) -> None:
             raise UserError(code, f"{job.contact} is neither the owner nor a guest any more.")
         case "agent_removed":
             raise UserError(code, f"The agent {job.agent_id} is gone or closed to {job.contact}. Add it again.")
+        case str() if job.origin is Origin.SHELL and code != "queue_full":
+            raise UserError("cannot_start", f"The shell command {job.key} cannot start now. /retry in WeChat says why.")
         case str():
             raise explained(code, [])

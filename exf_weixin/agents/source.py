@@ -21,9 +21,9 @@ class Agents:
     """`mark` is set on the processes that it starts."""
 
     def __init__(self, mark: str) -> None:
-        self._mark = mark
+        self.mark = mark
 
     async def open(self, spec: AgentSpec, around: Surroundings) -> Session:
         driver = await load(f"exf_weixin.agents.{spec.kind}.driver")
-        session: Session = driver.open_session(spec, around._replace(mark=self._mark))
+        session: Session = driver.open_session(spec, around._replace(mark=self.mark))
         return session

@@ -11,6 +11,10 @@ def stored_key(home: Home, name: str) -> str | None:
     return str(_read(home).get(name) or "") or None
 
 
+def stored_keys(home: Home) -> list[str]:
+    return [str(key) for key in _read(home).values() if key]
+
+
 def store_key(home: Home, name: str, key: str | None) -> None:
     """None deletes it."""
     with home.editing():

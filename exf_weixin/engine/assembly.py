@@ -11,6 +11,7 @@ from exf_weixin.engine.chat.slow_commands import SlowCommands
 from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.lanes.sessions import AgentSource, Sessions, no_tools
+from exf_weixin.engine.lanes.shells import Shells
 from exf_weixin.engine.lanes.workers import Lanes
 from exf_weixin.engine.questions.asking import Questions
 from exf_weixin.engine.queue import outcomes
@@ -42,7 +43,8 @@ class Engine:
         self.desk = Relay(turns)
         self.tools = Tools(core, self.results)
         self.sessions = Sessions(turns, agents, ToolsServer(gate, turns, self.tools).for_session if gate else no_tools)
-        self.lanes = Lanes(turns, self.sessions, self.desk, self.results, self.tools.for_a_model, on_failure)
+        shells = Shells(core, agents.mark)
+        self.lanes = Lanes(turns, self.sessions, self.desk, self.results, self.tools.for_a_model, on_failure, shells)
         self._slow_commands = SlowCommands(turns, self.sessions, self.desk)
         self._intake = Intake(core, Services(turns, self.sessions, self.questions, self._slow_commands, self.desk))
 

@@ -16,6 +16,7 @@ from exf_weixin.model.jobs import Invoke, Job, Origin, Reason, Schedule, SlowCom
 from exf_weixin.model.people import Attachment, Contact, Incoming, Media, Offer, Quote, Role, Unreadable
 from exf_weixin.model.questions import Choice, Decision, Question, Topic, Verdict
 from exf_weixin.model.replies import Bubble, Event, Moment, Piece, Reply, ReplyKind, Window
+from exf_weixin.model.shell import ShellEnding, ShellOrder, ShellRun
 from exf_weixin.model.tools import MOST_TOOL_CALLS, Result, ToolCall
 from exf_weixin.model.turns import Answer, Ending, Exchange, Plan, Report, TurnOutput, TurnRecord
 
@@ -24,6 +25,7 @@ __all__ = [
     "MAX_WAITING_PER_CONTACT", "MOST_TOOL_CALLS", "TERMINAL", "Answer", "Attachment", "Bubble", "Chat", "Choice",
     "Contact", "Conversation", "ConversationKind", "Decision", "Ending", "Event", "Exchange", "Incoming", "Invoke",
     "Job", "Json", "Lane", "Media", "Moment", "NameEntry", "Offer", "Option", "Origin", "Piece", "Plan", "Question",
-    "Quote", "Reason", "Reply", "ReplyKind", "Report", "Result", "Role", "Schedule", "SlowCommand", "Status",
-    "ToolCall", "Topic", "TurnOutput", "TurnRecord", "Unreadable", "Verdict", "Window",
+    "Quote", "Reason", "Reply", "ReplyKind", "Report", "Result", "Role", "Schedule", "ShellEnding", "ShellOrder",
+    "ShellRun", "SlowCommand", "Status", "ToolCall", "Topic", "TurnOutput", "TurnRecord", "Unreadable", "Verdict",
+    "Window",
 ]  # fmt: skip

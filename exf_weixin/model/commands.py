@@ -26,6 +26,7 @@ SPELLINGS: dict[str, tuple[str, ...]] = {
     "diff": (),
     "undo": (),
     "redo": (),
+    "sh": (),
     "get": (),
     "export": (),
     "agents": (),

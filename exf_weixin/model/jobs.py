@@ -34,6 +34,7 @@ class Reason(StrEnum):
     REJECTED = "rejected"
     STALE = "stale"
     LAPSED = "lapsed"  # a request of its turn was never answered
+    INTERRUPTED = "interrupted"  # a shell command that may have run in part
     MISSED = "missed"  # a schedule's only time, at which it could not run
     AGENT_REMOVED = "agent_removed"
     CONTACT_REMOVED = "contact_removed"
@@ -52,6 +53,7 @@ class Origin(StrEnum):
     INJECTION = "injection"
     SCHEDULE = "schedule"
     DELEGATION = "delegation"
+    SHELL = "shell"  # no prompt: a command that the owner has typed
     REPLY = "reply"  # no prompt: a reply that its channel would not take, kept as a dead letter
 
 

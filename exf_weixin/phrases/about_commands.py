@@ -19,7 +19,7 @@ EMPTY_DRAFT = "没有攒到文字，已结束。如果发过文件，会跟下�
 DRAFT_NEEDS_A_NAME = "还不知道要交给谁，攒下的内容都还在。请发「@名字 /done」；名字可以发 /agents 查看。"
 DRAFT_DROPPED = "已放弃攒下的消息。要停止正在进行的任务，请再发一次 /cancel。"
 _PLACEHOLDERS = {
-    "ALIAS": "名字", "DIR": "目录", "ID": "设置项", "N": "序号", "NAME": "名字", "FILE": "文件",
+    "ALIAS": "名字", "COMMAND": "命令", "DIR": "目录", "ID": "设置项", "N": "序号", "NAME": "名字", "FILE": "文件",
     "PRESET": "类型", "REASON": "理由", "TEXT": "内容", "TIME": "时间", "VALUE": "值", "WORDS": "关键词",
     "WHAT": "序号或文件",
 }  # fmt: skip

@@ -48,6 +48,7 @@ REASONS = {
     Reason.REJECTED: "被拒绝或出错",
     Reason.STALE: "发出太久才收到",
     Reason.LAPSED: "请求没等到答复",
+    Reason.INTERRUPTED: "命令中途断了",
     Reason.MISSED: "到时间没能运行",
     Reason.AGENT_REMOVED: "助手已被移除",
     Reason.CONTACT_REMOVED: "当时没有使用权限",

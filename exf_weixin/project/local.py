@@ -14,6 +14,8 @@ from typing import IO
 
 from exf_weixin.base.files import find_program, is_flagged_hidden, make_folder, once_unshared, replacing, user_path
 from exf_weixin.base.secret_files import start_of
+from exf_weixin.model import ShellOrder, ShellRun
+from exf_weixin.project import shell
 from exf_weixin.project.workspace import MOST_BYTES, Child, Entry, Kind, Move, NoProgram, Ran, Workspace
 
 _KINDS = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
@@ -89,6 +91,9 @@ class LocalWorkspace(Workspace):
         if is_late.is_set() and process.returncode:
             raise TimeoutError(argv[0])
         return Ran(process.returncode, output, errors.decode(errors="replace"), is_cut)
+
+    def shell(self, order: ShellOrder, stop: threading.Event) -> ShellRun:
+        return shell.run(self.directory, order, stop)
 
     def look(self, paths: Sequence[str]) -> list[Entry | None]:
         folder = str(self.directory)

@@ -4,11 +4,14 @@ Every call blocks, and raises OSError. It may be a round trip to another compute
 A path is absolute, or relative to the directory.
 """
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from pathlib import PurePath
 from typing import NamedTuple
+
+from exf_weixin.model import ShellOrder, ShellRun
 
 MOST_BYTES = 2 * 2**20
 TRIALS = "trials"  # the one folder of the storage whose files are the user's
@@ -90,6 +93,13 @@ class Workspace(ABC):
         most_bytes: int = MOST_BYTES,
     ) -> Ran:
         """In the directory, and with no inherited GIT_ variable. Raises NoProgram or TimeoutError."""
+
+    @abstractmethod
+    def shell(self, order: ShellOrder, stop: threading.Event) -> ShellRun:
+        """Give a command, unchanged, to the user's shell in the directory, with no input.
+
+        All that it started ends when it does, when its time is up, when `stop` is set, or when we are gone.
+        """
 
     @abstractmethod
     def look(self, paths: Sequence[str]) -> list[Entry | None]:

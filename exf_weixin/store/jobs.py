@@ -12,6 +12,8 @@ _DEAD = "status IN ('dead', 'discarded')"
 _RETRIABLE = "status IN ('held', 'dead')"
 _COUNTED = f"contact = ? AND {_RETRIABLE} AND status = 'dead' AND NOT dismissed"
 _LANE = "contact = ? AND agent_id = ? AND track = ?"
+_IN_LINE = f"{_LANE} AND {_LIVE} AND origin != 'shell'"  # a shell command runs beside its lane
+_SHELL = f"{_LIVE} AND origin = 'shell'"
 # A message that was steered into a turn is retried or skipped with that turn's job, so lists leave it out.
 _ON_ITS_OWN = "NOT EXISTS (SELECT 1 FROM jobs AS turn WHERE turn.key = jobs.joined AND turn.status = jobs.status)"
 _COLUMNS = ", ".join(Job._fields)
@@ -82,11 +84,20 @@ class Jobs(Table):
         return bool(self._value("SELECT 1 FROM jobs WHERE key = ?", key))
 
     def head(self, lane: Lane) -> Job | None:
-        return self._one(f"WHERE {_LANE} AND {_LIVE} ORDER BY position LIMIT 1", *lane)
+        return self._one(f"WHERE {_IN_LINE} ORDER BY position LIMIT 1", *lane)
 
     def is_held(self, lane: Lane) -> bool:
-        sql = f"SELECT status FROM jobs WHERE {_LANE} AND {_LIVE} ORDER BY position LIMIT 1"
+        sql = f"SELECT status FROM jobs WHERE {_IN_LINE} ORDER BY position LIMIT 1"
         return bool(self._value(sql, *lane) == Status.HELD)
+
+    def shell_in(self, lane: Lane) -> Job | None:
+        return self._one(f"WHERE {_LANE} AND {_SHELL} ORDER BY position LIMIT 1", *lane)
+
+    def shell_keys(self, lane: Lane) -> list[str]:
+        return self._column(f"SELECT key FROM jobs WHERE {_LANE} AND {_SHELL} ORDER BY position", *lane)
+
+    def live_shells(self) -> list[Job]:
+        return self._all(f"INDEXED BY jobs_live WHERE {_SHELL} ORDER BY position")
 
     def lanes(self) -> list[Lane]:
         return [Lane(*row) for row in self._run(f"SELECT DISTINCT contact, agent_id, track FROM jobs WHERE {_LIVE}")]
@@ -138,7 +149,7 @@ class Jobs(Table):
         return int(self._value(f"SELECT count(*) FROM jobs WHERE contact = ? AND {_LIVE}", contact))
 
     def count_in(self, lane: Lane) -> int:
-        return int(self._value(f"SELECT count(*) FROM jobs WHERE {_LANE} AND {_LIVE}", *lane))
+        return int(self._value(f"SELECT count(*) FROM jobs WHERE {_IN_LINE}", *lane))
 
     def count_dead(self) -> int:
         return int(self._value(f"SELECT count(*) FROM jobs WHERE {_DEAD}"))
@@ -165,7 +176,7 @@ class Jobs(Table):
         return self._brief(f"INDEXED BY jobs_live WHERE {_LIVE} ORDER BY position LIMIT ?", limit)
 
     def live_in(self, lane: Lane) -> list[Job]:
-        return self._brief(f"WHERE {_LANE} AND {_LIVE} ORDER BY position", *lane)
+        return self._brief(f"WHERE {_IN_LINE} ORDER BY position", *lane)
 
     def live_of(self, contact: str) -> list[Job]:
         return self._brief(f"WHERE contact = ? AND {_LIVE} ORDER BY position", contact)

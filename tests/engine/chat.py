@@ -77,6 +77,7 @@ class ScriptedSession(Session, Steerable, HasOptions, HasStoredChats):
 
 
 class ChatRig(Channel):
+    mark = "rig"
     longest_lag = 0  # so that an answer counts at once; the tests of that wait set it
 
     def __init__(self, root):

@@ -267,6 +267,13 @@ async def _(scene, name):
     assert f"【{scene.name}】{about}" in await scene.command(name)
 
 
+@checks("sh", ways=("mention", "quote"))
+async def _(scene, name):
+    await scene.command(name, "echo x > ran")
+    await scene.chat.until(lambda: not scene.chat.store.jobs.live_shells())
+    assert (scene.directory / "ran").exists() and f"【{scene.name}】" in scene.chat.replies[-1].text
+
+
 @checks("get")
 async def _(scene, name):
     (scene.directory / "report.md").write_text("INSIDE")

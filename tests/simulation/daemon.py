@@ -37,7 +37,7 @@ class _Account:
 class _Source:
     """One daemon's `AgentSource`."""
 
-    tools = None
+    mark, tools = "simulation", None
 
     def __init__(self, agents, process):
         self._agents, self._process = agents, process

@@ -30,7 +30,7 @@ def settings_after(edits):
             "ann": {},
             "bob": {},
             "dev": session | {"guests": True},
-            "ops": session,
+            "ops": session | {"cwd": "elsewhere"},  # it runs beside dev, and in turn once that has moved
             "pal": session | {"guests": True},
             MODEL: {"kind": "openai", "baseUrl": "http://127.0.0.1:9", "model": "never-called", "guests": True},
         },

@@ -41,7 +41,7 @@ def parse_message(raw: object, now: float, skew: float = 0) -> Received | None:
         contact=sender,
         written_at=min(milliseconds / 1000 + skew, now) if milliseconds else now,
         text="\n".join(filter(None, map(_words, items))),
-        spoken=bool(items) and items[0].get("type") == VOICE,
+        spoken=any(item.get("type") == VOICE for item in items),
         quote=next((_quote(item["ref_msg"]) for item in items if _object(item.get("ref_msg"))), None),
         media=tuple(filter(None, map(_media, items))),
         unreadable=tuple(filter(None, map(_unreadable, items))) if items else (Unreadable.UNKNOWN_KIND,),

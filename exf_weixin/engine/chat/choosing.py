@@ -13,9 +13,19 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.conversations import finding, opening
 from exf_weixin.engine.conversations.mentions import Unknown
 from exf_weixin.engine.questions import reading
-from exf_weixin.engine.queue import entrance
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, ConversationKind, Event, Job, Lane, Reason, ReplyKind, Status
-from exf_weixin.phrases import about_commands, about_conversations, about_jobs
+from exf_weixin.engine.queue import entrance, shell_jobs
+from exf_weixin.model import (
+    MAX_WAITING_PER_CONTACT,
+    ConversationKind,
+    Event,
+    Job,
+    Lane,
+    Origin,
+    Reason,
+    ReplyKind,
+    Status,
+)
+from exf_weixin.phrases import about_commands, about_conversations, about_jobs, about_shell
 
 _MENU = "which"
 _OPEN_SECONDS = 1800
@@ -101,8 +111,14 @@ def take_choice(message: Message) -> Lane | None:
     if message.store.jobs.count_live(message.sender) + len(kept) > MAX_WAITING_PER_CONTACT:
         raise Refused("queue_full", about_commands.QUEUE_FULL)
     for job in kept:
-        entrance.address(message.tx, job, chosen.conversation)
+        if job.origin is Origin.SHELL and (obstacle := shell_jobs.obstacle(message.tx, chosen.conversation)):
+            entrance.take_back(message.tx, job)
+            message.say(about_shell.refused(chosen.name, obstacle), about=chosen.lane)
+        else:
+            entrance.address(message.tx, job, chosen.conversation)
     _close(message)
+    if not (kept := [job for job in kept if job.origin is not Origin.SHELL]):  # a command answers for itself
+        return lane
     message.sent_to.append(chosen)
     held = about_jobs.behind_held(chosen.name) if message.store.jobs.is_held(chosen.lane) else ""
     message.say(about_conversations.sent([job.text for job in kept], chosen.name) + held, about=chosen.lane)

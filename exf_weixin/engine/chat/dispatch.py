@@ -8,9 +8,9 @@ from exf_weixin.base.text import excerpt, fold
 from exf_weixin.engine.chat.arguments import number, plain
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES
 from exf_weixin.engine.chat.message import Message
-from exf_weixin.engine.chat.parsing import Call, parse_command
+from exf_weixin.engine.chat.parsing import Call, is_for_the_shell, parse_command
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.conversations.mentions import Address
+from exf_weixin.engine.conversations.mentions import Address, Unknown
 from exf_weixin.model import TERMINAL, Lane
 from exf_weixin.phrases import about_commands
 
@@ -67,6 +67,11 @@ def _meant(message: Message, services: Services) -> Call | None:
     call = parse_command(incoming.text, aliases, message.opening, spoken=incoming.spoken)
     if call and call.command.name == "auto" and message.sender == TERMINAL:
         return None  # any program on this computer can write there, so it is only text
+    if call and call.word == "!" and message.in_draft:
+        return None
+    is_owners_now = message.is_owner and not message.in_draft
+    if isinstance(found := message.opening, Unknown) and is_owners_now and is_for_the_shell(found.text, aliases):
+        raise message.unknown(found.name)  # or it would be kept as words for an agent
     if call and call.word and call.command.owner_only and not message.is_owner:
         return None  # from a guest, 我走了 is just something to say
     if call and call.word in call.command.timely_words and call.command.when:

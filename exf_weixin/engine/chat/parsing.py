@@ -15,6 +15,7 @@ _SLASHED = re.compile(r"([/／][^\s@＠]*)\s*(.*)", re.DOTALL)
 # A Chinese keyboard leaves out the space after a command.
 _UNSPACED = re.compile(r"([/／][A-Za-zＡ-Ｚａ-ｚ]+)([:：,，]*)\s*(.+)", re.DOTALL)
 _SPOKEN_SLASH = re.compile(r"^斜[杠线][\s,，]*(?=[A-Za-z])")
+_FOR_THE_SHELL = re.compile(r"![A-Za-z./]")
 _LONGEST_WORD = 200
 
 
@@ -32,15 +33,23 @@ def parse_command(
     if call := _call(text, aliases, spoken):
         return call
     match opening:
+        case Address(_, rest) if _FOR_THE_SHELL.match(rest) and not text.removesuffix(rest)[-1:].isspace():
+            return None  # as in "@shop!hurry up"
         case Address(mentioned, rest) if mentioned and (call := _call(rest, aliases, spoken)):
             return call._replace(mentioned=mentioned)
     return None
+
+
+def is_for_the_shell(text: str, aliases: Mapping[str, str]) -> bool:
+    return bool((call := _call(text, aliases, spoken=False)) and call.command.name == "sh")
 
 
 def _call(text: str, aliases: Mapping[str, str], spoken: bool) -> Call | None:
     text = text.strip().lstrip("\u200b\ufeff")
     if spoken:
         text = _SPOKEN_SLASH.sub("/", text)
+    elif _FOR_THE_SHELL.match(text) and fold(text) not in aliases:
+        return Call(COMMANDS["sh"], text[1:], word="!")
     if len(text) <= _LONGEST_WORD:
         if name := aliases.get(fold(text)) or aliases.get(plain(text)):
             return Call(COMMANDS[name])

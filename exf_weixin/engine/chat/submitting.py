@@ -8,9 +8,9 @@ from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.conversations.mentions import named_in
-from exf_weixin.engine.queue import entrance, going_on
+from exf_weixin.engine.queue import entrance, going_on, in_turn
 from exf_weixin.model import Conversation, Job, Lane, Offer, Origin, Reason
-from exf_weixin.phrases import about_commands, about_going_on, about_jobs
+from exf_weixin.phrases import about_commands, about_going_on, about_jobs, about_team
 
 
 def submit(
@@ -31,7 +31,10 @@ def submit(
         set_aside = Reason.STALE
         message.stale_texts.append(text)
     places = [each.conversation for each in recipients]
-    jobs = _add(message, places, text, quoted, set_aside, own_words=own_words, later=later)
+    sharing = in_turn.sharing(message.tx, places)
+    jobs = _add(message, places, text, quoted, set_aside, own_words=own_words, later=later, waiting=sharing[1:])
+    if sharing and not set_aside:
+        message.say(about_team.in_turn([each.name for each in recipients if each.conversation in sharing]))
     for each in () if set_aside else recipients:
         message.sent_to.append(each)
         if message.store.jobs.is_held(each.lane):
@@ -63,7 +66,9 @@ def _add(
     *,
     own_words: str,
     later: bool,
+    waiting: Sequence[Conversation] = (),
 ) -> list[Job]:
+    """The words for those that are `waiting` for their turn enter no turn that is running."""
     lanes = [place if isinstance(place, Lane) else place.lane for place in places]
     pasted_keys.refuse(message, text, (lane.agent_id for lane in lanes))
     incoming, jobs = message.incoming, []
@@ -81,7 +86,7 @@ def _add(
                 quoted=quoted,
                 attachments=files,
                 named=[each.agent_id for each in mentioned if not each.track],
-                later=later,
+                later=later or place in waiting,
                 written_at=incoming.written_at,
                 message_key=incoming.key,
                 set_aside=set_aside,

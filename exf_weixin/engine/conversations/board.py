@@ -8,7 +8,7 @@ from typing import NamedTuple
 from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.conversations.names import name_of
 from exf_weixin.engine.core.context import Context
-from exf_weixin.model import Job, Lane, Status, TurnRecord
+from exf_weixin.model import Job, Lane, Origin, Status, TurnRecord
 
 
 class State(StrEnum):
@@ -28,14 +28,18 @@ class Standing(NamedTuple):
     jobs: list[Job]  # the one that runs or is held, and those behind it
     turn: TurnRecord | None  # the running one, or else the last
     questions: list[int]
+    shell: Job | None = None  # the owner's command, which runs beside them
 
 
 def standings(context: Context, contact: str, also: Iterable[Lane] = (), *, is_running: bool = True) -> list[Standing]:
     """Those that work or wait, and `also`. Unless a daemon `is_running`, turns and questions are leftovers."""
     store = context.store
     jobs: dict[Lane, list[Job]] = defaultdict(list)
+    shells: dict[Lane, Job] = {}
     for job in store.jobs.live_of(contact):
-        if not job.joined or job.lane not in jobs:  # words that were steered into a turn are a part of it
+        if job.origin is Origin.SHELL:
+            shells[job.lane] = job
+        elif not job.joined or job.lane not in jobs:  # words that were steered into a turn are a part of it
             jobs[job.lane].append(job)
     questions: dict[Lane, list[int]] = defaultdict(list)
     for question in store.questions.open() if is_running else ():
@@ -45,12 +49,14 @@ def standings(context: Context, contact: str, also: Iterable[Lane] = (), *, is_r
 
     def standing(lane: Lane) -> Standing:
         conversation = opening.outline_at(context, lane)
-        state = _state(jobs.get(lane, []), lane in questions, lane in running)
+        state = _state(jobs.get(lane, []), lane in questions, lane in running or lane in shells)
         turn = running.get(lane) or store.turns.latest(lane)
         name = name_of(context, conversation)
-        return Standing(lane, name, conversation.cwd, state, jobs.get(lane, []), turn, questions.get(lane, []))
+        return Standing(
+            lane, name, conversation.cwd, state, jobs.get(lane, []), turn, questions.get(lane, []), shells.get(lane)
+        )
 
-    found = map(standing, dict.fromkeys((*jobs, *questions, *running, *also)))
+    found = map(standing, dict.fromkeys((*jobs, *questions, *running, *shells, *also)))
     return sorted(found, key=lambda each: list(State).index(each.state))
 
 

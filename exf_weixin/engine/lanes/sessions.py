@@ -24,6 +24,8 @@ def no_tools(conversation: Conversation) -> AbstractContextManager[None]:
 
 
 class AgentSource(Protocol):
+    mark: str  # set on the processes that are started
+
     async def open(self, spec: AgentSpec, around: Surroundings) -> Session: ...
 
 

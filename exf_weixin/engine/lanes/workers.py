@@ -14,8 +14,9 @@ from exf_weixin.engine.lanes.claim import Claim
 from exf_weixin.engine.lanes.entering import enter
 from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.lanes.sessions import Sessions
+from exf_weixin.engine.lanes.shells import Shells, set_aside_leftovers
 from exf_weixin.engine.lanes.waiting import WaitingNotice
-from exf_weixin.engine.queue import going_on, lifecycle, outcomes
+from exf_weixin.engine.queue import going_on, in_turn, lifecycle, outcomes
 from exf_weixin.engine.terminals.relay import Relay
 from exf_weixin.engine.turns.progress import Progress
 from exf_weixin.engine.turns.scope import Turns
@@ -40,6 +41,7 @@ class Lanes:
         results: Results,
         model_tools: ModelToolSource,
         on_failure: outcomes.OnFailure,
+        shells: Shells,
     ) -> None:
         self._core, self._turns, self._sessions, self._relay = turns.core, turns, sessions, relay
         self._results, self._model_tools, self._on_failure = results, model_tools, on_failure
@@ -47,6 +49,8 @@ class Lanes:
         self._running: dict[Lane, _Running] = {}
         self._backing_off: set[Lane] = set()
         self._at_a_limit: set[Lane] = set()
+        self._shells = shells
+        self._behind_others: set[Lane] = set()  # their message runs in another lane first
         self._stopping = False
         turns.core.lane_changed.connect(self.wake)
         relay.sessions_changed.connect(self.wake_all)
@@ -58,8 +62,14 @@ class Lanes:
                 running.task.cancel()
             running.attempt.steering.look()
             running.notice.look()
+        self._shells.look(lane)
         self._workers.wake(lane)
+        self._wake_those_behind_others()
         self._results.look_again()
+
+    def _wake_those_behind_others(self) -> None:
+        for lane in self._behind_others:
+            self._workers.wake(lane)
 
     def wake_all(self) -> None:
         for lane in dict.fromkeys((*self._running, *self._core.store.jobs.lanes())):
@@ -79,7 +89,8 @@ class Lanes:
     @property
     def busy(self) -> bool:
         """Whether any lane has more to do than wait for its next retry."""
-        return not (self._backing_off | self._at_a_limit).issuperset(self._workers.keys())
+        resting = self._backing_off | self._at_a_limit
+        return bool(self._shells.tasks) or not resting.issuperset(self._workers.keys())
 
     async def wind_down(self, seconds: float) -> None:
         """Start nothing more, and give the calls under way a moment, since each one cut short is held."""
@@ -92,12 +103,13 @@ class Lanes:
                     await asyncio.sleep(0.02)
 
     async def close(self) -> None:
-        await self._workers.close()
+        await asyncio.gather(self._workers.close(), self._shells.close())
 
     def hold_interrupted(self, tx: Tx) -> None:
         """When no turn runs: a job still marked as calling may have run."""
         for lane in tx.store.jobs.lanes():
             self._hold_if_interrupted(tx, tx.store.jobs.head(lane))
+        set_aside_leftovers(tx)
         self._results.give_up(tx)
         tx.store.outbox.withdraw_waiting(ReplyKind.PROGRESS, tx.now())
 
@@ -120,6 +132,7 @@ class Lanes:
                 await self._change_head(job, self._hold_if_interrupted)
             elif await self._wait_until_ready(job, woken) and not self._stopping:
                 await self._take(job, told)
+            self._wake_those_behind_others()
             self._results.look_again()
 
     async def _wait_until_ready(self, job: Job, woken: asyncio.Event) -> bool:
@@ -130,6 +143,8 @@ class Lanes:
             woken.clear()
             if (seconds := due - clock()) > 0:
                 self._backing_off.add(job.lane)
+            elif in_turn.awaited_by(self._core, job, self._runs):
+                self._behind_others.add(job.lane)
             elif self._waits_for_a_terminals_turn(job):
                 if store.jobs.next_to_steer(job.lane):
                     await self._change_head(job, _let_steering_pass)
@@ -138,8 +153,13 @@ class Lanes:
                 return True
             await wait_for_event(woken, seconds if seconds > 0 else None)
             self._backing_off.discard(job.lane)
+            self._behind_others.discard(job.lane)
             if store.jobs.head(job.lane) != job:
                 return False
+
+    def _runs(self, job: Job) -> bool:
+        """Also while one that was stopped is still ending."""
+        return bool((running := self._running.get(job.lane)) and running.claim.job.key in (job.key, job.joined))
 
     def _waits_for_a_terminals_turn(self, job: Job) -> bool:
         terminal = not job.may_steer and self._relay.holding(self._conversation(job))
@@ -147,6 +167,8 @@ class Lanes:
 
     def _has_all_it_needs(self, job: Job) -> bool:
         store = self._core.store
+        if self._shells.runs_in(job.lane):  # its output goes with the turn
+            return False
         if store.slow_commands.first(job.lane) or not store.attachments.all_settled(job.attachments):
             return False
         return not self._relay.may_reconnect(self._conversation(job))

@@ -5,6 +5,14 @@ CREATE TABLE briefings (id INTEGER PRIMARY KEY AUTOINCREMENT, conversation_id IN
 CREATE INDEX briefings_of_conversation ON briefings (conversation_id);
 """
 
+_SHELL = """
+ALTER TABLE replies ADD COLUMN briefing_id INTEGER;
+CREATE INDEX replies_briefed ON replies (briefing_id) WHERE briefing_id NOT NULL;
+DROP INDEX jobs_one_call_a_lane;
+CREATE UNIQUE INDEX jobs_one_call_a_lane ON jobs (contact, agent_id, track)
+    WHERE status = 'queued' AND invoke = 'calling' AND origin != 'shell';
+"""
+
 _SNAPSHOTS = """
 CREATE TABLE changesets (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -29,4 +37,4 @@ CREATE TABLE snapshotted (
 );
 """
 
-STATEMENTS = _SNAPSHOTS + _BRIEFINGS
+STATEMENTS = _SNAPSHOTS + _BRIEFINGS + _SHELL

@@ -19,6 +19,7 @@ from exf_weixin.engine.chat.commands import (  # noqa: F401
     schedules,
     search,
     sessions,
+    shell,
     talk,
     unattended,
     undo,

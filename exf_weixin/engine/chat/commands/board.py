@@ -10,9 +10,9 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command
 from exf_weixin.engine.conversations.board import Standing, State, standings
 from exf_weixin.engine.questions.asking import OpenQuestion
-from exf_weixin.engine.queue import going_on
-from exf_weixin.model import Job, Lane, Origin, Report, Status, Topic, TurnRecord
-from exf_weixin.phrases import about_board, about_going_on, about_questions, about_turns
+from exf_weixin.engine.queue import going_on, in_turn
+from exf_weixin.model import Invoke, Job, Lane, Origin, Report, Status, Topic, TurnRecord
+from exf_weixin.phrases import about_board, about_going_on, about_questions, about_shell, about_team, about_turns
 
 _ROOM_FOR_THE_REST = 200  # of a bubble: the line that ends a budget, and what a command puts before the board
 _SET_ASIDE_LOOKED_AT = 20
@@ -85,6 +85,10 @@ def _entry(
         head, turn = _held(message, job), turn if turn and turn.began_at >= job.queued_at else None
     elif turn and (scope or turn.ended_at is None):
         head = about_board.running(turn.task, now - turn.began_at)
+    elif standing.shell:
+        head, turn = "", None
+    elif job and (ahead := in_turn.awaited_by(message.tx, job, lambda other: other.invoke is Invoke.CALLING)):
+        head, turn = about_team.waits_for(job.text, message.name_at(ahead.lane)), None
     elif job:
         head, turn = about_board.queued(job.text, job.attempts), None
     elif turn and standing.lane in _left_unfinished(message):
@@ -93,8 +97,14 @@ def _entry(
         head = about_board.ended(turn.task, turn.ending, now - (turn.ended_at or now))
     else:
         head, turn = about_board.ASKS if standing.questions else about_board.IDLE, None
+    if standing.shell:
+        head = about_shell.running(standing.shell.text, head)
     asker = message.store.jobs.get(job.asker) if job and job.asker else None
-    is_head_running = bool(job and (job.status is Status.HELD or not scope or not scope.asker.at_desk))
+    is_head_running = bool(
+        job
+        and not (standing.shell and job.status is Status.QUEUED and not scope)
+        and (job.status is Status.HELD or not scope or not scope.asker.at_desk)
+    )
     return about_board.Entry(
         standing.name,
         head,

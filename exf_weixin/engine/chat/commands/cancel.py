@@ -8,9 +8,17 @@ from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command, misuse
 from exf_weixin.engine.conversations.board import Standing, standings
 from exf_weixin.engine.conversations.mentions import Address
-from exf_weixin.engine.queue import entrance, going_on
+from exf_weixin.engine.queue import entrance, going_on, in_turn
 from exf_weixin.model import Event, Invoke, Job, Lane, Origin, ReplyKind, Status
-from exf_weixin.phrases import about_commands, about_conversations, about_desk, about_going_on, about_jobs
+from exf_weixin.phrases import (
+    about_commands,
+    about_conversations,
+    about_desk,
+    about_going_on,
+    about_jobs,
+    about_shell,
+    about_team,
+)
 
 _STOPPED = "stopped"
 _MILD = ("取消", "算了")  # also said in passing, so they reach no work that the chat is not about
@@ -103,7 +111,7 @@ def _busy(message: Message, services: Services) -> dict[Lane, Standing]:
             return False
         runs = bool(each.turn and each.turn.ended_at is None)
         will_run = any(job.status is Status.QUEUED or going_on.waits_for_a_limit(job) for job in each.jobs[:1])
-        return runs or will_run or each.lane in asking
+        return runs or will_run or bool(each.shell) or each.lane in asking
 
     found = standings(message.tx, message.sender)
     return {each.lane: each for each in found if is_busy(each)}
@@ -173,12 +181,19 @@ def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False
 def _stop(message: Message, services: Services, standing: Standing, *, everything: bool) -> None:
     store, lane = message.store, standing.lane
     scope = services.turns.running.get(lane)
+    if standing.shell:
+        entrance.cancel(message.tx, standing.shell)
+        _note_stop(message, lane)
+        message.say(about_shell.stopping(standing.name, standing.shell.text), about=lane)
+        if not (scope or everything):  # what waits behind it has not begun
+            return
     addressee = addressees.at(message.tx, lane)  # none, if its agent was removed
     at_desk = (
         scope.asker.at_desk if scope else bool(standing.turn and standing.turn.ended_at is None and not standing.jobs)
     )
     queued = [job for job in standing.jobs if job.status is Status.QUEUED]
     doomed = queued if everything else [] if at_desk else [job for job in standing.jobs[:1] if job in queued]
+    following = [] if everything else [other for job in doomed for other in in_turn.waiting_for(message.tx, job)]
     count = sum(entrance.cancel(message.tx, job) for job in doomed)
     _note_stop(message, lane)
     for waiting in filter(going_on.waits_for_a_limit, standing.jobs[:1]):
@@ -191,6 +206,7 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
             addressee and addressee.spec.has_task_ids and doomed[0].invoke in (Invoke.CALLING, Invoke.ACCEPTED)
         )
         text = about_commands.cancelled(standing.name, doomed[0].text, count, left, runs_on=runs_on)
+        text += about_team.next_in_turn(message.name_at(following[0].lane)) if following else ""
         message.say(text, about=lane if lane.track else None)
     if at_desk and addressee and standing.turn:
         if scope:
@@ -207,7 +223,8 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
 
 
 def _task(standing: Standing) -> str:
-    return standing.jobs[0].text if standing.jobs else standing.turn.task if standing.turn else ""
+    job = next(iter(standing.jobs), standing.shell)
+    return job.text if job else standing.turn.task if standing.turn else ""
 
 
 @slow_work("stop")

@@ -8,7 +8,7 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import entrance
 from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, Status
-from exf_weixin.phrases import about_commands, about_jobs
+from exf_weixin.phrases import about_commands, about_jobs, about_shell
 
 _MENU_SIZE = 20
 _FRESH_SECONDS = 600
@@ -61,6 +61,8 @@ def retry(message: Message, argument: str, services: Services) -> None:
             entrance.requeue(message.tx, job)
             retried.append(job)
     if obstacle and not retried:
+        if obstacle in about_shell.OBSTACLES:
+            raise Refused(obstacle, about_shell.refused(message.name_at(chosen[0].lane), obstacle))
         full = obstacle == "queue_full"
         raise Refused(obstacle, about_commands.QUEUE_FULL if full else about_jobs.cannot_retry(_shown(chosen[0])))
     message.say(about_jobs.retrying([_shown(job) for job in retried], len(chosen) - len(retried)))
