@@ -104,10 +104,11 @@ def report(home: Home) -> Json:
 
 
 def _conversations(home: Home, store: Store, settings: Settings, is_running: bool) -> list[Json]:
-    """The owner's: each agent's chat, each session with a name, and the runs and tasks that have not ended."""
+    """The owner's: each agent's chat, each named session and trial, and the runs and tasks that have not ended."""
     context, owner = Context(home, store, lambda: settings, time.time), settings.owner or ""
     sessions = (each.lane for each in store.conversations.named(owner) if each.is_session)
-    lanes = (*(Lane(owner, id) for id in settings.config.agents), *sessions)
+    trials = (each.lane for each in store.trials.of(owner))
+    lanes = (*(Lane(owner, id) for id in settings.config.agents), *sessions, *trials)
     return [
         {"name": each.name, "agentId": each.lane.agent_id, "state": each.state, "directory": each.directory}
         for each in standings(context, owner, lanes, is_running=is_running)

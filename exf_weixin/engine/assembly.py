@@ -8,6 +8,7 @@ from exf_weixin.base.errors import AgentError
 from exf_weixin.engine.chat.intake import Intake
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import SlowCommands
+from exf_weixin.engine.chat.trials.side_by_side import SideBySide
 from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.lanes.results import Results
 from exf_weixin.engine.lanes.sessions import AgentSource, Sessions, no_tools
@@ -46,6 +47,8 @@ class Engine:
         shells = Shells(core, agents.mark)
         self.lanes = Lanes(turns, self.sessions, self.desk, self.results, self.tools.for_a_model, on_failure, shells)
         self._slow_commands = SlowCommands(turns, self.sessions, self.desk)
+        self._side_by_side = SideBySide(turns, self._slow_commands)
+        self.lanes.came_to_rest.connect(self._side_by_side.look_at)
         self._intake = Intake(core, Services(turns, self.sessions, self.questions, self._slow_commands, self.desk))
 
     async def start(self) -> None:
@@ -53,6 +56,7 @@ class Engine:
         await self.core.commit(self._recover)
         self.directories.end_leftovers()
         self.desk.start()
+        self._side_by_side.look_at_all()
         for lane in self.core.store.slow_commands.lanes():
             self._slow_commands.workers.wake(lane)
         for contact in self.core.store.attachments.unannounced():

@@ -22,6 +22,7 @@ class ConversationKind(StrEnum):
     SESSION = "session"  # of a terminal, or picked from the list
     SCHEDULE = "schedule"  # one run
     TASK = "task"  # that a teammate was given
+    TRIAL = "trial"  # in a copy of a project. Once that is removed, it has no directory
 
 
 class Conversation(NamedTuple):

@@ -11,7 +11,7 @@ from exf_weixin.phrases import about_commands, about_turns, duration, label, men
 IDLE, ASKS = "空闲", "在等你答复"
 NOTHING_AT_WORK = "现在没有任务。"
 _FILES_NAMED, _QUESTIONS_SHOWN = 3, 3
-_ENDINGS = {
+ENDINGS = {
     Ending.FINISHED: "已完成",
     Ending.CUT_SHORT: "达到上限，没做完",
     Ending.BROKEN_OFF: "中途断了",
@@ -52,7 +52,7 @@ def queued(task: str, attempts: int) -> str:
 
 def ended(task: str, ending: Ending, seconds_ago: float) -> str:
     when = "刚刚" if seconds_ago < 60 else f"{duration(seconds_ago)}前"
-    return f"{_task(task)}{_ENDINGS[ending]}（{when}）"
+    return f"{_task(task)}{ENDINGS[ending]}（{when}）"
 
 
 def question(number: int, whose: str, gist: str) -> str:

@@ -71,14 +71,14 @@ def detail(
     if pushed:
         stays.append("已经推送或拉取的内容")
     if beyond:
-        stays.append(f"被忽略或太大的文件 {_some(beyond)}")
+        stays.append(f"被忽略或太大的文件 {some(beyond)}")
     lines.append("撤不回的：" + "；".join((*stays, "目录之外的操作。")))
     return "\n".join(lines)
 
 
 def conflict(name: str, paths: Sequence[str], *, can_quote: bool = False) -> str:
     other = "要撤销别的轮次，引用那一轮的回答发 /undo。" if can_quote else ""
-    return f"{label(name)}文件都没动：{_some(paths, 20)} 后来又改过同一处，恢复会盖掉后来的改动。{other}"
+    return f"{label(name)}文件都没动：{some(paths, 20)} 后来又改过同一处，恢复会盖掉后来的改动。{other}"
 
 
 def changed_meanwhile(name: str) -> str:
@@ -104,7 +104,7 @@ def redone(name: str, task: str, count: int) -> str:
 
 
 def changed_by_both(other: str, paths: Sequence[str]) -> str:
-    return f"（{label(other)}同时也在这个目录里干活，{_some(paths)} 可能两边都改过，请发 /diff 核对。）"
+    return f"（{label(other)}同时也在这个目录里干活，{some(paths)} 可能两边都改过，请发 /diff 核对。）"
 
 
 def _turn(task: str) -> str:
@@ -115,7 +115,7 @@ def _action(difference: Difference) -> str:
     return "删除" if difference.is_deleted else "找回" if difference.is_added else "还原"
 
 
-def _some(paths: Sequence[str], most: int = _NAMED) -> str:
+def some(paths: Sequence[str], most: int = _NAMED) -> str:
     named = "、".join(f"`{_shown(path)}`" for path in paths[:most])
     return named + (f" 等 {len(paths)} 个" if len(paths) > most else "")
 

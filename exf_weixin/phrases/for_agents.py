@@ -123,3 +123,14 @@ def reversed_changes(task: str, paths: Sequence[str], *, is_undone: bool) -> str
         f"[The user has {done} the file changes of the turn {excerpt(task, 100)!r}: {files}. "
         "Read these files again before you rely on them.]"
     )
+
+
+IN_A_COPY = (
+    "[当前目录是项目的一份副本，供你试做；用户之后决定是否合并。只改这个目录里的文件，不要动原项目。"
+    "被 git 忽略的文件（如 .env、依赖目录）不在副本里。]"
+)
+
+
+def kept_changes(task: str, paths: Sequence[str]) -> str:
+    named = well_formed("、".join(paths[:50])) + (" 等" if len(paths) > 50 else "")
+    return f"[用户把一份试做（{excerpt(task, 100)}）合并进了这个目录，未提交。改动的文件：{named}]"

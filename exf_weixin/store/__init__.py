@@ -25,6 +25,7 @@ from exf_weixin.store.questions import Questions
 from exf_weixin.store.schedules import Schedules
 from exf_weixin.store.timeline import Timeline
 from exf_weixin.store.token_use import TokenUse
+from exf_weixin.store.trials import Trials
 from exf_weixin.store.turn_index import TurnIndex
 from exf_weixin.store.turns import Turns
 from exf_weixin.store.watch import Watch, journals
@@ -63,6 +64,7 @@ class Store:
         self.calls = Calls(db)
         self.changes = Changes(db)
         self.briefings = Briefings(db)
+        self.trials = Trials(db)
         self.notes = Notes(db)
         self.pruning = Pruning(db)
 

@@ -52,6 +52,13 @@ class Conversations(Table):
         sql = f"UPDATE conversations SET options = ? WHERE {_LANE} AND id >= ?"
         self._run(sql, as_json(options), *lane, since)
 
+    def set_directory(self, lane: Lane, cwd: str | None) -> None:
+        """For all the conversations of a trial."""
+        self._run(f"UPDATE conversations SET cwd = ? WHERE {_LANE}", cwd, *lane)
+
+    def removed_trials(self, contact: str, limit: int) -> list[NameEntry]:
+        return self._names(contact, "kind = 'trial' AND cwd IS NULL ORDER BY id DESC LIMIT ?", limit)
+
     def named(self, contact: str) -> list[NameEntry]:
         """Those that hold a name of their own, oldest first."""
         return self._names(contact, "holds_name = 1 ORDER BY id")

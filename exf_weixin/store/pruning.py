@@ -38,7 +38,8 @@ class Pruning(Table):
                 SELECT max(id) FROM conversations GROUP BY contact, agent_id, track)""",
             f"""DELETE FROM changesets WHERE began_at < ?1 AND id IN (
                 SELECT id FROM changesets ORDER BY id LIMIT {_BATCH})""",
-            "UPDATE conversations SET holds_name = 0 WHERE holds_name = 1 AND NOT in_terminal AND used_at < ?1",
+            """UPDATE conversations SET holds_name = 0
+                WHERE holds_name = 1 AND NOT in_terminal AND kind != 'trial' AND used_at < ?1""",
         )
 
     def prune_extras(self, before: float) -> bool:
@@ -69,7 +70,7 @@ class Pruning(Table):
             before,
             f"""DELETE FROM conversations WHERE id IN (
                 SELECT id FROM conversations AS old WHERE track != '' AND used_at < ?1 AND NOT in_terminal
-                    AND NOT holds_name
+                    AND NOT holds_name AND id NOT IN (SELECT source_id FROM trials)
                     AND id NOT IN (SELECT conversation_id FROM jobs WHERE conversation_id NOT NULL)
                     AND NOT EXISTS (SELECT 1 FROM turns WHERE {same_lane} AND conversation_id = old.id)
                 LIMIT {_BATCH})""",

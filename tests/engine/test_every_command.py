@@ -120,6 +120,14 @@ async def a_teammates_task(chat):
     return Scene(chat, "dev·受托", chat.project)
 
 
+async def a_trial(chat):
+    chat.raw["snapshots"] = True
+    await chat.say(f"/try @dev {TASK}")
+    await chat.until(lambda: "结束了" in chat.replies[-1].text)
+    chat.raw["snapshots"] = False
+    return Scene(chat, "dev-1", Path(chat.last_turn.conversation.cwd))
+
+
 KINDS = {
     a_chat: ConversationKind.CHAT,
     a_terminal: ConversationKind.SESSION,
@@ -127,6 +135,7 @@ KINDS = {
     a_picked_session: ConversationKind.SESSION,
     a_schedules_run: ConversationKind.SCHEDULE,
     a_teammates_task: ConversationKind.TASK,
+    a_trial: ConversationKind.TRIAL,
 }
 CHECKS = {}
 
@@ -143,6 +152,23 @@ def checks(*names, ways=WAYS):
 async def _(scene, name):
     shown = await scene.command(name)
     assert f"【{scene.name}】" in shown and ("关掉了快照" if name == "undo" else "没有撤销过") in shown
+
+
+@checks("try", ways=("mention", "quote"))
+async def _(scene, name):
+    scene.chat.raw["snapshots"] = True
+    trial = "dev-2" if scene.conversation.kind is ConversationKind.TRIAL else f"{scene.name}-1"
+    assert f"【{trial}】" in await scene.command(name, "this way")
+    await scene.chat.until(lambda: f"【{trial}】已完成" in scene.chat.replies[-1].text)
+    turn = scene.chat.last_turn
+    assert turn.text == "this way" and scene.chat.home.root / "trials" in Path(turn.conversation.cwd).parents
+
+
+@checks("keep", "drop")
+async def _(scene, name):
+    is_a_trial, said = scene.conversation.kind is ConversationKind.TRIAL, await scene.command(name)
+    done = "没有可以合并的" if name == "keep" else "已删掉"
+    assert f"【{scene.name}】{done if is_a_trial else '不是现有的试做'}" in said
 
 
 @checks("use")
@@ -264,6 +290,8 @@ async def _(scene, name):
 @checks("diff")
 async def _(scene, name):
     about = "上一轮没有快照" if scene.way == "quote" else "的目录不是 git 仓库"  # a quote means that turn
+    if scene.conversation.kind is ConversationKind.TRIAL:
+        about = "上一轮没有改文件" if scene.way == "quote" else "这份试做没有"
     assert f"【{scene.name}】{about}" in await scene.command(name)
 
 

@@ -90,7 +90,7 @@ def ask_for_a_name(message: Message, kept: Sequence[Job], name: str | None) -> N
     closed = message.closed_session(name) if name else None
     chats = [Lane(message.sender, id) for id in message.agents]
     others = [each.lane for each in reversed(finding.reachable(message.tx, message.sender))]
-    choices = [*([closed] if closed else []), *chats, *others][:_MOST_CHOICES]
+    choices = [*([closed] if closed and not message.is_removed_trial(closed) else []), *chats, *others][:_MOST_CHOICES]
     text = about_conversations.which_name(name, kept[0].text, _entries(message, choices), has_closed=bool(closed))
     _ask(message, kept, choices, text, insists=False)
 

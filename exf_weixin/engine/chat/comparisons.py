@@ -1,4 +1,4 @@
-"""What /diff can compare: the uncommitted changes, a turn's, or those since a commit."""
+"""What /diff can compare: the uncommitted changes, a turn's, a trial's, or those since a commit."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,8 @@ from exf_weixin.engine.chat.slow_commands import Work
 from exf_weixin.engine.core import outgoing, workspaces
 from exf_weixin.model import TurnRecord
 from exf_weixin.model.changes import Changes
-from exf_weixin.model.snapshots import Gap
-from exf_weixin.phrases import about_diff, label
+from exf_weixin.model.snapshots import Changeset, Gap
+from exf_weixin.phrases import about_diff, about_trials, label
 from exf_weixin.project import changes, patches
 from exf_weixin.project.selection import EVERYTHING, Selection, inside_of
 from exf_weixin.project.snapshots.repository import NoSnapshot
@@ -20,6 +20,7 @@ class Span(NamedTuple):
     turn_id: int = 0  # none if there has been no turn
     commit: str = ""
     revision: str = ""  # as the owner has named that commit
+    is_a_trial: bool = False  # all that a trial has changed
 
 
 class Compared(NamedTuple):
@@ -40,7 +41,9 @@ class Comparer:
         self.last_turn = Span(is_a_turn=True, turn_id=self._latest.id if self._latest else 0)
 
     async def usual(self) -> Compared:
-        """What is uncommitted, or else the last turn's changes."""
+        """What is uncommitted, or else the last turn's changes. Of a trial, all that it has changed."""
+        if self._store.trials.get(self._work.lane):
+            return await self.compare(Span(is_a_trial=True))
         try:
             first = await self._in_git(Span(), EVERYTHING)
         except changes.NoRepository as outside:
@@ -54,6 +57,8 @@ class Comparer:
         return Compared(self.last_turn, f"{first.title}。{title}", found)
 
     async def compare(self, span: Span, selection: Selection = EVERYTHING) -> Compared:
+        if span.is_a_trial:
+            return Compared(span, *await self._of_trial(selection))
         if span.is_a_turn:
             title, found = await self._of_turn(span, selection)
             return Compared(span, label(self._work.name) + title, found)
@@ -87,6 +92,20 @@ class Comparer:
             return about_diff.reported(len(found.files), failure.gap, is_latest=is_latest, is_running=is_running), found
         title = about_diff.of_turn(len(found.files), is_latest=is_latest, is_running=is_running, is_undone=is_undone)
         return title, found
+
+    async def _of_trial(self, selection: Selection) -> tuple[str, Changes]:
+        work, directory = self._work, self._work.turns.directories.of(self._work.conversation)
+        if not (trial := self._store.trials.get(work.lane)):
+            return about_trials.is_gone(work.name), Changes([], {})
+        try:
+            async with directory.lock:
+                marks = trial.base, (await directory.take()).id
+            whole = Changeset(work.lane, work.conversation_id, str(self.workspace.directory), 0, marks=marks)
+            found = await work.turns.directories.changes_of(whole, selection, ())
+        except NoSnapshot as failure:
+            return about_trials.cannot_compare(work.name, failure.gap), Changes([], {})
+        found = await workspaces.call(patches.showable_changes, found, self.workspace, self._is_ours, selection)
+        return about_trials.has_changed(work.name, len(found.files)), found
 
     async def _by_snapshots(self, turn: TurnRecord, selection: Selection) -> tuple[Changes, bool]:
         """And whether they are undone."""

@@ -12,8 +12,8 @@ from exf_weixin.engine.conversations import finding, names
 from exf_weixin.engine.conversations.mentions import Address, Names, Unknown, address, starts_with_at
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.turns import foreign_text
-from exf_weixin.model import Event, Incoming, Lane, Moment, Offer, Reply, ReplyKind, Role
-from exf_weixin.phrases import about_agents, about_commands, about_conversations, about_files
+from exf_weixin.model import ConversationKind, Event, Incoming, Lane, Moment, Offer, Reply, ReplyKind, Role
+from exf_weixin.phrases import about_agents, about_commands, about_conversations, about_files, about_trials
 
 
 class Message:
@@ -126,9 +126,15 @@ class Message:
 
     def unknown(self, name: str) -> Refused:
         if closed := self.closed_session(name):
+            if self.is_removed_trial(closed):
+                return Refused("closed", about_trials.is_gone(self.name_at(closed)))
             return Refused("closed", about_conversations.has_closed(self.name_at(closed)), about=closed)
         others = [each.name for each in finding.reachable(self.tx, self.sender)]
         return Refused("unknown_agent", about_agents.unknown_agent(excerpt(name), self.aliases, others))
+
+    def is_removed_trial(self, lane: Lane) -> bool:
+        conversation = self.store.conversations.current(lane)
+        return bool(conversation and conversation.kind is ConversationKind.TRIAL and not conversation.cwd)
 
     def _is_closed(self, lane: Lane) -> bool:
         conversation = self.store.conversations.current(lane) if lane.track else None

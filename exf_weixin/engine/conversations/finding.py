@@ -15,8 +15,10 @@ def reachable(context: Context, contact: str) -> list[NameEntry]:
 
 
 def closed(context: Context, contact: str) -> list[NameEntry]:
-    """The sessions that had a name lately, newest first."""
-    return context.store.conversations.formerly_named(contact, _CLOSED_NAMES_KNOWN)
+    """The sessions that had a name lately, newest first, and then the trials."""
+    conversations = context.store.conversations
+    sessions = conversations.formerly_named(contact, _CLOSED_NAMES_KNOWN)
+    return [*sessions, *conversations.removed_trials(contact, _CLOSED_NAMES_KNOWN)]
 
 
 def names_for(context: Context, contact: str, *, closed_too: bool = False) -> Names[Lane]:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from exf_weixin import phrases
@@ -67,6 +67,14 @@ def claim(tx: Tx, conversation: Conversation) -> Conversation:
     return conversations.get(conversation.id)
 
 
+def for_trials(context: Context, sources: Sequence[Conversation]) -> list[str]:
+    """Each one's name with the first number that is free for all of them."""
+    contact = sources[0].lane.contact
+    taken = agents_names(context, contact) | {fold(each.name) for each in context.store.conversations.named(contact)}
+    numbered = ([f"{name_of(context, each)}-{number}" for each in sources] for number in itertools.count(1))
+    return next(names for names in numbered if taken.isdisjoint(map(fold, names)))
+
+
 def release(tx: Tx, conversation: Conversation) -> None:
     tx.store.conversations.update(conversation.id, holds_name=False, used_at=tx.now())
 
@@ -82,7 +90,7 @@ def yield_to_agents(tx: Tx, contact: str) -> None:
 def _gives_way(context: Context, holder: Conversation, newcomer: Conversation) -> bool:
     if holder.lane == newcomer.lane:
         return True
-    if holder.in_terminal or context.store.jobs.head(holder.lane):
+    if holder.in_terminal or holder.kind is ConversationKind.TRIAL or context.store.jobs.head(holder.lane):
         return False
     if newcomer.in_terminal and holder.program and holder.cwd == newcomer.cwd:
         return True  # a folder's name belongs to its open terminal, not to a closed one
@@ -98,6 +106,8 @@ def _candidates(former: str, natural: str) -> Iterator[str]:
 def _natural(context: Context, conversation: Conversation) -> str:
     if conversation.kind is ConversationKind.SESSION:
         return _folder(conversation)
+    if conversation.kind is ConversationKind.TRIAL:
+        return conversation.name
     return phrases.apart(owner_of(context, conversation), scheduled=conversation.kind is ConversationKind.SCHEDULE)
 
 

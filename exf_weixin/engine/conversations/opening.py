@@ -43,6 +43,8 @@ def start_afresh(tx: Tx, old: Conversation) -> Conversation:
     like = old._replace(history_id=0, session_id=None, pinned=False)
     if old.kind is ConversationKind.CHAT:
         return tx.store.conversations.open(like)
+    if old.kind is ConversationKind.TRIAL:  # its copy belongs to its lane
+        return names.claim(tx, tx.store.conversations.open(like))
     names.release(tx, old)
     return names.claim(tx, tx.store.conversations.open(like._replace(lane=_new_lane(old.lane))))
 
@@ -92,6 +94,14 @@ def task_for(tx: Tx, contact: str, teammate: AgentSpec, cwd: str = "") -> Conver
     directory = cwd if cwd and teammate.local else teammate.cwd
     like = Conversation(origin=_origin(teammate), cwd=directory, lane=_new_lane(Lane(contact, teammate.id)))
     return tx.store.conversations.open(like._replace(kind=ConversationKind.TASK))
+
+
+def trial(tx: Tx, source: Conversation, name: str) -> Conversation:
+    """With the source's options and none of its history. Until its copy is made, its directory leads nowhere."""
+    lane = _new_lane(source.lane)
+    like = source._replace(history_id=0, session_id=None, pinned=False, schedule_id=None, lane=lane, name=name)
+    like = like._replace(kind=ConversationKind.TRIAL, cwd=f"{source.cwd}.trial-{lane.track}")
+    return names.claim(tx, tx.store.conversations.open(like))
 
 
 def _new_lane(beside: Lane) -> Lane:

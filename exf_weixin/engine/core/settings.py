@@ -7,7 +7,7 @@ from typing import NamedTuple
 from exf_weixin.agents.kinds import read_agent
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
 from exf_weixin.config import Config
-from exf_weixin.model import TERMINAL, Conversation, Role
+from exf_weixin.model import TERMINAL, Conversation, ConversationKind, Role
 
 
 class Settings(NamedTuple):
@@ -31,6 +31,8 @@ class Settings(NamedTuple):
     def agent_of(self, conversation: Conversation) -> AgentSpec | None:
         """What runs its turns. None if its contact may not reach that any more."""
         contact, agent_id, _ = conversation.lane
+        if conversation.kind is ConversationKind.TRIAL and not conversation.cwd:
+            return None
         if not conversation.program:
             return self.agent(contact, agent_id)
         return self._program(conversation.program, conversation.cwd) if contact == self.owner else None

@@ -54,7 +54,10 @@ class _Entry:
         """A run or a task is seldom written to again, and a terminal's session must be free to open there again."""
         if self.conversation.kind is ConversationKind.SESSION and self.conversation.program:
             return self.session.resident and bool(self.left_running)
-        return self.session.resident and self.conversation.kind in (ConversationKind.CHAT, ConversationKind.SESSION)
+        return self.session.resident and self.conversation.kind not in (
+            ConversationKind.SCHEDULE,
+            ConversationKind.TASK,
+        )
 
 
 class Sessions:
@@ -93,6 +96,13 @@ class Sessions:
             self._retire(conversation.id)
         if closing := self._closing.get(conversation.id):
             await asyncio.wait([closing])
+
+    async def end(self, lane: Lane) -> None:
+        """Its idle sessions, and waits until their processes have gone."""
+        for id in (ids := [id for id, entry in self._entries.items() if entry.lane == lane and not entry.users]):
+            self._retire(id)
+        if closing := [self._closing[id] for id in ids if id in self._closing]:
+            await asyncio.wait(closing)
 
     def left_running(self, contact: str) -> dict[Lane, Sequence[str]]:
         entries = (entry for entry in self._entries.values() if entry.lane.contact == contact)

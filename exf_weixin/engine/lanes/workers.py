@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.base.signals import Signal
 from exf_weixin.base.tasks import Workers, wait_for_event
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.lanes import limits, prompts
@@ -45,7 +46,8 @@ class Lanes:
     ) -> None:
         self._core, self._turns, self._sessions, self._relay = turns.core, turns, sessions, relay
         self._results, self._model_tools, self._on_failure = results, model_tools, on_failure
-        self._workers: Workers[Lane] = Workers(self._work)
+        self._workers: Workers[Lane] = Workers(self._work_until_rest)
+        self.came_to_rest: Signal[[Lane]] = Signal()  # it is empty or held
         self._running: dict[Lane, _Running] = {}
         self._backing_off: set[Lane] = set()
         self._at_a_limit: set[Lane] = set()
@@ -116,6 +118,11 @@ class Lanes:
     def _hold_if_interrupted(self, tx: Tx, job: Job | None) -> None:
         if job and lifecycle.phase(job) in _MAY_HAVE_RUN:
             self._on_failure(tx, job, AgentError(Outcome.UNCERTAIN, Cause.INTERRUPTED))
+
+    async def _work_until_rest(self, lane: Lane, woken: asyncio.Event) -> None:
+        await self._work(lane, woken)
+        if not self._stopping:
+            self.came_to_rest.send(lane)
 
     async def _work(self, lane: Lane, woken: asyncio.Event) -> None:
         core, told = self._core, set[str]()

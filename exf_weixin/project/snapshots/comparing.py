@@ -67,6 +67,13 @@ def changes_of(repository: Repository, steps: Sequence[Step], spared: Collection
     return Changes(list(files.values()), patches, whole=room > 0)
 
 
+def count_lines(repository: Repository, comparison: Comparison) -> tuple[int, int]:
+    """Added and removed. A binary file has none."""
+    rows = repository.paths("diff-tree", "-r", "-z", "--numstat", "--no-renames", *comparison[1:])
+    counts = [row.split("\t", 2) for row in rows if not row.startswith("-")]
+    return sum(int(each[0]) for each in counts), sum(int(each[1]) for each in counts)
+
+
 def beyond(repository: Repository, steps: Sequence[Step], reported: Collection[str]) -> Beyond:
     """`reported` are the files that the agent says it has edited, relative to the directory."""
     files, committed, pushed = set[str](), False, False

@@ -1,5 +1,6 @@
 """The private repository. Git reads no configuration but ours here, so nothing that a project names is run."""
 
+import errno
 import hashlib
 import json
 import uuid
@@ -16,6 +17,7 @@ MOST_STORED_BYTES = 2 * 2**30
 KEPT_DAYS = 14
 LATEST = "heads/latest"  # the branch of HEAD, so that `status` has little to compare
 SECONDS = 120
+ISOLATED = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
 _MOST_LISTED_BYTES = 32 * 2**20
 _SETTINGS = (
     *("core.hooksPath=/dev/null", "core.quotePath=false", "core.longPaths=true", "core.looseCompression=1"),
@@ -29,6 +31,12 @@ class NoSnapshot(Exception):
     def __init__(self, gap: Gap, complaint: str = "") -> None:
         super().__init__(gap)
         self.gap, self.complaint = gap, complaint
+
+
+def gap_for(failure: NoSnapshot | OSError) -> Gap:
+    if isinstance(failure, NoSnapshot):
+        return failure.gap
+    return Gap.DISK_FULL if failure.errno == errno.ENOSPC else Gap.FAILED
 
 
 class Manifest(NamedTuple):
@@ -65,7 +73,7 @@ class Repository:
             raise NoSnapshot(Gap.NO_GIT)
         self.workspace.put(str(self.folder / "info" / "attributes"), [_ATTRIBUTES])
         init = ["git", "init", "--bare", "--template=", "--initial-branch=latest"]
-        _checked(self.workspace.run(init, SECONDS, env=self._environment()))
+        checked(self.workspace.run(init, SECONDS, env=self._environment()))
 
     def run(
         self, *arguments: str, stdin: str = "", index: str = "index", seconds: float = SECONDS, most_bytes: int = 0
@@ -87,7 +95,7 @@ class Repository:
 
     def git(self, *arguments: str, stdin: str = "", index: str = "index", seconds: float = SECONDS) -> str:
         """Raises NoSnapshot."""
-        return _checked(self.run(*arguments, stdin=stdin, index=index, seconds=seconds)).removesuffix("\n")
+        return checked(self.run(*arguments, stdin=stdin, index=index, seconds=seconds)).removesuffix("\n")
 
     def paths(self, *arguments: str, seconds: float = SECONDS) -> list[str]:
         """For a command with -z."""
@@ -98,6 +106,12 @@ class Repository:
         id = self.git("commit-tree", tree, stdin=json.dumps(manifest._asdict()))
         self.git("update-ref", f"refs/{ref}", id)
         return Snapshot(id, tree, manifest)
+
+    def fetch(self, other: "Repository", ids: Sequence[str]) -> None:
+        """Snapshots of another directory on the same computer. They last as long as its own."""
+        wanted = (f"+{id}:refs/fetched-{position}" for position, id in enumerate(ids))
+        quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        self.git("fetch", *quietly, "--", str(other.folder), *wanted)
 
     @contextmanager
     def index_of(self, tree: str) -> Iterator[str]:
@@ -141,8 +155,7 @@ class Repository:
         return Snapshot(id, tree, Manifest(**json.loads(message)))
 
     def _environment(self) -> dict[str, str]:
-        isolated = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
-        return isolated | {"GIT_DIR": str(self.folder), "LC_ALL": "C"}
+        return ISOLATED | {"GIT_DIR": str(self.folder)}
 
 
 def with_executable(mode: int, *, is_executable: bool) -> int:
@@ -160,7 +173,7 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _checked(ran: Ran) -> str:
+def checked(ran: Ran) -> str:
     if ran.is_cut:
         raise NoSnapshot(Gap.TOO_LARGE)
     if ran.code:

@@ -1,6 +1,5 @@
 """Takes snapshots. The repository's index knows every file, so a further one reads only what has changed."""
 
-import errno
 import re
 import time
 from collections import Counter
@@ -15,6 +14,7 @@ from exf_weixin.project.snapshots.repository import (
     NoSnapshot,
     Repository,
     Snapshot,
+    gap_for,
     joined,
     with_executable,
 )
@@ -62,7 +62,7 @@ class Snapshots:
         except BaseException as failure:
             self._ignoring = None
             if isinstance(failure, OSError):
-                raise NoSnapshot(Gap.DISK_FULL if failure.errno == errno.ENOSPC else Gap.FAILED) from failure
+                raise NoSnapshot(gap_for(failure)) from failure
             raise
 
     def _start_over(self) -> None:

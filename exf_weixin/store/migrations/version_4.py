@@ -37,4 +37,25 @@ CREATE TABLE snapshotted (
 );
 """
 
-STATEMENTS = _SNAPSHOTS + _BRIEFINGS + _SHELL
+_TRIALS = """
+CREATE TABLE trials (
+    contact TEXT NOT NULL,
+    agent_id TEXT NOT NULL,
+    track TEXT NOT NULL,
+    batch TEXT NOT NULL,
+    source_id INTEGER NOT NULL,
+    task TEXT NOT NULL,
+    is_compared INTEGER NOT NULL,
+    base TEXT NOT NULL,
+    top TEXT NOT NULL,
+    top_base TEXT NOT NULL,
+    refs TEXT NOT NULL,
+    keeping INTEGER NOT NULL,
+    keeping_up_to TEXT NOT NULL,
+    PRIMARY KEY (contact, agent_id, track)
+);
+CREATE INDEX trials_uncompared ON trials (batch) WHERE NOT is_compared;
+CREATE INDEX conversations_of_trials ON conversations (contact) WHERE kind = 'trial';
+"""
+
+STATEMENTS = _SNAPSHOTS + _BRIEFINGS + _SHELL + _TRIALS

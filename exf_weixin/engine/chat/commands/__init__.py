@@ -21,6 +21,7 @@ from exf_weixin.engine.chat.commands import (  # noqa: F401
     sessions,
     shell,
     talk,
+    trials,
     unattended,
     undo,
     workspace,

@@ -12,7 +12,15 @@ from exf_weixin.engine.conversations.board import Standing, State, standings
 from exf_weixin.engine.questions.asking import OpenQuestion
 from exf_weixin.engine.queue import going_on, in_turn
 from exf_weixin.model import Invoke, Job, Lane, Origin, Report, Status, Topic, TurnRecord
-from exf_weixin.phrases import about_board, about_going_on, about_questions, about_shell, about_team, about_turns
+from exf_weixin.phrases import (
+    about_board,
+    about_going_on,
+    about_questions,
+    about_shell,
+    about_team,
+    about_trials,
+    about_turns,
+)
 
 _ROOM_FOR_THE_REST = 200  # of a bubble: the line that ends a budget, and what a command puts before the board
 _SET_ASIDE_LOOKED_AT = 20
@@ -51,7 +59,8 @@ def board(message: Message, services: Services, only: Sequence[Lane] = ()) -> st
     open = {each.number: each for each in services.questions.open_for(message.tx, sender)}
     servers = services.sessions.left_running(sender) if message.is_owner else {}
     ended = store.turns.lanes_ended_since(sender, message.contact.wrote_at or 0)
-    found = standings(message.tx, sender, only or (*_left_unfinished(message), *ended, *servers))
+    trials = [each.lane for each in store.trials.of(sender)]
+    found = standings(message.tx, sender, only or (*_left_unfinished(message), *ended, *servers, *trials))
     entries = [
         _entry(message, services, each, open, servers.get(each.lane, ()))
         for each in found
@@ -97,6 +106,8 @@ def _entry(
         head = about_board.ended(turn.task, turn.ending, now - (turn.ended_at or now))
     else:
         head, turn = about_board.ASKS if standing.questions else about_board.IDLE, None
+    if standing.state is State.IDLE and message.store.trials.get(standing.lane):
+        head += about_trials.on_the_board(standing.name)
     if standing.shell:
         head = about_shell.running(standing.shell.text, head)
     asker = message.store.jobs.get(job.asker) if job and job.asker else None

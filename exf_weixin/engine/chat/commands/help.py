@@ -10,7 +10,7 @@ from exf_weixin.phrases import about_commands
 # A command that is in none of these is of use with any agent.
 _FOR_PROGRAMS = {
     *("log", "later", "auto", "continue", "answer", "cwd", "diff", "undo", "redo", "get", "add"),
-    *("mode", "compact", "sessions", "away", "back", "sh"),
+    *("mode", "compact", "sessions", "away", "back", "try", "keep", "drop", "sh"),
 }
 _FOR_MODELS = {"persona", "memory", "forget"}
 _FOR_EITHER = {"config", "model", "usage"}

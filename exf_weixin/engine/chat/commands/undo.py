@@ -1,9 +1,8 @@
 """/undo and /redo."""
 
-import asyncio
 import json
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from exf_weixin.engine.chat import looking
 from exf_weixin.engine.chat.addressees import Addressee
@@ -13,11 +12,11 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command
+from exf_weixin.engine.chat.waiting import require_quiet, wait_for_quiet
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.turns.recording import relative_paths
-from exf_weixin.engine.turns.scope import Turns
-from exf_weixin.model import Conversation, TurnRecord
+from exf_weixin.model import TurnRecord
 from exf_weixin.model.snapshots import Changeset, Gap
 from exf_weixin.phrases import about_commands, about_undo, for_agents
 from exf_weixin.project.snapshots import comparing, merging, restoring
@@ -25,7 +24,6 @@ from exf_weixin.project.snapshots.merging import Conflict, Plan
 from exf_weixin.project.snapshots.repository import NoSnapshot
 
 _LOOKED_BACK = 50  # turns
-_ENDING_SECONDS = 8
 
 
 def _has_a_directory(message: Message, services: Services) -> bool:
@@ -71,20 +69,6 @@ def _subject(message: Message, argument: str, name: str) -> tuple[Addressee, Tur
     if message.is_stale:
         raise Refused("stale", about_commands.stale_command(name))
     return addressee, turn
-
-
-async def wait_for_quiet(turns: Turns, conversation: Conversation) -> None:
-    """People send 停 and /undo in one breath, so a turn that is ending gets a moment for that."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_ENDING_SECONDS):
-            while (running := turns.working_in(conversation)) and not running.asker.still_waits():
-                await asyncio.sleep(0.01)
-    require_quiet(turns, conversation)
-
-
-def require_quiet(turns: Turns, conversation: Conversation) -> None:
-    if running := turns.working_in(conversation):
-        raise Refused("busy", about_undo.busy(running.asker.name), conversation.lane)
 
 
 @contextmanager

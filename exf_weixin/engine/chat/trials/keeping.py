@@ -1,0 +1,99 @@
+"""Merges a trial's changes into its project."""
+
+from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
+from exf_weixin.engine.chat.trials import copies
+from exf_weixin.engine.chat.waiting import require_quiet, wait_for_quiet
+from exf_weixin.engine.conversations import finding, names, opening
+from exf_weixin.engine.core import workspaces
+from exf_weixin.engine.core.context import Tx
+from exf_weixin.model import Conversation, Lane, Reply, ReplyKind
+from exf_weixin.model.snapshots import Changeset
+from exf_weixin.model.trials import Trial, TrialChanges
+from exf_weixin.phrases import about_trials, for_agents
+from exf_weixin.project.snapshots import comparing, merging, restoring
+from exf_weixin.project.snapshots.merging import Conflict
+from exf_weixin.project.snapshots.repository import NoSnapshot, gap_for
+
+
+@slow_work("trial-keep")
+async def keep(work: Work) -> Conclusion:
+    trial = copies.trial_of(work)
+    source = work.core.store.conversations.get(trial.source_id)
+    for place in (work.conversation, source):
+        await wait_for_quiet(work.turns, place)
+    try:
+        changes = await copies.changes_in(work, trial)
+        if not (changes.paths or trial.keeping):
+            raise Refused("nothing_to_keep", about_trials.nothing_to_keep(work.name, changes.unmergeable))
+        paths = await _merge(work, trial, source, changes.end)
+    except Conflict as conflict:
+        raise Refused("conflict", about_trials.conflict(work.name, conflict.paths)) from None
+    except restoring.HalfDone:
+        raise Refused("half_done", about_trials.half_kept(work.name)) from None
+    except (NoSnapshot, OSError) as failure:
+        raise Refused("no_snapshot", about_trials.not_kept(work.name, gap_for(failure))) from None
+    return lambda tx: _conclude(tx, work, source, changes, paths)
+
+
+async def _merge(work: Work, trial: Trial, source: Conversation, end: str) -> list[str]:
+    """Its changeset is stored before any file is touched, so that a repeat after a crash finishes that same step."""
+    core, project, copy = work.core, copies.project_of(work, trial), work.turns.directories.of(work.conversation)
+    begun = core.store.changes.get(trial.keeping)
+    begun = begun if begun and not begun.is_undone else None
+    async with project.lock:
+        for place in (work.conversation, source):
+            require_quiet(work.turns, place)
+        if not begun:
+            await copies.pin(copy, end)  # it is the base from now on, if the copy stays
+            await project.take()  # which also makes its store anew, if that has been pruned
+            await workspaces.call(project.repository.fetch, copy.repository, [trial.base, end])
+        steps = begun.steps if begun else [(trial.base, end)]
+        plan = await workspaces.call(merging.plan, project.snapshots, steps)
+        changeset = begun or Changeset(source.lane, source.id, source.cwd or "", core.now(), marks=plan.step)
+        if not begun:
+            title = about_trials.title(work.name, trial.task)
+            changeset = changeset._replace(title=title, file_count=len(plan.differences))
+            changeset = await core.commit(lambda tx: _begin(tx, trial, changeset, end))
+        try:
+            await workspaces.call(restoring.apply, project.snapshots, plan)
+        except (Conflict, NoSnapshot, OSError):
+            if not begun:
+                await core.commit(lambda tx: _take_back(tx, trial, changeset))
+            raise
+    return await workspaces.call(comparing.changed_paths, project.repository, changeset.steps)
+
+
+def _begin(tx: Tx, trial: Trial, changeset: Changeset, end: str) -> Changeset:
+    id = tx.store.changes.save(changeset)
+    tx.store.trials.update(trial.lane, keeping=id, keeping_up_to=end)
+    return changeset._replace(id=id)
+
+
+def _take_back(tx: Tx, trial: Trial, changeset: Changeset) -> None:
+    tx.store.changes.save(changeset._replace(file_count=0))
+    tx.store.trials.update(trial.lane, keeping=0, keeping_up_to="")
+
+
+def _conclude(tx: Tx, work: Work, source: Conversation, changes: TrialChanges, paths: list[str]) -> None:
+    """The copy goes, unless it holds more than was merged or a message waits for it."""
+    trial, name = copies.trial_of(work), work.name
+    is_in_use = trial.keeping_up_to != changes.end or copies.is_in_use(tx, work.lane)
+    there = _in_the_project(tx, source)
+    switch = copies.turn_to(tx, there) if there else ""  # so that a bare /undo or /diff means the project
+    if stays := is_in_use or bool(changes.unmergeable):
+        tx.store.trials.update(trial.lane, base=trial.keeping_up_to, keeping=0, keeping_up_to="")
+    else:
+        switch += copies.close(tx, work, trial)
+    for lane in {source.lane, there or source.lane}:
+        if paths and (told := tx.store.conversations.current(lane)) and told.cwd == source.cwd:
+            tx.store.briefings.add(told.id, for_agents.kept_changes(trial.task, paths))
+    others = [names.name_at(tx, each.lane) for each in tx.store.trials.of_batch(trial.batch) if each.lane != trial.lane]
+    text = about_trials.kept(name, paths, changes.unmergeable, others, stays=stays)
+    tx.post(Reply.of(there or source.lane, ReplyKind.COMMAND, text + switch))
+
+
+def _in_the_project(tx: Tx, source: Conversation) -> Lane | None:
+    current = finding.current(tx, tx.store.contacts.get(source.lane.contact))
+    lanes = filter(None, (current, source.lane))
+    return next((lane for lane in lanes if opening.outline_at(tx, lane).cwd == source.cwd), None)
