@@ -1,5 +1,6 @@
 """/try, /keep and /drop, on real directories."""
 
+import asyncio
 import errno
 import shutil
 import subprocess
@@ -8,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from exf_weixin.engine.core import workspaces
 from exf_weixin.model import Lane
 from exf_weixin.model.trials import MOST_TRIALS
 from exf_weixin.project import copying
 from exf_weixin.project.local import LocalWorkspace
+from exf_weixin.project.snapshots import restoring
 from tests.engine.chat import GUEST, OWNER
 from tests.engine.test_undo import LINES, Project, posix, project  # noqa: F401
 
@@ -267,3 +270,25 @@ async def test_a_shell_command_runs_in_the_copy_and_keeps_it_from_being_dropped(
     await shop.chat.say("@dev-1 !touch made; sleep 60")
     await shop.chat.until((copy.root / "made").exists)
     assert "还在干活" in await shop.chat.say("/drop dev-1") and "made" not in shop.files()
+
+
+async def test_the_next_start_finishes_a_keep_that_the_daemon_died_in(shop, monkeypatch):
+    call, move, stuck = workspaces.call, LocalWorkspace.move, asyncio.Event()
+    await tried(shop, dev={"a.txt": "new", "b.txt": "new"})
+
+    async def die_half_way(function, *arguments):
+        result = await call(function, *arguments)
+        if function is restoring.apply:
+            stuck.set()
+            await asyncio.Future()
+        return result
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalWorkspace, "move", lambda self, moves: move(self, moves[:1]))
+        patch.setattr(workspaces, "call", die_half_way)
+        await shop.chat.say("/keep dev-1")
+        await stuck.wait()
+    assert shop.files() == {"a.txt": "new", "b.txt": "bee\r\n"}
+    await shop.chat.restart()
+    await shop.chat.until(lambda: "共 2 个文件" in shop.chat.replies[-1].text and not leftovers(shop))
+    assert shop.files() == {"a.txt": "new", "b.txt": "new"}
