@@ -52,6 +52,10 @@ def _output(run: ShellRun) -> str:
     return "，没有输出。" if run.ending is ShellEnding.EXITED else "。"
 
 
+def still_runs(name: str, text: str, seconds: float) -> str:
+    return f"{label(name)}{mention_of(text)}还在运行，最多 {seconds:.0f} 秒。它收不到输入，不想等就说「停」。"
+
+
 def broken_off(name: str, text: str) -> str:
     return f"{label(name)}的命令{mention_of(text)}中断了，可能已执行了一部分，不会自动重来。要再执行一次，发 /retry。"
 

@@ -12,6 +12,7 @@ from exf_weixin.base.reaper import MARK, end_processes
 from exf_weixin.model import ShellEnding, ShellOrder, ShellRun
 
 _KEEPER_SECONDS = 5  # that it has to end everything
+_EDITORS = ("GIT_EDITOR", "GIT_SEQUENCE_EDITOR")
 
 
 def run(directory: Path, order: ShellOrder, stop: threading.Event) -> ShellRun:
@@ -19,6 +20,7 @@ def run(directory: Path, order: ShellOrder, stop: threading.Event) -> ShellRun:
         return ShellRun(ShellEnding.NO_DIRECTORY)
     env = {name: value for name, value in os.environ.items() if name not in order.withheld}
     env |= {MARK: order.mark, "PWD": str(directory)}
+    env |= dict.fromkeys(_EDITORS, "false")  # nobody could close one
     given = {"command": order.command, "directory": str(directory), "env": env, "seconds": order.seconds}
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "exf_weixin.project.shell_keeper"],

@@ -222,3 +222,21 @@ async def test_only_the_latest_outputs_are_told(chat):
         await run(chat, f"!echo run{number}")
     await chat.say("hello")
     assert [number for number in range(7) if f"run{number}" in chat.last_turn.context] == [2, 3, 4, 5, 6]
+
+
+@posix
+async def test_a_slow_command_is_not_silent(chat, monkeypatch):
+    monkeypatch.setattr(shells, "_SILENT_SECONDS", 0.05)
+    assert "还在运行" in await run(chat, "@dev !sleep 0.5")
+
+
+@posix
+async def test_many_short_lines_are_cut_too(chat):
+    shown = await run(chat, "@dev !seq 600")
+    assert shown.count("\n") < 160 and "\n1\n2\n" in shown and "\n600\n" in shown
+
+
+@posix
+async def test_git_opens_no_editor(chat, monkeypatch):
+    monkeypatch.setenv("GIT_EDITOR", "vim")
+    assert "\nfalse\n" in await run(chat, "@dev !git var GIT_EDITOR")

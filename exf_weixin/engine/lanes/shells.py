@@ -1,5 +1,6 @@
 """Runs the owner's shell commands, beside their lanes' turns. One starts at once, or not at all."""
 
+import asyncio
 import os
 import threading
 import uuid
@@ -35,7 +36,9 @@ from exf_weixin.phrases import about_shell
 from exf_weixin.project.workspace import Workspace
 
 SECONDS = 60
+_SILENT_SECONDS = 10
 _HEAD_CHARS, _TAIL_CHARS = 1200, 2200
+_HEAD_LINES, _TAIL_LINES = 50, 100
 _COMMAND_CHARS = 1000
 _MOST_BRIEFINGS = 5
 _NEVER_RAN = (ShellEnding.NO_DIRECTORY, ShellEnding.NOT_STARTED)
@@ -77,11 +80,24 @@ class Shells:
                 workspace = workspaces.of(core, core.store.conversations.get(job.conversation_id or 0))
                 mark, withheld = f"{self._mark}/{uuid.uuid4().hex}", core.settings().config.withheld
                 order = ShellOrder(shell_jobs.command_of(job), SECONDS, mark, withheld)
-                run = await workspaces.call(_run, core.home, workspace, order, stop)
+                notice = self.tasks.spawn(self._say_it_still_runs(job, stop))
+                try:
+                    run = await workspaces.call(_run, core.home, workspace, order, stop)
+                finally:
+                    notice.cancel()
                 await core.commit(partial(_finish, key, run))
         finally:
             del self._running[key]
         core.lane_changed.send(lane)
+
+    async def _say_it_still_runs(self, job: Job, stop: threading.Event) -> None:
+        def say(tx: Tx) -> None:
+            if not stop.is_set():
+                text = about_shell.still_runs(name_at(tx, job.lane), job.text, SECONDS)
+                tx.post(Reply.of(job.lane, ReplyKind.COMMAND, text))
+
+        await asyncio.sleep(_SILENT_SECONDS)
+        await self._core.commit(say)
 
 
 def set_aside_leftovers(tx: Tx) -> None:
@@ -137,9 +153,10 @@ def _readable(output: str, secrets: list[str]) -> str:
     """Of a line that is drawn again and again, as a progress bar's is, only the last state."""
     lines = (line.rstrip("\r").rpartition("\r")[2] for line in well_formed(output).split("\n"))
     text = redact("\n".join(lines), secrets).rstrip().lstrip("\n")
-    if len(text) <= _HEAD_CHARS + _TAIL_CHARS:
+    if len(text) <= _HEAD_CHARS + _TAIL_CHARS and text.count("\n") < _HEAD_LINES + _TAIL_LINES + 2:
         return text
-    head, tail = text[:_HEAD_CHARS], text[-_TAIL_CHARS:]
+    head = "\n".join(text[:_HEAD_CHARS].split("\n")[: _HEAD_LINES + 1])
+    tail = "\n".join(text[len(head) :][-_TAIL_CHARS:].split("\n")[-_TAIL_LINES - 1 :])
     return "\n".join((head.rpartition("\n")[0] or head, about_shell.LEFT_OUT, tail.partition("\n")[2] or tail))
 
 
