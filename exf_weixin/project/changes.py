@@ -95,14 +95,18 @@ class _Comparison:
         base = base or git.run("rev-parse", "--verify", "--quiet", "HEAD", may_fail=True)
         base = (base or git.run("hash-object", "-t", "tree", "--stdin")).strip()
         tracked = list(self._tracked(git, base, prefix))
-        self.files += (file._replace(path=prefix + file.path) for file in tracked)
+        new = git.paths("ls-files", "--others", "--exclude-standard", "-z")
+        same = _as_committed(git, base, sorted({file.path for file in tracked}.intersection(new)))
+        for path in same:
+            self.patches.pop(prefix + path, None)
+        self.files += (file._replace(path=prefix + file.path) for file in tracked if file.path not in same)
         folders = (entry.partition("\t") for entry in git.paths("ls-tree", "-r", "-d", "-z", base))
         committed = [path for kind, _, path in folders if kind.startswith("160000")]
         inside = [path for path in (*committed, *(file.path for file in tracked)) if not path.startswith(("./", "../"))]
         for path in _with_a_repository(git.workspace, list(dict.fromkeys(inside))):
             self._add_submodule(git, path, prefix)
-        new = git.paths("ls-files", "--others", "--exclude-standard", "-z")
-        self._add_new(git, [path for path in new if self._selection.includes(prefix + path)], prefix)
+        new = [path for path in new if path not in same and self._selection.includes(prefix + path)]
+        self._add_new(git, new, prefix)
         self.whole &= git.whole
 
     def _tracked(self, git: Git, base: str, prefix: str) -> Iterator[Changed]:
@@ -165,6 +169,18 @@ class _Comparison:
             return
         self.patches[path] = self.patches.get(path, "") + patch
         self._room -= len(patch)
+
+
+def _as_committed(git: Git, base: str, paths: Sequence[str]) -> set[str]:
+    """Of files that only the index lacks, as after an /undo of `git rm`. Git calls them both deleted and new."""
+    entries = zip(paths, git.workspace.look(paths) if paths else [], strict=True)
+    files = [path for path, entry in entries if entry and entry.kind is Kind.FILE and entry.size <= _NEW_FILE_BYTES]
+    if not (files := files[:_MOST_ARGUMENTS]):
+        return set()
+    rows = (row.partition("\t") for row in git.paths("ls-tree", "-z", base, "--", *(f"./{path}" for path in files)))
+    committed = {path: about.split()[-1] for about, _, path in rows}
+    ids = git.run("hash-object", "--", *files, may_fail=True).split()
+    return {path for path, id in zip(files, ids, strict=False) if committed.get(path) == id}
 
 
 def _with_a_repository(workspace: Workspace, paths: Sequence[str]) -> list[str]:

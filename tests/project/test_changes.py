@@ -173,3 +173,13 @@ def test_code_that_only_mentions_a_key_is_shown(tree):
     tree.write({"lines.py": f'[{header},\n"{line}"]\n', "parts.py": f'BODY = "{line}"\nHEAD = {header}\n'})
     found = tree.changes()
     assert f"({header})\n+x = 2\n" in found.patches["check.py"] and "inner" not in found.patch
+
+
+@pytest.mark.parametrize("folder", ["", "src"])
+def test_a_file_that_is_back_after_git_rm_has_not_changed(tree, folder):
+    tree.commit({"src/[a].txt": "one\n"})
+    tree.git("rm", "-r", "src")
+    tree.write({"src/[a].txt": "one\n"})
+    assert tree.changes(folder).files == [] and not tree.changes(folder).patches
+    tree.write({"src/[a].txt": "two\n"})
+    assert tree.changes(folder).files
