@@ -96,7 +96,10 @@ def lettered(choices: Sequence[Choice]) -> str:
 
 def summary(number: int, name: str, question: Question) -> str:
     """For a list, which must not be mistaken for the whole question."""
-    return f"#{number} {label(name)}\n{code(excerpt(whole(question._replace(detail=question.detail[:1000])), 120))}"
+    detail = question.detail[:1000]
+    if question.topic is Topic.CONFIRM:  # its list of files is fenced already
+        detail = detail.replace("```\n", "")
+    return f"#{number} {label(name)}\n{code(excerpt(whole(question._replace(detail=detail)), 120))}"
 
 
 def gist(question: Question) -> str:

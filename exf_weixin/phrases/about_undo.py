@@ -8,7 +8,7 @@ from exf_weixin.model.snapshots import Changeset, Difference, Gap
 from exf_weixin.phrases import code, label
 
 AGAIN = "再发一次 /undo，可以撤销更早的一轮。"
-ASKED_ALREADY = "上面已经列出要撤销的文件了，回复「同意」或「拒绝」。"
+ASKED_ALREADY = "这次撤销已经在等你确认了，请带上它的编号答复。"
 _NAMED = 5
 _GAPS = {
     Gap.OFF: "配置里关掉了快照",
@@ -34,6 +34,10 @@ def cannot(name: str, gap: Gap) -> str:
 
 def busy(name: str) -> str:
     return f"{label(name)}正在这个目录里干活，文件都没动。等它做完再发一次，或者先说「停」。"
+
+
+def task_waits(name: str, task: str) -> str:
+    return f"{label(name)}还有{_turn(task)}没做，文件都没动。等它做完再发一次，或者先说「停」。"
 
 
 def nothing(name: str, *, is_quoted: bool) -> str:

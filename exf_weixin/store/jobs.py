@@ -210,6 +210,9 @@ class SlowCommands(Table):
     def lanes(self) -> list[Lane]:
         return [Lane(*row) for row in self._run("SELECT DISTINCT contact, agent_id, track FROM slow_commands")]
 
+    def names_of(self, contact: str) -> list[str]:
+        return self._column("SELECT name FROM slow_commands WHERE contact = ?", contact)
+
     def first(self, lane: Lane) -> SlowCommand | None:
         sql = f"SELECT id, conversation_id, name, arguments FROM slow_commands WHERE {_LANE} ORDER BY id LIMIT 1"
         row = self._row(sql, *lane)

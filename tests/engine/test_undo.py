@@ -98,10 +98,33 @@ async def test_again_goes_one_turn_further_back(project):
         assert project.files()["b.txt"] == expected
 
 
+async def test_a_yes_sent_ahead_of_the_list_reaches_no_agent(project):
+    await project.turn({"b.txt": "new"})
+    chat = project.chat
+    assert "不算数" in await chat.say("/undo", "同意")
+    await chat.until(lambda: "请你确认" in chat.replies[-1].text)
+    await chat.pause()
+    assert len(chat.calls) == 1 and project.files()["b.txt"] == "new"
+    await project.say("/diff")
+    assert "``` " not in await project.say("同意", "带上编号")
+
+
+async def test_straight_after_a_task_it_does_not_offer_the_turn_before(project):
+    await project.turn({"b.txt": "new"})
+    assert "还有「more」没做" in await project.chat.say("more", "/undo")
+    assert not project.chat.store.slow_commands.lanes()
+
+
+async def test_an_ignored_file_that_a_shell_changed_is_named(project):
+    project.write({".gitignore": ".env*\n*.log\n", ".env": "A=1", ".env.test": "", "dev.log": ""})
+    await project.turn({"b.txt": "new", ".env": "A=22", "dev.log": "noise"})
+    assert "被忽略或太大的文件 `.env`；" in await project.undo()
+
+
 async def test_a_no_changes_nothing(project):
     await project.turn({"b.txt": "new"})
     await project.say("撤销", "请你确认")
-    assert "上面已经列出" in await project.say("/undo")
+    assert "已经在等你确认" in await project.say("/undo")
     await project.say("拒绝")
     assert project.files()["b.txt"] == "new"
 

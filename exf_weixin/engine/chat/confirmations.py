@@ -21,6 +21,9 @@ class Confirmations:
         asked, task = self._open.get(lane, (None, None))
         return bool(task and not task.done() and asked == Question(Topic.CONFIRM, title, detail))
 
+    def waits_for(self, contact: str) -> bool:
+        return any(lane.contact == contact and not task.done() for lane, (_, task) in self._open.items())
+
     def ask(self, tx: Tx, conversation: Conversation, title: str, detail: str, on_yes: Callable[[Tx], object]) -> None:
         """It replaces an earlier one of the same conversation."""
         lane, question = conversation.lane, Question(Topic.CONFIRM, title, detail)

@@ -59,14 +59,17 @@ class Work(NamedTuple):
 
 Worker = Callable[[Work], Awaitable[Conclusion]]
 _WORK: dict[str, Worker] = {}
+_ASKING: set[str] = set()
 
 
-def slow_work(name: str) -> Callable[[Worker], str]:
+def slow_work(name: str, *, may_ask: bool = False) -> Callable[[Worker], str]:
     """Declares work for `SlowCommands.add`. Its name is stored, so it never changes. It may raise `Refused`."""
 
     def declare(worker: Worker) -> str:
         assert name not in _WORK, f"{name} is declared twice"
         _WORK[name] = worker
+        if may_ask:
+            _ASKING.add(name)
         return name
 
     return declare
@@ -86,6 +89,10 @@ class SlowCommands:
     def store(self, tx: Tx, lane: Lane, conversation_id: int, work: str, *arguments: str) -> None:
         tx.store.slow_commands.add(lane, conversation_id, work, arguments)
         tx.after_commit(lambda: self.workers.wake(lane))
+
+    def may_ask_soon(self, tx: Tx, contact: str) -> bool:
+        """Call when no question is open: a command may be about to ask for a yes."""
+        return self.confirmations.waits_for(contact) or not _ASKING.isdisjoint(tx.store.slow_commands.names_of(contact))
 
     async def _work(self, lane: Lane, woken: asyncio.Event) -> None:
         while command := self._core.store.slow_commands.first(lane):

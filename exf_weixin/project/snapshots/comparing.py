@@ -81,6 +81,7 @@ def beyond(repository: Repository, steps: Sequence[Step], reported: Collection[s
         old, new = (repository.get(id).manifest for id in step)
         before, after = left_out(old), left_out(new)
         files |= {path for path, _ in old.skipped.items() ^ new.skipped.items()}
+        files |= {path for path, stamp in old.stamps.items() if new.stamps.get(path, stamp) != stamp}
         files |= {path for path in reported if is_among(path, before) or is_among(path, after)}
         unlisted = [path for path in old.ignored if not is_among(path, after)]
         found = repository.workspace.look(unlisted)

@@ -48,6 +48,7 @@ class Manifest(NamedTuple):
     modes: Mapping[str, int] = {}  # where they are not the usual one, since git keeps only the executable bit
     head: str = ""  # of the project's own repository
     remotes: str = ""  # a digest of its remote branches
+    stamps: Mapping[str, str] = {}  # of some ignored files, to tell that one has changed
 
     def mode_of(self, path: str, *, is_executable: bool) -> int:
         return with_executable(self.modes.get(path, self.usual_mode), is_executable=is_executable)

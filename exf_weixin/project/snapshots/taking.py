@@ -27,6 +27,8 @@ _LISTING_SECONDS = 8
 _SPARE_BYTES = 200 * 2**20  # of the disk, which the messages need more
 _PACKED_FROM = 200  # files
 _MOST_UNREADABLE = 50
+_MOST_STAMPED = 100  # ignored files
+_NOT_STAMPED = ("/", ".log", ".jsonl", ".pyc", ".swp", ".DS_Store")  # these change all the time
 _TOO_LARGE_SECONDS = 600
 _STATUS = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching")
 _EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
@@ -103,11 +105,17 @@ class Snapshots:
             if dropped or ignoring.tracked:  # that has changed what the index holds of the ignored files
                 _, ignored = self._walk(ignoring)
         head, remotes = ignoring.project_state()
-        manifest = manifest._replace(ignored=ignored, head=head, remotes=remotes)
+        manifest = manifest._replace(ignored=ignored, head=head, remotes=remotes, stamps=self._stamps(ignored))
         tree = repository.git("write-tree")
         if not last or (tree, manifest) != (last.tree, last.manifest):
             self._last = last = repository.keep(tree, manifest, LATEST)
         return last
+
+    def _stamps(self, ignored: Collection[str]) -> dict[str, str]:
+        files = (path for path in ignored if not path.endswith(_NOT_STAMPED))
+        paths = sorted(files, key=lambda path: (path.count("/"), path))[:_MOST_STAMPED]
+        entries = zip(paths, self.workspace.look(paths) if paths else [], strict=True)
+        return {path: _stamp(entry) for path, entry in entries if entry}
 
     def _walk(self, ignoring: Ignoring) -> tuple[set[str], list[str]]:
         """The files that are new or changed, and what is ignored.

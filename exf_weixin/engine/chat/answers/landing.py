@@ -42,6 +42,10 @@ def _land(message: Message, services: Services, found: Address[Lane], command: S
     open = {each.number: each for each in services.questions.open_for(message.tx, message.sender)}
     if not (open or command or reading.could_answer(found.text)):
         return False  # as for most messages, which need no look at the timeline
+    is_only_an_answer = not command and not message.in_draft and reading.is_bare(found.text)
+    if is_only_an_answer and not open and services.slow_commands.may_ask_soon(message.tx, message.sender):
+        message.say(about_answers.NOT_ASKED_YET)  # an agent would take it for a yes to what it last proposed
+        return True
     written = _written(message, found, command, open)
     candidates = [_candidate(message, each) for each in open.values()]
     ruling = rule(written, candidates, message.timeline, message.tx.channel.longest_lag)

@@ -15,6 +15,7 @@ from exf_weixin.engine.chat.table import command
 from exf_weixin.engine.chat.waiting import require_quiet, wait_for_quiet
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
+from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.turns.recording import relative_paths
 from exf_weixin.model import TurnRecord
 from exf_weixin.model.snapshots import Changeset, Gap
@@ -68,6 +69,9 @@ def _subject(message: Message, argument: str, name: str) -> tuple[Addressee, Tur
         raise message.unknown(argument)
     if message.is_stale:
         raise Refused("stale", about_commands.stale_command(name))
+    # A task that was sent just before has no turn yet, and the turn before it would pass for the last.
+    if (head := message.store.jobs.head(addressee.lane)) and lifecycle.phase(head) is lifecycle.Phase.WAITING:
+        raise Refused("busy", about_undo.task_waits(addressee.name, head.text), addressee.lane)
     return addressee, turn
 
 
@@ -84,7 +88,7 @@ def refusing(work: Work) -> Iterator[None]:
         raise Refused("not_written", about_undo.not_written(work.name, error.strerror or "")) from None
 
 
-@slow_work("undo")
+@slow_work("undo", may_ask=True)
 async def _offer(work: Work) -> Conclusion:
     directories, directory = work.turns.directories, work.turns.directories.of(work.conversation)
     await wait_for_quiet(work.turns, work.conversation)

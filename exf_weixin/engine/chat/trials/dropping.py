@@ -13,7 +13,7 @@ from exf_weixin.phrases import about_trials
 from exf_weixin.project.snapshots.repository import NoSnapshot, gap_for
 
 
-@slow_work("trial-drop")
+@slow_work("trial-drop", may_ask=True)
 async def drop(work: Work) -> Conclusion:
     """Its argument, after a yes, stands for the state that the owner was shown."""
     trial, confirmations = copies.trial_of(work), work.commands.confirmations
