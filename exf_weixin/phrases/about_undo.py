@@ -62,13 +62,21 @@ def title(task: str, *, is_latest: bool) -> str:
 
 
 def detail(
-    differences: Sequence[Difference], changeset: Changeset, beyond: Sequence[str], committed: bool, pushed: bool
+    differences: Sequence[Difference],
+    changeset: Changeset,
+    beyond: Sequence[str],
+    committed: bool,
+    pushed: bool,
+    *,
+    moved_in: Sequence[str],
 ) -> str:
     lines = [code("\n".join(f"{_action(each)} {_shown(each.path)}" for each in differences))]
     if changeset.beside:
         lines.append(f"注意：{''.join(map(label, changeset.beside))}当时也在这个目录里干活，上面可能有它的改动。")
     if changeset.ended_late:
         lines.append("注意：这一轮中断时没来得及做快照，中断之后别人做的改动可能也在上面。")
+    if moved_in:
+        lines.append(_moved_in(moved_in))
     stays = []
     if committed:
         stays.append("git 的提交和分支切换（只恢复文件）")
@@ -78,6 +86,14 @@ def detail(
         stays.append(f"被忽略或太大的文件 {some(beyond)}")
     lines.append("撤不回的：" + "；".join((*stays, "目录之外的操作。")))
     return "\n".join(lines)
+
+
+def only_moved_in(name: str, paths: Sequence[str]) -> str:
+    return f"{label(name)}文件都没动：{_moved_in(paths)}"
+
+
+def _moved_in(paths: Sequence[str]) -> str:
+    return f"{some(paths)} 像是从别处移来的，可能只有这一份，所以留着不动。"
 
 
 def conflict(name: str, paths: Sequence[str], *, can_quote: bool = False) -> str:

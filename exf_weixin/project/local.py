@@ -156,7 +156,7 @@ def _entry(path: str) -> Entry | None:
         return None
     kind = _KINDS.get(stat.S_IFMT(found.st_mode), Kind.OTHER)
     stamp = f"{found.st_mtime_ns}:{found.st_size}"
-    return Entry(kind, found.st_size, stat.S_IMODE(found.st_mode), stamp, is_flagged_hidden(found))
+    return Entry(kind, found.st_size, stat.S_IMODE(found.st_mode), stamp, is_flagged_hidden(found), found.st_mtime)
 
 
 def _children(folder: Path) -> list[Child]:

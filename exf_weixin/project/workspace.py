@@ -34,6 +34,7 @@ class Entry(NamedTuple):
     mode: int  # the permission bits
     stamp: str  # differs after an edit
     is_flagged_hidden: bool = False  # as Windows and macOS do with AppData and Library
+    written_at: float = 0  # by its own computer's clock; 0 if that is not known
 
 
 class Child(NamedTuple):

@@ -316,6 +316,16 @@ async def test_two_turns_at_once_are_told_apart(project):
     assert project.files() == {"a.txt": LINES, "b.txt": "bee\r\n", "own": "ops's"}
 
 
+async def test_a_file_that_was_moved_in_may_be_the_only_copy_and_stays(project):
+    moves = {"data/x.csv": "x.csv", ".env": "env.local", "../outside": "inside", "b.txt": "renamed.txt"}
+    project.write({".gitignore": ".env\ndata/\n", **{name: name for name in moves}})
+    for name in moves:
+        os.utime(project.root / name, (time.time() - 60,) * 2)
+    await project.turn(lambda: [(project.root / old).rename(project.root / new) for old, new in moves.items()])
+    assert "`env.local`、`inside`、`x.csv` 像是从别处移来的" in await project.undo()
+    assert project.files().keys() == {".gitignore", "a.txt", "b.txt", "env.local", "inside", "x.csv"}
+
+
 @pytest.mark.parametrize("in_time", [True, False])
 async def test_a_terminals_turn_can_be_undone_if_we_heard_of_it_in_time(project, in_time):
     terminal = await Terminal(project.chat, "project").open()

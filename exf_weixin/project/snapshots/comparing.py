@@ -10,6 +10,8 @@ from exf_weixin.project.selection import Selection
 from exf_weixin.project.snapshots.repository import Manifest, Repository, encode
 from exf_weixin.project.workspace import MOST_BYTES
 
+_COARSEST_CLOCK_SECONDS = 2  # of a file system
+
 
 class Comparison(NamedTuple):
     differences: list[Difference]
@@ -88,6 +90,20 @@ def beyond(repository: Repository, steps: Sequence[Step], reported: Collection[s
         files |= {path for path, entry in zip(unlisted, found, strict=True) if not entry}
         committed, pushed = committed or old.head != new.head, pushed or old.remotes != new.remotes
     return Beyond(sorted(files), committed, pushed)
+
+
+def moved_in(repository: Repository, steps: Sequence[Step], seconds_ago: float) -> list[str]:
+    """The files that came in steps which began `seconds_ago`, but were written earlier, and that no snapshot held.
+
+    They come from an ignored place or from outside, so each may be the only copy.
+    """
+    come = [each for step in steps for each in compare(repository, step).differences if not each.is_deleted]
+    held = {each.new_blob for old, new in steps for each in compare(repository, (new, old)).differences}
+    paths = sorted({each.path for each in come if each.new_blob not in held})
+    repository.workspace.put(clock := str(repository.folder / "clock"), [b""])  # its computer's may differ from ours
+    now, *entries = repository.workspace.look([clock, *paths])
+    start = (now.written_at if now else 0) - seconds_ago - _COARSEST_CLOCK_SECONDS
+    return [path for path, entry in zip(paths, entries, strict=True) if entry and entry.written_at < start]
 
 
 def left_out(manifest: Manifest) -> set[str]:

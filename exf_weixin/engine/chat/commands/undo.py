@@ -1,7 +1,7 @@
 """/undo and /redo."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from exf_weixin.engine.chat import looking
@@ -104,17 +104,17 @@ async def _offer(work: Work) -> Conclusion:
             raise Refused("nothing_to_undo", _why_nothing(work))
         try:
             async with directory.lock:
-                plan = await _plan(work, changeset)
+                plan, moved_in = await _plan(work, changeset), await _moved_in(work, changeset)
         except Conflict as conflict:
             return work.saying(about_undo.conflict(work.name, conflict.paths, can_quote=not work.arguments))
         turn = work.core.store.turns.get(changeset.turn_id or 0)
         reported = relative_paths(directory.workspace.directory, turn.report.edited if turn else ())
         beyond = await workspaces.call(comparing.beyond, directory.repository, changeset.steps, reported)
     if not plan.differences:
-        return _passing_over(work, changeset, None)
+        return _passing_over(work, changeset, None, moved_in)
     latest = work.core.store.turns.latest(work.lane)
     title = about_undo.title(_task(work, changeset), is_latest=not turn or turn == latest)
-    detail = about_undo.detail(plan.differences, changeset, *beyond)
+    detail = about_undo.detail(plan.differences, changeset, *beyond, moved_in=moved_in)
     if work.commands.confirmations.is_open(work.lane, title, detail):
         return work.saying(about_undo.ASKED_ALREADY)
     arguments = str(changeset.id), json.dumps([each.path for each in plan.differences])
@@ -141,7 +141,7 @@ def _why_nothing(work: Work) -> str:
     return about_undo.nothing(work.name, is_quoted=bool(work.arguments))
 
 
-def _passing_over(work: Work, changeset: Changeset, gap: Gap | None) -> Conclusion:
+def _passing_over(work: Work, changeset: Changeset, gap: Gap | None, moved_in: Sequence[str] = ()) -> Conclusion:
     """It is said first, so that nobody takes an earlier turn back in the belief that it is the last."""
     earlier = [each for each in _candidates(work) if each.id < changeset.id and not each.gap]
     is_for_good = gap is None or gap is changeset.gap
@@ -150,6 +150,8 @@ def _passing_over(work: Work, changeset: Changeset, gap: Gap | None) -> Conclusi
         if can_go_on := bool(earlier) and is_for_good:
             tx.store.changes.set_undone(changeset.id, is_undone=True)
         text = about_undo.cannot(work.name, gap) if gap else about_undo.as_before(work.name, _task(work, changeset))
+        if moved_in:
+            text = about_undo.only_moved_in(work.name, moved_in)
         work.say(tx, text + (about_undo.AGAIN if can_go_on else ""))
 
     return conclude
@@ -173,7 +175,15 @@ async def _redo(work: Work) -> Conclusion:
 async def _plan(work: Work, changeset: Changeset) -> Plan:
     require_quiet(work.turns, work.conversation)
     snapshots = work.turns.directories.of(work.conversation).snapshots
-    return await workspaces.call(merging.plan, snapshots, changeset.steps_back, changeset.spared)
+    spared = (*changeset.spared, *await _moved_in(work, changeset))
+    return await workspaces.call(merging.plan, snapshots, changeset.steps_back, spared)
+
+
+async def _moved_in(work: Work, changeset: Changeset) -> list[str]:
+    if changeset.reversal or changeset.reversing:  # those steps have left them out already
+        return []
+    repository, age = work.turns.directories.of(work.conversation).repository, work.core.now() - changeset.began_at
+    return await workspaces.call(comparing.moved_in, repository, changeset.steps, age)
 
 
 async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | None = None) -> Conclusion:
