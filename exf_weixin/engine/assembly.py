@@ -44,7 +44,7 @@ class Engine:
         self.desk = Relay(turns)
         self.tools = Tools(core, self.results)
         self.sessions = Sessions(turns, agents, ToolsServer(gate, turns, self.tools).for_session if gate else no_tools)
-        shells = Shells(core, agents.mark)
+        shells = Shells(turns, agents.mark)
         self.lanes = Lanes(turns, self.sessions, self.desk, self.results, self.tools.for_a_model, on_failure, shells)
         self._slow_commands = SlowCommands(turns, self.sessions, self.desk)
         self._side_by_side = SideBySide(turns, self._slow_commands)

@@ -53,7 +53,8 @@ class Changeset(NamedTuple):
     gap: Gap | None = None
     ended_late: bool = False  # so it may hold what others did afterwards
     beside: tuple[str, ...] = ()  # the names of the conversations that worked there at the same time
-    spared: tuple[str, ...] = ()  # the files that are known to be their work
+    spared: tuple[str, ...] = ()  # the files that are known to be their work, or the owner's
+    by_command: tuple[str, ...] = ()  # the files that changed while a /sh ran
     file_count: int | None = None
     is_undone: bool = False  # or passed over, if it has a gap
     reversal: tuple[str, ...] = ()  # the step of the last /undo or /redo

@@ -73,6 +73,11 @@ def detail(
     lines = [code("\n".join(f"{_action(each)} {_shown(each.path)}" for each in differences))]
     if changeset.beside:
         lines.append(f"注意：{''.join(map(label, changeset.beside))}当时也在这个目录里干活，上面可能有它的改动。")
+    listed = {each.path for each in differences}
+    if mixed := [path for path in changeset.by_command if path in listed]:
+        lines.append(f"注意：{some(mixed)} 在你的 /sh 命令执行期间也变过，那部分会一起撤销。")
+    if owners := [path for path in changeset.by_command if path in changeset.spared]:
+        lines.append(f"{some(owners)} 是在你的 /sh 命令执行期间变的，留着不动。")
     if changeset.ended_late:
         lines.append("注意：这一轮中断时没来得及做快照，中断之后别人做的改动可能也在上面。")
     if moved_in:

@@ -326,6 +326,24 @@ async def test_a_file_that_was_moved_in_may_be_the_only_copy_and_stays(project):
     assert project.files().keys() == {".gitignore", "a.txt", "b.txt", "env.local", "inside", "x.csv"}
 
 
+@posix
+async def test_what_the_owners_command_did_during_a_turn_stays(project):
+    async def slow(host):
+        project.write({"a.txt": "dev's"})
+        await project.chat.released.wait()
+        project.write({"b.txt": "dev's"})
+        return "finished"
+
+    project.chat.script = slow
+    await project.chat.say("@dev do it")
+    await project.chat.until(lambda: project.files()["a.txt"] == "dev's")
+    await project.say("!echo mine > note", "已完成")
+    await project.chat.release()
+    await project.chat.until(lambda: "改了 2 个文件" in project.chat.replies[-1].text)
+    assert "`note` 是在你的 /sh" in await project.undo()
+    assert project.files() == {"a.txt": LINES, "b.txt": "bee\r\n", "note": "mine\n"}
+
+
 @pytest.mark.parametrize("in_time", [True, False])
 async def test_a_terminals_turn_can_be_undone_if_we_heard_of_it_in_time(project, in_time):
     terminal = await Terminal(project.chat, "project").open()

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.turns.scope import Turns
 from exf_weixin.model import Conversation
 from exf_weixin.phrases import about_undo
@@ -23,3 +24,5 @@ async def wait_for_quiet(turns: Turns, conversation: Conversation) -> None:
 def require_quiet(turns: Turns, conversation: Conversation) -> None:
     if running := turns.working_in(conversation):
         raise Refused("busy", about_undo.busy(running.asker.name), conversation.lane)
+    if other := turns.command_in(conversation):
+        raise Refused("busy", about_undo.busy(name_at(turns.core, other.lane)), conversation.lane)

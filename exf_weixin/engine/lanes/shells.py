@@ -17,8 +17,9 @@ from exf_weixin.base.tasks import Tasks, log_fault
 from exf_weixin.base.text import clip, well_formed
 from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core import workspaces
-from exf_weixin.engine.core.context import Core, Tx
+from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle, shell_jobs
+from exf_weixin.engine.turns.scope import Turns
 from exf_weixin.model import (
     Invoke,
     Job,
@@ -45,8 +46,8 @@ _NEVER_RAN = (ShellEnding.NO_DIRECTORY, ShellEnding.NOT_STARTED)
 
 
 class Shells:
-    def __init__(self, core: Core, mark: str) -> None:
-        self._core, self._mark = core, mark
+    def __init__(self, turns: Turns, mark: str) -> None:
+        self._core, self._turns, self._mark = turns.core, turns, mark
         self._running: dict[str, tuple[Lane, threading.Event]] = {}  # by job, each with what stops it
         self._is_closing = False
         self.tasks = Tasks()
@@ -77,12 +78,14 @@ class Shells:
         core, (lane, stop) = self._core, self._running[key]
         try:
             if job := await core.commit(partial(_start, key)):
-                workspace = workspaces.of(core, core.store.conversations.get(job.conversation_id or 0))
+                conversation = core.store.conversations.get(job.conversation_id or 0)
+                workspace = workspaces.of(core, conversation)
                 mark, withheld = f"{self._mark}/{uuid.uuid4().hex}", core.settings().config.withheld
                 order = ShellOrder(shell_jobs.command_of(job), SECONDS, mark, withheld)
                 notice = self.tasks.spawn(self._say_it_still_runs(job, stop))
                 try:
-                    run = await workspaces.call(_run, core.home, workspace, order, stop)
+                    async with self._turns.owners_command(conversation):
+                        run = await workspaces.call(_run, core.home, workspace, order, stop)
                 finally:
                     notice.cancel()
                 await core.commit(partial(_finish, key, run))
@@ -132,6 +135,8 @@ def _set_aside(tx: Tx, job: Job) -> None:
 
 
 def _run(home: Home, workspace: Workspace, order: ShellOrder, stop: threading.Event) -> ShellRun:
+    if stop.is_set():  # while its start waited for a snapshot
+        return ShellRun(ShellEnding.STOPPED)
     try:
         run = workspace.shell(order, stop)
     except Exception as error:

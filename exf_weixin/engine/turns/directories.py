@@ -93,7 +93,9 @@ class Directories:
                 raise NoSnapshot(changeset.gap)
             if changeset.is_open:
                 changeset = changeset._replace(marks=(*changeset.marks, (await directory.take()).id), ended_late=True)
-                paths = await workspaces.call(comparing.changed_paths, directory.repository, changeset.steps)
+                paths = await workspaces.call(
+                    comparing.changed_paths, directory.repository, changeset.steps, changeset.spared
+                )
                 changeset = changeset._replace(file_count=len(paths))
                 await core.commit(lambda tx: tx.store.changes.save(changeset))
         return changeset

@@ -32,7 +32,8 @@ class Recording:
         self.others_at_work: Callable[[], Iterable[Recording]] = tuple
         self._companions: dict[Recording, None] = {}
         self._latest: asyncio.Task[None] | None = None
-        self._is_paused = self._is_ending = False
+        self._is_paused = self._is_ending = self._has_a_command = False
+        self._before_the_command = ""  # a snapshot
 
     @property
     def is_at_work(self) -> bool:
@@ -74,6 +75,16 @@ class Recording:
         if self.changeset.marks and not self.changeset.is_open and not self._is_ending:
             self.changeset = self.changeset._replace(marks=self.changeset.marks[:-1])
             self._tasks.spawn(self._store())
+
+    async def follow_commands(self, *, one_runs: bool) -> None:
+        """Call before a /sh starts in its directory, and when one has ended."""
+        self.note_commands(one_runs=one_runs)
+        await self._wait(PATIENCE_SECONDS)
+
+    def note_commands(self, *, one_runs: bool) -> None:
+        if one_runs != self._has_a_command and not self._is_ending:
+            self._has_a_command = one_runs
+            self._then(self._mark_a_command(begins=one_runs))
 
     def end(self) -> None:
         if not self._is_ending:
@@ -145,11 +156,24 @@ class Recording:
             marks = (*marks, snapshot.id) if snapshot and snapshot.id != marks[-1] else marks[:-1]
             self.changeset = self.changeset._replace(marks=marks)
 
+    async def _mark_a_command(self, *, begins: bool) -> None:
+        """What has changed while it ran is the owner's, unless the agent has reported it."""
+        now = (await self.directory.take()).id
+        before, self._before_the_command = self._before_the_command, now if begins else ""
+        if before:
+            paths = set(await workspaces.call(changed_paths, self.directory.repository, [(before, now)]))
+            self.changeset = self.changeset._replace(
+                by_command=tuple(sorted(paths.union(self.changeset.by_command))),
+                spared=tuple((paths - self._reported_paths()).union(self.changeset.spared)),
+            )
+
     async def _mark_the_end(self) -> None:
         if self.changeset.is_open:
             self._add_mark((await self.directory.take()).id)
+        if self._before_the_command:
+            await self._mark_a_command(begins=False)
         paths = set(await workspaces.call(changed_paths, self.directory.repository, self.changeset.steps))
-        spared = set[str]()
+        spared = set(self.changeset.spared)
         for other in self._companions:
             theirs, both = await self._tell_apart(other, paths)
             spared |= theirs

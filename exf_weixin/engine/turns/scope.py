@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -81,6 +82,7 @@ class Turns:
         self.tasks = Tasks()
         self.directories = Directories(core, self.tasks)
         self.running: dict[Lane, TurnScope] = {}
+        self._commands: list[Conversation] = []  # where a /sh runs
 
     def open(self, asker: Asker, record: TurnRecord) -> "TurnScope":
         self.running[record.lane] = scope = TurnScope(self, asker, record)
@@ -90,6 +92,26 @@ class Turns:
         """A turn that runs in its directory."""
         scopes = (each for each in self.running.values() if each.conversation.cwd)
         return next((each for each in scopes if workspaces.overlap(self.core, conversation, each.conversation)), None)
+
+    def command_in(self, conversation: Conversation) -> Conversation | None:
+        """Whose /sh runs in its directory."""
+        return next((each for each in self._commands if workspaces.overlap(self.core, conversation, each)), None)
+
+    @asynccontextmanager
+    async def owners_command(self, conversation: Conversation) -> AsyncIterator[None]:
+        """Around a /sh, so that its changes do not count as those of a turn that runs there."""
+        self._commands.append(conversation)
+        try:
+            await self._follow_commands()
+            yield
+        finally:
+            self._commands.remove(conversation)
+        await self._follow_commands()
+
+    async def _follow_commands(self) -> None:
+        for scope in list(self.running.values()):
+            if scope.recording:
+                await scope.recording.follow_commands(one_runs=bool(self.command_in(scope.conversation)))
 
     def recordings_at_work(self) -> list[Recording]:
         recordings = (scope.recording for scope in self.running.values())
@@ -129,6 +151,7 @@ class TurnScope(Listener):
             self.recording.forget_the_pause()
         else:
             self.recording.begin()
+        self.recording.note_commands(one_runs=bool(turns.command_in(self.conversation)))
 
     @property
     def record(self) -> TurnRecord:
