@@ -344,6 +344,26 @@ async def test_what_the_owners_command_did_during_a_turn_stays(project):
     assert project.files() == {"a.txt": LINES, "b.txt": "bee\r\n", "note": "mine\n"}
 
 
+@posix
+@pytest.mark.parametrize(("place", "file"), [("link", "shared"), ("sub", "sub/shared")])
+async def test_a_turn_in_a_subfolder_or_behind_a_link_works_there_too(project, place, file):
+    async def slow(host):
+        project.write({file: "dev's"})
+        await project.chat.released.wait()
+        return "finished"
+
+    (project.root / "link").symlink_to("."), (project.root / "sub").mkdir()
+    project.chat.raw["agents"]["ops"]["cwd"] = str(project.root / place)
+    project.chat.script = slow
+    await project.chat.say("@dev do it")
+    await project.chat.until((project.root / file).exists)
+    await project.turn({file: "ops's"}, "ops")
+    await project.chat.release()
+    await project.chat.until(lambda: "finished" in project.chat.replies[-1].text)
+    assert f"`{file}` 可能两边都改过" in project.chat.replies[-1].text
+    await project.say("@dev /undo", "【ops】当时也在")
+
+
 @pytest.mark.parametrize("in_time", [True, False])
 async def test_a_terminals_turn_can_be_undone_if_we_heard_of_it_in_time(project, in_time):
     terminal = await Terminal(project.chat, "project").open()

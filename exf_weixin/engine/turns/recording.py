@@ -31,6 +31,7 @@ class Recording:
         self.shared: dict[str, list[str]] = {}  # those that another conversation may have changed too, by its name
         self.others_at_work: Callable[[], Iterable[Recording]] = tuple
         self._companions: dict[Recording, None] = {}
+        self._place = directory.workspace.directory  # without links, once its first snapshot is taken
         self._latest: asyncio.Task[None] | None = None
         self._is_paused = self._is_ending = self._has_a_command = False
         self._before_the_command = ""  # a snapshot
@@ -141,6 +142,7 @@ class Recording:
         else:
             if not self.changeset.gap:
                 self._add_mark(snapshot.id)
+            self._place = self.directory.snapshots.real_place
 
     async def _mark_a_pause(self) -> None:
         snapshot = await self.directory.take()
@@ -188,7 +190,7 @@ class Recording:
 
     def _meet_the_others(self) -> None:
         for other in self.others_at_work():
-            if other is not self and other.directory is self.directory:
+            if other is not self:
                 self._companions[other] = other._companions[self] = None
 
     async def _tell_apart(self, other: "Recording", paths: set[str]) -> tuple[set[str], set[str]]:
@@ -196,13 +198,18 @@ class Recording:
 
         A snapshot does not show who made a change, so this goes by when it was made and by what each has reported.
         """
-        mine, theirs = self._reported_paths(), other._reported_paths()
+        mine, theirs = self._reported_paths(), self._as_ours(other, other._reported_paths())
         if other.paths is None:
             return paths & (theirs - mine), set()
+        if other.directory is not self.directory:  # its snapshots are in another store
+            return paths & (theirs - mine), (paths & self._as_ours(other, other.paths)) - (theirs - mine)
         step = other.changeset.marks[-1], self.changeset.marks[-1]
         mine |= set(await workspaces.call(changed_paths, self.directory.repository, [step]))
         both = (paths & set(other.paths)) - (theirs - mine)
         return paths & (theirs - mine), both
+
+    def _as_ours(self, other: "Recording", paths: Iterable[str]) -> set[str]:
+        return relative_paths(self._place, (str(other._place / path) for path in paths))
 
     def _reported_paths(self) -> set[str]:
         return relative_paths(self.directory.workspace.directory, self._reported)

@@ -113,8 +113,12 @@ class Turns:
             if scope.recording:
                 await scope.recording.follow_commands(one_runs=bool(self.command_in(scope.conversation)))
 
-    def recordings_at_work(self) -> list[Recording]:
-        recordings = (scope.recording for scope in self.running.values())
+    def recordings_at_work(self, conversation: Conversation) -> list[Recording]:
+        """In its directory by whatever name, or in one above or below that."""
+        scopes = (each for each in self.running.values() if each.recording)
+        recordings = (
+            each.recording for each in scopes if workspaces.overlap(self.core, conversation, each.conversation)
+        )
         return [each for each in recordings if each and each.is_at_work]
 
 
@@ -145,7 +149,7 @@ class TurnScope(Listener):
         changeset = earlier or Changeset(turn.lane, turn.conversation_id, turn.cwd, turn.began_at)
         directory = turns.directories.of(self.conversation)
         self.recording = Recording(self._core, turns.tasks, directory, changeset, self.asker.name, self._edited)
-        self.recording.others_at_work = turns.recordings_at_work
+        self.recording.others_at_work = lambda: turns.recordings_at_work(self.conversation)
         if is_late:
             self.recording.work_has_begun(Gap.HEARD_LATE)
             self.recording.forget_the_pause()

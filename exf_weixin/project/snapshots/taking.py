@@ -39,6 +39,7 @@ class Snapshots:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.repository = workspace, Repository(workspace)
         self.bytes_taken = 0
+        self.real_place = workspace.directory  # without links, once it is open
         self._ignoring: Ignoring | None = None  # once it is open
         self._last: Snapshot | None = None
         self._forced: set[str] = set()  # those of `Ignoring.tracked` that the index has
@@ -82,6 +83,7 @@ class Snapshots:
             real, home = workspace.resolve([".", str(workspace.user_home)])
             if home.is_relative_to(real):
                 raise NoSnapshot(Gap.HOME)
+            self.real_place = real
             repository.create()
             repository.get.cache_clear()
             self._ignoring, self._last, self._forced = Ignoring(repository), None, set()
