@@ -364,6 +364,39 @@ async def test_a_turn_in_a_subfolder_or_behind_a_link_works_there_too(project, p
     await project.say("@dev /undo", "【ops】当时也在")
 
 
+async def test_it_says_when_a_task_has_an_earlier_part(project):
+    async def script(host):
+        project.write({"b.txt": "half"})
+        await asyncio.Event().wait()
+
+    async def rest(host):
+        project.write({"c.txt": "the rest"})
+        return "done"
+
+    project.chat.script = script
+    await project.chat.say("@dev do it")
+    await project.chat.until(lambda: project.files()["b.txt"] == "half")
+    await project.chat.restart()
+    project.chat.script = rest
+    await project.say("/retry", "done")
+    assert "这件事中断过" in await project.undo() and project.files()["b.txt"] == "half"
+    assert "这件事中断过" not in await project.undo() and project.files()["b.txt"] == "bee\r\n"
+
+
+async def test_a_yes_for_a_trial_that_is_gone_touches_no_other_directory(project):
+    async def script(host):
+        (copy,) = (project.chat.home.root / "trials").glob("*/*")
+        (copy / "c.txt").write_text("sea")
+        return "done"
+
+    project.chat.script = script
+    await project.say("/try @dev do it", "结束了")
+    await project.say("/undo dev-1", "请你确认")
+    await project.say("/keep dev-1", "已合并")
+    await project.say("/approve 1", "目录不见了")
+    assert project.files()["c.txt"] == "sea"
+
+
 @pytest.mark.parametrize("in_time", [True, False])
 async def test_a_terminals_turn_can_be_undone_if_we_heard_of_it_in_time(project, in_time):
     terminal = await Terminal(project.chat, "project").open()

@@ -16,6 +16,7 @@ from exf_weixin.engine.chat.waiting import require_quiet, wait_for_quiet
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle
+from exf_weixin.engine.turns.directories import Directory
 from exf_weixin.engine.turns.recording import relative_paths
 from exf_weixin.model import TurnRecord
 from exf_weixin.model.snapshots import Changeset, Gap
@@ -90,7 +91,7 @@ def refusing(work: Work) -> Iterator[None]:
 
 @slow_work("undo", may_ask=True)
 async def _offer(work: Work) -> Conclusion:
-    directories, directory = work.turns.directories, work.turns.directories.of(work.conversation)
+    directories, directory = work.turns.directories, _directory(work)
     await wait_for_quiet(work.turns, work.conversation)
     with refusing(work):
         for candidate in _candidates(work):
@@ -115,6 +116,8 @@ async def _offer(work: Work) -> Conclusion:
     latest = work.core.store.turns.latest(work.lane)
     title = about_undo.title(_task(work, changeset), is_latest=not turn or turn == latest)
     detail = about_undo.detail(plan.differences, changeset, *beyond, moved_in=moved_in)
+    if _has_an_earlier_part(work, changeset):
+        detail += f"\n{about_undo.ONLY_A_PART}"
     if work.commands.confirmations.is_open(work.lane, title, detail):
         return work.saying(about_undo.ASKED_ALREADY)
     arguments = str(changeset.id), json.dumps([each.path for each in plan.differences])
@@ -125,6 +128,12 @@ async def _offer(work: Work) -> Conclusion:
     return lambda tx: work.commands.confirmations.ask(tx, work.conversation, title, detail, on_yes)
 
 
+def _directory(work: Work) -> Directory:
+    if not work.conversation.cwd:  # a trial that has been kept or dropped meanwhile
+        raise Refused("no_snapshot", about_undo.cannot(work.name, Gap.GONE))
+    return work.turns.directories.of(work.conversation)
+
+
 def _candidates(work: Work) -> list[Changeset]:
     changes = work.core.store.changes
     if not work.arguments:
@@ -133,6 +142,17 @@ def _candidates(work: Work) -> list[Changeset]:
     if quoted and quoted.is_undone and not quoted.gap:
         raise Refused("nothing_to_undo", about_undo.undone_already(work.name))
     return [quoted] if quoted else []
+
+
+def _has_an_earlier_part(work: Work, changeset: Changeset) -> bool:
+    """A task that broke off and went on is several turns."""
+    store = work.core.store
+    if not ((turn := store.turns.get(changeset.turn_id or 0)) and turn.job_key):
+        return False
+    earlier = (
+        each for each in store.changes.to_undo(work.lane, changeset.directory, _LOOKED_BACK) if each.id < changeset.id
+    )
+    return any((part := store.turns.get(each.turn_id or 0)) and part.job_key == turn.job_key for each in earlier)
 
 
 def _why_nothing(work: Work) -> str:
@@ -188,7 +208,7 @@ async def _moved_in(work: Work, changeset: Changeset) -> list[str]:
 
 async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | None = None) -> Conclusion:
     """Its step is stored before any file is touched, so that a repeat after a crash finishes that same step."""
-    core, directory = work.core, work.turns.directories.of(work.conversation)
+    core, directory = work.core, _directory(work)
     await wait_for_quiet(work.turns, work.conversation)
     with refusing(work):
         async with directory.lock:
