@@ -6,7 +6,7 @@ from exf_weixin.base.text import excerpt, printable, well_formed
 from exf_weixin.model.changes import Changed, Changes, Outside
 from exf_weixin.model.documents import Hindrance
 from exf_weixin.model.snapshots import Gap
-from exf_weixin.phrases import about_undo, code, label
+from exf_weixin.phrases import about_undo, code, label, mention_of
 
 PATCH_FILE = "改动.txt"
 PDF_FILE = "改动.pdf"
@@ -97,6 +97,10 @@ def pdf_follows(summary: str) -> str:
 def patch_follows(summary: str, instead_of_pdf: Hindrance | None) -> str:
     why = f"{_NO_PDF.get(instead_of_pdf, '排版出了错')}，没做成 PDF。" if instead_of_pdf else ""
     return f"{summary}\n{why}具体改动见随后的文件。"
+
+
+def left_out(name: str, words: str) -> str:
+    return f"{label(name)}的{mention_of(words)}改过，但它被 git 忽略或者太大，没法比较。"
 
 
 def not_changed(name: str, typed: str) -> str:

@@ -118,6 +118,7 @@ async def test_straight_after_a_task_it_does_not_offer_the_turn_before(project):
 async def test_an_ignored_file_that_a_shell_changed_is_named(project):
     project.write({".gitignore": ".env*\n*.log\n", ".env": "A=1", ".env.test": "", "dev.log": ""})
     await project.turn({"b.txt": "new", ".env": "A=22", "dev.log": "noise"})
+    assert "「.env」改过" in await project.say("/diff .env")
     assert "被忽略或太大的文件 `.env`；" in await project.undo()
 
 

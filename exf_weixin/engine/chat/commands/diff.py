@@ -134,6 +134,8 @@ async def _find(work: Work, comparer: Comparer, wanted: Wanted) -> tuple[Compare
         compared = await comparer.compare(comparer.last_turn)
     if chosen := _chosen(words, comparer, compared):
         return compared, chosen
+    if selection.matching(words, comparer.workspace.directory, list(compared.changes.ignored)):
+        raise Refused("no_diff", about_diff.left_out(work.name, words))
     raise Refused("no_diff", about_diff.not_changed(work.name, words))
 
 
