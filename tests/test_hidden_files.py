@@ -1,9 +1,9 @@
 import pytest
 
 from exf_weixin.base.home import Home
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.engine.core.outgoing import NotSent, stage_from_directory
 from exf_weixin.phrases import about_files
-from exf_weixin.project.local import LocalWorkspace
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import pytest
 from exf_weixin.agents.openai.kind import ModelSpec
 from exf_weixin.base.files import user_path
 from exf_weixin.base.home import Home
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.config import Config
 from exf_weixin.engine.core.outgoing import NotSent, stage_from_directory
-from exf_weixin.project.local import LocalWorkspace
 from tests.support.kit import script
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="about Windows' paths and variables")

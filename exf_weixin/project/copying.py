@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import PurePath
 from typing import NamedTuple
 
+from exf_weixin.computers.workspace import TRIALS, Workspace
 from exf_weixin.model.snapshots import Gap
 from exf_weixin.project.git import Git, NoGit, Unreadable
 from exf_weixin.project.snapshots.repository import ISOLATED, NoSnapshot, Repository, Snapshot, checked, encode, joined
-from exf_weixin.project.workspace import TRIALS, Workspace
 
 _ASKING_SECONDS, _COPYING_SECONDS = 10, 600
 _MOST_HISTORY_BYTES = 500 * 2**20  # of a longer history, only the latest commits are copied

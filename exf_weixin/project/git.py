@@ -7,7 +7,7 @@ looking at its work must not run them: so only plumbing is used, with every such
 import time
 from collections.abc import Iterable
 
-from exf_weixin.project.workspace import NoProgram, Workspace
+from exf_weixin.computers.workspace import NoProgram, Workspace
 
 MOST_BYTES = 2 * 2**20
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}

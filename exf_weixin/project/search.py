@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from exf_weixin.base.files import is_on_another_share
 from exf_weixin.base.text import fold
-from exf_weixin.project.workspace import Child, Kind, Workspace
+from exf_weixin.computers.workspace import Child, Kind, Workspace
 
 SECONDS = 3
 _NOT_THE_PROJECTS_OWN = ("node_modules", "__pycache__", "site-packages")

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from exf_weixin.base.files import is_on_another_share
 from exf_weixin.base.secret_files import SEARCHED_BYTES, able_to_hide, has_key_name, is_key_material
-from exf_weixin.project.workspace import Workspace
+from exf_weixin.computers.workspace import Workspace
 
 IsPrivate = Callable[[PurePath], bool]  # of a real path
 

@@ -1,6 +1,6 @@
 import pytest
 
-from exf_weixin.project.local import LocalWorkspace
+from exf_weixin.computers.local import LocalWorkspace
 
 pytestmark = pytest.mark.anyio
 

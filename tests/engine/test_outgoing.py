@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from exf_weixin.base.home import Home
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.outgoing import NotSent, shown_name, stage_from_directory
 from exf_weixin.model import MAX_FILE_BYTES, Answer
 from exf_weixin.phrases import about_files
-from exf_weixin.project.local import LocalWorkspace
 from tests.support.marks import needs_links, not_on_windows
 
 

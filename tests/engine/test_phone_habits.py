@@ -8,13 +8,13 @@ import pytest
 
 from exf_weixin.agents.forms import fill_form
 from exf_weixin.base.errors import ScheduleError
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.config import load_config
 from exf_weixin.engine.chat.parsing import parse_command
 from exf_weixin.engine.conversations.mentions import Names, address
 from exf_weixin.engine.schedules.reading import repeating, single
 from exf_weixin.model import Choice, Question, Topic, Verdict
 from exf_weixin.phrases import about_agents, about_answers, about_commands, about_forms
-from exf_weixin.project.local import LocalWorkspace
 from exf_weixin.project.search import by_name
 from tests.engine.chat import GUEST, OWNER
 from tests.engine.test_questions import DATABASES

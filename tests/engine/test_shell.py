@@ -176,7 +176,7 @@ async def test_nothing_outlives_it(chat, monkeypatch, last, said):
 def test_it_ends_when_whoever_started_it_is_gone(tmp_path):
     env = {MARK: f"test/{tmp_path}", "PATH": "/usr/bin:/bin"}
     order = {"command": "sleep 30 & echo $! > pid; wait", "directory": str(tmp_path), "env": env, "seconds": 60}
-    with subprocess.Popen([sys.executable, "-m", "exf_weixin.project.shell_keeper"], stdin=subprocess.PIPE) as keeper:
+    with subprocess.Popen([sys.executable, "-m", "exf_weixin.computers.shell_keeper"], stdin=subprocess.PIPE) as keeper:
         keeper.stdin.write(json.dumps(order).encode() + b"\n")
         keeper.stdin.flush()
         while keeper.poll() is None and not ((pid := tmp_path / "pid").exists() and pid.read_text()):

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.engine.core import workspaces
 from exf_weixin.model import Lane
 from exf_weixin.model.trials import MOST_TRIALS
 from exf_weixin.project import copying
-from exf_weixin.project.local import LocalWorkspace
 from exf_weixin.project.snapshots import restoring
 from tests.engine.chat import GUEST, OWNER
 from tests.engine.test_undo import LINES, Project, posix, project  # noqa: F401

@@ -10,9 +10,9 @@ import time
 
 import pytest
 
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.engine.turns import recording
 from exf_weixin.model import Answer, Question, Topic
-from exf_weixin.project.local import LocalWorkspace
 from exf_weixin.project.snapshots import taking
 from exf_weixin.project.snapshots.repository import Repository
 from tests.engine.desk import Terminal

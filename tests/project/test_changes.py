@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.model.changes import Changed, Outside
 from exf_weixin.project import changes, git
 from exf_weixin.project.changes import NoRepository
 from exf_weixin.project.git import Unreadable
-from exf_weixin.project.local import LocalWorkspace
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not on PATH")
 

@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.project.changes import uncommitted
-from exf_weixin.project.local import LocalWorkspace
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not on PATH")

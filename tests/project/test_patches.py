@@ -1,5 +1,5 @@
 from exf_weixin.agents.diffs import unified
-from exf_weixin.project.local import LocalWorkspace
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.project.patches import showable_report
 
 

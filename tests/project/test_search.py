@@ -3,8 +3,8 @@ from unittest.mock import Mock
 
 import pytest
 
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.project import search
-from exf_weixin.project.local import LocalWorkspace
 
 FILES = ("report.md", "docs/report.md", "docs/old-report.md", "月 报.xlsx", "src/a.py", "Makefile")
 UNSEEN = (".env", ".ssh/report.md", "node_modules/report.md", "../outside/secret.txt")

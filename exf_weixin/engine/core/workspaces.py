@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+from exf_weixin.computers.local import LocalWorkspace
+from exf_weixin.computers.workspace import Workspace
 from exf_weixin.engine.core.context import Context
 from exf_weixin.model import Conversation
-from exf_weixin.project.local import LocalWorkspace
-from exf_weixin.project.workspace import Workspace
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -15,6 +15,7 @@ from exf_weixin.base.keys import stored_keys
 from exf_weixin.base.masking import mask
 from exf_weixin.base.tasks import Tasks, log_fault
 from exf_weixin.base.text import clip, well_formed
+from exf_weixin.computers.workspace import Workspace
 from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
@@ -34,7 +35,6 @@ from exf_weixin.model import (
     Status,
 )
 from exf_weixin.phrases import about_shell
-from exf_weixin.project.workspace import Workspace
 
 SECONDS = 60
 _SILENT_SECONDS = 10

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from exf_weixin.base.tasks import Tasks
+from exf_weixin.computers.workspace import Workspace
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Core
 from exf_weixin.model import Conversation
@@ -15,7 +16,6 @@ from exf_weixin.project.selection import Selection
 from exf_weixin.project.snapshots import comparing
 from exf_weixin.project.snapshots.repository import KEPT_DAYS, NoSnapshot, Snapshot
 from exf_weixin.project.snapshots.taking import Snapshots
-from exf_weixin.project.workspace import Workspace
 
 log = logging.getLogger(__name__)
 _DAY = 86_400

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from exf_weixin.computers.workspace import MOST_BYTES
 from exf_weixin.model.changes import Changed, Changes
 from exf_weixin.model.snapshots import Difference, Step
 from exf_weixin.project.patches import by_path
 from exf_weixin.project.selection import Selection
 from exf_weixin.project.snapshots.repository import Manifest, Repository, encode
-from exf_weixin.project.workspace import MOST_BYTES
 
 _COARSEST_CLOCK_SECONDS = 2  # of a file system
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from exf_weixin.computers.workspace import Entry
 from exf_weixin.project.git import Git, NoGit, Unreadable
 from exf_weixin.project.snapshots.repository import Repository, encode
-from exf_weixin.project.workspace import Entry
 
 STAGING = ".exf-weixin-restoring"
 _GENERATED = ("node_modules/", "__pycache__/", ".venv/")

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from exf_weixin.computers.workspace import Kind, Workspace
 from exf_weixin.model.snapshots import Difference, Gap, Step
 from exf_weixin.project.snapshots.comparing import compare, folders_of, left_out
 from exf_weixin.project.snapshots.repository import Manifest, NoSnapshot, Repository, Snapshot
 from exf_weixin.project.snapshots.taking import Snapshots
-from exf_weixin.project.workspace import Kind, Workspace
 
 
 class Conflict(Exception):

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
+from exf_weixin.computers.workspace import NoProgram, Ran, Workspace
 from exf_weixin.model.snapshots import Difference, Gap
-from exf_weixin.project.workspace import NoProgram, Ran, Workspace
 
 OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
 MOST_STORED_BYTES = 2 * 2**30

@@ -6,11 +6,11 @@ finishes it.
 
 from contextlib import suppress
 
+from exf_weixin.computers.workspace import Move
 from exf_weixin.project.snapshots.ignoring import STAGING
 from exf_weixin.project.snapshots.merging import Conflict, Plan, in_the_way
 from exf_weixin.project.snapshots.repository import joined
 from exf_weixin.project.snapshots.taking import Snapshots
-from exf_weixin.project.workspace import Move
 
 _LINK, _EXECUTABLE = "120000", "100755"
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 
+from exf_weixin.computers.workspace import Entry, Kind, Workspace
 from exf_weixin.model.snapshots import Gap
 from exf_weixin.project.snapshots.ignoring import Ignoring
 from exf_weixin.project.snapshots.repository import (
@@ -18,7 +19,6 @@ from exf_weixin.project.snapshots.repository import (
     joined,
     with_executable,
 )
-from exf_weixin.project.workspace import Entry, Kind, Workspace
 
 MOST_FILES = 100_000
 MOST_FILE_BYTES = 10 * 2**20

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import PurePath
 
 from exf_weixin.base.home import Home
+from exf_weixin.computers.workspace import Workspace
 from exf_weixin.engine.chat import addressees, lists, looking
 from exf_weixin.engine.chat.arguments import number, unquoted
 from exf_weixin.engine.chat.message import Message
@@ -16,7 +17,6 @@ from exf_weixin.engine.core import outgoing, workspaces
 from exf_weixin.model import TurnOutput
 from exf_weixin.phrases import about_commands, about_conversations, about_files, about_workspace
 from exf_weixin.project import search
-from exf_weixin.project.workspace import Workspace
 
 _LISTED = 30
 _SENT_UNASKED = 5  # more than these would spend the budget, so they are listed

@@ -1,5 +1,6 @@
 """Commands about an agent's directory."""
 
+from exf_weixin.computers.workspace import Workspace
 from exf_weixin.engine.chat import looking
 from exf_weixin.engine.chat.arguments import unquoted
 from exf_weixin.engine.chat.message import Message
@@ -12,7 +13,6 @@ from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.phrases import about_conversations, about_workspace
 from exf_weixin.project import search
-from exf_weixin.project.workspace import Workspace
 
 
 @command(

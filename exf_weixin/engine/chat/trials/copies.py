@@ -46,11 +46,11 @@ async def make(work: Work) -> Conclusion:
     try:
         async with project.lock:
             snapshot = await project.take()
-        layout = await workspaces.call(copying.lay_out, project.workspace, trial.lane.track)
+        layout = await workspaces.call(copying.lay_out, computers.workspace, trial.lane.track)
         places += dict.fromkeys(map(str, (layout.directory, layout.top)))
         await workspaces.call(copying.make, project.repository, snapshot, layout)
         base, *top_base = [await _pin_the_start(work, project, place) for place in places]
-        refs = await workspaces.call(copying.refs_of, project.workspace.at(layout.directory))
+        refs = await workspaces.call(copying.refs_of, computers.workspace.at(layout.directory))
     except (NoSnapshot, OSError) as failure:
         return _giving_up(work, trial, gap_for(failure), places)
 
@@ -67,7 +67,7 @@ async def make(work: Work) -> Conclusion:
 
 
 async def _pin_the_start(work: Work, project: Directory, place: str) -> str:
-    directory = work.turns.directories.at(project.workspace.at(place))
+    directory = work.turns.directories.at(computers.workspace.at(place))
     await work.turns.directories.remove(directory)  # what an earlier attempt has left
     async with directory.lock:
         snapshot = await directory.take()

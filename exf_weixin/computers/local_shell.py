@@ -23,7 +23,7 @@ def run(directory: Path, order: ShellOrder, stop: threading.Event) -> ShellRun:
     env |= dict.fromkeys(_EDITORS, "false")  # nobody could close one
     given = {"command": order.command, "directory": str(directory), "env": env, "seconds": order.seconds}
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", "exf_weixin.project.shell_keeper"],
+        [sys.executable, "-P", "-m", "exf_weixin.computers.shell_keeper"],
         env=env,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

@@ -14,9 +14,9 @@ from typing import IO
 
 from exf_weixin.base.files import find_program, is_flagged_hidden, make_folder, once_unshared, replacing, user_path
 from exf_weixin.base.secret_files import start_of
+from exf_weixin.computers import local_shell
+from exf_weixin.computers.workspace import MOST_BYTES, Child, Entry, Kind, Move, NoProgram, Ran, Workspace
 from exf_weixin.model import ShellOrder, ShellRun
-from exf_weixin.project import shell
-from exf_weixin.project.workspace import MOST_BYTES, Child, Entry, Kind, Move, NoProgram, Ran, Workspace
 
 _KINDS = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
 _ERROR_BYTES = 2000
@@ -93,7 +93,7 @@ class LocalWorkspace(Workspace):
         return Ran(process.returncode, output, errors.decode(errors="replace"), is_cut)
 
     def shell(self, order: ShellOrder, stop: threading.Event) -> ShellRun:
-        return shell.run(self.directory, order, stop)
+        return local_shell.run(self.directory, order, stop)
 
     def look(self, paths: Sequence[str]) -> list[Entry | None]:
         folder = str(self.directory)

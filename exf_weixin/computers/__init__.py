@@ -1,0 +1,1 @@
+"""The computer that holds a directory: this one, or another over SSH."""
