@@ -121,6 +121,7 @@ class ToolServer(NamedTuple):
     command: tuple[str, ...]
     env: Mapping[str, str]
     tools: tuple[str, ...] = ()
+    port: int = 0  # for an agent on another computer, which reaches them over HTTP
 
 
 class Surroundings(NamedTuple):

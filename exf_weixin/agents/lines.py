@@ -29,6 +29,10 @@ class Messages:
         self._cost = 0  # of what was read since the last pause
         self.garbled = 0  # lines that held a part of a message, which is lost
 
+    def put_back(self, output: bytes) -> None:
+        """What was read from the stream before the first `next`."""
+        self._buffer += output
+
     async def next(self) -> Json | None:
         """None at the end. Raises LineTooLong."""
         while not self._found:

@@ -14,10 +14,16 @@ class Preset(NamedTuple):
     kind: str = "acp"
     variable: str = ""  # names its program, where that is not on PATH
 
+    @property
+    def commands(self) -> list[tuple[str, ...]]:
+        """The ways to start it, best first."""
+        # Without a tag, npx on an older Node picks an old release and says nothing.
+        fetched = [("npx", "-y", f"{self.package}@latest", *self.args)] if self.package else []
+        return [(self.program, *self.args), *fetched]
+
     def command(self, search: str | None = None) -> tuple[str, ...]:
         if self.package and not find_program(self.program, search):
-            # Without a tag, npx on an older Node picks an old release and says nothing.
-            return ("npx", "-y", f"{self.package}@latest", *self.args)
+            return self.commands[-1]
         return (os.environ.get(self.variable) or self.program, *self.args)
 
     @property

@@ -56,6 +56,7 @@ class AgentProcess:
         self._messages = Messages(pipes.stdout, self._remember)
         self._head = self._tail = b""
         self._overflowed = False
+        self.tools_port = 0  # on which its host reaches our tools, if it runs on another
         self._commands: dict[psutil.Process, str] = {}
         self._started_at, self._prompted_after = time.monotonic(), 0.0
         self._stderr = asyncio.create_task(self._drain(pipes.stderr))
@@ -67,18 +68,21 @@ class AgentProcess:
         """`around.mark` is set on the whole tree, so that the reaper finds it even after a crash of ours."""
         if not Path(cwd).is_dir():
             raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_DIRECTORY, cwd)
-        folder = Path(cwd).stat()
-        own_mark = f"{around.mark}/{uuid.uuid4().hex}"
         inherited = {name: value for name, value in os.environ.items() if name not in around.withheld}
-        environment = {**inherited, **env, MARK: own_mark}
+        environment = {**inherited, **env}
         # Claude refuses to start inside itself, and a daemon that it started inherits this.
         environment.pop("CLAUDECODE", None)
+        return await cls.spawn(argv, cwd, environment, around)
+
+    @classmethod
+    async def spawn(cls, argv: Sequence[str], cwd: str, environment: Mapping[str, str], around: Surroundings) -> Self:
+        folder, own_mark = Path(cwd).stat(), f"{around.mark}/{uuid.uuid4().hex}"
         try:
             process, pipes = await asyncio.get_running_loop().subprocess_exec(
                 _Pipes,
                 *argv,
                 cwd=cwd,
-                env=environment,
+                env={**environment, MARK: own_mark},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -96,6 +100,10 @@ class AgentProcess:
     @property
     def pid(self) -> int:
         return self._process.get_pid()
+
+    @property
+    def exit_code(self) -> object:
+        return self._process.get_returncode()
 
     @property
     def garbled(self) -> int:
@@ -147,7 +155,7 @@ class AgentProcess:
         if self._overflowed:
             return AgentError(outcome, Cause.LINE_TOO_LONG)
         cause = Cause.START_FAILED if outcome is Outcome.NOT_STARTED else Cause.CRASHED
-        return AgentError(outcome, cause, f"exit {self._process.get_returncode()}; {self.last_words()}".rstrip("; "))
+        return AgentError(outcome, cause, f"exit {self.exit_code}; {self.last_words()}".rstrip("; "))
 
     def last_words(self) -> str:
         """Node prints the cause of a crash first, and then pages of other things."""

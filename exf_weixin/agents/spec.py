@@ -22,6 +22,10 @@ ENV = Rule(
     ),
     'an object of texts, such as {"NAME": "value"}',
 )
+HOST = Rule(
+    lambda value: is_text(value) and re.fullmatch(r"\w[\w.@:%-]*", value),
+    'a name that ssh knows, such as "box" or "me@example.com"',
+)
 _FETCHERS = ("npx", "npm", "pnpx", "pnpm", "yarn", "bunx", "uvx", "uv", "pipx")
 _COMMAND = Rule(lambda value: is_text(value) or (value and is_texts(value)), 'a list such as ["my-agent", "--acp"]')
 
@@ -29,7 +33,7 @@ _COMMAND = Rule(lambda value: is_text(value) or (value and is_texts(value)), 'a 
 @dataclass(frozen=True)
 class AgentSpec:
     kind: ClassVar[str]  # also the name of its package
-    local: ClassVar[bool] = False  # a program on this computer, with a directory and access to files
+    local: ClassVar[bool] = False  # a program on one of the user's computers, with a directory and access to files
     is_model: ClassVar[bool] = False  # we run its loop of tool calls
     has_task_ids: ClassVar[bool] = False  # its server runs a task on its own: we can read it later, but not stop it
     has_chats: ClassVar[bool] = False  # /codex lists them
@@ -43,6 +47,7 @@ class AgentSpec:
     steer: bool = True
     snapshots: bool = True
     cwd: str | None = None
+    host: str = ""  # as ssh knows it; empty for this computer
 
     @classmethod
     def rules(cls) -> dict[str, Rule]:
@@ -121,15 +126,16 @@ class ProgramSpec(AgentSpec):
             "preset": one_of(*PRESETS),
             "command": _COMMAND,
             "cwd": TEXT,
+            "host": HOST,
             "env": ENV,
         }
 
     @classmethod
     def completed(cls, values: Json, shared: Json, folder: Path) -> Json:
-        command = values.get("command", ())
+        command, cwd = values.get("command", ()), values.get("cwd", "~")
         return values | {
             "command": split_command(command) if isinstance(command, str) else tuple(command),
-            "cwd": str(folder / user_path(values.get("cwd", "~"))),
+            "cwd": cwd if values.get("host") else str(folder / user_path(cwd)),
         }
 
     @property
@@ -140,9 +146,11 @@ class ProgramSpec(AgentSpec):
     def program_entry(self) -> Json:
         """The keys of config.json that run the same program for another project."""
         entry = {"kind": self.kind, "preset": self.preset, "command": list(self.command), "env": dict(self.env)}
-        return {key: value for key, value in entry.items() if value}
+        return {key: value for key, value in (entry | {"host": self.host}).items() if value}
 
     def check(self, home: Home) -> None:
+        if self.host:
+            return
         if not os.path.isdir(self.cwd or ""):  # noqa: PTH112 - never raises
             raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_DIRECTORY, self.cwd or "")
         self.argv()
@@ -154,8 +162,15 @@ class ProgramSpec(AgentSpec):
     @property
     def needs_download(self) -> bool:
         """Whether starting it may fetch a package first. The fetcher can stand behind `env`, `cmd /c` or `sh -c`."""
+        if self.host and not self.command:
+            return bool(PRESETS[self.preset or self.kind].package)
         words = " ".join(self.command or PRESETS[self.preset or self.kind].command(self.env.get("PATH"))).split()
         return any(Path(word).stem.lower() in _FETCHERS for word in words)
+
+    @property
+    def commands_to_try(self) -> list[tuple[str, ...]]:
+        """On its host, where only starting it shows what is installed."""
+        return [self.command] if self.command else PRESETS[self.preset or self.kind].commands
 
     def argv(self) -> list[str]:
         """What starts it, with the program's full path first. Raises AgentError."""
@@ -169,4 +184,5 @@ class ProgramSpec(AgentSpec):
 
     def _particulars(self) -> Json:
         program = self.command[0] if self.command else None
-        return {"preset": self.preset, "program": program, "cwd": self.cwd, "permissions": self.permissions}
+        place = {"host": self.host, "cwd": self.cwd}
+        return {"preset": self.preset, "program": program, **place, "permissions": self.permissions}

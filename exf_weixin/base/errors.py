@@ -53,6 +53,12 @@ class Cause(StrEnum):
     UNKNOWN_MODE = "the agent starts in a mode in which a model might decide on requests; choose one with /mode"
     CHAT_MISSING = "the chosen session no longer exists; choose another"
     MODEL_UNREACHABLE = "the agent cannot reach its model and keeps trying"
+    NO_SSH = "ssh was not found on this computer; install OpenSSH's client"
+    HOST_UNREACHABLE = "the agent's computer cannot be reached; check that `ssh HOST` works in a terminal"
+    HOST_KEY_UNKNOWN = "the host's key is not known; run `ssh HOST` once in a terminal, and check its fingerprint"
+    HOST_KEY_CHANGED = "the host's key has changed; find out why, and only then replace it in known_hosts"
+    HOST_REFUSES_KEY = "the host accepted no key; install one with ssh-copy-id, or unlock yours with ssh-add"
+    HOST_LOST = "the connection to the agent's computer was lost"
     INTERRUPTED = "the daemon ended during the turn"
     INTERNAL = "exf-weixin hit a fault of its own; see `exf-weixin logs`"
 

@@ -18,7 +18,7 @@ from exf_weixin.computers import local_shell
 from exf_weixin.computers.workspace import MOST_BYTES, Child, Entry, Kind, Move, NoProgram, Ran, Workspace
 from exf_weixin.model import ShellOrder, ShellRun
 
-_KINDS = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
+KINDS = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
 _ERROR_BYTES = 2000
 
 
@@ -81,7 +81,7 @@ class LocalWorkspace(Workspace):
 
             assert process.stdout
             (watchdog := threading.Timer(seconds, give_up)).start()
-            (draining := threading.Thread(target=_keep_the_end, args=(process.stderr, errors))).start()
+            (draining := threading.Thread(target=keep_the_end, args=(process.stderr, errors))).start()
             output = process.stdout.read(most_bytes)
             if is_cut := len(output) == most_bytes:
                 process.kill()
@@ -154,7 +154,7 @@ def _entry(path: str) -> Entry | None:
         found = os.lstat(path)
     except (OSError, ValueError):
         return None
-    kind = _KINDS.get(stat.S_IFMT(found.st_mode), Kind.OTHER)
+    kind = KINDS.get(stat.S_IFMT(found.st_mode), Kind.OTHER)
     stamp = f"{found.st_mtime_ns}:{found.st_size}"
     return Entry(kind, found.st_size, stat.S_IMODE(found.st_mode), stamp, is_flagged_hidden(found), found.st_mtime)
 
@@ -190,8 +190,8 @@ def _remove_read_only(remove: Callable[..., object], path: str, fault: object) -
     remove(path)
 
 
-def _keep_the_end(stream: IO[bytes], kept: bytearray) -> None:
-    while chunk := stream.read(_ERROR_BYTES):
+def keep_the_end(stream: IO[bytes], kept: bytearray) -> None:
+    while chunk := os.read(stream.fileno(), _ERROR_BYTES):
         kept[:] = (kept + chunk)[-_ERROR_BYTES:]
 
 

@@ -17,34 +17,16 @@ from typing import IO
 import psutil
 
 from exf_weixin.base.reaper import MARK, end_processes, is_alive
-from exf_weixin.base.text import decode
+from exf_weixin.computers.shell_output import Output
 from exf_weixin.model import Json, ShellEnding, ShellRun
 
-_KEPT_BYTES = 2**15  # of each end: far more than is shown, so that a key is masked whole
-_FLOOD_BYTES = 16 * 2**20
 _LINGER_SECONDS = 0.3  # for the far end of a pipe, which can outlast the shell
 _SET_CHILD_SUBREAPER = 36
 
 
-class _Output:
-    def __init__(self, stream: IO[bytes]) -> None:
-        self.size, self._head, self._tail = 0, b"", b""
-        self.reader = threading.Thread(target=self._read, args=(stream.fileno(),), daemon=True)
-        self.reader.start()
-
-    def _read(self, descriptor: int) -> None:
-        while self.size <= _FLOOD_BYTES and (chunk := os.read(descriptor, 2**16)):
-            room = _KEPT_BYTES - len(self._head)
-            self._head, self._tail = self._head + chunk[:room], (self._tail + chunk[room:])[-_KEPT_BYTES:]
-            self.size += len(chunk)
-
-    @property
-    def text(self) -> str | None:
-        is_whole = self.size <= 2 * _KEPT_BYTES
-        data = self._head + (b"" if is_whole else b"\n") + self._tail
-        text = data.decode(errors="replace")
-        # The cut may have split a character on each side.
-        return text if text.count("\ufffd") <= (0 if is_whole else 6) else decode(data)
+def _read(stream: IO[bytes], output: Output) -> None:
+    while not output.floods and (chunk := os.read(stream.fileno(), 2**16)):
+        output.add(chunk)
 
 
 def _invocation(command: str) -> str | list[str | bytes]:
@@ -94,21 +76,22 @@ def _run(order: Json) -> ShellRun:
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     assert shell.stdout
-    output, deadline, ending = _Output(shell.stdout), time.monotonic() + order["seconds"], None
+    output, deadline, ending = Output(), time.monotonic() + order["seconds"], None
+    (reader := threading.Thread(target=_read, args=(shell.stdout, output), daemon=True)).start()
     (caller := threading.Thread(target=_await_the_end_of_input, daemon=True)).start()
     while not ending:
         caller.join(0.01)
-        if output.size > _FLOOD_BYTES:
+        if output.floods:
             ending = ShellEnding.FLOODED
         elif shell.poll() is not None:
-            output.reader.join(_LINGER_SECONDS)
-            ending = ShellEnding.LEFT_SOME if output.reader.is_alive() or _has_orphans() else ShellEnding.EXITED
+            reader.join(_LINGER_SECONDS)
+            ending = ShellEnding.LEFT_SOME if reader.is_alive() or _has_orphans() else ShellEnding.EXITED
         elif not caller.is_alive():
             ending = ShellEnding.STOPPED
         elif time.monotonic() >= deadline:
             ending = ShellEnding.TIMED_OUT
     _end_everything(order["env"][MARK], shell.pid)
-    output.reader.join(_LINGER_SECONDS)
+    reader.join(_LINGER_SECONDS)
     return ShellRun(ending, shell.poll() or 0, output.text)
 
 

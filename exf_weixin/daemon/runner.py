@@ -19,6 +19,7 @@ from exf_weixin.base.tasks import log_fault, on_signals
 from exf_weixin.base.text import iso_time
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.client import WeChatError
+from exf_weixin.computers import hosts
 from exf_weixin.daemon import agent_processes, logs
 from exf_weixin.daemon.connector import Connector
 from exf_weixin.daemon.faults import FaultWatcher
@@ -89,6 +90,7 @@ async def _serve(home: Home, health: Health, *, once: bool, allow_first: bool) -
     with Store.open(home.database) as store:
         store.check_integrity()
         store.watch(home.database, home.daemon_lock)
+        hosts.serve(home.root)
         gate, agents = Gate(home.tickets), Agents(agent_processes.process_mark(home))
         connector = Connector(home, store, account, agents, health, gate, allow_first=allow_first)
 

@@ -44,6 +44,7 @@ class Conversation(NamedTuple):
     phone_waits: bool = False  # the phone has taken part since a person last began a turn at the desk
     used_at: float = 0
     schedule_id: int | None = None  # of which it is a run
+    host: str = ""  # that has its directory; empty for this computer
 
 
 class NameEntry(NamedTuple):

@@ -16,6 +16,7 @@ class Gap(StrEnum):
     TOO_LARGE = "too_large"
     NO_GIT = "no_git"  # or one that is too old
     GONE = "gone"
+    UNREACHABLE = "unreachable"
     DISK_FULL = "disk_full"
     UNFINISHED = "unfinished"  # the prompt could not wait for it
     HEARD_LATE = "heard_late"  # a terminal's turn was under way already

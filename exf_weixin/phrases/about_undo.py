@@ -17,6 +17,7 @@ _GAPS = {
     Gap.TOO_LARGE: "目录太大，没有做快照（把不需要的文件夹写进 .gitignore 就能变小）",
     Gap.NO_GIT: "做快照要用 git 2.38 或更新的版本，电脑上没有",
     Gap.GONE: "目录不见了",
+    Gap.UNREACHABLE: "连不上它所在的电脑",
     Gap.DISK_FULL: "磁盘快满了，存不下快照",
     Gap.UNFINISHED: "那一轮开始时，快照还没做完",
     Gap.HEARD_LATE: "那一轮是在终端里开始的，没来得及做快照",

@@ -8,17 +8,17 @@ from exf_weixin.model import Conversation, ConversationKind, Lane, NameEntry
 from exf_weixin.store.table import Table, as_json
 
 _SELECT = """SELECT id, coalesce(history_id, id), origin, cwd, session_id, pinned, options, contact, agent_id, track,
-    kind, name, holds_name, program, in_terminal, phone_waits, used_at, schedule_id FROM conversations"""
+    kind, name, holds_name, program, in_terminal, phone_waits, used_at, schedule_id, host FROM conversations"""
 _LANE = "contact = ? AND agent_id = ? AND track = ?"
 
 
 def _conversation(row: Sequence[Any]) -> Conversation:
     id, history_id, origin, cwd, session_id, pinned, options = row[:7]
-    kind, name, holds_name, program, in_terminal, phone_waits, used_at, schedule_id = row[10:]
+    kind, name, holds_name, program, in_terminal, phone_waits, used_at, schedule_id, host = row[10:]
     return Conversation(
         *(id, history_id, origin, cwd, session_id, bool(pinned), json.loads(options), Lane(*row[7:10])),
         *(ConversationKind(kind), name, bool(holds_name), program, bool(in_terminal), bool(phone_waits), used_at),
-        schedule_id,
+        *(schedule_id, host),
     )
 
 
@@ -37,9 +37,10 @@ class Conversations(Table):
         """Make its lane's new current conversation. A `history_id` of 0 gives it an empty history."""
         id = self._insert(
             """INSERT INTO conversations (contact, agent_id, track, history_id, origin, cwd, session_id, pinned,
-               options, kind, name, program, used_at, schedule_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+               options, kind, name, program, used_at, schedule_id, host)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             *(*like.lane, like.history_id or None, like.origin, like.cwd, like.session_id, like.pinned),
-            *(as_json(like.options), like.kind, like.name, like.program, like.used_at, like.schedule_id),
+            *(as_json(like.options), like.kind, like.name, like.program, like.used_at, like.schedule_id, like.host),
         )
         return self.get(id)
 

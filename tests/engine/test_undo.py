@@ -446,3 +446,14 @@ async def test_no_line_of_the_owners_is_ever_lost(project, seed):
                     await project.say("/redo")
                     assert project.files() == before
         assert owners <= set("".join(project.files().values()).splitlines(keepends=True))
+
+
+async def test_all_of_it_works_on_another_computer(project, pretend_ssh):
+    project.root = pretend_ssh / "it's $(far)"
+    project.write({"a.txt": LINES, "b.txt": "bee"})
+    project.chat.raw["agents"]["dev"] |= {"host": "box", "cwd": "~/it's $(far)"}
+    assert "改了 2 个文件" in await project.turn({"b.txt": None, "c/d.txt": "sea"})
+    assert "+sea" in await project.say("/diff")
+    assert "已撤销" in await project.undo() and project.files() == {"a.txt": LINES, "b.txt": "bee"}
+    assert list(pretend_ssh.glob(".local/state/exf-weixin/*/snapshots/*/HEAD"))
+    assert not (project.chat.home.root / "snapshots").exists()

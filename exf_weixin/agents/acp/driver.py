@@ -20,7 +20,7 @@ from exf_weixin.agents.base import (
     Turn,
     WorksInBackground,
 )
-from exf_weixin.agents.process import AgentProcess
+from exf_weixin.agents.launching import launch
 from exf_weixin.agents.source import load
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import wait_for_event
@@ -202,7 +202,7 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
             return self._link
         await self.close()
         self._environment = self._spec.environment(self._around.home)
-        process = await AgentProcess.start(self._spec.argv(), cwd, self._environment, self._around)
+        process = await launch(self._spec, cwd, self._environment, self._around)
         try:
             link: Link = (await load("exf_weixin.agents.acp.link")).Link(process, self._spec, self._around, cwd)
             self._link = link

@@ -15,6 +15,7 @@ from typing import Protocol
 from exf_weixin import __version__
 from exf_weixin.agents.base import Surroundings
 from exf_weixin.agents.codex.kind import FIRST_WITH_A_WRITER_LOCK, CodexSpec
+from exf_weixin.agents.launching import launch
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.text import clip, well_formed
@@ -178,8 +179,8 @@ async def start_server(
     spec: CodexSpec, around: Surroundings, cwd: str | None = None
 ) -> tuple[Connection, AgentProcess]:
     """A server of our own. Leave `cwd` out where no turn will run."""
-    argv = [*spec.argv(), *(word for setting in _SETTINGS for word in ("-c", setting))]
-    process = await AgentProcess.start(argv, cwd or str(Path.home()), spec.env, around)
+    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+    process = await launch(spec, cwd or ("~" if spec.host else str(Path.home())), spec.env, around, settings)
     server = Connection(process, shared=False)
     try:
         await server.initialize()

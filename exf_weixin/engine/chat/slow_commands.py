@@ -8,11 +8,13 @@ from typing import NamedTuple
 from exf_weixin.agents.base import Session
 from exf_weixin.base.errors import AgentError
 from exf_weixin.base.tasks import Workers, log_fault
+from exf_weixin.computers.ssh import HostError
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.confirmations import Confirmations
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.conversations.names import name_at
+from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.core.outgoing import NotSent
 from exf_weixin.engine.lanes.sessions import Sessions
@@ -60,16 +62,22 @@ class Work(NamedTuple):
 Worker = Callable[[Work], Awaitable[Conclusion]]
 _WORK: dict[str, Worker] = {}
 _ASKING: set[str] = set()
+_NEED_NO_HOST: set[str] = set()
 
 
-def slow_work(name: str, *, may_ask: bool = False) -> Callable[[Worker], str]:
-    """Declares work for `SlowCommands.add`. Its name is stored, so it never changes. It may raise `Refused`."""
+def slow_work(name: str, *, may_ask: bool = False, needs_host: bool = True) -> Callable[[Worker], str]:
+    """Declares work for `SlowCommands.add`. Its name is stored, so it never changes. It may raise `Refused`.
+
+    Work that `needs_host` is refused while its conversation's computer cannot be reached.
+    """
 
     def declare(worker: Worker) -> str:
         assert name not in _WORK, f"{name} is declared twice"
         _WORK[name] = worker
         if may_ask:
             _ASKING.add(name)
+        if not needs_host:
+            _NEED_NO_HOST.add(name)
         return name
 
     return declare
@@ -112,7 +120,11 @@ class SlowCommands:
             core, self._sessions, self._desk, self._turns, self, lane, command.conversation_id, command.arguments
         )
         try:
+            if command.conversation_id and command.name not in _NEED_NO_HOST:
+                await workspaces.reach(core, work.conversation)
             return await _WORK[command.name](work)
+        except HostError as error:
+            text = about_jobs.warning(work.name, outcomes.reason_for(core, lane.contact, error.cause, error.detail))
         except Refused as refusal:
             text = refusal.phrase
         except AgentError as error:

@@ -15,7 +15,7 @@ def chat(tx: Tx, contact: str, spec: AgentSpec) -> Conversation:
     if last and last.origin == origin:
         return last
     return tx.store.conversations.open(
-        Conversation(history_id=last.history_id if last else 0, origin=origin, cwd=spec.cwd, lane=lane)
+        Conversation(history_id=last.history_id if last else 0, origin=origin, cwd=spec.cwd, lane=lane, host=spec.host)
     )
 
 
@@ -35,7 +35,7 @@ def outline_at(context: Context, lane: Lane) -> Conversation:
     spec = None if lane.track else context.settings().agent(lane.contact, lane.agent_id)
     if last and (not spec or last.origin == _origin(spec)):
         return last
-    return Conversation(cwd=spec.cwd if spec else None, lane=lane)
+    return Conversation(cwd=spec.cwd if spec else None, lane=lane, host=spec.host if spec else "")
 
 
 def start_afresh(tx: Tx, old: Conversation) -> Conversation:
@@ -58,7 +58,7 @@ def move(tx: Tx, old: Conversation, cwd: str) -> None:
 def pin(tx: Tx, old: Conversation, stored: Chat) -> Conversation:
     """For a chat. Without the options chosen so far: the session has its own, and Codex would replace them."""
     chosen = Conversation(origin=old.origin, cwd=stored.cwd or old.cwd, session_id=stored.id, pinned=True)
-    return tx.store.conversations.open(chosen._replace(lane=old.lane))
+    return tx.store.conversations.open(chosen._replace(lane=old.lane, host=old.host))
 
 
 def session(tx: Tx, agent: Lane, stored: Chat, program: str = "") -> Conversation:
@@ -72,6 +72,8 @@ def session(tx: Tx, agent: Lane, stored: Chat, program: str = "") -> Conversatio
             return known
         conversations.update(known.id, session_id="", holds_name=False)
     like = Conversation(cwd=stored.cwd, session_id=stored.id, pinned=True, lane=_new_lane(agent), used_at=tx.now())
+    spec = None if program else tx.settings().agent(agent.contact, agent.agent_id)
+    like = like._replace(host=spec.host if spec else "")
     return conversations.open(like._replace(kind=ConversationKind.SESSION, program=program))
 
 
@@ -80,6 +82,7 @@ def run_of(tx: Tx, schedule: Schedule) -> Conversation | None:
     like = outline_of_run(schedule)
     if not (spec := tx.settings().agent_of(like)):
         return None
+    like = like._replace(host=spec.host)
     return tx.store.conversations.open(like._replace(origin=_origin(spec), cwd=like.cwd or spec.cwd))
 
 
@@ -93,7 +96,7 @@ def task_for(tx: Tx, contact: str, teammate: AgentSpec, cwd: str = "") -> Conver
     """With no history, and none of the options chosen for the chat."""
     directory = cwd if cwd and teammate.local else teammate.cwd
     like = Conversation(origin=_origin(teammate), cwd=directory, lane=_new_lane(Lane(contact, teammate.id)))
-    return tx.store.conversations.open(like._replace(kind=ConversationKind.TASK))
+    return tx.store.conversations.open(like._replace(kind=ConversationKind.TASK, host=teammate.host))
 
 
 def trial(tx: Tx, source: Conversation, name: str) -> Conversation:
@@ -109,4 +112,4 @@ def _new_lane(beside: Lane) -> Lane:
 
 
 def _origin(spec: AgentSpec) -> str:
-    return f"{spec.kind}:{spec.cwd or ''}"
+    return f"{spec.kind}{spec.host and '@'}{spec.host}:{spec.cwd or ''}"

@@ -34,7 +34,10 @@ class Settings(NamedTuple):
         if conversation.kind is ConversationKind.TRIAL and not conversation.cwd:
             return None
         if not conversation.program:
-            return self.agent(contact, agent_id)
+            spec = self.agent(contact, agent_id)
+            # A message that waits keeps its directory when the config changes, and so its computer.
+            has_moved = spec and spec.local and conversation.id and spec.host != conversation.host
+            return replace(spec, host=conversation.host) if spec and has_moved else spec
         return self._program(conversation.program, conversation.cwd) if contact == self.owner else None
 
     def alias(self, agent_id: str) -> str:
@@ -48,6 +51,6 @@ class Settings(NamedTuple):
         another provider's key is passed over: the session has never been sent there.
         """
         for spec in self.config.agents.values():
-            if isinstance(spec, ProgramSpec) and spec.runs(program) and not spec.key_name:
+            if isinstance(spec, ProgramSpec) and spec.runs(program) and not (spec.key_name or spec.host):
                 return replace(spec, cwd=cwd, permissions="ask")
         return read_agent(program, {"preset": program, "cwd": cwd or "~"}, {}, Path())

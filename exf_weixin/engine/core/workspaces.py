@@ -1,42 +1,51 @@
 """Reaches a conversation's directory, wherever that is."""
 
-import asyncio
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from pathlib import Path
-from typing import ParamSpec, TypeVar
+from pathlib import Path, PurePath, PurePosixPath
 
-from exf_weixin.computers.local import LocalWorkspace
+from exf_weixin.computers import places
+from exf_weixin.computers.threads import call
 from exf_weixin.computers.workspace import Workspace
-from exf_weixin.engine.core.context import Context
+from exf_weixin.engine.core.context import Context, Core
 from exf_weixin.model import Conversation
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
-# Not asyncio's own few, which slow directories would take from every other lane.
-_THREADS = ThreadPoolExecutor(64, "workspace")
+__all__ = ["at", "call", "is_unresolved", "of", "overlap", "reach"]
 
 
 def of(context: Context, conversation: Conversation) -> Workspace:
-    return at(context, "", conversation.cwd or "")
+    """Use it through `call`, and after `reach` if it `is_unresolved`."""
+    return at(context, conversation.host, conversation.cwd or "")
 
 
 def at(context: Context, host: str, directory: str) -> Workspace:
-    return LocalWorkspace(directory, context.home.root)
+    return places.workspace_at(context.home.root, host, directory)
 
 
-async def call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """For whatever uses a workspace."""
-    return await asyncio.get_running_loop().run_in_executor(_THREADS, partial(function, *args, **kwargs))
+def is_unresolved(conversation: Conversation) -> bool:
+    """Its directory is given from the user's home on a host, which only that host knows."""
+    return bool(conversation.host and conversation.cwd and not conversation.cwd.startswith("/"))
+
+
+async def reach(core: Core, conversation: Conversation) -> None:
+    """Connects to its host, if it has one, and stores its directory in full. Raises HostError."""
+    if conversation.host and conversation.cwd:
+        directory = await call(places.absolute, core.home.root, conversation.host, conversation.cwd)
+        if is_unresolved(conversation):
+            await core.commit(lambda tx: tx.store.conversations.update(conversation.id, cwd=directory))
 
 
 def overlap(context: Context, one: Conversation, other: Conversation) -> bool:
     """Whether their directories are the same, or one holds the other. The home directory is no project of its own."""
-    places = [of(context, each) for each in (one, other) if each.cwd]
-    if len(places) < 2 or places[0].host != places[1].host:
+    if not (one.cwd and other.cwd) or one.host != other.host:
         return False
-    outer, inner = sorted((Path(os.path.realpath(each.directory)) for each in places), key=lambda path: len(path.parts))
-    return outer == inner or (outer in inner.parents and outer != Path(os.path.realpath(places[0].user_home)))
+    home = places.known_home(context.home.root, one.host)
+    paths = (_real(each.host, each.cwd or "", home) for each in (one, other))
+    outer, inner = sorted(paths, key=lambda path: len(path.parts))
+    return outer == inner or (outer in inner.parents and outer != _real(one.host, str(home), home))
+
+
+def _real(host: str, directory: str, home: PurePath) -> PurePath:
+    """As far as that is known without asking a host."""
+    if not host:
+        return Path(os.path.realpath(directory))
+    return home.joinpath(*(part for part in PurePosixPath(directory).parts if part != "~"))

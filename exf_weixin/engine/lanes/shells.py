@@ -15,6 +15,7 @@ from exf_weixin.base.keys import stored_keys
 from exf_weixin.base.masking import mask
 from exf_weixin.base.tasks import Tasks, log_fault
 from exf_weixin.base.text import clip, well_formed
+from exf_weixin.computers.ssh import HostError
 from exf_weixin.computers.workspace import Workspace
 from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core import workspaces
@@ -34,7 +35,7 @@ from exf_weixin.model import (
     ShellRun,
     Status,
 )
-from exf_weixin.phrases import about_shell
+from exf_weixin.phrases import about_jobs, about_shell
 
 SECONDS = 60
 _SILENT_SECONDS = 10
@@ -78,14 +79,9 @@ class Shells:
         core, (lane, stop) = self._core, self._running[key]
         try:
             if job := await core.commit(partial(_start, key)):
-                conversation = core.store.conversations.get(job.conversation_id or 0)
-                workspace = workspaces.of(core, conversation)
-                mark, withheld = f"{self._mark}/{uuid.uuid4().hex}", core.settings().config.withheld
-                order = ShellOrder(shell_jobs.command_of(job), SECONDS, mark, withheld)
                 notice = self.tasks.spawn(self._say_it_still_runs(job, stop))
                 try:
-                    async with self._turns.owners_command(conversation):
-                        run = await workspaces.call(_run, core.home, workspace, order, stop)
+                    run = await self._run(job, stop)
                 finally:
                     notice.cancel()
                 await core.commit(partial(_finish, key, run))
@@ -101,6 +97,18 @@ class Shells:
 
         await asyncio.sleep(_SILENT_SECONDS)
         await self._core.commit(say)
+
+    async def _run(self, job: Job, stop: threading.Event) -> ShellRun:
+        core, conversations = self._core, self._core.store.conversations
+        try:
+            await workspaces.reach(core, conversations.get(job.conversation_id or 0))
+        except HostError as error:
+            return ShellRun(ShellEnding.NOT_STARTED, output=f"{about_jobs.CAUSES[error.cause]}\n{error.detail}")
+        workspace = workspaces.of(core, conversation := conversations.get(job.conversation_id or 0))
+        mark, withheld = f"{self._mark}/{uuid.uuid4().hex}", core.settings().config.withheld
+        order = ShellOrder(shell_jobs.command_of(job), SECONDS, mark, withheld)
+        async with self._turns.owners_command(conversation):
+            return await workspaces.call(_run, core.home, workspace, order, stop)
 
 
 def set_aside_leftovers(tx: Tx) -> None:

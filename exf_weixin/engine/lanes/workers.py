@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.signals import Signal
 from exf_weixin.base.tasks import Workers, wait_for_event
+from exf_weixin.computers.ssh import HostError
+from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.lanes import limits, prompts
 from exf_weixin.engine.lanes.attempts import Attempt, ModelToolSource
@@ -191,11 +193,20 @@ class Lanes:
             await self._change_head(job, lambda tx, job: outcomes.bury(tx, job, reason))
         elif exhausted := lifecycle.exhausted(job, settings.config, core.now()):
             await self._change_head(job, lambda tx, job: outcomes.bury(tx, job, exhausted))
+        elif workspaces.is_unresolved(conversation):
+            await self._resolve(job, conversation)
         elif (terminal := self._relay.holding(conversation)) and terminal.way_in:
             claim, prompt = Claim(core, job), prompts.for_a_terminal(core.store, job, spec, conversation)
             await self._supervise(claim, enter(claim, terminal, prompt, self._on_failure))
         else:
             await self._attempt(Attempt(self._turns, Claim(core, job), conversation, spec), told)
+
+    async def _resolve(self, job: Job, conversation: Conversation) -> None:
+        try:
+            await workspaces.reach(self._core, conversation)
+        except HostError as error:
+            failure = error.as_failure()
+            await self._change_head(job, lambda tx, job: self._on_failure(tx, job, failure))
 
     async def _attempt(self, attempt: Attempt, told: set[str]) -> None:
         job, scope = attempt.claim.job, attempt.scope
@@ -230,7 +241,7 @@ class Lanes:
         finally:
             del self._running[claim.job.lane]
 
-    async def _change_head(self, job: Job, change: Callable[[Tx, Job], None]) -> None:
+    async def _change_head(self, job: Job, change: Callable[[Tx, Job], object]) -> None:
         await self._core.commit(lambda tx: change(tx, job) if tx.store.jobs.head(job.lane) == job else None)
 
 

@@ -18,7 +18,10 @@ OnFailure = Callable[[Tx, Job, AgentError], object]
 
 _QUICK_RETRIES = 2  # after these, an answer may be long in coming
 _DETAIL_CHARS = 500
-_OUR_OWN_DETAIL = (Cause.UNREACHABLE, Cause.MISSING_KEY, Cause.MISSING_PROGRAM, Cause.MISSING_DIRECTORY, Cause.TOO_OLD)
+_OUR_OWN_DETAIL = (
+    *(Cause.UNREACHABLE, Cause.MISSING_KEY, Cause.MISSING_PROGRAM, Cause.MISSING_DIRECTORY),
+    *(Cause.TOO_OLD, Cause.HOST_UNREACHABLE, Cause.HOST_LOST),
+)
 
 
 def done(tx: Tx, job: Job) -> list[Job]:

@@ -76,6 +76,8 @@ class Directories:
 
     async def get_ready(self, conversation: Conversation) -> None:
         """The first snapshot reads every file, so it is best taken before a message comes."""
+        if workspaces.is_unresolved(conversation):
+            return
         if self.are_wanted(conversation) and not (directory := self.of(conversation)).noted_at:
             async with directory.lock:
                 with suppress(NoSnapshot):
@@ -127,12 +129,11 @@ class Directories:
         core = self._core
         for host, path, used_at in core.store.changes.snapshotted():
             directory = self.at(workspace := workspaces.at(core, host, path))
-            # A trial's snapshots hold the state that it began from, and go with it.
-            if used_at > core.now() - (KEPT_DAYS + 1) * _DAY or workspace.storage in workspace.directory.parents:
-                await directory.prune()
-                continue
             with suppress(OSError):
-                await self.remove(directory)
+                if used_at > core.now() - (KEPT_DAYS + 1) * _DAY or await workspaces.call(_is_a_trials, workspace):
+                    await directory.prune()
+                else:
+                    await self.remove(directory)
 
     async def remove(self, directory: Directory) -> None:
         """All its snapshots."""
@@ -144,3 +145,8 @@ class Directories:
 
     def _of_changeset(self, changeset: Changeset) -> Directory:
         return self.of(self._core.store.conversations.get(changeset.conversation_id))
+
+
+def _is_a_trials(workspace: Workspace) -> bool:
+    """Its snapshots hold the state that it began from, and go with it."""
+    return workspace.storage in workspace.directory.parents

@@ -6,7 +6,8 @@ import json
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from pathlib import PurePath
 from typing import NamedTuple
 
 from exf_weixin.computers.workspace import NoProgram, Ran, Workspace
@@ -36,6 +37,8 @@ class NoSnapshot(Exception):
 def gap_for(failure: NoSnapshot | OSError) -> Gap:
     if isinstance(failure, NoSnapshot):
         return failure.gap
+    if isinstance(failure, ConnectionError):
+        return Gap.UNREACHABLE
     return Gap.DISK_FULL if failure.errno == errno.ENOSPC else Gap.FAILED
 
 
@@ -63,9 +66,12 @@ class Snapshot(NamedTuple):
 class Repository:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        key = hashlib.sha256(encode(str(workspace.directory))).hexdigest()[:20]
-        self.folder = workspace.storage / "snapshots" / key
         self.get = lru_cache(8)(self._read)
+
+    @cached_property
+    def folder(self) -> PurePath:
+        key = hashlib.sha256(encode(str(self.workspace.directory))).hexdigest()[:20]
+        return self.workspace.storage / "snapshots" / key
 
     def create(self) -> None:
         """Safe to repeat."""

@@ -58,4 +58,6 @@ CREATE INDEX trials_uncompared ON trials (batch) WHERE NOT is_compared;
 CREATE INDEX conversations_of_trials ON conversations (contact) WHERE kind = 'trial';
 """
 
-STATEMENTS = _SNAPSHOTS + _BRIEFINGS + _SHELL + _TRIALS
+_HOSTS = "ALTER TABLE conversations ADD COLUMN host TEXT NOT NULL DEFAULT '';\n"
+
+STATEMENTS = _SNAPSHOTS + _BRIEFINGS + _SHELL + _TRIALS + _HOSTS

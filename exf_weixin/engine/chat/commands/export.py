@@ -51,7 +51,7 @@ def _turn_meant(message: Message, named: Lane | None) -> TurnRecord:
     return turn
 
 
-@slow_work("export")
+@slow_work("export", needs_host=False)
 async def _export(work: Work) -> Conclusion:
     from exf_weixin.documents.writing import write
 

@@ -38,19 +38,20 @@ def project_of(work: Work, trial: Trial) -> Directory:
     return work.turns.directories.of(work.core.store.conversations.get(trial.source_id))
 
 
-@slow_work("trial-copy")
+@slow_work("trial-copy", needs_host=False)
 async def make(work: Work) -> Conclusion:
     """The trial's jobs wait for it. After a crash it starts over."""
     trial, places = trial_of(work), list[str]()
-    project = project_of(work, trial)
     try:
+        await workspaces.reach(work.core, work.core.store.conversations.get(trial.source_id))
+        project = project_of(work, trial)
         async with project.lock:
             snapshot = await project.take()
-        layout = await workspaces.call(copying.lay_out, computers.workspace, trial.lane.track)
+        layout = await workspaces.call(copying.lay_out, project.workspace, trial.lane.track)
         places += dict.fromkeys(map(str, (layout.directory, layout.top)))
         await workspaces.call(copying.make, project.repository, snapshot, layout)
         base, *top_base = [await _pin_the_start(work, project, place) for place in places]
-        refs = await workspaces.call(copying.refs_of, computers.workspace.at(layout.directory))
+        refs = await workspaces.call(copying.refs_of, project.workspace.at(layout.directory))
     except (NoSnapshot, OSError) as failure:
         return _giving_up(work, trial, gap_for(failure), places)
 
@@ -67,7 +68,7 @@ async def make(work: Work) -> Conclusion:
 
 
 async def _pin_the_start(work: Work, project: Directory, place: str) -> str:
-    directory = work.turns.directories.at(computers.workspace.at(place))
+    directory = work.turns.directories.at(project.workspace.at(place))
     await work.turns.directories.remove(directory)  # what an earlier attempt has left
     async with directory.lock:
         snapshot = await directory.take()
@@ -147,7 +148,7 @@ def turn_to(tx: Tx, lane: Lane) -> str:
     return "" if was_current else about_trials.now_with(names.name_at(tx, lane))
 
 
-@slow_work("trial-remove")
+@slow_work("trial-remove", needs_host=False)
 async def _remove(work: Work) -> Conclusion:
     """Its conversation is the project's. The arguments are the copy's directories that may have snapshots."""
     project, directories = workspaces.of(work.core, work.conversation), work.turns.directories
