@@ -65,7 +65,7 @@ class RemoteProcess(AgentProcess):
         try:
             mark, script = await call(_script, host, token, commands, cwd, env)
             forward = ("-R", f"127.0.0.1:0:127.0.0.1:{port}") if port else ()
-            argv, ssh_env = await call(ssh.command, name, around.withheld, forward)
+            argv, ssh_env = await call(ssh.command, name, forward)
         except ssh.HostError as error:
             raise error.as_failure() from None
         self = await cls.spawn(argv, str(Path.home()), ssh_env, around)
