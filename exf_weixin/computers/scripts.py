@@ -31,13 +31,16 @@ exf_end() {
 }
 """.replace("MARK", MARK)
 
-# Through a file, since startup files print things, and what they start can hold a pipe open. tcsh refuses -l here.
+# Through a file, since startup files print things, and what they start can hold a pipe open.
 _LOGIN = r"""
 exf_login() {
-    file=$(mktemp) &&
-    for flags in "-l -i" -l -i; do
+    file=$(mktemp) && asking="printenv PATH >> '$file'" &&
+    for way in interactively from_input; do
         [ -s "$file" ] && break
-        "${SHELL:-sh}" $flags -c "printenv PATH >> '$file'" &
+        case $way in
+            interactively) "${SHELL:-sh}" -l -i -c "$asking" & ;;
+            from_input) echo "$asking" | "${SHELL:-sh}" -l & ;; # tcsh takes -l only alone
+        esac
         pid=$!
         { sleep 4; kill -s KILL $pid; } &
         wait $pid

@@ -15,6 +15,7 @@ from tests.bench import (
     effort,
     loads,
     pages,
+    remote,
     search,
     snapshots,
     waits,
@@ -23,7 +24,21 @@ from tests.bench import (
 
 MEASURES = {
     measure.__name__: measure
-    for module in (daemon, board, search, loads, waits, desk, documents, pages, assistant, snapshots, effort, workspace)
+    for module in (
+        daemon,
+        board,
+        search,
+        loads,
+        waits,
+        desk,
+        documents,
+        pages,
+        assistant,
+        snapshots,
+        remote,
+        effort,
+        workspace,
+    )
     for measure in module.MEASURES
 }
 

@@ -2,11 +2,9 @@
 
 import os
 import subprocess
-import time
 from contextlib import contextmanager
 
 from tests.bench import rig
-from tests.support.bridge import until
 from tests.support.second_computer import serving
 
 FILE_MEBIBYTES = 99
@@ -20,13 +18,13 @@ def _near_and_far():
         bridge.add_acp_agent("far", host="box", snapshots=False)
         bridge.start()
         try:
-            yield bridge, box
+            yield bridge
         finally:
             bridge.stop()
 
 
 def remote():
-    with _near_and_far() as (bridge, box):
+    with _near_and_far() as bridge:
         wechat, agents = bridge.wechat, ("dev", "far")
         took = rig.medians({agent: rig.spaced(wechat, f"@{agent} hi") for agent in agents}, 30)
         yield rig.added("A warm turn over SSH, to a local one", took["far"], took["dev"], 20)

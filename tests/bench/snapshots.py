@@ -40,13 +40,7 @@ def snapshots():
                 return rig.spaced(bridge.wechat, f"@{agent} hi")()
 
             took = rig.medians({agent: lambda agent=agent: after_edits(agent) for agent in ("off", "dev")}, 15)
-        added = took["dev"] - took["off"]
-        yield (
-            f"Snapshots in a warm turn, {count:,} files, ten edited",
-            f"{added:.0f} ms",
-            f"{target} ms",
-            added <= target,
-        )
+        yield rig.added(f"Snapshots in a warm turn, {count:,} files, ten edited", took["dev"], took["off"], target)
         yield f"The first answer, with the agent's start, {count:,} files", f"{first:.0f} ms", "", None
 
 

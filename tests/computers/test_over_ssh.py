@@ -63,7 +63,7 @@ def test_each_obstacle_is_named_and_a_lax_configuration_accepts_no_key(box, tmp_
 
 
 def test_a_jump_host_is_held_to_the_same_rules(box, tmp_path):
-    hosts = f"Host far\nProxyJump hop,box\nHost hop\nHostKeyAlias hop\nStrictHostKeyChecking no\nHost far hop box"
+    hosts = "Host far\nProxyJump hop,box\nHost hop\nHostKeyAlias hop\nStrictHostKeyChecking no\nHost far hop box"
     edit(box.files / "ssh_config", "Host box", hosts)
     with pytest.raises(ssh.HostError) as raised:
         there(box, tmp_path, "far").look(["."])
@@ -77,7 +77,7 @@ def test_no_variable_of_ours_goes_there(bridge, box):
     edit(box.files / "sshd_config", "PidFile none", "PidFile none\nAcceptEnv *")
     box.stop(), box.start()
     bridge.env["SHOP_TOKEN"] = "ours"
-    body = 'import os; speak(session, f"{os.getenv(\'SHOP_TOKEN\')} {os.getenv(\'OWN\')}")'
+    body = "import os; speak(session, f\"{os.getenv('SHOP_TOKEN')} {os.getenv('OWN')}\")"
     script(bridge, body, host="box", cwd="~/api", env={"OWN": "it's $own"})
     bridge.start()
     assert "None it's $own" in bridge.exchange("@dev hi")
@@ -99,10 +99,9 @@ def ip(namespace, *commands):
 def test_after_a_silent_loss_the_old_agent_is_ended_before_the_retry(bridge, box, monkeypatch):
     """Our ssh and the server each have a network of their own, and a cable between them."""
     body = """
-        import os
         if Path("pid").exists():
-            status = Path(f"/proc/{Path('pid').read_text()}/environ")
-            return speak(session, "twice at once" if status.exists() and status.read_bytes() else "alone")
+            status = Path(f"/proc/{Path('pid').read_text()}/status")
+            return speak(session, "twice at once" if status.exists() and "sleeping" in status.read_text() else "alone")
         Path("pid").write_text(str(subprocess.Popen(["sleep", "100"], start_new_session=True).pid))
         time.sleep(100)
     """

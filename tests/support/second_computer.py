@@ -8,7 +8,7 @@ import shlex
 import shutil
 import socket
 import subprocess
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -103,31 +103,38 @@ class SecondComputer:
         (files / "bin/ssh").chmod(0o755)
 
 
-@pytest.fixture
-def box(request, tmp_path, monkeypatch):
-    """Its `ssh` is first on the PATH of this process and of the test's bridge. Its login has the test's PATH."""
+@contextmanager
+def serving(root: Path):
+    """Its login has our PATH."""
     if not (SSHD and all(map(shutil.which, ("ssh", "unshare", "nsenter")))):
         pytest.skip("needs OpenSSH's server and client, and util-linux")
-    computer = SecondComputer(tmp_path)
+    computer = SecondComputer(root)
     argv = ["unshare", "--mount", "sh", "-c", NAMESPACE, "sh", computer.home, computer.files / "passwd"]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as namespace:
         if not namespace.stdout.readline():
             pytest.skip("needs a mount namespace")
         computer.namespace = namespace.pid
+        path = f"{computer.files / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        computer.run(f"echo {shlex.quote(f'export PATH={shlex.quote(path)}')} > ~/.profile")
+        try:
+            computer.start()
+            yield computer
+        finally:
+            computer.stop()
+            end_processes_of(computer.home)
+
+
+@pytest.fixture
+def box(request, tmp_path, monkeypatch):
+    """Its `ssh` is first on the PATH of this process and of the test's bridge."""
+    with serving(tmp_path) as computer:
         programs = f"{computer.files / 'bin'}{os.pathsep}"
-        profile = f"export PATH={shlex.quote(programs + os.environ['PATH'])}"
-        computer.run(f"echo {shlex.quote(profile)} > ~/.profile")
         if "fresh" in request.fixturenames:
             env = request.getfixturevalue("fresh").env
             env["PATH"] = programs + env["PATH"]
         monkeypatch.setenv("PATH", programs + os.environ["PATH"])
         monkeypatch.setattr(hosts, "_hosts", known := {})
-        try:
-            computer.start()
-            yield computer
-        finally:
-            for host in known.values():
-                while connection := host._reusable():
-                    connection.close()
-            computer.stop()
-            end_processes_of(computer.home)
+        yield computer
+        for host in known.values():
+            while connection := host._reusable():
+                connection.close()
