@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from exf_weixin.agents.surprises import Surprise
@@ -24,6 +24,10 @@ class Turn(NamedTuple):
     task_id: str | None = None  # already accepted: only its answer is wanted
     lost_files: Sequence[str] = ()  # the names of those that could not be downloaded
     aged_out: Sequence[Path] = ()  # the files of the turn that has just left the history, if the agent opens no paths
+    copies: Mapping[Path, PurePath] = {}  # of `files`, on the host of an agent that runs on another computer
+
+    def path_for_the_agent(self, file: Path) -> PurePath:
+        return self.copies.get(file) or file.absolute()
 
     @property
     def content(self) -> str:

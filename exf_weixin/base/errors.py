@@ -59,6 +59,7 @@ class Cause(StrEnum):
     HOST_KEY_CHANGED = "the host's key has changed; find out why, and only then replace it in known_hosts"
     HOST_REFUSES_KEY = "the host accepted no key; install one with ssh-copy-id, or unlock yours with ssh-add"
     HOST_LOST = "the connection to the agent's computer was lost"
+    NOT_COPIED = "an attachment could not be copied to the agent's computer; check that its disk has room"
     INTERRUPTED = "the daemon ended during the turn"
     INTERNAL = "exf-weixin hit a fault of its own; see `exf-weixin logs`"
 

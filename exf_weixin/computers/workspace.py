@@ -14,6 +14,7 @@ from typing import NamedTuple
 from exf_weixin.model import ShellOrder, ShellRun
 
 MOST_BYTES = 2 * 2**20
+INBOX = "inbox"  # in the storage of a host: the attachments that were copied there
 TRIALS = "trials"  # the one folder of the storage whose files are the user's
 
 

@@ -29,6 +29,7 @@ CAUSES = {
     Cause.HOST_KEY_CHANGED: "它所在电脑的主机密钥变了，可能是重装过，也可能有人冒充，请在终端里用 ssh 连一次查明",
     Cause.HOST_REFUSES_KEY: "它所在的电脑不接受登录，请用 ssh-copy-id 装上公钥；私钥有口令的，先用 ssh-add 解锁",
     Cause.HOST_LOST: "和它所在电脑的连接断了",
+    Cause.NOT_COPIED: "附件没能传到它所在的电脑上，请看看那边的磁盘是不是满了",
     Cause.MISSING_PROGRAM: "找不到它的程序，请在电脑上安装",
     Cause.MISSING_DIRECTORY: "工作目录不存在，请恢复目录，或者 /cancel 后用 /cwd 换一个",
     Cause.NEEDS_LOGIN: "它还没登录，或者登录已失效，请在电脑上打开它登录一次",

@@ -168,16 +168,16 @@ class RunningTurn:
         files = await asyncio.to_thread(embeddable, turn.files) if turn.files else []
         framing = ("" if link.knows_history else recap(turn.history), turn.context)
         blocks = [_text(f"{text}\n\n") for text in framing if text]
-        return [*blocks, *_embedded(files, link.abilities), *([_text(turn.text)] if turn.text else [])]
+        return [*blocks, *_embedded(turn, files, link.abilities), *([_text(turn.text)] if turn.text else [])]
 
 
-def _embedded(files: Sequence[Embedded], abilities: schema.AgentCapabilities) -> list[Any]:
+def _embedded(turn: Turn, files: Sequence[Embedded], abilities: schema.AgentCapabilities) -> list[Any]:
     takes, blocks = abilities.prompt_capabilities or schema.PromptCapabilities(), list[Any]()
     for file in files:
         if file.image_type and takes.image:
             blocks.append(schema.ImageContentBlock(type="image", data=file.content, mime_type=file.image_type))
         elif not file.image_type and takes.embedded_context:
-            resource = schema.TextResourceContents(uri=file.path.as_uri(), text=file.content)
+            resource = schema.TextResourceContents(uri=turn.path_for_the_agent(file.path).as_uri(), text=file.content)
             blocks.append(schema.EmbeddedResourceContentBlock(type="resource", resource=resource))
     return blocks
 

@@ -227,6 +227,10 @@ def open_session(spec: CodexSpec, around: Surroundings) -> Session:
 def prompt_of(turn: Turn, earlier: str = "") -> list[Json]:
     return [
         *({"type": "text", "text": text} for text in (earlier, turn.context) if text),
-        *({"type": "localImage", "path": str(path.absolute())} for path in turn.files if image_type(path)),
+        *(
+            {"type": "localImage", "path": str(turn.path_for_the_agent(path))}
+            for path in turn.files
+            if image_type(path)
+        ),
         *([{"type": "text", "text": turn.text}] if turn.text else []),
     ]

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 
 from exf_weixin.base.files import is_on_another_share, make_folder, replacing, safe_name
 from exf_weixin.base.home import Home
-from exf_weixin.computers.workspace import TRIALS, Kind, Workspace
+from exf_weixin.computers.workspace import INBOX, TRIALS, Kind, Workspace
 from exf_weixin.model import MAX_FILE_BYTES
 from exf_weixin.phrases import about_files
 from exf_weixin.project import secret_files
@@ -131,11 +131,12 @@ def _allowed(home: Home, workspace: Workspace, path: str, inbox: Path, hidden_to
     outside = NotSent(about_files.file_outside(PurePath(path).name))
     if is_on_another_share(wanted := workspace.path_of(path), workspace.directory):
         raise outside
-    root, real = workspace.resolve([".", str(wanted)])
+    received_in = workspace.storage / INBOX if workspace.host else inbox
+    root, real, real_inbox = workspace.resolve([".", str(wanted), str(received_in)])
     if not real.is_relative_to(root):
         raise outside
     same = workspace.is_same
-    in_the_inbox = not workspace.host and same(real.parent, inbox)
+    in_the_inbox = same(real.parent, real_inbox)
     received = in_the_inbox and not same(inbox, home.root) and not same(real, home.config)
     if not received and ours(home, workspace)(real):
         raise outside

@@ -12,7 +12,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import log_fault
 from exf_weixin.engine.conversations.names import name_at, name_of
 from exf_weixin.engine.core.context import Context, Tx
-from exf_weixin.engine.lanes import finishing, prompts
+from exf_weixin.engine.lanes import copies, finishing, prompts
 from exf_weixin.engine.lanes.claim import Claim
 from exf_weixin.engine.lanes.sessions import Sessions
 from exf_weixin.engine.lanes.steering import Steering
@@ -62,7 +62,8 @@ class Attempt(ScopeListener, Host):
     async def run(self, sessions: Sessions, model_tools: ModelToolSource, on_failure: outcomes.OnFailure) -> None:
         claim, scope, finish = self.claim, self._scope, None
         try:
-            prompt = prompts.opening_of(self._core, claim.job, self._spec, scope.conversation)
+            copied = await copies.for_the_host(self._core, claim.job, scope.conversation)
+            prompt = prompts.opening_of(self._core, claim.job, self._spec, scope.conversation, copied)
             if claim.job.goes_on:
                 await sessions.end_what_was_left_running(scope.conversation)
             scope.follow_changes()  # while the agent starts

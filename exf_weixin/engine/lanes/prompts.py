@@ -10,6 +10,7 @@ from exf_weixin.agents.base import Turn
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.text import clip
 from exf_weixin.engine.core.context import Context
+from exf_weixin.engine.lanes.copies import Copies
 from exf_weixin.engine.queue import going_on
 from exf_weixin.model import Attachment, Conversation, Exchange, Job, Origin, Report
 from exf_weixin.phrases import for_agents, for_models
@@ -59,7 +60,7 @@ def _going_on(store: Store, job: Job, turn: Turn) -> Turn:
 
 
 def for_a_terminal(store: Store, job: Job, spec: AgentSpec, conversation: Conversation) -> Prompt:
-    turn = turn_of(store, job, spec, conversation)
+    turn = turn_of(store, job, spec, conversation, {})
     return _briefed(store, Prompt(_going_on(store, job, turn) if job.goes_on else turn))
 
 
@@ -69,28 +70,31 @@ def _briefed(store: Store, prompt: Prompt) -> Prompt:
     return prompt._replace(briefing="\n".join(texts.values()), last_briefing=max(texts))
 
 
-def turn_of(store: Store, job: Job, spec: AgentSpec, conversation: Conversation) -> Turn:
+def turn_of(store: Store, job: Job, spec: AgentSpec, conversation: Conversation, copies: Copies) -> Turn:
     attachments = [store.attachments.get(id) for id in job.attachments]
+    if conversation.host:  # a path of ours would mean nothing there
+        attachments = [file if Path(file.path or "") in copies else file._replace(path=None) for file in attachments]
     return Turn(
         job.text,
         conversation,
         _History(store, conversation),
-        "\n".join(filter(None, (job.quoted, *(_line(file, spec) for file in attachments)))),
+        "\n".join(filter(None, (job.quoted, *(_line(file, spec, copies) for file in attachments)))),
         [Path(file.path) for file in attachments if file.path],
         job.task_id,
         [file.name for file in attachments if not file.path],
         [] if spec.opens_paths else [Path(file) for file in store.turns.files_just_aged_out(conversation)],
+        copies,
     )
 
 
-def opening_of(context: Context, job: Job, spec: AgentSpec, conversation: Conversation) -> Prompt:
+def opening_of(context: Context, job: Job, spec: AgentSpec, conversation: Conversation, copies: Copies) -> Prompt:
     """For a job that begins a turn."""
-    return _briefed(context.store, _opening(context, job, spec, conversation))
+    return _briefed(context.store, _opening(context, job, spec, conversation, copies))
 
 
-def _opening(context: Context, job: Job, spec: AgentSpec, conversation: Conversation) -> Prompt:
+def _opening(context: Context, job: Job, spec: AgentSpec, conversation: Conversation, copies: Copies) -> Prompt:
     """A chat is told what its agent's schedules have said since its last turn."""
-    turns, turn = context.store.turns, turn_of(context.store, job, spec, conversation)
+    turns, turn = context.store.turns, turn_of(context.store, job, spec, conversation, copies)
     if job.goes_on:
         return Prompt(_going_on(context.store, job, turn))
     written_at = job.written_at or job.queued_at
@@ -126,7 +130,7 @@ def is_command(job: Job) -> bool:
     return job.origin is Origin.COMMAND or job.text[:20].partition(" ")[0].strip().lower() in _REPORTS
 
 
-def _line(file: Attachment, spec: AgentSpec) -> str:
+def _line(file: Attachment, spec: AgentSpec, copies: Copies) -> str:
     if not file.path:
         return for_agents.not_attached(file.name)
-    return for_agents.attached(file.path if spec.opens_paths else file.name)
+    return for_agents.attached(str(copies.get(Path(file.path), file.path)) if spec.opens_paths else file.name)

@@ -8,6 +8,7 @@ from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import log_fault
 from exf_weixin.engine.core.context import Core, Tx
+from exf_weixin.engine.lanes import copies
 from exf_weixin.engine.lanes.prompts import is_slash_command, turn_of
 from exf_weixin.engine.queue import lifecycle, outcomes
 from exf_weixin.engine.queue.lifecycle import Phase
@@ -24,6 +25,7 @@ class Steering:
         self._session: Steerable | None = None
         self._task: asyncio.Task[None] | None = None
         self._in_doubt: dict[str, AgentError] = {}
+        self._copied: dict[str, copies.Copies] = {}  # by job
 
     def open(self, session: Session) -> None:
         self._session = session if self._spec.steer and isinstance(session, Steerable) else None
@@ -62,7 +64,8 @@ class Steering:
 
     async def _steer_all(self) -> None:
         core, lane = self._core, self._running.lane
-        while self._next():
+        while waiting := self._next():
+            await self._copy_attachments(waiting)
             entered = []
             while (session := self._session) and (job := await core.commit(self._mark_next)):
                 # The reason for a no has no time of its own, and its writer has been told of it already.
@@ -74,8 +77,19 @@ class Steering:
             elif not self._session or not self._asker.still_waits():
                 return
 
+    def _needs_copying(self, job: Job) -> bool:
+        return bool(self._scope.conversation.host and job.attachments) and job.key not in self._copied
+
+    async def _copy_attachments(self, job: Job) -> None:
+        """Before the job is marked, so that a failure or a crash here leaves it waiting for a turn of its own."""
+        try:
+            if self._needs_copying(job):
+                self._copied[job.key] = await copies.for_the_host(self._core, job, self._scope.conversation)
+        except AgentError:
+            self._session = None
+
     def _mark_next(self, tx: Tx) -> Job | None:
-        if (job := self._next()) and self._asker.still_waits():
+        if (job := self._next()) and not self._needs_copying(job) and self._asker.still_waits():
             tx.store.jobs.save(lifecycle.steer(job, self._running.key))
             if self._running.auto and (running := tx.store.jobs.get(self._running.key)):
                 tx.store.jobs.save(running._replace(auto=False))
@@ -86,7 +100,8 @@ class Steering:
         self._scope.consent.take_back()
         self._in_doubt[job.key] = AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST)
         try:
-            entered = await session.steer(turn_of(self._core.store, job, self._spec, self._scope.conversation))
+            copied = self._copied.pop(job.key, {})
+            entered = await session.steer(turn_of(self._core.store, job, self._spec, self._scope.conversation, copied))
         except Exception as error:
             if not isinstance(error, AgentError):
                 log_fault(f"job {job.key}", error)
