@@ -1,6 +1,7 @@
 """A workspace on another computer."""
 
 import errno
+import secrets
 import stat
 import threading
 import uuid
@@ -65,7 +66,7 @@ class RemoteWorkspace(Workspace):
         is_gnu = self._host.login.has_gnu_stat
         form = ("-c", f"{divider}%f|%s|0|%Y|%y|%n") if is_gnu else ("-f", f"{divider}%Xp|%z|%Xf|%m|%Fm|%N")
         for batch in _batches(dict.fromkeys(path for path in whole if "\0" not in path)):
-            for line in decode(self._call(words("stat", *form, *batch)).output).split(divider)[1:]:
+            for line in decode(self._call(words("exec", "stat", *form, *batch)).output).split(divider)[1:]:
                 mode, size, flags, seconds, changed_at, path = line.removesuffix("\n").split("|", 5)
                 kind, is_hidden = KINDS.get(int(mode, 16) & 0o170000, Kind.OTHER), bool(int(flags, 16) & stat.UF_HIDDEN)
                 entry = Entry(kind, int(size), int(mode, 16) & 0o7777, f"{changed_at}:{size}", is_hidden)
@@ -98,9 +99,17 @@ class RemoteWorkspace(Workspace):
             _raise_for(Ran(connection.code, b"", connection.errors))
 
     def heads(self, paths: Sequence[str], limit: int) -> list[bytes]:
-        divider = uuid.uuid4().hex
-        whole = (self._whole(path) if "\0" not in path else "/" for path in paths)
-        return self._checked(words("exf_heads", limit, divider, *whole)).split(divider.encode())[:-1] if paths else []
+        """One `head` reads many files, and prints each one's name before it. A file could imitate that line, so a
+        random spelling of /dev/null stands between them.
+        """
+        divider = "/dev/" + "".join(secrets.choice(("/", "./")) for _ in range(64)) + "null"
+        whole, heads = [self._whole(path) if "\0" not in path else "/" for path in paths], []
+        for batch in _batches(whole, extra=len(divider)):
+            parts = self._call(words("exf_heads", limit, divider, *batch)).output.split(
+                f"\n==> {divider} <==\n".encode()
+            )
+            heads += (part[len(path) :].partition(b" <==\n")[2] for path, part in zip(batch, parts[:-1], strict=True))
+        return heads
 
     def names_starting(self, prefix: str) -> list[str]:
         return decode(self._checked(words("exf_names", self._whole(prefix)))).split("\0")[:-1]
@@ -185,11 +194,11 @@ def _one_step(path: PurePosixPath, targets: Mapping[PurePosixPath, str]) -> Pure
     return path
 
 
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+def _batches(texts: Iterable[str], extra: int = 0) -> Iterator[list[str]]:
     batch, size = list[str](), 0
     for text in texts:
         batch.append(text)
-        if (size := size + len(text)) > _BATCH_CHARS:
+        if (size := size + len(text) + extra) > _BATCH_CHARS:
             yield batch
             batch, size = [], 0
     if batch:

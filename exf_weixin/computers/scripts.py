@@ -68,7 +68,12 @@ exf_names() {
 }
 exf_heads() {
     limit=$1 divider=$2; shift 2
-    for path; do [ -f "$path" ] && head -c "$limit" "$path"; printf %s "$divider"; done 2>/dev/null
+    for path; do
+        shift
+        [ -f "$path" ] && [ -r "$path" ] || path=/dev/null
+        set -- "$@" "$path" "$divider"
+    done
+    exec head -c "$limit" "$@"
 }
 exf_links() {
     for path; do readlink -n "$path"; printf '\000'; done
