@@ -103,7 +103,7 @@ class RemoteWorkspace(Workspace):
         random spelling of /dev/null stands between them.
         """
         divider = "/dev/" + "".join(secrets.choice(("/", "./")) for _ in range(64)) + "null"
-        whole, heads = [self._whole(path) if "\0" not in path else "/" for path in paths], []
+        whole, heads = [self._whole(path) if "\0" not in path else "/" for path in paths], list[bytes]()
         for batch in _batches(whole, extra=len(divider)):
             parts = self._call(words("exf_heads", limit, divider, *batch)).output.split(
                 f"\n==> {divider} <==\n".encode()
