@@ -30,6 +30,7 @@ class TrialChanges(NamedTuple):
     removed: int
     unmergeable: list[str]  # new ignored files, large ones, and changes outside the project's folder
     has_moved_refs: bool
+    aside: list[str]  # the branches, tags and stash whose work is not among its files
 
     @property
     def is_empty(self) -> bool:

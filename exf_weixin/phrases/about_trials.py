@@ -91,8 +91,8 @@ def title(name: str, task: str) -> str:
     return f"合并 {name}：{task}" if task.strip() else f"合并 {name}"
 
 
-def nothing_to_keep(name: str, unmergeable: Sequence[str]) -> str:
-    return f"{label(name)}没有可以合并的改动，项目没动。{_unmergeable(unmergeable)}不要了就发 /drop {name}。"
+def nothing_to_keep(name: str, changes: TrialChanges) -> str:
+    return f"{label(name)}没有可以合并的改动，项目没动。{_unmergeable(changes)}不要了就发 /drop {name}。"
 
 
 def conflict(name: str, paths: Sequence[str]) -> str:
@@ -110,12 +110,12 @@ def half_kept(name: str) -> str:
     )
 
 
-def kept(name: str, paths: Sequence[str], unmergeable: Sequence[str], others: Sequence[str], *, stays: bool) -> str:
+def kept(name: str, paths: Sequence[str], changes: TrialChanges, others: Sequence[str], *, stays: bool) -> str:
     if paths:
         lines = [f"{label(name)}已合并进项目，没有提交，共 {len(paths)} 个文件：{some(paths)}。想撤回，发 /undo。"]
     else:
         lines = [f"{label(name)}的改动项目里已经有了，文件都没动。"]
-    lines.append(f"{_unmergeable(unmergeable)}副本还留着，不要了就发 /drop {name}。" if stays else "它的副本已删掉。")
+    lines.append(f"{_unmergeable(changes)}副本还留着，不要了就发 /drop {name}。" if stays else "它的副本已删掉。")
     if others:
         lines.append(f"{''.join(map(label, others))}还留着，不要了就发 /drop {' '.join(others)}。")
     return "\n".join(lines)
@@ -155,8 +155,11 @@ def _changes(changes: TrialChanges, most_named: int) -> str:
     return text + (f"；另有合并不了的 {some(changes.unmergeable, 2)}" if changes.unmergeable else "")
 
 
-def _unmergeable(paths: Sequence[str]) -> str:
-    return f"{some(paths)} 被 git 忽略、太大或在项目目录之外，合并不了。" if paths else ""
+def _unmergeable(changes: TrialChanges) -> str:
+    text = f"{some(paths)} 被 git 忽略、太大或在项目目录之外，合并不了。" if (paths := changes.unmergeable) else ""
+    if changes.aside:
+        text += f"副本的 git 里，{some(changes.aside)} 上另有改动，没有合并。"
+    return text
 
 
 def _task(text: str) -> str:

@@ -65,6 +65,16 @@ def refs_of(copy: Workspace) -> str:
     return hashlib.sha256(encode(_ask(copy, "show-ref", "--head"))).hexdigest()[:16]
 
 
+def work_aside(copy: Workspace, project: Workspace) -> list[str]:
+    """The copy's branches, tags and stash that hold commits which are neither checked out there nor in the project."""
+    merged = set(_ask(copy, "for-each-ref", "--merged=HEAD", "--format=%(refname)").splitlines())
+    refs = (line.split(" ", 1) for line in _ask(copy, "show-ref").splitlines())
+    aside = {name: id for id, name in refs if name not in merged}
+    known = _ask(project, "cat-file", "--batch-check=%(objectname)", stdin="".join(f"{id}\n" for id in aside.values()))
+    found = set(known.splitlines())  # one that it lacks is followed by "missing"
+    return [name.split("/", 2)[-1] for name, id in aside.items() if id not in found]
+
+
 def _clone(top: Workspace, origin: str, *, is_shallow: bool) -> bool:
     """False if git cannot read that repository. Bare at first, which keeps every branch and tracks none."""
     how = ("--no-local", "--depth=50", "--no-single-branch") if is_shallow else ("--no-hardlinks", "--dissociate")
@@ -109,9 +119,10 @@ def _history_bytes(project: Workspace) -> int:
     return sum(1024 * int(value) for name, _, value in lines if name in ("size", "size-pack"))
 
 
-def _ask(workspace: Workspace, *arguments: str) -> str:
+def _ask(workspace: Workspace, *arguments: str, stdin: str = "") -> str:
     with suppress(NoGit, Unreadable):
-        return Git(workspace, time.monotonic() + _ASKING_SECONDS).run(*arguments, may_fail=True)
+        git = Git(workspace, time.monotonic() + _ASKING_SECONDS)
+        return git.output(*arguments, may_fail=True, stdin=encode(stdin)).decode(errors="replace")
     return ""
 
 

@@ -292,3 +292,23 @@ async def test_the_next_start_finishes_a_keep_that_the_daemon_died_in(shop, monk
     await shop.chat.restart()
     await shop.chat.until(lambda: "共 2 个文件" in shop.chat.replies[-1].text and not leftovers(shop))
     assert shop.files() == {"a.txt": "new", "b.txt": "new"}
+
+
+@pytest.mark.parametrize("aside", ["stash", "side", ""])
+async def test_a_copy_with_work_in_a_stash_or_on_a_side_branch_stays(shop, aside):
+    commit_all(shop)
+    for arguments in (("checkout", "-b", "old"), ("commit", "--allow-empty", "-m", "old"), ("checkout", "-")):
+        shop.git(*arguments)
+    await tried(shop, dev={"a.txt": "another way"})
+    copy = copy_of(shop, "dev-1")
+    if aside == "stash":
+        copy.git("stash")
+    else:
+        copy.git("checkout", "-b", "side")
+        copy.git("commit", "-am", "side")
+    if aside == "side":
+        copy.git("checkout", "-")
+    copy.write({"c.txt": "c"})
+    shown = await shop.say("/keep dev-1")
+    assert "已合并" in shown and "old" not in shown
+    assert (f"`{aside}` 上另有改动" in shown) == bool(leftovers(shop)) == bool(aside)

@@ -104,9 +104,11 @@ async def changes_in(work: Work, trial: Trial) -> TrialChanges:
     unmergeable = [path for path in sorted(comparing.left_out(end.manifest)) if not _MADE_BY_TOOLS.search(path)]
     if trial.top:
         unmergeable += await _changes_outside(work, trial, directory)
-    refs = await workspaces.call(copying.refs_of, directory.workspace)
+    has_moved_refs, aside = await workspaces.call(copying.refs_of, directory.workspace) != trial.refs, list[str]()
+    if has_moved_refs:
+        aside = await workspaces.call(copying.work_aside, directory.workspace, project_of(work, trial).workspace)
     paths = [each.path for each in comparison.differences]
-    return TrialChanges(end.id, paths, added, removed, unmergeable, refs != trial.refs)
+    return TrialChanges(end.id, paths, added, removed, unmergeable, has_moved_refs, aside)
 
 
 async def _changes_outside(work: Work, trial: Trial, inner: Directory) -> list[str]:

@@ -25,7 +25,7 @@ async def keep(work: Work) -> Conclusion:
     try:
         changes = await copies.changes_in(work, trial)
         if not (changes.paths or trial.keeping):
-            raise Refused("nothing_to_keep", about_trials.nothing_to_keep(work.name, changes.unmergeable))
+            raise Refused("nothing_to_keep", about_trials.nothing_to_keep(work.name, changes))
         paths = await _merge(work, trial, source, changes.end)
     except Conflict as conflict:
         raise Refused("conflict", about_trials.conflict(work.name, conflict.paths)) from None
@@ -81,7 +81,7 @@ def _conclude(tx: Tx, work: Work, source: Conversation, changes: TrialChanges, p
     is_in_use = trial.keeping_up_to != changes.end or copies.is_in_use(tx, work.lane)
     there = _in_the_project(tx, source)
     switch = copies.turn_to(tx, there) if there else ""  # so that a bare /undo or /diff means the project
-    if stays := is_in_use or bool(changes.unmergeable):
+    if stays := is_in_use or bool(changes.unmergeable or changes.aside):
         tx.store.trials.update(trial.lane, base=trial.keeping_up_to, keeping=0, keeping_up_to="")
     else:
         switch += copies.close(tx, work, trial)
@@ -89,7 +89,7 @@ def _conclude(tx: Tx, work: Work, source: Conversation, changes: TrialChanges, p
         if paths and (told := tx.store.conversations.current(lane)) and told.cwd == source.cwd:
             tx.store.briefings.add(told.id, for_agents.kept_changes(trial.task, paths))
     others = [names.name_at(tx, each.lane) for each in tx.store.trials.of_batch(trial.batch) if each.lane != trial.lane]
-    text = about_trials.kept(name, paths, changes.unmergeable, others, stays=stays)
+    text = about_trials.kept(name, paths, changes, others, stays=stays)
     tx.post(Reply.of(there or source.lane, ReplyKind.COMMAND, text + switch))
 
 
