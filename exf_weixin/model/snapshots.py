@@ -7,6 +7,9 @@ from exf_weixin.model.conversations import Lane
 
 Step = tuple[str, str]  # from one snapshot to another
 
+# The stored names of the slow commands that write a project's files.
+UNDOING, REDOING, KEEPING = "undo-agreed", "redo", "trial-keep"
+
 
 class Gap(StrEnum):
     """Why there is no snapshot."""

@@ -213,6 +213,10 @@ class SlowCommands(Table):
     def names_of(self, contact: str) -> list[str]:
         return self._column("SELECT name FROM slow_commands WHERE contact = ?", contact)
 
+    def conversations_of(self, *names: str) -> list[int]:
+        sql = "SELECT conversation_id FROM slow_commands WHERE name IN (SELECT value FROM json_each(?))"
+        return self._column(sql, as_json(names))
+
     def first(self, lane: Lane) -> SlowCommand | None:
         sql = f"SELECT id, conversation_id, name, arguments FROM slow_commands WHERE {_LANE} ORDER BY id LIMIT 1"
         row = self._row(sql, *lane)

@@ -11,6 +11,7 @@ import pytest
 
 from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.engine.core import workspaces
+from exf_weixin.engine.turns import recording
 from exf_weixin.model import Lane
 from exf_weixin.model.trials import MOST_TRIALS
 from exf_weixin.project import copying
@@ -312,3 +313,23 @@ async def test_a_copy_with_work_in_a_stash_or_on_a_side_branch_stays(shop, aside
     shown = await shop.say("/keep dev-1")
     assert "已合并" in shown and "old" not in shown
     assert (f"`{aside}` 上另有改动" in shown) == bool(leftovers(shop)) == bool(aside)
+
+
+@pytest.mark.parametrize("command", ["/keep dev-1", "/redo dev"])
+async def test_another_conversations_turn_waits_until_the_files_are_written(shop, monkeypatch, command):
+    chat, seen = shop.chat, []
+    await tried(shop, dev={"b.txt": "new"})
+    await shop.turn({"b.txt": "new"})
+    await shop.undo()
+    monkeypatch.setattr(recording, "PATIENCE_SECONDS", 0.01)
+
+    async def script(host):
+        seen.append(shop.files()["b.txt"])
+        return "looked"
+
+    chat.script = script
+    async with chat.engine.directories.at(LocalWorkspace(shop.root, chat.home.root)).lock:
+        await chat.say(command, "@ops look")
+        await asyncio.sleep(0.3)
+    await chat.until(lambda: seen)
+    assert seen == ["new"]

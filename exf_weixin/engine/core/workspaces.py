@@ -8,8 +8,9 @@ from exf_weixin.computers.threads import call
 from exf_weixin.computers.workspace import Workspace
 from exf_weixin.engine.core.context import Context, Core
 from exf_weixin.model import Conversation
+from exf_weixin.model.snapshots import KEEPING, REDOING, UNDOING
 
-__all__ = ["at", "call", "is_unresolved", "of", "overlap", "reach"]
+__all__ = ["at", "call", "is_being_rewritten", "is_unresolved", "of", "overlap", "reach"]
 
 
 def of(context: Context, conversation: Conversation) -> Workspace:
@@ -42,6 +43,17 @@ def overlap(context: Context, one: Conversation, other: Conversation) -> bool:
     paths = (_real(each.host, each.cwd or "", home) for each in (one, other))
     outer, inner = sorted(paths, key=lambda path: len(path.parts))
     return outer == inner or (outer in inner.parents and outer != _real(one.host, str(home), home))
+
+
+def is_being_rewritten(context: Context, conversation: Conversation) -> bool:
+    """An /undo, /redo or /keep has yet to finish in its directory, perhaps since before a crash."""
+    store = context.store
+    ids = store.slow_commands.conversations_of(UNDOING, REDOING)
+    trials = (
+        store.trials.get(store.conversations.get(id).lane) for id in store.slow_commands.conversations_of(KEEPING)
+    )
+    ids += (trial.source_id for trial in trials if trial)
+    return any(overlap(context, conversation, store.conversations.get(id)) for id in ids)
 
 
 def _real(host: str, directory: str, home: PurePath) -> PurePath:

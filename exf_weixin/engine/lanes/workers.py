@@ -54,7 +54,7 @@ class Lanes:
         self._backing_off: set[Lane] = set()
         self._at_a_limit: set[Lane] = set()
         self._shells = shells
-        self._behind_others: set[Lane] = set()  # their message runs in another lane first
+        self._behind_others: set[Lane] = set()  # their message, or a command, runs in another lane first
         self._stopping = False
         turns.core.lane_changed.connect(self.wake)
         relay.sessions_changed.connect(self.wake_all)
@@ -152,7 +152,7 @@ class Lanes:
             woken.clear()
             if (seconds := due - clock()) > 0:
                 self._backing_off.add(job.lane)
-            elif in_turn.awaited_by(self._core, job, self._runs):
+            elif in_turn.awaited_by(self._core, job, self._runs) or self._waits_for_its_files(job):
                 self._behind_others.add(job.lane)
             elif self._waits_for_a_terminals_turn(job):
                 if store.jobs.next_to_steer(job.lane):
@@ -169,6 +169,9 @@ class Lanes:
     def _runs(self, job: Job) -> bool:
         """Also while one that was stopped is still ending."""
         return bool((running := self._running.get(job.lane)) and running.claim.job.key in (job.key, job.joined))
+
+    def _waits_for_its_files(self, job: Job) -> bool:
+        return workspaces.is_being_rewritten(self._core, self._conversation(job))
 
     def _waits_for_a_terminals_turn(self, job: Job) -> bool:
         terminal = not job.may_steer and self._relay.holding(self._conversation(job))

@@ -19,7 +19,7 @@ from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.turns.directories import Directory
 from exf_weixin.engine.turns.recording import relative_paths
 from exf_weixin.model import TurnRecord
-from exf_weixin.model.snapshots import Changeset, Gap
+from exf_weixin.model.snapshots import REDOING, UNDOING, Changeset, Gap
 from exf_weixin.phrases import about_commands, about_undo, for_agents
 from exf_weixin.project.snapshots import comparing, merging, restoring
 from exf_weixin.project.snapshots.merging import Conflict, Plan
@@ -177,7 +177,7 @@ def _passing_over(work: Work, changeset: Changeset, gap: Gap | None, moved_in: S
     return conclude
 
 
-@slow_work("undo-agreed")
+@slow_work(UNDOING)
 async def _undo(work: Work) -> Conclusion:
     changeset = work.core.store.changes.get(int(work.arguments[0]))
     if not changeset or changeset.is_undone:
@@ -185,7 +185,7 @@ async def _undo(work: Work) -> Conclusion:
     return await _reverse(work, changeset, listed=set(json.loads(work.arguments[1])))
 
 
-@slow_work("redo")
+@slow_work(REDOING)
 async def _redo(work: Work) -> Conclusion:
     if not (changeset := work.core.store.changes.to_redo(work.lane, work.conversation.cwd or "")):
         raise Refused("nothing_to_redo", about_undo.nothing_to_redo(work.name))

@@ -8,7 +8,7 @@ from exf_weixin.engine.conversations import finding, names, opening
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.model import Conversation, Lane, Reply, ReplyKind
-from exf_weixin.model.snapshots import Changeset
+from exf_weixin.model.snapshots import KEEPING, Changeset
 from exf_weixin.model.trials import Trial, TrialChanges
 from exf_weixin.phrases import about_trials, for_agents
 from exf_weixin.project.snapshots import comparing, merging, restoring
@@ -16,7 +16,7 @@ from exf_weixin.project.snapshots.merging import Conflict
 from exf_weixin.project.snapshots.repository import NoSnapshot, gap_for
 
 
-@slow_work("trial-keep")
+@slow_work(KEEPING)
 async def keep(work: Work) -> Conclusion:
     trial = copies.trial_of(work)
     source = work.core.store.conversations.get(trial.source_id)
