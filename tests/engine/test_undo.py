@@ -457,3 +457,15 @@ async def test_all_of_it_works_on_another_computer(project, pretend_ssh):
     assert "已撤销" in await project.undo() and project.files() == {"a.txt": LINES, "b.txt": "bee"}
     assert list(pretend_ssh.glob(".local/state/exf-weixin/*/snapshots/*/HEAD"))
     assert not (project.chat.home.root / "snapshots").exists()
+
+
+@posix
+@pytest.mark.parametrize(
+    "command", ["mv a.txt c.txt", "mv d e", "cp -p a.txt a.bak", "cp -Rp d e", "cp -p a.txt b.txt"]
+)
+async def test_old_files_that_were_moved_or_copied_within_the_project_go_back(project, command):
+    project.write({"d/x": "x"})
+    for name in (before := project.files()):
+        os.utime(project.root / name, (time.time() - 60,) * 2)
+    await project.turn(lambda: subprocess.run(command.split(), cwd=project.root, check=True))
+    assert "移来" not in await project.undo() and project.files() == before

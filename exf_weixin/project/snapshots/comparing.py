@@ -98,7 +98,8 @@ def moved_in(repository: Repository, steps: Sequence[Step], seconds_ago: float) 
     They come from an ignored place or from outside, so each may be the only copy.
     """
     come = [each for step in steps for each in compare(repository, step).differences if not each.is_deleted]
-    held = {each.new_blob for old, new in steps for each in compare(repository, (new, old)).differences}
+    trees = {repository.get(old).tree for old, _ in steps}
+    held = {blob for tree in trees for blob in repository.git("ls-tree", "-r", "--object-only", tree).split()}
     paths = sorted({each.path for each in come if each.new_blob not in held})
     repository.workspace.put(clock := str(repository.folder / "clock"), [b""])  # its computer's may differ from ours
     now, *entries = repository.workspace.look([clock, *paths])
