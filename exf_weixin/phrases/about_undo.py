@@ -69,6 +69,7 @@ def detail(
     beyond: Sequence[str],
     committed: bool,
     pushed: bool,
+    repositories: Sequence[str],
     *,
     moved_in: Sequence[str],
 ) -> str:
@@ -89,6 +90,8 @@ def detail(
         stays.append("git 的提交和分支切换（只恢复文件）")
     if pushed:
         stays.append("已经推送或拉取的内容")
+    if repositories:
+        stays.append(f"被删掉或移走的 {some(repositories)}（只恢复文件，不恢复那个仓库的提交历史）")
     if beyond:
         stays.append(f"被忽略或太大的文件 {some(beyond)}")
     lines.append("撤不回的：" + "；".join((*stays, "目录之外的操作。")))

@@ -469,3 +469,13 @@ async def test_old_files_that_were_moved_or_copied_within_the_project_go_back(pr
         os.utime(project.root / name, (time.time() - 60,) * 2)
     await project.turn(lambda: subprocess.run(command.split(), cwd=project.root, check=True))
     assert "移来" not in await project.undo() and project.files() == before
+
+
+@posix
+async def test_it_says_that_a_nested_repositorys_history_does_not_come_back(project):
+    project.write({"lib/x": "x"})
+    project.git("init", "lib")
+    await project.turn({"b.txt": "new"})
+    await project.turn(lambda: shutil.rmtree(project.root / "lib"))
+    assert "被删掉或移走的 `lib/.git`" in await project.undo() and project.files()["lib/x"] == "x"
+    assert ".git" not in await project.undo()

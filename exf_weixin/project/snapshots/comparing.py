@@ -25,6 +25,7 @@ class Beyond(NamedTuple):
     files: list[str]  # left out of the snapshots, and changed or gone
     committed: bool
     pushed: bool  # or fetched
+    repositories: list[str]  # each nested .git that is gone
 
 
 def compare(repository: Repository, step: Step, spared: Collection[str] = ()) -> Comparison:
@@ -79,6 +80,7 @@ def count_lines(repository: Repository, comparison: Comparison) -> tuple[int, in
 def beyond(repository: Repository, steps: Sequence[Step], reported: Collection[str]) -> Beyond:
     """`reported` are the files that the agent says it has edited, relative to the directory."""
     files, committed, pushed = set[str](), False, False
+    repositories = set[str]()
     for step in steps:
         old, new = (repository.get(id).manifest for id in step)
         before, after = left_out(old), left_out(new)
@@ -89,7 +91,8 @@ def beyond(repository: Repository, steps: Sequence[Step], reported: Collection[s
         found = repository.workspace.look(unlisted)
         files |= {path for path, entry in zip(unlisted, found, strict=True) if not entry}
         committed, pushed = committed or old.head != new.head, pushed or old.remotes != new.remotes
-    return Beyond(sorted(files), committed, pushed)
+        repositories |= set(old.repositories) - set(new.repositories)
+    return Beyond(sorted(files), committed, pushed, sorted(repositories))
 
 
 def moved_in(repository: Repository, steps: Sequence[Step], seconds_ago: float) -> list[str]:

@@ -52,6 +52,7 @@ class Manifest(NamedTuple):
     head: str = ""  # of the project's own repository
     remotes: str = ""  # a digest of its remote branches
     stamps: Mapping[str, str] = {}  # of some ignored files, to tell that one has changed
+    repositories: Sequence[str] = ()  # each .git that has been seen in it, of which no snapshot holds anything
 
     def mode_of(self, path: str, *, is_executable: bool) -> int:
         return with_executable(self.modes.get(path, self.usual_mode), is_executable=is_executable)

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from exf_weixin.computers.workspace import Entry, Kind, Workspace
 from exf_weixin.model.snapshots import Gap
+from exf_weixin.project.snapshots.comparing import folders_of
 from exf_weixin.project.snapshots.ignoring import Ignoring
 from exf_weixin.project.snapshots.repository import (
     LATEST,
@@ -108,10 +109,17 @@ class Snapshots:
                 _, ignored = self._walk(ignoring)
         head, remotes = ignoring.project_state()
         manifest = manifest._replace(ignored=ignored, head=head, remotes=remotes, stamps=self._stamps(ignored))
+        manifest = manifest._replace(repositories=self._repositories(paths, last.manifest.repositories if last else ()))
         tree = repository.git("write-tree")
         if not last or (tree, manifest) != (last.tree, last.manifest):
             self._last = last = repository.keep(tree, manifest, LATEST)
         return last
+
+    def _repositories(self, changed: Collection[str], known: Collection[str]) -> list[str]:
+        """A new one is looked for only above the files that have changed."""
+        places = sorted({*known, *(f"{folder}/.git" for path in changed for folder in folders_of(path))})
+        entries = self.workspace.look(places) if places else []
+        return [place for place, entry in zip(places, entries, strict=True) if entry]
 
     def _stamps(self, ignored: Collection[str]) -> dict[str, str]:
         files = (path for path in ignored if not path.endswith(_NOT_STAMPED))
