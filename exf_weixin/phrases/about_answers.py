@@ -9,6 +9,7 @@ from exf_weixin.phrases import label, mention_of
 YES, NO = "同意", "拒绝"
 NONE_OPEN = "现在没有等你答复的请求，之前的都已结束，这条不会生效。"
 NOT_ASKED_YET = "你发这条时，上一条命令还没处理完，所以不算数，也没有交给助手。要你确认的话，请看过后再答复。"
+NOTHING_ASKED = "上一条命令没有要你确认的事，所以这条不算数，也没有交给助手。"
 GUEST_WAITS = "这一步需要主人同意，正在询问。"
 SCRIPT_LEFT = "已作废：脚本等不到答复，或者已经退出"
 DAEMON_ENDED = "已作废：连接器停止过，这一步没有得到同意"

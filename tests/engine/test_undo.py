@@ -479,3 +479,18 @@ async def test_it_says_that_a_nested_repositorys_history_does_not_come_back(proj
     await project.turn(lambda: shutil.rmtree(project.root / "lib"))
     assert "被删掉或移走的 `lib/.git`" in await project.undo() and project.files()["lib/x"] == "x"
     assert ".git" not in await project.undo()
+
+
+@pytest.mark.parametrize("command", ["/undo", "/undo nobody", "/drop dev-1"])
+async def test_a_yes_right_behind_a_refused_command_reaches_no_agent(project, command):
+    await project.turn({})
+    await project.say(command)
+    assert "不算数" in await project.say("同意") and len(project.chat.calls) == 1
+    await project.turn({})
+    assert "不算数" not in await project.say("同意")
+
+
+@pytest.mark.parametrize("word", ["撤销一下", "撤回", "撤回一下。"])
+async def test_other_words_for_it(project, word):
+    await project.turn({"b.txt": "new"})
+    assert "还原 b.txt" in await project.say(word)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.conversations.names import name_of
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.questions.askers import Asker
@@ -10,12 +11,25 @@ from exf_weixin.engine.turns.scope import Turns
 from exf_weixin.model import Conversation, Decision, Lane, Question, Topic, Verdict
 
 _SECONDS = 600
+_RIGHT_BEHIND_SECONDS = 15
 
 
 class Confirmations:
     def __init__(self, turns: Turns) -> None:
         self._turns = turns
         self._open: dict[Lane, tuple[Question, asyncio.Task[Decision]]] = {}
+        self._commanded_at: dict[str, float] = {}
+
+    def note_command(self, message: Message) -> None:
+        """For one that usually asks, so that people send the yes along. Call before it can be refused."""
+        self._commanded_at[message.sender] = message.incoming.written_at
+
+    def follows_a_command(self, message: Message) -> bool:
+        """Whether it was written right behind such a command, with no other message between."""
+        at = self._commanded_at.get(message.sender)
+        if at is None or message.incoming.written_at - at > _RIGHT_BEHIND_SECONDS:
+            return False
+        return not any(each.event.is_written and each.at > at for each in message.timeline)
 
     def is_open(self, lane: Lane, title: str, detail: str) -> bool:
         asked, task = self._open.get(lane, (None, None))

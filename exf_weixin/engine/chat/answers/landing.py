@@ -46,6 +46,15 @@ def _land(message: Message, services: Services, found: Address[Lane], command: S
     if is_only_an_answer and not open and services.slow_commands.may_ask_soon(message.tx, message.sender):
         message.say(about_answers.NOT_ASKED_YET)  # an agent would take it for a yes to what it last proposed
         return True
+    is_unaddressed = not (found.mentioned or message.incoming.quote)
+    if (
+        is_only_an_answer
+        and not open
+        and is_unaddressed
+        and services.slow_commands.confirmations.follows_a_command(message)
+    ):
+        message.say(about_answers.NOTHING_ASKED)
+        return True
     written = _written(message, found, command, open)
     candidates = [_candidate(message, each) for each in open.values()]
     ruling = rule(written, candidates, message.timeline, message.tx.channel.longest_lag)

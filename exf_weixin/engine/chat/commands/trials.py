@@ -85,6 +85,7 @@ def keep(message: Message, argument: str, services: Services) -> None:
     manual="Remove a trial's copy, after a yes if it has changes. It takes several names.",
 )
 def drop(message: Message, argument: str, services: Services) -> None:
+    services.slow_commands.confirmations.note_command(message)
     for trial in _trials_meant(message, argument, "drop"):
         services.slow_commands.store(message.tx, trial.lane, trial.id, dropping.drop)
 

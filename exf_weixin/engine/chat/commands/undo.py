@@ -37,16 +37,17 @@ def _has_a_directory(message: Message, services: Services) -> bool:
 @command(
     "undo",
     "[NAME]",
-    timely_words=("撤销",),
+    timely_words=("撤销", "撤销一下", "撤回", "撤回一下"),
     when=_has_a_directory,
     for_each=True,
     owner_only=True,
     daily=True,
     help="撤销上一轮对文件的改动",
     manual="List the files that the last turn changed, and on a yes [put them back](workspace.md#undo). "
-    "The word counts only for an agent with a directory.",
+    "The words count only for an agent with a directory.",
 )
 def undo(message: Message, argument: str, services: Services) -> None:
+    services.slow_commands.confirmations.note_command(message)
     addressee, turn = _subject(message, argument, "undo")
     services.slow_commands.add(message, addressee, _offer, *([str(turn.id)] if turn else []))
 
