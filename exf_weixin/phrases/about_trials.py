@@ -34,6 +34,10 @@ def begun(names: Sequence[str], projects: Sequence[str]) -> str:
     return text
 
 
+def copying(name: str) -> str:
+    return f"正在给{label(name)}复制项目，要等一会儿。"
+
+
 def left_out(name: str, paths: Sequence[str]) -> str:
     return f"{label(name)}的副本里也没有 {some(paths)}：太大或者读不了。"
 

@@ -220,7 +220,7 @@ async def test_a_full_disk_leaves_nothing_half_made(shop, monkeypatch):
 
     monkeypatch.setattr(copying, "make", fill)
     shown = await shop.say("/try @dev add the tax", "没建成")
-    assert "磁盘" in shown and "「add the tax」没有执行" in shown
+    assert "磁盘" in shown and "「add the tax」没有执行" in shown and "在副本里试做" not in shown
     store = shop.chat.store
     assert not (leftovers(shop) or shop.chat.turns or store.jobs.live() or store.trials.of(OWNER))
 

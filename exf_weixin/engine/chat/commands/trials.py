@@ -47,8 +47,6 @@ def try_(message: Message, argument: str, services: Services) -> None:
         begun.append(Addressee(conversation, source.spec, name))
         services.slow_commands.add(message, begun[-1], copies.make)
     submitting.submit(message, begun, text, message.quoted.context)
-    projects = [each.conversation.cwd or "" for each in sources]
-    message.say(about_trials.begun([each.name for each in begun], projects))
 
 
 def _source(message: Message, services: Services, named: Addressee) -> Addressee:

@@ -1,5 +1,6 @@
 """Making a trial's copy, seeing what has been done in it, and removing it."""
 
+import asyncio
 import re
 from contextlib import suppress
 
@@ -10,7 +11,7 @@ from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance
 from exf_weixin.engine.turns.directories import Directory
-from exf_weixin.model import Lane, Status
+from exf_weixin.model import Lane, Reply, ReplyKind, Status
 from exf_weixin.model.snapshots import Gap
 from exf_weixin.model.trials import Trial, TrialChanges
 from exf_weixin.phrases import about_trials, for_agents
@@ -19,6 +20,7 @@ from exf_weixin.project.snapshots import comparing
 from exf_weixin.project.snapshots.repository import NoSnapshot, gap_for
 
 _BASE = "base"
+_SILENT_SECONDS = 3
 _MADE_BY_TOOLS = re.compile(r"(^|/)(node_modules|__pycache__|\.venv|\.\w*cache)/|\.pyc$|\.DS_Store$")
 
 
@@ -42,6 +44,7 @@ def project_of(work: Work, trial: Trial) -> Directory:
 async def make(work: Work) -> Conclusion:
     """The trial's jobs wait for it. After a crash it starts over."""
     trial, places = trial_of(work), list[str]()
+    notice = work.turns.tasks.spawn(_say_that_it_takes_long(work))
     try:
         await workspaces.reach(work.core, work.core.store.conversations.get(trial.source_id))
         project = project_of(work, trial)
@@ -54,6 +57,8 @@ async def make(work: Work) -> Conclusion:
         refs = await workspaces.call(copying.refs_of, project.workspace.at(layout.directory))
     except (NoSnapshot, OSError) as failure:
         return _giving_up(work, trial, gap_for(failure), places)
+    finally:
+        notice.cancel()
 
     def conclude(tx: Tx) -> None:
         tx.store.trials.update(trial.lane, base=base, refs=refs)
@@ -61,10 +66,25 @@ async def make(work: Work) -> Conclusion:
             tx.store.trials.update(trial.lane, top=str(layout.top), top_base=top_base[0])
         tx.store.conversations.set_directory(trial.lane, str(layout.directory))
         tx.store.briefings.add(work.conversation_id, for_agents.IN_A_COPY)
+        _announce(tx, trial)
         if snapshot.manifest.skipped:
             work.say(tx, about_trials.left_out(work.name, sorted(snapshot.manifest.skipped)))
 
     return conclude
+
+
+async def _say_that_it_takes_long(work: Work) -> None:
+    await asyncio.sleep(_SILENT_SECONDS)
+    await work.core.commit(work.saying(about_trials.copying(work.name)))
+
+
+def _announce(tx: Tx, latest: Trial) -> None:
+    """Those of one /try together, once each has its copy or has been given up."""
+    trials = tx.store.trials.of_batch(latest.batch)
+    if trials and all(each.base for each in trials):
+        projects = [tx.store.conversations.get(each.source_id).cwd or "" for each in trials]
+        text = about_trials.begun([names.name_at(tx, each.lane) for each in trials], projects)
+        tx.post(Reply(latest.lane.contact, ReplyKind.COMMAND, text))
 
 
 async def _pin_the_start(work: Work, project: Directory, place: str) -> str:
@@ -86,6 +106,7 @@ def _giving_up(work: Work, trial: Trial, gap: Gap, places: list[str]) -> Conclus
         name, texts = work.name, [job.text for job in tx.store.jobs.live_in(trial.lane)]
         text = about_trials.not_made(name, texts, gap) + close(tx, work, trial, places)
         work.say(tx, text)
+        _announce(tx, trial)
 
     return conclude
 
