@@ -232,7 +232,7 @@ async def test_a_copy_that_a_crash_left_half_made_is_made_anew(shop):
         (half := chat.home.root / "trials" / chat.store.trials.of(OWNER)[0].lane.track / "project").mkdir(parents=True)
         (half / "a.txt").write_text("half")
         await chat.restart()
-    await chat.until(lambda: ENDED in chat.replies[-1].text)
+    await chat.until(lambda: chat.replies and ENDED in chat.replies[-1].text)
     assert copy_of(shop, "dev-1").files() == shop.files() and chat.calls == [("dev", "hello")]
 
 
@@ -329,7 +329,22 @@ async def test_another_conversations_turn_waits_until_the_files_are_written(shop
 
     chat.script = script
     async with chat.engine.directories.at(LocalWorkspace(shop.root, chat.home.root)).lock:
-        await chat.say(command, "@ops look")
+        await chat.say(command, "@ops do it")
         await asyncio.sleep(0.3)
     await chat.until(lambda: seen)
     assert seen == ["new"]
+
+
+async def test_a_teammate_helps_a_trial_in_its_copy(shop):
+    chat, before = shop.chat, shop.files()
+
+    async def script(host):
+        if host.scope.conversation.lane.agent_id == "dev":
+            return await chat.call(host, "ask_agent", agent="ops", text="do your part")
+        (Path(host.scope.conversation.cwd) / "helped").write_text("")
+        return "done"
+
+    chat.script = script
+    await shop.say("/try @dev do it", "想请队友")
+    await shop.say("/approve 1", ENDED)
+    assert shop.files() == before and "helped" in copy_of(shop, "dev-1").files()

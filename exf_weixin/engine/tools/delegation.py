@@ -11,11 +11,12 @@ from exf_weixin.base.errors import UserError
 from exf_weixin.base.setting_rules import plain_alias
 from exf_weixin.base.text import fold
 from exf_weixin.engine.conversations import opening
+from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance
 from exf_weixin.engine.tools.call import Call
 from exf_weixin.engine.turns.scope import TurnScope
-from exf_weixin.model import Invoke, Job, Origin, Question, Reply, ReplyKind, Result, Role, Status, Topic
+from exf_weixin.model import Conversation, Invoke, Job, Origin, Question, Reply, ReplyKind, Result, Role, Status, Topic
 from exf_weixin.phrases import about_team, for_agents
 
 MOST_LEVELS = 2
@@ -87,7 +88,8 @@ def _give(call: Call, teammate: AgentSpec, text: str, same: Job | None, tx: Tx) 
         return task.key
     is_owner, key = tx.settings().role(job.contact) is Role.OWNER, f"task-{uuid.uuid4().hex[:12]}"
     framing = for_agents.task_from(turn.asker.name, (turn.conversation.cwd or "") if is_owner else "")
-    conversation, named = opening.task_for(tx, job.contact, teammate), sorted(turn.calls.named)
+    conversation = opening.task_for(tx, job.contact, teammate, _copy_for(tx, turn.conversation, teammate))
+    named = sorted(turn.calls.named)
     entrance.submit(
         tx,
         key,
@@ -101,6 +103,16 @@ def _give(call: Call, teammate: AgentSpec, text: str, same: Job | None, tx: Tx) 
     )
     tx.post(Reply.of(job.lane, ReplyKind.EXTRA, about_team.asked(turn.asker.name, teammate.alias, text)))
     return key
+
+
+def _copy_for(context: Context, asker: Conversation, teammate: AgentSpec) -> str:
+    """A trial leaves its project alone, so a teammate of that project helps in the trial's copy."""
+    conversations, usual = context.store.conversations, Conversation(cwd=teammate.cwd, host=teammate.host)
+    for trial in context.store.trials.of(asker.lane.contact):
+        is_its_copy = (copy := conversations.current(trial.lane)) and (copy.host, copy.cwd) == (asker.host, asker.cwd)
+        if is_its_copy and workspaces.overlap(context, conversations.get(trial.source_id), usual):
+            return asker.cwd or ""
+    return ""
 
 
 def _teammate(context: Context, job: Job, name: str) -> AgentSpec:
