@@ -123,7 +123,7 @@ async def a_teammates_task(chat):
 async def a_trial(chat):
     chat.raw["snapshots"] = True
     await chat.say(f"/try @dev {TASK}")
-    await chat.until(lambda: "结束了" in chat.replies[-1].text)
+    await chat.until(lambda: chat.replies and "结束了" in chat.replies[-1].text)
     chat.raw["snapshots"] = False
     return Scene(chat, "dev-1", Path(chat.last_turn.conversation.cwd))
 
@@ -158,8 +158,9 @@ async def _(scene, name):
 async def _(scene, name):
     scene.chat.raw["snapshots"] = True
     trial = "dev-2" if scene.conversation.kind is ConversationKind.TRIAL else f"{scene.name}-1"
-    assert f"【{trial}】" in await scene.command(name, "this way")
+    await scene.command(name, "this way")
     await scene.chat.until(lambda: f"【{trial}】已完成" in scene.chat.replies[-1].text)
+    assert any(f"【{trial}】在副本里试做" in reply.text for reply in scene.chat.replies)
     turn = scene.chat.last_turn
     assert turn.text == "this way" and scene.chat.home.root / "trials" in Path(turn.conversation.cwd).parents
 
