@@ -6,12 +6,15 @@ import shutil
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
+from itertools import chain
 from typing import NamedTuple
 
-from exf_weixin.admin import control, node, service
+from exf_weixin.admin import control, node, other_computers, service
 from exf_weixin.admin.status import blocked, daemon_state, problems, weixin_state
 from exf_weixin.admin.storage import open_store
+from exf_weixin.agents import probing
 from exf_weixin.agents.base import Examinable, Findings, Surroundings
 from exf_weixin.agents.exflower.driver import ExFlower, own_url, server_url
 from exf_weixin.agents.source import Agents
@@ -22,10 +25,11 @@ from exf_weixin.base.errors import AgentError, Cause, UserError
 from exf_weixin.base.home import Home
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.channels.doorbell import ringing
+from exf_weixin.computers.threads import call
 from exf_weixin.config import Config, load_config, read_raw_config
 from exf_weixin.config.schema import unknown_keys
 from exf_weixin.desk import status as desk_status
-from exf_weixin.model import Json
+from exf_weixin.model import Json, place_of
 from exf_weixin.store import StoreError
 from exf_weixin.store.faults import explain
 
@@ -180,6 +184,8 @@ def _exflower(config: Config, error: AgentError | None) -> Check:
 async def _agents(home: Home, config: Config) -> list[Check]:
     around = Surroundings(home=home, withheld=config.withheld)
     examinations: dict[str, asyncio.Task[Findings]] = {}  # by program, so that ten projects start it once
+    names = dict.fromkeys(spec.host for spec in config.agents.values() if spec.host)
+    hosts = {host: asyncio.create_task(_host(home, host)) for host in names}
 
     async def check(spec: AgentSpec) -> Check:
         name, shown = f"agent {spec.id}", spec.public()
@@ -187,18 +193,38 @@ async def _agents(home: Home, config: Config) -> list[Check]:
             spec.check(home)
             if not isinstance(spec, ProgramSpec):
                 return Check(name, True, f"{spec.title} at {shown['baseUrl']}.")
+            if spec.host and not (await hosts[spec.host])[0].ok:
+                return Check(name, False, f"It cannot be checked until {spec.host} is reached.")
+            argv = await call(probing.command, home, spec) if spec.host else tuple(spec.argv())
             if (program := repr(spec.program_entry)) not in examinations:
-                examinations[program] = asyncio.create_task(_examine_program(spec, around))
+                runnable = replace(spec, command=argv) if spec.host else spec
+                examinations[program] = asyncio.create_task(_examine_program(runnable, around))
             findings = await examinations[program]
             surprises = sorted({*findings.surprises, *Surprises(home, spec.id).found})
-            detail = " ".join(filter(None, (f"{spec.argv()[0]} in {spec.cwd}.", findings.version, *surprises)))
+            where = f"{argv[0]} in {place_of(spec.host, spec.cwd)}."
+            detail = " ".join(filter(None, (where, findings.version, *surprises)))
             return Check(name, not surprises, detail, "Look for a newer exf-weixin." if surprises else None)
         except AgentError as error:
             missing = error.cause in (Cause.MISSING_DIRECTORY, Cause.MISSING_KEY, Cause.MISSING_PROGRAM)
             detail = f"{error.detail} is missing." if missing else f"{error.detail}."
             return Check(name, False, detail, _sentence(error.cause))
 
-    return await asyncio.gather(*(check(spec) for spec in config.agents.values() if spec.local or spec.key_name))
+    agents = await asyncio.gather(*(check(spec) for spec in config.agents.values() if spec.local or spec.key_name))
+    return [*chain.from_iterable(await asyncio.gather(*hosts.values())), *agents]
+
+
+async def _host(home: Home, host: str) -> list[Check]:
+    """The first is of the connection and the keys."""
+    name = f"host {host}"
+    try:
+        git = await call(probing.git_version, home, host)
+    except AgentError as error:
+        return [Check(name, False, f"{error.detail.rstrip('.')}.", other_computers.fix(host, error.cause))]
+    fix = None if git else f"Install git on {host}: /diff, /undo and /try need it."
+    return [
+        Check(name, True, f"ssh knows its host key, and signs in without a prompt. {other_computers.NO_TERMINALS}"),
+        Check(f"git on {host}", bool(git), f"It is {git}." if git else "It is missing.", fix),
+    ]
 
 
 async def _examine_program(spec: ProgramSpec, around: Surroundings) -> Findings:

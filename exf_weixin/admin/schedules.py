@@ -33,6 +33,7 @@ def entry(tx: Tx, schedule: Schedule) -> Json:
         "agentId": schedule.agent_id or None,
         "reminder": schedule.is_reminder,
         "directory": schedule.cwd,
+        **({"host": schedule.host} if schedule.host else {}),
         "text": schedule.text,
         "next": iso_time(schedule.next_at),
         "paused": bool(book.why_paused(tx, schedule)),

@@ -111,6 +111,7 @@ def _conversations(home: Home, store: Store, settings: Settings, is_running: boo
     lanes = (*(Lane(owner, id) for id in settings.config.agents), *sessions, *trials)
     return [
         {"name": each.name, "agentId": each.lane.agent_id, "state": each.state, "directory": each.directory}
+        | ({"host": each.host} if each.host else {})
         for each in standings(context, owner, lanes, is_running=is_running)
     ]
 

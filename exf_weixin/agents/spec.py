@@ -23,11 +23,16 @@ ENV = Rule(
     'an object of texts, such as {"NAME": "value"}',
 )
 HOST = Rule(
-    lambda value: is_text(value) and re.fullmatch(r"\w[\w.@:%-]*", value),
+    lambda value: is_text(value) and is_host(value),
     'a name that ssh knows, such as "box" or "me@example.com"',
 )
 _FETCHERS = ("npx", "npm", "pnpx", "pnpm", "yarn", "bunx", "uvx", "uv", "pipx")
 _COMMAND = Rule(lambda value: is_text(value) or (value and is_texts(value)), 'a list such as ["my-agent", "--acp"]')
+
+
+def is_host(name: str) -> bool:
+    """Never an option of ssh's, or something that a shell in the user's ProxyCommand would act on."""
+    return bool(re.fullmatch(r"\w[\w.@:%-]*", name))
 
 
 @dataclass(frozen=True)

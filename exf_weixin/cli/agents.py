@@ -8,12 +8,13 @@ import click
 from exf_weixin.agents.kinds import KINDS, kind_of
 from exf_weixin.agents.openai.providers import PROVIDERS
 from exf_weixin.agents.presets import PRESETS
+from exf_weixin.agents.spec import AgentSpec, ProgramSpec
 from exf_weixin.base.errors import AgentError, Cause
 from exf_weixin.base.keys import clean_key
 from exf_weixin.base.setting_rules import plain_alias
 from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table, read_secret
 from exf_weixin.config import load_config, roster
-from exf_weixin.model import Json
+from exf_weixin.model import Json, place_of
 
 
 @click.group(cls=Group, invoke_without_command=True)
@@ -53,6 +54,7 @@ def sync(run: Invocation) -> None:
 @click.option("--kind", type=click.Choice(KINDS), metavar="KIND", help="codex, openai, echo or exflower.")
 @click.option("--alias", help="The name to write after @. Default: ID.")
 @click.option("--cwd", metavar="DIR", help="Where a coding agent works. Default: the current directory.")
+@click.option("--host", help="Run it on this computer of your ssh configuration. --cwd is there, by default ~.")
 @click.option("--base-url", metavar="URL", help="For a model: the API's address, such as http://127.0.0.1:11434/v1.")
 @click.option("--model", help="For a model: its name. Default: one from the provider's list.")
 @click.option("--system-prompt", metavar="TEXT", help="For a model: its persona.")
@@ -77,29 +79,51 @@ def add(run: Invocation, /, id: str, alias: str | None, cwd: str | None, **given
         raise click.UsageError("--base-url, --model, --system-prompt and --api-key-env are only for a model.")
     if "provider" in kind.rules() and not ways and not entry.keys() >= {"baseUrl", "model"}:
         raise click.UsageError(f"--kind {kind.kind} needs --base-url and --model.")
-    entry = {"kind": kind.kind, "alias": plain_alias(alias or id), **entry} | (
-        {"cwd": roster.directory(cwd)} if kind.local else {}
-    )
+    if given["host"] is not None and not kind.local:
+        raise click.UsageError("--host is only for a coding agent.")
+    place, unreached = _place(run, given["host"], cwd) if kind.local else ({}, "")
+    entry = {"kind": kind.kind, "alias": plain_alias(alias or id), **entry, **place}
     if "provider" in entry and not kind.local:
         from exf_weixin.admin import models
 
         spec = models.add(run.home, id, entry)
     else:
         spec = roster.add(run.home, id, entry)
+    lines = [f"Added {id}. Write `@{spec.alias} …` in WeChat or in `exf-weixin chat`."]
+    warnings = [_warning(run, spec), unreached]
+    if isinstance(spec, ProgramSpec) and spec.host:
+        from exf_weixin.admin import other_computers
+
+        lines.append(f"It works in {place_of(spec.host, spec.cwd)}. {other_computers.NO_TERMINALS}")
+        warnings.append("" if unreached else other_computers.warning(run.home, spec))
     result: Json = {"id": id, "agent": spec.public()}
+    if warning := " ".join(filter(None, warnings)):
+        result["warning"] = warning
+    run.emit(result, "\n".join((*lines, warning)).strip())
+
+
+def _place(run: Invocation, host: str | None, cwd: str | None) -> tuple[Json, str]:
+    """Its keys in config.json, and a warning if its host did not answer."""
+    if host is None:
+        return {"cwd": roster.directory(cwd)}, ""
+    from exf_weixin.admin import other_computers
+
+    with run.spinner("Connecting"):
+        directory, warning = other_computers.choose_directory(run.home, host, cwd)
+    return {"host": host, "cwd": directory}, warning
+
+
+def _warning(run: Invocation, spec: AgentSpec) -> str:
     try:
         spec.check(run.home)
     except AgentError as error:
         fix = (
-            f"It has no key yet. Run `exf-weixin agents key {shlex.quote(id)}`"
+            f"It has no key yet. Run `exf-weixin agents key {shlex.quote(spec.id)}`"
             if error.cause is Cause.MISSING_KEY
             else f"Its program {error.detail} was not found. Install it"
         )
-        result["warning"] = f"{fix}; messages wait until then."
-    run.emit(
-        result,
-        f"Added {id}. Write `@{spec.alias} …` in WeChat or in `exf-weixin chat`.\n{result.get('warning', '')}".strip(),
-    )
+        return f"{fix}; messages wait until then."
+    return ""
 
 
 @agents.command()
@@ -167,7 +191,12 @@ def _show(listed: dict[str, Json]) -> None:
         click.echo("No agents yet. Add one with `exf-weixin agents add`, or ExFlower's with `exf-weixin agents sync`.")
         return
     rows = [
-        (f"@{agent['alias']}", id, agent.get("preset") or agent["kind"], agent.get("cwd") or agent.get("model"))
+        (
+            f"@{agent['alias']}",
+            id,
+            agent.get("preset") or agent["kind"],
+            place_of(agent.get("host", ""), agent.get("cwd")) or agent.get("model"),
+        )
         for id, agent in listed.items()
     ]
     print_table(("Alias", "Id", "Kind", "Directory or model"), rows)

@@ -16,7 +16,7 @@ from exf_weixin.model import Json
 )
 @pass_invocation
 def doctor(run: Invocation, live: bool) -> None:
-    """Check the config, the storage, the login and every agent."""
+    """Check the config, the storage, the login, and every host and agent."""
     checks, result = _live(run) if live else examine(run.home)
     result["checks"] = [check._asdict() for check in checks]
     if not run.json and not live:

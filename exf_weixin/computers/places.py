@@ -1,6 +1,7 @@
 """From a host's name and a directory to its workspace."""
 
-from pathlib import Path, PurePath
+import os
+from pathlib import Path, PurePath, PurePosixPath
 
 from exf_weixin.computers import hosts
 from exf_weixin.computers.local import LocalWorkspace
@@ -23,3 +24,10 @@ def absolute(home: Path, host: str, typed: str) -> str:
 def known_home(home: Path, host: str) -> PurePath:
     """The user's. It never blocks, so it is `~` until that host has been reached."""
     return hosts.named(host, home).known_home if host else Path.home()
+
+
+def known_path(home: Path, host: str, directory: str) -> PurePath:
+    """As real as it can be made without asking a host."""
+    if not host:
+        return Path(os.path.realpath(directory))
+    return known_home(home, host).joinpath(*(part for part in PurePosixPath(directory).parts if part != "~"))

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from exf_weixin.agents.kinds import kind_of
@@ -15,6 +16,7 @@ from exf_weixin.base.keys import store_key
 from exf_weixin.base.presence import wake
 from exf_weixin.base.setting_rules import SettingError, plain_alias, split_command
 from exf_weixin.base.text import fold
+from exf_weixin.computers import places
 from exf_weixin.config import editing_config, load_config, parse_config, read_raw_config
 from exf_weixin.model import Json
 
@@ -68,13 +70,15 @@ def program_entry(agent: str) -> Json:
 def add_for_directory(home: Home, entry: Json, cwd: str, alias: str | None = None) -> AgentSpec:
     """Under the directory's name, unless `alias` gives another. One that is already there is used as it is."""
     entry = {"kind": kind_of(entry, "").kind} | entry
+    host = entry.get("host", "")
+    real = partial(places.known_path, home.root, host)
     for spec in load_config(home).agents.values():
         wanted = (entry["kind"], entry.get("preset"), tuple(entry.get("command", ())))
         same = isinstance(spec, ProgramSpec) and (spec.kind, spec.preset, spec.command) == wanted
-        same = same and spec.public().get("provider") == entry.get("provider")
-        if same and spec.cwd and Path(spec.cwd).resolve() == Path(cwd) and alias in (None, spec.alias):
+        same = same and (spec.host, spec.public().get("provider")) == (host, entry.get("provider"))
+        if same and spec.cwd and real(spec.cwd) == real(cwd) and alias in (None, spec.alias):
             return spec
-    base = plain_alias(Path(cwd).name) or "root"
+    base = plain_alias(host.rpartition("@")[2] if cwd.rstrip("/") == "~" else Path(cwd).name) or "root"
     suffix = entry.get("preset") or Path(entry.get("command", [entry["kind"]])[0]).stem
     names = itertools.chain((base, f"{base}-{suffix}"), (f"{base}-{suffix}-{n}" for n in itertools.count(2)))
     name = plain_alias(alias) if alias else next(name for name in names if not find_id(home, name))

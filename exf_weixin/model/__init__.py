@@ -11,7 +11,7 @@ from exf_weixin.model.basics import (
     TERMINAL,
     Json,
 )
-from exf_weixin.model.conversations import Chat, Conversation, ConversationKind, Lane, NameEntry, Option
+from exf_weixin.model.conversations import Chat, Conversation, ConversationKind, Lane, NameEntry, Option, place_of
 from exf_weixin.model.jobs import Invoke, Job, Origin, Reason, Schedule, SlowCommand, Status
 from exf_weixin.model.people import Attachment, Contact, Incoming, Media, Offer, Quote, Role, Unreadable
 from exf_weixin.model.questions import Choice, Decision, Question, Topic, Verdict
@@ -27,5 +27,5 @@ __all__ = [
     "Job", "Json", "Lane", "Media", "Moment", "NameEntry", "Offer", "Option", "Origin", "Piece", "Plan", "Question",
     "Quote", "Reason", "Reply", "ReplyKind", "Report", "Result", "Role", "Schedule", "ShellEnding", "ShellOrder",
     "ShellRun", "SlowCommand", "Status", "ToolCall", "Topic", "TurnOutput", "TurnRecord", "Unreadable", "Verdict",
-    "Window",
+    "Window", "place_of",
 ]  # fmt: skip

@@ -46,6 +46,15 @@ class Conversation(NamedTuple):
     schedule_id: int | None = None  # of which it is a run
     host: str = ""  # that has its directory; empty for this computer
 
+    @property
+    def place(self) -> str:
+        return place_of(self.host, self.cwd)
+
+
+def place_of(host: str, directory: str | None) -> str:
+    """A directory as people write it: `box:/srv/api` on another computer."""
+    return f"{host}:{directory}" if host and directory else directory or ""
+
 
 class NameEntry(NamedTuple):
     """As much of a conversation as it takes to read a mention, for which every message needs them all."""

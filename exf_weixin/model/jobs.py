@@ -131,3 +131,4 @@ class Schedule(NamedTuple):
     is_reminder: bool = False  # its words are delivered, and no agent gets them
     auto: bool = False
     quotes_foreign_text: bool = False
+    host: str = ""  # that has `cwd`

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from exf_weixin.base.errors import Cause
 from exf_weixin.base.text import excerpt
 from exf_weixin.phrases import code, label
 
@@ -10,6 +11,7 @@ STUCK = "有消息没办成，发 /status 看看"
 NO_MODEL = "要先有一个模型助手才能加角色。请在电脑上运行 `exf-weixin agents add ds --provider deepseek`。"
 BAD_ALIAS = "这个名字不能用，没有添加。请换一个。"
 CONFIG_BROKEN = "电脑上的配置文件有错，没有添加。请在电脑上运行 `exf-weixin doctor` 查看。"
+NO_TERMINALS = "\n那台电脑上的终端不会转到手机。"
 NO_AGENTS = "还没有可用的助手。请在电脑上运行 `exf-weixin agents add` 或 `exf-weixin agents sync` 添加。"
 
 
@@ -56,6 +58,23 @@ def added(alias: str, cwd: str) -> str:
 
 def no_such_folder(path: str) -> str:
     return f"电脑上找不到这个目录，没有添加。请写完整路径，比如 /add ~/code/blog\n{code(excerpt(path, 300))}"
+
+
+def bad_host(name: str) -> str:
+    return f"这不是主机名，没有添加。请写 ssh 认得的名字，比如 /add box:~/api\n{code(excerpt(name, 300))}"
+
+
+def lacking(cause: Cause, what: str) -> str:
+    """Empty unless the host has answered, and lacks something."""
+    advice = {
+        Cause.MISSING_DIRECTORY: "那台电脑上找不到这个目录，请核对路径",
+        Cause.MISSING_PROGRAM: "那台电脑上找不到这个程序，请先在那里安装，或者换一种类型",
+    }.get(cause)
+    return f"{advice}：\n{code(excerpt(what, 300))}" if advice else ""
+
+
+def not_added(why: str) -> str:
+    return f"没有添加。{why}"
 
 
 def no_preset(presets: Sequence[str]) -> str:

@@ -28,6 +28,7 @@ class Entry(NamedTuple):
     is_over: bool
     questions: Sequence[tuple[int, str]]
     servers: Sequence[str]
+    host: str = ""
 
 
 def _task(text: str) -> str:
@@ -93,7 +94,8 @@ def board(current: str | None, entries: Sequence[Entry], footer: Sequence[str], 
 
 
 def _first_line(entry: Entry) -> str:
-    cause = f"受{label(entry.sent_by)}委托，" if entry.sent_by else ""
+    cause = f"在 {entry.host} 上，" if entry.host else ""
+    cause += f"受{label(entry.sent_by)}委托，" if entry.sent_by else ""
     return f"- {label(entry.name)}{cause}{entry.head}" + (f"；后面还有 {entry.behind} 条排队" if entry.behind else "")
 
 

@@ -21,7 +21,7 @@ DRAFT_DROPPED = "已放弃攒下的消息。要停止正在进行的任务，请
 _PLACEHOLDERS = {
     "ALIAS": "名字", "COMMAND": "命令", "DIR": "目录", "ID": "设置项", "N": "序号", "NAME": "名字", "FILE": "文件",
     "PRESET": "类型", "REASON": "理由", "TEXT": "内容", "TIME": "时间", "VALUE": "值", "WORDS": "关键词",
-    "WHAT": "序号或文件",
+    "WHAT": "序号或文件", "HOST": "主机",
 }  # fmt: skip
 
 

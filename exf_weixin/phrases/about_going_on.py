@@ -65,8 +65,8 @@ def limit_met(task: str, resets_at: float) -> str:
     return f"用量已到上限，{moment(resets_at)} 恢复。{mention_of(task)}还没做完，怎么办？"
 
 
-def hand_to(alias: str) -> str:
-    return f"交给 {alias} 接着做"
+def hand_to(alias: str, *, is_elsewhere: bool) -> str:
+    return f"交给 {alias} 接着做" + ("（它在另一台电脑上，看不到已做的改动）" if is_elsewhere else "")
 
 
 def will_go_on(name: str, task: str, at: float) -> str:

@@ -29,8 +29,9 @@ _LIKE_A_REQUEST = re.compile(
 )
 
 
-def who(name: str, *, guest: str | None, sent_by: str) -> str:
-    cause = list(filter(None, (sent_by and f"受{label(sent_by)}委托", guest and f"由访客 {guest} 发起")))
+def who(name: str, *, guest: str | None, sent_by: str, host: str) -> str:
+    facts = (host and f"在 {host} 上", sent_by and f"受{label(sent_by)}委托", guest and f"由访客 {guest} 发起")
+    cause = list(filter(None, facts))
     return label(name) + (f"（{'，'.join(cause)}）" if cause else "")
 
 

@@ -155,8 +155,8 @@ def _as_a_quotation(quoted: str) -> str:
     return "".join(f"> {line}\n" for line in words.splitlines())
 
 
-def entry(name: str, text: str, when: str, notes: str, cwd: str) -> str:
-    where = f"，目录 {excerpt(PurePath(cwd).name or cwd)}" if cwd else ""
+def entry(name: str, text: str, when: str, notes: str, cwd: str, host: str) -> str:
+    where = f"，{host and f'{host} 上的'}目录 {excerpt(PurePath(cwd).name or cwd)}" if cwd else ""
     return f"{label(name)}{mention_of(text)}：{when}{where}" + (f"（{notes}）" if notes else "")
 
 

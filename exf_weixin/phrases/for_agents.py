@@ -60,6 +60,14 @@ def refusal(what: str) -> str:
     return f"[用户拒绝了你的请求：{what}。下面是理由]"
 
 
+def directory(host: str, cwd: str | None, hosts_of_readers: Sequence[str]) -> str:
+    """A reader on another computer must not take it for a path of its own."""
+    if not cwd or all(each == host for each in hosts_of_readers):
+        return cwd or ""
+    computer = f"电脑 {host} " if host else "连接器所在的电脑"
+    return f"{cwd}（在{computer}上。别的电脑上即使有同名路径，也不是它）"
+
+
 def handed_over(author: str, asked: str, cwd: str, edited: Sequence[str]) -> str:
     facts = (("收到的任务", asked), ("的工作目录", cwd), ("改动的文件", "、".join(edited)))
     return "\n".join(f"[{author} {name}：{value}]" for name, value in facts if value)

@@ -11,7 +11,8 @@ from exf_weixin.store.table import Table, as_json
 _COLUMNS = "contact, agent_id, track, conversation_id, directory, began_at, turn_id, file_count, details"
 _DETAILS = ("title", "marks", "gap", "ended_late", "beside", "spared", "by_command", "reversal", "reversing")
 # A kept trial has no turn, and belongs to every conversation of its project.
-_PLACE = "contact = ? AND (agent_id = ? AND track = ? OR turn_id IS NULL) AND directory = ?"
+_PLACE = """contact = ? AND (agent_id = ? AND track = ? OR turn_id IS NULL)
+    AND coalesce((SELECT host FROM conversations WHERE conversations.id = conversation_id), '') = ? AND directory = ?"""
 
 
 def _changeset(row: Sequence[Any]) -> Changeset:
@@ -43,13 +44,13 @@ class Changes(Table):
     def of_turn(self, turn_id: int) -> Changeset | None:
         return next(iter(self._all("turn_id = ?", turn_id)), None)
 
-    def to_undo(self, lane: Lane, directory: str, limit: int) -> list[Changeset]:
+    def to_undo(self, lane: Lane, host: str, directory: str, limit: int) -> list[Changeset]:
         """Those that have changed something, or may have, newest first."""
         condition = f"{_PLACE} AND undone IS NULL AND file_count IS NOT 0 ORDER BY id DESC LIMIT ?"
-        return self._all(condition, *lane, directory, limit)
+        return self._all(condition, *lane, host, directory, limit)
 
-    def to_redo(self, lane: Lane, directory: str) -> Changeset | None:
-        undone = self._all(f"{_PLACE} AND undone IS NOT NULL ORDER BY undone DESC", *lane, directory)
+    def to_redo(self, lane: Lane, host: str, directory: str) -> Changeset | None:
+        undone = self._all(f"{_PLACE} AND undone IS NOT NULL ORDER BY undone DESC", *lane, host, directory)
         return next((each for each in undone if each.reversal), None)
 
     def unended(self) -> list[Changeset]:

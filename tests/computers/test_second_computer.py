@@ -6,11 +6,11 @@ from exf_weixin.computers.ssh import HostError
 
 
 def test_a_real_server_is_reached_again_after_it_was_down(box, tmp_path):
-    assert places.absolute(tmp_path, "box", "~/api") == str(box.directory)
-    assert not box.directory.exists()
+    there = places.workspace_at(tmp_path, "box", places.absolute(tmp_path, "box", "~/api"))
+    assert there.directory == box.directory and not box.directory.exists()
     box.stop()
     with pytest.raises(HostError) as raised:
-        places.absolute(tmp_path, "box", "~/api")
+        there.look(["."])
     assert raised.value.cause is Cause.HOST_UNREACHABLE
     box.start()
-    assert places.absolute(tmp_path, "box", "api") == str(box.directory)
+    assert there.look(["."]) != [None]

@@ -213,9 +213,9 @@ def _is_same(one: str, other: str) -> bool:
 def _entries(message: Message, choices: Sequence[Lane]) -> list[str]:
     def entry(lane: Lane) -> str:
         conversation = opening.outline_at(message.tx, lane)
-        directory, has_closed = conversation.cwd, bool(lane.track and not conversation.holds_name)
+        directory, has_closed = conversation.place, bool(lane.track and not conversation.holds_name)
         name, is_current = message.name_at(lane), lane == message.current
-        return about_conversations.choice(name, directory or "", is_current=is_current, has_closed=has_closed)
+        return about_conversations.choice(name, directory, is_current=is_current, has_closed=has_closed)
 
     return list(map(entry, choices))
 

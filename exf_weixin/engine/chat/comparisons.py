@@ -37,7 +37,8 @@ class Comparer:
         self.workspace = workspaces.of(work.core, work.conversation)
         self._is_ours = outgoing.ours(work.core.home, self.workspace)
         latest = self._store.turns.latest(work.lane)
-        self._latest = latest if latest and latest.cwd == work.conversation.cwd else None
+        host = self._store.conversations.get(latest.conversation_id).host if latest and latest.conversation_id else ""
+        self._latest = latest if latest and (host, latest.cwd) == (self.workspace.host, work.conversation.cwd) else None
         self.last_turn = Span(is_a_turn=True, turn_id=self._latest.id if self._latest else 0)
 
     async def usual(self) -> Compared:

@@ -36,7 +36,7 @@ def subject_of(message: Message, argument: str, *, needs_directory: bool) -> Sub
 
 
 def directory_of(addressee: Addressee) -> str:
-    if directory := addressee.conversation.cwd:
+    if directory := addressee.conversation.place:
         return directory
     raise Refused("no_directory", about_workspace.no_directory(addressee.name))
 

@@ -193,4 +193,4 @@ class Message:
 
     def directory(self, addressee: Addressee) -> str:
         """Where its next turn runs. Guests are not told."""
-        return (self.is_owner and addressee.conversation.cwd) or ""
+        return addressee.conversation.place if self.is_owner else ""

@@ -29,6 +29,7 @@ class Standing(NamedTuple):
     turn: TurnRecord | None  # the running one, or else the last
     questions: list[int]
     shell: Job | None = None  # the owner's command, which runs beside them
+    host: str = ""
 
 
 def standings(context: Context, contact: str, also: Iterable[Lane] = (), *, is_running: bool = True) -> list[Standing]:
@@ -52,9 +53,8 @@ def standings(context: Context, contact: str, also: Iterable[Lane] = (), *, is_r
         state = _state(jobs.get(lane, []), lane in questions, lane in running or lane in shells)
         turn = running.get(lane) or store.turns.latest(lane)
         name = name_of(context, conversation)
-        return Standing(
-            lane, name, conversation.cwd, state, jobs.get(lane, []), turn, questions.get(lane, []), shells.get(lane)
-        )
+        work = jobs.get(lane, []), turn, questions.get(lane, []), shells.get(lane)
+        return Standing(lane, name, conversation.cwd, state, *work, conversation.host)
 
     found = map(standing, dict.fromkeys((*jobs, *questions, *running, *shells, *also)))
     return sorted(found, key=lambda each: list(State).index(each.state))

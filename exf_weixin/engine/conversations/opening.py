@@ -82,7 +82,7 @@ def run_of(tx: Tx, schedule: Schedule) -> Conversation | None:
     like = outline_of_run(schedule)
     if not (spec := tx.settings().agent_of(like)):
         return None
-    like = like._replace(host=spec.host)
+    like = like._replace(host=schedule.host if schedule.cwd else spec.host)
     return tx.store.conversations.open(like._replace(origin=_origin(spec), cwd=like.cwd or spec.cwd))
 
 
@@ -92,11 +92,15 @@ def outline_of_run(schedule: Schedule) -> Conversation:
     return like._replace(kind=ConversationKind.SCHEDULE, schedule_id=schedule.id)
 
 
-def task_for(tx: Tx, contact: str, teammate: AgentSpec, cwd: str = "") -> Conversation:
-    """With no history, and none of the options chosen for the chat."""
-    directory = cwd if cwd and teammate.local else teammate.cwd
+def task_for(tx: Tx, contact: str, teammate: AgentSpec, beside: Conversation | None = None) -> Conversation:
+    """With no history, and none of the options chosen for the chat. In the directory of `beside`, if it can be."""
+    directory = beside.cwd if beside and can_work_beside(teammate, beside) else teammate.cwd
     like = Conversation(origin=_origin(teammate), cwd=directory, lane=_new_lane(Lane(contact, teammate.id)))
     return tx.store.conversations.open(like._replace(kind=ConversationKind.TASK, host=teammate.host))
+
+
+def can_work_beside(teammate: AgentSpec, other: Conversation) -> bool:
+    return bool(other.cwd) and teammate.local and teammate.host == other.host
 
 
 def trial(tx: Tx, source: Conversation, name: str) -> Conversation:

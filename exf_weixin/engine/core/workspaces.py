@@ -1,7 +1,6 @@
 """Reaches a conversation's directory, wherever that is."""
 
-import os
-from pathlib import Path, PurePath, PurePosixPath
+from functools import partial
 
 from exf_weixin.computers import places
 from exf_weixin.computers.threads import call
@@ -39,10 +38,11 @@ def overlap(context: Context, one: Conversation, other: Conversation) -> bool:
     """Whether their directories are the same, or one holds the other. The home directory is no project of its own."""
     if not (one.cwd and other.cwd) or one.host != other.host:
         return False
-    home = places.known_home(context.home.root, one.host)
-    paths = (_real(each.host, each.cwd or "", home) for each in (one, other))
+    real = partial(places.known_path, context.home.root, one.host)
+    home = real(str(places.known_home(context.home.root, one.host)))
+    paths = (real(each.cwd or "") for each in (one, other))
     outer, inner = sorted(paths, key=lambda path: len(path.parts))
-    return outer == inner or (outer in inner.parents and outer != _real(one.host, str(home), home))
+    return outer == inner or (outer in inner.parents and outer != home)
 
 
 def is_being_rewritten(context: Context, conversation: Conversation) -> bool:
@@ -54,10 +54,3 @@ def is_being_rewritten(context: Context, conversation: Conversation) -> bool:
     )
     ids += (trial.source_id for trial in trials if trial)
     return any(overlap(context, conversation, store.conversations.get(id)) for id in ids)
-
-
-def _real(host: str, directory: str, home: PurePath) -> PurePath:
-    """As far as that is known without asking a host."""
-    if not host:
-        return Path(os.path.realpath(directory))
-    return home.joinpath(*(part for part in PurePosixPath(directory).parts if part != "~"))

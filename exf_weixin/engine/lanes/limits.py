@@ -11,7 +11,7 @@ from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.questions.askers import Asker
 from exf_weixin.engine.queue import entrance, going_on, lifecycle, outcomes
 from exf_weixin.engine.turns.scope import Turns
-from exf_weixin.model import Choice, Decision, Job, Origin, Question, Reason, Report, Topic
+from exf_weixin.model import Choice, Conversation, Decision, Job, Origin, Question, Reason, Report, Topic
 from exf_weixin.phrases import about_going_on, about_jobs, for_agents
 
 _WAIT = ""  # the id of that choice; the others are teammates' ids
@@ -62,17 +62,20 @@ def _go_on_unless_overtaken(tx: Tx, job: Job) -> None:
 
 def _question(context: Context, job: Job) -> Question:
     choices = [Choice(_WAIT, about_going_on.WHEN_IT_ENDS)]
-    choices += [Choice(spec.id, about_going_on.hand_to(spec.alias)) for spec in _teammates(context, job)]
+    source = context.store.conversations.get(job.conversation_id or 0)
+    for spec in _teammates(context, job, source):
+        is_elsewhere = bool(source.cwd) and spec.local and spec.host != source.host
+        choices.append(Choice(spec.id, about_going_on.hand_to(spec.alias, is_elsewhere=is_elsewhere)))
     title = about_going_on.limit_met(job.text, job.resets_at or 0)
     detail = about_going_on.done_so_far(_report(context, job)) + about_going_on.OTHER_WAYS
     detail += about_jobs.with_steered(len(context.store.jobs.joined_to(job.key)))
     return Question(Topic.CHOICE, title, detail, choices=tuple(choices))
 
 
-def _teammates(context: Context, job: Job) -> list[AgentSpec]:
-    """Those that can work in a directory come first."""
+def _teammates(context: Context, job: Job, source: Conversation) -> list[AgentSpec]:
+    """Those that can work in a directory come first, and of them those on the same computer."""
     others = (spec for spec in context.settings().agents_for(job.contact).values() if spec.id != job.agent_id)
-    return sorted(others, key=lambda spec: not spec.local)[:_TEAMMATES_OFFERED]
+    return sorted(others, key=lambda spec: (not spec.local, spec.host != source.host))[:_TEAMMATES_OFFERED]
 
 
 def _carry_out(tx: Tx, job: Job, decision: Decision) -> None:
@@ -85,14 +88,15 @@ def _carry_out(tx: Tx, job: Job, decision: Decision) -> None:
 
 
 def _hand_over(tx: Tx, job: Job, teammate: AgentSpec) -> None:
-    """In the directory that has the work so far, whichever the teammate's own is."""
-    cwd, report = tx.store.conversations.get(job.conversation_id or 0).cwd or "", _report(tx, job)
+    """In the directory that has the work so far, unless the teammate is on another computer."""
+    source, report = tx.store.conversations.get(job.conversation_id or 0), _report(tx, job)
     turn = entrance.cancel_held(tx, job)
+    cwd = for_agents.directory(source.host, source.cwd, [teammate.host])
     facts = for_agents.taken_over(names.name_at(tx, job.lane), cwd, report)
     entrance.submit(
         tx,
         f"handed-{uuid.uuid4().hex[:12]}",
-        opening.task_for(tx, job.contact, teammate, cwd),
+        opening.task_for(tx, job.contact, teammate, source),
         "\n\n".join(filter(None, (each.text for each in turn))),
         Origin.MESSAGE,
         quoted="\n".join(filter(None, (facts, *(each.quoted for each in turn)))),

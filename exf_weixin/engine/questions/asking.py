@@ -227,7 +227,8 @@ class Questions:
         open.number = number = tx.store.questions.add(open.lane, tx.now())
         tx.after_commit(lambda: self._open.update({number: open}))
         guest = asker.conversation.lane if asker.conversation and asker.is_guests(settings) else None
-        who = about_questions.who(asker.name, guest=guest and guest.contact, sent_by=asker.sent_by)
+        host = asker.conversation.host if asker.conversation else ""
+        who = about_questions.who(asker.name, guest=guest and guest.contact, sent_by=asker.sent_by, host=host)
         text = about_questions.put(
             number, who, open.question, open.seconds, task=asker.task(), in_file=bool(file), once_only=bool(guest)
         )

@@ -6,7 +6,7 @@ from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance, going_on, outcomes
 from exf_weixin.engine.schedules import arrival, reminders
 from exf_weixin.engine.schedules.timing import Timing
-from exf_weixin.model import Conversation, Job, Lane, Origin, Reason, Reply, ReplyKind, Role, Schedule, Status
+from exf_weixin.model import Conversation, Job, Lane, Origin, Reason, Reply, ReplyKind, Role, Schedule, Status, place_of
 from exf_weixin.phrases import about_going_on, about_schedules
 
 MOST_SCHEDULES = 100
@@ -19,7 +19,7 @@ def draft(conversation: Conversation, text: str, timing: Timing) -> Schedule:
     contact, agent_id, _ = conversation.lane
     if reminders.is_one(text):
         return reminder(contact, text, timing)
-    schedule = Schedule(0, contact, agent_id, text, *timing)
+    schedule = Schedule(0, contact, agent_id, text, *timing, host=conversation.host)
     return schedule._replace(cwd=conversation.cwd, options=conversation.options, program=conversation.program)
 
 
@@ -68,7 +68,7 @@ def circumstances(context: Context, schedule: Schedule) -> str:
     """What it has kept, in words for the phone."""
     files = [context.store.attachments.get(id).name for id in schedule.attachments]
     return about_schedules.circumstances(
-        schedule.cwd, schedule.options, has_quote=bool(schedule.quoted), files=files
+        place_of(schedule.host, schedule.cwd), schedule.options, has_quote=bool(schedule.quoted), files=files
     ) + (f"每次运行的{about_going_on.AUTO}。\n" if schedule.auto else "")
 
 

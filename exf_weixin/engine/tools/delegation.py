@@ -87,7 +87,8 @@ def _give(call: Call, teammate: AgentSpec, text: str, same: Job | None, tx: Tx) 
             entrance.requeue(tx, task)
         return task.key
     is_owner, key = tx.settings().role(job.contact) is Role.OWNER, f"task-{uuid.uuid4().hex[:12]}"
-    framing = for_agents.task_from(turn.asker.name, (turn.conversation.cwd or "") if is_owner else "")
+    cwd = for_agents.directory(turn.conversation.host, turn.conversation.cwd, [teammate.host])
+    framing = for_agents.task_from(turn.asker.name, cwd if is_owner else "")
     conversation = opening.task_for(tx, job.contact, teammate, _copy_for(tx, turn.conversation, teammate))
     named = sorted(turn.calls.named)
     entrance.submit(
@@ -105,14 +106,14 @@ def _give(call: Call, teammate: AgentSpec, text: str, same: Job | None, tx: Tx) 
     return key
 
 
-def _copy_for(context: Context, asker: Conversation, teammate: AgentSpec) -> str:
+def _copy_for(context: Context, asker: Conversation, teammate: AgentSpec) -> Conversation | None:
     """A trial leaves its project alone, so a teammate of that project helps in the trial's copy."""
     conversations, usual = context.store.conversations, Conversation(cwd=teammate.cwd, host=teammate.host)
     for trial in context.store.trials.of(asker.lane.contact):
         is_its_copy = (copy := conversations.current(trial.lane)) and (copy.host, copy.cwd) == (asker.host, asker.cwd)
         if is_its_copy and workspaces.overlap(context, conversations.get(trial.source_id), usual):
-            return asker.cwd or ""
-    return ""
+            return asker
+    return None
 
 
 def _teammate(context: Context, job: Job, name: str) -> AgentSpec:

@@ -3,10 +3,11 @@
 import json
 from typing import Annotated
 
+from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.engine.tools import delegation
 from exf_weixin.engine.tools.call import Call
 from exf_weixin.engine.tools.declaring import everyone, tool
-from exf_weixin.model import Result
+from exf_weixin.model import Json, Result
 
 
 @tool(everyone)
@@ -14,11 +15,15 @@ async def list_agents(call: Call) -> Result:
     """List your teammates: the other agents that your user reaches from their phone with @name."""
     conversation = call.turn.conversation
     listed = [
-        {"name": spec.alias} | ({"kind": spec.title, "directory": spec.cwd} if call.is_owners else {})
+        {"name": spec.alias} | (_particulars(spec) if call.is_owners else {})
         for spec in call.core.settings().agents_for(call.contact).values()
         if conversation.program or spec.id != conversation.lane.agent_id
     ]
     return Result(json.dumps(listed, ensure_ascii=False))
+
+
+def _particulars(spec: AgentSpec) -> Json:
+    return {"kind": spec.title, "directory": spec.cwd} | ({"host": spec.host} if spec.host else {})
 
 
 @tool(everyone)

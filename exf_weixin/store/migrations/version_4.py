@@ -58,6 +58,9 @@ CREATE INDEX trials_uncompared ON trials (batch) WHERE NOT is_compared;
 CREATE INDEX conversations_of_trials ON conversations (contact) WHERE kind = 'trial';
 """
 
-_HOSTS = "ALTER TABLE conversations ADD COLUMN host TEXT NOT NULL DEFAULT '';\n"
+_HOSTS = """
+ALTER TABLE conversations ADD COLUMN host TEXT NOT NULL DEFAULT '';
+ALTER TABLE schedules ADD COLUMN host TEXT NOT NULL DEFAULT '';
+"""
 
 STATEMENTS = _SNAPSHOTS + _BRIEFINGS + _SHELL + _TRIALS + _HOSTS

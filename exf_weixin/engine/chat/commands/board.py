@@ -125,6 +125,7 @@ def _entry(
         is_over=bool(turn and turn.ended_at),
         questions=[(number, _question(open[number])) for number in standing.questions if number in open],
         servers=servers,
+        host=standing.host if message.is_owner else "",
     )
 
 

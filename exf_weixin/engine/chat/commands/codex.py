@@ -9,7 +9,7 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.conversations import opening
-from exf_weixin.model import Chat, Lane
+from exf_weixin.model import Chat, Lane, place_of
 from exf_weixin.phrases import about_workspace
 
 
@@ -39,7 +39,7 @@ def codex(message: Message, argument: str, services: Services) -> None:
     chat = Chat(*lists.pick(message, "codex", position)[1:])
     opening.pin(message.tx, agent.conversation, chat)
     message.switch_to(agent.lane)
-    message.say(about_workspace.chat_chosen(spec.alias, chat.title, chat.cwd))
+    message.say(about_workspace.chat_chosen(spec.alias, chat.title, place_of(spec.host, chat.cwd)))
 
 
 @slow_work("chats")

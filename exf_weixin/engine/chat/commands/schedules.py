@@ -122,4 +122,6 @@ def _entry(message: Message, schedule: Schedule) -> str:
         ending = message.store.turns.output(last.id).answer[-20:]
         was_quiet = for_agents.NO_REPLY in ending and not message.store.turns.was_posted(last.id)
         notes.append(about_schedules.last_ran(last.began_at, was_quiet=was_quiet))
-    return about_schedules.entry(name, schedule.text, when, "；".join(filter(None, notes)), schedule.cwd or "")
+    return about_schedules.entry(
+        name, schedule.text, when, "；".join(filter(None, notes)), schedule.cwd or "", schedule.host
+    )

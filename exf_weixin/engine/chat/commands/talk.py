@@ -103,7 +103,8 @@ def pass_on(message: Message, argument: str, services: Services) -> None:
             raise Refused("nothing_to_pass", about_commands.NOTHING_TO_PASS)
         answer = for_agents.quoted(message.name_at(turn.lane), said)
         message.quoted = message.quoted._replace(turn_id=turn.id)
-    context = "\n".join(filter(None, (turn and _circumstances(message, turn), answer)))
+    hosts = [each.conversation.host for each in recipients]
+    context = "\n".join(filter(None, (turn and _circumstances(message, turn, hosts), answer)))
     files = message.store.attachments.saved_at(message.sender, turns.latest_files(turn.id) if turn else ())
     for job in submitting.submit(message, recipients, text, context):
         message.store.jobs.set_attachments(job.key, (*(file.id for file in files), *job.attachments))
@@ -113,9 +114,11 @@ def pass_on(message: Message, argument: str, services: Services) -> None:
         message.say(about_commands.files_passed([file.name for file in files]))
 
 
-def _circumstances(message: Message, turn: TurnRecord) -> str:
+def _circumstances(message: Message, turn: TurnRecord, hosts_of_readers: list[str]) -> str:
     """What the turn was asked and, for the owner, where it worked and what it changed."""
     cwd, edited = (turn.cwd, turn.report.files[:_FILES_NAMED]) if message.is_owner else ("", ())
+    if cwd and turn.conversation_id:
+        cwd = for_agents.directory(message.store.conversations.get(turn.conversation_id).host, cwd, hosts_of_readers)
     return for_agents.handed_over(message.name_at(turn.lane), turn.task, cwd, edited)
 
 

@@ -138,7 +138,7 @@ def _directory(work: Work) -> Directory:
 def _candidates(work: Work) -> list[Changeset]:
     changes = work.core.store.changes
     if not work.arguments:
-        return changes.to_undo(work.lane, work.conversation.cwd or "", _LOOKED_BACK)
+        return changes.to_undo(work.lane, work.conversation.host, work.conversation.cwd or "", _LOOKED_BACK)
     quoted = changes.of_turn(int(work.arguments[0]))
     if quoted and quoted.is_undone and not quoted.gap:
         raise Refused("nothing_to_undo", about_undo.undone_already(work.name))
@@ -150,9 +150,8 @@ def _has_an_earlier_part(work: Work, changeset: Changeset) -> bool:
     store = work.core.store
     if not ((turn := store.turns.get(changeset.turn_id or 0)) and turn.job_key):
         return False
-    earlier = (
-        each for each in store.changes.to_undo(work.lane, changeset.directory, _LOOKED_BACK) if each.id < changeset.id
-    )
+    there = store.changes.to_undo(work.lane, work.conversation.host, changeset.directory, _LOOKED_BACK)
+    earlier = (each for each in there if each.id < changeset.id)
     return any((part := store.turns.get(each.turn_id or 0)) and part.job_key == turn.job_key for each in earlier)
 
 
@@ -188,7 +187,9 @@ async def _undo(work: Work) -> Conclusion:
 
 @slow_work(REDOING)
 async def _redo(work: Work) -> Conclusion:
-    if not (changeset := work.core.store.changes.to_redo(work.lane, work.conversation.cwd or "")):
+    if not (
+        changeset := work.core.store.changes.to_redo(work.lane, work.conversation.host, work.conversation.cwd or "")
+    ):
         raise Refused("nothing_to_redo", about_undo.nothing_to_redo(work.name))
     return await _reverse(work, changeset)
 

@@ -11,6 +11,7 @@ from exf_weixin.engine.chat.table import command
 from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
+from exf_weixin.model import place_of
 from exf_weixin.phrases import about_conversations, about_workspace
 from exf_weixin.project import search
 
@@ -45,7 +46,8 @@ def cwd(message: Message, argument: str, services: Services) -> None:
 
 def _folder(workspace: Workspace, typed: str) -> str:
     if not (found := search.real_folder(workspace, typed)):
-        raise Refused("no_directory", about_workspace.no_such_directory(str(workspace.path_of(typed))))
+        missing = place_of(workspace.host, str(workspace.path_of(typed)))
+        raise Refused("no_directory", about_workspace.no_such_directory(missing))
     return str(found)
 
 
@@ -62,6 +64,6 @@ async def _move_remotely(work: Work) -> Conclusion:
             if job.key not in earlier_keys and job.conversation_id == old.id and not job.joined:
                 tx.store.jobs.readdress(job.key, current(work.lane) or old)
         tx.after_commit(work.sessions.drop_outdated)
-        work.say(tx, about_workspace.moved(work.name, target))
+        work.say(tx, about_workspace.moved(work.name, place_of(old.host, target)))
 
     return move

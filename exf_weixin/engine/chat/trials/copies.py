@@ -82,7 +82,7 @@ def _announce(tx: Tx, latest: Trial) -> None:
     """Those of one /try together, once each has its copy or has been given up."""
     trials = tx.store.trials.of_batch(latest.batch)
     if trials and all(each.base for each in trials):
-        projects = [tx.store.conversations.get(each.source_id).cwd or "" for each in trials]
+        projects = [tx.store.conversations.get(each.source_id).place for each in trials]
         text = about_trials.begun([names.name_at(tx, each.lane) for each in trials], projects)
         tx.post(Reply(latest.lane.contact, ReplyKind.COMMAND, text))
 

@@ -86,7 +86,7 @@ def _conclude(tx: Tx, work: Work, source: Conversation, changes: TrialChanges, p
     else:
         switch += copies.close(tx, work, trial)
     for lane in {source.lane, there or source.lane}:
-        if paths and (told := tx.store.conversations.current(lane)) and told.cwd == source.cwd:
+        if paths and (told := tx.store.conversations.current(lane)) and told.place == source.place:
             tx.store.briefings.add(told.id, for_agents.kept_changes(trial.task, paths))
     others = [names.name_at(tx, each.lane) for each in tx.store.trials.of_batch(trial.batch) if each.lane != trial.lane]
     text = about_trials.kept(name, paths, changes, others, stays=stays)
@@ -96,4 +96,4 @@ def _conclude(tx: Tx, work: Work, source: Conversation, changes: TrialChanges, p
 def _in_the_project(tx: Tx, source: Conversation) -> Lane | None:
     current = finding.current(tx, tx.store.contacts.get(source.lane.contact))
     lanes = filter(None, (current, source.lane))
-    return next((lane for lane in lanes if opening.outline_at(tx, lane).cwd == source.cwd), None)
+    return next((lane for lane in lanes if opening.outline_at(tx, lane).place == source.place), None)
