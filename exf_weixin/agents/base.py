@@ -12,6 +12,8 @@ from exf_weixin.model import Answer, Chat, Conversation, Decision, Exchange, Jso
 from exf_weixin.model.usage import Usage
 
 CANCEL_SECONDS = 3.0
+TOOLS_PATH = "/mcp"
+TOOLS_SECRET = "EXF_WEIXIN_TOOLS_SECRET"  # the variable in which an agent on another computer has it too
 MODEL, MODE = "model", "mode"  # the options that /model and /mode show
 
 
@@ -125,7 +127,12 @@ class ToolServer(NamedTuple):
     command: tuple[str, ...]
     env: Mapping[str, str]
     tools: tuple[str, ...] = ()
-    port: int = 0  # for an agent on another computer, which reaches them over HTTP
+    port: int = 0  # instead of `command`, for an agent on another computer, which reaches them over HTTP
+    secret: str = ""  # to show there
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}{TOOLS_PATH}"
 
 
 class Surroundings(NamedTuple):

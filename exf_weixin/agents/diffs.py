@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from exf_weixin.agents.overwritten import MOST_BYTES, Existing, read_existing
-from exf_weixin.base.secret_files import is_secret
+from exf_weixin.computers.secret_files import is_secret
+from exf_weixin.computers.workspace import Workspace
 from exf_weixin.phrases import about_files
 
 NOWHERE = "/dev/null"
@@ -23,39 +24,43 @@ def unified(path: str, old: str | None, new: str) -> str:
     return _patch(NOWHERE if old is None else path, path, _compared(old or "", new))
 
 
-def overwriting(path: str, new: str, cwd: str) -> str:
+def overwriting(path: str, new: str, workspace: Workspace) -> str:
     """`new` is to be the whole file. Shows what would be lost."""
-    existing = read_existing(path, cwd)
+    existing = read_existing(path, workspace)
     if existing is None:
         return unified(path, None, new)
     if existing.unshown:
         return _patch(path, path, [existing.unshown, *(f"+{line}" for line in _lines(new))])
     body = _compared(existing.text, new)
-    return _patch(path, path, _without_old_text(body) if is_secret(path, cwd, existing.text) else body)
+    return _patch(path, path, _without_old_text(body) if is_secret(workspace, path, existing.text) else body)
 
 
-def editing(path: str, old: str | None, new: str, cwd: str) -> str:
+def editing(path: str, old: str | None, new: str, workspace: Workspace) -> str:
     """The agent gives the `old` text, which may be a part of the file. Without any, it writes the whole file."""
-    return _patch(path, path, _discreet(path, _compared(old, new), cwd)) if old else overwriting(path, new, cwd)
+    return (
+        _patch(path, path, _discreet(path, _compared(old, new), workspace))
+        if old
+        else overwriting(path, new, workspace)
+    )
 
 
-def patching(path: str, hunks: str, cwd: str, moved_to: str | None = None) -> str:
+def patching(path: str, hunks: str, workspace: Workspace, moved_to: str | None = None) -> str:
     """The agent gives a unified diff. A move also loses the file that it lands on."""
     body = _lines(_HEADING.sub("", hunks).rstrip())
-    patch = _patch(path, moved_to or path, _discreet(path, body, cwd))
-    if moved_to and moved_to != path and read_existing(moved_to, cwd) is not None:
-        return f"{patch}\n{overwriting(moved_to, '', cwd)}"
+    patch = _patch(path, moved_to or path, _discreet(path, body, workspace))
+    if moved_to and moved_to != path and read_existing(moved_to, workspace) is not None:
+        return f"{patch}\n{overwriting(moved_to, '', workspace)}"
     return patch
 
 
-def deleting(path: str, old: str, cwd: str) -> str:
-    return _patch(path, NOWHERE, _discreet(path, _compared(old, ""), cwd))
+def deleting(path: str, old: str, workspace: Workspace) -> str:
+    return _patch(path, NOWHERE, _discreet(path, _compared(old, ""), workspace))
 
 
-def _discreet(path: str, body: list[str], cwd: str) -> list[str]:
+def _discreet(path: str, body: list[str], workspace: Workspace) -> list[str]:
     """Holds old text that the agent supplied to the same rules as text that we read."""
-    on_disk = read_existing(path, cwd) or Existing()
-    if is_secret(path, cwd, on_disk.text, *body):
+    on_disk = read_existing(path, workspace) or Existing()
+    if is_secret(workspace, path, on_disk.text, *body):
         return _without_old_text(body)
     removed, added = _marked(body, "-"), _marked(body, "+")
     size = sum(len(line.encode(errors="replace")) + 1 for line in (removed - added).elements())

@@ -14,17 +14,19 @@ from typing import Self
 
 import psutil
 
-from exf_weixin.agents.base import Surroundings
+from exf_weixin.agents.base import Surroundings, ToolServer
 from exf_weixin.agents.lines import CHUNK_BYTES, LineTooLong, Messages
 from exf_weixin.agents.redaction import redact, secrets_of
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.reaper import MARK, commands_started_since, end_processes, is_alive
 from exf_weixin.base.text import decode
+from exf_weixin.computers.local import LocalWorkspace
+from exf_weixin.computers.workspace import Workspace
 from exf_weixin.model import Json
 
 _TAIL_BYTES = 4000
 _EXIT_SECONDS = 1.0
-_MOST_COMMANDS = 20
+MOST_COMMANDS = 20
 
 
 class _Pipes(asyncio.subprocess.SubprocessStreamProtocol):
@@ -42,21 +44,25 @@ class _Pipes(asyncio.subprocess.SubprocessStreamProtocol):
 class AgentProcess:
     """Also a transport for the ACP SDK, whose own has no line limit and answers noise with errors."""
 
+    workspace: Workspace  # where it runs
+    tools: ToolServer | None = None  # as it can reach them
+
     def __init__(
         self,
         process: asyncio.SubprocessTransport,
         pipes: _Pipes,
         mark: str,
         secrets: Sequence[str],
+        environment: Mapping[str, str],
         folder: os.stat_result,
     ) -> None:
         assert pipes.stdin and pipes.stdout and pipes.stderr
         self._process, self._stdin, self._stdout, self._exited = process, pipes.stdin, pipes.stdout, pipes.exited
         self._mark, self._secrets, self._folder = mark, secrets, folder
+        self._environment = environment
         self._messages = Messages(pipes.stdout, self._remember)
         self._head = self._tail = b""
         self._overflowed = False
-        self.tools_port = 0  # on which its host reaches our tools, if it runs on another
         self._commands: dict[psutil.Process, str] = {}
         self._started_at, self._prompted_after = time.monotonic(), 0.0
         self._stderr = asyncio.create_task(self._drain(pipes.stderr))
@@ -72,7 +78,9 @@ class AgentProcess:
         environment = {**inherited, **env}
         # Claude refuses to start inside itself, and a daemon that it started inherits this.
         environment.pop("CLAUDECODE", None)
-        return await cls.spawn(argv, cwd, environment, around)
+        self = await cls.spawn(argv, cwd, environment, around)
+        self.workspace, self.tools = LocalWorkspace(cwd), around.tools
+        return self
 
     @classmethod
     async def spawn(cls, argv: Sequence[str], cwd: str, environment: Mapping[str, str], around: Surroundings) -> Self:
@@ -91,7 +99,7 @@ class AgentProcess:
             )
         except OSError as error:
             raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, f"{argv[0]}: {error.strerror}") from None
-        return cls(process, pipes, own_mark, secrets_of(argv, environment), folder)
+        return cls(process, pipes, own_mark, secrets_of(argv, environment), environment, folder)
 
     @property
     def alive(self) -> bool:
@@ -116,7 +124,11 @@ class AgentProcess:
             return os.path.samestat(self._folder, Path(cwd).stat())
         return False
 
-    def note_first_prompt(self) -> None:
+    def variable(self, name: str) -> str:
+        """Of its environment. It may block, and raise OSError."""
+        return self._environment.get(name, "")
+
+    async def note_first_prompt(self) -> None:
         """Processes that it started before now are its own helpers, and not background commands."""
         self._prompted_after = self._prompted_after or time.monotonic() - self._started_at
 
@@ -125,7 +137,7 @@ class AgentProcess:
         found = {}
         if self._prompted_after and self.alive:
             found = await asyncio.to_thread(commands_started_since, self._mark, self.pid, self._prompted_after - 0.02)
-        self._commands = {process: self.redact(line) for process, line in list(found.items())[:_MOST_COMMANDS]}
+        self._commands = {process: self.redact(line) for process, line in list(found.items())[:MOST_COMMANDS]}
 
     @property
     def left_running(self) -> list[str]:

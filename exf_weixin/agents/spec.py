@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.base.errors import AgentError, Cause, Outcome
@@ -171,6 +171,12 @@ class ProgramSpec(AgentSpec):
             return bool(PRESETS[self.preset or self.kind].package)
         words = " ".join(self.command or PRESETS[self.preset or self.kind].command(self.env.get("PATH"))).split()
         return any(Path(word).stem.lower() in _FETCHERS for word in words)
+
+    @property
+    def as_installed(self) -> Self | None:
+        """What can be started ahead, since it fetches nothing. On a host, only trying tells whether it is there."""
+        spec = replace(self, command=self.commands_to_try[0]) if self.host else self
+        return None if spec.needs_download else spec
 
     @property
     def commands_to_try(self) -> list[tuple[str, ...]]:

@@ -213,9 +213,12 @@ def image_type(path: Path) -> str | None:
     """The MIME type, if this is a picture of a kind that phones and models show."""
     try:
         with path.open("rb") as file:
-            head = file.read(12)
+            return image_type_of(file.read(12))
     except OSError:
         return None
+
+
+def image_type_of(head: bytes) -> str | None:
     return next((kind for signature, kind in _IMAGE_SIGNATURES.items() if re.match(signature, head)), None)
 
 

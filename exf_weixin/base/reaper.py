@@ -15,8 +15,9 @@ from pathlib import Path
 import psutil
 
 MARK = "EXF_WEIXIN_STARTED_BY"
+AUTHOR_SECONDS = 2  # by which a process may seem younger than a file that it wrote
 _TERMINATE_SECONDS = 1.0
-_AGENTS_OWN = re.compile(r"mcp|lsp|language.?server|--stdio|tsserver|conhost|exf_weixin", re.IGNORECASE)
+AGENTS_OWN = re.compile(r"mcp|lsp|language.?server|--stdio|tsserver|conhost|exf_weixin", re.IGNORECASE)
 
 
 def end_processes(mark: str, child: int | None = None, patience: float = 0) -> None:
@@ -44,7 +45,7 @@ def commands_started_since(mark: str, child: int, known: float) -> dict[psutil.P
         with suppress(psutil.Error):
             line = " ".join(process.cmdline())
             is_leaf = not any(is_alive(each) for each in process.children())
-            if is_leaf and process.pid != child and process.create_time() >= since and not _AGENTS_OWN.search(line):
+            if is_leaf and process.pid != child and process.create_time() >= since and not AGENTS_OWN.search(line):
                 commands[process] = line
     return commands
 
@@ -58,7 +59,7 @@ def is_alive(process: psutil.Process) -> bool:
 
 def is_author_of(process: psutil.Process, record: Path) -> bool:
     """Whether the process that `record` names still runs. One that is younger than the file only inherited the id."""
-    return is_alive(process) and process.create_time() <= record.stat().st_mtime + 2
+    return is_alive(process) and process.create_time() <= record.stat().st_mtime + AUTHOR_SECONDS
 
 
 def _family(mark: str, child: int | None) -> set[psutil.Process]:

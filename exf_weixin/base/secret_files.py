@@ -18,21 +18,6 @@ _WRITTEN_TO = r"(?:>|\btee(?: -a)? |\bsed -i\b[^\n|;&]{0,500} ) *[\"']?([^\s\"'<
 _WRITTEN_TEXT = r"(?s)(\b(?:echo|printf|sed -i) )(?:\"[^\"]*\"|'[^']*'|[^>|\"'])*(?= |>|\|)|(<<[^\n]*\n).*"
 
 
-def is_secret(path: str, cwd: str, *texts: str) -> bool:
-    """By its name, by the name that it links to, by what it holds, or by `texts`, which it held or is to hold."""
-    whole, directory = Path(cwd, user_path(path)), Path(cwd)
-    if has_private_key("\n".join(texts)) or is_on_another_share(whole, directory):
-        return True
-    with suppress(OSError, ValueError, RuntimeError):
-        is_named_so = _has_secret_name(whole, directory) or _has_secret_name(whole.resolve(), directory.resolve())
-        return is_named_so or holds_private_key(whole)
-    return True
-
-
-def holds_private_key(path: Path) -> bool:
-    return is_key_material(start_of(path))
-
-
 def is_key_material(content: bytes) -> bool:
     return has_private_key(content.replace(b"\0", b"").decode("latin-1"))  # also in UTF-16
 

@@ -26,11 +26,13 @@ class LocalWorkspace(Workspace):
     host = ""
     directory: Path
 
-    def __init__(self, directory: str | PurePath, storage: Path) -> None:
+    def __init__(self, directory: str | PurePath, storage: Path | None = None) -> None:
+        """`storage` can be left out where it is only looked into."""
         self.directory, self._storage = Path(directory), storage
 
     @property
     def storage(self) -> Path:
+        assert self._storage
         return self._storage
 
     @property
@@ -146,7 +148,7 @@ class LocalWorkspace(Workspace):
             shutil.rmtree(folder, onerror=_remove_read_only)
 
     def free_bytes(self) -> int:
-        return shutil.disk_usage(self._storage).free
+        return shutil.disk_usage(self.storage).free
 
 
 def _entry(path: str) -> Entry | None:

@@ -74,7 +74,7 @@ class Gate:
         `name` is one word. `handler` runs once for each connection, which is closed when it returns.
         """
         if self._socket is None:
-            self._socket = _listening_socket()
+            self._socket = listening_socket()
             self._tasks.spawn(self._listen(self._socket))
         self._services[name] = service = _Service(secrets.token_hex(32), handler, set())
         self._tickets.mkdir(mode=0o700, exist_ok=True)
@@ -142,7 +142,7 @@ async def _short_line(reader: asyncio.StreamReader) -> bytes:
     return line
 
 
-def _listening_socket() -> socket.socket:
+def listening_socket() -> socket.socket:
     listening = socket.socket()
     if sys.platform == "win32":  # there, another process could otherwise bind the same port
         listening.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, 1)

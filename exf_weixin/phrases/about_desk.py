@@ -69,6 +69,10 @@ def reopening(alias: str, command: str) -> str:
     return f"想在电脑上接着和{label(alias)}聊，在它的目录里运行：`{command}`"
 
 
+def reopening_over_ssh(alias: str, command: str) -> str:
+    return f"想在电脑上接着和{label(alias)}聊，在终端里运行：`{command}`"
+
+
 def continued(alias: str, title: str, cwd: str, last_answer: str) -> str:
     said = f"\n它最后说：\n{clip(last_answer, 1500)}\n" if last_answer.strip() else ""
     return f"{label(alias)}已接上「{excerpt(title, 40) or '这个会话'}」，直接发消息就行。工作目录：\n{code(cwd)}{said}"

@@ -52,3 +52,11 @@ def no_further_reminder(text: str, when: str) -> str:
 
 def still_set(text: str, when: str) -> str:
     return f"（之前设的{mention_of(text)}也还在：{when}。不要的话，请说一声。）"
+
+
+_WITHOUT_TOOLS = "所以它不能主动发文件、定提醒或找别的助手。要文件请发 /get。"
+NO_HTTP = f"（它不支持通过 HTTP 使用 MCP 工具，{_WITHOUT_TOOLS}）"
+
+
+def not_forwarded(host: str) -> str:
+    return f"（{host} 的 SSH 服务不允许端口转发，{_WITHOUT_TOOLS}）"

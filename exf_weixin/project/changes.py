@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterator, Sequence
 
 from exf_weixin.base.text import decode
+from exf_weixin.computers.secret_files import IsPrivate
 from exf_weixin.computers.workspace import Kind, Workspace
 from exf_weixin.model.changes import Changed, Changes, Outside
 from exf_weixin.project import git as git_program
 from exf_weixin.project import patches as patch_text
 from exf_weixin.project.git import Git, NoGit, Unreadable
-from exf_weixin.project.secret_files import IsPrivate
 from exf_weixin.project.selection import EVERYTHING, Selection, inside_of
 
 SECONDS = 5

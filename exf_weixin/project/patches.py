@@ -8,10 +8,10 @@ from typing import NamedTuple
 from exf_weixin.base.masking import mask
 from exf_weixin.base.secret_files import SEARCHED_BYTES, has_private_key
 from exf_weixin.base.text import decode
+from exf_weixin.computers.secret_files import IsPrivate, secret
 from exf_weixin.computers.workspace import Workspace
 from exf_weixin.model.changes import Changed, Changes
 from exf_weixin.phrases import about_diff
-from exf_weixin.project.secret_files import IsPrivate, secret
 from exf_weixin.project.selection import Selection, inside_of
 
 _NOWHERE = "/dev/null"

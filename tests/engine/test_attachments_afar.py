@@ -42,3 +42,10 @@ def test_a_failed_copy_starts_nothing_and_is_retried(afar, box, wechat):
     afar.reads("附件没能传到")
     assert "prompt.json" not in box.run("ls; rm ~/.local/state")
     until(lambda: "got 5 bytes done" in wechat.transcript(), "the retry", 40)
+
+
+def test_an_agent_without_http_is_given_no_tools_and_the_user_is_told_once(bridge, box, wechat):
+    script(bridge, 'speak(session, tool("send_file", path="a"))', host="box", cwd="~/api")
+    bridge.start()
+    assert all("no MCP server" in bridge.exchange("@dev go") for _ in range(2))
+    assert wechat.transcript().count("不支持通过 HTTP") == 1

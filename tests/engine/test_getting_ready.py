@@ -61,3 +61,8 @@ async def test_no_session_is_ended_to_make_room_for_it(chat, ready):
 )
 async def test_what_may_download_is_known_wherever_it_stands_in_the_command(command, downloads):
     assert AcpSpec("dev", command=command).needs_download is downloads
+
+
+async def test_on_a_host_a_preset_is_started_ahead_only_as_it_is_installed():
+    assert AcpSpec("dev", preset="claude", host="box").as_installed.commands_to_try == [("claude-agent-acp",)]
+    assert AcpSpec("dev", command=("npx", "agent"), host="box").as_installed is None

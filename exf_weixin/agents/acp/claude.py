@@ -6,10 +6,11 @@ Two processes that write one session fork it without a word, and the next resume
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TypeVar
 
 import psutil
 
@@ -17,7 +18,9 @@ from exf_weixin.base.files import user_path
 from exf_weixin.base.reaper import is_author_of
 from exf_weixin.model import Json
 
-_TAIL_BYTES = 4 * 2**20
+P = TypeVar("P", bound=PurePath)
+
+TAIL_BYTES = 4 * 2**20
 USAGE_LIMIT = re.compile(r"(hit|reached) your [^.·\n]{0,40}limit|usage limit|out of (extra )?usage", re.IGNORECASE)
 
 
@@ -40,7 +43,7 @@ class ClaudeHome:
         """Whether a running process has a file that `open_sessions` passes over."""
         for path in self.root.glob("sessions/*.json"):
             with suppress(OSError, ValueError, psutil.Error):
-                if is_author_of(psutil.Process(int(path.stem)), path) and not _names_a_session(path.read_bytes()):
+                if is_author_of(psutil.Process(int(path.stem)), path) and not names_a_session(path.read_bytes()):
                     return True
         return False
 
@@ -48,16 +51,10 @@ class ClaudeHome:
         path = self._transcript(session_id)
         if not path or path.stat().st_mtime <= time:
             return False
-        latest = next((each for each in self._latest_first(path) if each.get("type") in ("user", "assistant")), {})
-        return datetime.fromisoformat(latest.get("timestamp", "2000-01-01")).timestamp() > time
+        return time_of_last_turn(self._latest_first(path)) > time
 
     def last_answer(self, session_id: str) -> str:
-        for entry in self._latest_first(path) if (path := self._transcript(session_id)) else ():
-            match entry:
-                case {"type": "assistant", "message": {"content": [*blocks]}} if not entry.get("isSidechain"):
-                    if text := "".join(str(block.get("text") or "") for block in blocks if isinstance(block, dict)):
-                        return text
-        return ""
+        return last_answer_in(self._latest_first(path)) if (path := self._transcript(session_id)) else ""
 
     def limit_ends_at(self, session_id: str) -> float | None:
         """If the session's last answer is the error of a usage limit that names its end."""
@@ -78,24 +75,49 @@ class ClaudeHome:
         return continues
 
     def settings_files(self, cwd: str) -> list[Path]:
-        return [self.root / "settings.json", *(Path(cwd, ".claude", f"settings{part}.json") for part in ("", ".local"))]
+        return settings_files(self.root, Path(cwd))
 
     def _transcript(self, session_id: str) -> Path | None:
-        safe = session_id.replace("-", "").isalnum()
-        return next(self.root.glob(f"projects/*/{session_id}.jsonl"), None) if safe else None
+        return next(self.root.glob(f"projects/*/{session_id}.jsonl"), None) if is_safe_id(session_id) else None
 
     def _latest_first(self, path: Path) -> Iterator[Json]:
         """Only the end is read: a transcript can have hundreds of megabytes."""
         with path.open("rb") as file:
-            file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
-            lines = file.read().split(b"\n")
-        for line in reversed(lines):
-            with suppress(ValueError, RecursionError):
-                if isinstance(entry := json.loads(line), dict):
-                    yield entry
+            file.seek(max(path.stat().st_size - TAIL_BYTES, 0))
+            return entries_in(file.read())
 
 
-def _names_a_session(record: bytes) -> bool:
+def settings_files(root: P, directory: P) -> list[P]:
+    return [root / "settings.json", *(directory / ".claude" / f"settings{part}.json" for part in ("", ".local"))]
+
+
+def is_safe_id(session_id: str) -> bool:
+    return session_id.replace("-", "").isalnum()
+
+
+def entries_in(tail: bytes) -> Iterator[Json]:
+    """Of a transcript, the latest first, as the functions below want them."""
+    for line in reversed(tail.split(b"\n")):
+        with suppress(ValueError, RecursionError):
+            if isinstance(entry := json.loads(line), dict):
+                yield entry
+
+
+def time_of_last_turn(entries: Iterable[Json]) -> float:
+    latest = next((each for each in entries if each.get("type") in ("user", "assistant")), {})
+    return datetime.fromisoformat(latest.get("timestamp", "2000-01-01")).timestamp()
+
+
+def last_answer_in(entries: Iterable[Json]) -> str:
+    for entry in entries:
+        match entry:
+            case {"type": "assistant", "message": {"content": [*blocks]}} if not entry.get("isSidechain"):
+                if text := "".join(str(block.get("text") or "") for block in blocks if isinstance(block, dict)):
+                    return text
+    return ""
+
+
+def names_a_session(record: bytes) -> bool:
     with suppress(ValueError, RecursionError):
         match json.loads(record):
             case {"pid": int(), "sessionId": str()}:

@@ -18,6 +18,7 @@ from exf_weixin.agents.forms import ask_choices, fill_form
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.agents.surprises import Surprise, Surprises
 from exf_weixin.base.tasks import Tasks
+from exf_weixin.computers import threads
 from exf_weixin.model import Answer, Decision, Json, Verdict
 from exf_weixin.phrases import about_options, about_surprises, about_turns
 
@@ -39,7 +40,7 @@ class Client:
     def __init__(self, process: AgentProcess, around: Surroundings, surprises: Surprises) -> None:
         self._process, self._around, self._surprises = process, around, surprises
         self.send, self.close = process.send, process.close
-        self.session_id = self.cwd = self.subagent_mark = ""
+        self.session_id = self.subagent_mark = ""
         self.options = SessionOptions()
         self.commands: set[str] = set()
         self.commands_known = asyncio.Event()
@@ -100,7 +101,7 @@ class Client:
         if later:
             self.last_active = time.time()
             await self._around.listener.deliver(later.answer())
-            if later.used_tools:
+            if later.used_tools or self._process.left_running:
                 await self._process.look_for_commands()
 
     async def finish(self) -> None:
@@ -166,7 +167,9 @@ class Client:
         elif permissions.is_our_tool(call, self._around.tools):
             decision = Decision(Verdict.YES)
         else:
-            question = await asyncio.to_thread(permissions.question_for, call, text_of(request), options, self.cwd)
+            question = await threads.call(
+                permissions.question_for, call, text_of(request), options, self._process.workspace
+            )
             decision = await transcript.narrator.ask(question)
         answer = permissions.answer_for(decision, options)
         return answer and answer | extra

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from pathlib import PurePath
 from typing import ClassVar
 
 from exf_weixin.agents.acp.kind import AcpSpec
 from exf_weixin.agents.base import ToolServer
+from exf_weixin.agents.process import AgentProcess
 from exf_weixin.model import Chat, Json, Option
+
+_SETTINGS_BYTES = 2**20
 
 
 class Dialect:
-    """The methods may read the disk."""
+    """The methods may read the disk of the agent's computer, so they block, and can raise OSError."""
 
     reopening_command: ClassVar[str] = ""  # with {} for a session's id
     unlisted_commands: ClassVar[frozenset[str]] = frozenset()
@@ -26,8 +28,12 @@ class Dialect:
     deciding_mode: ClassVar[str] = "auto"  # a model decides on requests, so that none reaches the owner
     asking_mode: ClassVar[str] = "default"
 
-    def __init__(self, spec: AcpSpec) -> None:
-        self._spec = spec
+    def __init__(self, spec: AcpSpec, process: AgentProcess) -> None:
+        self._spec, self._process = spec, process
+
+    def tools_secret(self, tools: ToolServer) -> str:
+        """As it is to be written in the header."""
+        return tools.secret
 
     def session_meta(self, tools: ToolServer | None) -> Json:
         return {}
@@ -51,7 +57,7 @@ class Dialect:
         """None where only a replay tells."""
         return None
 
-    def open_elsewhere(self, our_pid: int) -> Mapping[str, str]:
+    def open_elsewhere(self) -> Mapping[str, str]:
         """The status of each session that another process has open, by its id."""
         return {}
 
@@ -66,13 +72,13 @@ class Dialect:
         """Keep it from restarting the running turn. False if it has not yet noted that turn."""
         return True
 
-    def _settings_files(self, cwd: str) -> Iterable[Path]:
+    def _settings_files(self, cwd: str) -> Iterable[PurePath]:
         return ()
 
     def _chosen_modes(self, cwd: str) -> set[str]:
         chosen = set(re.findall(r"--(?:approval|permission)-mode[= ]([\w-]+)", " ".join(self._spec.command)))
-        for path in self._settings_files(cwd):
-            with suppress(OSError):
-                settings = path.read_text(encoding="utf-8", errors="replace")
-                chosen.update(re.findall(r'"(?:defaultMode|approvalMode)"\s*:\s*"([^"]+)"', settings))
+        for settings in self._process.workspace.heads(list(map(str, self._settings_files(cwd))), _SETTINGS_BYTES):
+            chosen.update(
+                re.findall(r'"(?:defaultMode|approvalMode)"\s*:\s*"([^"]+)"', settings.decode(errors="replace"))
+            )
         return chosen

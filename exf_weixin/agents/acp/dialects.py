@@ -1,15 +1,17 @@
 """Each ACP agent's departures from `Dialect`, and the one place where an agent is known by its name."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from pathlib import PurePath
 
 from exf_weixin.agents.acp import opencode
 from exf_weixin.agents.acp.claude import ClaudeHome
 from exf_weixin.agents.acp.dialect import Dialect
 from exf_weixin.agents.acp.kind import AcpSpec
-from exf_weixin.agents.base import ToolServer
+from exf_weixin.agents.acp.remote_claude import RemoteClaudeHome
+from exf_weixin.agents.base import TOOLS_SECRET, ToolServer
+from exf_weixin.agents.process import AgentProcess
+from exf_weixin.agents.remote_process import RemoteProcess
 from exf_weixin.model import Chat, Json, Option
 
 
@@ -19,9 +21,13 @@ class Claude(Dialect):
     _TIMERS = ("ScheduleWakeup", "Monitor")  # its cron tools go by a variable, which also stops stored jobs
     _MODES_WITHOUT_A_MODEL = ("default", "acceptEdits", "plan", "dontAsk", "bypassPermissions")
 
-    def __init__(self, spec: AcpSpec) -> None:
-        super().__init__(spec)
-        self._home = ClaudeHome(spec.env)
+    def __init__(self, spec: AcpSpec, process: AgentProcess) -> None:
+        super().__init__(spec, process)
+        self._home = RemoteClaudeHome(process) if isinstance(process, RemoteProcess) else ClaudeHome(spec.env)
+
+    def tools_secret(self, tools: ToolServer) -> str:
+        """Its adapter puts the headers on a command line, which other users can read. Claude fills the variable in."""
+        return f"${{{TOOLS_SECRET}}}"
 
     def session_meta(self, tools: ToolServer | None) -> Json:
         allowed = [f"mcp__{tools.name}__{tool}" for tool in tools.tools] if tools else []
@@ -35,8 +41,9 @@ class Claude(Dialect):
     def stored_answer(self, session_id: str) -> str:
         return self._home.last_answer(session_id)
 
-    def open_elsewhere(self, our_pid: int) -> Mapping[str, str]:
-        return {id: str(record.get("status") or "idle") for id, record in self._home.open_sessions(our_pid).items()}
+    def open_elsewhere(self) -> Mapping[str, str]:
+        others = self._home.open_sessions(besides=self._process.pid)
+        return {id: str(record.get("status") or "idle") for id, record in others.items()}
 
     def sees_open_sessions(self, our_session: str) -> bool:
         """Our own Claude must be found in the same way as any other."""
@@ -45,7 +52,7 @@ class Claude(Dialect):
     def has_turn_since(self, session_id: str, time: float) -> bool:
         return self._home.has_turn_since(session_id, time)
 
-    def _settings_files(self, cwd: str) -> Iterable[Path]:
+    def _settings_files(self, cwd: str) -> Iterable[PurePath]:
         return self._home.settings_files(cwd)
 
 
@@ -60,11 +67,13 @@ class OpenCode(Dialect):
     restarts_broken_turns = True
 
     def forbid_restart(self, session_id: str) -> bool:
+        if self._spec.host:
+            return opencode.withdraw_claim_on_its_host(self._process, session_id)
         return opencode.withdraw_claim(self._spec.env, session_id)
 
     def stored_chats(self, count: int) -> Sequence[Chat]:
         """`session/list` has its subagents' sessions too."""
-        return opencode.stored_chats(self._spec.env, "session_v2", count)
+        return () if self._spec.host else opencode.stored_chats(self._spec.env, "session_v2", count)
 
 
 class OpenCode1(OpenCode):
@@ -76,21 +85,21 @@ class OpenCode1(OpenCode):
 
     def stored_chats(self, count: int) -> Sequence[Chat]:
         """`session/list` has only those of the repository that it runs in."""
-        return opencode.stored_chats(self._spec.env, "session", count)
+        return () if self._spec.host else opencode.stored_chats(self._spec.env, "session", count)
 
 
 class CodexAdapter(Dialect):
     deciding_mode, asking_mode = "agent", "workspace-write"
 
     def _chosen_modes(self, cwd: str) -> set[str]:
-        return {self._spec.env.get("INITIAL_AGENT_MODE") or os.environ.get("INITIAL_AGENT_MODE", "")}
+        return {self._process.variable("INITIAL_AGENT_MODE")}
 
 
 class Qwen(Dialect):
     reopening_command = "qwen --resume {}"
 
-    def _settings_files(self, cwd: str) -> Iterable[Path]:
-        return [Path(folder, ".qwen", "settings.json") for folder in (Path.home(), cwd)]
+    def _settings_files(self, cwd: str) -> Iterable[PurePath]:
+        return [self._process.workspace.path_of(folder) / ".qwen" / "settings.json" for folder in ("~", cwd)]
 
 
 class Kimi(Dialect):
@@ -100,7 +109,7 @@ class Kimi(Dialect):
 _BY_NAME = {"claude": Claude, "opencode": OpenCode, "codex": CodexAdapter, "qwen": Qwen, "kimi": Kimi}
 
 
-def dialect_of(spec: AcpSpec, name: str, version: str = "") -> Dialect:
+def dialect_of(name: str, version: str = "") -> type[Dialect]:
     """`name` and `version` are what the agent calls itself."""
     dialect = next((dialect for word, dialect in _BY_NAME.items() if word in name.lower()), Dialect)
-    return OpenCode1(spec) if dialect is OpenCode and re.match(r"v?1\.", version) else dialect(spec)
+    return OpenCode1 if dialect is OpenCode and re.match(r"v?1\.", version) else dialect

@@ -21,6 +21,7 @@ from exf_weixin.agents.base import (
     WorksInBackground,
 )
 from exf_weixin.agents.launching import launch
+from exf_weixin.agents.missing_tools import notes_on_missing_tools
 from exf_weixin.agents.source import load
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.tasks import wait_for_event
@@ -76,10 +77,11 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
                 raise AgentError(error.outcome, Cause.UNAUTHORIZED, error.detail) from None
             raise
         finally:
-            if running.transcript.used_tools:
+            if running.transcript.used_tools or link.process.left_running:
                 await link.process.look_for_commands()
         self._turn = None  # its words can be millions of characters
-        return answer
+        missing = notes_on_missing_tools(self._spec, self._around, link.process, speaks_http=link.speaks_http)
+        return answer._replace(notes=(*answer.notes, *missing))
 
     async def steer(self, turn: Turn) -> bool:
         return bool(self._turn and await self._turn.steer(turn))
@@ -88,9 +90,9 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
         return self._turn.transcript.answer() if self._turn else Answer("")
 
     async def get_ready(self, conversation: Conversation) -> None:
-        if not self._spec.needs_download:
+        if installed := self._spec.as_installed:
             async with self._opening:
-                await self._started(conversation)
+                await self._started(conversation, installed)
 
     async def options(self, conversation: Conversation) -> Sequence[Option]:
         return (await self._ready(conversation)).client.options.listed()
@@ -110,19 +112,19 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
             chats, is_whole = await link.chats()
         if not is_whole:
             await self._around.listener.tell(about_surprises.SESSIONS_LEFT_OUT)
-        statuses = await asyncio.to_thread(link.dialect.open_elsewhere, link.process.pid)
+        statuses = await link.look(link.dialect.open_elsewhere)
         return [chat._replace(status=statuses.get(chat.id, chat.status)) for chat in chats]
 
     async def last_answer(self, chat: Chat) -> str:
         async with self._opening:
             link = await self._started(Conversation(cwd=self._link.cwd if self._link else chat.cwd))
-        if (answer := await asyncio.to_thread(link.dialect.stored_answer, chat.id)) is not None:
+        if (answer := await link.look(link.dialect.stored_answer, chat.id)) is not None:
             return answer
         async with link.starting():
             return await link.replayed_answer(chat)
 
     def reopening_command(self, session_id: str) -> str:
-        dialect = self._link.dialect if self._link else dialect_of(self._spec, self._spec.preset or "")
+        dialect = self._link.dialect if self._link else dialect_of(self._spec.preset or "")
         return dialect.reopening_command.format(session_id)
 
     async def examine(self) -> Findings:
@@ -186,23 +188,23 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
         """Whether the session has had a turn that our process knows nothing of. Raises if it is open elsewhere."""
         if not (session_id := link.session_id or conversation.session_id):
             return False
-        if session_id in await asyncio.to_thread(link.dialect.open_elsewhere, link.process.pid):
+        if session_id in await link.look(link.dialect.open_elsewhere):
             raise AgentError(Outcome.NOT_STARTED, Cause.OPEN_ELSEWHERE)
         since = link.client.last_active + _OWN_WRITES_SECONDS
         return (
             bool(link.session_id)
             and not link.client.is_speaking
-            and await asyncio.to_thread(link.dialect.has_turn_since, session_id, since)
+            and await link.look(link.dialect.has_turn_since, session_id, since)
         )
 
-    async def _started(self, conversation: Conversation) -> "Link":
+    async def _started(self, conversation: Conversation, program: AcpSpec | None = None) -> "Link":
         # A message that arrived while this id meant another kind of agent has no directory of its own.
         cwd = conversation.cwd or self._spec.cwd or ""
         if self._link and self.resident and (self._link.session_id or self._link.process.fits(cwd)):
             return self._link
         await self.close()
         self._environment = self._spec.environment(self._around.home)
-        process = await launch(self._spec, cwd, self._environment, self._around)
+        process = await launch(program or self._spec, cwd, self._environment, self._around)
         try:
             link: Link = (await load("exf_weixin.agents.acp.link")).Link(process, self._spec, self._around, cwd)
             self._link = link

@@ -2,10 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
-from typing import Any, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 from pydantic import ValidationError
 
@@ -18,13 +18,17 @@ from exf_weixin.agents.acp.kind import AcpSpec
 from exf_weixin.agents.acp.options import SessionOptions
 from exf_weixin.agents.acp.sdk import RequestError, schema
 from exf_weixin.agents.acp.transcript import Transcript
-from exf_weixin.agents.base import Listener, Surroundings
+from exf_weixin.agents.base import Listener, Surroundings, ToolServer
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.agents.surprises import Surprise, Surprises
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.text import excerpt, well_formed
+from exf_weixin.computers import ssh, threads
 from exf_weixin.model import Chat, Conversation, Json
 from exf_weixin.phrases import about_surprises, about_turns
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 START_SECONDS = 180  # npx may have to download the agent first
 _LISTED = 20
@@ -34,18 +38,36 @@ _REGISTERING_SECONDS = (0, 0.2, 0.8)  # Claude may be writing its file just then
 
 class Link:
     def __init__(self, process: AgentProcess, spec: AcpSpec, around: Surroundings, cwd: str) -> None:
-        self.process, self.cwd, self._spec, self._tools = process, cwd, spec, around.tools
+        self.process, self._spec = process, spec
+        self.cwd = str(process.workspace.directory) if spec.host else cwd  # only the host knows what ~ is
         self.surprises = Surprises(around.home, spec.id)
         self.client = Client(process, around, self.surprises)
         self.agent = sdk.ClientSideConnection(cast(sdk.Client, self.client), self.client)
         self.abilities = schema.AgentCapabilities()
-        self.dialect = Dialect(spec)
+        self.dialect = Dialect(spec, process)
         self.program = self.session_id = ""
         self.has_steering_method = False
         self.knows_history = False
         self.notes: dict[str, str] = {}  # by subject, for below the next answer
         self.may_fork = False  # it has resumed a session that could be open elsewhere, unseen
         self.doubts_mode = False  # a model could be deciding on requests
+
+    @property
+    def speaks_http(self) -> bool:
+        return bool(self.abilities.mcp_capabilities and self.abilities.mcp_capabilities.http)
+
+    @property
+    def _tools(self) -> ToolServer | None:
+        return self.process.tools if self.speaks_http or not self._spec.host else None
+
+    async def look(self, method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Calls one of the dialect's. While its host does not answer, nothing can be known, and so nothing starts."""
+        try:
+            return await threads.call(method, *args, **kwargs)
+        except OSError as error:
+            if not self._spec.host:
+                raise
+            raise (error if isinstance(error, ssh.HostError) else ssh.lost(self._spec.host)).as_failure() from None
 
     @asynccontextmanager
     async def starting(self) -> AsyncIterator[None]:
@@ -73,7 +95,7 @@ class Link:
         self.abilities = greeting.agent_capabilities or self.abilities
         if info := greeting.agent_info:
             self.program = f"{info.name.lower()} {info.version}".strip()
-            self.dialect = dialect_of(self._spec, info.name, info.version)
+            self.dialect = dialect_of(info.name, info.version)(self._spec, self.process)
         self.client.subagent_mark = self.dialect.subagent_mark
         self.surprises.met(self.program)
         match greeting.field_meta:
@@ -92,7 +114,7 @@ class Link:
             if stored:
                 self.notes["session"] = about_turns.SESSION_LOST
         client.options = SessionOptions(opened.config_options, opened.modes)
-        client.session_id, client.cwd = session_id, self.cwd
+        client.session_id = session_id
         await self._enter_asking_mode()
         if self._tools:
             await asyncio.sleep(self.dialect.tools_delay_seconds)
@@ -114,14 +136,14 @@ class Link:
             return True
         for pause in _REGISTERING_SECONDS:
             await asyncio.sleep(pause)
-            if sees := await asyncio.to_thread(self.dialect.sees_open_sessions, self.client.session_id):
+            if sees := await self.look(self.dialect.sees_open_sessions, self.client.session_id):
                 break
         self.surprises.note(Surprise.OPEN_SESSIONS, found=not sees)
         return sees
 
     async def chats(self) -> tuple[list[Chat], bool]:
         """The latest ones, and whether all could be looked at."""
-        if stored := await asyncio.to_thread(self.dialect.stored_chats, _LISTED):
+        if stored := await self.look(self.dialect.stored_chats, _LISTED):
             return list(stored), True
         if not (self.abilities.session_capabilities and self.abilities.session_capabilities.list):
             return [], True
@@ -149,15 +171,20 @@ class Link:
     def _opening(self) -> Json:
         if not (tools := self._tools):
             return {"cwd": self.cwd, "mcp_servers": []} | self.dialect.session_meta(None)
+        return {"cwd": self.cwd, "mcp_servers": [self._server_for(tools)]} | self.dialect.session_meta(tools)
+
+    def _server_for(self, tools: ToolServer) -> schema.McpServerStdio | schema.HttpMcpServer:
+        if tools.port:
+            header = schema.HttpHeader(name="Authorization", value=f"Bearer {self.dialect.tools_secret(tools)}")
+            return schema.HttpMcpServer(type="http", name=tools.name, url=tools.url, headers=[header])
         env = [schema.EnvVariable(name=name, value=value) for name, value in tools.env.items()]
-        server = schema.McpServerStdio(name=tools.name, command=tools.command[0], args=list(tools.command[1:]), env=env)
-        return {"cwd": self.cwd, "mcp_servers": [server]} | self.dialect.session_meta(tools)
+        return schema.McpServerStdio(name=tools.name, command=tools.command[0], args=list(tools.command[1:]), env=env)
 
     async def _enter_asking_mode(self) -> None:
         mode, dialect = self.client.options.mode, self.dialect
-        self.doubts_mode = dialect.doubts_mode(mode, self.cwd)
+        self.doubts_mode = await self.look(dialect.doubts_mode, mode, self.cwd)
         is_unknown = self.doubts_mode and not (mode and mode.value == dialect.deciding_mode)
-        await self.apply(dialect.mode_that_asks(mode, self.cwd))
+        await self.apply(await self.look(dialect.mode_that_asks, mode, self.cwd))
         self.surprises.note(Surprise.MODE_NAME, found=is_unknown or self.doubts_mode)
         if mode and is_unknown and not self.doubts_mode:
             self.notes["mode"] = about_surprises.unknown_mode_left(mode.value)

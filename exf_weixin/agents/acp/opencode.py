@@ -5,8 +5,10 @@ import sqlite3
 from collections.abc import Mapping
 from contextlib import closing, suppress
 
+from exf_weixin.agents.process import AgentProcess
 from exf_weixin.base.files import user_path
 from exf_weixin.base.text import excerpt
+from exf_weixin.computers.workspace import NoProgram
 from exf_weixin.model import Chat
 
 _LATEST = """
@@ -14,6 +16,8 @@ SELECT id, coalesce(title, ''), directory, time_updated / 1000.0 FROM {table}
 WHERE parent_id IS NULL AND time_archived IS NULL ORDER BY time_updated DESC LIMIT ?
 """
 _WITHDRAW_CLAIM = "UPDATE session_v2 SET time_suspended = NULL WHERE id = ? AND time_suspended IS NOT NULL"
+_SECONDS = 10
+_IN_PYTHON = "import sqlite3, sys; print(sqlite3.connect(sys.argv[1], 1, 0, None).execute(sys.argv[2]).rowcount)"
 
 
 def stored_chats(env: Mapping[str, str], table: str, count: int) -> list[Chat]:
@@ -32,6 +36,23 @@ def withdraw_claim(env: Mapping[str, str], session_id: str) -> bool:
     """
     with suppress(sqlite3.Error), closing(_connect(env, "rw")) as database, database:
         return database.execute(_WITHDRAW_CLAIM, (session_id,)).rowcount > 0
+    return False
+
+
+def withdraw_claim_on_its_host(process: AgentProcess, session_id: str) -> bool:
+    """With whichever of `sqlite3` and `python3` the host has. Also true where trying again is of no use."""
+    workspace = process.workspace
+    update = _WITHDRAW_CLAIM.replace("?", f"CAST(X'{session_id.encode().hex()}' AS TEXT)")
+    with suppress(OSError):
+        data = workspace.path_of(process.variable("XDG_DATA_HOME") or "~/.local/share")
+        path = str(data / "opencode" / (process.variable("OPENCODE_DB") or "opencode.db"))
+        if not workspace.look([path])[0]:
+            return False
+        in_sqlite = ("sqlite3", "-init", "/dev/null", "-cmd", ".timeout 1000", path, f"{update}; SELECT changes()")
+        for argv in (in_sqlite, ("python3", "-I", "-c", _IN_PYTHON, path, update)):
+            with suppress(NoProgram):
+                return workspace.run(argv, _SECONDS).output.strip() == b"1"
+        return True
     return False
 
 

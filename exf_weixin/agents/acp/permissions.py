@@ -3,11 +3,11 @@
 Options are chosen by their kind, never by position or id, and a yes for once never becomes a wider one.
 """
 
+import posixpath
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from os.path import normpath
-from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -16,6 +16,7 @@ from exf_weixin.agents.acp.calls import NEW_TEXT_KEYS, OLD_TEXT_KEYS, Call
 from exf_weixin.agents.acp.sdk import schema
 from exf_weixin.agents.base import ToolServer
 from exf_weixin.agents.forms import MAX_CHOICES
+from exf_weixin.computers.workspace import Workspace
 from exf_weixin.model import Choice, Decision, Json, Question, Topic, Verdict
 
 Options = Sequence[schema.PermissionOption]
@@ -37,7 +38,7 @@ def can_allow(options: Options) -> bool:
     return any(option.kind.startswith("allow") for option in options)
 
 
-def question_for(call: Call, said: str, options: Options, cwd: str) -> Question:
+def question_for(call: Call, said: str, options: Options, workspace: Workspace) -> Question:
     """`said` is the text of the request itself. Reads the files that would be changed, so call it in a thread."""
     given, once = call.arguments, _of_kind(options, "allow_once")
     allowing = [option for option in options if option.kind.startswith("allow")][:MAX_CHOICES]
@@ -53,7 +54,7 @@ def question_for(call: Call, said: str, options: Options, cwd: str) -> Question:
     runs_something = call.kind == "execute" or (isinstance(given, dict) and given.get("command"))
     if len(once) > 1 and not runs_something and not call.edits:
         return question._replace(topic=Topic.CHOICE, detail=said)
-    patch = _patch(call, cwd)
+    patch = _patch(call, workspace)
     if call.edits and not runs_something:
         everywhere = isinstance(given, dict) and (given.get("replace_all") or given.get("replaceAll"))
         return question._replace(detail=f"{patch}\nreplace_all: true" if everywhere else patch, is_diff=True)
@@ -61,13 +62,14 @@ def question_for(call: Call, said: str, options: Options, cwd: str) -> Question:
     if patch and isinstance(given, dict):  # the patch shows these, as far as they may be shown
         terms = {key: value for key, value in given.items() if key not in (*OLD_TEXT_KEYS, *NEW_TEXT_KEYS, "diff")}
     described = tool_input.describe(terms) or said
-    directory = str(Path(cwd, tool_input.directory(given)))
+    directory = workspace.directory / tool_input.directory(given)
     places = [place for place in call.places if place not in described]
     if runs_something:  # bare, it would read as a second line of the command
-        places = [f"path: {place}" for place in places if not Path(normpath(place)).is_relative_to(directory)]
+        tidy = posixpath.normpath if workspace.host else normpath
+        places = [f"path: {place}" for place in places if not type(directory)(tidy(place)).is_relative_to(directory)]
     return question._replace(
         detail="\n".join(filter(None, (described, *places, patch))),
-        directory=directory if runs_something or not given else "",
+        directory=str(directory) if runs_something or not given else "",
         why=tool_input.purpose(given),
         incomplete=not given and not _title_is_the_command(call),
     )
@@ -94,12 +96,12 @@ def is_our_tool(call: Call, tools: ToolServer | None) -> bool:
     return call.title in {form.format(server=tools.name, tool=tool) for form in forms for tool in tools.tools}
 
 
-def _patch(call: Call, cwd: str) -> str:
+def _patch(call: Call, workspace: Workspace) -> str:
     edits = call.edits or call.edits_in_arguments
     match call.arguments:
         case {"filepath": str(path), "diff": str(hunks)} if not edits:  # OpenCode 1
-            return diffs.patching(path, hunks, cwd)
-    return "\n".join(diffs.editing(edit.path, edit.old, edit.new, cwd) for edit in edits)
+            return diffs.patching(path, hunks, workspace)
+    return "\n".join(diffs.editing(edit.path, edit.old, edit.new, workspace) for edit in edits)
 
 
 def _title_is_the_command(call: Call) -> bool:

@@ -14,6 +14,7 @@ from exf_weixin.agents.acp.transcript import Transcript
 from exf_weixin.agents.base import CANCEL_SECONDS, Host, Turn
 from exf_weixin.agents.prompt import Embedded, embeddable, recap
 from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.computers import threads
 from exf_weixin.model import Answer, Ending
 from exf_weixin.phrases import about_turns
 
@@ -51,11 +52,11 @@ class RunningTurn:
         # An agent knows its own command only at the very start of a prompt.
         blocks = [_text(turn.text)] if is_command else await self._blocks(turn)
         await self._host.starting(link.session_id)
+        await link.process.note_first_prompt()
         await link.client.begin_turn(self.transcript)
         notes.update(link.notes)
         link.notes.clear()
         link.knows_history |= not is_command
-        link.process.note_first_prompt()
         garbled, opening = link.process.garbled, None
         if link.has_steering_method or link.dialect.steers_by_prompt:
             opening = asyncio.get_running_loop().call_later(_SETTLING_SECONDS, self._open)
@@ -124,7 +125,7 @@ class RunningTurn:
         """At the turn's start, since after a crash nothing of ours may be left to do it."""
         for pause in _CLAIM_PAUSES:
             await asyncio.sleep(pause)
-            if await asyncio.to_thread(self._link.dialect.forbid_restart, self._link.session_id):
+            if await threads.call(self._link.dialect.forbid_restart, self._link.session_id):
                 return
 
     async def _until_ended(self) -> str:

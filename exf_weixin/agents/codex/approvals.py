@@ -6,6 +6,7 @@ from typing import NamedTuple
 from exf_weixin.agents import diffs, tool_input
 from exf_weixin.agents.codex.transcript import without_shell
 from exf_weixin.base.text import as_text
+from exf_weixin.computers.workspace import Workspace
 from exf_weixin.model import Choice, Decision, Json, Question, Topic, Verdict
 from exf_weixin.phrases import about_codex
 
@@ -32,7 +33,9 @@ class Approval(NamedTuple):
         return decision.choices == (_SESSION,)
 
 
-def approval_for(method: str, params: Json, item: Json, cwd: str, *, may_write_rules: bool) -> Approval | None:
+def approval_for(
+    method: str, params: Json, item: Json, workspace: Workspace, *, may_write_rules: bool
+) -> Approval | None:
     """`item` is what was announced under the request's item id. None if the request is no approval.
 
     For FILES it reads what would be lost, so call it in a thread.
@@ -40,7 +43,7 @@ def approval_for(method: str, params: Json, item: Json, cwd: str, *, may_write_r
     if method == COMMAND:
         return _command(params, item, may_write_rules)
     if method == FILES:
-        return _files(params, item, cwd)
+        return _files(params, item, workspace)
     if method == ACCESS:
         access = params["permissions"]
         question = _question("request_permissions", params, _terms(access=access))
@@ -85,12 +88,12 @@ def _command(params: Json, item: Json, may_write_rules: bool) -> Approval:
     )
 
 
-def _files(params: Json, item: Json, cwd: str) -> Approval:
+def _files(params: Json, item: Json, workspace: Workspace) -> Approval:
     changes, terms = item.get("changes") or (), _terms(write_access=params.get("grantRoot"))
     question = _question(
         changes[0]["path"] if changes else "apply_patch",
         params,
-        "\n".join(filter(None, (*(_patch(change, cwd) for change in changes), terms))),
+        "\n".join(filter(None, (*(_patch(change, workspace) for change in changes), terms))),
     )
     offered = (Choice(_SESSION, about_codex.SAME_FILES),) if changes else ()
     question = question._replace(is_diff=True, incomplete=not changes, choices=offered)
@@ -100,14 +103,14 @@ def _files(params: Json, item: Json, cwd: str) -> Approval:
     )
 
 
-def _patch(change: Json, cwd: str) -> str:
+def _patch(change: Json, workspace: Workspace) -> str:
     """Codex calls it adding a file even if one is there."""
     path, kind, text = change["path"], change["kind"], change.get("diff") or ""
     if kind["type"] == "add":
-        return diffs.overwriting(path, text, cwd)
+        return diffs.overwriting(path, text, workspace)
     if kind["type"] == "delete":
-        return diffs.deleting(path, text, cwd)
-    return diffs.patching(path, text, cwd, kind.get("move_path"))
+        return diffs.deleting(path, text, workspace)
+    return diffs.patching(path, text, workspace, kind.get("move_path"))
 
 
 def _tool(params: Json, meta: Json) -> Approval:

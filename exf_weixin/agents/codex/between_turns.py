@@ -5,7 +5,7 @@ import asyncio
 from exf_weixin.agents.base import BetweenTurns
 from exf_weixin.agents.codex.connection import Connection
 from exf_weixin.agents.codex.requests import Requests
-from exf_weixin.agents.codex.transcript import Transcript, describe_step, media_in, report_edits, report_plan
+from exf_weixin.agents.codex.transcript import Transcript, describe_step, keep_media, report_edits, report_plan
 from exf_weixin.base.tasks import Tasks
 from exf_weixin.model import Answer, Ending, Json
 
@@ -57,8 +57,7 @@ class IdleChat:
         elif method == "item/completed":
             self._speech.add(params["item"])
             report_edits(self._listener, params["item"])
-            for data, mime_type, from_tool in media_in(params["item"]):
-                await self._listener.keep(data, mime_type, from_tool=from_tool)
+            await keep_media(self._listener, params["item"], self._server.workspace)
         elif method == "turn/completed":
             await self._deliver_speech(finished=params["turn"]["status"] == "completed")
 

@@ -19,6 +19,7 @@ from exf_weixin.agents.launching import launch
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.text import clip, well_formed
+from exf_weixin.computers.workspace import Workspace
 from exf_weixin.model import Json
 
 ANSWER_SECONDS = 60.0
@@ -71,9 +72,10 @@ class Refusal(AgentError):
 
 
 class Connection:
-    def __init__(self, transport: Transport, *, shared: bool) -> None:
+    def __init__(self, transport: Transport, workspace: Workspace, *, shared: bool) -> None:
+        self.workspace = workspace  # where it runs
         self.shared = shared  # the user's own server: other clients use it, and it outlives us
-        self.codex_home: Path | None = None
+        self.codex_home: Path | None = None  # if that is on this computer
         self.version = ""
         self.outcome_if_lost = Outcome.NOT_STARTED
         self.listening = False  # otherwise events are dropped
@@ -93,7 +95,7 @@ class Connection:
         capabilities = {"experimentalApi": True, "optOutNotificationMethods": _UNWANTED}
         client = {"name": "exf_weixin", "title": "exf-weixin", "version": __version__}
         server = await self.call("initialize", clientInfo=client, capabilities=capabilities)
-        self.codex_home = Path(home) if (home := server.get("codexHome")) else None
+        self.codex_home = Path(home) if (home := server.get("codexHome")) and not self.workspace.host else None
         if found := re.match(r"[^/]*/(\d+)\.(\d+)\.\d+", server.get("userAgent") or ""):
             self.version = found[0].partition("/")[2]
             if (0, 0) < (int(found[1]), int(found[2])) < FIRST_WITH_A_WRITER_LOCK:
@@ -181,7 +183,7 @@ async def start_server(
     """A server of our own. Leave `cwd` out where no turn will run."""
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     process = await launch(spec, cwd or ("~" if spec.host else str(Path.home())), spec.env, around, settings)
-    server = Connection(process, shared=False)
+    server = Connection(process, process.workspace, shared=False)
     try:
         await server.initialize()
     except BaseException as error:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
-from pathlib import Path
 from typing import NamedTuple
 
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_exponential
@@ -14,7 +13,9 @@ from exf_weixin.agents.codex.connection import Connection, Refusal, own_server
 from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.agents.codex.policy import is_stricter, tightened
 from exf_weixin.agents.codex.shared import shared_server
+from exf_weixin.agents.process import AgentProcess
 from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.computers import threads
 from exf_weixin.model import Conversation, Json
 
 _TOOL_SECONDS = 7 * 86_400  # a tool of ours may wait for a person or a teammate
@@ -42,8 +43,9 @@ def busy() -> AgentError:
 class Opener:
     """Lives as long as its server, and remembers what need not be asked again for each turn."""
 
-    def __init__(self, own: Connection, spec: CodexSpec, around: Surroundings, cwd: str) -> None:
-        self._own, self._spec, self._around, self._cwd = own, spec, around, cwd
+    def __init__(self, own: Connection, spec: CodexSpec, around: Surroundings, process: AgentProcess) -> None:
+        self._own, self._spec, self._around, self._process = own, spec, around, process
+        self._cwd = str(process.workspace.directory)
         self._defaults: _Defaults | None = None
         self._signed_in = False
         self.taken: str | None = None  # the chat that our server holds
@@ -60,7 +62,7 @@ class Opener:
             raise found
         if found is None:
             await self._require_login()
-            started = await _start(own, **fresh | {"config": fresh.get("config", {}) | _tools(self._around.tools)})
+            started = await _start(own, **fresh | {"config": fresh.get("config", {}) | _tools(self._process.tools)})
             self.taken = started["thread"]["id"]
             return OpenChat(own, started["thread"]["id"], started.get("model", ""), self._cwd, new=True)
         server, chat = found
@@ -97,7 +99,7 @@ class Opener:
         return shared, await shared.call("thread/resume", threadId=chat_id, excludeTurns=True)
 
     async def _resume_here(self, chat_id: str) -> Json:
-        config = {"config": _tools(self._around.tools)} if self._around.tools and self.taken != chat_id else {}
+        config = {"config": _tools(self._process.tools)} if self._process.tools and self.taken != chat_id else {}
         async for attempt in AsyncRetrying(
             retry=retry_if_exception(lambda error: isinstance(error, Refusal) and "is closing" in error.detail),
             wait=wait_exponential(0.005, max=0.2),
@@ -109,12 +111,21 @@ class Opener:
         return chat
 
     async def _for_a_new_chat(self, cwd: str, config: Json) -> Json:
-        if Path(cwd).resolve() != Path(self._cwd).resolve():
-            async with own_server(self._spec, self._around, cwd) as there:
+        if not await self._is_our_directory(cwd):
+            async with own_server(self._spec, self._around._replace(tools=None), cwd) as there:
                 return await _probe(there, await _read_config(there, cwd))
         if not self._defaults or self._defaults.config != config:
             self._defaults = _Defaults(config, await _probe(self._own, config))
         return self._defaults.new_chat
+
+    async def _is_our_directory(self, cwd: str) -> bool:
+        if cwd == self._cwd:
+            return True
+        try:
+            ours, theirs = await threads.call(self._own.workspace.resolve, [".", cwd])
+        except OSError:
+            return False  # so a server is started there, which says what is wrong
+        return ours == theirs
 
     async def _require_login(self) -> None:
         if not self._signed_in:
@@ -127,7 +138,11 @@ class Opener:
 def _tools(tools: ToolServer | None) -> Json:
     if not tools:
         return {}
-    server = {"command": tools.command[0], "args": tools.command[1:], "env": dict(tools.env)}
+    server: Json
+    if tools.port:
+        server = {"url": tools.url, "http_headers": {"Authorization": f"Bearer {tools.secret}"}}
+    else:
+        server = {"command": tools.command[0], "args": tools.command[1:], "env": dict(tools.env)}
     return {
         f"mcp_servers.{tools.name}": server
         | {"tool_timeout_sec": _TOOL_SECONDS, "default_tools_approval_mode": "approve"}

@@ -10,6 +10,7 @@ from exf_weixin.agents.codex.connection import Connection
 from exf_weixin.agents.codex.transcript import without_shell
 from exf_weixin.agents.forms import ask_choices, fill_form
 from exf_weixin.base.tasks import log_fault
+from exf_weixin.computers import threads
 from exf_weixin.model import Json, Verdict
 from exf_weixin.phrases import about_codex
 
@@ -33,7 +34,7 @@ class Requests:
         `was_refused` then tells whether the last question got a no, and not silence.
         """
         self._server, self._listener, self._standing, self._at_desk = server, listener, standing, at_desk
-        self._cwd, self._was_refused = cwd, was_refused
+        self._workspace, self._was_refused = server.workspace.at(cwd), was_refused
         self._waits: dict[object, asyncio.Task[None]] = {}
         self._announced: dict[str, Json] = {}
 
@@ -79,8 +80,8 @@ class Requests:
 
     async def _result(self, method: str, params: Json, item: Json) -> Json | None:
         listener = self._listener()
-        describe = partial(approval_for, method, params, item, self._cwd, may_write_rules=not self._at_desk)
-        if approval := await asyncio.to_thread(describe) if method == FILES else describe():
+        describe = partial(approval_for, method, params, item, self._workspace, may_write_rules=not self._at_desk)
+        if approval := await threads.call(describe) if method == FILES else describe():
             if approval.scope in self._standing:
                 return approval.yes
             decision = await listener.ask(approval.question)

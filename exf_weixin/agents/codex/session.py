@@ -30,6 +30,7 @@ from exf_weixin.agents.codex.opening import OpenChat, Opener
 from exf_weixin.agents.codex.options import read_options, turn_settings
 from exf_weixin.agents.codex.transcript import reply_in
 from exf_weixin.agents.codex.turn import RunningTurn
+from exf_weixin.agents.missing_tools import notes_on_missing_tools
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.agents.prompt import recap
 from exf_weixin.base.errors import AgentError, Cause, Outcome
@@ -97,6 +98,7 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
             about_turns.OUTPUT_LOST if process.garbled > garbled else "",
             self._once(about_codex.KEPT_STRICTER) if chat.kept_stricter else "",
             self._once(about_codex.kept_for(list(self._background.values()))) if self._background else "",
+            *notes_on_missing_tools(self._spec, self._around, process),
         )
         self._turn = None  # its words can be millions of characters
         return answer._replace(notes=tuple(filter(None, notes)))
@@ -108,8 +110,8 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
         return self._turn.transcript.answer(finished=False) if self._turn else Answer("")
 
     async def get_ready(self, conversation: Conversation) -> None:
-        if not self._spec.needs_download:
-            await self._server(conversation)
+        if installed := self._spec.as_installed:
+            await self._server(conversation, installed)
 
     async def options(self, conversation: Conversation) -> Sequence[Option]:
         if self._spec.model and not conversation.session_id:
@@ -154,13 +156,13 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
         if ended:
             await self._around.listener.tell(about_turns.background_ended(ended))
 
-    async def _server(self, conversation: Conversation) -> _OwnServer:
-        cwd = conversation.cwd or self._spec.cwd or str(Path.home())
+    async def _server(self, conversation: Conversation, program: CodexSpec | None = None) -> _OwnServer:
+        cwd = conversation.cwd or self._spec.cwd or ("~" if self._spec.host else str(Path.home()))
         async with self._starting:
             if not (self._own and self.resident and (self._own.opener.taken or self._own.process.fits(cwd))):
                 await self.close()
-                server, process = await start_server(self._spec, self._around, cwd)
-                self._own = _OwnServer(server, process, Opener(server, self._spec, self._around, cwd))
+                server, process = await start_server(program or self._spec, self._around, cwd)
+                self._own = _OwnServer(server, process, Opener(server, self._spec, self._around, process))
             return self._own
 
     async def _run_in(self, chat: OpenChat, turn: Turn, host: Host) -> Answer:

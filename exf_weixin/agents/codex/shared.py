@@ -15,6 +15,7 @@ from websockets.exceptions import ConnectionClosed, WebSocketException
 from exf_weixin.agents.codex.connection import Connection
 from exf_weixin.agents.codex.kind import SHARED_SOCKET
 from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.model import MAX_LINE_BYTES, Json
 
 _CONNECT_SECONDS = 3.0
@@ -59,7 +60,7 @@ async def shared_server(codex_home: Path | None) -> AsyncIterator[Connection | N
     if socket is None:
         yield None
         return
-    async with aclosing(Connection(_Socket(socket), shared=True)) as server:
+    async with aclosing(Connection(_Socket(socket), LocalWorkspace(""), shared=True)) as server:
         yield server if await _greets(server) else None
 
 

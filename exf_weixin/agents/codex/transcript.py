@@ -5,15 +5,16 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from exf_weixin.agents import diffs
 from exf_weixin.agents.base import Listener
 from exf_weixin.agents.narrator import Narrator
 from exf_weixin.agents.step_list import Step, report_current_step
 from exf_weixin.agents.words import Words
-from exf_weixin.base.files import image_type
+from exf_weixin.base.files import image_type_of
 from exf_weixin.base.text import well_formed
+from exf_weixin.computers import threads
+from exf_weixin.computers.workspace import Kind, Workspace
 from exf_weixin.model import MAX_FILE_BYTES, Answer, Ending, Json
 
 ASIDE_CHARS = 200_000
@@ -88,19 +89,24 @@ def report_edits(listener: Listener, item: Json) -> None:
             listener.edited(change["path"])
 
 
-def media_in(item: Json) -> Iterator[tuple[bytes, str, bool]]:
+async def keep_media(listener: Listener, item: Json, workspace: Workspace) -> None:
+    found = _media_in(item, workspace)
+    reads_a_file = item["type"] in ("imageGeneration", "imageView")
+    for data, mime_type, from_tool in await threads.call(lambda: list(found)) if reads_a_file else found:
+        await listener.keep(data, mime_type, from_tool=from_tool)
+
+
+def _media_in(item: Json, workspace: Workspace) -> Iterator[tuple[bytes, str, bool]]:
     """Each picture or sound with its type, and whether it is only a tool's."""
     with suppress(OSError, ValueError):
         match item:
             case {"type": "imageGeneration", "result": str(inline)} if inline:
                 yield base64.b64decode(inline, validate=True), "image/png", False
             case {"type": "imageGeneration", "savedPath": str(path)} | {"type": "imageView", "path": str(path)}:
-                if (
-                    Path(path).is_file()
-                    and Path(path).stat().st_size <= MAX_FILE_BYTES
-                    and (kind := image_type(Path(path)))
-                ):
-                    yield Path(path).read_bytes(), kind, item["type"] == "imageView"
+                (entry,) = workspace.look([real := str(workspace.resolve([path])[0])])
+                fits = entry and entry.kind is Kind.FILE and entry.size <= MAX_FILE_BYTES
+                if fits and (kind := image_type_of(workspace.heads([real], 12)[0])):
+                    yield b"".join(workspace.read(real)), kind, item["type"] == "imageView"
             case {"type": "mcpToolCall", "result": {"content": [*parts]}}:
                 for part in parts:
                     match part:

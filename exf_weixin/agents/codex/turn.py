@@ -11,7 +11,7 @@ from exf_weixin.agents.codex import limits
 from exf_weixin.agents.codex.connection import Refusal
 from exf_weixin.agents.codex.opening import OpenChat, busy
 from exf_weixin.agents.codex.requests import Requests
-from exf_weixin.agents.codex.transcript import Transcript, describe_step, media_in, report_edits, report_plan
+from exf_weixin.agents.codex.transcript import Transcript, describe_step, keep_media, report_edits, report_plan
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.model import Answer, Json
 
@@ -152,8 +152,7 @@ class RunningTurn:
         elif ours:
             self.requests.item_completed(item)
             self.transcript.add(item)
-            for data, mime_type, from_tool in media_in(item):
-                await self._host.keep(data, mime_type, from_tool=from_tool)
+            await keep_media(self._host, item, self._server.workspace)
         else:
             self.requests.item_completed(item)
             self.finished_items.add(item["id"])

@@ -5,6 +5,7 @@ import asyncio
 from exf_weixin.agents import diffs, tool_input
 from exf_weixin.agents.forms import ask_choices, fill_form
 from exf_weixin.base.text import as_text
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.engine.terminals.session import TerminalSession
 from exf_weixin.model import Choice, Json, Question, Topic, Verdict
 from exf_weixin.phrases import about_desk
@@ -55,9 +56,11 @@ def _question(tool: str, given: Json, cwd: str) -> Question:
             return Question(Topic.PLAN, "", given.get("plan") or "", incomplete=not given.get("plan"))
         case "Edit", {"file_path": path, "old_string": old, "new_string": new}:
             everywhere = "\nreplace_all: true" if given.get("replace_all") else ""
-            return Question(Topic.PERMISSION, path, diffs.editing(path, old, new, cwd) + everywhere, is_diff=True)
+            return Question(
+                Topic.PERMISSION, path, diffs.editing(path, old, new, LocalWorkspace(cwd)) + everywhere, is_diff=True
+            )
         case "Write", {"file_path": path, "content": content}:
-            return Question(Topic.PERMISSION, path, diffs.overwriting(path, content, cwd), is_diff=True)
+            return Question(Topic.PERMISSION, path, diffs.overwriting(path, content, LocalWorkspace(cwd)), is_diff=True)
     command = isinstance(given, dict) and given.get("command")
     title = as_text(command) if tool == "Bash" and command else as_text(tool)
     detail = tool_input.describe(given) if tool == "Bash" else tool_input.listed(given)

@@ -9,6 +9,7 @@ from exf_weixin.agents import diffs, tool_input
 from exf_weixin.agents.forms import ask_choices
 from exf_weixin.base.errors import Outcome
 from exf_weixin.base.text import as_text
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.desk.line import Line
 from exf_weixin.desk.opencode.terminal import PROGRAM, EndedTurn, ModelReply, Terminal
 from exf_weixin.desk.steps import report_todos
@@ -135,15 +136,15 @@ def _question(request: Json, cwd: str) -> Question:
         name = about_desk.no_more_asking(f"{request['permission']}({wider})")
         question = question._replace(choices=(Choice("always", name, about_desk.UNTIL_IT_IS_CLOSED),))
     if given.get("diff"):
-        return question._replace(title=patterns, detail=_changes(given, cwd), is_diff=True)
+        return question._replace(title=patterns, detail=_changes(given, LocalWorkspace(cwd)), is_diff=True)
     detail = tool_input.describe(given) if given.get("command") else f"{patterns}\n{tool_input.listed(given)}".strip()
     return question._replace(
         detail=detail, directory=tool_input.directory(given) or cwd, incomplete=detail in ("", "*")
     )
 
 
-def _changes(given: Json, cwd: str) -> str:
+def _changes(given: Json, here: LocalWorkspace) -> str:
     """Only a patch has `files`."""
     if files := given.get("files"):
-        return "\n".join(diffs.patching(file["filePath"], file["patch"], cwd, file.get("movePath")) for file in files)
-    return diffs.patching(given["filepath"], given["diff"], cwd)
+        return "\n".join(diffs.patching(file["filePath"], file["patch"], here, file.get("movePath")) for file in files)
+    return diffs.patching(given["filepath"], given["diff"], here)

@@ -8,6 +8,7 @@ import psutil
 from exf_weixin.agents import diffs, tool_input
 from exf_weixin.base.errors import Outcome
 from exf_weixin.base.text import as_text
+from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.desk.line import Line
 from exf_weixin.desk.opencode import forms
 from exf_weixin.desk.opencode.clients import clients_in, have_closed
@@ -112,7 +113,7 @@ def _question(request: Json, cwd: str) -> Question:
     given = (request.get("call") or {}).get("input") or {}
     question = Question(Topic.PERMISSION, request["action"], why=request.get("message") or "", takes_reason=True)
     if files := metadata.get("files"):
-        patches = (diffs.patching(file["file"], file["patch"], cwd) for file in files)
+        patches = (diffs.patching(file["file"], file["patch"], LocalWorkspace(cwd)) for file in files)
         return question._replace(title=", ".join(request["resources"]), detail="\n".join(patches), is_diff=True)
     if request["action"] == "shell" and given.get("command"):
         question = question._replace(title=as_text(given["command"]), detail=tool_input.describe(given))

@@ -9,10 +9,10 @@ from pathlib import Path, PurePath
 
 from exf_weixin.base.files import is_on_another_share, make_folder, replacing, safe_name
 from exf_weixin.base.home import Home
+from exf_weixin.computers import secret_files
 from exf_weixin.computers.workspace import INBOX, TRIALS, Kind, Workspace
 from exf_weixin.model import MAX_FILE_BYTES
 from exf_weixin.phrases import about_files
-from exf_weixin.project import secret_files
 from exf_weixin.store.faults import Fault, fault_of
 
 

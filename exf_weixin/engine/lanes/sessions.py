@@ -10,7 +10,9 @@ from exf_weixin.agents.base import Session, Surroundings, ToolServer, WorksInBac
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError
 from exf_weixin.base.tasks import Tasks
+from exf_weixin.computers.ssh import HostError
 from exf_weixin.engine.conversations import finding, opening
+from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.turns.between import OwnTurns
 from exf_weixin.engine.turns.scope import Turns
 from exf_weixin.model import Conversation, ConversationKind, Lane, Role
@@ -158,6 +160,12 @@ class Sessions:
     async def _get_ready(self, lane: Lane, spec: AgentSpec) -> None:
         core = self._core
         conversation = await core.commit(lambda tx: opening.chat(tx, lane.contact, spec))
+        if workspaces.is_unresolved(conversation):
+            try:
+                await workspaces.reach(core, conversation)
+            except HostError:
+                return
+            conversation = core.store.conversations.get(conversation.id)
         self._preparations.spawn(self._turns.directories.get_ready(conversation))
         others = sum(entry.spec.local and entry.lane != lane for entry in self._entries.values())
         # No session is ended to make room for a message that may never come.

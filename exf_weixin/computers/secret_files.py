@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
 from exf_weixin.base.files import is_on_another_share
-from exf_weixin.base.secret_files import SEARCHED_BYTES, able_to_hide, has_key_name, is_key_material
+from exf_weixin.base.secret_files import SEARCHED_BYTES, able_to_hide, has_key_name, has_private_key, is_key_material
 from exf_weixin.computers.workspace import Workspace
 
 IsPrivate = Callable[[PurePath], bool]  # of a real path
@@ -26,6 +26,14 @@ def secret(workspace: Workspace, paths: Sequence[str], is_private: IsPrivate) ->
     }
     with_keys = holding_keys(workspace, list(plain.values()))
     return {path for path in paths if path not in plain or plain[path] in with_keys}
+
+
+def is_secret(workspace: Workspace, path: str, *texts: str) -> bool:
+    """Also by `texts`, which it held or is to hold. So is one that cannot be looked at."""
+    try:
+        return has_private_key("\n".join(texts)) or bool(secret(workspace, [path], lambda _: False))
+    except (OSError, ValueError):
+        return True
 
 
 def hidden(workspace: Workspace, paths: Sequence[PurePath], directory: PurePath) -> set[PurePath]:
