@@ -123,21 +123,25 @@ class RemoteWorkspace(Workspace):
             script = " && ".join(("umask 077", *steps, f"cat >> {part}", *then))
             self._checked(f"{script} || {{ rm -f {part}; exit 1; }}", bytes(data), _TRANSFER_SECONDS)
 
+        size = 0
         for chunk in chunks:
             data += chunk
+            size += len(chunk)
             if len(data) >= _PART_BYTES:
                 append()
                 steps.clear()
                 data.clear()
-        append(f"mv -f {part} {words(target)}")
+        # To `cat`, a connection that breaks looks like the end of the file.
+        append(f"[ $(wc -c < {part}) -eq {size} ]", f"mv -f {part} {words(target)}")
 
     def move(self, moves: Sequence[Move]) -> None:
         lines = (
             words("exf_move", self._whole(source), self._whole(target), "" if mode is None else f"{mode:o}")
             for source, target, mode in moves
         )
+        # A call that has not begun in time is repeated. Input is only sent to one that has, so the other does nothing.
         for batch in _batches(lines):
-            self._checked("\n".join(batch))
+            self._checked("\n".join(("read -r go || exit", *batch)), b"\n")
 
     def remove(self, paths: Sequence[str]) -> None:
         whole = [self.directory / path for path in paths]

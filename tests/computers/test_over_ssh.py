@@ -10,7 +10,9 @@ import pytest
 
 from exf_weixin.base.errors import Cause
 from exf_weixin.computers import ssh
+from exf_weixin.computers.connection import Connection, Stale
 from exf_weixin.computers.places import workspace_at
+from exf_weixin.computers.workspace import Move
 from tests.support.bridge import alive, until
 from tests.support.kit import script
 
@@ -129,3 +131,36 @@ def test_after_a_silent_loss_the_old_agent_is_ended_before_the_retry(bridge, box
         assert alive(child)
         bridge.wechat.say("/retry")
         bridge.reads("alone", seconds=30)
+
+
+def test_a_file_whose_transfer_is_cut_does_not_take_its_place(box, tmp_path, monkeypatch):
+    workspace, send = there(box, tmp_path), Connection.send
+    workspace.put("data", [b"old"])
+
+    def send_half(connection, data):
+        is_the_file = data.startswith(b"new")
+        send(connection, data[: len(data) // 2] if is_the_file else data)
+        if is_the_file:
+            until(lambda: box.run("find . -name '*.part'"), "the first half")
+            box.stop()
+
+    monkeypatch.setattr(Connection, "send", send_half)
+    with pytest.raises(ssh.HostError):
+        workspace.put("data", [b"new" * 1000])
+    until(lambda: not box.run("find . -name '*.part'"), "the end of the transfer")
+    assert box.run("cat data") == "old"
+
+
+def test_a_move_whose_beginning_was_not_heard_is_made_once(box, tmp_path, monkeypatch):
+    workspace, begin = there(box, tmp_path), Connection.begin
+    workspace.put("a", [b"text"])
+
+    def unheard(connection, script):
+        monkeypatch.setattr(Connection, "begin", begin)
+        begin(connection, script)
+        time.sleep(0.3)
+        raise Stale
+
+    monkeypatch.setattr(Connection, "begin", unheard)
+    workspace.move([Move("a", "b")])
+    assert box.run("cat b") == "text"
