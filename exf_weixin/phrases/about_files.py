@@ -66,6 +66,10 @@ def file_not_stored(name: str, *, full: bool) -> str:
     return f"{which}没有发送：{why}。"
 
 
+def file_out_of_reach(name: str, host: str) -> str:
+    return f"「{excerpt(name, 40)}」没有发送：和电脑 {host} 的连接断了。等连得上了，发 /get 再取。"
+
+
 def file_missing(name: str) -> str:
     return f"「{excerpt(name, 40)}」没有发送：找不到这个文件，或者读不了。请核对路径。"
 

@@ -114,6 +114,10 @@ def half_kept(name: str) -> str:
     )
 
 
+def cut_off(name: str) -> str:
+    return f"{label(name)}合并时连接断了，可能只合并了一部分，没有内容丢失。等连得上了，再发 /keep {name}。"
+
+
 def kept(name: str, paths: Sequence[str], changes: TrialChanges, others: Sequence[str], *, stays: bool) -> str:
     if paths:
         lines = [f"{label(name)}已合并进项目，没有提交，共 {len(paths)} 个文件：{some(paths)}。想撤回，发 /undo。"]

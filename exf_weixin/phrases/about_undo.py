@@ -125,6 +125,11 @@ def half_done(name: str, *, is_redo: bool) -> str:
     return f"{label(name)}有文件写不进去，只恢复了一部分，没有内容丢失。{advice}"
 
 
+def cut_off(name: str, *, is_redo: bool) -> str:
+    again = "/redo" if is_redo else "/undo"
+    return f"{label(name)}恢复文件时连接断了，可能只恢复了一部分，没有内容丢失。等连得上了，再发 {again} 接着恢复。"
+
+
 def undone(name: str, task: str, count: int) -> str:
     return f"{label(name)}已撤销{_turn(task)}，恢复了 {count} 个文件。想改回来，发 /redo。"
 

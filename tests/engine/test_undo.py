@@ -10,7 +10,9 @@ import time
 
 import pytest
 
+from exf_weixin.computers import hosts, ssh
 from exf_weixin.computers.local import LocalWorkspace
+from exf_weixin.computers.remote import RemoteWorkspace
 from exf_weixin.engine.turns import recording
 from exf_weixin.model import Answer, Question, Topic
 from exf_weixin.project.snapshots import taking
@@ -494,3 +496,55 @@ async def test_a_yes_right_behind_a_refused_command_reaches_no_agent(project, co
 async def test_other_words_for_it(project, word):
     await project.turn({"b.txt": "new"})
     assert "还原 b.txt" in await project.say(word)
+
+
+@pytest.fixture
+async def afar(project, pretend_ssh):
+    project.chat.raw["agents"]["dev"]["host"] = "box"
+    await project.turn({})
+    await project.turn({"a.txt": "new", "b.txt": "new"})
+    return project
+
+
+def lose_the_host(patch):
+    def lost(*arguments):
+        raise ssh.lost("box")
+
+    patch.setattr(hosts.Host, "_take", lost)
+
+
+async def test_an_undo_is_done_even_if_the_host_goes_right_after_its_last_file(afar, monkeypatch):
+    move = RemoteWorkspace.move
+    monkeypatch.setattr(RemoteWorkspace, "move", lambda *given: (move(*given), lose_the_host(monkeypatch)))
+    assert "已撤销" in await afar.undo() and afar.files()["a.txt"] == LINES
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+async def test_an_undo_that_loses_its_host_half_way_says_so_and_can_be_finished(afar, monkeypatch, restarts):
+    move, chat, stopped = RemoteWorkspace.move, afar.chat, []
+
+    def move_one(workspace, moves):
+        move(workspace, moves[:1])
+        lose_the_host(patch)
+        stopped.append(True)
+        time.sleep(0.3)
+        move(workspace, moves[1:])
+
+    await afar.say("/undo", "请你确认")
+    with monkeypatch.context() as patch:
+        patch.setattr(RemoteWorkspace, "move", move_one)
+        await chat.say("同意")
+        await chat.until(lambda: stopped)
+        if restarts:
+            await chat.engine.close()
+            await asyncio.sleep(0.5)
+            await chat.restart()
+        await chat.until(lambda: "连接断了，可能只恢复了一部分" in chat.replies[-1].text)
+    assert "已撤销" in await afar.undo() and afar.files()["b.txt"] == "bee\r\n"
+
+
+@pytest.mark.parametrize(("command", "call"), [("/get a.txt", "read"), ("/get a.txt", "resolve"), ("/diff", "look")])
+async def test_a_lost_connection_is_not_taken_for_a_missing_file(afar, monkeypatch, command, call):
+    real = getattr(RemoteWorkspace, call)
+    monkeypatch.setattr(RemoteWorkspace, call, lambda *given: lose_the_host(monkeypatch) or real(*given))
+    assert "连接断了" in await afar.say(command)

@@ -63,12 +63,16 @@ Worker = Callable[[Work], Awaitable[Conclusion]]
 _WORK: dict[str, Worker] = {}
 _ASKING: set[str] = set()
 _NEED_NO_HOST: set[str] = set()
+_LEFT_UNFINISHED: dict[str, Callable[[Work], str]] = {}
 
 
-def slow_work(name: str, *, may_ask: bool = False, needs_host: bool = True) -> Callable[[Worker], str]:
+def slow_work(
+    name: str, *, may_ask: bool = False, needs_host: bool = True, left_unfinished: Callable[[Work], str] | None = None
+) -> Callable[[Worker], str]:
     """Declares work for `SlowCommands.add`. Its name is stored, so it never changes. It may raise `Refused`.
 
-    Work that `needs_host` is refused while its conversation's computer cannot be reached.
+    Work that `needs_host` is refused while its conversation's computer cannot be reached. `left_unfinished` then
+    says what an earlier attempt may have left half done, if anything.
     """
 
     def declare(worker: Worker) -> str:
@@ -78,6 +82,8 @@ def slow_work(name: str, *, may_ask: bool = False, needs_host: bool = True) -> C
             _ASKING.add(name)
         if not needs_host:
             _NEED_NO_HOST.add(name)
+        if left_unfinished:
+            _LEFT_UNFINISHED[name] = left_unfinished
         return name
 
     return declare
@@ -125,6 +131,8 @@ class SlowCommands:
             return await _WORK[command.name](work)
         except HostError as error:
             text = about_jobs.warning(work.name, outcomes.reason_for(core, lane.contact, error.cause, error.detail))
+            if (describe := _LEFT_UNFINISHED.get(command.name)) and (unfinished := describe(work)):
+                text += f"\n{unfinished}"
         except Refused as refusal:
             text = refusal.phrase
         except AgentError as error:

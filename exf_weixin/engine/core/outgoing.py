@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from exf_weixin.base.files import is_on_another_share, make_folder, replacing, safe_name
 from exf_weixin.base.home import Home
 from exf_weixin.computers import secret_files
+from exf_weixin.computers.ssh import HostError
 from exf_weixin.computers.workspace import INBOX, TRIALS, Kind, Workspace
 from exf_weixin.model import MAX_FILE_BYTES
 from exf_weixin.phrases import about_files
@@ -110,7 +111,9 @@ def stage_from_directory(
         return stage(home, real.name, _chunks_from(workspace, str(real)))
     except TooLarge:
         raise NotSent(about_files.file_too_large(name)) from None
-    except (CannotRead, OSError, ValueError):
+    except (CannotRead, OSError, ValueError) as error:
+        if isinstance(error.__cause__ or error, HostError):
+            raise NotSent(about_files.file_out_of_reach(name, workspace.host)) from None
         raise NotSent(about_files.file_missing(name)) from None
 
 
@@ -123,7 +126,7 @@ def _chunks_from(workspace: Workspace, real: str) -> Iterator[bytes]:
             raise TooLarge
         yield from workspace.read(real)
     except OSError as error:
-        raise CannotRead(error.strerror) from None
+        raise CannotRead(error.strerror) from error
 
 
 def _allowed(home: Home, workspace: Workspace, path: str, inbox: Path, hidden_too: bool) -> PurePath:

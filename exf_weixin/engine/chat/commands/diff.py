@@ -106,6 +106,8 @@ async def _show(work: Work, wanted: Wanted) -> Conclusion:
         compared = await _with_the_lines_of(chosen, comparer, compared)
     except Unreadable as error:
         raise Refused("no_diff", about_diff.no_diff(str(error))) from None
+    except ConnectionError:
+        raise  # worded as for any command
     except OSError as error:
         raise Refused("no_diff", about_diff.no_diff(error.strerror or type(error).__name__)) from None
     return await _reply(work, wanted, compared, chosen)

@@ -86,6 +86,8 @@ def refusing(work: Work) -> Iterator[None]:
         raise Refused("conflict", about_undo.conflict(work.name, conflict.paths)) from None
     except NoSnapshot as failure:
         raise Refused("no_snapshot", about_undo.cannot(work.name, failure.gap)) from None
+    except ConnectionError:
+        raise Refused("no_snapshot", about_undo.cannot(work.name, Gap.UNREACHABLE)) from None
     except OSError as error:
         raise Refused("not_written", about_undo.not_written(work.name, error.strerror or "")) from None
 
@@ -177,7 +179,17 @@ def _passing_over(work: Work, changeset: Changeset, gap: Gap | None, moved_in: S
     return conclude
 
 
-@slow_work(UNDOING)
+def _undo_left_unfinished(work: Work) -> str:
+    changeset = work.core.store.changes.get(int(work.arguments[0]))
+    return about_undo.cut_off(work.name, is_redo=False) if changeset and changeset.reversing else ""
+
+
+def _redo_left_unfinished(work: Work) -> str:
+    changeset = work.core.store.changes.to_redo(work.lane, work.conversation.host, work.conversation.cwd or "")
+    return about_undo.cut_off(work.name, is_redo=True) if changeset and changeset.reversing else ""
+
+
+@slow_work(UNDOING, left_unfinished=_undo_left_unfinished)
 async def _undo(work: Work) -> Conclusion:
     changeset = work.core.store.changes.get(int(work.arguments[0]))
     if not changeset or changeset.is_undone:
@@ -185,7 +197,7 @@ async def _undo(work: Work) -> Conclusion:
     return await _reverse(work, changeset, listed=set(json.loads(work.arguments[1])))
 
 
-@slow_work(REDOING)
+@slow_work(REDOING, left_unfinished=_redo_left_unfinished)
 async def _redo(work: Work) -> Conclusion:
     if not (
         changeset := work.core.store.changes.to_redo(work.lane, work.conversation.host, work.conversation.cwd or "")
@@ -218,15 +230,17 @@ async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | N
             if listed is not None and any(each.path not in listed for each in plan.differences):
                 raise Refused("changed", about_undo.changed_meanwhile(work.name))
             step = changeset.reversing or plan.step
+            # Nothing may fail once the files are in place, since that would be reported as "nothing was touched".
+            paths = await workspaces.call(comparing.changed_paths, directory.repository, [(step[0], step[1])])
             await core.commit(lambda tx: tx.store.changes.save(changeset._replace(reversing=step)))
             try:
                 await workspaces.call(restoring.apply, directory.snapshots, plan)
-            except restoring.HalfDone:
-                raise Refused("half_done", about_undo.half_done(work.name, is_redo=changeset.is_undone)) from None
+            except restoring.HalfDone as failure:
+                phrase = about_undo.cut_off if isinstance(failure.__cause__, ConnectionError) else about_undo.half_done
+                raise Refused("half_done", phrase(work.name, is_redo=changeset.is_undone)) from None
             except (Conflict, NoSnapshot, OSError):
                 await core.commit(lambda tx: tx.store.changes.save(changeset))
                 raise
-        paths = await workspaces.call(comparing.changed_paths, directory.repository, [(step[0], step[1])])
 
     def conclude(tx: Tx) -> None:
         is_undone, task = not changeset.is_undone, _task(work, changeset)

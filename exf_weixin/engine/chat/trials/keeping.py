@@ -16,7 +16,12 @@ from exf_weixin.project.snapshots.merging import Conflict
 from exf_weixin.project.snapshots.repository import NoSnapshot, gap_for
 
 
-@slow_work(KEEPING)
+def _left_unfinished(work: Work) -> str:
+    trial = work.core.store.trials.get(work.lane)
+    return about_trials.cut_off(work.name) if trial and trial.keeping else ""
+
+
+@slow_work(KEEPING, left_unfinished=_left_unfinished)
 async def keep(work: Work) -> Conclusion:
     trial = copies.trial_of(work)
     source = work.core.store.conversations.get(trial.source_id)
@@ -29,8 +34,9 @@ async def keep(work: Work) -> Conclusion:
         paths = await _merge(work, trial, source, changes.end)
     except Conflict as conflict:
         raise Refused("conflict", about_trials.conflict(work.name, conflict.paths)) from None
-    except restoring.HalfDone:
-        raise Refused("half_done", about_trials.half_kept(work.name)) from None
+    except restoring.HalfDone as failure:
+        phrase = about_trials.cut_off if isinstance(failure.__cause__, ConnectionError) else about_trials.half_kept
+        raise Refused("half_done", phrase(work.name)) from None
     except (NoSnapshot, OSError) as failure:
         raise Refused("no_snapshot", about_trials.not_kept(work.name, gap_for(failure))) from None
     return lambda tx: _conclude(tx, work, source, changes, paths)
@@ -51,6 +57,8 @@ async def _merge(work: Work, trial: Trial, source: Conversation, end: str) -> li
         steps = begun.steps if begun else [(trial.base, end)]
         plan = await workspaces.call(merging.plan, project.snapshots, steps)
         changeset = begun or Changeset(source.lane, source.id, source.cwd or "", core.now(), marks=plan.step)
+        # Nothing may fail once the files are in place, since that would be reported as "nothing was touched".
+        paths = await workspaces.call(comparing.changed_paths, project.repository, changeset.steps)
         if not begun:
             title = about_trials.title(work.name, trial.task)
             changeset = changeset._replace(title=title, file_count=len(plan.differences))
@@ -61,7 +69,7 @@ async def _merge(work: Work, trial: Trial, source: Conversation, end: str) -> li
             if not begun:
                 await core.commit(lambda tx: _take_back(tx, trial, changeset))
             raise
-    return await workspaces.call(comparing.changed_paths, project.repository, changeset.steps)
+    return paths
 
 
 def _begin(tx: Tx, trial: Trial, changeset: Changeset, end: str) -> Changeset:
