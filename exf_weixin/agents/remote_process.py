@@ -75,15 +75,15 @@ class RemoteProcess(AgentProcess):
         if around.tools:
             env = {**env, TOOLS_SECRET: around.tools.secret}
         try:
-            mark, workspace, script = await call(_script, host, token, commands, cwd, env)
+            mark, workspace, script, inherited = await call(_script, host, token, commands, cwd, env)
             forward = ("-R", f"127.0.0.1:0:127.0.0.1:{port}") if port else ()
             argv, ssh_env = await call(ssh.command, name, forward)
         except ssh.HostError as error:
             raise error.as_failure() from None
         self = await cls.spawn(argv, str(Path.home()), ssh_env, around)
         self._host, self._token, self._remote_mark, self._local_tools = host, token, mark, around.tools
-        self.workspace, self._environment = workspace, env
-        self._secrets, self._forwarding_is_known = secrets_of(commands[0], env), asyncio.Event()
+        self.workspace, self._environment = workspace, {**inherited, **env}
+        self._secrets, self._forwarding_is_known = secrets_of(commands[0], self._environment), asyncio.Event()
         try:
             await self._start(script, {"directory": cwd, "program": commands[0][0]})
         except BaseException:
@@ -189,8 +189,8 @@ class RemoteProcess(AgentProcess):
 
 def _script(
     host: hosts.Host, token: str, commands: Sequence[Sequence[str]], cwd: str, env: Mapping[str, str]
-) -> tuple[str, RemoteWorkspace, bytes]:
-    """With the mark of its processes, and where they run."""
+) -> tuple[str, RemoteWorkspace, bytes, Mapping[str, str]]:
+    """With the mark of its processes, where they run, and what they inherit from the user's login."""
     host.connect()
     home = RemoteWorkspace(host, host.login.home)
     directory, mark, path = home.path_of(cwd), host.new_mark(), env.get("PATH", host.login.path)
@@ -199,8 +199,11 @@ def _script(
         program = home.at(directory).path_of(first) if "/" in first else first
         finding = f"(PATH={words(path)}; command -v {words(program)}) >/dev/null"
         choice += f"{{ {finding} && set -- {words(program, *arguments)}; }} ||\n"
-    variables = exports({"PATH": path, **env, MARK: mark}.items()) + (_PAST_ANY_PROXY if TOOLS_SECRET in env else "")
+    inherited = host.login.variables
+    variables = scripts.exports_if_allowed(inherited.items())
+    variables += exports({"PATH": path, **env, MARK: mark}.items()) + (_PAST_ANY_PROXY if TOOLS_SECRET in env else "")
     script = _SCRIPT.format(
         token=token, directory=words(directory), choice=choice, mark_name=MARK, mark=mark, variables=variables
     )
-    return mark, home.at(directory), scripts.whole(scripts.FUNCTIONS + exports([("PATH", host.login.path)]) + script)
+    whole = scripts.whole(scripts.FUNCTIONS + exports([("PATH", host.login.path)]) + script)
+    return mark, home.at(directory), whole, inherited

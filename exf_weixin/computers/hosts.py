@@ -1,5 +1,6 @@
 """Another computer: what is known of it, its idle connections, and what lost ones may have left running there."""
 
+import re
 import threading
 import uuid
 from collections.abc import Callable, Iterator
@@ -15,6 +16,8 @@ from exf_weixin.computers.connection import Connection, Stale
 
 _MOST_IDLE = 2
 _PREPARING_SECONDS = 20
+# These describe the shell that was asked, and its connection.
+_NOT_INHERITED = re.compile(rf"PATH|(OLD)?PWD|SHLVL|_|IFS|(SHELL|BASH)OPTS|SSH_(CLIENT|CONNECTION|TTY)|{MARK}")
 _RUN = uuid.uuid4().hex[:12]
 _hosts: dict[tuple[Path, str], "Host"] = {}
 _served_homes: set[Path] = set()
@@ -24,6 +27,7 @@ class Login(NamedTuple):
     home: PurePosixPath
     path: str
     has_gnu_stat: bool
+    variables: dict[str, str]  # the others that a terminal there has, such as a key or a proxy
 
 
 def named(name: str, home: Path) -> "Host":
@@ -135,13 +139,18 @@ class Host:
 
     def _read_login(self, connection: Connection) -> Login:
         # What a startup file starts is the user's own, and must not be ended with ours.
-        fields = _ask(connection, f"unset {MARK}; exf_login").split("\0")
-        if len(fields) != 5 or not fields[0].startswith("/"):
+        fields = _ask(connection, f"unset {MARK} LC_ALL; exf_login").split("\0")
+        if len(fields) < 5 or not fields[0].startswith("/"):
             raise ssh.HostError(Cause.HOST_UNREACHABLE, f"{self.name}: it has no POSIX shell with a HOME")
-        home, login_path, plain_path, flavour, _ = fields
+        home, login_path, plain_path, flavour, *assignments = fields
         folders = dict.fromkeys(f"{login_path}:{plain_path}".split(":"))
         path = ":".join(folder for folder in folders if folder.startswith("/"))  # never a project's own `git`
-        return Login(PurePosixPath(home), path, flavour == "gnu")
+        variables = {
+            name: value
+            for name, value in (each.partition("=")[::2] for each in assignments)
+            if name.isascii() and name.isidentifier() and not _NOT_INHERITED.fullmatch(name)
+        }
+        return Login(PurePosixPath(home), path, flavour == "gnu", variables)
 
     def _marks_start(self) -> str:
         return f"{_identity(self._home)}/{'daemon' if self._home in _served_homes else 'other'}/"

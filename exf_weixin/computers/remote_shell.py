@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from exf_weixin.base.reaper import MARK
 from exf_weixin.computers.connection import Connection, Stale
 from exf_weixin.computers.hosts import Host
-from exf_weixin.computers.scripts import words
+from exf_weixin.computers.scripts import exports_if_allowed, words
 from exf_weixin.computers.shell_output import Output
 from exf_weixin.computers.ssh import HostError
 from exf_weixin.model import ShellEnding, ShellOrder, ShellRun
@@ -17,6 +17,7 @@ _ENDING_SECONDS = 5
 _SCRIPT = """{{
 cd {directory} 2>/dev/null || {{ printf '{token}gone{token}'; exit; }}
 exec 4<&0
+{variables}
 GIT_EDITOR=false GIT_SEQUENCE_EDITOR=false {mark_name}={mark} "${{SHELL:-sh}}" -c {command} </dev/null 2>&1 4<&- &
 shell=$!
 trap '' PIPE
@@ -42,7 +43,7 @@ def run(host: Host, directory: PurePosixPath, order: ShellOrder, stop: threading
 
     try:
         with host.beginning(begin) as connection:
-            return _follow(connection, directory, order, stop)
+            return _follow(connection, directory, order, stop, host.login.variables)
     except HostError as error:
         return ShellRun(ShellEnding.LOST) if was_sent else ShellRun(ShellEnding.NOT_STARTED, output=error.detail)
     except (Stale, TimeoutError):
@@ -51,10 +52,13 @@ def run(host: Host, directory: PurePosixPath, order: ShellOrder, stop: threading
         stop.set()
 
 
-def _follow(connection: Connection, directory: PurePosixPath, order: ShellOrder, stop: threading.Event) -> ShellRun:
+def _follow(
+    connection: Connection, directory: PurePosixPath, order: ShellOrder, stop: threading.Event, login: dict[str, str]
+) -> ShellRun:
     if stop.is_set():
         return ShellRun(ShellEnding.STOPPED)
     quoted = {"directory": words(directory), "command": words(order.command), "seconds": int(order.seconds) + 2}
+    quoted["variables"] = exports_if_allowed(login.items())
     connection.begin(_SCRIPT.format(token=connection.token, mark_name=MARK, mark=connection.mark, **quoted))
     output, deadline = Output(), time.monotonic() + order.seconds
 

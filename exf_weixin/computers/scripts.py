@@ -34,7 +34,7 @@ exf_end() {
 # Through a file, since startup files print things, and what they start can hold a pipe open.
 _LOGIN = r"""
 exf_login() {
-    file=$(mktemp) && asking="printenv PATH >> '$file'" &&
+    file=$(mktemp) && all=$(mktemp) && asking="env -0 >> '$all'; printenv PATH >> '$file'" &&
     for way in interactively from_input; do
         [ -s "$file" ] && break
         case $way in
@@ -48,7 +48,8 @@ exf_login() {
     done </dev/null >/dev/null 2>&1
     stat -c %f / >/dev/null 2>&1 && flavour=gnu || flavour=bsd
     printf '%s\000' "$HOME" "$(tail -n 1 "$file")" "$PATH" $flavour
-    rm -f "$file"
+    cat "$all"
+    rm -f "$file" "$all"
 }
 """
 
@@ -95,6 +96,11 @@ def words(*values: object) -> str:
 
 def exports(variables: Iterable[tuple[str, str]]) -> str:
     return "".join(f"export {words(f'{name}={value}')}\n" for name, value in variables)
+
+
+def exports_if_allowed(variables: Iterable[tuple[str, str]]) -> str:
+    """A plain `export` of a name that the shell keeps for itself, such as UID, would end it."""
+    return "".join(f"command export {words(f'{name}={value}')} 2>/dev/null\n" for name, value in variables)
 
 
 def whole(script: str) -> bytes:
