@@ -207,7 +207,8 @@ async def _agents(home: Home, config: Config) -> list[Check]:
         except AgentError as error:
             missing = error.cause in (Cause.MISSING_DIRECTORY, Cause.MISSING_KEY, Cause.MISSING_PROGRAM)
             detail = f"{error.detail} is missing." if missing else f"{error.detail}."
-            return Check(name, False, detail, _sentence(error.cause))
+            fix = other_computers.fix_for_agent(spec.host, error.cause) if spec.host else ""
+            return Check(name, False, detail, fix or _sentence(error.cause))
 
     agents = await asyncio.gather(*(check(spec) for spec in config.agents.values() if spec.local or spec.key_name))
     return [*chain.from_iterable(await asyncio.gather(*hosts.values())), *agents]
@@ -219,7 +220,8 @@ async def _host(home: Home, host: str) -> list[Check]:
     try:
         git = await call(probing.git_version, home, host)
     except AgentError as error:
-        return [Check(name, False, f"{error.detail.rstrip('.')}.", other_computers.fix(host, error.cause))]
+        complaint = error.detail.removeprefix(f"{host}: ").rstrip(".")
+        return [Check(name, False, f"{complaint}.", other_computers.fix(host, error.cause))]
     fix = None if git else f"Install git on {host}: /diff, /undo and /try need it."
     return [
         Check(name, True, f"ssh knows its host key, and signs in without a prompt. {other_computers.NO_TERMINALS}"),

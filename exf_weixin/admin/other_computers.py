@@ -14,6 +14,16 @@ _FIXES = {
     Cause.HOST_KEY_CHANGED: "Its host key has changed. Find out why; only then replace it, as `ssh {host}` describes.",
     Cause.HOST_REFUSES_KEY: "Install your key with `ssh-copy-id {host}`. If it has a passphrase, run `ssh-add`.",
 }
+_FIXES_FOR_AGENTS = {
+    Cause.MISSING_DIRECTORY: "Create it on {host}, or add the agent again with another --cwd.",
+    Cause.MISSING_PROGRAM: "Install it on {host}, in a folder that is on your login PATH there.",
+    Cause.NEEDS_LOGIN: "Open it once on {host}, and sign in.",
+    Cause.TOO_OLD: "Upgrade it on {host}.",
+}
+
+
+def fix_for_agent(host: str, cause: Cause) -> str:
+    return _FIXES_FOR_AGENTS.get(cause, "").format(host=host)
 
 
 def fix(host: str, cause: Cause) -> str:

@@ -49,6 +49,12 @@ CAUSES = {
     Cause.INTERRUPTED: "连接器中途停止过",
     Cause.INTERNAL: "连接器内部出错，请在电脑上运行 `exf-weixin logs` 查看",
 }
+_CAUSES_ON_A_HOST = {
+    Cause.MISSING_PROGRAM: "找不到它的程序，请在 {host} 上安装",
+    Cause.NEEDS_LOGIN: "它还没登录，或者登录已失效，请在 {host} 上打开它登录一次",
+    Cause.START_FAILED: "它的程序启动失败，请在 {host} 上手动运行看看",
+    Cause.TOO_OLD: "它的程序版本太旧，请在 {host} 上升级",
+}
 REASONS = {
     Reason.MAX_ATTEMPTS: "多次重试仍失败",
     Reason.MAX_AGE: "太久没能办成",
@@ -71,8 +77,9 @@ FROM_THE_START = "要从头再做，发 /retry。"
 NOTHING_TO_SKIP = "没有在等你决定的消息。"
 
 
-def why(cause: Cause, detail: str = "", resets_at: float | None = None) -> str:
-    return CAUSES[cause] + (f"，{resets(resets_at)}。" if resets_at else "。") + (f"\n{code(detail)}" if detail else "")
+def why(cause: Cause, detail: str = "", resets_at: float | None = None, host: str = "") -> str:
+    said = _CAUSES_ON_A_HOST[cause].format(host=host) if host and cause in _CAUSES_ON_A_HOST else CAUSES[cause]
+    return said + (f"，{resets(resets_at)}。" if resets_at else "。") + (f"\n{code(detail)}" if detail else "")
 
 
 def will_retry(alias: str, text: str, reason: str) -> str:

@@ -87,6 +87,41 @@ def test_doctor_checks_the_directory_the_program_and_git_there(bridge, box):
     failed = {name: check for name, check in checks_of(bridge.refused("doctor")).items() if not check["ok"]}
     assert failed.keys() == {"git on box", "agent lost", "agent bare"} and all(each["fix"] for each in failed.values())
     assert "box:~/nope" in failed["agent lost"]["detail"] and "box:nope" in failed["agent bare"]["detail"]
+    assert "Create it on box" in failed["agent lost"]["fix"] and "Install it on box" in failed["agent bare"]["fix"]
+
+
+def test_doctor_starts_a_preset_that_is_installed_there(bridge, box):
+    bridge.add_agent("api", preset="claude", host="box", cwd="~/api")
+    program = "~/bin/claude-agent-acp"
+    box.run(f"mkdir ~/bin; echo {shlex.quote(f'touch ~/started; exec {AGENT[1]}')} > {program}; chmod +x {program}")
+    box.run("echo 'PATH=~/bin:$PATH' >> ~/.profile")
+    checks = checks_of(bridge.cli("doctor"))
+    assert "fetched" not in checks["agent api"]["detail"] and "started" in box.run("ls ~")
+
+
+def test_the_agent_and_sh_get_the_login_variables_there_under_the_agents_own(bridge, box):
+    profile = "export RELAY='a \"b\" $(c)\n中' MINE=login UID\n"
+    box.run(f"printf %s {shlex.quote(profile)} >> ~/.profile")
+    command = ["sh", "-c", f'printf %s "$RELAY/$MINE/$LC_ALL" > seen; exec {AGENT[1]}']
+    bridge.add_agent("dev", kind="acp", command=command, host="box", cwd="~/api", env={"MINE": "own"})
+    bridge.start()
+    assert "echo: hello" in bridge.exchange("@dev hello")
+    assert box.run("cat seen") == 'a "b" $(c)\n中/own/'
+    assert "[login]" in bridge.exchange('/sh echo "[$MINE]"')
+
+
+def test_the_phone_says_on_which_computer_a_program_is_missing(bridge, box):
+    bridge.add_agent("dev", kind="acp", command=["nope"], host="box", cwd="~/api")
+    bridge.start()
+    assert "请在 box 上安装" in bridge.exchange("@dev hello")
+
+
+def test_cwd_takes_a_directory_as_it_shows_one(bridge, box):
+    bridge.add_acp_agent(host="box", cwd="~")
+    bridge.start()
+    bridge.exchange("/use dev")
+    assert "之后的消息会在这个目录处理" in bridge.exchange("/cwd box:~/api")
+    assert f"box:{box.directory}\n" in bridge.exchange("/cwd")
 
 
 @pytest.mark.parametrize(("trouble", "fix"), [("unknown", "fingerprint"), ("changed", "why"), ("refused", "ssh-add")])

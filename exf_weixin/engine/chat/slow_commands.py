@@ -136,7 +136,9 @@ class SlowCommands:
         except Refused as refusal:
             text = refusal.phrase
         except AgentError as error:
-            text = about_jobs.warning(work.name, outcomes.reason_for(core, lane.contact, error.cause, error.detail))
+            host = work.conversation.host if command.conversation_id else ""
+            why = outcomes.reason_for(core, lane.contact, error.cause, error.detail, host=host)
+            text = about_jobs.warning(work.name, why)
         except NotSent as refusal:
             text = str(refusal)
         except Exception as error:

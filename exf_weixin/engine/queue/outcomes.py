@@ -54,7 +54,9 @@ def retry_or_set_aside(tx: Tx, job: Job, error: AgentError) -> None:
     also = about_jobs.with_steered(len(_steered_into(tx, job)))
     job = fail(tx, job, error)
     tx.after_commit(lambda: log.warning("job %s: %s, now %s", job.key, error.cause.code, job.reason or job.status))
-    words = name_at(tx, job.lane), job.text, reason_for(tx, job.contact, error.cause, error.detail, error.retry_after)
+    host = tx.store.conversations.get(job.conversation_id).host if job.conversation_id else ""
+    why = reason_for(tx, job.contact, error.cause, error.detail, error.retry_after, host)
+    words = name_at(tx, job.lane), job.text, why
     go_on = going_on.how_to(tx, job)
     if job.status is Status.HELD:
         _tell(tx, job, about_jobs.held(*words, go_on) + also, Offer.RETRY)
@@ -112,10 +114,14 @@ def bury(tx: Tx, job: Job, reason: Reason) -> None:
         _tell(tx, job, about_jobs.set_aside(name, job.text, about_jobs.gave_up(reason)), Offer.RETRY)
 
 
-def reason_for(context: Context, contact: str, cause: Cause, detail: str, retry_after: float = 0) -> str:
+def reason_for(
+    context: Context, contact: str, cause: Cause, detail: str, retry_after: float = 0, host: str = ""
+) -> str:
     """Guests get no detail: it can name paths and programs on this computer."""
-    detail = "" if context.settings().role(contact) is Role.GUEST else clip(mask(detail), _DETAIL_CHARS)
-    return about_jobs.why(cause, detail, context.now() + retry_after if retry_after > 60 else None)
+    if context.settings().role(contact) is Role.GUEST:
+        detail = host = ""
+    resets_at = context.now() + retry_after if retry_after > 60 else None
+    return about_jobs.why(cause, clip(mask(detail), _DETAIL_CHARS), resets_at, host)
 
 
 def _tell(tx: Tx, job: Job, text: str, offer: Offer = Offer.NOTHING) -> None:

@@ -108,7 +108,7 @@ async def _show_continued(work: Work) -> Conclusion:
                     finally:  # only its greeting may tell which agent it is
                         reopening = "" if at_desk else session.reopening_command(session_id)
         except AgentError as error:
-            said = "" if at_desk else about_jobs.why(error.cause)
+            said = "" if at_desk else about_jobs.why(error.cause, host=work.conversation.host)
     text = about_desk.continued(work.name, title, cwd, said)
     return work.saying(f"{text}\n{_how_to_reopen(work.name, work.conversation, reopening)}" if reopening else text)
 
@@ -154,7 +154,7 @@ async def _sessions_of(work: Work, specs: list[AgentSpec], notes: list[str]) -> 
             return await workspaces.call(_on_a_host, workspaces.of(core, conversation), chats, specs, asked)
     except (AgentError, OSError) as error:
         cause = error.cause if isinstance(error, AgentError | HostError) else Cause.START_FAILED
-        notes.append(about_jobs.warning(asked.alias, about_jobs.why(cause)))
+        notes.append(about_jobs.warning(asked.alias, about_jobs.why(cause, host=asked.host)))
         return []
     return [_Found(next((spec for spec in specs if spec.cwd == chat.cwd), asked).id, chat) for chat in chats]
 

@@ -36,7 +36,8 @@ def cwd(message: Message, argument: str, services: Services) -> None:
     message.wants_agent_ready = True
     if (workspace := workspaces.of(message.tx, addressee.conversation)).host:
         earlier_keys = (job.key for job in message.store.jobs.live_in(addressee.lane))
-        services.slow_commands.add(message, addressee, _move_remotely, unquoted(typed), *earlier_keys)
+        there = unquoted(typed).removeprefix(f"{workspace.host}:").removeprefix(f"{workspace.host}：")  # as we show it
+        services.slow_commands.add(message, addressee, _move_remotely, there or "~", *earlier_keys)
         return
     target = _folder(workspace, unquoted(typed))
     opening.move(message.tx, addressee.conversation, target)
