@@ -10,7 +10,9 @@ _ENDING = r"""
 exf_marked() {
     if [ -d /proc/self ]; then
         for file in $(grep -l -F "MARK=$1" /proc/[0-9]*/environ); do
-            grep -q -F "MARK=${2:-none}" "$file" || { file=${file#/proc/}; echo "${file%/environ}"; }
+            grep -q -F "MARK=${2:-none}" "$file" && continue
+            grep -q -F "MARK=$1" "$file" || continue # it has ended since, as the first grep has
+            file=${file#/proc/}; echo "${file%/environ}"
         done
     else
         ps -axEww -o pid= -o command= | while read -r pid line; do

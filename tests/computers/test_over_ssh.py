@@ -4,12 +4,14 @@ import shutil
 import socket
 import subprocess
 import time
+import uuid
 from contextlib import contextmanager
 
 import pytest
 
 from exf_weixin.base.errors import Cause
-from exf_weixin.computers import ssh
+from exf_weixin.base.reaper import MARK
+from exf_weixin.computers import scripts, ssh
 from exf_weixin.computers.connection import Connection, Stale
 from exf_weixin.computers.places import workspace_at
 from exf_weixin.computers.workspace import Move
@@ -164,3 +166,9 @@ def test_a_move_whose_beginning_was_not_heard_is_made_once(box, tmp_path, monkey
     monkeypatch.setattr(Connection, "begin", unheard)
     workspace.move([Move("a", "b")])
     assert box.run("cat b") == "text"
+
+
+def test_the_search_for_leftovers_does_not_find_itself(box):
+    """Or each first connection would wait for a process to end that is long gone."""
+    mark = f"{uuid.uuid4().hex}/"
+    assert box.run(f"{scripts.FUNCTIONS}\nexport {MARK}={mark}now/1; exf_marked {mark} {mark}now/; :") == ""
