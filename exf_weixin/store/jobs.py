@@ -214,8 +214,7 @@ class SlowCommands(Table):
         return self._column("SELECT name FROM slow_commands WHERE contact = ?", contact)
 
     def conversations_of(self, *names: str) -> list[int]:
-        sql = "SELECT conversation_id FROM slow_commands WHERE name IN (SELECT value FROM json_each(?))"
-        return self._column(sql, as_json(names))
+        return [id for id, name in self._run("SELECT conversation_id, name FROM slow_commands") if name in names]
 
     def first(self, lane: Lane) -> SlowCommand | None:
         sql = f"SELECT id, conversation_id, name, arguments FROM slow_commands WHERE {_LANE} ORDER BY id LIMIT 1"

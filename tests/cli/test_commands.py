@@ -120,7 +120,7 @@ def test_an_injected_file_that_cannot_be_used(bridge, data, code):
 
 
 def test_ask_reports_a_failure_queues_nothing_and_leaves_no_process(bridge, exflower):
-    bridge.add_acp_agent()
+    bridge.add_acp_agent(snapshots=False)
     exflower.stop()
     failure = bridge.refused("ask", "@dev @项项 [[child]]")
     assert "unreachable" in failure["error"] and {"agentId": "dev", "text": "echo: [[child]]"} in failure["replies"]

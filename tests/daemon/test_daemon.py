@@ -21,6 +21,7 @@ from tests.support.marks import needs_file_modes, not_on_windows
 
 
 def test_a_message_is_answered_and_nothing_private_is_logged(bridge, wechat):
+    (bridge.project / ".gitignore").write_text("acp-events.jsonl")
     bridge.add_acp_agent()
     bridge.cli("start", "-v")
     assert bridge.exchange("@dev 私密的话") == "【dev】\necho: 私密的话"
