@@ -39,6 +39,10 @@ class Home:
         self.node_state = root / "state.json"
         self.node_pid = root / "daemon.pid"
 
+    @property
+    def instance(self) -> str | None:
+        return self.root.name if self.root.parent.name == "instances" else None
+
     @classmethod
     def locate(cls, instance: str | None = None, config: str | None = None) -> "Home":
         return cls(cls.root_for(os.environ, instance).absolute(), user_path(config).absolute() if config else None)

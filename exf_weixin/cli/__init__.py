@@ -14,6 +14,7 @@ import click
 
 from exf_weixin import __version__
 from exf_weixin.base.errors import UserError
+from exf_weixin.base.language import _, set_reader, translate
 from exf_weixin.base.text import well_formed
 from exf_weixin.cli.output import Invocation, echo, global_options, print_json
 
@@ -128,5 +129,6 @@ def _fail(invocation: Invocation, error: UserError) -> NoReturn:
     if invocation.json:
         print_json({"success": False, "error": str(error), "code": error.code, **error.extra})
     else:
-        echo(f"Error: {error}", err=True)
+        set_reader(is_person=True, instance=invocation.instance)
+        echo(_("Error: {message}", message=translate(str(error))), err=True)
     sys.exit(1)

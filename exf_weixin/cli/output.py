@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import set_reader
 from exf_weixin.base.presence import as_daemon_sees
 from exf_weixin.base.text import CONTROLS, decode, fold, printable
 
@@ -129,7 +130,9 @@ class Command(click.Command):
         self.params += global_options(hidden=True)
 
     def invoke(self, ctx: click.Context) -> Any:
-        if ctx.ensure_object(Invocation).verbose:
+        run = ctx.ensure_object(Invocation)
+        set_reader(is_person=not run.json, instance=run.instance)
+        if run.verbose:
             from exf_weixin.daemon import logs
 
             logs.configure(verbose=True)
