@@ -8,13 +8,14 @@ from exf_weixin.agents.base import Session, Steerable
 from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.model import Answer, Choice, Question, Topic
 from exf_weixin.phrases import for_agents
-from tests.simulation.record import Entry, Message, OurTurn, Run, Takeover, Turn
+from tests.simulation.record import Entry, GivenReason, Message, NewSession, OurTurn, Run, Takeover, Turn
 from tests.simulation.steps import BANNED, LIMIT_SECONDS, OWNER, STEERED_AGENT, Act, Say
 
 SMALL_TALK = "noted;"  # the answer to 同意 or 重试, when nothing has made it a command
 FILLER = "字"
 TRIP_SECONDS = 0.01
 _LAUNCH_SECONDS = 0.3
+_BEFORE_A_REASON = for_agents.refusal("|").partition("|")[0]
 _BACKGROUND_SECONDS = 2
 _QUESTIONS = {
     Act.ASK: [Topic.PERMISSION],
@@ -36,6 +37,7 @@ class Agents:
         self.prompts = {}  # by their words
         self.runs = []
         self.latest = {}  # the latest turn that each session has seen, by its conversation
+        self._new_sessions = []
         self._attempts = Counter()
         self._tasks = {}  # the latest, by the key of its asker's job
         self._remarks = itertools.count()
@@ -72,6 +74,21 @@ class Agents:
         self._tasks[run.key] = task
         return task
 
+    def take_reason(self, agent, text, answer, key):
+        self.record.reasons.append(GivenReason(agent, text, self.record.moment(), answer, key))
+        self.record.note("reasons for a no", (agent, text))
+
+    def session_of(self, conversation):
+        """For a conversation that began in a terminal."""
+        record = self.record
+        if conversation.session_id:
+            return next(each for each in (*record.terminals, *self._new_sessions) if each.id == conversation.session_id)
+        if not any((each.contact, each.text) == (OWNER, "/new") for each in record.messages):
+            record.faults.append(f"{conversation.name} has lost its session without /new")
+        self._new_sessions.append(session := NewSession(f"new-{len(self._new_sessions)}", conversation.name))
+        record.note("new sessions in a terminal's place", session.name)
+        return session
+
     def next_remark(self):
         return f"remark {next(self._remarks)};"
 
@@ -100,6 +117,8 @@ class Scripted(Session):
             return await self._take_over(turn, host)
         if turn.text == for_agents.GO_ON and not turn.conversation.program:
             return await self._take_up(turn, host)
+        if _BEFORE_A_REASON in turn.context:
+            return await self._hear_a_reason(turn, host)
         if not (message := self._agents.prompt_of(turn.text)):
             self._agents.latest.pop(turn.conversation.id, None)
             return Answer(SMALL_TALK)
@@ -116,9 +135,18 @@ class Scripted(Session):
             record.note("tasks taken over at a limit", turn.text)
         return Answer(answer)
 
+    async def _hear_a_reason(self, turn, host):
+        agents = self._agents
+        await host.starting(turn.conversation.session_id)
+        with self._process.call("a prompt"):
+            agents.latest.pop(turn.conversation.id, None)
+            answer = f"{SMALL_TALK} reason {len(agents.record.reasons)};"
+            agents.take_reason(self._id, turn.text, answer, host.claim.job.key)
+        return Answer(answer)
+
     async def _resume_a_terminals_session(self, message, turn, host):
         record = self._agents.record
-        terminal = next(each for each in record.terminals if each.id == turn.conversation.session_id)
+        terminal = self._agents.session_of(turn.conversation)
         if terminal.is_open:
             record.faults.append(f"{terminal.id} is open, and resuming its session forks it")
         await host.starting(terminal.id)
@@ -195,12 +223,16 @@ class Resident(Scripted, Steerable):
         return await super().run(turn, host)
 
     async def steer(self, turn):
-        running, message = self._running, self._agents.prompt_of(turn.text)
+        running, is_reason = self._running, _BEFORE_A_REASON in turn.context
+        message = None if is_reason else self._agents.prompt_of(turn.text)
         act = self._agents.next_act(message, self._id) if message else Act.ANSWER
         if not running or act in (Act.TURN_AWAY, Act.BE_DOWN):
             return False
         self._turn.steered.append(self._agents.record.moment())
-        if message and act is not Act.LOSE_PROMPT:
+        if is_reason:
+            with self._process.call("steering"):
+                self._agents.take_reason(self._id, turn.text, running.answer, running.key)
+        elif message and act is not Act.LOSE_PROMPT:
             with self._process.call("steering"):
                 answer = None if act is Act.LOSE_RECEIPT else running.answer
                 self._agents.begin(message, self._id, turn, None, running, answer)

@@ -19,6 +19,10 @@ def witnessed():
     return _connections()[1].execute("SELECT * FROM witnessed").fetchall()
 
 
+def keys_of_reasons():
+    return [key for (key,) in _connections()[1].execute("SELECT key FROM jobs WHERE key LIKE 'reason-%'")]
+
+
 def empty_database():
     """Always the same two connections, since preparing their statements takes longer than a schedule."""
     daemon, operator, emptying = _connections()

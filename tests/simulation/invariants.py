@@ -18,6 +18,7 @@ from tests.simulation.effects import (
     effects_stay_with_their_contact,
     no_call_has_its_effect_twice,
 )
+from tests.simulation.reasons import a_reason_is_given_once_and_only_with_a_no, carriers_of, was_answered_as_a_reason
 from tests.simulation.record import Violation
 from tests.simulation.settings import NO_GUEST, settings_after
 from tests.simulation.side_work import (
@@ -48,6 +49,7 @@ class Evidence:
         for message in self.prompts:
             keys = (message.key, *(f"{message.key}:{agent}" for agent in message.prompt.mentions[1:]))
             self.jobs |= {(message.words, job.agent_id): job for job in map(store.jobs.get, keys) if job}
+        self.last_jobs = self.jobs | carriers_of(self.jobs, store)  # those that have the words in the end
         self.showings = defaultdict(list)  # by the marks in answers
         for bubble in record.bubbles:
             for answer in phone.answers_in(bubble.text):
@@ -101,7 +103,8 @@ def nothing_is_lost(seen):
     for message in seen.prompts:
         for agent in seen.agents_of(message):
             if not (fate := _fate(seen, message, agent)):
-                yield f"{message.words} for {agent} has no answer. Its job: {seen.jobs.get((message.words, agent))}"
+                job = seen.last_jobs.get((message.words, agent))
+                yield f"{message.words} for {agent} has no answer. Its job: {job}"
             seen.record.totals[f"prompts that ended {fate}"] += 1
     for run in seen.record.runs:
         contact = run.message.contact
@@ -114,7 +117,9 @@ def _fate(seen, message, agent):
         return "answered"
     if any(entry.message is message for entry in seen.record.entries):
         return "in a terminal"
-    if not (job := seen.jobs.get((message.words, agent))):
+    if was_answered_as_a_reason(seen, message, agent):
+        return "as the reason for a no"
+    if not (job := seen.last_jobs.get((message.words, agent))):
         if message.contact == STRANGER or (message.contact == GUEST and NO_GUEST in message.edits_ever):
             return "unheard"
         settings = settings_after(message.edits_ever)
@@ -144,7 +149,7 @@ def the_sender_is_told(seen):
         if _was_removed(seen, message.contact):
             continue
         for agent in seen.agents_of(message):
-            if (job := seen.jobs.get((message.words, agent))) and job.status in (Status.HELD, Status.DEAD):
+            if (job := seen.last_jobs.get((message.words, agent))) and job.status in (Status.HELD, Status.DEAD):
                 since = max(event.at for event in (message, *seen.runs.get((message.words, agent), ())))
                 if not any(seen.times_told(message.contact, notice, since) for notice in phone.notices_of(job)):
                     yield f"not of {job}"
@@ -288,6 +293,7 @@ INVARIANTS = (
     a_terminals_answer_is_not_lost,
     speech_between_turns_is_not_lost,
     nothing_runs_twice_unasked,
+    a_reason_is_given_once_and_only_with_a_no,
     nothing_is_lost,
     each_reply_shows_once,
     lanes_keep_order,

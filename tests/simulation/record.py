@@ -105,6 +105,16 @@ class Takeover(NamedTuple):
     answer: str
 
 
+class GivenReason(NamedTuple):
+    """The reason for a no has reached an agent."""
+
+    agent: str
+    text: str
+    at: Moment
+    answer: str
+    key: str  # of its job, or of the turn that it was steered into
+
+
 class End(Enum):
     FINISHED = auto()
     STOPPED = auto()
@@ -126,8 +136,16 @@ class DeskTurn(Turn):
     end_heard: Moment | None = None
 
 
+class NewSession(NamedTuple):
+    """What /new makes of a terminal's conversation. No terminal has it."""
+
+    id: str
+    name: str
+    is_open: bool = False
+
+
 class Entry(NamedTuple):
-    """A prompt has reached a terminal, or its session after it had closed."""
+    """A prompt has reached a terminal, its session after it had closed, or a `NewSession`."""
 
     message: Message
     terminal: object
@@ -167,6 +185,7 @@ class Record:
     lost_steers: list[tuple[Message, Run]] = field(default_factory=list)  # with the turn that they never reached
     our_turns: list[OurTurn] = field(default_factory=list)
     takeovers: list[Takeover] = field(default_factory=list)
+    reasons: list[GivenReason] = field(default_factory=list)
     missed: list[tuple[str, str]] = field(default_factory=list)  # jobs' keys, with the answer that says they never came
     patient_until: float = 0  # requests had no timeout
     requests: list[Request] = field(default_factory=list)

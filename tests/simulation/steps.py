@@ -12,7 +12,7 @@ MODEL = "mia"  # has our tools, and is asked again after a failure with nobody's
 CLAUDE, CODEX = "claude", "codex"  # the programs in terminals
 AWAY, BACK, NEVER_MIND = "/away", "/back", "算了"
 RETRY, CANCEL = ("/retry", "重试"), ("/cancel", "停", NEVER_MIND)  # how these commands can begin
-GO_ON = ("继续", "/continue")
+GO_ON, DENY = ("继续", "/continue"), ("拒绝", "/deny")
 LIMIT_SECONDS, DAY = 600, 86_400
 BANNED = "违禁"  # WeChat refuses any bubble that has this text
 

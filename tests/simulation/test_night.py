@@ -1,5 +1,7 @@
 """Long waits, /auto, limits and going on: what must come of each, and that a break of each is caught."""
 
+from itertools import product
+
 import pytest
 
 from exf_weixin.engine.lanes import limits, prompts
@@ -8,7 +10,7 @@ from exf_weixin.engine.queue import entrance, going_on, lifecycle, outcomes
 from exf_weixin.model import Decision, Verdict
 from tests.simulation.record import NO
 from tests.simulation.search import check, simulate
-from tests.simulation.steps import DAY, OWNER, Act, BePatient, Command, Decide, Restart, Say, Wait
+from tests.simulation.steps import DAY, OWNER, Act, BePatient, Command, Crash, Decide, Restart, Say, Wait
 from tests.simulation.tour import NIGHT_TOUR
 from tests.simulation.world import World
 
@@ -27,6 +29,8 @@ STOPPED = (*order(Act.MEET_A_LIMIT, auto=True), Command(OWNER, "停"))
 NEVER_ARRIVED = (*order(Act.LOSE_PROMPT), *GO_ON)
 STEERED_IN_VAIN = (*order(seconds=9), *order(Act.LOSE_PROMPT), Restart(), Wait(2), *GO_ON)
 AFTER_A_SKIP = (*order(Act.LOSE_RECEIPT), Command(OWNER, "/skip"), Wait(1), *NEVER_ARRIVED)
+ABOUT_A_PLAN = (*order(Act.ASK_FOR_A_PLAN), Wait(7), *GO_ON, *order())
+PLAN_REFUSED = (*ABOUT_A_PLAN, Decide(OWNER, "拒绝 {}"), Wait(2))
 
 
 def test_the_night_tour_does_what_it_is_for():
@@ -72,6 +76,17 @@ def test_going_on_does_not_pass_over_words_that_never_arrived(schedule):
 
 def test_going_on_does_not_take_up_a_task_that_was_skipped():
     assert len(check(AFTER_A_SKIP).our_turns) == 1
+
+
+@pytest.mark.parametrize("agent", ["dev", "pal"])
+def test_words_about_a_plan_reach_its_agent_as_the_reason_for_a_no(agent):
+    schedule = [step._replace(mentions=(agent,)) if isinstance(step, Say) else step for step in PLAN_REFUSED]
+    record = check(schedule)
+    assert [(reason.agent, reason.text) for reason in record.reasons] == [(agent, "继续\nm2;")]
+    assert record.totals["prompts that ended as the reason for a no"] == 1
+    *about_it, no, wait = schedule
+    for point, word in product(range(30), ("/status", "/retry", "继续")):
+        check([*about_it, Crash(point), no, wait, Wait(5), Command(OWNER, word)])
 
 
 def say_no_after_a_day(patch):
@@ -123,6 +138,14 @@ def go_on_with_whatever_the_session_has(patch):
     patch(going_on, "_may_wake_another_task", lambda *_: False)
 
 
+def drop_the_reason(patch):
+    patch(entrance, "pass_reason_on", lambda *_: None)
+
+
+def keep_the_words_of_a_reason_too(patch):
+    patch(entrance, "take_back", lambda tx, job: tx.store.jobs.save(lifecycle.retry(job, tx.now())))
+
+
 ONLY_WHEN_ASKED = "a task goes on once and only when asked"
 
 
@@ -141,6 +164,8 @@ ONLY_WHEN_ASKED = "a task goes on once and only when asked"
         (trust_that_the_words_arrived, NEVER_ARRIVED, "nothing is lost"),
         (trust_that_the_words_arrived, STEERED_IN_VAIN, "nothing is lost"),
         (go_on_with_whatever_the_session_has, AFTER_A_SKIP, ONLY_WHEN_ASKED),
+        (drop_the_reason, PLAN_REFUSED, "nothing is lost"),
+        (keep_the_words_of_a_reason_too, PLAN_REFUSED, "a reason is given once and only with a no"),
     ],
 )
 def test_each_break_is_caught(monkeypatch, sabotage, schedule, invariant):

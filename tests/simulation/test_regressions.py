@@ -167,3 +167,10 @@ def test_words_wait_for_a_terminal_that_reconnects_while_the_disk_fails():
 def test_a_daemon_that_is_ending_does_not_resume_a_session_beside_its_terminal():
     working = [Open("shop"), Wait(1), Tell("shop", (Act.ASK_THRICE,)), Wait(6)]
     assert not check([*working, Inject(Say(OWNER), rings=True), Restart(down=200)]).runs
+
+
+def test_after_new_a_closed_terminals_conversation_gets_one_new_session():
+    closed = [Open("shop"), Wait(2), Tell("shop"), Wait(2), AtTheDesk(Deed.CLOSE), Open("shop", CODEX), Wait(1)]
+    record = check([*closed, Command(OWNER, "/new"), Tell("shop2"), Wait(2), Tell("shop2"), Tell("shop")])
+    sessions = {entry.message.words: entry.terminal.id for entry in record.entries}
+    assert sessions == {"m0;": "terminal-0", "m2;": "new-0", "m3;": "new-0", "m4;": "terminal-1"}
