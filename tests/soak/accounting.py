@@ -86,8 +86,7 @@ class Accounting:
     def _holds(self):
         for message in self._heard:
             alias = AGENTS.get(message.agent, message.agent)
-            opening = about_jobs.held(alias, message.tag, "").partition(message.tag)[0] + message.tag
-            if message.key in self._ledger.held and opening not in self._phones[message.contact]:
+            if message.key in self._ledger.held and not _tells_of_a_hold(self._phones[message.contact], alias, message):
                 yield f"{message.contact} was not told that {message.tag} was held"
 
     def _histories(self):
@@ -112,3 +111,12 @@ class Accounting:
             yield f"{tag} was granted without the owner"
         if self._phones[STRANGER]:
             yield "the stranger got a reply"
+
+
+def _tells_of_a_hold(phone, alias, message):
+    """In either wording: a turn that had begun in a session can also go on."""
+    for go_on in ("", "继续"):
+        before, after = about_jobs.held(alias, message.tag, "\n", go_on).splitlines()[0].split(message.tag)
+        if re.search(f"{re.escape(before + message.tag)}[^」]*{re.escape(after)}", phone):
+            return True
+    return False
