@@ -175,6 +175,9 @@ class AgentProcess:
         ending, cause = " ".join(tail.split())[-300:], re.search(r"(?m)^\w*Error\b.{0,200}", head)
         return f"{cause[0]} … {ending[-150:]}" if cause and " ".join(cause[0].split()) not in ending else ending
 
+    def forget_its_words(self) -> None:
+        self._head = self._tail = b""
+
     def redact(self, text: str) -> str:
         return redact(text, self._secrets)
 

@@ -22,7 +22,7 @@ from tests.support.fakes.anthropic import FakeAnthropic
 from tests.support.fakes.model import FakeModel
 from tests.support.real_agents import Codex, Rpc, use_claude, use_opencode
 
-ROUNDS = 5
+ROUNDS, TYPING_SECONDS = 5, 5
 _PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
 
 
@@ -57,33 +57,37 @@ def _alone(bridge, command):
 def _first_answers(name):
     with _current_agent(name) as (bridge, command):
 
+        def typed():
+            time.sleep(TYPING_SECONDS)
+            return rig.round_trip(bridge.wechat, "hi")
+
         def after_start():
             bridge.start()
-            time.sleep(3)
-            return rig.round_trip(bridge.wechat, "hi")
+            return typed()
 
         def after_new():
             bridge.exchange("/new")
-            time.sleep(5)
-            return rig.round_trip(bridge.wechat, "hi")
+            return typed()
 
-        def not_got_ready():
-            time.sleep(rig.GAP_SECONDS)
-            took = rig.round_trip(bridge.wechat, "@other hi")
-            for command in ("/new", "/use dev", "/new"):  # so that the next start has no session to resume either
-                bridge.exchange(command)
+        def after_use():
+            bridge.exchange("/use other")
+            took = typed()
+            bridge.exchange("/use dev")
             bridge.stop()
             return took
 
-        alone = partial(_alone, bridge, command)
-        return rig.medians({"alone": alone, "start": after_start, "new": after_new, "cold": not_got_ready}, ROUNDS, 1)
+        # After the first round, `start` and /use find a session to resume.
+        waits = {"`start`": after_start, "/new": after_new, "/use": after_use}
+        return rig.medians({"alone": partial(_alone, bridge, command), **waits}, ROUNDS, 1)
 
 
 def first():
-    for name, most in (("the scripted agent", 150), ("OpenCode", 300), ("Claude Code", 300)):
+    for name, most in (("the scripted agent", None), ("OpenCode", 0.5), ("Claude Code", 0.33)):
         took = _first_answers(name)
-        yield added(f"First answer of {name}, 3 s after `start`", took["start"], took["alone"], most)
-        yield added(f"First answer of {name}, 5 s after /new, to a cold start", took["new"], took["cold"], 0)
+        alone = took.pop("alone")
+        for event, ours in took.items():
+            what = f"First answer of {name}, {TYPING_SECONDS} s after {event}, to it alone"
+            yield ratio(what, ours, alone, most) if most else added(what, ours, alone, 150)
 
 
 def codex():
@@ -104,7 +108,7 @@ def codex():
 
     with FakeModel() as model, rig.new_bridge() as bridge, asyncio.Runner() as runner:
         chat = Codex(bridge, model).new_chat("hi")
-        bridge.add_agent("cx", kind="codex")
+        bridge.add_agent("cx", kind="codex", snapshots=False)
         bridge.start()
         with patch.dict(os.environ, bridge.env, clear=True):
             serving = own_server(CodexSpec("codex", cwd=str(bridge.project)), Surroundings("bench"))

@@ -25,6 +25,8 @@ class Dialect:
     restarts_broken_turns: ClassVar[bool] = False  # by itself, when it is next opened in a terminal
     subagent_mark: ClassVar[str] = ""  # the key in `_meta` of what a subagent says to its parent
     tools_delay_seconds: ClassVar[float] = 0  # a prompt that follows a session's opening sooner gets no MCP tools
+    opens_ahead: ClassVar[bool] = False  # it stores nothing of a session before a prompt, not even when it is killed
+    loads_for_a_missing_session: ClassVar[bool] = False  # asked to resume one, it loads all that a real one needs
     deciding_mode: ClassVar[str] = "auto"  # a model decides on requests, so that none reaches the owner
     asking_mode: ClassVar[str] = "default"
 
@@ -71,6 +73,15 @@ class Dialect:
     def forbid_restart(self, session_id: str) -> bool:
         """Keep it from restarting the running turn. False if it has not yet noted that turn."""
         return True
+
+    def state_of_settings(self, cwd: str) -> object:
+        """Differs once a file has changed that it reads as it opens a session."""
+        workspace = self._process.workspace
+        paths = workspace.resolve([str(path) for path in self._read_at_opening(cwd)])
+        return [entry and entry.stamp for entry in workspace.look([str(path) for path in paths])]
+
+    def _read_at_opening(self, cwd: str) -> Iterable[PurePath]:
+        return self._settings_files(cwd)
 
     def _settings_files(self, cwd: str) -> Iterable[PurePath]:
         return ()

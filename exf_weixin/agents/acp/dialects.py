@@ -18,6 +18,7 @@ from exf_weixin.model import Chat, Json, Option
 class Claude(Dialect):
     reopening_command = "claude --resume {}"
     forks_sessions = True
+    opens_ahead = True
     _TIMERS = ("ScheduleWakeup", "Monitor")  # its cron tools go by a variable, which also stops stored jobs
     _MODES_WITHOUT_A_MODEL = ("default", "acceptEdits", "plan", "dontAsk", "bypassPermissions")
 
@@ -52,6 +53,12 @@ class Claude(Dialect):
     def has_turn_since(self, session_id: str, time: float) -> bool:
         return self._home.has_turn_since(session_id, time)
 
+    def _read_at_opening(self, cwd: str) -> Iterable[PurePath]:
+        root, directory = self._home.root, self._process.workspace.path_of(cwd)
+        yield from (*self._settings_files(cwd), root / "CLAUDE.md", root / ".credentials.json")
+        for folder in (directory, *directory.parents):
+            yield from (folder / name for name in ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".mcp.json"))
+
     def _settings_files(self, cwd: str) -> Iterable[PurePath]:
         return self._home.settings_files(cwd)
 
@@ -65,6 +72,7 @@ class OpenCode(Dialect):
     subagent_mark = "opencode/child-session"
     tools_delay_seconds = 0.5
     restarts_broken_turns = True
+    loads_for_a_missing_session = True
 
     def forbid_restart(self, session_id: str) -> bool:
         if self._spec.host:

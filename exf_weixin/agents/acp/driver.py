@@ -90,9 +90,19 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
         return self._turn.transcript.answer() if self._turn else Answer("")
 
     async def get_ready(self, conversation: Conversation) -> None:
-        if installed := self._spec.as_installed:
-            async with self._opening:
-                await self._started(conversation, installed)
+        if not (installed := self._spec.as_installed):
+            return
+        async with self._opening:
+            link = await self._started(conversation, installed)
+            if link.session_id:
+                return
+            if link.dialect.opens_ahead:
+                await self._refuse_if_open_elsewhere(link, conversation.session_id)
+                link.settings_when_opened_ahead = await link.look(link.dialect.state_of_settings, link.cwd)
+                await self._open(link, conversation)
+            elif link.dialect.loads_for_a_missing_session:
+                async with link.starting():
+                    await link.load_without_a_session()
 
     async def options(self, conversation: Conversation) -> Sequence[Option]:
         return (await self._ready(conversation)).client.options.listed()
@@ -163,7 +173,11 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
         async with self._opening:
             if for_a_turn and self.resident and self._environment != self._spec.environment(self._around.home):
                 await self.close()  # it has a new key
+            if self._link and self.resident and await self._was_opened_too_early(self._link):
+                await self.close()
             link = await self._started(conversation)
+            if for_a_turn:
+                link.settings_when_opened_ahead = None
             if (
                 link.dialect.forks_sessions
                 and (for_a_turn or not link.session_id)
@@ -171,25 +185,37 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
             ):
                 await self.close()
                 link = await self._started(conversation)
-            if link.session_id and not conversation.options:
-                return link
-            try:
-                async with link.starting():
-                    if not link.session_id:
-                        await link.open_session(conversation)
-                    await link.apply(conversation.options)
-            except BaseException:
-                if not link.session_id:
-                    await link.close()
-                raise
+            if not link.session_id or conversation.options:
+                await self._open(link, conversation)
             return link
+
+    async def _open(self, link: "Link", conversation: Conversation) -> None:
+        """Its session, unless that is open, with the conversation's options."""
+        try:
+            async with link.starting():
+                if not link.session_id:
+                    await link.open_session(conversation)
+                await link.apply(conversation.options)
+        except BaseException:
+            if not link.session_id:
+                await link.close()
+            raise
+
+    async def _was_opened_too_early(self, link: "Link") -> bool:
+        """Whether its session was opened ahead, and would be another if it were opened now."""
+        if (before := link.settings_when_opened_ahead) is None:
+            return False
+        return not link.process.fits(link.cwd) or before != await link.look(link.dialect.state_of_settings, link.cwd)
+
+    async def _refuse_if_open_elsewhere(self, link: "Link", session_id: str | None) -> None:
+        if session_id and session_id in await link.look(link.dialect.open_elsewhere):
+            raise AgentError(Outcome.NOT_STARTED, Cause.OPEN_ELSEWHERE)
 
     async def _has_moved_on(self, link: "Link", conversation: Conversation) -> bool:
         """Whether the session has had a turn that our process knows nothing of. Raises if it is open elsewhere."""
         if not (session_id := link.session_id or conversation.session_id):
             return False
-        if session_id in await link.look(link.dialect.open_elsewhere):
-            raise AgentError(Outcome.NOT_STARTED, Cause.OPEN_ELSEWHERE)
+        await self._refuse_if_open_elsewhere(link, session_id)
         since = link.client.last_active + _OWN_WRITES_SECONDS
         return (
             bool(link.session_id)

@@ -33,6 +33,7 @@ T = TypeVar("T")
 START_SECONDS = 180  # npx may have to download the agent first
 _LISTED = 20
 _MOST_PAGES = 50
+_NO_SESSION = "ses_00000000000000000000000000"
 _REGISTERING_SECONDS = (0, 0.2, 0.8)  # Claude may be writing its file just then
 
 
@@ -50,6 +51,7 @@ class Link:
         self.knows_history = False
         self.notes: dict[str, str] = {}  # by subject, for below the next answer
         self.may_fork = False  # it has resumed a session that could be open elsewhere, unseen
+        self.settings_when_opened_ahead: object = None  # until its session is first used
         self.doubts_mode = False  # a model could be deciding on requests
 
     @property
@@ -120,6 +122,11 @@ class Link:
             await asyncio.sleep(self.dialect.tools_delay_seconds)
         self.may_fork = session_id == stored and not await self.sees_open_sessions()
         self.session_id, client.last_active = session_id, time.time()
+
+    async def load_without_a_session(self) -> None:
+        with suppress(RequestError):
+            await self.agent.resume_session(session_id=_NO_SESSION, cwd=self.cwd, mcp_servers=[])
+        self.process.forget_its_words()  # or that refusal would be given as the cause of a later crash
 
     async def apply(self, wanted: Mapping[str, str]) -> None:
         self.client.setting_options = True
