@@ -18,6 +18,8 @@ _ANY_WORD = "anyword"
 _MOST_ASKED = 60
 _SELECT = "SELECT contact, agent_id, user, assistant FROM turns"
 _LATIN, _OTHER = re.compile(r"[a-z0-9]+"), re.compile(r"[^\x00-\x7f\s]+")
+# Single letters, digits and signs, as in 维生素C or C++. A sign cannot be a word of the index, so each gets a name.
+_ASCII = {chr(code): f"char{code:x}" for code in range(ord("!"), ord("~") + 1)}
 
 
 class TurnIndex(Table):
@@ -51,7 +53,7 @@ class TurnIndex(Table):
         wanted = [f'"{_tag("contact", contact)}"']
         if agent_ids:
             wanted.append(" OR ".join(f'"{_tag("agent", id)}"' for id in agent_ids))
-        if runs := sorted(_runs(" ".join(words)), key=len, reverse=True)[:_MOST_ASKED]:
+        if runs := sorted(_runs(" ".join(words)), key=_length, reverse=True)[:_MOST_ASKED]:
             wanted.append("(" + " AND ".join(f'"{run}"' for run in runs) + f") OR {_ANY_WORD}")
         indexed = self._column(
             "SELECT rowid FROM turn_words WHERE turn_words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?",
@@ -74,10 +76,15 @@ def _tag(kind: str, id: str) -> str:
     return f"{kind}{zlib.crc32(id.encode(errors='replace')):x}"
 
 
+def _length(run: str) -> int:
+    """Of the text that it stands for."""
+    return 1 if run in _ASCII.values() else len(run)
+
+
 def _runs(text: str) -> set[str]:
     """Whatever holds a word also holds each of that word's runs. None has a character that a query would obey."""
     text = fold(text)
-    return {
+    return {name for character, name in _ASCII.items() if character in text} | {
         word[start : start + length]
         for pattern, lengths in ((_LATIN, (2, 3)), (_OTHER, (1, 2)))
         for word in set(pattern.findall(text))

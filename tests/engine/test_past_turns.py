@@ -42,6 +42,15 @@ async def test_words_are_found_with_and_without_the_index(chat, words, indexed):
         assert "没有找到" in await ask(chat, f"/search {missing}")
 
 
+@pytest.mark.parametrize("word", ["c", "7", "++"])
+async def test_the_index_narrows_down_a_single_letter_digit_or_sign(chat, word):
+    chat.answers["别的"] = Answer("没有")
+    await chat.say("@红红 维生素C 7片 a++", "@红红 别的")
+    await tidy(chat.engine.core)
+    (found,) = chat.store.turn_index.candidates(OWNER, (), [word], 10**9, 10)
+    assert "维生素" in chat.store.turns.texts(found)[0]
+
+
 async def test_the_newest_come_first_and_a_quote_goes_on_from_one(chat):
     await chat.say("@红红 房租 一月")
     await tidy(chat.engine.core)

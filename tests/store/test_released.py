@@ -108,6 +108,16 @@ def test_what_version_3_added(store):
     assert (store.turns.output(waiting).answer, at) == ("测试通过", THEN + 60)
 
 
+def test_the_index_of_version_3_is_filled_again(tmp_path):
+    path = Path(shutil.copy(RELEASED / "version-3.db", tmp_path))
+    with closing(sqlite3.connect(path)) as db, db:
+        id = db.execute("SELECT min(id) FROM turns WHERE ended_at").fetchone()[0]
+        db.execute("UPDATE turns SET user = '维生素C', is_indexed = 1 WHERE id = ?", [id])
+    with Store.open(path) as store, store.transaction():
+        store.turn_index.catch_up()
+        assert id in store.turn_index.candidates(OWNER, (), ["c"], id + 1, 10)
+
+
 def test_the_turns_of_version_2_belong_to_the_directory_that_their_chat_had_moved_to(tmp_path):
     path = Path(shutil.copy(RELEASED / "version-2.db", tmp_path))
     with closing(sqlite3.connect(path)) as db, db:

@@ -63,4 +63,10 @@ ALTER TABLE conversations ADD COLUMN host TEXT NOT NULL DEFAULT '';
 ALTER TABLE schedules ADD COLUMN host TEXT NOT NULL DEFAULT '';
 """
 
-STATEMENTS = _SNAPSHOTS + _BRIEFINGS + _SHELL + _TRIALS + _HOSTS
+# The index now holds single letters and signs too. The housekeeping fills it again.
+_SEARCH = """
+INSERT INTO turn_words (turn_words) VALUES ('delete-all');
+UPDATE turns SET is_indexed = 0;
+"""
+
+STATEMENTS = _SNAPSHOTS + _BRIEFINGS + _SHELL + _TRIALS + _HOSTS + _SEARCH
