@@ -64,3 +64,15 @@ async def test_a_trial_kept_on_a_host_is_not_undone_here(chat):
     await chat.engine.core.commit(lambda tx: tx.store.changes.save(kept))
     found = [len(chat.store.changes.to_undo(Lane(OWNER, "ops"), host, there.cwd, 5)) for host in ("box", "")]
     assert found == [1, 0]
+
+
+async def test_variables_for_a_new_computer_never_go_to_the_old_one(chat):
+    chat.raw["agents"]["dev"] |= {"host": "box", "steer": False}
+    chat.script = lambda host: chat.released.wait()
+    await chat.say("@dev do")
+    await chat.until(lambda: chat.calls)
+    await chat.say("@dev second")
+    chat.raw["agents"]["dev"] |= {"host": "new", "env": {"API_KEY": "for the new one"}}
+    await chat.release()
+    await chat.until(lambda: any("换了电脑" in reply.text and "second" in reply.text for reply in chat.replies))
+    assert len(chat.calls) == 1

@@ -37,6 +37,8 @@ class Settings(NamedTuple):
             spec = self.agent(contact, agent_id)
             # A message that waits keeps its directory when the config changes, and so its computer.
             has_moved = spec and spec.local and conversation.id and spec.host != conversation.host
+            if has_moved and conversation.host and isinstance(spec, ProgramSpec) and (spec.env or spec.key_name):
+                return None  # those were given for the new computer, and without them it is another agent
             return replace(spec, host=conversation.host) if spec and has_moved else spec
         return self._program(conversation.program, conversation.cwd) if contact == self.owner else None
 
