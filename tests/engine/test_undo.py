@@ -548,3 +548,19 @@ async def test_a_lost_connection_is_not_taken_for_a_missing_file(afar, monkeypat
     real = getattr(RemoteWorkspace, call)
     monkeypatch.setattr(RemoteWorkspace, call, lambda *given: lose_the_host(monkeypatch) or real(*given))
     assert "连接断了" in await afar.say(command)
+
+
+@pytest.mark.parametrize("edits_it_too", [False, True])
+async def test_a_teammates_edit_is_no_clash_unless_its_asker_has_edited_that_file(project, edits_it_too):
+    async def script(host):
+        if host.scope.conversation.lane.agent_id == "ops":
+            project.write({"a.txt": "ops's"})
+            return Answer("done", edited=("a.txt",) if edits_it_too else ())
+        if edits_it_too:
+            host.scope.edited("a.txt")
+        await project.chat.call(host, "ask_agent", agent="ops", text="do it")
+        return "finished"
+
+    project.chat.script = script
+    shown = await project.say("@dev do it with @ops", "finished")
+    assert project.files()["a.txt"] == "ops's" and ("可能两边都改过" in shown) == edits_it_too

@@ -54,6 +54,8 @@ async def ask_agent(call: Call, name: str, text: str) -> Result:
         calls.outcomes[key] = task.status
     result = _result(teammate, task, answer)
     calls.heard.append(key)
+    if turn.recording:
+        turn.recording.helpers.add(task.lane)
     its_turn = core.store.turns.latest(task.lane)
     return Result(result, is_untrusted=bool(its_turn and its_turn.took_in_text))
 

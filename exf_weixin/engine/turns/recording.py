@@ -13,6 +13,7 @@ from exf_weixin.base.tasks import Tasks
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.turns.directories import Directory
+from exf_weixin.model import Lane
 from exf_weixin.model.snapshots import Changeset, Gap
 from exf_weixin.project.snapshots.comparing import changed_paths
 from exf_weixin.project.snapshots.repository import NoSnapshot
@@ -31,6 +32,7 @@ class Recording:
         self.shared: dict[str, list[str]] = {}  # those that another conversation may have changed too, by its name
         self.others_at_work: Callable[[], Iterable[Recording]] = tuple
         self._companions: dict[Recording, None] = {}
+        self.helpers: set[Lane] = set()  # the teammates whose answers its agent has waited for
         self._place = directory.workspace.directory  # without links, once its first snapshot is taken
         self._latest: asyncio.Task[None] | None = None
         self._is_paused = self._is_ending = self._has_a_command = False
@@ -179,6 +181,8 @@ class Recording:
         for other in self._companions:
             theirs, both = await self._tell_apart(other, paths)
             spared |= theirs
+            if other.changeset.lane in self.helpers:  # it has asked for those changes
+                both &= self._reported_paths()
             if both:
                 self.shared[other.name] = sorted(both)
         self.paths = sorted(paths - spared)
