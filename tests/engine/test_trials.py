@@ -12,7 +12,7 @@ import pytest
 from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.turns import recording
-from exf_weixin.model import Lane
+from exf_weixin.model import Lane, ReplyKind
 from exf_weixin.model.trials import MOST_TRIALS
 from exf_weixin.project import copying
 from exf_weixin.project.snapshots import restoring
@@ -348,3 +348,8 @@ async def test_a_teammate_helps_a_trial_in_its_copy(shop):
     await shop.say("/try @dev do it", "想请队友")
     await shop.say("/approve 1", ENDED)
     assert shop.files() == before and "helped" in copy_of(shop, "dev-1").files()
+
+
+async def test_the_summary_does_not_overtake_the_answers(shop):
+    await tried(shop, dev={"c": "c"})
+    assert [reply.kind for reply in shop.chat.replies if ENDED in reply.text] == [ReplyKind.NOTICE]

@@ -6,7 +6,7 @@ from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import going_on
 from exf_weixin.engine.turns.scope import Turns
-from exf_weixin.model import Ending, Lane, Status
+from exf_weixin.model import Ending, Lane, Reply, ReplyKind, Status
 from exf_weixin.model.trials import Trial
 from exf_weixin.phrases import about_trials
 from exf_weixin.project.snapshots.repository import NoSnapshot, gap_for
@@ -55,4 +55,8 @@ async def _compare(work: Work) -> Conclusion:
             results.append(result._replace(changes=await copies.changes_in(work, trial)))
         except (NoSnapshot, OSError) as failure:
             results.append(result._replace(gap=gap_for(failure)))
-    return work.saying(about_trials.side_by_side(trials[0].task, results)) if trials else lambda tx: None
+    if not trials:
+        return lambda tx: None
+    # A command's reply would overtake the answers that still wait to be sent.
+    summary = Reply.of(work.lane, ReplyKind.NOTICE, about_trials.side_by_side(trials[0].task, results))
+    return lambda tx: tx.post(summary)
