@@ -39,7 +39,7 @@ def run(directory: Path, order: ShellOrder, stop: threading.Event) -> ShellRun:
         stop.set()
         watch.join()
     try:
-        ending, code, output = json.loads(outcome)
+        ending, code, output, _ = json.loads(outcome)
     except ValueError:  # the keeper itself was ended
         end_processes(order.mark)
         return ShellRun(ShellEnding.LOST)

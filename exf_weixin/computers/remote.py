@@ -12,7 +12,7 @@ from pathlib import PurePath, PurePosixPath
 from exf_weixin.computers import remote_shell
 from exf_weixin.computers.hosts import Host
 from exf_weixin.computers.local import KINDS
-from exf_weixin.computers.scripts import decode, exports, words
+from exf_weixin.computers.scripts import MOVING, decode, exports, marked, words
 from exf_weixin.computers.workspace import MOST_BYTES, Child, Entry, Kind, Move, NoProgram, Ran, Workspace
 from exf_weixin.model import ShellOrder, ShellRun
 
@@ -60,6 +60,9 @@ class RemoteWorkspace(Workspace):
 
     def shell(self, order: ShellOrder, stop: threading.Event) -> ShellRun:
         return remote_shell.run(self._host, self.directory, order, stop)
+
+    def login_variables(self) -> Mapping[str, str]:
+        return self._host.login.variables
 
     def look(self, paths: Sequence[str]) -> list[Entry | None]:
         divider, whole, found = uuid.uuid4().hex, [self._whole(path) for path in paths], {}
@@ -121,7 +124,7 @@ class RemoteWorkspace(Workspace):
 
         def append(*then: str) -> None:
             script = " && ".join(("umask 077", *steps, f"cat >> {part}", *then))
-            self._checked(f"{script} || {{ rm -f {part}; exit 1; }}", bytes(data), _TRANSFER_SECONDS)
+            self._checked(marked(f"{script} || {{ rm -f {part}; exit 1; }}"), bytes(data), _TRANSFER_SECONDS)
 
         size = 0
         for chunk in chunks:
@@ -141,7 +144,7 @@ class RemoteWorkspace(Workspace):
         )
         # A call that has not begun in time is repeated. Input is only sent to one that has, so the other does nothing.
         for batch in _batches(lines):
-            self._checked("\n".join(("read -r go || exit", *batch)), b"\n")
+            self._checked(marked("\n".join((MOVING, "read -r go || exit", *batch))), b"\n")
 
     def remove(self, paths: Sequence[str]) -> None:
         whole = [self.directory / path for path in paths]
@@ -153,7 +156,8 @@ class RemoteWorkspace(Workspace):
 
     def remove_tree(self, path: str) -> None:
         folder = words(self.directory / path)
-        self._checked(f"rm -rf {folder} || {{ chmod -R u+rwx {folder}; rm -rf {folder}; }}", seconds=_TRANSFER_SECONDS)
+        script = f"rm -rf {folder} || {{ chmod -R u+rwx {folder}; rm -rf {folder}; }}"
+        self._checked(marked(script), seconds=_TRANSFER_SECONDS)
 
     def free_bytes(self) -> int:
         figures = decode(self._checked(words("df", "-Pk", self.storage))).splitlines()[-1].split()

@@ -45,11 +45,15 @@ def run(host: Host, directory: PurePosixPath, order: ShellOrder, stop: threading
         with host.beginning(begin) as connection:
             return _follow(connection, directory, order, stop, host.login.variables)
     except HostError as error:
-        return ShellRun(ShellEnding.LOST) if was_sent else ShellRun(ShellEnding.NOT_STARTED, output=error.detail)
+        return ShellRun(ShellEnding.LOST) if was_sent else not_reached(error)
     except (Stale, TimeoutError):
         return ShellRun(ShellEnding.LOST)
     finally:
         stop.set()
+
+
+def not_reached(error: HostError) -> ShellRun:
+    return ShellRun(ShellEnding.NOT_STARTED, output=error.detail, cause=error.cause)
 
 
 def _follow(

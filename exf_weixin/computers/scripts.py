@@ -81,6 +81,9 @@ exf_heads() {
 exf_links() {
     for path; do readlink -n "$path"; printf '\000'; done
 }
+"""
+
+MOVING = r"""
 exf_move() {
     [ -z "$3" ] || chmod "$3" "$1" || exit
     [ -d "${2%/*}/" ] || mkdir -p "${2%/*}" || exit
@@ -94,6 +97,11 @@ FUNCTIONS = _ENDING + _LOGIN + _FILES
 
 def words(*values: object) -> str:
     return shlex.join(map(str, values))
+
+
+def marked(script: str) -> str:
+    """For steps that change files. Only a new program shows the mark, so a subshell could not be found and ended."""
+    return words("exec", "sh", "-c", script)
 
 
 def exports(variables: Iterable[tuple[str, str]]) -> str:

@@ -103,6 +103,10 @@ class Workspace(ABC):
         All that it started ends when it does, when its time is up, when `stop` is set, or when we are gone.
         """
 
+    def login_variables(self) -> Mapping[str, str]:
+        """What `shell` gives a command that is not among our own variables."""
+        return {}
+
     @abstractmethod
     def look(self, paths: Sequence[str]) -> list[Entry | None]:
         """None for what is missing. A link is not followed."""

@@ -27,3 +27,4 @@ class ShellRun(NamedTuple):
     ending: ShellEnding
     code: int = 0
     output: str | None = ""  # both streams; of a long one, its two ends. None if it is no text
+    cause: str = ""  # a Cause, if its host could not be reached

@@ -60,9 +60,11 @@ def entry(alias: str, project: str, title: str, age: float | None, state: str) -
     )
 
 
-def listing(entries: Sequence[str], notes: Sequence[str]) -> str:
+def listing(entries: Sequence[str], notes: Sequence[str], failures: Sequence[str]) -> str:
+    if failures and not entries:
+        return "\n".join(("没能列出会话：", *failures, *notes))
     listed = f"最近的会话：\n{numbered(entries)}\n\n回复序号，就接着那个会话聊。" if entries else NO_SESSIONS
-    return "\n".join((listed, *notes))
+    return "\n".join((listed, *failures, *notes))
 
 
 def reopening(alias: str, command: str) -> str:

@@ -172,3 +172,28 @@ def test_the_search_for_leftovers_does_not_find_itself(box):
     """Or each first connection would wait for a process to end that is long gone."""
     mark = f"{uuid.uuid4().hex}/"
     assert box.run(f"{scripts.FUNCTIONS}\nexport {MARK}={mark}now/1; exf_marked {mark} {mark}now/; :") == ""
+
+
+def test_the_loop_that_moves_files_can_be_found_and_ended(box, tmp_path):
+    box.run("""cd; mkdir bin; echo 'PATH=$HOME/bin:$PATH' > .profile
+        printf '#!/bin/sh\\ncat /proc/$PPID/environ > "$3"' > bin/mv; chmod +x bin/mv""")
+    there(box, tmp_path).move([Move("a", "b")])
+    assert f"{MARK}=" in box.run("cat b")
+
+
+def test_a_commands_output_hides_the_secrets_of_the_login(bridge, box):
+    box.run("echo 'export DB_PASSWORD=hunter2hunter2' >> ~/.profile")
+    script(bridge, "pass", host="box", cwd=str(box.directory))
+    bridge.start()
+    shown = bridge.exchange("@dev /sh echo $DB_PASSWORD has ${#DB_PASSWORD}")
+    assert "has 14" in shown and "hunter2" not in shown
+
+
+def test_commands_say_once_and_plainly_that_the_host_is_down(bridge, box):
+    script(bridge, "pass", host="box", cwd=str(box.directory))
+    box.stop()
+    bridge.start()
+    assert "副本没建成" in bridge.exchange("@dev /try it")
+    assert "没有执行：连不上" in bridge.exchange("@dev /sh ls").partition("```")[0]
+    assert bridge.exchange("/sessions").startswith("没能列出会话")
+    assert bridge.wechat.transcript().count("连不上") == 3

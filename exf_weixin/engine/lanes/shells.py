@@ -15,6 +15,7 @@ from exf_weixin.base.keys import stored_keys
 from exf_weixin.base.masking import mask
 from exf_weixin.base.tasks import Tasks, log_fault
 from exf_weixin.base.text import clip, well_formed
+from exf_weixin.computers.remote_shell import not_reached
 from exf_weixin.computers.ssh import HostError
 from exf_weixin.computers.workspace import Workspace
 from exf_weixin.engine.conversations.names import name_at
@@ -35,7 +36,7 @@ from exf_weixin.model import (
     ShellRun,
     Status,
 )
-from exf_weixin.phrases import about_jobs, about_shell
+from exf_weixin.phrases import about_shell
 
 SECONDS = 60
 _SILENT_SECONDS = 10
@@ -103,7 +104,7 @@ class Shells:
         try:
             await workspaces.reach(core, conversations.get(job.conversation_id or 0))
         except HostError as error:
-            return ShellRun(ShellEnding.NOT_STARTED, output=f"{about_jobs.CAUSES[error.cause]}\n{error.detail}")
+            return not_reached(error)
         workspace = workspaces.of(core, conversation := conversations.get(job.conversation_id or 0))
         mark, withheld = f"{self._mark}/{uuid.uuid4().hex}", core.settings().config.withheld
         order = ShellOrder(shell_jobs.command_of(job), SECONDS, mark, withheld)
@@ -146,11 +147,15 @@ def _run(home: Home, workspace: Workspace, order: ShellOrder, stop: threading.Ev
     if stop.is_set():  # while its start waited for a snapshot
         return ShellRun(ShellEnding.STOPPED)
     try:
+        secrets = secrets_of((), workspace.login_variables())
+    except HostError as error:
+        return not_reached(error)
+    try:
         run = workspace.shell(order, stop)
     except Exception as error:
         log_fault("/sh", error)
         return ShellRun(ShellEnding.LOST)
-    return run._replace(output=run.output and _readable(run.output, _known_secrets(home)))
+    return run._replace(output=run.output and _readable(run.output, secrets + _known_secrets(home)))
 
 
 def _known_secrets(home: Home) -> list[str]:

@@ -121,19 +121,19 @@ async def _list(work: Work) -> Conclusion:
     for spec in sorted(work.core.settings().agents_for(contact).values(), key=lambda spec: not spec.key_name):
         if isinstance(spec, ProgramSpec) and only in ("", spec.id):
             programs.setdefault(repr(spec.program_entry), []).append(spec)
-    notes: list[str] = []
-    listings = await asyncio.gather(*(_sessions_of(work, specs, notes) for specs in programs.values()))
+    notes, failures = list[str](), list[str]()
+    listings = await asyncio.gather(*(_sessions_of(work, specs, notes, failures) for specs in programs.values()))
     found = {each.chat.id: each for listing in listings for each in listing}
     for terminal in work.desk.open_sessions():
         if terminal.session_id in found or not only:
             found[terminal.session_id] = _at_the_desk(work, terminal, found.get(terminal.session_id))
     latest = sorted(found.values(), key=lambda each: -(each.chat.updated_at or 0))[:_LISTED]
-    text = about_desk.listing([_line(work, each) for each in latest], notes)
+    text = about_desk.listing([_line(work, each) for each in latest], notes, failures)
     entries = [(agent_id, chat.id, chat.title, chat.cwd, is_gone) for agent_id, chat, is_gone in latest]
     return lambda tx: lists.show(tx, contact, "sessions", text, entries)
 
 
-async def _sessions_of(work: Work, specs: list[AgentSpec], notes: list[str]) -> list[_Found]:
+async def _sessions_of(work: Work, specs: list[AgentSpec], notes: list[str], failures: list[str]) -> list[_Found]:
     """`specs` run the same program, so one is asked. A session goes to the agent that works in its directory."""
     core, contact = work.core, work.lane.contact
     current = finding.current(core, core.store.contacts.get(contact))
@@ -154,7 +154,7 @@ async def _sessions_of(work: Work, specs: list[AgentSpec], notes: list[str]) -> 
             return await workspaces.call(_on_a_host, workspaces.of(core, conversation), chats, specs, asked)
     except (AgentError, OSError) as error:
         cause = error.cause if isinstance(error, AgentError | HostError) else Cause.START_FAILED
-        notes.append(about_jobs.warning(asked.alias, about_jobs.why(cause, host=asked.host)))
+        failures.append(about_jobs.warning(asked.alias, about_jobs.why(cause, host=asked.host)))
         return []
     return [_Found(next((spec for spec in specs if spec.cwd == chat.cwd), asked).id, chat) for chat in chats]
 

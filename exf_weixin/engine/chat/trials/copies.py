@@ -11,7 +11,7 @@ from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance
 from exf_weixin.engine.turns.directories import Directory
-from exf_weixin.model import Lane, Reply, ReplyKind, Status
+from exf_weixin.model import Lane, Reply, ReplyKind, Status, place_of
 from exf_weixin.model.snapshots import Gap
 from exf_weixin.model.trials import Trial, TrialChanges
 from exf_weixin.phrases import about_trials, for_agents
@@ -150,7 +150,7 @@ def close(tx: Tx, work: Work, trial: Trial, half_made: list[str] | None = None) 
     was_current = store.contacts.get(lane.contact).lane == lane
     for job in store.jobs.live_in(lane):
         (entrance.cancel_held if job.status is Status.HELD else entrance.cancel)(tx, job)
-    places = half_made or filter(None, (conversation.cwd, trial.top))
+    places = filter(None, (conversation.cwd, trial.top)) if half_made is None else half_made
     store.trials.remove(lane)
     store.conversations.set_directory(lane, None)
     names.release(tx, conversation)
@@ -175,6 +175,11 @@ def turn_to(tx: Tx, lane: Lane) -> str:
 async def _remove(work: Work) -> Conclusion:
     """Its conversation is the project's. The arguments are the copy's directories that may have snapshots."""
     project, directories = workspaces.of(work.core, work.conversation), work.turns.directories
+    if project.host and not work.arguments:  # no copy is known to have been begun, so a failure is no news
+        with suppress(OSError):
+            folder = await workspaces.call(copying.folder_of, project, work.lane.track)
+            await workspaces.call(project.remove_tree, str(folder))
+        return lambda tx: None
     await work.sessions.end(work.lane)  # on Windows, a folder that a program works in cannot be removed
     folder = await workspaces.call(copying.folder_of, project, work.lane.track)
     for place in work.arguments:
@@ -183,5 +188,5 @@ async def _remove(work: Work) -> Conclusion:
     try:
         await workspaces.call(project.at(folder.parent.parent).remove_tree, str(folder))
     except OSError:
-        return work.saying(about_trials.not_removed(work.name, str(folder)))
+        return work.saying(about_trials.not_removed(work.name, place_of(project.host, str(folder))))
     return lambda tx: None
