@@ -125,7 +125,9 @@ def set_aside(alias: str, text: str, reason: str, go_on: str = "") -> str:
 
 
 def agent_gone(alias: str, text: str) -> str:
-    return f"{label(alias)}已不可用或换了电脑，{mention_of(text)}已搁置。请 @ 别的助手再发一次，或者恢复它之后发 /retry。"
+    return (
+        f"{label(alias)}已不可用或换了电脑，{mention_of(text)}已搁置。请 @ 别的助手再发一次，或者恢复它之后发 /retry。"
+    )
 
 
 def gave_up(reason: Reason) -> str:
