@@ -553,11 +553,11 @@ async def test_a_lost_connection_is_not_taken_for_a_missing_file(afar, monkeypat
 @pytest.mark.parametrize("edits_it_too", [False, True])
 async def test_a_teammates_edit_is_no_clash_unless_its_asker_has_edited_that_file(project, edits_it_too):
     async def script(host):
-        if host.scope.conversation.lane.agent_id == "ops":
-            project.write({"a.txt": "ops's"})
-            return Answer("done", edited=("a.txt",) if edits_it_too else ())
         if edits_it_too:
             host.scope.edited("a.txt")
+        if host.scope.conversation.lane.agent_id == "ops":
+            project.write({"a.txt": "ops's"})
+            return "done"
         await project.chat.call(host, "ask_agent", agent="ops", text="do it")
         return "finished"
 
