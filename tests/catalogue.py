@@ -6,15 +6,18 @@ from pathlib import Path
 
 import polib
 
-from exf_weixin.base.language import CATALOGUE, PLACEHOLDER
+from exf_weixin.base.language import CATALOGUE, PLACEHOLDER, WORDED_EARLIER
 
 PACKAGE = Path(__file__).parents[1] / "exf_weixin"
-_MESSAGE_ARGUMENT = {"_": 0, "N_": 0, "UserError": 1}
+_MESSAGE_ARGUMENT = {"_": 0, "N_": 0, "UserError": 1, "SettingError": 0, "Rule": 1, "UsageError": 0, "BadParameter": 0}
+_READ_BY_AGENTS = ("engine/tools/", "mcp/")
+_ENUMS_OF_SENTENCES = ("Cause", "Mistake", "Fault", "Surprise")
 
 
 def sources() -> Iterator[tuple[str, ast.Module]]:
     for path in sorted(PACKAGE.rglob("*.py")):
-        yield path.relative_to(PACKAGE).as_posix(), ast.parse(path.read_text(encoding="utf-8"))
+        if not (name := path.relative_to(PACKAGE).as_posix()).startswith(_READ_BY_AGENTS):
+            yield name, ast.parse(path.read_text(encoding="utf-8"))
 
 
 def called(node: ast.AST) -> str:
@@ -30,6 +33,8 @@ def marked(tree: ast.AST) -> Iterator[ast.expr]:
         position = _MESSAGE_ARGUMENT.get(called(node))
         if position is not None and len(node.args) > position and is_text(node.args[position]):
             yield node.args[position]
+        if isinstance(node, ast.ClassDef) and node.name in _ENUMS_OF_SENTENCES:
+            yield from (line.value for line in node.body if isinstance(line, ast.Assign) and is_text(line.value))
 
 
 def template(text: ast.expr) -> str:
@@ -56,16 +61,25 @@ def _name_of(value: ast.expr) -> str:
     return "value"
 
 
-def sentences() -> set[str]:
-    found = {template(text) for _, tree in sources() for text in marked(tree)}
-    return {text for text in found if any(letter.isalpha() for letter in PLACEHOLDER.sub("", text))}
+def sentences() -> dict[str, bool]:
+    """Each, and whether `translate` must find it in a finished text."""
+    found: dict[str, bool] = {}
+    for _, tree in sources():
+        printed_at_once = {node.args[0] for node in ast.walk(tree) if called(node) == "_"}
+        for node in marked(tree):
+            text = template(node)
+            if any(letter.isalpha() for letter in PLACEHOLDER.sub("", text)):
+                found[text] = found.get(text, False) or node not in printed_at_once
+    return found
 
 
 def rendered(translations: dict[str, str]) -> str:
     """Sorted, unwrapped and without line numbers, so that changes merge."""
     catalogue = polib.POFile(wrapwidth=0)
     catalogue.metadata = {"Language": "zh_CN", "Content-Type": "text/plain; charset=UTF-8"}
-    catalogue.extend(polib.POEntry(msgid=text, msgstr=translations.get(text, "")) for text in sorted(sentences()))
+    for text, is_worded_earlier in sorted(sentences().items()):
+        flags = [WORDED_EARLIER] if is_worded_earlier else []
+        catalogue.append(polib.POEntry(msgid=text, msgstr=translations.get(text, ""), flags=flags))
     return str(catalogue)
 
 

@@ -10,6 +10,7 @@ from exf_weixin.admin.storage import open_store
 from exf_weixin.agents.forms import MAX_CHOICES
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.base.text import checked_text
 from exf_weixin.config import load_config
 from exf_weixin.engine.questions.scripts import SERVICE
@@ -33,7 +34,7 @@ class Confirmation:
             self._daemon = Connection(home.tickets / SERVICE)
             self._daemon.send({"text": text, "choices": choices, "seconds": self._seconds})
         except OSError:
-            message = "The daemon cannot be reached, so nobody could answer. Run `exf-weixin start`."
+            message = N_("The daemon cannot be reached, so nobody could answer. Run `exf-weixin start`.")
             raise UserError("not_running", message) from None
 
     def wait(self) -> Json:
@@ -44,7 +45,7 @@ class Confirmation:
         if said and said["verdict"] in (Verdict.YES, Verdict.CHOSEN):
             return {"answer": next(iter(said["choices"]), "yes")}
         if said and said["verdict"] == Verdict.NO:
-            raise UserError("denied", f"The owner said no. {said['reason']}".strip(), reason=said["reason"] or None)
+            raise UserError("denied", N_(f"The owner said no. {said['reason']}").strip(), reason=said["reason"] or None)
         raise UserError("no_answer", "The owner gave no answer, and the question is withdrawn. Take that as a no.")
 
     def __enter__(self) -> Self:

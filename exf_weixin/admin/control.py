@@ -15,6 +15,7 @@ from exf_weixin.admin.storage import open_store
 from exf_weixin.base.credentials import require_credentials
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.base.presence import as_daemon_sees, daemon_runs, read_record, wait_until, wake
 from exf_weixin.base.reaper import MARK, is_alive
 from exf_weixin.config import load_config
@@ -77,7 +78,9 @@ def start(home: Home, flags: Sequence[str] = ()) -> Json:
     child = _detached(command, home, environment | {"EXF_WEIXIN_HOME": str(home.root)})
     wait_until(lambda: child.poll() is not None or (_ready(home) and _is_or_started(child.pid, home)), _START_SECONDS)
     if not _ready(home):
-        why = read_record(home).get("endedBy", {}).get("message") or f"See {home.log}, or run `exf-weixin daemon run`."
+        why = read_record(home).get("endedBy", {}).get("message") or N_(
+            f"See {home.log}, or run `exf-weixin daemon run`."
+        )
         raise UserError("start_failed", f"The daemon did not become ready. {why}")
     return {"status": "started" if child.poll() is None else "already_running", "pid": read_record(home)["pid"]}
 

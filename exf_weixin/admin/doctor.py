@@ -23,6 +23,7 @@ from exf_weixin.agents.surprises import Surprises
 from exf_weixin.base.credentials import STALE_LOGIN
 from exf_weixin.base.errors import AgentError, Cause, UserError
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import _, translate
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.channels.doorbell import ringing
 from exf_weixin.computers.threads import call
@@ -82,67 +83,86 @@ def _config(home: Home) -> Check:
     count, ignored = len(load_config(home).agents), []
     for key, valid in unknown_keys(read_raw_config(home)):
         close = get_close_matches(key.rpartition(".")[2], valid, 1)
-        ignored.append(key + (f" (did you mean {close[0]}?)" if close else ""))
-    detail = f"{count} agents in {home.config}." + (f" Keys with no effect: {', '.join(ignored)}." if ignored else "")
-    return Check("config", True, detail, None if count else "Add one with `exf-weixin agents add` or `agents sync`.")
+        ignored.append(key + (_(" (did you mean {key}?)", key=close[0]) if close else ""))
+    detail = _("{count} agents in {config}.", count=count, config=home.config) + (
+        _(" Keys with no effect: {ignored}.", ignored=", ".join(ignored)) if ignored else ""
+    )
+    return Check("config", True, detail, None if count else _("Add one with `exf-weixin agents add` or `agents sync`."))
 
 
 def _storage(home: Home) -> Check:
     written = (home.root, home.outbox, *home.root.glob(f"{home.database.name}*"))
     if denied := [str(path) for path in written if path.exists() and not os.access(path, os.W_OK)]:
         # SQLite would open the database all the same, and give its journals the same mode.
-        fix = f"Correct the owner and permissions, also those of any {home.database.name}-wal and -shm."
-        return Check("storage", False, f"Cannot write to {', '.join(denied)}.", fix)
+        fix = _("Correct the owner and permissions, also those of any {name}-wal and -shm.", name=home.database.name)
+        return Check("storage", False, _("Cannot write to {denied}.", denied=", ".join(denied)), fix)
     with open_store(home, create=False) as store:
         store.check_integrity()
         store.check_writable()
     free = shutil.disk_usage(next(folder for folder in (home.root, *home.root.parents) if folder.exists())).free
     enough = free >= _LEAST_FREE_BYTES
     return Check(
-        "storage", enough, f"{free // 2**20} MiB free for {home.root}.", None if enough else "Free some space."
+        "storage",
+        enough,
+        _("{free} MiB free for {root}.", free=free // 2**20, root=home.root),
+        None if enough else _("Free some space."),
     )
 
 
 def _login(home: Home) -> Check:
     state = weixin_state(home)
     if state["account"] is None:
-        return Check("weixin", True, "Not logged in yet.", "Run `exf-weixin login`.")
+        return Check("weixin", True, _("Not logged in yet."), _("Run `exf-weixin login`."))
     if not state["connected"]:
         return Check("weixin", False, STALE_LOGIN)
     with suppress(StoreError), open_store(home, create=False) as store:  # the check of the storage says what is wrong
         if faults := blocked(store, state["owner"]):
             return Check("weixin", False, faults[0]["message"])
-    fix = None if state["owner"] else "Run `exf-weixin owner set ID`, or start with --allow-first."
-    return Check("weixin", True, f"Logged in as {state['account']}; the owner is {state['owner'] or 'nobody'}.", fix)
+    fix = None if state["owner"] else _("Run `exf-weixin owner set ID`, or start with --allow-first.")
+    return Check(
+        "weixin",
+        True,
+        _(
+            "Logged in as {account}; the owner is {owner}.",
+            account=state["account"],
+            owner=state["owner"] or _("nobody"),
+        ),
+        fix,
+    )
 
 
 def _daemon(home: Home) -> Check:
     node.refuse_if_running(home)
-    troubles = [problem["message"] for problem in problems(home)]
+    troubles = [translate(problem["message"]) for problem in problems(home)]
     if not (state := daemon_state(home)):
-        return Check("daemon", not troubles, " ".join(("Not running.", *troubles)), "Run `exf-weixin start`.")
+        return Check("daemon", not troubles, " ".join((_("Not running."), *troubles)), _("Run `exf-weixin start`."))
     with open_store(home, create=False) as store:
         # This shell may well have the variable that the daemon was started without.
         keyless = {
             job.agent_id for job in store.jobs.live() if (job.last_error or "").startswith(Cause.MISSING_KEY.code)
         }
-    troubles += [f"It has no key for {id}: run `exf-weixin agents key {id}`." for id in sorted(keyless)]
-    return Check("daemon", not troubles, " ".join((f"Running, pid {state['pid']}.", *troubles)))
+    troubles += [_("It has no key for {id}: run `exf-weixin agents key {id}`.", id=id) for id in sorted(keyless)]
+    return Check("daemon", not troubles, " ".join((_("Running, pid {pid}.", pid=state["pid"]), *troubles)))
 
 
 def _service(home: Home) -> Check:
     if missing := service.missing_part(home):
-        detail = f"The installed service starts {missing}, which is gone."
-        return Check("service", False, detail, "Run `exf-weixin service install` again.")
+        detail = _("The installed service starts {missing}, which is gone.", missing=missing)
+        return Check("service", False, detail, _("Run `exf-weixin service install` again."))
     return Check("service", True, "")
 
 
 def _desk(home: Home) -> Check:
     if not home.desk_receipt.exists():
         return Check(
-            "desk", True, "No terminal is connected to the phone.", "To connect them, run `exf-weixin desk install`."
+            "desk",
+            True,
+            _("No terminal is connected to the phone."),
+            _("To connect them, run `exf-weixin desk install`."),
         )
-    return Check("desk", True, " ".join(f"{each['name']}: {each['detail']}" for each in desk_status.agents(home)))
+    return Check(
+        "desk", True, " ".join(f"{each['name']}: {translate(each['detail'])}" for each in desk_status.agents(home))
+    )
 
 
 def _doorbell(url: str) -> Check:
@@ -150,7 +170,7 @@ def _doorbell(url: str) -> Check:
         asyncio.run(ringing.ring(url, None))
     except UserError as error:
         return Check("doorbell", False, str(error))
-    return Check("doorbell", True, "Apprise knows the URL. `exf-weixin notify test` rings it.")
+    return Check("doorbell", True, _("Apprise knows the URL. `exf-weixin notify test` rings it."))
 
 
 async def _exflower_error(config: Config) -> AgentError | None:
@@ -164,19 +184,18 @@ async def _exflower_error(config: Config) -> AgentError | None:
 
 def _exflower(config: Config, error: AgentError | None) -> Check:
     url = public_url(server_url(config.exflower_url))
-    source = "`exflowerUrl` in the config" if config.exflower_url else "EXFLOWER_URL"
-    overridden = (
-        own_url() not in (None, url)
-        and f"{source} overrides ExFlower's own address, {own_url()}. Remove it to follow that."
+    source = _("`exflowerUrl` in the config") if config.exflower_url else "EXFLOWER_URL"
+    overridden = own_url() not in (None, url) and _(
+        "{source} overrides ExFlower's own address, {url}. Remove it to follow that.", source=source, url=own_url()
     )
     if not error:
-        return Check("exflower", True, f"ExFlower answers at {url}.", overridden or None)
+        return Check("exflower", True, _("ExFlower answers at {url}.", url=url), overridden or None)
     if not any(spec.has_task_ids for spec in config.agents.values()):
-        return Check("exflower", True, "ExFlower is not running, and no agent needs it.")
+        return Check("exflower", True, _("ExFlower is not running, and no agent needs it."))
     return Check(
         "exflower",
         False,
-        f"ExFlower does not work at {url} ({error.cause.code}).",
+        _("ExFlower does not work at {url} ({code}).", url=url, code=error.cause.code),
         overridden or _sentence(error.cause),
     )
 
@@ -192,21 +211,21 @@ async def _agents(home: Home, config: Config) -> list[Check]:
         try:
             spec.check(home)
             if not isinstance(spec, ProgramSpec):
-                return Check(name, True, f"{spec.title} at {shown['baseUrl']}.")
+                return Check(name, True, _("{title} at {url}.", title=spec.title, url=shown["baseUrl"]))
             if spec.host and not (await hosts[spec.host])[0].ok:
-                return Check(name, False, f"It cannot be checked until {spec.host} is reached.")
+                return Check(name, False, _("It cannot be checked until {host} is reached.", host=spec.host))
             argv = await call(probing.command, home, spec) if spec.host else tuple(spec.argv())
             if (program := repr(spec.program_entry)) not in examinations:
                 runnable = replace(spec, command=argv) if spec.host else spec
                 examinations[program] = asyncio.create_task(_examine_program(runnable, around))
             findings = await examinations[program]
             surprises = sorted({*findings.surprises, *Surprises(home, spec.id).found})
-            where = f"{argv[0]} in {place_of(spec.host, spec.cwd)}."
-            detail = " ".join(filter(None, (where, findings.version, *surprises)))
-            return Check(name, not surprises, detail, "Look for a newer exf-weixin." if surprises else None)
+            where = _("{program} in {place}.", program=argv[0], place=place_of(spec.host, spec.cwd))
+            detail = " ".join(filter(None, (where, findings.version, *map(translate, surprises))))
+            return Check(name, not surprises, detail, _("Look for a newer exf-weixin.") if surprises else None)
         except AgentError as error:
             missing = error.cause in (Cause.MISSING_DIRECTORY, Cause.MISSING_KEY, Cause.MISSING_PROGRAM)
-            detail = f"{error.detail} is missing." if missing else f"{error.detail}."
+            detail = _("{detail} is missing.", detail=error.detail) if missing else f"{error.detail}."
             fix = other_computers.fix_for_agent(spec.host, error.cause) if spec.host else ""
             return Check(name, False, detail, fix or _sentence(error.cause))
 
@@ -222,27 +241,35 @@ async def _host(home: Home, host: str) -> list[Check]:
     except AgentError as error:
         complaint = error.detail.removeprefix(f"{host}: ").rstrip(".")
         return [Check(name, False, f"{complaint}.", other_computers.fix(host, error.cause))]
-    fix = None if git else f"Install git on {host}: /diff, /undo and /try need it."
+    fix = None if git else _("Install git on {host}: /diff, /undo and /try need it.", host=host)
     return [
-        Check(name, True, f"ssh knows its host key, and signs in without a prompt. {other_computers.NO_TERMINALS}"),
-        Check(f"git on {host}", bool(git), f"It is {git}." if git else "It is missing.", fix),
+        Check(
+            name,
+            True,
+            _(
+                "ssh knows its host key, and signs in without a prompt. {no_terminals}",
+                no_terminals=translate(other_computers.NO_TERMINALS),
+            ),
+        ),
+        Check(f"git on {host}", bool(git), _("It is {version}.", version=git) if git else _("It is missing."), fix),
     ]
 
 
 async def _examine_program(spec: ProgramSpec, around: Surroundings) -> Findings:
     """With the version as a sentence."""
     if spec.needs_download:
-        return Findings("It is fetched when it is first needed, so its version is not known.")
+        return Findings(_("It is fetched when it is first needed, so its version is not known."))
     session = await Agents(f"doctor/{uuid.uuid4().hex}").open(spec, around)
     try:
         async with asyncio.timeout(_GREETING_SECONDS):
             findings = await session.examine() if isinstance(session, Examinable) else Findings("")
-        return findings._replace(version=f"It is {findings.version}." if findings.version else "")
+        return findings._replace(version=_("It is {version}.", version=findings.version) if findings.version else "")
     except TimeoutError:
-        return Findings(f"It gave no answer within {_GREETING_SECONDS} s.")
+        return Findings(_("It gave no answer within {greeting_seconds} s.", greeting_seconds=_GREETING_SECONDS))
     finally:
         await session.close()
 
 
 def _sentence(cause: Cause) -> str:
-    return f"{cause[0].upper()}{cause[1:]}."
+    words = translate(f"{cause}.")
+    return words[0].upper() + words[1:] if words.isascii() else words

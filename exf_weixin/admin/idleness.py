@@ -6,6 +6,7 @@ from collections.abc import Callable
 from exf_weixin.admin.storage import open_store
 from exf_weixin.base.credentials import load_credentials
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.base.presence import daemon_runs
 from exf_weixin.config import load_config
 from exf_weixin.engine.conversations.names import name_at
@@ -40,10 +41,12 @@ def _under_way(context: Context) -> list[str]:
     in_terminals = {each.lane for each in store.conversations.in_terminals()}
     lose_nothing = in_terminals | {job.lane for job in heads if waits_for_a_limit(job)}  # it is asked again
     lanes = dict.fromkeys((*due, *(turn.lane for turn in store.turns.running())))
-    working = [f"Waiting for @{name_at(context, lane)} to finish." for lane in lanes if lane not in in_terminals]
+    working = [N_(f"Waiting for @{name_at(context, lane)} to finish.") for lane in lanes if lane not in in_terminals]
     return working + [
-        f"Question #{each.number} waits for the owner's answer in WeChat, which can take a day. "
-        "Answer it, or press Ctrl-C and restart without --when-idle."
+        N_(
+            f"Question #{each.number} waits for the owner's answer in WeChat, which can take a day. "
+            "Answer it, or press Ctrl-C and restart without --when-idle."
+        )
         for each in store.questions.open()
         if (each.contact, each.agent_id, each.track) not in lose_nothing
     ]

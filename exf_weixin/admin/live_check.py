@@ -19,6 +19,7 @@ from exf_weixin.agents.source import Agents
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError, UserError
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_, _, translate
 from exf_weixin.base.presence import daemon_runs
 from exf_weixin.channels.weixin.quoting import LAST_QUOTE
 from exf_weixin.channels.weixin.shaping import room_in_a_bubble
@@ -27,7 +28,7 @@ from exf_weixin.phrases import about_live_check as words
 
 _ANSWER_SECONDS = 300
 _QUERY = "北京天气"
-_REPORT_IT = "No setting changes this. Please put this report in a bug report."
+_REPORT_IT = N_("No setting changes this. Please put this report in a bug report.")
 
 
 def probes(home: Home) -> Iterator[Check]:
@@ -35,7 +36,7 @@ def probes(home: Home) -> Iterator[Check]:
     if not daemon_runs(home):
         raise UserError("not_running", "The owner's answers need the daemon. Run `exf-weixin start` first.")
     chars = load_config(home).bubble_chars
-    smaller = f'Set "bubbleChars" to {max(min(chars // 2, 2000), 500)} in config.json, and try again.'
+    smaller = _('Set "bubbleChars" to {chars} in config.json, and try again.', chars=max(min(chars // 2, 2000), 500))
     yield _probe(home, "longest bubble", words.SEES_THE_END, smaller, text=words.longest(room_in_a_bubble(chars)))
     with tempfile.TemporaryDirectory() as folder:
         segno.make_qr("exf-weixin").save(picture := io.BytesIO(), kind="png", scale=10)
@@ -55,10 +56,15 @@ def searches(home: Home) -> Iterator[Check]:
         try:
             count = asyncio.run(_count_hits(home, spec))
         except AgentError as error:
-            fix = "See in the provider's console that web search is switched on and paid for."
-            yield Check(name, False, f"Nothing was searched ({error.cause.code}: {error.detail}).", fix)
+            fix = _("See in the provider's console that web search is switched on and paid for.")
+            yield Check(
+                name,
+                False,
+                _("Nothing was searched ({code}: {detail}).", code=error.cause.code, detail=error.detail),
+                fix,
+            )
         else:
-            yield Check(name, count > 0, f"It gave {count} results.", None if count else _REPORT_IT)
+            yield Check(name, count > 0, _("It gave {count} results.", count=count), None if count else _REPORT_IT)
 
 
 async def _count_hits(home: Home, spec: AgentSpec) -> int:
@@ -85,25 +91,30 @@ def _probe(
     except UserError as error:
         if error.code != "undeliverable":
             raise
-        return Check(name, False, "WeChat refused it.", fix)
+        return Check(name, False, _("WeChat refused it."), fix)
     if not sent["accepted"]:
         return Check(
             name,
             False,
-            f"It was not sent, and waits for {sent['waitsFor']}.",
-            f"Write to the bot and try again. If this lasts: {fix}",
+            _("It was not sent, and waits for {what}.", what=translate(sent["waitsFor"])),
+            _("Write to the bot and try again. If this lasts: {fix}", fix=translate(fix)),
         )
     answer = _ask(home, question, words.YES, words.NO)
-    receipt = "without a message id" if sent["unconfirmed"] else "with a message id"
+    receipt = _("without a message id") if sent["unconfirmed"] else _("with a message id")
     if answer is None:
         return Check(
-            name, False, f"WeChat took it {receipt}, but the owner did not answer.", "Try again with the phone at hand."
+            name,
+            False,
+            _("WeChat took it {receipt}, but the owner did not answer.", receipt=receipt),
+            _("Try again with the phone at hand."),
         )
     ok = answer == words.YES
     return Check(
         name,
         ok,
-        f"WeChat took it {receipt}, and it {'arrived' if ok else 'did not arrive'} whole.",
+        _("WeChat took it {receipt}, and it arrived whole.", receipt=receipt)
+        if ok
+        else _("WeChat took it {receipt}, and it did not arrive whole.", receipt=receipt),
         None if ok else fix,
     )
 
@@ -115,8 +126,10 @@ def _quote(home: Home) -> Check:
     with open_store(home) as store:
         how = store.meta.get(LAST_QUOTE)
     if how in ("", "not found"):
-        return Check("quote", False, "The quoted bubble was not found." if how else "No quote arrived.", _REPORT_IT)
-    return Check("quote", True, f"The quoted bubble was found by its {how}.")
+        return Check(
+            "quote", False, _("The quoted bubble was not found.") if how else _("No quote arrived."), _REPORT_IT
+        )
+    return Check("quote", True, _("The quoted bubble was found by its {how}.", how=how))
 
 
 def _ask(home: Home, question: str, *choices: str) -> str | None:

@@ -13,6 +13,7 @@ from exf_weixin.base.credentials import load_credentials
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import read_json
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.base.reaper import is_author_of
 from exf_weixin.base.text import well_formed
 from exf_weixin.channels.weixin.messages import parse_message
@@ -44,7 +45,7 @@ from exf_weixin.store import Store
 from exf_weixin.store.meta import NODE_IMPORTED_AT
 
 _CHUNK_UNITS = 3000  # it sent a reply in chunks of this many UTF-16 units
-_FIX = "Restore it from a backup, or move it away to start without it. Nothing was imported."
+_FIX = N_("Restore it from a backup, or move it away to start without it. Nothing was imported.")
 _DAMAGE = (AttributeError, KeyError, TypeError, ValueError, OverflowError)
 
 
@@ -75,7 +76,7 @@ def import_state(home: Home, store: Store) -> None:
             if not store.meta.get(NODE_IMPORTED_AT):
                 _Import(tx, state, credentials.bot_id if credentials else "").run()
     except _DAMAGE as error:
-        what = f"{error} is missing" if isinstance(error, KeyError) else "a value has the wrong form"
+        what = N_(f"{error} is missing") if isinstance(error, KeyError) else N_("a value has the wrong form")
         raise UserError("bad_node_state", f"{home.node_state} is damaged: {what}. {_FIX}") from None
 
 

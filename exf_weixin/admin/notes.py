@@ -12,6 +12,7 @@ from exf_weixin.admin.storage import open_store
 from exf_weixin.base.credentials import require_credentials
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.base.presence import daemon_runs, wake
 from exf_weixin.base.text import checked_text
 from exf_weixin.channels.weixin.account import Account
@@ -27,8 +28,8 @@ from exf_weixin.store import Store
 from exf_weixin.store.faults import explain
 
 WAIT_SECONDS = 8
-_READ_ONLY = (
-    "{} is read-only here, as in an agent's sandbox. Nothing was sent. "
+_READ_ONLY = N_(
+    "{home} is read-only here, as in an agent's sandbox. Nothing was sent. "
     "In a turn that came from WeChat, use the tool send_file; otherwise run this outside the sandbox."
 )
 
@@ -39,7 +40,7 @@ async def send_note(home: Home, *, to: str | None = None, text: str | None = Non
         raise UserError("nothing_to_send", "There is nothing to send. Give a text or a file.")
     text = text and checked_text(text)
     if home.root.exists() and not os.access(home.root, os.W_OK):
-        raise UserError("read_only", _READ_ONLY.format(home.root))
+        raise UserError("read_only", _READ_ONLY.format(home=home.root))
     with open_store(home, create=False) as store:
         contact = recipient(home, store, to)
         notes = [Reply(contact, ReplyKind.NOTE, text)] if text else []
@@ -56,7 +57,11 @@ async def send_note(home: Home, *, to: str | None = None, text: str | None = Non
             raise UserError("undeliverable", "WeChat will not take this. It is kept: see `exf-weixin pending dead`.")
         open_window = _sends_left(home, store, contact)
         waits_for = (
-            "their next message" if not open_window else "WeChat" if daemon_runs(home) else "the daemon to start"
+            N_("their next message")
+            if not open_window
+            else "WeChat"
+            if daemon_runs(home)
+            else N_("the daemon to start")
         )
         return {"accepted": False, "queued": True, "waitsFor": waits_for}
 

@@ -8,6 +8,7 @@ from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.errors import AgentError, UserError
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.config import editing_config, roster
 from exf_weixin.engine.conversations import opening
 
@@ -19,7 +20,7 @@ def check_project(home: Home, agent: str, cwd: str | None) -> str:
         if agent not in PRESETS:
             read_agent("new", roster.program_entry(agent) | {"cwd": directory}, {}, Path()).check(home)
     except AgentError as error:
-        message = f"{error.detail!r} is neither a program nor a preset. The presets are {', '.join(PRESETS)}."
+        message = N_(f"{error.detail!r} is neither a program nor a preset. The presets are {', '.join(PRESETS)}.")
         raise UserError("missing_program", message) from None
     return directory
 

@@ -3,6 +3,7 @@
 import uuid
 
 from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
+from exf_weixin.base.language import N_
 from exf_weixin.engine.chat.refusals import explained
 from exf_weixin.engine.conversations import finding
 from exf_weixin.engine.conversations.mentions import Unknown, address
@@ -22,7 +23,7 @@ def find(store: Store, key: str) -> Job:
 def retry(tx: Tx, key: str, *, force: bool, daemon_runs: bool) -> None:
     job = _open_job(tx, key, daemon_runs)
     if job.status is Status.HELD and not force:
-        raise _needs_force(job, "run it again")
+        raise _needs_force(job, N_("run it again"))
     if job.origin is Origin.SHELL and not daemon_runs:
         raise UserError("not_running", f"{key} is a shell command, which never waits. Start the daemon first.")
     _require_retriable(tx, job)
@@ -46,7 +47,7 @@ def discard(tx: Tx, key: str, *, force: bool, daemon_runs: bool) -> None:
         return
     job = _open_job(tx, key, daemon_runs)
     if job.status is Status.HELD and not force:
-        raise _needs_force(job, "discard it")
+        raise _needs_force(job, N_("discard it"))
     entrance.discard(tx, job)
 
 

@@ -15,6 +15,7 @@ from exf_weixin.admin.service_definitions import Service, launchd_agent, python_
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import find_program, replacing, user_path, write_json
 from exf_weixin.base.home import DEFAULT_ROOT, Home
+from exf_weixin.base.language import N_
 from exf_weixin.base.presence import daemon_runs, read_record
 from exf_weixin.config import load_config
 from exf_weixin.daemon.agent_processes import process_mark
@@ -175,5 +176,5 @@ def _run(command: Sequence[str]) -> str | None:
             check=False,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        return getattr(error, "strerror", None) or "it did not finish"
+        return getattr(error, "strerror", None) or N_("it did not finish")
     return (done.stderr.strip() or f"exit {done.returncode}") if done.returncode else None

@@ -8,6 +8,7 @@ from exf_weixin.admin.storage import open_store
 from exf_weixin.base.credentials import STALE_LOGIN, load_credentials
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.base.presence import daemon_runs, login_stamp, read_record
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.base.text import iso_time
@@ -19,7 +20,7 @@ from exf_weixin.model import TERMINAL, Job, Json, Lane, Status
 from exf_weixin.store import Store, StoreError
 from exf_weixin.store.meta import SCANNER
 
-BLOCKED = (
+BLOCKED = N_(
     "WeChat took the last two bubbles without naming a message, so they have probably not arrived. It does that to an "
     "account that it has blocked, which a new scan does not cure. `exf-weixin history` has the answers."
 )
@@ -71,7 +72,7 @@ def report(home: Home) -> Json:
         if not daemon:
             raise
         config = None
-        troubles.append({"message": f"{error} The last good settings stay in use.", "at": None})
+        troubles.append({"message": N_(f"{error} The last good settings stay in use."), "at": None})
     bot = weixin["account"] or ""
     with open_store(home, create=False) as store:
         live, dead = store.jobs.live(SHOWN), store.jobs.dead(SHOWN)

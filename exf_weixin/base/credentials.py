@@ -5,10 +5,11 @@ from typing import NamedTuple
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import read_json, write_json
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.model import Json
 
-STALE_LOGIN = "WeChat no longer accepts the token. If this lasts, run `exf-weixin login --relogin` and scan again."
-_FIX = "Run `exf-weixin login --relogin` to replace it."
+STALE_LOGIN = N_("WeChat no longer accepts the token. If this lasts, run `exf-weixin login --relogin` and scan again.")
+_FIX = N_("Run `exf-weixin login --relogin` to replace it.")
 
 
 class Credentials(NamedTuple):

@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from typing import BinaryIO, TypeVar
 
 from exf_weixin.base.errors import UserError
+from exf_weixin.base.language import N_
 from exf_weixin.model import Json
 
 T = TypeVar("T")
@@ -150,18 +151,18 @@ def read_json(path: Path, code: str, fix: str) -> Json | None:
 
 def _json_fault(error: json.JSONDecodeError) -> str:
     if not error.doc.strip():
-        return "it is empty"
-    place = f"line {error.lineno}, column {error.colno}"
+        return N_("it is empty")
+    place = N_(f"line {error.lineno}, column {error.colno}")
     found = error.doc[error.pos : error.pos + 1]
     if found and found in "，：“”｛｝［］\u3000\u00a0":
-        return f"{place} has {found!r} where JSON needs the plain ASCII character"
+        return N_(f"{place} has {found!r} where JSON needs the plain ASCII character")
     if found in ("}", "]") and error.doc[: error.pos].rstrip().endswith(","):
-        return f"there is a comma too many before {place}"
+        return N_(f"there is a comma too many before {place}")
     if found in ("/", "#"):
-        return f"{place} starts a comment, which JSON does not allow"
+        return N_(f"{place} starts a comment, which JSON does not allow")
     if "escape" in error.msg:
-        return f"{place} has a single backslash; write \\\\ or / in a path"
-    return f"{error.msg.removesuffix(' at')} at {place}"
+        return N_(f"{place} has a single backslash; write \\\\ or / in a path")
+    return N_(f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}")
 
 
 def find_program(name: str, search: str | None = None) -> str | None:

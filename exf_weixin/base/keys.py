@@ -3,6 +3,7 @@
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import read_json, write_json
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.base.text import fold
 from exf_weixin.model import Json
 
@@ -33,4 +34,4 @@ def clean_key(pasted: str) -> str:
 
 
 def _read(home: Home) -> Json:
-    return read_json(home.keys, "bad_keys", "Delete it, and run `exf-weixin agents key` again.") or {}
+    return read_json(home.keys, "bad_keys", N_("Delete it, and run `exf-weixin agents key` again.")) or {}

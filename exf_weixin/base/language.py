@@ -10,16 +10,19 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from exf_weixin.base.hints import runnable
 
 CATALOGUE = Path(__file__).with_name("zh_CN.po")
+WORDED_EARLIER = "worded-earlier"  # the flag of the entries that are for `translate`
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _WINDOWS_CHINESE = 0x04  # the primary language, in the low ten bits of a language id
-_JOINT = re.compile(r"((?<=\.) |[:;] |\s*\n\s*)")
-_MOST_PARTS = 40  # beyond that, a text is some program's output
+_JOINT = re.compile(r"((?<=[.?]) | (?=\()|[:;] |\s*\n\s*)")
+_LONGEST, _DEEPEST = 3000, 30  # beyond these, a text is some program's output
 
 
 @dataclass
@@ -98,45 +101,69 @@ def _filled(template: str, values: Mapping[str, object]) -> str:
 
 
 @cache
-def _catalogue() -> dict[str, str]:
+def _entries() -> list[Any]:
     import polib
 
-    return {entry.msgid: entry.msgstr for entry in polib.pofile(str(CATALOGUE), encoding="utf-8") if entry.msgstr}
+    return [entry for entry in polib.pofile(str(CATALOGUE), encoding="utf-8") if entry.msgstr]
 
 
 @cache
-def _templates() -> list[list[str]]:
-    """Each sentence that has placeholders, as words and names in turn. The wordiest, and so surest, come first."""
-    split = [PLACEHOLDER.split(english) for english in _catalogue()]
-    return sorted((parts for parts in split if len(parts) > 1), key=lambda parts: -len("".join(parts[::2])))
+def _catalogue() -> dict[str, str]:
+    return {entry.msgid: entry.msgstr for entry in _entries()}
 
 
-def _in_chinese(text: str) -> str:
+@cache
+def _worded_earlier() -> dict[str, str]:
+    """Only these are looked for in a finished text, where "{program} in {place}." would fit another program's words."""
+    return {entry.msgid: entry.msgstr for entry in _entries() if WORDED_EARLIER in entry.flags}
+
+
+@cache
+def _templates() -> dict[str, list[str]]:
+    """The sentences that have placeholders, each as its words and their names in turn. The wordiest come first."""
+    ordered = sorted(_worded_earlier(), key=lambda english: -len(PLACEHOLDER.sub("", english)))
+    return {english: PLACEHOLDER.split(english) for english in ordered if PLACEHOLDER.search(english)}
+
+
+@lru_cache(maxsize=1000)
+def _in_chinese(text: str, depth: int = 0) -> str:
     """Sentences are often put together, so this takes the longest known run of them, again and again."""
+    if len(text) > _LONGEST or depth > _DEEPEST:
+        return text
     parts = _JOINT.split(text)
-    if len(parts) > _MOST_PARTS:
-        parts[_MOST_PARTS:] = ["".join(parts[_MOST_PARTS:])]
     for end in range(len(parts), 0, -2):
-        if known := _known("".join(parts[:end])):
+        if known := _known("".join(parts[:end]), depth):
             break
     if end == len(parts):
         return known or text
-    joint = {" ": "", ": ": "：", "; ": "；"}.get(parts[end], parts[end]) if known else parts[end]
-    return (known or parts[0]) + joint + _in_chinese("".join(parts[end + 1 :]))
+    joint, rest = parts[end], "".join(parts[end + 1 :])
+    if known and not rest.startswith("("):
+        joint = {" ": "", ": ": "：", "; ": "；"}.get(joint, joint)
+    return (known or parts[0]) + joint + _in_chinese(rest, depth + 1)
 
 
-def _known(text: str) -> str | None:
-    if text in _catalogue():
-        return _catalogue()[text]
-    for parts in _templates():
-        words, names = parts[::2], parts[1::2]
-        if all(word in text for word in words) and (
-            found := re.fullmatch("(.*?)".join(map(re.escape, words)), text, re.S)
-        ):
-            english = "".join(f"{{{part}}}" if index % 2 else part for index, part in enumerate(parts))
-            # A value of one word is a name or a path. A longer one may be a sentence of ours.
-            values = [_in_chinese(value) if " " in value else value for value in found.groups()]
-            return _filled(_catalogue()[english], dict(zip(names, values, strict=True)))
-    if text.endswith(".") and (clause := _known(text[:-1])):
-        return f"{clause}。"
-    return None
+def _known(text: str, depth: int) -> str | None:
+    if text in _worded_earlier():
+        return _worded_earlier()[text]
+    if text.endswith(".") and text[:-1] in _worded_earlier():
+        return f"{_worded_earlier()[text[:-1]]}。"
+    readings = []
+    for english, parts in _templates().items():
+        if all(words in text for words in parts[::2]) and (found := _pattern(english).fullmatch(text)):
+            values = (_in_chinese(value, depth + 1) for value in found.groups())
+            readings.append(_filled(_worded_earlier()[english], dict(zip(parts[1::2], values, strict=True))))
+    # Where several fit, the right one leaves the least English.
+    return min(readings, key=lambda reading: len(re.findall("[A-Za-z]", reading)), default=None)
+
+
+@cache
+def _pattern(english: str) -> re.Pattern[str]:
+    """A value stays within its sentence, unless it stands where whole sentences do, or in brackets."""
+    words = PLACEHOLDER.split(english)[::2]
+    pattern = re.escape(words[0])
+    for before, after in pairwise(words):
+        is_sentence = re.search(r"(^|\.|[.:] )$", before) and re.match(r"$| [A-Z]", after)
+        is_last_sentence = before.endswith(". ") and after == "."
+        is_free = is_sentence or is_last_sentence or (before.endswith("(") and after.startswith(")"))
+        pattern += ("(.*?)" if is_free else r"((?:(?!\. ).)*?)") + re.escape(after)
+    return re.compile(pattern, re.S)

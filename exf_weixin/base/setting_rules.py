@@ -49,7 +49,7 @@ def one_of(*choices: str) -> Rule:
     def word(value: Any) -> Any:
         return fold(value).strip() if isinstance(value, str) else value
 
-    return Rule(lambda value: value in choices, "one of " + ", ".join(choices), word)
+    return Rule(lambda value: value in choices, f"one of {', '.join(choices)}", word)
 
 
 TEXT = Rule(is_text, "text in quotes")
@@ -90,5 +90,5 @@ def checked(raw: Json, rules: Mapping[str, Rule], where: str = "") -> Json:
     given = {key: rules[key].read(value) for key, value in raw.items() if key in rules and value not in (None, "")}
     for key, value in given.items():
         if not rules[key].holds(value):
-            raise SettingError(f"{where}{key} must be {rules[key].wanted}")
+            raise SettingError(f"{where + key} must be {rules[key].wanted}")
     return {re.sub("([A-Z])", r"_\1", key).lower(): value for key, value in given.items()}

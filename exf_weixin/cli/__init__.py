@@ -14,7 +14,7 @@ import click
 
 from exf_weixin import __version__
 from exf_weixin.base.errors import UserError
-from exf_weixin.base.language import _, set_reader, translate
+from exf_weixin.base.language import N_, _, set_reader, translate
 from exf_weixin.base.text import well_formed
 from exf_weixin.cli.output import Invocation, echo, global_options, print_json
 
@@ -57,7 +57,7 @@ class _Commands(click.Group):
             from difflib import get_close_matches
 
             close = get_close_matches(args[0], self.list_commands(ctx), 1)
-            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
+            ctx.fail(N_(f"No such command {args[0]!r}.") + (" " + N_(f"Did you mean {close[0]!r}?") if close else ""))
         return super().resolve_command(ctx, args)
 
 
@@ -101,7 +101,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             click.echo(error.format_message())
             return
         command = error.ctx.command_path if error.ctx else "exf-weixin"
-        _fail(invocation, UserError("usage", f"{error.format_message()} See `{command} --help`."))
+        set_reader(is_person=not invocation.json, instance=invocation.instance)
+        message = translate(error.format_message()) + _(" See `{command} --help`.", command=command)
+        _fail(invocation, UserError("usage", message))
     except Exception as error:
         _fail(invocation, _explained(error, invocation))
 
@@ -116,8 +118,8 @@ def _explained(error: Exception, invocation: Invocation) -> UserError:
     if isinstance(error, sqlite3.Error) and fault_of(error):
         return UserError("storage", explain(error, invocation.home.database))
     if isinstance(error, OSError):
-        where = f" {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes) else " a file"
-        return UserError("io", f"Cannot use{where}: {error.strerror or error}.")
+        path = os.fsdecode(error.filename) if isinstance(error.filename, str | bytes) else N_("a file")
+        return UserError("io", f"Cannot use {path}: {error.strerror or error}.")
     if invocation.verbose:
         import traceback
 

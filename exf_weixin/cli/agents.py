@@ -11,6 +11,7 @@ from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
 from exf_weixin.base.errors import AgentError, Cause
 from exf_weixin.base.keys import clean_key
+from exf_weixin.base.language import _, translate
 from exf_weixin.base.setting_rules import plain_alias
 from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table, read_secret
 from exf_weixin.config import load_config, roster
@@ -89,17 +90,23 @@ def add(run: Invocation, /, id: str, alias: str | None, cwd: str | None, **given
         spec = models.add(run.home, id, entry)
     else:
         spec = roster.add(run.home, id, entry)
-    lines = [f"Added {id}. Write `@{spec.alias} …` in WeChat or in `exf-weixin chat`."]
+    lines = [_("Added {id}. Write `@{alias} …` in WeChat or in `exf-weixin chat`.", id=id, alias=spec.alias)]
     warnings = [_warning(run, spec), unreached]
     if isinstance(spec, ProgramSpec) and spec.host:
         from exf_weixin.admin import other_computers
 
-        lines.append(f"It works in {place_of(spec.host, spec.cwd)}. {other_computers.NO_TERMINALS}")
+        lines.append(
+            _(
+                "It works in {place}. {no_terminals}",
+                place=place_of(spec.host, spec.cwd),
+                no_terminals=translate(other_computers.NO_TERMINALS),
+            )
+        )
         warnings.append("" if unreached else other_computers.warning(run.home, spec))
     result: Json = {"id": id, "agent": spec.public()}
     if warning := " ".join(filter(None, warnings)):
         result["warning"] = warning
-    run.emit(result, "\n".join((*lines, warning)).strip())
+    run.emit(result, "\n".join((*lines, translate(warning))).strip())
 
 
 def _place(run: Invocation, host: str | None, cwd: str | None) -> tuple[Json, str]:
@@ -108,7 +115,7 @@ def _place(run: Invocation, host: str | None, cwd: str | None) -> tuple[Json, st
         return {"cwd": roster.directory(cwd)}, ""
     from exf_weixin.admin import other_computers
 
-    with run.spinner("Connecting"):
+    with run.spinner(_("Connecting")):
         directory, warning = other_computers.choose_directory(run.home, host, cwd)
     return {"host": host, "cwd": directory}, warning
 
@@ -118,11 +125,11 @@ def _warning(run: Invocation, spec: AgentSpec) -> str:
         spec.check(run.home)
     except AgentError as error:
         fix = (
-            f"It has no key yet. Run `exf-weixin agents key {shlex.quote(spec.id)}`"
+            _("It has no key yet. Run `exf-weixin agents key {id}`", id=shlex.quote(spec.id))
             if error.cause is Cause.MISSING_KEY
-            else f"Its program {error.detail} was not found. Install it"
+            else _("Its program {detail} was not found. Install it", detail=error.detail)
         )
-        return f"{fix}; messages wait until then."
+        return _("{fix}; messages wait until then.", fix=fix)
     return ""
 
 
@@ -135,9 +142,12 @@ def key(run: Invocation, id: str) -> None:
 
     if not roster.find_id(run.home, id):
         raise roster.unknown_agent(run.home, id)
-    pasted = read_secret("Paste the API key")
+    pasted = read_secret(_("Paste the API key"))
     result = models.set_key(run.home, id, clean_key(pasted))
-    run.emit(result, f"Stored the key for {result['id']}. {result.get('warning', '')}".strip())
+    run.emit(
+        result,
+        _("Stored the key for {id}. {warning}", id=result["id"], warning=translate(result.get("warning", ""))).strip(),
+    )
 
 
 @agents.command()
@@ -149,7 +159,7 @@ def bind(run: Invocation, id: str, alias: str) -> None:
     id = roster.find_id(run.home, id) or id.removeprefix("CrewAI:")
     roster.bind(run.home, id, alias)
     agent = _listed(run)[id]
-    run.emit({"id": id, "agent": agent}, f"@{agent['alias']} now means {id}.")
+    run.emit({"id": id, "agent": agent}, _("@{alias} now means {id}.", alias=agent["alias"], id=id))
 
 
 @agents.command()
@@ -160,7 +170,7 @@ def remove(run: Invocation, id: str) -> None:
     if not (found := roster.find_id(run.home, id)):
         raise roster.unknown_agent(run.home, id)
     roster.remove(run.home, found)
-    run.emit({"removed": found}, f"Removed {found}.")
+    run.emit({"removed": found}, _("Removed {id}.", id=found))
 
 
 unbind = copy.copy(remove)
@@ -177,9 +187,10 @@ def presets(run: Invocation) -> None:
         for name, preset in PRESETS.items()
     }
     rows = [
-        (name, "yes" if entry["installed"] else "no", shlex.join(entry["command"])) for name, entry in listed.items()
+        (name, _("yes") if entry["installed"] else _("no"), shlex.join(entry["command"]))
+        for name, entry in listed.items()
     ]
-    run.emit(listed, lambda: print_table(("Preset", "Installed", "Command"), rows))
+    run.emit(listed, lambda: print_table((_("Preset"), _("Installed"), _("Command")), rows))
 
 
 def _listed(run: Invocation) -> dict[str, Json]:
@@ -188,7 +199,9 @@ def _listed(run: Invocation) -> dict[str, Json]:
 
 def _show(listed: dict[str, Json]) -> None:
     if not listed:
-        click.echo("No agents yet. Add one with `exf-weixin agents add`, or ExFlower's with `exf-weixin agents sync`.")
+        click.echo(
+            _("No agents yet. Add one with `exf-weixin agents add`, or ExFlower's with `exf-weixin agents sync`.")
+        )
         return
     rows = [
         (
@@ -199,4 +212,4 @@ def _show(listed: dict[str, Json]) -> None:
         )
         for id, agent in listed.items()
     ]
-    print_table(("Alias", "Id", "Kind", "Directory or model"), rows)
+    print_table((_("Alias"), _("Id"), _("Kind"), _("Directory or model")), rows)

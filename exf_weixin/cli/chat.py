@@ -13,6 +13,7 @@ import click
 
 from exf_weixin import phrases
 from exf_weixin.base.errors import UserError
+from exf_weixin.base.language import N_, _, translate
 from exf_weixin.base.tasks import on_signals
 from exf_weixin.base.text import decode, printable
 from exf_weixin.channels.terminal import open_terminal
@@ -22,7 +23,7 @@ from exf_weixin.daemon import logs
 from exf_weixin.model import Json, Reply
 from exf_weixin.phrases.about_questions import defused
 
-_DEMO = "No agent is configured, so @项项 and @红红 are built-in echo agents. See `exf-weixin agents add --help`."
+_DEMO = N_("No agent is configured, so @项项 and @红红 are built-in echo agents. See `exf-weixin agents add --help`.")
 
 
 class _Replies:
@@ -55,7 +56,7 @@ def ask(run: Invocation, text: str) -> None:
     async def converse() -> UserError | None:
         async with open_terminal(run.home, replies, attended=False) as terminal:
             if terminal.is_demo:
-                click.echo(_DEMO, err=True)
+                click.echo(translate(_DEMO), err=True)
             refusal = await terminal.say(words)
             await terminal.settle()
             return refusal or terminal.failure()
@@ -75,10 +76,10 @@ def chat(run: Invocation) -> None:
     async def converse() -> UserError | None:
         async with open_terminal(run.home, replies, attended=run.interactive) as terminal:
             if terminal.is_demo:
-                click.echo(_DEMO, err=run.json)
+                click.echo(translate(_DEMO), err=run.json)
             if run.interactive:
                 example = next(iter(terminal.settings().config.agents.values())).alias
-                echo(f"Write `@{example} 你好`, or /help. Ctrl-C leaves.\n")
+                echo(_("Write `@{alias} 你好`, or /help. Ctrl-C leaves.", alias=example) + "\n")
             async for line in _lines():
                 await terminal.say(line)
                 if not run.interactive:  # at a terminal, /cancel and /approve must get through during a turn

@@ -10,6 +10,7 @@ import click
 from exf_weixin.admin import control
 from exf_weixin.base.credentials import require_credentials
 from exf_weixin.base.files import read_json
+from exf_weixin.base.language import N_, _, set_reader, translate
 from exf_weixin.cli.output import Command, Group, Invocation, echo, pass_invocation
 
 _allow_first = click.option("--allow-first", is_flag=True, help="With no owner, the first sender becomes the owner.")
@@ -68,10 +69,12 @@ def restart(run: Invocation, when_idle: bool) -> None:
 
     if when_idle:
         control.refuse_from_own_agent(run.home)  # it would wait for its own turn
-        idleness.wait_until_idle(run.home, lambda cause: echo(cause, err=True))
-    with run.spinner("Restarting"):
+        idleness.wait_until_idle(run.home, lambda cause: echo(translate(cause), err=True))
+    with run.spinner(_("Restarting")):
         result = service.restart(run.home)
-    run.emit(result | {"config": str(run.home.config)}, f"Restarted, pid {result['pid']}.{_kept_config(run)}")
+    run.emit(
+        result | {"config": str(run.home.config)}, _("Restarted, pid {pid}.", pid=result["pid"]) + _kept_config(run)
+    )
 
 
 @click.command(cls=Command)
@@ -80,10 +83,10 @@ def restart(run: Invocation, when_idle: bool) -> None:
 def stop(run: Invocation, force: bool) -> None:
     """Stop the daemon and every agent process that it started."""
     if not force:
-        control.refuse_from_own_agent(run.home, ", or add --force if they want it off")
-    with run.spinner("Stopping"):
+        control.refuse_from_own_agent(run.home, N_(", or add --force if they want it off"))
+    with run.spinner(_("Stopping")):
         ran = control.stop(run.home)
-    run.emit({"status": "stopped", "wasRunning": ran}, "Stopped." if ran else "No daemon was running.")
+    run.emit({"status": "stopped", "wasRunning": ran}, _("Stopped.") if ran else _("No daemon was running."))
 
 
 @click.group(cls=Group)
@@ -98,8 +101,9 @@ def daemon() -> None:
 @pass_invocation
 def run_(run: Invocation, once: bool, allow_first: bool, env_file: Path | None) -> None:
     """Run until interrupted. One daemon runs in a home."""
+    set_reader(is_person=False)  # what it stores and logs is English
     if env_file:
-        os.environ.update(read_json(env_file, "bad_service", "Run `exf-weixin service install` again.") or {})
+        os.environ.update(read_json(env_file, "bad_service", N_("Run `exf-weixin service install` again.")) or {})
     # Optional parts that would load if they could: httpx's command line (5 MiB), and the ACP SDK's tracing.
     for unwanted in ("httpx._main", "opentelemetry"):
         sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]

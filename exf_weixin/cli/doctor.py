@@ -4,7 +4,9 @@ import click
 
 from exf_weixin.admin.doctor import Check, examine
 from exf_weixin.base.errors import UserError
+from exf_weixin.base.language import _, translate
 from exf_weixin.cli.output import Command, Invocation, echo, pass_invocation
+from exf_weixin.cli.wording import name_of
 from exf_weixin.model import Json
 
 
@@ -24,7 +26,7 @@ def doctor(run: Invocation, live: bool) -> None:
             _show(check)
     if failed := [check for check in checks if not check.ok]:
         told = (f"{check.name}: {check.detail} {check.fix or ''}".strip() for check in failed)
-        message = " ".join(told) if run.json else f"Failed: {', '.join(check.name for check in failed)}."
+        message = " ".join(told) if run.json else _("Failed: {checks}.", checks=", ".join(map(_name, failed)))
         raise UserError("doctor_failed", message, **result)
     run.emit(result, lambda: None)
 
@@ -34,7 +36,12 @@ def _live(run: Invocation) -> tuple[list[Check], Json]:
 
     checks, heading = [], live_check.heading(run.home)
     if not run.json:
-        echo(f"Answer the four questions on your phone. This report holds no ids or secrets.\n\n{heading}")
+        echo(
+            _(
+                "Answer the four questions on your phone. This report holds no ids or secrets.\n\n{heading}",
+                heading=heading,
+            )
+        )
     for check in live_check.probes(run.home):
         checks.append(check)
         if not run.json:
@@ -43,5 +50,14 @@ def _live(run: Invocation) -> tuple[list[Check], Json]:
 
 
 def _show(check: Check) -> None:
-    click.secho("ok   " if check.ok else "FAIL ", fg="green" if check.ok else "red", nl=False)
-    echo(f"{check.name}: {check.detail}" + (f"\n     {check.fix}" if check.fix else ""))
+    click.secho((_("ok  ") if check.ok else _("FAIL")) + " ", fg="green" if check.ok else "red", nl=False)
+    fix = f"\n     {translate(check.fix)}" if check.fix else ""
+    echo(f"{_name(check)}: {translate(check.detail)}{fix}")
+
+
+def _name(check: Check) -> str:
+    """It may end with that of an agent, a host or a provider."""
+    for kind in ("agent", "host", "git on", "search with"):
+        if check.name.startswith(f"{kind} "):
+            return name_of("check", kind) + check.name.removeprefix(kind)
+    return name_of("check", check.name)

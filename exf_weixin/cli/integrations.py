@@ -9,6 +9,7 @@ from exf_weixin.admin import service as services
 from exf_weixin.admin import skill as skills
 from exf_weixin.admin.control import becomes_ready
 from exf_weixin.base.files import user_path
+from exf_weixin.base.language import _, set_reader
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
 
 
@@ -27,8 +28,8 @@ def install_service(run: Invocation) -> None:
     plan = services.install(run.home)
     running = becomes_ready(run.home, seconds=5)
     result = {"status": "installed", "name": plan.name, "path": str(plan.path), "running": running}
-    state = "The daemon runs" if running else "The daemon is not up yet: see `exf-weixin status` and `logs`"
-    run.emit(result, f"Installed {plan.path}, which starts whenever you sign in. {state}.")
+    state = _("The daemon runs") if running else _("The daemon is not up yet: see `exf-weixin status` and `logs`")
+    run.emit(result, _("Installed {path}, which starts whenever you sign in. {state}.", path=plan.path, state=state))
 
 
 @service.command()
@@ -36,9 +37,9 @@ def install_service(run: Invocation) -> None:
 def uninstall(run: Invocation) -> None:
     """Stop and remove the service. The home is kept."""
     if services.uninstall(run.home):
-        run.emit({"status": "uninstalled"}, "Removed the service and stopped the daemon.")
+        run.emit({"status": "uninstalled"}, _("Removed the service and stopped the daemon."))
     else:
-        run.emit({"status": "not_installed"}, "No service is installed for this home.")
+        run.emit({"status": "not_installed"}, _("No service is installed for this home."))
 
 
 @service.command("print")
@@ -62,7 +63,9 @@ def install_skill(run: Invocation, folder: Path | None) -> None:
     """Copy the skill to DIR/weixin-connector."""
     folders = [user_path(folder).absolute()] if folder else skills.default_folders()
     installed = [str(skills.install(folder)) for folder in folders]
-    run.emit({"status": "installed", "paths": installed}, "\n".join(f"Installed {path}" for path in installed))
+    run.emit(
+        {"status": "installed", "paths": installed}, "\n".join(_("Installed {path}", path=path) for path in installed)
+    )
 
 
 @click.command(cls=Command)
@@ -72,6 +75,7 @@ def mcp(run: Invocation) -> None:
     from exf_weixin.daemon import logs
     from exf_weixin.mcp import serve
 
+    set_reader(is_person=False)
     logs.configure(verbose=run.verbose)
     serve(run.home)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from exf_weixin.base.files import stamp
+from exf_weixin.base.language import _
 from exf_weixin.base.text import printable
 from exf_weixin.cli.output import Command, Invocation, pass_invocation
 
@@ -26,7 +27,7 @@ def logs(run: Invocation, follow: bool) -> None:
         with suppress(FileNotFoundError), part.open(encoding="utf-8", errors="replace") as file:
             lines.extend(file)
     text = "".join(lines).rstrip("\n")
-    run.emit(text, text or "The log is empty: no daemon has run yet.")
+    run.emit(text, text or _("The log is empty: no daemon has run yet."))
     if follow:
         with suppress(KeyboardInterrupt):
             _follow(path)

@@ -14,6 +14,7 @@ from exf_weixin.admin.storage import open_store
 from exf_weixin.base.credentials import load_credentials
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import user_path
+from exf_weixin.base.language import N_, _, translate
 from exf_weixin.base.presence import daemon_runs
 from exf_weixin.base.text import checked_text, decode, too_large
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
@@ -34,7 +35,7 @@ def read_text(source: BinaryIO, name: str) -> str:
 
 
 def given_text(text: str) -> str:
-    return read_text(sys.stdin.buffer, "The input") if text == "-" else checked_text(text)
+    return read_text(sys.stdin.buffer, N_("The input")) if text == "-" else checked_text(text)
 
 
 @click.command(cls=Command)
@@ -52,10 +53,13 @@ def send(run: Invocation, to: str | None, text: str | None, file: Path | None) -
     if text is None and file is None:
         raise click.UsageError("Give --text or --file.")
     words = None if text is None else given_text(text)
-    with run.spinner("Sending"):
+    with run.spinner(_("Sending")):
         result = asyncio.run(send_note(run.home, to=to, text=words, file=file and user_path(file)))
-    queued = f"Queued: it waits for {result.get('waitsFor')} and then goes out. Do not send it again."
-    run.emit(result, "WeChat accepted it." if result["accepted"] else queued)
+    queued = _(
+        "Queued: it waits for {what} and then goes out. Do not send it again.",
+        what=translate(result.get("waitsFor", "")),
+    )
+    run.emit(result, _("WeChat accepted it.") if result["accepted"] else queued)
 
 
 @click.command(cls=Command)
@@ -79,7 +83,7 @@ def confirm(run: Invocation, text: str, choices: tuple[str, ...], timeout: float
         raise click.UsageError("--timeout needs a number of seconds.")
     with (
         Confirmation(run.home, given_text(text), choices, timeout) as confirmation,
-        run.spinner("Waiting for the phone"),
+        run.spinner(_("Waiting for the phone")),
     ):
         result = confirmation.wait()
     run.emit(result, result["answer"])
@@ -101,8 +105,8 @@ def inject(run: Invocation, text: str | None, file: Path | None, to: str | None)
         raise click.UsageError("Give one of --text and --file.")
     with editing_queue(run.home) as tx:
         keys = repair.inject(tx, _contact(tx, to), prompt)
-    when = "" if daemon_runs(run.home) else " It runs once the daemon is started."
-    run.emit({"key": keys[0], "keys": keys}, f"Queued as {', '.join(keys)}.{when}")
+    when = "" if daemon_runs(run.home) else _(" It runs once the daemon is started.")
+    run.emit({"key": keys[0], "keys": keys}, _("Queued as {keys}.{when}", keys=", ".join(keys), when=when))
 
 
 def _contact(tx: Tx, to: str | None) -> str:
@@ -139,7 +143,9 @@ def history(run: Invocation, agent: str | None, contact: str | None) -> None:
         turns: list[Exchange] = store.turns.history(conversation) if conversation else []
     shown = "\n\n".join(f"> {turn.user}\n{turn.assistant}" if turn.user else turn.assistant for turn in turns)
     result = {"contact": lane.contact, "turns": [{"user": turn.user, "assistant": turn.assistant} for turn in turns]}
-    run.emit(result, shown or f"{lane.contact} has no history with {lane.agent_id}.")
+    run.emit(
+        result, shown or _("{contact} has no history with {agent_id}.", contact=lane.contact, agent_id=lane.agent_id)
+    )
 
 
 @history.command("clear")
@@ -150,11 +156,14 @@ def clear_history(run: Invocation) -> None:
     Copies of sent replies stay for 30 days, for quotes. Notes, waiting messages, dead letters and the agents' own
     sessions stay too.
     """
-    if run.interactive and not run.confirm("Delete every stored turn? This cannot be undone.", default=False):
+    if run.interactive and not run.confirm(_("Delete every stored turn? This cannot be undone."), default=False):
         raise click.Abort
-    with run.spinner("Deleting"), open_store(run.home, create=False) as store:
+    with run.spinner(_("Deleting")), open_store(run.home, create=False) as store:
         with store.transaction():
             count = store.pruning.clear_turns()
         if not store.wipe_deleted():
             raise UserError("storage", "The turns are deleted, but still in the database's log. Run this again.")
-    run.emit({"deleted": count}, f"Turns deleted: {count}. Copies of sent replies stay for up to 30 days, for quotes.")
+    run.emit(
+        {"deleted": count},
+        _("Turns deleted: {count}. Copies of sent replies stay for up to 30 days, for quotes.", count=count),
+    )

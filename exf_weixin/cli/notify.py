@@ -5,6 +5,7 @@ import asyncio
 import click
 
 from exf_weixin.base.errors import UserError
+from exf_weixin.base.language import _
 from exf_weixin.base.presence import wake
 from exf_weixin.channels.doorbell.ringing import ring
 from exf_weixin.cli.output import Group, Invocation, pass_invocation, read_secret
@@ -21,12 +22,12 @@ def notify() -> None:
 @pass_invocation
 def set_(run: Invocation) -> None:
     """Store an Apprise URL, from a hidden prompt or stdin. No restart is needed."""
-    url = read_secret("Paste the Apprise URL").strip("\ufeff\u200b\u3000 \t\r\n\"'“”‘’")
+    url = read_secret(_("Paste the Apprise URL")).strip("\ufeff\u200b\u3000 \t\r\n\"'“”‘’")
     asyncio.run(ring(url, None))
     with editing_config(run.home) as raw:
         raw["notifyUrl"] = url
     wake(run.home)
-    run.emit({"stored": True}, "Stored the doorbell's URL. Try it with `exf-weixin notify test`.")
+    run.emit({"stored": True}, _("Stored the doorbell's URL. Try it with `exf-weixin notify test`."))
 
 
 @notify.command()
@@ -35,6 +36,6 @@ def test(run: Invocation) -> None:
     """Ring the doorbell once."""
     if not (url := load_config(run.home).notify_url):
         raise UserError("no_notify_url", "There is no doorbell yet. Set one with `exf-weixin notify set`.")
-    with run.spinner("Ringing"):
+    with run.spinner(_("Ringing")):
         asyncio.run(ring(url, about_delivery.BELL_TEST))
-    run.emit({"rung": True}, "The doorbell's service took the ring.")
+    run.emit({"rung": True}, _("The doorbell's service took the ring."))

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from exf_weixin.base.home import Home
-from exf_weixin.base.language import set_reader
+from exf_weixin.base.language import _, set_reader
 from exf_weixin.base.presence import as_daemon_sees
 from exf_weixin.base.text import CONTROLS, decode, fold, printable
 
@@ -88,7 +88,7 @@ def echo(text: str, *, err: bool = False) -> None:
 def read_secret(prompt: str) -> str:
     """From a hidden prompt or stdin, so that it is in no shell's history and no list of processes."""
     if sys.stdin.isatty():
-        return str(click.prompt(f"{prompt} (it is not shown)", hide_input=True, err=True))
+        return str(click.prompt(_("{prompt} (it is not shown)", prompt=prompt), hide_input=True, err=True))
     return decode(sys.stdin.buffer.read(10_000)) or ""
 
 

@@ -7,10 +7,14 @@ from exf_weixin.admin.editing import editing_queue
 from exf_weixin.admin.status import dead_entry, pending_entry
 from exf_weixin.admin.storage import open_store
 from exf_weixin.base.errors import UserError
+from exf_weixin.base.language import _, speaks_chinese, translate
 from exf_weixin.base.presence import daemon_runs, wake
 from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation, print_table
+from exf_weixin.cli.wording import name_of
 from exf_weixin.config import editing_config, load_config
 from exf_weixin.model import Json
+from exf_weixin.model.jobs import Reason
+from exf_weixin.phrases.about_jobs import REASONS
 
 _key = click.option("--key", required=True, help="As `exf-weixin pending` shows it.")
 _force = click.option("--force", is_flag=True, help="For a held job, which may already have run.")
@@ -62,7 +66,9 @@ def show(run: Invocation, key: str) -> None:
     files += [str(run.home.outbox / job.file)] if job.file else []
     entry = {"status": job.status} | pending_entry(job, bot) | (dead_entry(job, bot) if job.reason else {})
     entry |= {"files": list(filter(None, files)), "quoted": job.quoted, "text": job.text}
-    run.emit(entry, "\n".join(f"{name}: {value}" for name, value in entry.items() if value))
+    run.emit(
+        entry, "\n".join(f"{name_of('field', name)}: {_value(name, value)}" for name, value in entry.items() if value)
+    )
 
 
 @pending.command()
@@ -80,7 +86,12 @@ def policy(run: Invocation, max_attempts: int | None, max_age_hours: float | Non
         wake(run.home)
     now = load_config(run.home).retry_policy
     run.emit(
-        {"policy": now}, f"A message is given up after {now['maxAttempts']} failures or {now['maxAgeHours']} hours."
+        {"policy": now},
+        _(
+            "A message is given up after {attempts} failures or {hours} hours.",
+            attempts=now["maxAttempts"],
+            hours=now["maxAgeHours"],
+        ),
     )
 
 
@@ -92,7 +103,7 @@ def retry(run: Invocation, key: str, force: bool) -> None:
     """Run a dead letter or a held job again."""
     with editing_queue(run.home) as tx:
         repair.retry(tx, key, force=force, daemon_runs=daemon_runs(run.home))
-    run.emit({"key": key, "status": "requeued"}, f"Requeued {key}.{_when(run)}")
+    run.emit({"key": key, "status": "requeued"}, _("Requeued {key}.{when}", key=key, when=_when(run)))
 
 
 @pending.command()
@@ -107,7 +118,7 @@ def discard(run: Invocation, key: str, yes: bool, force: bool) -> None:
         if not yes:
             raise UserError("needs_yes", "A discarded message can never be retried. Add --yes to confirm.")
         repair.discard(tx, key, force=force, daemon_runs=daemon_runs(run.home))
-    run.emit({"key": key, "status": "discarded", "preserved": True}, f"Discarded {key}. Its text is kept.")
+    run.emit({"key": key, "status": "discarded", "preserved": True}, _("Discarded {key}. Its text is kept.", key=key))
 
 
 @click.command(cls=Command)
@@ -121,42 +132,62 @@ def recover(run: Invocation, key: str, task_id: str, force: bool) -> None:
         raise click.UsageError("--task-id is empty.")
     with editing_queue(run.home) as tx:
         repair.recover(tx, key, task_id, force=force, daemon_runs=daemon_runs(run.home))
-    run.emit({"key": key, "status": "attached", "taskId": task_id}, f"Attached {task_id} to {key}.{_when(run)}")
+    run.emit(
+        {"key": key, "status": "attached", "taskId": task_id},
+        _("Attached {task_id} to {key}.{when}", task_id=task_id, key=key, when=_when(run)),
+    )
 
 
 def _when(run: Invocation) -> str:
-    return "" if daemon_runs(run.home) else " It goes on once the daemon is started."
+    return "" if daemon_runs(run.home) else _(" It goes on once the daemon is started.")
+
+
+def _reason(reason: str) -> str:
+    return REASONS[Reason(reason)] if speaks_chinese() and reason in REASONS else reason
+
+
+def _value(field: str, value: object) -> object:
+    match field, value:
+        case "lastError", str(error):
+            return translate(error)
+        case "reason", str(reason):
+            return _reason(reason)
+        case "status" | "invokeState", str(state):
+            return name_of("job", state)
+        case _, True if speaks_chinese():
+            return _("yes")
+    return value
 
 
 def _show_waiting(jobs: list[Json]) -> None:
-    click.echo(f"Waiting: {len(jobs) or 'none'}")
+    click.echo(_("Waiting: {count}", count=len(jobs) or _("none")))
     if jobs:
         rows = [
             (
                 job["key"],
                 job["agentId"],
-                "HELD" if job["blocked"] else job["invokeState"],
+                name_of("job", "HELD" if job["blocked"] else job["invokeState"]),
                 job["attempts"],
-                job["lastError"],
+                translate(job["lastError"] or ""),
             )
             for job in jobs
         ]
-        print_table(("Key", "Agent", "State", "Tries", "Last error"), rows)
+        print_table((_("Key"), _("Agent"), _("State"), _("Tries"), _("Last error")), rows)
     if any(job["blocked"] for job in jobs):
-        click.echo("A held job may have run. Use `recover`, `pending retry --force` or `pending discard --force`.")
+        click.echo(_("A held job may have run. Use `recover`, `pending retry --force` or `pending discard --force`."))
 
 
 def _show_dead(jobs: list[Json]) -> None:
-    click.echo(f"Dead letters: {len(jobs) or 'none'}")
+    click.echo(_("Dead letters: {count}", count=len(jobs) or _("none")))
     if jobs:
         rows = [
             (
                 job["key"],
                 job["agentId"],
-                "discarded" if job["discarded"] else job["reason"],
+                _reason("discarded" if job["discarded"] else job["reason"]),
                 job["deadAt"][:10],
-                job["lastError"],
+                translate(job["lastError"] or ""),
             )
             for job in jobs
         ]
-        print_table(("Key", "Agent", "Reason", "Since", "Last error"), rows)
+        print_table((_("Key"), _("Agent"), _("Reason"), _("Since"), _("Last error")), rows)

@@ -6,6 +6,7 @@ import click
 
 from exf_weixin.base.credentials import load_credentials, set_owner
 from exf_weixin.base.errors import UserError
+from exf_weixin.base.language import _
 from exf_weixin.base.presence import wake
 from exf_weixin.cli.output import Group, Invocation, pass_invocation
 from exf_weixin.config import editing_config, load_config
@@ -60,7 +61,7 @@ def _edit_guests(run: Invocation, change: Callable[[list[str]], list[str]]) -> N
 
 def _show_guests(run: Invocation) -> None:
     guests = load_config(run.home).allow_from
-    run.emit({"allowFrom": list(guests)}, "\n".join(guests) or "No guests: only the owner is heard.")
+    run.emit({"allowFrom": list(guests)}, "\n".join(guests) or _("No guests: only the owner is heard."))
 
 
 @click.group(cls=Group, invoke_without_command=True)
@@ -102,4 +103,4 @@ def _change_owner(run: Invocation, id: str | None) -> None:
 def _show_owner(run: Invocation) -> None:
     credentials = load_credentials(run.home)
     id = credentials.owner if credentials else None
-    run.emit({"owner": id}, id or "There is no owner.")
+    run.emit({"owner": id}, id or _("There is no owner."))

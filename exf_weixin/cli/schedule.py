@@ -6,10 +6,12 @@ import click
 
 from exf_weixin.admin import schedules
 from exf_weixin.admin.editing import editing_queue
+from exf_weixin.base.language import _
 from exf_weixin.base.presence import daemon_runs
 from exf_weixin.base.text import excerpt
 from exf_weixin.cli.messages import given_text
 from exf_weixin.cli.output import Group, Invocation, pass_invocation, print_table
+from exf_weixin.cli.wording import name_of
 from exf_weixin.engine.schedules import arrival
 from exf_weixin.model import Json
 
@@ -37,10 +39,16 @@ def add(run: Invocation, cron: str | None, at: str | None, text: str) -> None:
     with editing_queue(run.home) as tx:
         added = schedules.add(tx, prompt, cron, at)
         outlook = arrival.outlook(tx, [schedules.find(tx, added["id"])])
-    whose, note = added["agentId"] or "a reminder", (_arrival(outlook) + _needs_daemon(run)).strip()
+    whose, note = added["agentId"] or _("a reminder"), (_arrival(outlook) + _needs_daemon(run)).strip()
     run.emit(
         added | {"note": note},
-        f"Added schedule {added['id']} for {whose}. It next runs at {_local(added)}.\n{note}".strip(),
+        _(
+            "Added schedule {id} for {whose}. It next runs at {time}.\n{note}",
+            id=added["id"],
+            whose=whose,
+            time=_local(added),
+            note=note,
+        ).strip(),
     )
 
 
@@ -53,14 +61,15 @@ def list_(run: Invocation) -> None:
     rows = [
         (
             each["id"],
-            each["agentId"] or "(reminder)",
-            "paused" if each["paused"] else _local(each),
+            each["agentId"] or _("(reminder)"),
+            _("paused") if each["paused"] else _local(each),
             excerpt(each["text"], 60),
         )
         for each in listed
     ]
     run.emit(
-        {"schedules": listed}, (lambda: print_table(("Id", "Agent", "Next", "Text"), rows)) if rows else "No schedules."
+        {"schedules": listed},
+        (lambda: print_table((_("Id"), _("Agent"), _("Next"), _("Text")), rows)) if rows else _("No schedules."),
     )
 
 
@@ -71,7 +80,7 @@ def remove(run: Invocation, id: int) -> None:
     """Remove a schedule. A run that has begun goes on."""
     with editing_queue(run.home) as tx:
         tx.store.schedules.remove(schedules.find(tx, id).id)
-    run.emit({"removed": id}, f"Removed schedule {id}.")
+    run.emit({"removed": id}, _("Removed schedule {id}.", id=id))
 
 
 @schedule.command("run")
@@ -81,21 +90,25 @@ def run_(run: Invocation, id: int) -> None:
     """Run a schedule now, besides its own times."""
     with editing_queue(run.home) as tx:
         key = schedules.run_now(tx, id)
-    run.emit({"id": id, "key": key}, (f"Queued as {key}." if key else "The reminder is queued.") + _needs_daemon(run))
+    run.emit(
+        {"id": id, "key": key},
+        (_("Queued as {key}.", key=key) if key else _("The reminder is queued.")) + _needs_daemon(run),
+    )
 
 
 def _arrival(outlook: arrival.Outlook) -> str:
-    window = "It arrives on time only if you wrote in WeChat the day before; else it waits for your next message."
+    window = _("It arrives on time only if you wrote in WeChat the day before; else it waits for your next message.")
     if outlook.offers_doorbell:
-        doorbell = " `exf-weixin notify set` adds a doorbell, which rings when something cannot reach WeChat."
+        doorbell = _(" `exf-weixin notify set` adds a doorbell, which rings when something cannot reach WeChat.")
     else:
-        doorbell = " The doorbell then rings." if outlook.is_far and outlook.has_doorbell else ""
+        doorbell = _(" The doorbell then rings.") if outlook.is_far and outlook.has_doorbell else ""
     return (window if outlook.is_far else "") + doorbell
 
 
 def _local(entry: Json) -> str:
-    return f"{datetime.fromisoformat(entry['next']).astimezone():%a %Y-%m-%d %H:%M}"
+    time = datetime.fromisoformat(entry["next"]).astimezone()
+    return f"{name_of('weekday', f'{time:%a}')} {time:%Y-%m-%d %H:%M}"
 
 
 def _needs_daemon(run: Invocation) -> str:
-    return "" if daemon_runs(run.home) else " Nothing runs until `exf-weixin start`."
+    return "" if daemon_runs(run.home) else _(" Nothing runs until `exf-weixin start`.")

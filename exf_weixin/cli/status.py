@@ -3,7 +3,9 @@
 import click
 
 from exf_weixin.admin.status import report
+from exf_weixin.base.language import _, translate
 from exf_weixin.cli.output import Command, Invocation, echo, pass_invocation
+from exf_weixin.cli.wording import name_of
 from exf_weixin.model import Json
 
 
@@ -16,29 +18,49 @@ def status(run: Invocation) -> None:
 
 
 def _show(state: Json) -> None:
-    weixin, daemon, outbox = state["weixin"], state["daemon"], state["outbox"]
-    if weixin["connected"]:
-        login = f"connected as {weixin['account']}; last answer {weixin['lastPollAt'] or 'not yet'}"
-    else:
-        login = "not connected; run `exf-weixin login" + (" --relogin`" if weixin["account"] else "`")
-    agents = state["config"] and ", ".join(f"@{agent['alias']}" for agent in state["config"]["agents"].values())
-    at_work = [each for each in state["conversations"] if each["state"] != "idle"]
-    held = state["held"]
-    queue = f"{state['pending']} waiting ({held} held), {state['deadLetterCount']} dead, {state['processed']} done"
+    daemon, outbox, error = state["daemon"], state["outbox"], state["lastError"]
+    at_work = (each for each in state["conversations"] if each["state"] != "idle")
+    questions = (
+        f"#{each['number']}" + ("" if each["delivered"] else _(" (not sent yet)")) for each in state["questions"]
+    )
     lines = {
-        "WeChat": login,
-        "Owner": weixin["owner"] or "none",
-        "Daemon": f"running, pid {daemon['pid']}" if daemon else "not running; run `exf-weixin start`",
-        "Agents": agents or ("none; run `exf-weixin agents add`" if state["config"] else "see the last error"),
-        "Messages": queue + ("; see `exf-weixin pending`" if held or state["deadLetterCount"] else ""),
-        "At work": ", ".join(f"@{each['name']} ({each['state']})" for each in at_work) or "none",
-        "Questions": ", ".join(
-            f"#{each['number']}{'' if each['delivered'] else ' (not sent yet)'}" for each in state["questions"]
-        )
-        or "none",
-        "Outbox": f"{outbox['queued']} queued, {outbox['unconfirmed']} unconfirmed",
-        "Last error": state["lastError"]["message"] if state["lastError"] else "none",
-        "Log": state["log"],
+        _("WeChat"): _login(state["weixin"]),
+        _("Owner"): state["weixin"]["owner"],
+        _("Daemon"): _("running, pid {pid}", pid=daemon["pid"]) if daemon else _("not running; run `exf-weixin start`"),
+        _("Agents"): _agents(state["config"]),
+        _("Messages"): _queue(state),
+        _("At work"): ", ".join(f"@{each['name']} ({name_of('conversation', each['state'])})" for each in at_work),
+        _("Questions"): ", ".join(questions),
+        _("Outbox"): _("{queued} queued, {unconfirmed} unconfirmed", **outbox),
+        _("Last error"): error and translate(error["message"]),
+        _("Log"): state["log"],
     }
     for name, value in lines.items():
-        echo(f"{name:<12}{value}")
+        columns = sum(1 if letter.isascii() else 2 for letter in name)
+        echo(name + " " * (12 - columns) + (value or _("none")))
+
+
+def _login(weixin: Json) -> str:
+    if weixin["connected"]:
+        time = weixin["lastPollAt"] or _("not yet")
+        return _("connected as {account}; last answer {time}", account=weixin["account"], time=time)
+    return _("not connected; run `exf-weixin login{flag}`", flag=" --relogin" if weixin["account"] else "")
+
+
+def _agents(config: Json | None) -> str:
+    if not config:
+        return _("see the last error")
+    aliases = ", ".join(f"@{agent['alias']}" for agent in config["agents"].values())
+    return aliases or _("none; run `exf-weixin agents add`")
+
+
+def _queue(state: Json) -> str:
+    held, dead = state["held"], state["deadLetterCount"]
+    counts = _(
+        "{waiting} waiting ({held} held), {dead} dead, {done} done",
+        waiting=state["pending"],
+        held=held,
+        dead=dead,
+        done=state["processed"],
+    )
+    return counts + (_("; see `exf-weixin pending`") if held or dead else "")

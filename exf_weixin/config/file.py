@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import read_json, stamp, write_json
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.config.schema import Config, parse_config
 from exf_weixin.model import Json
 
 
 def read_raw_config(home: Home) -> Json:
-    return read_json(home.config, "bad_config", "Correct it and try again.") or {}
+    return read_json(home.config, "bad_config", N_("Correct it and try again.")) or {}
 
 
 def load_config(home: Home) -> Config:
@@ -49,5 +50,5 @@ class ConfigFollower:
             except (UserError, OSError) as error:
                 if isinstance(error, OSError):
                     self._stamp = None  # look again: on Windows, a file that is being saved cannot be opened
-                self.problem = f"{error} The last good settings stay in use."
+                self.problem = N_(f"{error} The last good settings stay in use.")
         return self._config

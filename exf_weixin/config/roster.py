@@ -13,6 +13,7 @@ from exf_weixin.base.errors import AgentError, UserError
 from exf_weixin.base.files import user_path
 from exf_weixin.base.home import Home
 from exf_weixin.base.keys import store_key
+from exf_weixin.base.language import N_
 from exf_weixin.base.presence import wake
 from exf_weixin.base.setting_rules import SettingError, plain_alias, split_command
 from exf_weixin.base.text import fold
@@ -57,7 +58,9 @@ def add(home: Home, id: str, entry: Json) -> AgentSpec:
         try:
             parse_config(config, home.config, home.root)
         except UserError as error:
-            raise UserError("bad_agent", str(error).replace(f"{home.config}: ", "Nothing was added: ")) from None
+            raise UserError(
+                "bad_agent", str(error).replace(f"{home.config}: ", N_("Nothing was added") + ": ")
+            ) from None
     wake(home)
     return load_config(home).agents[id]
 

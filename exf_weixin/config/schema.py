@@ -9,6 +9,7 @@ from exf_weixin.agents.kinds import kind_of, read_agent
 from exf_weixin.agents.spec import EXFLOWER_KEY_VARIABLE, AgentSpec
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import user_path
+from exf_weixin.base.language import N_
 from exf_weixin.base.setting_rules import (
     COUNT,
     FLAG,
@@ -81,7 +82,9 @@ _SETTINGS = {
     "notifyUrl": TEXT,
     "weixinProxy": URL,
     "weixinVersion": Rule(lambda value: is_text(value) and _VERSION.fullmatch(value), 'a version such as "2.4.10"'),
-    "bubbleChars": COUNT._replace(holds=lambda value: value in range(500, 4001), wanted="a number from 500 to 4000"),
+    "bubbleChars": COUNT._replace(
+        holds=lambda value: value in range(500, 4001), wanted=N_("a number from 500 to 4000")
+    ),
     "pendingMaxAttempts": COUNT,
     "pendingMaxAgeHours": POSITIVE,
     "staleAfterMinutes": LIMIT,

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.base.tasks import Tasks, Workers
 from exf_weixin.channels.doorbell import ringing
 from exf_weixin.channels.weixin import window
@@ -137,7 +138,9 @@ class Connector(Channel):
         self._awake.look()
 
     def storage_trouble(self, error: Exception | None) -> None:
-        problem = error and f"Cannot write. {explain(error, self._core.home.database)} Work waits, and nothing is lost."
+        problem = error and N_(
+            f"Cannot write. {explain(error, self._core.home.database)} Work waits, and nothing is lost."
+        )
         self._health.report("storage", problem or None)
 
     def _look_around(self) -> None:

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable
 
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.engine.core.health import Health
 from exf_weixin.store.faults import explain, fault_of
 
@@ -26,5 +27,7 @@ class FaultWatcher(logging.Handler):
         elif fault:
             self._health.report_incident("fault", explain(error, self._home.root))
         else:
-            kind = "a mistake in an SQL statement" if isinstance(error, sqlite3.Error) else type(error).__name__
-            self._health.report_incident("fault", f"exf-weixin hit a fault of its own ({kind}). See `exf-weixin logs`.")
+            kind = N_("a mistake in an SQL statement") if isinstance(error, sqlite3.Error) else type(error).__name__
+            self._health.report_incident(
+                "fault", N_(f"exf-weixin hit a fault of its own ({kind}). See `exf-weixin logs`.")
+            )

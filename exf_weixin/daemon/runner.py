@@ -14,6 +14,7 @@ from exf_weixin.agents.source import Agents
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import restrict_to_user
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.base.presence import read_record
 from exf_weixin.base.tasks import log_fault, on_signals
 from exf_weixin.base.text import iso_time
@@ -48,8 +49,9 @@ def run(home: Home, *, once: bool, allow_first: bool, verbose: bool, as_service:
         held = FileLock(home.daemon_lock, mode=0o600).acquire(timeout=_LOCK_SECONDS)
     except Timeout:
         first = read_record(home)
-        which = f", pid {first['pid']}, started {first.get('startedAt')}" if first.get("pid") else ""
-        message = f"A daemon already runs in {home.root}{which}. End it with `exf-weixin stop`."
+        pid, started = first.get("pid"), first.get("startedAt")
+        where = N_(f"{home.root}, pid {pid}, started {started}") if pid else home.root
+        message = N_(f"A daemon already runs in {where}. End it with `exf-weixin stop`.")
         raise UserError("already_running", message, pid=first.get("pid")) from None
     with held:
         health = Health(home)
@@ -78,7 +80,9 @@ def _explained(home: Home, error: Exception) -> UserError | None:
     if not is_storage_fault(error):
         return error if isinstance(error, UserError) else None
     saved = rescued(home.database)
-    return UserError("storage", explain(error, home.database) + (f" The old one is {saved}." if saved.exists() else ""))
+    return UserError(
+        "storage", explain(error, home.database) + (" " + N_(f"The old one is {saved}.") if saved.exists() else "")
+    )
 
 
 async def _serve(home: Home, health: Health, *, once: bool, allow_first: bool) -> None:

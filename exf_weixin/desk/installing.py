@@ -16,6 +16,7 @@ from exf_weixin.agents.presets import PRESETS
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import find_program, make_folder, read_json, replacing, user_path, write_json
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.desk import terminal_side
 from exf_weixin.desk.findings import Finding
 from exf_weixin.gate.client import bare_python
@@ -120,7 +121,7 @@ def parse_version(text: str) -> tuple[int, ...]:
 
 
 def recorded(home: Home) -> Json:
-    return read_json(home.desk_receipt, "bad_desk", "Delete it, and run `exf-weixin desk install` again.") or {}
+    return read_json(home.desk_receipt, "bad_desk", N_("Delete it, and run `exf-weixin desk install` again.")) or {}
 
 
 def _is_ours(place: Path) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from exf_weixin.base.files import move
+from exf_weixin.base.language import N_
 from exf_weixin.store import schema
 from exf_weixin.store.attachments import Attachments
 from exf_weixin.store.briefings import Briefings
@@ -74,7 +75,7 @@ class Store:
         if not path.exists():
             _create(path)
         if path.stat().st_size < _SMALLEST_DATABASE_BYTES:
-            raise Unusable(Fault.EMPTY, "it is empty")
+            raise Unusable(Fault.EMPTY, N_("it is empty"))
         db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
             _use_wal(db)
@@ -163,7 +164,7 @@ class Store:
         if (verdict := self._db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise Unusable(Fault.DAMAGED, " ".join(verdict.replace("*** in database main ***", "").split()))
         if missing := schema.missing_columns(self._db):
-            raise Unusable(Fault.DAMAGED, f"the column {missing[0]} is missing")
+            raise Unusable(Fault.DAMAGED, N_(f"the column {missing[0]} is missing"))
 
     def check_writable(self) -> None:
         """Changes nothing."""

@@ -5,6 +5,8 @@ import sqlite3
 from enum import StrEnum
 from pathlib import Path
 
+from exf_weixin.base.language import N_
+
 
 class Fault(StrEnum):
     """The value tells the operator what is wrong and what to do."""
@@ -67,5 +69,5 @@ def fault_of(error: BaseException) -> Fault | None:
 
 def explain(error: BaseException, path: Path) -> str:
     """For the operator. `path` is what was being read or written."""
-    advice = fault_of(error) or "Check that it is there, and its owner and permissions"
-    return f"Cannot use {path}: {getattr(error, 'strerror', None) or error}. {advice}."
+    advice = fault_of(error) or N_("Check that it is there, and its owner and permissions")
+    return N_(f"Cannot use {path}: {getattr(error, 'strerror', None) or error}. {advice}.")

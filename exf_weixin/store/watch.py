@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from exf_weixin.base.files import move
+from exf_weixin.base.language import N_
 from exf_weixin.store.faults import Fault, Unusable
 
 _APPLICATION_ID_OFFSET = 68  # in the database's header
@@ -38,9 +39,9 @@ class Watch:
 
     def check(self) -> None:
         if gone := self._gone():
-            raise Unusable(Fault.REPLACED, f"{gone[0].name} was deleted or replaced")
+            raise Unusable(Fault.REPLACED, N_(f"{gone[0].name} was deleted or replaced"))
         if self._is_overwritten():
-            raise Unusable(Fault.REPLACED, f"{self._path.name} was overwritten")
+            raise Unusable(Fault.REPLACED, N_(f"{self._path.name} was overwritten"))
 
     def close(self) -> None:
         """Closes the database too, without letting it write into a file that has taken its place."""

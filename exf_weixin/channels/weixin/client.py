@@ -15,6 +15,7 @@ from urllib.parse import urlencode
 import httpx
 
 from exf_weixin import __version__
+from exf_weixin.base.language import N_
 from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
 from exf_weixin.base.text import excerpt
 from exf_weixin.channels.weixin.clock import ServerClock
@@ -91,7 +92,7 @@ class ILink:
             self._hold = min(hold / 1000, 10 * HOLD_SECONDS)
         messages, next_cursor = content.get("msgs") or [], content.get("get_updates_buf") or cursor
         if not isinstance(messages, list) or not (isinstance(next_cursor, str) and next_cursor.isprintable()):
-            raise WeChatError(Failure.NO_ANSWER, "an answer of an unknown shape")
+            raise WeChatError(Failure.NO_ANSWER, N_("an answer of an unknown shape"))
         return Updates(messages, next_cursor, self._clock.offset)
 
     async def send(self, to: str, context_token: str, client_id: str, item: Json) -> Receipt:
@@ -172,7 +173,7 @@ def _content(response: httpx.Response) -> Json:
     except (ValueError, RecursionError):
         content = None
     if not isinstance(content, dict):
-        raise WeChatError(Failure.NO_ANSWER, "an answer that is not JSON")
+        raise WeChatError(Failure.NO_ANSWER, N_("an answer that is not JSON"))
     if codes := [code for code in (content.get("ret"), content.get("errcode")) if code]:
         failure = (
             Failure.STALE if STALE_TOKEN in codes else Failure.REFUSED if NO_MORE_SENDS in codes else Failure.ERROR

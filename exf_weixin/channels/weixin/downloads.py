@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from exf_weixin.base.files import image_type, make_folder, md5_of, move, replacing, safe_name
+from exf_weixin.base.language import N_
 from exf_weixin.base.tasks import Workers
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.transfer import Problem, TransferError
@@ -69,9 +70,9 @@ class Downloads:
                 return attachment._replace(path=copy), ""
             if excuse := _FINAL.get(error.problem):
                 return attachment._replace(failed=True), excuse(attachment.name)
-            self._health.report("inbox", f"Cannot download a file from WeChat: {error}. Trying again.")
+            self._health.report("inbox", N_(f"Cannot download a file from WeChat: {error}. Trying again."))
         except OSError as error:
-            self._health.report("inbox", f"Cannot save a file in {inbox}: {error.strerror}.")
+            self._health.report("inbox", N_(f"Cannot save a file in {inbox}: {error.strerror}."))
             if error.errno == errno.ENOSPC:  # not the file's fault, so it waits for room
                 return attachment, ""
         if attachment.attempts + 1 >= _MOST_ATTEMPTS:

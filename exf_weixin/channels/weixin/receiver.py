@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from exf_weixin.base.credentials import STALE_LOGIN, set_owner
+from exf_weixin.base.language import N_
 from exf_weixin.base.presence import login_stamp
 from exf_weixin.base.signals import Signal
 from exf_weixin.base.text import iso_time
@@ -97,7 +98,7 @@ class Receiver:
             self.login_is_stale = True
             self.login_went_stale.send()
             return _STALE_PAUSES_SECONDS[min(failures, len(_STALE_PAUSES_SECONDS)) - 1]
-        self._health.report("receiving", f"Cannot receive from WeChat: {error}. Trying again; check the network.")
+        self._health.report("receiving", N_(f"Cannot receive from WeChat: {error}. Trying again; check the network."))
         return min(backoff(failures) / 2, _LONGEST_OUTAGE_PAUSE_SECONDS)
 
     def _heard(self, updates: Updates) -> list[Received]:

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 
+from exf_weixin.base.language import N_
 from exf_weixin.base.signals import Signal
 from exf_weixin.base.tasks import Tasks, Workers, wait_for_event
 from exf_weixin.channels.weixin.account import Account
@@ -17,7 +18,9 @@ from exf_weixin.model import Bubble, Incoming, ReplyKind, Window
 
 _ANSWER_TRIP_SECONDS = 0.5  # the phone shows a bubble up to this long before we hear that it was taken
 _MOST_ERRORS = {Failure.NO_ANSWER: 20, Failure.ERROR: 8}
-_THROTTLED = "WeChat refuses to send within the budget: {}. Replies wait for the next message, or are tried in minutes."
+_THROTTLED = N_(
+    "WeChat refuses to send within the budget: {why}. Replies wait for the next message, or are tried in minutes."
+)
 
 
 class Sender:
@@ -143,7 +146,9 @@ class Sender:
             except WeChatError as error:
                 failure = error.failure
                 if failure is not Failure.STALE:
-                    self._health.report("sending", f"Cannot send to WeChat: {error}. Replies wait and are repeated.")
+                    self._health.report(
+                        "sending", N_(f"Cannot send to WeChat: {error}. Replies wait and are repeated.")
+                    )
             maybe_sent |= failure in (Failure.TIMED_OUT, Failure.NO_ANSWER, Failure.ERROR)
             # Their messages still arrive, so this is no outage: the bubble itself may be what the server trips on.
             heard_since = delivery.window(bubble.contact) != first_window
@@ -165,7 +170,7 @@ class Sender:
                 raise
             why = str(error)
             if self._core.now() - (core.store.contacts.get(bubble.contact).wrote_at or 0) < WINDOW_SECONDS:
-                self._health.report("refused", _THROTTLED.format(why))
+                self._health.report("refused", _THROTTLED.format(why=why))
             await core.commit(lambda tx: Bubbles(tx).refused(bubble, window.serial, why))
         else:
             self._end_throttle(bubble.contact)

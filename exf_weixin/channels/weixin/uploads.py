@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from exf_weixin.base.language import N_
 from exf_weixin.base.tasks import Workers
 from exf_weixin.channels.weixin import budget
 from exf_weixin.channels.weixin.account import Account
@@ -66,6 +67,6 @@ class Uploads:
                 failures += isinstance(error, TransferError) or error.failure in (Failure.REFUSED, Failure.ERROR)
                 if failures >= _MOST_FAILURES:
                     return f"the file cannot be uploaded: {error}"
-                self._health.report("uploading", f"Cannot upload a file to WeChat: {error}. Trying again.")
+                self._health.report("uploading", N_(f"Cannot upload a file to WeChat: {error}. Trying again."))
             await asyncio.sleep(backoff(attempts))
         return None
