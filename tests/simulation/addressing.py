@@ -23,7 +23,7 @@ def words_enter_a_terminal_once(seen):
 
 def words_go_where_they_were_sent(seen):
     record = seen.record
-    arrivals = [(entry.message, entry.terminal.name, entry.at, True) for entry in record.entries]
+    arrivals = [(entry.message, _name_for(record, entry), entry.at, True) for entry in record.entries]
     arrivals += [(run.message, run.agent, run.at, False) for run in record.runs]
     for message, place, at, is_terminal in arrivals:
         if message.contact != OWNER or place in message.prompt.mentions:
@@ -43,6 +43,14 @@ def words_go_where_they_were_sent(seen):
 
 def was_kept(seen, message):
     return any(phone.says_kept(bubble.text, message.words) for bubble in seen.record.bubbles)
+
+
+def _name_for(record, entry):
+    """Of a closed terminal's two names, the later one counts if the owner used it."""
+    message = entry.message
+    used = {message.terminal_name} if message.terminal_name else _named_before(record, message)
+    used |= _chosen(record, message.at, entry.at)
+    return entry.later_name if entry.later_name in used - {""} else entry.terminal.name
 
 
 def _chosen(record, since, until):

@@ -85,7 +85,9 @@ class Agents:
             return next(each for each in (*record.terminals, *self._new_sessions) if each.id == conversation.session_id)
         if not any((each.contact, each.text) == (OWNER, "/new") for each in record.messages):
             record.faults.append(f"{conversation.name} has lost its session without /new")
-        self._new_sessions.append(session := NewSession(f"new-{len(self._new_sessions)}", conversation.name))
+        closed = (each for each in record.terminals if each.name and not each.is_open)
+        name = next(each.name for each in closed if conversation.cwd.endswith(each.folder))
+        self._new_sessions.append(session := NewSession(f"new-{len(self._new_sessions)}", name))
         record.note("new sessions in a terminal's place", session.name)
         return session
 
@@ -151,7 +153,7 @@ class Scripted(Session):
             record.faults.append(f"{terminal.id} is open, and resuming its session forks it")
         await host.starting(terminal.id)
         with self._process.call("a prompt"):
-            record.entries.append(Entry(message, terminal, record.moment()))
+            record.entries.append(Entry(message, terminal, record.moment(), turn.conversation.name))
             record.note("prompts for a closed terminal's session", turn.text)
         return Answer(SMALL_TALK)
 

@@ -140,7 +140,7 @@ class NewSession(NamedTuple):
     """What /new makes of a terminal's conversation. No terminal has it."""
 
     id: str
-    name: str
+    name: str  # the terminal's
     is_open: bool = False
 
 
@@ -150,6 +150,7 @@ class Entry(NamedTuple):
     message: Message
     terminal: object
     at: Moment
+    later_name: str = ""  # a closed terminal gets another name once an open one has taken its own
 
 
 @dataclass(eq=False)

@@ -169,8 +169,15 @@ def test_a_daemon_that_is_ending_does_not_resume_a_session_beside_its_terminal()
     assert not check([*working, Inject(Say(OWNER), rings=True), Restart(down=200)]).runs
 
 
+REPLACED = (Open("shop"), Wait(2), Tell("shop"), Wait(2), AtTheDesk(Deed.CLOSE), Open("shop", CODEX), Wait(1))
+
+
+def test_a_closed_terminal_whose_name_was_taken_is_reached_by_its_new_one():
+    record = check([*REPLACED, Say(OWNER), Wait(2), Tell("shop2"), Wait(2), Tell("shop")])
+    assert [entry.terminal.id for entry in record.entries[-2:]] == ["terminal-0", "terminal-1"]
+
+
 def test_after_new_a_closed_terminals_conversation_gets_one_new_session():
-    closed = [Open("shop"), Wait(2), Tell("shop"), Wait(2), AtTheDesk(Deed.CLOSE), Open("shop", CODEX), Wait(1)]
-    record = check([*closed, Command(OWNER, "/new"), Tell("shop2"), Wait(2), Tell("shop2"), Tell("shop")])
+    record = check([*REPLACED, Command(OWNER, "/new"), Say(OWNER), Wait(2), Tell("shop2"), Tell("shop")])
     sessions = {entry.message.words: entry.terminal.id for entry in record.entries}
     assert sessions == {"m0;": "terminal-0", "m2;": "new-0", "m3;": "new-0", "m4;": "terminal-1"}
