@@ -39,6 +39,13 @@ class Outbox(Table):
         state = self._value("SELECT state FROM replies WHERE id = ? AND ended_at IS NOT NULL", id)
         return None if state is None else bool(state == "sent")
 
+    def may_have_been_shown(self, id: int) -> bool:
+        """Whether it, or a repeat of it, was sent or is on its way."""
+        sql = """SELECT 1 FROM replies AS first JOIN replies AS copy ON copy.id >= first.id
+                 WHERE first.id = ? AND copy.contact = first.contact AND copy.text = first.text
+                 AND (copy.state = 'sent' OR copy.id IN (SELECT reply_id FROM pieces WHERE bubble_id IS NOT NULL))"""
+        return bool(self._value(sql, id))
+
     def contacts_waiting(self) -> list[str]:
         return self._column(
             """SELECT contact FROM replies WHERE ended_at IS NULL

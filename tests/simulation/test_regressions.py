@@ -181,3 +181,17 @@ def test_after_new_a_closed_terminals_conversation_gets_one_new_session():
     record = check([*REPLACED, Command(OWNER, "/new"), Say(OWNER), Wait(2), Tell("shop2"), Tell("shop")])
     sessions = {entry.message.words: entry.terminal.id for entry in record.entries}
     assert sessions == {"m0;": "terminal-0", "m2;": "new-0", "m3;": "new-0", "m4;": "terminal-1"}
+
+
+@pytest.mark.parametrize(
+    ("glitches", "counts"),
+    [
+        ((), True),
+        ((Glitch.TIME_OUT_AFTER,), True),
+        ((Glitch.REFUSE,), False),
+        ((Glitch.REFUSE, Glitch.NO_CONNECTION, Glitch.REFUSE), False),
+    ],
+)
+def test_a_number_does_not_choose_from_a_list_that_wechat_refused(glitches, counts):
+    record = check([Disturb("send", glitches), Tell("blog"), Wait(1.5), Command(OWNER, "3")])
+    assert [run.agent for run in record.runs] == ["dev"] * counts

@@ -43,6 +43,7 @@ class _Asked(NamedTuple):
     at: float
     insists: bool  # further words that name nobody are just as much in doubt
     message_key: str  # of the message that was answered with the question
+    reply_id: int = 0  # of the question
 
 
 def doubt(message: Message) -> list[Lane]:
@@ -157,9 +158,9 @@ def settle(message: Message, words: str, quoted: str) -> tuple[str, tuple[int, .
 
 def _ask(message: Message, kept: Sequence[Job], choices: Sequence[Lane], text: str, *, insists: bool) -> None:
     keys, lanes = [job.key for job in kept], [list(lane) for lane in choices]
-    asked = _Asked(keys, lanes, message.tx.now(), insists, message.incoming.key)
-    message.store.contacts.set_menu(message.sender, _MENU, asked)
     message.say(text)
+    asked = _Asked(keys, lanes, message.tx.now(), insists, message.incoming.key, message.store.outbox.latest_id())
+    message.store.contacts.set_menu(message.sender, _MENU, asked)
 
 
 def _asked(message: Message, *, however_old: bool = False) -> _Asked | None:
@@ -190,6 +191,8 @@ def _was_just_asked(message: Message, asked: _Asked) -> bool:
 def _chosen(message: Message, asked: _Asked) -> Lane | None:
     text = message.incoming.text[:100]
     if (position := _position(text)) is not None:
+        if asked.reply_id and not message.store.outbox.may_have_been_shown(asked.reply_id):
+            return None  # its writer has not seen what the number stands for
         is_ours = not message.open_list and message.incoming.written_at >= asked.at - message.tx.channel.longest_lag
         return Lane(*asked.choices[position - 1]) if is_ours and 1 <= position <= len(asked.choices) else None
     for name in (bare := plain(text).lstrip("@ "), re.sub(r"^发?给\s*@?", "", bare)):
