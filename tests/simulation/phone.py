@@ -20,6 +20,7 @@ _REPLIES_TO_ATTEMPTS = (
     about_answers.unseen(_GAP),
     about_answers.too_soon(_GAP, _GAP, _GAP),
     about_answers.hedged(_GAP, _GAP, _GAP),
+    about_answers.about_a_plan(_GAP, _GAP),
     about_answers.maybe_refused(_GAP, _GAP),
     about_answers.which([_GAP], 0, _GAP),
     about_answers.which([_GAP], 1, _GAP),

@@ -89,6 +89,11 @@ def test_words_about_a_plan_reach_its_agent_as_the_reason_for_a_no(agent):
         check([*about_it, Crash(point), no, wait, Wait(5), Command(OWNER, word)])
 
 
+def test_a_bare_yes_is_still_for_a_plan_after_words_about_it():
+    (request,) = check([*ABOUT_A_PLAN, Wait(4), Decide(OWNER, "同意")]).requests
+    assert request.granted
+
+
 def say_no_after_a_day(patch):
     patch(asking.Questions, "_expire", lambda self, tx, open: self.refuse(tx, open))
 
