@@ -1,7 +1,7 @@
 """The caller's side of the gate. It needs only the standard library, so that a hook starts at once."""
 
+import _socket  # importing `socket` would add a tenth to each Codex turn
 import os
-import socket
 
 TYPE_CHECKING = False  # importing `typing` would take as long as all the rest
 if TYPE_CHECKING:
@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 GREETING_SECONDS = 5.0
 GREETING_BYTES = 256
+_CHUNK_BYTES = 2**16
 
 
 def proof(secret: str, side: str, port: int, nonces: bytes) -> bytes:
@@ -31,8 +32,8 @@ class Connection:
     def __init__(self, ticket_file: "str | os.PathLike[str]", seconds: float = GREETING_SECONDS) -> None:
         with open(ticket_file, "rb") as file:
             ticket = file.read().decode("latin-1")
-        self.socket = socket.socket()
-        self._lines = self.socket.makefile("rb")
+        self.socket = _socket.socket()
+        self._unread = bytearray()
         try:
             self.socket.settimeout(seconds)
             self._greet(ticket)
@@ -52,11 +53,18 @@ class Connection:
 
         return dict(json.loads(line)) if (line := self.receive_line()) else None
 
-    def receive_line(self) -> bytes:
-        return line if (line := self._lines.readline()).endswith(b"\n") else b""
+    def receive_line(self, longest: float = float("inf")) -> bytes:
+        """Empty when the daemon has hung up, or has sent more than `longest` bytes with no end of a line."""
+        searched = 0
+        while (end := self._unread.find(b"\n", searched)) < 0:
+            if (searched := len(self._unread)) > longest or not (chunk := self.socket.recv(_CHUNK_BYTES)):
+                return b""
+            self._unread += chunk
+        line = bytes(self._unread[: end + 1])
+        del self._unread[: end + 1]
+        return line
 
     def close(self) -> None:
-        self._lines.close()
         self.socket.close()
 
     def __enter__(self) -> "Connection":
@@ -76,7 +84,7 @@ class Connection:
 
         ours = os.urandom(16).hex().encode()
         self.socket.sendall(b"%s %s\n" % (service.encode(), ours))
-        theirs, _, shown = self._lines.readline(GREETING_BYTES).strip().partition(b" ")
+        theirs, _, shown = self.receive_line(GREETING_BYTES).strip().partition(b" ")
         if not hmac.compare_digest(shown, proof(secret, "daemon", port, ours + theirs)):
             raise ConnectionError("the daemon that gave this ticket no longer honours it")
         self.socket.sendall(proof(secret, "caller", port, ours + theirs) + b"\n")

@@ -114,7 +114,7 @@ def codex():
             serving = own_server(CodexSpec("codex", cwd=str(bridge.project)), Surroundings("bench"))
             server = runner.run(serving.__aenter__())
         subjects = {"alone": lambda: runner.run(follow_up(server, chat)), "ours": rig.spaced(bridge.wechat, "@cx hi")}
-        took = rig.medians(subjects, 20)
+        took = rig.medians(subjects, 40)
         runner.run(serving.__aexit__(None, None, None))
     yield ratio("A follow-up Codex turn, to Codex alone", took["ours"], took["alone"], 1.3)
 
