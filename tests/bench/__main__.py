@@ -9,6 +9,7 @@ from rich.table import Table
 from tests.bench import (
     assistant,
     board,
+    commands,
     daemon,
     desk,
     documents,
@@ -28,6 +29,7 @@ MEASURES = {
         daemon,
         board,
         search,
+        commands,
         loads,
         waits,
         desk,

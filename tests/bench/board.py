@@ -13,7 +13,7 @@ CONVERSATIONS, TURNS, YEAR = 50, 100_000, 364 * 86_400
 REPORT = Report(tuple(f"step {number} " * 8 for number in range(25)), 40, edited=("src/a.py", "src/b.py"))
 
 
-def _a_years_use(bridge):
+def fill_with_conversations(bridge):
     now = time.time()
     with Store.open(bridge.home / "state.db") as store, store.transaction():
         sessions = []
@@ -46,7 +46,7 @@ def board():
 
         return measure
 
-    with rig.running_bridge(_a_years_use) as bridge, rig.running_bridge() as empty:
+    with rig.running_bridge(fill_with_conversations) as bridge, rig.running_bridge() as empty:
         took = rig.medians({text: asking(text) for text in ("/status", "/log project1999", "/agents")}, 20)
         pair = {"empty": empty, "used": bridge}
         trip = rig.medians({name: rig.spaced(each.wechat, "@dev hi") for name, each in pair.items()}, 40)

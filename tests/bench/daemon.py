@@ -114,7 +114,7 @@ def status():
     yield ratio("`status --json`, to `import click`", took["status"], took["click"], 2)
 
 
-def _fill_store(bridge):
+def fill_with_jobs(bridge):
     now = time.time()
     with Store.open(bridge.home / "state.db") as store, store.transaction():
         for number in range(110_000):
@@ -138,7 +138,7 @@ def _add_hundred_agents(bridge):
 
 
 def scale():
-    with rig.running_bridge() as empty, rig.running_bridge(_fill_store) as full:
+    with rig.running_bridge() as empty, rig.running_bridge(fill_with_jobs) as full:
         yield from _compared("100,000 finished and 10,000 dead", empty, full)
         with rig.running_bridge(_add_hundred_agents) as busy:
             for number in range(100):

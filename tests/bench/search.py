@@ -16,6 +16,8 @@ QUERIES = {
     "a word in the oldest turn": ("税率", "百分之三"),
     "a word that is nowhere": ("鳄梨", "没有找到"),
     "a Latin word that is nowhere": ("interest", "没有找到"),
+    "a letter that is nowhere": ("z", "没有找到"),
+    "a letter that is everywhere, with signs": ("e++", "没有找到"),
 }
 
 
