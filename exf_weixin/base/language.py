@@ -60,6 +60,11 @@ def translate(english: str) -> str:
     return _with_commands(_in_chinese(english) if speaks_chinese() else english)
 
 
+def command_line(arguments: str) -> str:
+    """What to type to run this installation, on this instance, with `arguments`."""
+    return runnable(f"`exf-weixin {arguments}", _reader.instance).removeprefix("`")
+
+
 def locale_is_chinese(environment: Mapping[str, str]) -> bool:
     """By gettext's rules: LANGUAGE comes first, unless the locale is C. With no variable set, the system decides."""
     named = next(filter(None, map(environment.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from exf_weixin.base.language import command_line
 from exf_weixin.base.masking import masked_excerpt
 
 
@@ -10,6 +11,11 @@ def code(text: str, language: str = "") -> str:
     """`text` in a fence that nothing inside it can close."""
     fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
+
+
+def hint(arguments: str) -> str:
+    """A command for the computer, as it must be typed there. So a phrase that names one cannot be a constant."""
+    return f"`{command_line(arguments)}`"
 
 
 def duration(seconds: float) -> str:

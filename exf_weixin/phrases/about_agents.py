@@ -5,19 +5,16 @@ from itertools import zip_longest
 
 from exf_weixin.base.errors import Cause
 from exf_weixin.base.text import excerpt
-from exf_weixin.phrases import code, label
+from exf_weixin.phrases import code, hint, label
 
 STUCK = "有消息没办成，发 /status 看看"
-NO_MODEL = "要先有一个模型助手才能加角色。请在电脑上运行 `exf-weixin agents add ds --provider deepseek`。"
 BAD_ALIAS = "这个名字不能用，没有添加。请换一个。"
-CONFIG_BROKEN = "电脑上的配置文件有错，没有添加。请在电脑上运行 `exf-weixin doctor` 查看。"
 NO_TERMINALS = "\n那台电脑上的终端不会转到手机。"
-NO_AGENTS = "还没有可用的助手。请在电脑上运行 `exf-weixin agents add` 或 `exf-weixin agents sync` 添加。"
 
 
 def agent_list(aliases: Sequence[str], current: str | None = None, details: Sequence[str] = ()) -> str:
     if not aliases:
-        return NO_AGENTS
+        return no_agents()
     lines = "\n".join(
         f"- @{alias}{'（当前）' if alias == current else ''}{detail}"
         for alias, detail in zip_longest(aliases, details, fillvalue="")
@@ -32,7 +29,7 @@ def unknown_agent(name: str, aliases: Sequence[str], others: Sequence[str] = ())
 
 
 def choose_agent(aliases: Sequence[str]) -> str:
-    return f"要交给谁？请 @ 一位助手再发一次。\n\n{agent_list(aliases)}" if aliases else NO_AGENTS
+    return f"要交给谁？请 @ 一位助手再发一次。\n\n{agent_list(aliases)}" if aliases else no_agents()
 
 
 def switched(alias: str, cwd: str = "") -> str:
@@ -86,7 +83,7 @@ def no_program(program: str) -> str:
 
 
 def alias_taken(alias: str) -> str:
-    return f"已有助手叫「{excerpt(alias)}」，没有添加。请换个名字，或先在电脑上用 `exf-weixin agents remove` 删掉它。"
+    return f"已有助手叫「{excerpt(alias)}」，没有添加。请换个名字，或先在电脑上用 {hint('agents remove')} 删掉它。"
 
 
 def alias_too_long(most: int) -> str:
@@ -100,7 +97,7 @@ def already_there(alias: str, cwd: str = "") -> str:
 def key_not_sent(agent_id: str | None) -> str:
     """`agent_id` is for the owner, who can change the key."""
     said = "这看起来是一个 API 密钥，没有发给模型，也没有保存。"
-    advice = f"要换密钥，请在电脑上运行 `exf-weixin agents key {agent_id}`。" if agent_id else "这里用不着密钥。"
+    advice = f"要换密钥，请在电脑上运行 {hint(f'agents key {agent_id}')}。" if agent_id else "这里用不着密钥。"
     return f"{said}{advice}它还留在微信的聊天记录里，建议撤回或删除；担心泄露的话，到服务商那里作废再建一个。"
 
 
@@ -128,8 +125,20 @@ def persona_is_busy(alias: str) -> str:
 
 
 def persona_holds_key(alias: str, agent_id: str) -> str:
-    return f"{label(alias)}是在电脑上添加的模型，没有删除。请在电脑上运行 `exf-weixin agents remove {agent_id}`。"
+    return f"{label(alias)}是在电脑上添加的模型，没有删除。请在电脑上运行 {hint(f'agents remove {agent_id}')}。"
 
 
 def persona_added(alias: str, model: str) -> str:
     return f"已添加{label(alias)}并切换过去，它用{label(model)}的模型。以后 @{alias} 就能找到它。"
+
+
+def no_model() -> str:
+    return f"要先有一个模型助手才能加角色。请在电脑上运行 {hint('agents add ds --provider deepseek')}。"
+
+
+def config_broken() -> str:
+    return f"电脑上的配置文件有错，没有添加。请在电脑上运行 {hint('doctor')} 查看。"
+
+
+def no_agents() -> str:
+    return f"还没有可用的助手。请在电脑上运行 {hint('start')}，照着提示添加。"

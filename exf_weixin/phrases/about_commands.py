@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 
 from exf_weixin.base.text import excerpt
-from exf_weixin.phrases import label, mention_of
+from exf_weixin.phrases import hint, label, mention_of
 
 OWNER_ONLY = "这个命令只有主人能用。"
 NOTHING_MORE = "没有等待发送的内容了。"
-NOT_UNDERSTOOD = "处理这条消息时出了错，它没有执行。请再发一次；还不行的话，在电脑上运行 `exf-weixin logs` 看原因。"
 TEXT_TOO_LONG = "文字超过了 1 MB 的上限，这条没有收下。请改用文件发送。"
 QUEUE_FULL = "排队的消息已达 1000 条的上限，这条没有收下。等前面的处理完再发，或者发 /cancel all 清空。"
 ONLY_ITS_START_PASSED = "那个回答太长，只转了开头和结尾。要转全文，请把之前收到的文件发给它。"
@@ -102,3 +101,7 @@ def nothing_to_cancel(alias: str, busy: Sequence[str], *, held: bool) -> str:
 
 def files_passed(names: Sequence[str]) -> str:
     return f"附件「{excerpt('、'.join(names), 100)}」也一并转过去了。"
+
+
+def not_understood() -> str:
+    return f"处理这条消息时出了错，它没有执行。请再发一次；还不行的话，在电脑上运行 {hint('logs')} 看原因。"

@@ -1,6 +1,7 @@
 """WeChat's limits on sending."""
 
 from exf_weixin.model import ReplyKind
+from exf_weixin.phrases import hint
 
 MORE_WAITS = "（微信限制了连续发送的条数，还有内容没发完。回复 /more 继续。）"
 MORE_MAY_FOLLOW = "（微信限制了连续发送的条数。如果还在等后续内容，请回复 /more。）"
@@ -13,14 +14,15 @@ def bell(count: int, *, login_is_stale: bool) -> str:
     """It passes through another service, so it tells nothing but a number."""
     waiting = f"有 {count} 条消息发不到微信。" if count else ""
     if login_is_stale:
-        return f"{waiting}微信登录已失效，请在电脑上运行 exf-weixin login --relogin 重新扫码。"
+        # No whole command, whose path could tell that service the user's name.
+        return f"{waiting}微信登录已失效。请在电脑上像第一次那样运行 start 命令，重新扫码。"
     return f"{waiting}在微信里给助手随便发一句，就能收到。"
 
 
 def undeliverable(kind: ReplyKind) -> str:
     if kind is ReplyKind.REQUEST:
         return "有一个请求发不到微信，已按拒绝处理。这一步需要的话，请在电脑上做。"
-    return "有一条回复可能没发到微信，已搁置。发 /retry 重发，或在电脑上用 `exf-weixin pending` 查看。"
+    return f"有一条回复可能没发到微信，已搁置。发 /retry 重发，或在电脑上用 {hint('pending')} 查看。"
 
 
 def part(number: int, count: int) -> str:

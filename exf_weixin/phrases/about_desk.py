@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from exf_weixin.base.text import clip, excerpt
-from exf_weixin.phrases import code, duration, label, numbered
+from exf_weixin.phrases import code, duration, hint, label, numbered
 from exf_weixin.phrases.about_options import resets
 
 AWAY = "好，电脑上的请求和结果都会马上发给你。回来后说「我回来了」。"
 BACK = "欢迎回来。电脑上等久了的请求，仍然会发到这里。"
-NOT_INSTALLED = "不过终端还没有接上：请先在电脑上运行 `exf-weixin desk install`。"
 NO_SESSIONS = "还没有可以接着聊的会话。"
 NO_WAY_IN = "（这个终端收不到手机发的话：它的版本较旧，或者是在 desk install 之前打开的。通知和批准不受影响。）"
 SUBAGENT_WAITS = "的子任务有个请求在等你，这一个只能在电脑上答。说「我走了」以后，这类请求就会发到手机上。"
@@ -90,3 +89,7 @@ def at_a_limit(ends_at: float | None, *, continues: bool) -> str:
         return f"{reached}电脑上的 Claude 不会自己接着做，恢复后请再给它发消息。"
     certainly = "会" if ends_at else "可能会"
     return f"{reached}按电脑上 Claude 的设置，只要终端开着、电脑没休眠，它到时{certainly}自己接着做，不用再发一遍。"
+
+
+def not_installed() -> str:
+    return f"不过终端还没有接上：请先在电脑上运行 {hint('desk install')}。"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from exf_weixin.base.text import excerpt
 from exf_weixin.model import MAX_FILES_PER_TURN, Unreadable
-from exf_weixin.phrases import code
+from exf_weixin.phrases import code, hint
 
 UNREADABLE = {
     Unreadable.UNKNOWN_KIND: "这种消息（比如转发的文章、聊天记录）读不了。请把内容复制成文字，或者发截图、文件。",
@@ -61,7 +61,7 @@ def file_not_stored(name: str, *, full: bool) -> str:
     why = (
         "电脑的磁盘空间不够。请清理后再试"
         if full
-        else "电脑上存不下它的副本。请在电脑上运行 exf-weixin doctor 查看原因"
+        else f"电脑上存不下它的副本。请在电脑上运行 {hint('doctor')} 查看原因"
     )
     return f"{which}没有发送：{why}。"
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from exf_weixin.base.errors import Cause
 from exf_weixin.model import Reason
-from exf_weixin.phrases import code, label, mention_of, numbered
+from exf_weixin.phrases import code, hint, label, mention_of, numbered
 from exf_weixin.phrases.about_options import resets
 
 CAUSES = {
     Cause.UNREACHABLE: "连不上它的服务，请确认服务已启动",
-    Cause.UNAUTHORIZED: "API 密钥被拒绝，请在电脑上更正（模型的密钥用 `exf-weixin agents key` 更换）",
-    Cause.MISSING_KEY: "还没有 API 密钥，请在电脑上运行 `exf-weixin agents key 助手的名字` 填入",
+    Cause.UNAUTHORIZED: "API 密钥被拒绝，请在电脑上更正（模型的密钥用 {command} 更换）",
+    Cause.MISSING_KEY: "还没有 API 密钥，请在电脑上运行 {command} 填入",
     Cause.NO_BALANCE: "模型账户的余额或额度用完了，请到服务商的网站充值",
     Cause.FREE_QUOTA_SPENT: "这个模型的免费额度用完了。请到服务商的控制台关闭「免费额度用完即停」，或发 /model 换一个",
     Cause.FILTERED: "内容没有通过服务商的审核。请换个说法；如果问题出在之前的对话或文件，发 /new 重新开始",
@@ -42,12 +42,16 @@ CAUSES = {
     Cause.UNKNOWN_MODE: "看不出它现在的模式会不会先问你，所以没有开始。请发 /mode 选一个模式",
     Cause.CHAT_MISSING: "这个会话已不存在，请发 /sessions 另选一个",
     Cause.MODEL_UNREACHABLE: "连不上模型，还在重试。不想等可以发 /cancel",
-    Cause.OPEN_ELSEWHERE: (
-        "这个会话正开在电脑的终端里，现在送不进去。请在那边关掉它，或运行 `exf-weixin desk install` 后重开"
-    ),
+    Cause.OPEN_ELSEWHERE: ("这个会话正开在电脑的终端里，现在送不进去。请在那边关掉它，或运行 {command} 后重开"),
     Cause.STOPPED_AT_DESK: "这个会话在电脑上被按停了，要有人在那边操作一下才能再接收消息",
     Cause.INTERRUPTED: "连接器中途停止过",
-    Cause.INTERNAL: "连接器内部出错，请在电脑上运行 `exf-weixin logs` 查看",
+    Cause.INTERNAL: "连接器内部出错，请在电脑上运行 {command} 查看",
+}
+_COMMANDS = {
+    Cause.UNAUTHORIZED: "agents key 助手的名字",
+    Cause.MISSING_KEY: "agents key 助手的名字",
+    Cause.OPEN_ELSEWHERE: "desk install",
+    Cause.INTERNAL: "logs",
 }
 _CAUSES_ON_A_HOST = {
     Cause.MISSING_PROGRAM: "找不到它的程序，请在 {host} 上安装",
@@ -77,8 +81,12 @@ FROM_THE_START = "要从头再做，发 /retry。"
 NOTHING_TO_SKIP = "没有在等你决定的消息。"
 
 
+def trouble(cause: Cause) -> str:
+    return CAUSES[cause].format(command=hint(_COMMANDS[cause])) if cause in _COMMANDS else CAUSES[cause]
+
+
 def why(cause: Cause, detail: str = "", resets_at: float | None = None, host: str = "") -> str:
-    said = _CAUSES_ON_A_HOST[cause].format(host=host) if host and cause in _CAUSES_ON_A_HOST else CAUSES[cause]
+    said = _CAUSES_ON_A_HOST[cause].format(host=host) if host and cause in _CAUSES_ON_A_HOST else trouble(cause)
     return said + (f"，{resets(resets_at)}。" if resets_at else "。") + (f"\n{code(detail)}" if detail else "")
 
 
@@ -148,7 +156,7 @@ def retry_entry(alias: str, text: str, reason: Reason | None) -> str:
 
 
 def retry_menu(entries: Sequence[str], older: int) -> str:
-    more = f"\n\n更早的还有 {older} 条，可在电脑上用 `exf-weixin pending` 查看。" if older else ""
+    more = f"\n\n更早的还有 {older} 条，可在电脑上用 {hint('pending')} 查看。" if older else ""
     return f"要重试哪一条？\n{numbered(entries)}\n\n回复序号，或发 /retry all 全部重试（已跳过的除外）。{more}"
 
 

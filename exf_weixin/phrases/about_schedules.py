@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from exf_weixin.base.errors import Mistake
 from exf_weixin.base.text import excerpt
-from exf_weixin.phrases import code, for_agents, label, mention_of, numbered
+from exf_weixin.phrases import code, for_agents, hint, label, mention_of, numbered
 
 MISTAKES = {
     Mistake.BAD_TIME: "没看懂这个时间，没有设置。时间要写在最前面，比如："
@@ -28,7 +28,6 @@ MISTAKES = {
     Mistake.TOO_OFTEN: "两次之间至少要隔 1 分钟，没有设置。",
     Mistake.TOO_MANY: "定时任务已达 100 个的上限。请先发 /schedules 看看，删掉不用的。",
 }
-NOT_IN_A_TERMINAL = "定时任务的结果发到微信。请在微信里设置，或者运行 `exf-weixin schedule add`。"
 NONE = "还没有定时任务。比如：/every 每天 9:00 整理资讯"
 NO_REMINDERS = "还没有提醒。"
 ONE_AGENT = "一个定时任务只能交给一位助手，请分开设置。"
@@ -129,7 +128,7 @@ def circumstances(cwd: str | None, options: Mapping[str, str], *, has_quote: boo
 def arrival(is_far: bool, has_doorbell: bool, offers_doorbell: bool) -> str:
     window = "微信有限制：前一天你发过消息，它才能按时送到，否则要等你下次发消息。" if is_far else ""
     if offers_doorbell:
-        return f"{window}想在微信送不到时另外收到通知，可以在电脑上运行 `exf-weixin notify set` 设个门铃。\n"
+        return f"{window}怕错过，每天随便发一句就行。也可以照说明书设个「门铃」，送不到时用邮件等通知你。\n"
     return window and window + ("送不到时，门铃会通知你。\n" if has_doorbell else "\n")
 
 
@@ -186,3 +185,7 @@ def passed_over(alias: str, text: str, why: str) -> str:
 
 def superseded(alias: str, text: str) -> str:
     return f"{label(alias)}的定时任务{mention_of(text)}又到时间了，照常运行。上次中断的那一次已跳过。"
+
+
+def not_in_a_terminal() -> str:
+    return f"定时任务的结果发到微信。请在微信里设置，或者运行 {hint('schedule add')}。"

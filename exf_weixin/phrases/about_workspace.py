@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from exf_weixin.base.text import excerpt
 from exf_weixin.model import Chat
-from exf_weixin.phrases import code, label, numbered
+from exf_weixin.phrases import code, hint, label, numbered
 
-NO_CODEX = "还没有 Codex 助手。请在电脑上运行 `exf-weixin agents add codex --preset codex`。"
 NO_CHATS = "这台电脑上还没有 Codex 对话。直接 @ Codex 助手就能开始一个。"
 
 
@@ -60,3 +59,7 @@ def named(paths: Sequence[str]) -> str:
 
 def nothing_named(alias: str) -> str:
     return f"{label(alias)}的上一条回答没有提到它目录里的文件。发 /get 文件名 来找，或发 /get . 看目录。"
+
+
+def no_codex() -> str:
+    return f"还没有 Codex 助手。请在电脑上运行 {hint('agents add codex --preset codex')}。"

@@ -90,7 +90,7 @@ async def test_a_terminal_whose_file_has_changed_is_told_of_when_our_own_session
     (folder := tmp_path / "claude" / "sessions").mkdir(parents=True)
     (folder / f"{os.getpid()}.json").write_text(json.dumps({"process": os.getpid(), "session": "old"}))
     async with claude() as dev:
-        assert [(await dev.run(session_id="old")).notes for _ in range(2)] == [(about_surprises.MAY_HAVE_FORKED,), ()]
+        assert [(await dev.run(session_id="old")).notes for _ in range(2)] == [(about_surprises.may_have_forked(),), ()]
 
 
 async def test_a_mode_with_a_new_name_is_left_for_the_one_that_asks(claude, home, tmp_path):
@@ -115,10 +115,10 @@ async def test_with_no_mode_that_is_known_to_ask_nothing_runs_until_one_is_chose
 @pytest.mark.parametrize(
     ("kinds", "call", "picked", "told"),
     [
-        (["allow_session", "allow_once", "reject_once"], "", "allow_once", about_surprises.OPTIONS_LEFT_OUT),
-        (["approve", "reject_once"], "", "reject_once", about_surprises.REQUEST_REFUSED),
-        (["approve", "decline"], "", "cancelled", about_surprises.REQUEST_REFUSED),
-        (["allow_once", "reject_once"], "toolCallId=None", "reject_once", about_surprises.REQUEST_REFUSED),
+        (["allow_session", "allow_once", "reject_once"], "", "allow_once", about_surprises.options_left_out()),
+        (["approve", "reject_once"], "", "reject_once", about_surprises.request_refused()),
+        (["approve", "decline"], "", "cancelled", about_surprises.request_refused()),
+        (["allow_once", "reject_once"], "toolCallId=None", "reject_once", about_surprises.request_refused()),
     ],
     ids=["one more kind", "no known yes", "no known kind", "an unreadable call"],
 )
@@ -140,7 +140,7 @@ async def test_pages_that_never_end_are_told_of(claude, home):
     async with claude(NEXT=["1", "1"]) as dev:
         assert await doctor_finds(home, dev.spec) == [Surprise.SESSION_PAGES]
         assert [chat.id for chat in await dev.session.chats(dev.conversation)] == ["s1", "s0"]
-    assert dev.later.told == [about_surprises.SESSIONS_LEFT_OUT]
+    assert dev.later.told == [about_surprises.sessions_left_out()]
 
 
 async def test_doctor_knows_of_an_agent_that_it_does_not_start_until_that_has_another_version(home, tmp_path):

@@ -153,7 +153,7 @@ async def test_any_command_with_any_argument_gets_a_proper_reply(chat, name, wor
     await chat.say(f"/{name} {' '.join(words)}")
     await chat.until(lambda: not chat.store.slow_commands.lanes())  # some need a thread or a process
     shown = "".join(reply.text or reply.file for reply in chat.replies[before:])
-    assert shown and about_commands.NOT_UNDERSTOOD not in shown
+    assert shown and about_commands.not_understood() not in shown
 
 
 async def test_retry_all_leaves_out_what_was_skipped_and_old_dead_letters_until_they_are_listed(chat):

@@ -387,4 +387,4 @@ async def test_a_command_reaches_the_conversation(chat, name, way, set_up):
     scene.seen = len(chat.replies)
     assert scene.conversation.kind is KINDS[set_up]
     await CHECKS[name][0](scene, name)
-    assert all(about_commands.NOT_UNDERSTOOD not in reply.text for reply in chat.replies)
+    assert all(about_commands.not_understood() not in reply.text for reply in chat.replies)

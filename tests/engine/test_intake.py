@@ -72,7 +72,7 @@ async def test_a_fault_in_one_message_costs_no_other(chat, monkeypatch):
         raise KeyError
 
     monkeypatch.setitem(SLASHES, "/help", SLASHES["/help"]._replace(run=broken))
-    assert about_commands.NOT_UNDERSTOOD in await chat.say("@项项 one", "/help", "two")
+    assert about_commands.not_understood() in await chat.say("@项项 one", "/help", "two")
     assert chat.calls == [("xiang", "one"), ("xiang", "two")]
 
 

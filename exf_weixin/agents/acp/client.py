@@ -146,11 +146,11 @@ class Client:
         if not (call and is_whole):
             self._surprises.note(Surprise.REQUEST_FORM)
         if not call or not (is_whole or permissions.can_allow(options)):
-            await transcript.listener.tell(about_surprises.REQUEST_REFUSED)
+            await transcript.listener.tell(about_surprises.request_refused())
             return permissions.answer_for(Decision(Verdict.NO), options)
         if not is_whole and not self._has_told_of_options:
             self._has_told_of_options = True
-            await transcript.listener.tell(about_surprises.OPTIONS_LEFT_OUT)
+            await transcript.listener.tell(about_surprises.options_left_out())
         return await self._permit(transcript, call, options)
 
     async def _permit(

@@ -121,7 +121,7 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
         async with link.starting():
             chats, is_whole = await link.chats()
         if not is_whole:
-            await self._around.listener.tell(about_surprises.SESSIONS_LEFT_OUT)
+            await self._around.listener.tell(about_surprises.sessions_left_out())
         statuses = await link.look(link.dialect.open_elsewhere)
         return [chat._replace(status=statuses.get(chat.id, chat.status)) for chat in chats]
 
@@ -163,7 +163,7 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
                 raise AgentError(Outcome.REJECTED, Cause.OPEN_ELSEWHERE)
             link = await self._ready(conversation, for_a_turn=True)  # it may have had a turn there meanwhile
         elif link.may_fork:
-            link.notes["fork"] = about_surprises.MAY_HAVE_FORKED
+            link.notes["fork"] = about_surprises.may_have_forked()
         link.may_fork = False
         if link.doubts_mode:
             raise AgentError(Outcome.NOT_STARTED, Cause.UNKNOWN_MODE)

@@ -11,6 +11,7 @@ from exf_weixin.base.language import N_
 from exf_weixin.base.presence import login_stamp
 from exf_weixin.base.signals import Signal
 from exf_weixin.base.text import iso_time
+from exf_weixin.channels.weixin import strangers
 from exf_weixin.channels.weixin.account import Account
 from exf_weixin.channels.weixin.bubbles import Bubbles
 from exf_weixin.channels.weixin.client import Failure, Updates, WeChatError
@@ -80,9 +81,9 @@ class Receiver:
             self._health.report("receiving", None)
             return False
         if updates.messages or updates.cursor != cursor:
-            heard = self._heard(updates)
+            heard, unheard = self._sorted(updates)
             await self._sender.receipts_recorded(only_of_requests=not any(each.message.quote for each in heard))
-            await self._core.commit(lambda tx: self._store(tx, heard, updates))
+            await self._core.commit(lambda tx: self._store(tx, heard, unheard, updates))
         self._health.report("receiving", None)
         self._health.report("login", None)
         self.login_is_stale = False
@@ -101,8 +102,9 @@ class Receiver:
         self._health.report("receiving", N_(f"Cannot receive from WeChat: {error}. Trying again; check the network."))
         return min(backoff(failures) / 2, _LONGEST_OUTAGE_PAUSE_SECONDS)
 
-    def _heard(self, updates: Updates) -> list[Received]:
-        heard = []
+    def _sorted(self, updates: Updates) -> tuple[list[Received], list[str]]:
+        """The messages that are heard, and of the others only who wrote them."""
+        heard, unheard = [], []
         for received in filter(None, (parse_message(raw, self._core.now(), updates.skew) for raw in updates.messages)):
             contact = received.message.contact
             if self._allow_first and not self._core.settings().owner:
@@ -113,9 +115,10 @@ class Receiver:
                 heard.append(received)
             else:
                 log.info("ignored a message from %.80a, who is not in allowFrom", contact)
-        return heard
+                unheard.append(contact)
+        return heard, unheard
 
-    def _store(self, tx: Tx, heard: Sequence[Received], updates: Updates) -> None:
+    def _store(self, tx: Tx, heard: Sequence[Received], unheard: Sequence[str], updates: Updates) -> None:
         store, new = tx.store, []
         for message, token, twin_key in heard:
             if self._heard_by_node(message):
@@ -129,6 +132,7 @@ class Receiver:
             elif has_new_token:
                 Bubbles(tx).renew_token(message.contact, token)
         self._engine.receive(tx, new)
+        strangers.tell_owner(tx, unheard)
         store.meta.set("cursor", updates.cursor)
         store.after_commit(lambda: log.debug("received %d messages, %d new", len(heard), len(new)))
 

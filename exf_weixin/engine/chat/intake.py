@@ -69,7 +69,7 @@ class Intake:
             if is_storage_fault(error):
                 raise
             log_fault(f"message {incoming.key}", error)
-            return Refused("internal", about_commands.NOT_UNDERSTOOD)
+            return Refused("internal", about_commands.not_understood())
         return None
 
     def _take_words(self, message: Message) -> None:

@@ -143,5 +143,5 @@ class SlowCommands:
             text = str(refusal)
         except Exception as error:
             log_fault(f"/{command.name}", error)
-            text = about_commands.NOT_UNDERSTOOD
+            text = about_commands.not_understood()
         return work.saying(text)

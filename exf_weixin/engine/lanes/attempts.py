@@ -135,7 +135,7 @@ class Attempt(ScopeListener, Host):
 
     async def warn(self, cause: Cause, detail: str = "") -> None:
         if cause is Cause.MODEL_UNREACHABLE and not self.stalled:
-            self.step(about_jobs.CAUSES[cause])
+            self.step(about_jobs.trouble(cause))
             self.stalled = asyncio.get_running_loop().time(), AgentError(Outcome.REJECTED, cause, detail)
         if cause not in self._warned:
             self._warned.add(cause)

@@ -22,7 +22,7 @@ def away(message: Message, argument: str, services: Services) -> None:
         raise Refused("stale", about_commands.stale_command("away"))
     set_away(message.tx, away=True)
     message.tx.after_commit(services.desk.look)
-    message.say(about_desk.AWAY + ("" if message.tx.home.desk_receipt.exists() else about_desk.NOT_INSTALLED))
+    message.say(about_desk.AWAY + ("" if message.tx.home.desk_receipt.exists() else about_desk.not_installed()))
 
 
 @command(

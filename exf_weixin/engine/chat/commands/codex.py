@@ -31,7 +31,7 @@ def codex(message: Message, argument: str, services: Services) -> None:
     choices = ((named and named.agent_id) or listed_by or message.contact.agent_id, *message.agents)
     spec = next((spec for id in choices if (spec := message.agents.get(id or "")) and spec.has_chats), None)
     if not spec:
-        raise Refused("no_codex", about_workspace.NO_CODEX)
+        raise Refused("no_codex", about_workspace.no_codex())
     agent = message.addressee(Lane(message.sender, spec.id), as_named=True)
     if position is None or spec.id != listed_by:
         services.slow_commands.add(message, agent, _list_chats)

@@ -61,7 +61,7 @@ def _existing(message: Message, alias: str) -> AgentSpec:
 def _add(message: Message, alias: str, text: str) -> None:
     preferred = message.addressee(message.addressed).spec if message.addressed else current_spec(message)
     if not (model := next((spec for spec in (preferred, *message.agents.values()) if spec and spec.is_model), None)):
-        raise Refused("no_model", about_agents.NO_MODEL)
+        raise Refused("no_model", about_agents.no_model())
     chosen = opening.chat(message.tx, message.sender, model).options
     spec = added(message, alias, lambda: roster.add_persona(message.tx.home, model, alias, text, chosen))
     message.say(about_agents.persona_added(spec.alias, model.alias))
@@ -92,7 +92,7 @@ def _remove(message: Message, spec: AgentSpec) -> None:
     try:
         roster.remove(message.tx.home, spec.id)
     except UserError as error:
-        raise Refused(error.code, about_agents.CONFIG_BROKEN) from None
+        raise Refused(error.code, about_agents.config_broken()) from None
     model = message.agents.get(spec.key_name or "") if message.contact.agent_id == spec.id else None
     if model:
         message.switch_to(Lane(message.sender, model.id))

@@ -55,7 +55,7 @@ def _details(message: Message, spec: AgentSpec, services: Services) -> str:
     try:
         spec.check(message.tx.home)
     except AgentError as error:
-        trouble = about_jobs.CAUSES[error.cause]
+        trouble = about_jobs.trouble(error.cause)
     if head and not trouble and (head.status is Status.HELD or head.attempts):
         trouble = about_agents.STUCK
     mode = (isinstance(session, HasOptions) and session.mode) or conversation.options.get(MODE, "")
@@ -132,7 +132,7 @@ def added(message: Message, alias: str | None, add: Callable[[], AgentSpec]) -> 
     except UserError as error:
         phrases = dict.fromkeys(("agent_exists", "alias_taken"), about_agents.alias_taken(alias or ""))
         phrases |= dict.fromkeys(("bad_alias", "bad_agent"), about_agents.BAD_ALIAS)
-        raise Refused(error.code, phrases.get(error.code, about_agents.CONFIG_BROKEN)) from None
+        raise Refused(error.code, phrases.get(error.code, about_agents.config_broken())) from None
     message.switch_to(Lane(message.sender, spec.id))
     return spec
 

@@ -75,7 +75,7 @@ def unschedule(message: Message, argument: str, services: Services) -> None:
 
 def _make(message: Message, argument: str, name: str, read: Callable[[str, float], reading.Sentence]) -> None:
     if message.sender == TERMINAL:
-        raise Refused("not_here", about_schedules.NOT_IN_A_TERMINAL)
+        raise Refused("not_here", about_schedules.not_in_a_terminal())
     if message.is_stale:
         raise Refused("stale", about_commands.stale_command(name))
     before = message.address(argument)
