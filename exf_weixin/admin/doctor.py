@@ -24,6 +24,7 @@ from exf_weixin.base.credentials import STALE_LOGIN
 from exf_weixin.base.errors import AgentError, Cause, UserError
 from exf_weixin.base.home import Home
 from exf_weixin.base.language import _, translate
+from exf_weixin.base.release import version_warning
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.channels.doorbell import ringing
 from exf_weixin.computers.threads import call
@@ -136,6 +137,8 @@ def _daemon(home: Home) -> Check:
     troubles = [translate(problem["message"]) for problem in problems(home)]
     if not (state := daemon_state(home)):
         return Check("daemon", not troubles, " ".join((_("Not running."), *troubles)), _("Run `exf-weixin start`."))
+    if warning := version_warning(home):
+        return Check("daemon", False, " ".join((translate(warning), *troubles)))
     with open_store(home, create=False) as store:
         # This shell may well have the variable that the daemon was started without.
         keyless = {

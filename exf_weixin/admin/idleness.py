@@ -14,22 +14,33 @@ from exf_weixin.engine.core.context import Context
 from exf_weixin.engine.core.settings import Settings
 from exf_weixin.engine.queue.going_on import waits_for_a_limit
 from exf_weixin.model import Status
+from exf_weixin.store import Store
 
 _LOOK_SECONDS = 0.25
 
 
 def wait_until_idle(home: Home, tell: Callable[[str], None]) -> None:
     """`tell` hears once of each thing that is waited for."""
-    credentials, told = load_credentials(home), set[str]()
-    settings = Settings(load_config(home), credentials.owner if credentials else None)
+    told = set[str]()
     with open_store(home, create=False) as store:
-        context = Context(home, store, lambda: settings, time.time)
+        context = _context(home, store)
         while daemon_runs(home) and (causes := _under_way(context)):
             for cause in causes:
                 if cause not in told:
                     told.add(cause)
                     tell(cause)
             time.sleep(_LOOK_SECONDS)
+
+
+def is_idle(home: Home) -> bool:
+    with open_store(home, create=False) as store:
+        return not (daemon_runs(home) and _under_way(_context(home, store)))
+
+
+def _context(home: Home, store: Store) -> Context:
+    credentials = load_credentials(home)
+    settings = Settings(load_config(home), credentials.owner if credentials else None)
+    return Context(home, store, lambda: settings, time.time)
 
 
 def _under_way(context: Context) -> list[str]:

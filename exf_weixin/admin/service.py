@@ -87,6 +87,11 @@ def plan(home: Home, system: str) -> Plan:
     )
 
 
+def has_manager() -> bool:
+    """A container, or WSL without systemd, has none."""
+    return this_system() != "systemd" or not _run(("systemctl", "--user", "show-environment"))
+
+
 def install(home: Home) -> Plan:
     """A daemon that runs is handed over to the service. If that fails, all is put back as it was."""
     control.refuse_from_own_agent(home)

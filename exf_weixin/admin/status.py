@@ -10,6 +10,7 @@ from exf_weixin.base.errors import UserError
 from exf_weixin.base.home import Home
 from exf_weixin.base.language import N_
 from exf_weixin.base.presence import daemon_runs, login_stamp, read_record
+from exf_weixin.base.release import version_warning
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.base.text import iso_time
 from exf_weixin.config import Config, load_config
@@ -101,7 +102,7 @@ def report(home: Home) -> Json:
             "outbox": {"queued": store.outbox.count_waiting(), "unconfirmed": store.delivery.count_unconfirmed()},
             "lastError": troubles[-1] if troubles else _job_error(live, dead),
             "log": str(home.log),
-        }
+        } | ({"warning": warning} if (warning := version_warning(home)) else {})
 
 
 def _conversations(home: Home, store: Store, settings: Settings, is_running: bool) -> list[Json]:

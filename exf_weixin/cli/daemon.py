@@ -11,6 +11,8 @@ from exf_weixin.admin import control
 from exf_weixin.base.credentials import require_credentials
 from exf_weixin.base.files import read_json
 from exf_weixin.base.language import N_, _, set_reader, translate
+from exf_weixin.base.presence import daemon_runs
+from exf_weixin.base.release import version_warning
 from exf_weixin.cli.output import Command, Group, Invocation, echo, pass_invocation
 
 _allow_first = click.option("--allow-first", is_flag=True, help="With no owner, the first sender becomes the owner.")
@@ -28,36 +30,40 @@ def start(run: Invocation, agent: str | None, cwd: str | None, allow_first: bool
 
     if cwd and agent is None:
         raise click.UsageError("--cwd needs --agent.")
-    run.may_speak_chinese = True
     control.refuse_another_config(run.home)
     directory = None if agent is None else projects.check_project(run.home, agent, cwd)
+    was_running = daemon_runs(run.home)
     if run.interactive:
         onboarding.fill_gaps(run, find_agents=agent is None)
         onboarding.offer_desk(run)
-        onboarding.mention_doorbell(run)
     require_credentials(run.home)
     added = projects.open_project(run.home, agent, directory) if agent and directory else None
     flags = [flag for flag, wanted in (("--allow-first", allow_first), ("-v", run.verbose)) if wanted]
-    with run.spinner(run.words("Starting", "正在启动")):
+    if run.interactive:
+        if not flags:  # a service would start the daemon without them
+            onboarding.offer_service(run)
+        onboarding.mention_doorbell(run)
+    with run.spinner(_("Starting")):
         result = control.start(run.home, flags)
-    state = (
-        run.words("Started", "已启动") if result["status"] == "started" else run.words("Already running", "已在运行")
-    )
-    advice = onboarding.what_to_type(run, added)
+    if result["status"] == "started" or not was_running:
+        state = _("Started, pid {pid}.", pid=result["pid"])
+    else:
+        state = _("Already running, pid {pid}.", pid=result["pid"])
+    lines = [state + _kept_config(run), onboarding.what_to_type(run.home, added), onboarding.must_stay_on(run.home)]
     if allow_first and result["status"] != "started":
-        advice += "\n--allow-first applies only when the daemon starts: run `exf-weixin stop` first."
+        lines.append(_("--allow-first applies only when the daemon starts: run `exf-weixin stop` first."))
+    if warning := version_warning(run.home):
+        lines.append(translate(warning))
+        result["warning"] = warning
     result |= {"log": str(run.home.log), "config": str(run.home.config)}
     result |= {"agentId": added.id, "alias": added.alias} if added else {}
-    run.emit(result, run.words(f"{state}, pid {result['pid']}.", f"{state}。") + f"{_kept_config(run)}\n{advice}")
+    run.emit(result, "\n".join(lines))
 
 
 def _kept_config(run: Invocation) -> str:
     if run.config or not run.home.has_own_config:
         return ""
-    return run.words(
-        f" It uses {run.home.config}, as it did last time; --config names another file.",
-        f"沿用上次的配置文件 {run.home.config}，要换请加 --config。",
-    )
+    return _(" It uses {config}, as it did last time; --config names another file.", config=run.home.config)
 
 
 @click.command(cls=Command)

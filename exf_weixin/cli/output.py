@@ -1,7 +1,6 @@
 """What every command shares: the global options, and one result printed for a program or for a person."""
 
 import json
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -27,7 +26,6 @@ class Invocation:
         self.verbose = False
         self.instance: str | None = None
         self.config: str | None = None
-        self.may_speak_chinese = False  # only the first run does
 
     @cached_property
     def home(self) -> Home:
@@ -37,18 +35,15 @@ class Invocation:
     def interactive(self) -> bool:
         return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
 
-    def words(self, english: str, chinese: str) -> str:
-        return chinese if self.may_speak_chinese and self.interactive and _locale_is_chinese() else english
-
     def confirm(self, question: str, *, default: bool) -> bool:
         """Takes what a Chinese input method makes of y and n too."""
 
         def read(typed: str) -> bool:
             if (word := fold(typed).strip(" .。")) not in ("", *_YES, *_NO):
-                raise click.UsageError(self.words("Type y or n.", "请输入 y（是）或 n（否）。"))
+                raise click.UsageError(_("Type y or n."))
             return word in _YES if word else default
 
-        hint = "Y/n" if default else "y/N"
+        hint = _("Y/n") if default else _("y/N")
         return bool(click.prompt(f"{question} [{hint}]", "", show_default=False, value_proc=read))
 
     def emit(self, result: object, for_people: str | Callable[[], None]) -> None:
@@ -68,13 +63,6 @@ class Invocation:
 
         with Console().status(what):
             yield
-
-
-def _locale_is_chinese() -> bool:
-    import locale
-
-    named = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), None)
-    return (named or locale.getlocale()[0] or "").lower().startswith(("zh", "chinese"))
 
 
 pass_invocation = click.make_pass_decorator(Invocation, ensure=True)

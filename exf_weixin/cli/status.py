@@ -15,6 +15,8 @@ def status(run: Invocation) -> None:
     """Show the login, the daemon, the queue and the last error."""
     state = report(run.home)
     run.emit(state, lambda: _show(state))
+    if "warning" in state and not run.json:
+        echo("\n" + translate(state["warning"]))
 
 
 def _show(state: Json) -> None:

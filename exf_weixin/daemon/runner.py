@@ -14,8 +14,9 @@ from exf_weixin.agents.source import Agents
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import restrict_to_user
 from exf_weixin.base.home import Home
-from exf_weixin.base.language import N_
+from exf_weixin.base.language import N_, set_reader
 from exf_weixin.base.presence import read_record
+from exf_weixin.base.release import fingerprint
 from exf_weixin.base.tasks import log_fault, on_signals
 from exf_weixin.base.text import iso_time
 from exf_weixin.channels.weixin.account import Account
@@ -53,9 +54,11 @@ def run(home: Home, *, once: bool, allow_first: bool, verbose: bool, as_service:
         where = N_(f"{home.root}, pid {pid}, started {started}") if pid else home.root
         message = N_(f"A daemon already runs in {where}. End it with `exf-weixin stop`.")
         raise UserError("already_running", message, pid=first.get("pid")) from None
+    set_reader(is_person=False, instance=home.instance)  # for the commands that the phone names
     with held:
         health = Health(home)
         health.update(config=str(home.config) if home.config != Home(home.root).config else None, service=as_service)
+        health.update(**fingerprint())
         home.stop_request.unlink(missing_ok=True)
         logs.configure(home.log, to_stderr=bool(sys.stderr and sys.stderr.isatty()), verbose=verbose)
         _make_private(home)

@@ -3,7 +3,7 @@
 from exf_weixin.base.errors import Cause
 from exf_weixin.model import ShellEnding, ShellRun
 from exf_weixin.phrases import code, label, mention_of
-from exf_weixin.phrases.about_jobs import CAUSES
+from exf_weixin.phrases.about_jobs import trouble
 
 MUST_BE_TYPED = "命令要打字发，语音里的不会执行。"
 IN_A_DRAFT = "正在攒消息，命令没有执行。先发 /done 或 /cancel，再发命令。"
@@ -32,7 +32,7 @@ def how_it_ended(run: ShellRun, seconds: float) -> str:
         ShellEnding.FLOODED: "输出太多，已提前结束",
         ShellEnding.STOPPED: "已停止",
         ShellEnding.NO_DIRECTORY: "没有执行：工作目录不存在",
-        ShellEnding.NOT_STARTED: f"没有执行：{CAUSES[Cause(run.cause)]}" if run.cause else "没能启动",
+        ShellEnding.NOT_STARTED: f"没有执行：{trouble(Cause(run.cause))}" if run.cause else "没能启动",
         ShellEnding.LOST: "中途断了，可能已执行了一部分",
     }[run.ending]
 

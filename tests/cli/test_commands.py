@@ -184,6 +184,7 @@ def test_a_bare_start_takes_a_new_user_to_a_first_answer(fresh, wechat):
         after("digits", f"{wechat.pin}\n")
         after("ExFlower has 项项", "\n")
         after("press Enter to skip", "\n")
+        after("sign in to this computer", "n\n")
         after("@项项 你好")
     assert "echo: 你好" in fresh.exchange("@项项 你好")
 

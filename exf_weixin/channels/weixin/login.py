@@ -12,6 +12,7 @@ from exf_weixin.base.credentials import Credentials, load_credentials, save_cred
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import read_json, replacing, write_json
 from exf_weixin.base.home import Home
+from exf_weixin.base.language import N_
 from exf_weixin.base.text import fold, iso_time
 from exf_weixin.channels.weixin.client import HOLD_SECONDS, Failure, ILink, WeChatError, login_url
 from exf_weixin.config import editing_config, load_config
@@ -19,7 +20,7 @@ from exf_weixin.model import Json
 
 ANOTHER_PERSON = "another_person"
 ENDED = (ANOTHER_PERSON, "confirmed", "expired", "verify_code_blocked", "binded_redirect", "not_started")
-_AGAIN = "Run `exf-weixin login` again."
+_AGAIN = N_("Run `exf-weixin login` again.")
 
 
 class Login:
