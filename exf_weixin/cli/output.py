@@ -1,6 +1,7 @@
 """What every command shares: the global options, and one result printed for a program or for a person."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from exf_weixin.base.text import CONTROLS, decode, fold, printable
 
 _YES = ("y", "yes", "是", "是的", "好", "好的", "要")
 _NO = ("n", "no", "否", "不", "不要", "不用")
+_MOST_FOLDED_ROWS = 200
 
 
 class Invocation:
@@ -87,14 +89,25 @@ def print_json(value: object) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    texts = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    # A pipe gets whole lines, so that a key can be copied from it. Folding thousands of rows would take seconds.
+    if not sys.stdout.isatty() or len(texts) > _MOST_FOLDED_ROWS:
+        _print_whole_lines([headers, *([re.sub(r"[\n\t]", " ", cell) for cell in row] for row in texts)])
+        return
     from rich.console import Console
     from rich.table import Column, Table
 
     table = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*("" if cell is None else printable(str(cell)) for cell in row))
-    # A pipe gets whole lines, so that a key can be copied from it.
-    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 1000).print(table)
+    for row in texts:
+        table.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+def _print_whole_lines(rows: Sequence[Sequence[str]]) -> None:
+    from rich.cells import cell_len, set_cell_size
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    click.echo("\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows))
 
 
 def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
