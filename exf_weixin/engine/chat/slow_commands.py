@@ -60,10 +60,16 @@ class Work(NamedTuple):
 
 
 Worker = Callable[[Work], Awaitable[Conclusion]]
-_WORK: dict[str, Worker] = {}
-_ASKING: set[str] = set()
-_NEED_NO_HOST: set[str] = set()
-_LEFT_UNFINISHED: dict[str, Callable[[Work], str]] = {}
+
+
+class _Declared(NamedTuple):
+    run: Worker
+    may_ask: bool
+    needs_host: bool
+    left_unfinished: Callable[[Work], str] | None
+
+
+_WORK: dict[str, _Declared] = {}
 
 
 def slow_work(
@@ -77,13 +83,7 @@ def slow_work(
 
     def declare(worker: Worker) -> str:
         assert name not in _WORK, f"{name} is declared twice"
-        _WORK[name] = worker
-        if may_ask:
-            _ASKING.add(name)
-        if not needs_host:
-            _NEED_NO_HOST.add(name)
-        if left_unfinished:
-            _LEFT_UNFINISHED[name] = left_unfinished
+        _WORK[name] = _Declared(worker, may_ask, needs_host, left_unfinished)
         return name
 
     return declare
@@ -106,7 +106,8 @@ class SlowCommands:
 
     def may_ask_soon(self, tx: Tx, contact: str) -> bool:
         """Call when no question is open: a command may be about to ask for a yes."""
-        return self.confirmations.waits_for(contact) or not _ASKING.isdisjoint(tx.store.slow_commands.names_of(contact))
+        names = tx.store.slow_commands.names_of(contact)
+        return self.confirmations.waits_for(contact) or any(_WORK[name].may_ask for name in _WORK.keys() & names)
 
     async def _work(self, lane: Lane, woken: asyncio.Event) -> None:
         while command := self._core.store.slow_commands.first(lane):
@@ -126,12 +127,13 @@ class SlowCommands:
             core, self._sessions, self._desk, self._turns, self, lane, command.conversation_id, command.arguments
         )
         try:
-            if command.conversation_id and command.name not in _NEED_NO_HOST:
+            declared = _WORK[command.name]
+            if command.conversation_id and declared.needs_host:
                 await workspaces.reach(core, work.conversation)
-            return await _WORK[command.name](work)
+            return await declared.run(work)
         except HostError as error:
             text = about_jobs.warning(work.name, outcomes.reason_for(core, lane.contact, error.cause, error.detail))
-            if (describe := _LEFT_UNFINISHED.get(command.name)) and (unfinished := describe(work)):
+            if declared.left_unfinished and (unfinished := declared.left_unfinished(work)):
                 text += f"\n{unfinished}"
         except Refused as refusal:
             text = refusal.phrase
