@@ -11,7 +11,7 @@ from exf_weixin.model.changes import Changed, Changes, Outside
 from exf_weixin.project import git as git_program
 from exf_weixin.project import patches as patch_text
 from exf_weixin.project.git import Git, NoGit, Unreadable
-from exf_weixin.project.selection import EVERYTHING, Selection, inside_of
+from exf_weixin.project.selection import EVERYTHING, Selection, all_inside
 
 SECONDS = 5
 _NEW_FILE_BYTES = 200_000
@@ -76,7 +76,7 @@ def _open(workspace: Workspace) -> Git:
 
 
 def _ignored(git: Git, reported: Sequence[str]) -> list[str]:
-    inside = [path for each in reported if (path := inside_of(git.workspace.directory, each))]
+    inside = sorted(all_inside(git.workspace.directory, reported))
     if not inside or time.monotonic() > git.deadline:
         return []
     return git.paths("check-ignore", "-z", "--stdin", given=inside, may_fail=True)

@@ -1,17 +1,15 @@
 """Makes a trial's copy: a snapshot's files, in a clone that shares nothing with the project and leads nowhere."""
 
 import hashlib
-import time
-from contextlib import suppress
 from pathlib import PurePath
 from typing import NamedTuple
 
 from exf_weixin.computers.workspace import TRIALS, Workspace
 from exf_weixin.model.snapshots import Gap
-from exf_weixin.project.git import Git, NoGit, Unreadable
+from exf_weixin.project.git import ask
 from exf_weixin.project.snapshots.repository import ISOLATED, NoSnapshot, Repository, Snapshot, checked, encode, joined
 
-_ASKING_SECONDS, _COPYING_SECONDS = 10, 600
+_COPYING_SECONDS = 600
 _MOST_HISTORY_BYTES = 500 * 2**20  # of a longer history, only the latest commits are copied
 _SPARE_BYTES = 200 * 2**20
 _ENVIRONMENT = ISOLATED | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "file"}
@@ -33,8 +31,8 @@ def folder_of(project: Workspace, key: str) -> PurePath:
 
 def lay_out(project: Workspace, key: str) -> Layout:
     """The copy has the project's own name, which some tools go by."""
-    found = _ask(project, "rev-parse", "--is-inside-work-tree", "--show-toplevel", "--show-prefix").split("\n")
-    if len(found) != 4 or found[0] != "true" or (found[2] and _ask(project, "check-ignore", ".")):
+    found = ask(project, "rev-parse", "--is-inside-work-tree", "--show-toplevel", "--show-prefix").split("\n")
+    if len(found) != 4 or found[0] != "true" or (found[2] and ask(project, "check-ignore", ".")):
         return Layout(folder_of(project, key) / project.directory.name)
     return Layout(folder_of(project, key) / (PurePath(found[1]).name or "project"), found[1], found[2])
 
@@ -56,21 +54,23 @@ def make(repository: Repository, snapshot: Snapshot, layout: Layout) -> None:
     if layout.origin and _clone(top, layout.origin, is_shallow=history > _MOST_HISTORY_BYTES):
         _carry_settings_over(project, top)
         _fill_the_index(top, layout.prefix)
-    elif layout.prefix or _ask(top, "rev-parse", "--git-dir"):
+    elif layout.prefix or ask(top, "rev-parse", "--git-dir"):
         _git(top, "init", "--template=")  # or an agent's git would write to a repository that lies above our folder
 
 
 def refs_of(copy: Workspace) -> str:
     """Differs after a commit, a new branch or a stash."""
-    return hashlib.sha256(encode(_ask(copy, "show-ref", "--head"))).hexdigest()[:16]
+    return hashlib.sha256(encode(ask(copy, "show-ref", "--head"))).hexdigest()[:16]
 
 
 def work_aside(copy: Workspace, project: Workspace) -> list[str]:
     """The copy's branches, tags and stash that hold commits which are neither checked out there nor in the project."""
-    merged = set(_ask(copy, "for-each-ref", "--merged=HEAD", "--format=%(refname)").splitlines())
-    refs = (line.split(" ", 1) for line in _ask(copy, "show-ref").splitlines())
+    merged = set(ask(copy, "for-each-ref", "--merged=HEAD", "--format=%(refname)").splitlines())
+    refs = (line.split(" ", 1) for line in ask(copy, "show-ref").splitlines())
     aside = {name: id for id, name in refs if name not in merged}
-    known = _ask(project, "cat-file", "--batch-check=%(objectname)", stdin="".join(f"{id}\n" for id in aside.values()))
+    known = ask(
+        project, "cat-file", "--batch-check=%(objectname)", stdin="".join(f"{id}\n" for id in aside.values()).encode()
+    )
     found = set(known.splitlines())  # one that it lacks is followed by "missing"
     return [name.split("/", 2)[-1] for name, id in aside.items() if id not in found]
 
@@ -92,17 +92,17 @@ def _clone(top: Workspace, origin: str, *, is_shallow: bool) -> bool:
 
 def _carry_settings_over(project: Workspace, top: Workspace) -> None:
     """Only those that name no program: what is ignored, and who commits."""
-    exclude = _ask(project, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
+    exclude = ask(project, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
     top.put(".git/info/exclude", project.heads([exclude], 2**20))
     wanted = r"^(user\.(name|email)|core\.(excludesfile|autocrlf))$"
-    for setting in _ask(project, "config", "--local", "-z", "--get-regexp", wanted).split("\0")[:-1]:
+    for setting in ask(project, "config", "--local", "-z", "--get-regexp", wanted).split("\0")[:-1]:
         name, _, value = setting.partition("\n")
         _git(top, "config", "--", name, value)
 
 
 def _fill_the_index(top: Workspace, prefix: str) -> None:
     """What is uncommitted in the project is so in the copy. The rest of its repository is as last committed."""
-    if not _ask(top, "rev-parse", "--verify", "--quiet", "HEAD"):
+    if not ask(top, "rev-parse", "--verify", "--quiet", "HEAD"):
         return
     _git(top, "read-tree", "HEAD")
     if prefix:
@@ -115,15 +115,8 @@ def _file_bytes(repository: Repository, snapshot: Snapshot) -> int:
 
 
 def _history_bytes(project: Workspace) -> int:
-    lines = (line.partition(": ") for line in _ask(project, "count-objects", "-v").splitlines())
+    lines = (line.partition(": ") for line in ask(project, "count-objects", "-v").splitlines())
     return sum(1024 * int(value) for name, _, value in lines if name in ("size", "size-pack"))
-
-
-def _ask(workspace: Workspace, *arguments: str, stdin: str = "") -> str:
-    with suppress(NoGit, Unreadable):
-        git = Git(workspace, time.monotonic() + _ASKING_SECONDS)
-        return git.output(*arguments, may_fail=True, stdin=encode(stdin)).decode(errors="replace")
-    return ""
 
 
 def _git(top: Workspace, *arguments: str, stdin: str = "") -> str:

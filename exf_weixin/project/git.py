@@ -6,10 +6,12 @@ looking at its work must not run them: so only plumbing is used, with every such
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 
 from exf_weixin.computers.workspace import NoProgram, Workspace
 
 MOST_BYTES = 2 * 2**20
+_ASKING_SECONDS = 10
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _SAFE = ("core.fsmonitor=", "core.hooksPath=/dev/null", "protocol.allow=never", "core.quotePath=false")
 
@@ -57,3 +59,11 @@ class Git:
         if ran.code and not ran.is_cut and not may_fail:
             raise Unreadable(f"git {arguments[0]}: exit {ran.code}")
         return ran.output
+
+
+def ask(workspace: Workspace, *arguments: str, stdin: bytes = b"") -> str:
+    """Empty where git cannot say, as outside a repository."""
+    with suppress(NoGit, Unreadable):
+        git = Git(workspace, time.monotonic() + _ASKING_SECONDS)
+        return git.output(*arguments, may_fail=True, stdin=stdin).decode(errors="replace")
+    return ""

@@ -1,7 +1,7 @@
 """Which changed files a diff is about."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath, PurePosixPath
 from typing import NamedTuple
 
@@ -51,6 +51,10 @@ def inside_of(directory: PurePath, path: str) -> str | None:
     """As git would name it. None if it is outside."""
     whole = type(directory)(posixpath.normpath((directory / path).as_posix()))
     return whole.relative_to(directory).as_posix() if directory in whole.parents else None
+
+
+def all_inside(directory: PurePath, paths: Iterable[str]) -> set[str]:
+    return {inside for path in paths if (inside := inside_of(directory, path))}
 
 
 def matching(typed: str, directory: PurePath, changed: Sequence[str]) -> list[str]:

@@ -564,3 +564,14 @@ async def test_a_teammates_edit_is_no_clash_unless_its_asker_has_edited_that_fil
     project.chat.script = script
     shown = await project.say("@dev do it with @ops", "finished")
     assert project.files()["a.txt"] == "ops's" and ("可能两边都改过" in shown) == edits_it_too
+
+
+@posix
+async def test_a_folder_that_became_a_link_comes_back(project):
+    project.write({f"src/{number}.py": str(number) for number in range(60)})
+    before = project.files()
+    await project.turn(
+        lambda: ((project.root / "src").rename(project.root / "lib"), (project.root / "src").symlink_to("lib"))
+    )
+    assert "已撤销" in await project.undo()
+    assert project.files() == before and not (project.root / "src").is_symlink()

@@ -9,7 +9,7 @@ from exf_weixin.model.changes import Changes
 from exf_weixin.model.snapshots import Changeset, Gap
 from exf_weixin.phrases import about_diff, about_trials, label
 from exf_weixin.project import changes, patches
-from exf_weixin.project.selection import EVERYTHING, Selection, inside_of
+from exf_weixin.project.selection import EVERYTHING, Selection, all_inside
 from exf_weixin.project.snapshots.repository import NoSnapshot
 
 
@@ -113,7 +113,7 @@ class Comparer:
         directories = self._work.turns.directories
         if not (changeset := self._store.changes.of_turn(turn.id)):
             raise NoSnapshot(Gap.EXPIRED if directories.are_wanted(self._work.conversation) else Gap.OFF)
-        edited = [path for each in turn.report.edited if (path := inside_of(self.workspace.directory, each))]
+        edited = all_inside(self.workspace.directory, turn.report.edited)
         found = await directories.changes_of(changeset, selection, edited)
         found = await workspaces.call(patches.showable_changes, found, self.workspace, self._is_ours, selection)
         return found, changeset.is_undone

@@ -6,7 +6,6 @@ A snapshot that fails or is slow never holds the turn up for long: the turn then
 import asyncio
 from collections.abc import Callable, Collection, Coroutine, Iterable
 from contextlib import suppress
-from pathlib import PurePath
 from typing import Any
 
 from exf_weixin.base.tasks import Tasks
@@ -15,6 +14,7 @@ from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.turns.directories import Directory
 from exf_weixin.model import Lane
 from exf_weixin.model.snapshots import Changeset, Gap
+from exf_weixin.project.selection import all_inside
 from exf_weixin.project.snapshots.comparing import changed_paths
 from exf_weixin.project.snapshots.repository import NoSnapshot
 
@@ -213,13 +213,7 @@ class Recording:
         return paths & (theirs - mine), both
 
     def _as_ours(self, other: "Recording", paths: Iterable[str]) -> set[str]:
-        return relative_paths(self._place, (str(other._place / path) for path in paths))
+        return all_inside(self._place, (str(other._place / path) for path in paths))
 
     def _reported_paths(self) -> set[str]:
-        return relative_paths(self.directory.workspace.directory, self._reported)
-
-
-def relative_paths(directory: PurePath, paths: Iterable[str]) -> set[str]:
-    """As a snapshot names them. Those outside the directory are left out."""
-    whole = (directory / path for path in paths)
-    return {path.relative_to(directory).as_posix() for path in whole if directory in path.parents}
+        return all_inside(self.directory.workspace.directory, self._reported)

@@ -2,10 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
-from typing import Any
 
 from exf_weixin import phrases
 from exf_weixin.agents.base import Listener
@@ -17,6 +15,7 @@ from exf_weixin.engine.core import outgoing, workspaces
 from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.questions.askers import Asker
 from exf_weixin.engine.questions.asking import Questions
+from exf_weixin.engine.turns.calls import Calls
 from exf_weixin.engine.turns.delivery import Delivery
 from exf_weixin.engine.turns.directories import Directories
 from exf_weixin.engine.turns.files import TurnFiles
@@ -27,7 +26,6 @@ from exf_weixin.model import (
     Conversation,
     Decision,
     Ending,
-    Job,
     Lane,
     Plan,
     Question,
@@ -35,7 +33,6 @@ from exf_weixin.model import (
     ReplyKind,
     Report,
     Role,
-    Status,
     TurnOutput,
     TurnRecord,
 )
@@ -49,29 +46,6 @@ _PATHS_KEPT = 100
 _STOPPED_SECONDS = 1.0  # for the last snapshot, since a stopped turn has little time to store its words
 _SAVING_SECONDS = 0.5  # after a crash, the notice says what had been done
 _REPORTED_DIFF_CHARS = 400_000
-
-
-@dataclass
-class Calls:
-    """A turn's calls of our tools. Only a job's turn can make them."""
-
-    job: Job | None = None  # from when its prompt has left until its answer has come
-    named: set[str] = field(default_factory=set)  # the agents that the person's own words in it have named
-    task_count: int = 0
-    tasks: set[str] = field(default_factory=set)  # the keys of those that it has given to teammates, or waited for
-    outcomes: dict[str, Status] = field(default_factory=dict)  # what it was told became of each, where that is certain
-    heard: list[str] = field(default_factory=list)  # the keys of those whose answers it has been handed
-    _running: set[asyncio.Task[str]] = field(default_factory=set)
-
-    def begin(self, work: Coroutine[Any, Any, str]) -> asyncio.Task[str]:
-        self._running.add(call := asyncio.create_task(work))
-        call.add_done_callback(self._running.discard)
-        return call
-
-    def end(self) -> None:
-        self.job = None
-        for call in self._running:
-            call.cancel()
 
 
 class Turns:

@@ -2,18 +2,15 @@
 
 import hashlib
 import re
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import PurePosixPath
 
 from exf_weixin.computers.workspace import Entry
-from exf_weixin.project.git import Git, NoGit, Unreadable
+from exf_weixin.project.git import ask
 from exf_weixin.project.snapshots.repository import Repository, encode
 
 STAGING = ".exf-weixin-restoring"
 _GENERATED = ("node_modules/", "__pycache__/", ".venv/")
-_SECONDS = 10
 
 
 class Ignoring:
@@ -36,12 +33,12 @@ class Ignoring:
 
     def read(self) -> None:
         asked = ("--is-inside-work-tree", "--git-path", "index", "--git-path", "info/exclude", "--show-prefix")
-        found = self._ask("rev-parse", *asked).split("\n")
+        found = ask(self._workspace, "rev-parse", *asked).split("\n")
         rules: list[str] = []
         self._sources, self.tracked = [".git"], set()
-        if found[0] == "true" and not (found[3] and self._ask("check-ignore", ".")):
+        if found[0] == "true" and not (found[3] and ask(self._workspace, "check-ignore", ".")):
             _, index, exclude, prefix, *_ = found
-            users = self._ask("config", "--type=path", "core.excludesFile").strip()
+            users = ask(self._workspace, "config", "--type=path", "core.excludesFile").strip()
             parts = PurePosixPath(prefix).parts
             # Each with the way from its own folder down to the directory, the weakest first.
             files = [(file, prefix) for file in (users, exclude) if file]
@@ -50,7 +47,9 @@ class Ignoring:
             self._stamps = self._workspace.look(self._sources)
             rules = [rule for file, way in files for rule in _as_seen_from(way, self._lines(file))]
             generated = (f"--exclude={pattern}" for pattern in _GENERATED)
-            self.tracked = set(self._ask("ls-files", "-z", "-ci", "--exclude-standard", *generated).split("\0")) - {""}
+            self.tracked = set(
+                ask(self._workspace, "ls-files", "-z", "-ci", "--exclude-standard", *generated).split("\0")
+            ) - {""}
         else:
             self._stamps = self._workspace.look(self._sources)
         own = ("/" + re.sub(r"([\\*?\[])", r"\\\1", folder) for folder in self._own)
@@ -59,15 +58,10 @@ class Ignoring:
 
     def project_state(self) -> tuple[str, str]:
         """Its HEAD and a digest of its remote branches, which show a commit and a push."""
-        refs = self._ask("show-ref", "--head").splitlines() if self._stamps[0] else []
+        refs = ask(self._workspace, "show-ref", "--head").splitlines() if self._stamps[0] else []
         head = next((line.split()[0] for line in refs[:1] if line.endswith(" HEAD")), "")
         remotes = "".join(line for line in refs if " refs/remotes/" in line)
         return head, hashlib.sha256(encode(remotes)).hexdigest()[:16] if remotes else ""
-
-    def _ask(self, *arguments: str) -> str:
-        with suppress(NoGit, Unreadable):
-            return Git(self._workspace, time.monotonic() + _SECONDS).run(*arguments, may_fail=True)
-        return ""
 
     def _lines(self, path: str) -> list[str]:
         return self._workspace.heads([path], 2**20)[0].decode("utf-8-sig", errors="surrogateescape").splitlines()

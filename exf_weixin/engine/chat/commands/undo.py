@@ -17,10 +17,10 @@ from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.turns.directories import Directory
-from exf_weixin.engine.turns.recording import relative_paths
 from exf_weixin.model import TurnRecord
 from exf_weixin.model.snapshots import REDOING, UNDOING, Changeset, Gap
 from exf_weixin.phrases import about_commands, about_undo, for_agents
+from exf_weixin.project.selection import all_inside
 from exf_weixin.project.snapshots import comparing, merging, restoring
 from exf_weixin.project.snapshots.merging import Conflict, Plan
 from exf_weixin.project.snapshots.repository import NoSnapshot
@@ -112,7 +112,7 @@ async def _offer(work: Work) -> Conclusion:
         except Conflict as conflict:
             return work.saying(about_undo.conflict(work.name, conflict.paths, can_quote=not work.arguments))
         turn = work.core.store.turns.get(changeset.turn_id or 0)
-        reported = relative_paths(directory.workspace.directory, turn.report.edited if turn else ())
+        reported = all_inside(directory.workspace.directory, turn.report.edited if turn else ())
         beyond = await workspaces.call(comparing.beyond, directory.repository, changeset.steps, reported)
     if not plan.differences:
         return _passing_over(work, changeset, None, moved_in)
