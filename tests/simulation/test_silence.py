@@ -98,7 +98,7 @@ def test_a_bell_that_fails_is_tried_again():
 def test_a_stale_login_rings_and_a_restart_does_not_ring_anew():
     stale = Disturb("poll", (Glitch.STALE_TOKEN,) * 6)
     ((text, _),) = check([stale, Wait(60), Restart(), Wait(60)]).rings
-    assert "login" in text
+    assert "重新扫码" in text
 
 
 def test_what_wechat_takes_rings_no_bell():
