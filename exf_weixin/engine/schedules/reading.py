@@ -13,17 +13,20 @@ from exf_weixin.engine.schedules.wording import CLOCK, DATE, MINUTE, NUMBER, PAR
 _CRON = re.compile(r"(?:[\d*][\d*/,-]*\s+){2}(?:L|[\d*][\d*/,-]*)\s+[\d*][\d*/,-]*\s+[\d*][\d*/,-]*(?=\s|$)")
 _AND = r"[\s,，、]*(?:和|跟|与|以?及|还有)?\s*"
 _WEEKDAYS = rf"{WEEK}{WEEKDAY}(?:[、,，和]?{WEEK}?{WEEKDAY}(?![{NUMERALS}]*[点时]))*"
+_IN_DIGITS = rf"{WEEK}[1-7](?:[、,，和][1-7](?![\d.]|\s*[点时:：次天个小分号日月]))+"  # 周1,3,5
 _DAYS = re.compile(
     rf"(?P<daily>每天|每日|天天|每(?=[早晚]))|每?个?(?P<working>工作日)|每?个?(?P<weekend>周末)"
     rf"|每?个?{WEEK}(?P<first>{WEEKDAY})\s*[到至~～-]\s*{WEEK}?(?P<last>{WEEKDAY})"
-    rf"|每?个?(?P<weekdays>{_WEEKDAYS})"
+    rf"|每?个?(?P<weekdays>{_IN_DIGITS}|{_WEEKDAYS})"
     rf"|每个?月的?\s*(?:(?P<month_end>最后一天|月?[底末])|(?P<dates>{NUMBER}(?:\s*[日号]?[、,，和]{NUMBER}(?=[、,，和日号]))*)\s*[日号])"
     rf"|每年的?\s*(?P<month>{NUMBER})\s*月\s*(?P<day>{NUMBER})\s*[日号]"
 )
 _INTERVAL = re.compile(rf"(?P<every>每\s*(?P<skipping>隔)?)?\s*{SPAN}(?:\s*[一1]次)?")
 _ON_A_WEEKDAY = re.compile(rf"[\s,，的]*{WEEK}(?P<weekday>{WEEKDAY})")
 _AFTER = re.compile(rf"(?P<after>再?过\s*)?{SPAN}(?:\s*[以之]?后|(?(after)|(?!)))")
-_MONTHS_LATER = re.compile(rf"(?:再?过\s*)?(?P<count>{NUMBER})\s*个月[以之]?后")
+_MONTHS_LATER = re.compile(
+    rf"(?:再?过\s*)?(?:(?P<count>{NUMBER})\s*个月|(?:(?P<years>{NUMBER})\s*年(?P<and_a_half>半)?)|半年)[以之]?后"
+)
 _SAME_DAY = re.compile(rf"[\s,，(（]*{WEEK}(?P<weekday>{WEEKDAY})[)）]?")  # 3月5日（周五）
 _MORNING = re.compile("早|上午|清晨|凌晨")
 _PAUSES = " \t\n\u3000,，、:：。"
@@ -120,7 +123,7 @@ def exactly(text: str, now: float) -> Timing:
 
 def _months_later(text: str, found: re.Match[str], now: float) -> Sentence:
     today = datetime.fromtimestamp(now, timing.local_zone())
-    years, month = divmod(today.month - 1 + wording.number(found["count"]), 12)
+    years, month = divmod(today.month - 1 + _months(found), 12)
     try:
         day = date(today.year + years, month + 1, today.day)
     except ValueError:  # a month after 31 January
@@ -131,6 +134,12 @@ def _months_later(text: str, found: re.Match[str], now: float) -> Sentence:
     if "半夜" in text[:end]:
         raise ScheduleError(Mistake.AMBIGUOUS)
     return Sentence([timing.once(datetime.combine(day, at), now) for at in times], _words(text, end))
+
+
+def _months(later: re.Match[str]) -> int:
+    if later["years"]:
+        return 12 * wording.number(later["years"]) + 6 * bool(later["and_a_half"])
+    return wording.number(later["count"]) if later["count"] else 6
 
 
 def _day(text: str, span: re.Match[str] | None, now: datetime) -> tuple[date, int]:
@@ -214,5 +223,6 @@ def _days(found: re.Match[str]) -> str:
         first, last = wording.weekday(found["first"]), wording.weekday(found["last"])
         return "* * " + ",".join(str((first + step) % 7) for step in range((last - first) % 7 + 1))
     if found["weekdays"]:
-        return "* * " + ",".join(str(wording.weekday(char)) for char in re.findall(WEEKDAY, found["weekdays"]))
+        listed = re.findall(f"{WEEKDAY}|[1-7]", found["weekdays"])
+        return "* * " + ",".join(str(wording.weekday(char)) for char in listed)
     return "* * " + ("1-5" if found["working"] else "6,0" if found["weekend"] else "*")

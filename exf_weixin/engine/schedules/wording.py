@@ -54,6 +54,7 @@ DATE = re.compile(
     rf"|(?:(?P<year>\d{{4}})\s*[-/.年]\s*|(?P<near_year>[今明])年\s*)?"
     rf"(?P<month>{NUMBER})\s*[-/.月]\s*(?P<day>{NUMBER})\s*[日号T]?"
     rf"|(?:(?P<which>下|这|本)个?月)?\s*(?P<nth>{NUMBER})\s*[日号]"
+    r"|(?:(?P<end_of>下|这|本)个?)?月(?:月?[底末]|的?最后一天)"
 )
 
 
@@ -97,6 +98,9 @@ def day_of(found: re.Match[str], today: date) -> date:
     if found["weekday"]:
         ahead = (weekday(found["weekday"]) - 1) % 7 - today.weekday()
         return today + timedelta(ahead + 7 * found["next"].count("下") if found["next"] else ahead % 7)
+    if not (found["nth"] or found["month"]):  # 月底
+        following = today.replace(day=1) + timedelta(62 if found["end_of"] == "下" else 31)
+        return following.replace(day=1) - timedelta(1)
     try:
         if found["nth"]:
             nth = number(found["nth"])
