@@ -35,6 +35,7 @@ class Question(NamedTuple):
     takes_yes: bool = True  # False where the agent offers nothing as narrow as "once"
     takes_several: bool = False
     takes_text: bool = False
+    takes_a_nod: bool = False  # it asks only whether the person meant what they said, so 对 and 嗯 are a yes
     takes_reason: bool = False  # the asker passes on the reason for a no; otherwise it follows as a message
 
 

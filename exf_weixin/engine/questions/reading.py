@@ -85,6 +85,10 @@ _BEGINS_WITH_A_YES = re.compile(
     rf"(?:(?:嗯+|{_SOFT_YES}){_PAUSE}*)?(?:{_NUMBER}{_PAUSE}*)?(?:我|这一?轮)?(?:全?都|全部)?同意"
 )
 _NUMBERED_HEDGE = re.compile(r"同意\s*#?(?P<number>\d{1,15})\s*(?:[,;。]|但|不过)")  # not 同意 15 分钟后
+_SLIGHT = [
+    (re.compile(_repeated(f"[嗯恩]|[是对要][的啊呀]?|没错|确定|{_SOFT_YES}")), Act.YES),
+    (re.compile(rf"(?:[嗯哎]{_PAUSE}*)?{_repeated('(?:不[用要对是]?|算)了?吧?')}(?:{_PAUSE}*谢谢)?"), Act.NO),
+]
 _BARE = re.compile(_repeated(f"{_YES}|{_SOFT_YES}|{_NO}|{_SOFT_NO}|{_GRUNTS}|都同意"))
 
 
@@ -104,6 +108,12 @@ def read(text: str, open_numbers: Container[int] = ()) -> Said:
         found = _NUMBERED_HEDGE.match(fold(text[:_LONGEST]))
         return Said(Act.HEDGE, Form.EXPLICIT, _numbers(found["number"] if found else None), text)
     return Said(Act.PICK, Form.LETTER if letters(text) else Form.SOFT, text=text)
+
+
+def as_a_nod(text: str) -> Said | None:
+    """A yes or a no that is too slight for a permission."""
+    short = _short(text)
+    return next((Said(act, Form.SOFT) for pattern, act in _SLIGHT if pattern.fullmatch(short)), None)
 
 
 def _whole_message(text: str) -> Said | None:

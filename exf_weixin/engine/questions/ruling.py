@@ -92,6 +92,8 @@ class Ruling(NamedTuple):
 def rule(written: Written, questions: Sequence[Candidate], timeline: Sequence[Moment], lag: float) -> Ruling:
     """`questions` are all that the writer could answer, and `timeline` is their chat so far, oldest first."""
     said = written.command or reading.read(written.text, [each.number for each in questions])
+    if said.act is Act.PICK and not written.command and _all_take_a_nod(questions):
+        said = reading.as_a_nod(written.text) or said
     is_a_sentence = said.act is Act.NO and said.text and not said.numbers and written.quoted_question is None
     if written.in_draft and not written.command and (said.form is not Form.EXPLICIT or is_a_sentence or not questions):
         return Ruling(said)
@@ -346,6 +348,10 @@ class _Case:
 
     def _holds_up_recipient(self, candidates: Sequence[Candidate]) -> bool:
         return any(lane in self._written.addressed for each in candidates for lane in each.holds_up)
+
+
+def _all_take_a_nod(questions: Sequence[Candidate]) -> bool:
+    return bool(questions) and all(each.question.takes_a_nod for each in questions)
 
 
 def _puts(moment: Moment, number: int) -> bool:

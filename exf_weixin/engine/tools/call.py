@@ -78,7 +78,8 @@ class Call:
         """For what a page or a document must not be able to order."""
         if self.holds_foreign_text:
             self.refuse_a_guest()
-            await self.require_yes(Question(Topic.CONFIRM, what, f"{detail}\n\n{about_tools.WHY_ASKED}"))
+            detail = f"{detail}\n\n{about_tools.WHY_ASKED}"
+            await self.require_yes(Question(Topic.CONFIRM, what, detail, takes_a_nod=True))
 
     def refuse_a_guest(self) -> None:
         if not self.is_owners:

@@ -49,7 +49,8 @@ async def schedule(
     wanted = book.draft(call.core.store.conversations.get(call.turn.conversation.id), text, _timing(call, at, cron))
     if known := book.same(call.core, wanted):
         return Result(f"That is scheduled already. It next runs at {_local(known.next_at)}.")
-    await call.require_yes(Question(Topic.SCHEDULE, _when(wanted), text, wanted.cwd or ""))
+    question = Question(Topic.SCHEDULE, _when(wanted), text, wanted.cwd or "", takes_a_nod=call.spec.is_model)
+    await call.require_yes(question)
 
     def add(tx: Tx) -> Result:
         added = book.add(tx, _from_now(tx, wanted))
