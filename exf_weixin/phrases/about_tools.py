@@ -11,6 +11,10 @@ NO_REMINDER_CHANGED = "（这次没有改动或删除任何提醒，原来的照
 NO_REMINDER_IN_A_TERMINAL = "（这次没有设置提醒。提醒要发到手机上，请在微信里设置。）"
 NOTHING_NOTED = "（这次没有新记下什么。已经记住的，发 /memory 能看到；不在里面的话，请再说一遍。）"
 NOTHING_FORGOTTEN = "（这次没有忘掉任何一条。还记着的，发 /memory 能看到。）"
+NOT_ALLOWED = {  # by the code of a tool's error
+    "denied": "（你没有同意的那一步没有做。）",
+    "in_doubt": "（这一步没有做：对话里有网页、文件或图片，里面的话可能冒充你的意思。请先说「新对话」，再说一遍。）",
+}
 NO_FILE_MADE = "（这次没有做出文件。需要的话，请再说一遍。）"
 
 

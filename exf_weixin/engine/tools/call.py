@@ -84,6 +84,6 @@ class Call:
     def refuse_a_guest(self) -> None:
         if not self.is_owners:
             raise UserError(
-                "owner_only",
+                "in_doubt",
                 "Not done: this conversation holds a page or a file. The user can say 新对话 and ask again.",
             )

@@ -37,6 +37,8 @@ _OF_A_REMINDER = re.compile(r"提醒|闹钟|[\d一二两三四五六七八九十
 _ASKS_TO_NOTE = re.compile(r"记住|记一下|记下|记着")
 _SAYS_NOTED = re.compile(r"记[住下好]了|已.{0,4}记[住下录]|会记住")
 _ASKS_TO_FORGET = re.compile(r"忘掉|忘了吧|不用记|别记")
+_ASKS_FOR_A_FILE = re.compile(r"(?i)word|excel|pdf|文件|文档|表格?发")
+_SAYS_SENT = re.compile(r"已.{0,16}(?:发给?[你您]|发送|发过去|导出)|(?i:文件|文档|word|excel|pdf).{0,4}(?:已.?生成|做好了)")
 _SAYS_FORGOTTEN = re.compile(r"已.{0,4}[忘删]|(?:忘掉|删掉|删除)了")
 
 
@@ -45,8 +47,11 @@ def not_kept(context: Context, job: Job, answer: str) -> list[str]:
     if job.origin is not Origin.MESSAGE:
         return []
     words, answer, calls = job.text[:_CHARS_READ], answer[:_CHARS_READ], context.store.calls.of(job.key)
+    if not _done(calls) and any(call.result.line in about_tools.NOT_ALLOWED.values() for call in calls):
+        return []  # that line says why, and to say it again would not help
     lines = [*_of_reminders(context, job.contact, words, answer, calls), *_of_notes(words, answer, calls)]
-    if "make_file" in _failed(calls):
+    is_only_said = _ASKS_FOR_A_FILE.search(words) and _SAYS_SENT.search(answer) and "make_file" not in _done(calls)
+    if is_only_said or "make_file" in _failed(calls):
         lines.append(about_tools.NO_FILE_MADE)
     return lines
 

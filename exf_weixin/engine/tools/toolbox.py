@@ -16,7 +16,7 @@ from exf_weixin.engine.tools.declaring import TOOLS
 from exf_weixin.engine.tools.promises import not_kept
 from exf_weixin.engine.turns.scope import TurnScope
 from exf_weixin.model import MOST_TOOL_CALLS, Job, Json, Result, ToolCall
-from exf_weixin.phrases import for_agents
+from exf_weixin.phrases import about_tools, for_agents
 
 
 def schemas_for(spec: AgentSpec) -> list[Json]:
@@ -78,7 +78,7 @@ class _ModelTools(ModelTools):
             self._turn.step(record.name)
             result, is_stored = await self._tools.make(self._turn, self._job, record, _parsed(arguments), self._session)
         except UserError as error:
-            result = Result(f"Error: {error}")
+            result = Result(f"Error: {error}", about_tools.NOT_ALLOWED.get(error.code, ""))
         if not is_stored:
             await self._core.commit(lambda tx: tx.store.calls.add(record._replace(result=result)))
         return result.text
