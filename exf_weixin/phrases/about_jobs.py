@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from exf_weixin.base.errors import Cause
 from exf_weixin.model import Reason
 from exf_weixin.phrases import code, hint, label, mention_of, numbered
+from exf_weixin.phrases.about_models import top_up_link
 from exf_weixin.phrases.about_options import resets
 
+_NO_BALANCE = "模型账户的余额或额度用完了"
 CAUSES = {
     Cause.UNREACHABLE: "连不上它的服务，请确认服务已启动",
     Cause.UNAUTHORIZED: "API 密钥被拒绝，请在电脑上更正（模型的密钥用 {command} 更换）",
     Cause.MISSING_KEY: "还没有 API 密钥，请在电脑上运行 {command} 填入",
-    Cause.NO_BALANCE: "模型账户的余额或额度用完了，请到服务商的网站充值",
+    Cause.NO_BALANCE: f"{_NO_BALANCE}，请到服务商的网站充值",
     Cause.FREE_QUOTA_SPENT: "这个模型的免费额度用完了。请到服务商的控制台关闭「免费额度用完即停」，或发 /model 换一个",
     Cause.FILTERED: "内容没有通过服务商的审核。请换个说法；如果问题出在之前的对话或文件，发 /new 重新开始",
     Cause.MODEL_GONE: "这个模型不存在、已下线或还没开通，请发 /model 换一个",
@@ -86,6 +88,8 @@ def trouble(cause: Cause) -> str:
 
 
 def why(cause: Cause, detail: str = "", resets_at: float | None = None, host: str = "") -> str:
+    if cause is Cause.NO_BALANCE and (link := top_up_link(detail)):
+        return f"{_NO_BALANCE}。{link}"  # in a code block it could not be tapped
     said = _CAUSES_ON_A_HOST[cause].format(host=host) if host and cause in _CAUSES_ON_A_HOST else trouble(cause)
     return said + (f"，{resets(resets_at)}。" if resets_at else "。") + (f"\n{code(detail)}" if detail else "")
 

@@ -1,5 +1,6 @@
 """Models, and what they were not given."""
 
+import re
 from collections.abc import Sequence
 
 from exf_weixin.base.errors import Cause
@@ -44,6 +45,12 @@ def scan_cut(name: str, given: int, count: int) -> str:
 
 def where_to_top_up(page: str) -> str:
     return f"去这里充值：{page}"
+
+
+def top_up_link(detail: str) -> str:
+    """Those words, if a failure's detail begins with them and they have a link."""
+    found = re.match(where_to_top_up(r"https://\S+"), detail)
+    return found[0] if found else ""
 
 
 def tokens_used(today: Tally, month: Tally, month_of_all: Tally) -> str:

@@ -225,5 +225,6 @@ def test_an_empty_balance_keeps_its_message_and_names_where_to_top_up(bridge, pr
     bridge.configure(pendingMaxAttempts=1)
     bridge.add_agent("m", kind="openai", provider="deepseek", baseUrl=f"{provider.url}/v1", model="m")
     bridge.start()
-    assert "https://platform.deepseek.com/top_up" in bridge.exchange("@m hi")
+    notice = bridge.exchange("@m hi")
+    assert "https://platform.deepseek.com/top_up\n" in notice and "```" not in notice
     bridge.reads("fine")
