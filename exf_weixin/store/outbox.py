@@ -74,9 +74,6 @@ class Outbox(Table):
                          WHERE (contact, agent_id, track) = (replies.contact, replies.agent_id, replies.track))"""
         return int(self._value(sql, schedule.contact, schedule.id))
 
-    def count_waiting_on(self, track: str) -> int:
-        return int(self._value("SELECT count(*) FROM replies WHERE ended_at IS NULL AND track = ?", track))
-
     def latest_answer(self, lane: Lane) -> Reply | None:
         condition = "WHERE contact = ? AND kind = 'answer' AND agent_id = ? AND track = ? ORDER BY id DESC LIMIT 1"
         return next(iter(self._replies(condition, *lane)), None)

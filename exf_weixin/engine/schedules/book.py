@@ -85,11 +85,10 @@ def why_paused(context: Context, schedule: Schedule) -> str:
     """In words for the phone. Empty if it runs."""
     settings = context.settings()
     if schedule.is_reminder and settings.role(schedule.contact):
-        undelivered = context.store.outbox.count_waiting_on(reminders.track_of(schedule))
-    elif settings.role(schedule.contact) is Role.OWNER and settings.agent_of(opening.outline_of_run(schedule)):
-        undelivered = context.store.outbox.count_waiting_from(schedule)
-    else:
+        return ""
+    if settings.role(schedule.contact) is not Role.OWNER or not settings.agent_of(opening.outline_of_run(schedule)):
         return about_schedules.AGENT_GONE
+    undelivered = context.store.outbox.count_waiting_from(schedule)
     return about_schedules.RESULTS_WAIT if undelivered >= MOST_UNDELIVERED else ""
 
 

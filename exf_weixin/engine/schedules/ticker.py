@@ -44,7 +44,7 @@ class Ticker:
 
 def _tick(tx: Tx) -> None:
     now = tx.now()
-    for schedule in tx.store.schedules.all():
+    for schedule in sorted(tx.store.schedules.all(), key=lambda each: each.next_at):
         if schedule.next_at <= now:
             _move_on(tx, _take_its_turn(tx, schedule, now), now)
         elif _was_set_by_a_wrong_clock(schedule, now):
