@@ -146,7 +146,7 @@ def still_waits(numbers: Sequence[int]) -> str:
 
 
 def set_aside(text: str, name: str) -> str:
-    return f"不确定{mention_of(text)}是在答什么，为免误会，没有交给{label(name)}。确实要发的话，发 /retry。"
+    return f"不确定{mention_of(text)}是在答什么，为免误会，没有交给{label(name)}。确实要发的话，说「重试」或发 /retry。"
 
 
 def expired(number: int, name: str, question: Question) -> str:

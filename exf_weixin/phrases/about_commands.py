@@ -50,13 +50,14 @@ def what_a_model_does(*, briefly: bool, can_search: bool) -> str:
     )
 
 
-def short_help(example: str | None, commands: Sequence[tuple[str, str]], *, for_owner: bool, has_program: bool) -> str:
+def short_help(
+    example: str | None, commands: Sequence[tuple[str, str]], *, for_owner: bool, has_program: bool, is_one_model: bool
+) -> str:
     lines = "\n".join(f"- /{name} {help}" for name, help in commands)
     asks = "它来问你时，回「同意」或「拒绝」；" if for_owner else ""
     at_work = f"{asks}它干活时，直接发消息就能插话。\n" if has_program else ""
-    return (
-        f"@{example or '名字'} 加上要说的话，就交给那位助手；之后不用再 @。\n{at_work}\n{lines}\n\n全部命令：/help all"
-    )
+    naming = "" if is_one_model else f"@{example or '名字'} 加上要说的话，就交给那位助手；之后不用再 @。\n{at_work}\n"
+    return f"{naming}{lines}\n\n全部命令：/help all"
 
 
 def full_help(commands: Sequence[tuple[str, Sequence[str], str]]) -> str:

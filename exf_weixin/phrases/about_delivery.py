@@ -3,9 +3,9 @@
 from exf_weixin.model import ReplyKind
 from exf_weixin.phrases import hint
 
-MORE_WAITS = "（微信限制了连续发送的条数，还有内容没发完。回复 /more 继续。）"
-MORE_MAY_FOLLOW = "（微信限制了连续发送的条数。如果还在等后续内容，请回复 /more。）"
-WRITE_A_WORD = "你快一天没发消息了，再过一会儿微信就不让我发了。随便回一句（比如 /more），接下来的结果才能按时送到。"
+MORE_WAITS = "（微信限制了连续发送的条数，还有内容没发完。随便回一句或发 /more 就能接着收。）"
+MORE_MAY_FOLLOW = "（微信限制了连续发送的条数。如果还在等后续内容，请随便回一句或发 /more。）"
+WRITE_A_WORD = "你快一天没发消息了，再过一会儿微信就不让我发了。随便回一句，接下来的结果才能按时送到。"
 BELL_TITLE = "微信助手"
 BELL_TEST = "门铃通了。以后有消息发不到微信，会在这里提醒你。"
 

@@ -15,7 +15,7 @@ CAUSES = {
     Cause.MISSING_KEY: "还没有 API 密钥，请在电脑上运行 {command} 填入",
     Cause.NO_BALANCE: f"{_NO_BALANCE}，请到服务商的网站充值",
     Cause.FREE_QUOTA_SPENT: "这个模型的免费额度用完了。请到服务商的控制台关闭「免费额度用完即停」，或发 /model 换一个",
-    Cause.FILTERED: "内容没有通过服务商的审核。请换个说法；如果问题出在之前的对话或文件，发 /new 重新开始",
+    Cause.FILTERED: "内容没有通过服务商的审核。请换个说法；如果问题出在之前的对话或文件，说「新对话」重新开始",
     Cause.MODEL_GONE: "这个模型不存在、已下线或还没开通，请发 /model 换一个",
     Cause.TOO_LONG: "内容太长，模型一次装不下。请分几次发，或发 /model 换一个",
     Cause.UNTRUSTED_CERTIFICATE: "电脑不信任它的服务器证书，请检查电脑的时间、代理和证书设置",
@@ -133,7 +133,7 @@ def failed(alias: str, text: str, reason: str) -> str:
 def set_aside(alias: str, text: str, reason: str, go_on: str = "") -> str:
     if go_on:
         return f"{failed(alias, text, reason)}\n{go_on}{FROM_THE_START}"
-    return f"{failed(alias, text, reason)}\n消息已搁置，不再自动重试。需要时发 /retry。"
+    return f"{failed(alias, text, reason)}\n消息已搁置，不再自动重试。要再试就说「重试」，或以后发 /retry。"
 
 
 def agent_gone(alias: str, text: str) -> str:
@@ -148,7 +148,7 @@ def gave_up(reason: Reason) -> str:
 
 def stale(texts: Sequence[str]) -> str:
     which = mention_of(texts[0]) + (f"等 {len(texts)} 条消息" if len(texts) > 1 else "")
-    return f"{which}发出很久后电脑才收到，为免意外，没有执行。还需要的话，发 /retry。"
+    return f"{which}发出很久后电脑才收到，为免意外，没有执行。还需要的话，说「重试」或发 /retry。"
 
 
 def warning(alias: str, reason: str) -> str:

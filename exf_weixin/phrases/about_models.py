@@ -14,8 +14,8 @@ CALL_NOT_MADE = "模型最后还想用一次工具，但那一步没有执行。
 NO_LAST_WORDS = "（模型用了工具，但没有给出回答。）"
 NOT_ASKED = "这条消息没有交给模型。"
 BROKEN_OFF_BY = {
-    Cause.FILTERED: "后面的内容没有通过服务商的审核。如果接下来的消息也被拦下，发 /new 重新开始。",
-    Cause.TOO_LONG: "模型的上下文满了，写不下去。可以发 /new 重新开始。",
+    Cause.FILTERED: "后面的内容没有通过服务商的审核。如果接下来的消息也被拦下，说「新对话」重新开始。",
+    Cause.TOO_LONG: "模型的上下文满了，写不下去。可以说「新对话」重新开始。",
     Cause.SERVER_ERROR: "服务商那边繁忙或出错了，发「继续」可以接着来。",
 }
 
@@ -27,7 +27,7 @@ def did_not_fit(name: str, chars: int) -> str:
 def cut_by_the_server(tokens: int) -> str:
     return (
         f"注意：模型的服务只读了约 {tokens:,} 个 token，其余内容被它截掉了，这个回答可能不可靠。"
-        "请调大它的上下文长度，或发 /new 后分几次发。"
+        "请调大它的上下文长度，或说「新对话」后分几次发。"
     )
 
 

@@ -29,6 +29,7 @@ MISTAKES = {
     Mistake.TOO_MANY: "定时任务已达 100 个的上限。请先发 /schedules 看看，删掉不用的。",
 }
 NONE = "还没有定时任务。比如：/every 每天 9:00 整理资讯"
+HOW_TO_MANAGE = "发 /schedules 查看或删除。"
 NO_REMINDERS = "还没有提醒。"
 ONE_AGENT = "一个定时任务只能交给一位助手，请分开设置。"
 GONE = "这个定时任务已经不在了。发 /schedules 看现有的。"
@@ -133,12 +134,12 @@ def arrival(is_far: bool, has_doorbell: bool, offers_doorbell: bool) -> str:
 
 
 def made(name: str, text: str, when: str, circumstances: str) -> str:
-    return f"已设好：让{label(name)}处理{mention_of(text)}，{when}。\n{circumstances}发 /schedules 查看或删除。"
+    return f"已设好：让{label(name)}处理{mention_of(text)}，{when}。\n{circumstances}".rstrip()
 
 
 def reminder_made(subject: str, when: str, circumstances: str) -> str:
     what = mention_of(subject) if subject else ""
-    return f"已设好提醒{what}，{when}。\n{circumstances}发 /schedules 查看或删除。"
+    return f"已设好提醒{what}，{when}。\n{circumstances}".rstrip()
 
 
 def reminder(subject: str, due: float, quoted: str, files: Sequence[str], *, is_late: bool) -> str:

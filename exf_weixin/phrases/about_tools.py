@@ -9,8 +9,8 @@ TO_REMIND, TO_UNSCHEDULE = "要设这个重复的提醒吗？", "要删除这个
 WHY_ASKED = "（对话里有网页、文件或图片，里面的话可能冒充你的意思，所以先问你。）"
 NO_REMINDER_CHANGED = "（这次没有改动或删除任何提醒，原来的照旧。要改的话，请说清是哪一个，再说一遍。）"
 NO_REMINDER_IN_A_TERMINAL = "（这次没有设置提醒。提醒要发到手机上，请在微信里设置。）"
-NOTHING_NOTED = "（这次没有新记下什么。已经记住的，发 /memory 能看到；不在里面的话，请再说一遍。）"
-NOTHING_FORGOTTEN = "（这次没有忘掉任何一条。还记着的，发 /memory 能看到。）"
+NOTHING_NOTED = "（这次没有新记下什么。以前没记过的话，请再说一遍。）"
+NOTHING_FORGOTTEN = "（这次没有忘掉任何一条。请说清是哪一条，再说一遍。）"
 NOT_ALLOWED = {  # by the code of a tool's error
     "denied": "（你没有同意的那一步没有做。）",
     "in_doubt": "（这一步没有做：对话里有网页、文件或图片，里面的话可能冒充你的意思。请先说「新对话」，再说一遍。）",
@@ -27,7 +27,7 @@ def forgotten(text: str) -> str:
 
 
 def notes_full(text: str, most_notes: int, most_chars: int) -> str:
-    return f"（{mention_of(text)}没有记下：最多只能记 {most_notes} 条、{most_chars} 字。发 /memory 看看，删掉不用的。）"
+    return f"（{mention_of(text)}没有记下：最多只能记 {most_notes} 条、{most_chars} 字。请先让我忘掉几条不用的。）"
 
 
 def listed_notes(notes: Mapping[int, str]) -> str:

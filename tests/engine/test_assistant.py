@@ -144,6 +144,45 @@ async def test_a_document_in_the_conversation_orders_nothing_unasked(chat, model
     assert not (chat.store.notes.of(OWNER) or chat.store.notes.of(GUEST) or chat.store.schedules.all() or chat.calls)
 
 
+@pytest.mark.parametrize(
+    ("words", "is_yes"),
+    [("对。", True), ("嗯嗯", True), ("嗯，是的。", True), ("不用了，谢谢。", False), ("不对", False)],
+)
+async def test_a_nod_answers_whether_a_reminder_was_meant(chat, model, words, is_yes):
+    await send_a_document(chat)
+    model.calls = [DAILY]
+    await chat.say("每天九点提醒我吃药")
+    shown = await chat.say(words)
+    assert bool(chat.store.schedules.all()) is is_yes and not chat.store.questions.open()
+    assert "再说一遍" not in shown and "/schedules" not in shown
+
+
+async def test_a_nod_gives_no_teammate_a_task(chat, model):
+    model.calls = [("ask_agent", {"agent": "红红", "text": "pay"})]
+    await chat.say("@m 办一下", "对。", "嗯")
+    assert chat.store.questions.open() and not chat.calls
+
+
+async def test_a_guest_in_doubt_is_told_what_helps(chat, model):
+    await send_a_document(chat, GUEST)
+    model.calls = [DAILY]
+    shown = await chat.say("每天九点提醒我吃药", contact=GUEST)
+    assert "「新对话」" in shown and "带上时间" not in shown
+    assert "已设好" in await chat.say("嗯，新对话吧。", "每天九点提醒我吃药", contact=GUEST)
+
+
+async def test_only_with_a_model_do_the_words_for_starting_over_start_a_new_conversation(chat, model):
+    assert "开始新对话" in await chat.say("@m 你好", "那个，重新开始吧。")
+    await chat.say("@dev hi", "重新开始")
+    assert chat.calls[-1] == ("dev", "重新开始")
+
+
+@pytest.mark.parametrize(("answer", "is_told"), [("好的，文件已发给你。", True), ("要哪几列？", False)])
+async def test_a_file_that_was_only_promised_is_said_not_to_be_made(chat, model, answer, is_told):
+    model.answer = answer
+    assert ("没有做出文件" in await chat.say("@m 再来个 Word 的")) is is_told
+
+
 async def test_an_answer_about_a_document_brings_the_doubt_along_and_a_new_conversation_ends_it(chat, model):
     await send_a_document(chat)
     quote, model.calls = chat.quote_of("好的"), [REMEMBER]

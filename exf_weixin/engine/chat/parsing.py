@@ -15,6 +15,7 @@ _SLASHED = re.compile(r"([/／][^\s@＠]*)\s*(.*)", re.DOTALL)
 # A Chinese keyboard leaves out the space after a command.
 _UNSPACED = re.compile(r"([/／][A-Za-zＡ-Ｚａ-ｚ]+)([:：,，]*)\s*(.+)", re.DOTALL)
 _SPOKEN_SLASH = re.compile(r"^斜[杠线][\s,，]*(?=[A-Za-z])")
+_FILLERS = re.compile(r"^(?:(?:[嗯呃哎唉]+|那个)[,。、.]*)+|[吧啊呀]$")
 _FOR_THE_SHELL = re.compile(r"![A-Za-z./]")
 _LONGEST_WORD = 200
 
@@ -54,7 +55,8 @@ def _call(text: str, aliases: Mapping[str, str], spoken: bool) -> Call | None:
         if name := aliases.get(fold(text)) or aliases.get(plain(text)):
             return Call(COMMANDS[name])
         # Voice input puts spaces around Latin words.
-        if command := WORDS.get(word := plain(text).replace(" ", "").removeprefix("/")):
+        word = plain(text).replace(" ", "").removeprefix("/")
+        if command := WORDS.get(word) or WORDS.get(word := _FILLERS.sub("", word)):
             return Call(command, word="" if plain(text) in SLASHES else word)
     if found := _SLASHED.match(text):
         word = plain(found[1][:_LONGEST_WORD])

@@ -72,10 +72,11 @@ def circumstances(context: Context, schedule: Schedule) -> str:
     ) + (f"每次运行的{about_going_on.AUTO}。\n" if schedule.auto else "")
 
 
-def confirmation(tx: Tx, first: Schedule, *others: Schedule) -> str:
-    """`others` differ from `first` only in their times."""
+def confirmation(tx: Tx, first: Schedule, *others: Schedule, by_a_model: bool = False) -> str:
+    """`others` differ from `first` only in their times. A model lists and removes them when it is asked to."""
     when = "；".join(about_schedules.timing(*timing_of(each)) for each in (first, *others))
     remarks = circumstances(tx, first) + about_schedules.arrival(*arrival.outlook(tx, (first, *others)))
+    remarks += "" if by_a_model else about_schedules.HOW_TO_MANAGE
     if first.is_reminder:
         return about_schedules.reminder_made(reminders.subject(first.text), when, remarks)
     return about_schedules.made(whose(tx, first), first.text, when, remarks)

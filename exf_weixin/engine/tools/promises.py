@@ -38,7 +38,9 @@ _ASKS_TO_NOTE = re.compile(r"记住|记一下|记下|记着")
 _SAYS_NOTED = re.compile(r"记[住下好]了|已.{0,4}记[住下录]|会记住")
 _ASKS_TO_FORGET = re.compile(r"忘掉|忘了吧|不用记|别记")
 _ASKS_FOR_A_FILE = re.compile(r"(?i)word|excel|pdf|文件|文档|表格?发")
-_SAYS_SENT = re.compile(r"已.{0,16}(?:发给?[你您]|发送|发过去|导出)|(?i:文件|文档|word|excel|pdf).{0,4}(?:已.?生成|做好了)")
+_SAYS_SENT = re.compile(
+    r"已.{0,16}(?:发给?[你您]|发送|发过去|导出)|(?i:文件|文档|word|excel|pdf).{0,4}(?:已.?生成|做好了)"
+)
 _SAYS_FORGOTTEN = re.compile(r"已.{0,4}[忘删]|(?:忘掉|删掉|删除)了")
 
 

@@ -30,7 +30,7 @@ async def remind(
     def add(tx: Tx) -> Result:
         added = book.same(tx, wanted) or book.add(tx, _from_now(tx, wanted))
         said = f"Set, with the id {added.id}. It next comes at {_local(added.next_at)}. The user sees a confirmation."
-        return Result(said, book.confirmation(tx, added))
+        return Result(said, book.confirmation(tx, added, by_a_model=call.spec.is_model))
 
     return await call.commit(add)
 
@@ -54,7 +54,7 @@ async def schedule(
 
     def add(tx: Tx) -> Result:
         added = book.add(tx, _from_now(tx, wanted))
-        tx.post(Reply.of(call.job.lane, ReplyKind.NOTICE, book.confirmation(tx, added)))
+        tx.post(Reply.of(call.job.lane, ReplyKind.NOTICE, book.confirmation(tx, added, by_a_model=call.spec.is_model)))
         return Result(f"Scheduled, and the user has been told. It next runs at {_local(added.next_at)}.")
 
     return await call.commit(add)

@@ -44,7 +44,10 @@ def show_help(message: Message, argument: str, services: Services) -> None:
     else:
         daily = [(each.name, each.help) for each in usable if each.daily]
         example = next(iter(message.aliases), None)
-        commands = about_commands.short_help(example, daily, for_owner=message.is_owner, has_program=has_program)
+        is_one_model = has_model and len(specs) == 1 and not has_program
+        commands = about_commands.short_help(
+            example, daily, for_owner=message.is_owner, has_program=has_program, is_one_model=is_one_model
+        )
     can_search = any(spec.can_search for spec in specs)
     abilities = about_commands.what_a_model_does(briefly=has_program, can_search=can_search) if has_model else ""
     message.say(abilities + commands)

@@ -23,7 +23,7 @@ def _just_offered(message: Message, services: Services) -> bool:
     "retry",
     "[NAME] [N | all]",
     unspaced=Start.NUMBER,
-    timely_words=("重试",),
+    timely_words=("重试", "重试一下"),
     when=_just_offered,
     daily=True,
     help="重试没办成的消息",

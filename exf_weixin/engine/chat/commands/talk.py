@@ -24,15 +24,24 @@ def use(message: Message, argument: str, services: Services) -> None:
     choosing.settle(message, "", "")
 
 
+def _is_for_a_model(message: Message, services: Services) -> bool:
+    """To a coding agent, 重新开始 says to do the task again."""
+    lanes = message.mentioned or filter(None, [message.quoted.lane or message.current])
+    specs = [message.agents.get(lane.agent_id) for lane in lanes]
+    return bool(specs) and all(spec and spec.is_model for spec in specs) and not message.in_draft
+
+
 @command(
     "new",
     "[NAME]",
-    words=("新对话",),
+    words=("新对话", "开始新对话", "开个新对话", "清空对话"),
+    timely_words=("重新开始",),
+    when=_is_for_a_model,
     for_each=True,
     daily=True,
-    help="开始新对话",
+    help="开始新对话，说「新对话」也行",
     manual="Start with no history and a new session, and drop the files that wait for words. Messages already waiting "
-    "keep the old conversation.",
+    "keep the old conversation. 重新开始 counts only with a model.",
 )
 def new(message: Message, argument: str, services: Services) -> None:
     old, rest = message.addressee_and_rest(argument, as_named=True)
