@@ -21,7 +21,7 @@ _EXCEL_97 = 0x600
 
 class _Xls:
     PASSWORD, FONT, STYLE, COMMENT, OBJECT = 0x2F, 0x31, 0xE0, 0x1C, 0x5D
-    SHEET, FORMAT = 0x85, 0x41E
+    SHEET, FORMAT, AUTHOR = 0x85, 0x41E, 0x5C
     ROW, COLUMNS, IGNORED = sparse_xls.ROW, sparse_xls.COLUMNS, sparse_xls.IGNORED
     NUMBERS, CELLS = sparse_xls.NUMBERS, sparse_xls.CELLS
     PICTURE_OBJECTS = (5, 6, 8)  # a chart, a text box, a picture
@@ -38,6 +38,7 @@ def xls_lines(data: bytes, found: Findings) -> Iterator[str]:
         name = "Workbook" if container.exists("Workbook") else "Book"
         stream = bytearray(container.openstream(name).read())
         shown = _xls_sheets(stream, found)
+        _make_room_in_formats(stream)
         has_marked_fonts = _mend_xls(stream, shown, found)
         for records in _records_by_sheet(stream, shown):
             sparse_xls.close_gaps(stream, records)
@@ -89,6 +90,28 @@ def _xls_sheets(stream: bytearray, found: Findings) -> dict[int, str | None]:
     return sheets
 
 
+def _make_room_in_formats(stream: bytearray) -> None:
+    """A mended code can be longer, and no sheet may move. So the room is taken from the author's name."""
+    author_at = room = 0
+    for kind, at, end in _xls_records(stream):
+        if kind == _Xls.SHEET or _short(stream, 4) < _EXCEL_97:
+            return
+        if kind == _Xls.AUTHOR:
+            author_at, room = at, end - at
+        elif kind == _Xls.FORMAT:
+            encoding = _encoding_of_format(stream, at)
+            code = number_formats.mended(_code(stream, at + 2, at + 5, end, encoding))
+            if 0 < (lacking := at + 5 + len(code.encode(encoding)) - end) <= room:
+                room -= lacking
+                struct.pack_into("<H", stream, author_at - 2, room)
+                struct.pack_into("<H", stream, at - 2, end - at + lacking)
+                stream[author_at:end] = stream[author_at + lacking : end] + bytes(lacking)
+
+
+def _encoding_of_format(stream: bytearray, at: int) -> str:
+    return "utf-16-le" if stream[at + 4] & 1 else "latin-1"
+
+
 def _mend_xls(stream: bytearray, sheets: dict[int, str | None], found: Findings) -> bool:
     """Returns whether any font is raised, lowered or struck out."""
     struck_fonts: list[bool] = []
@@ -118,7 +141,7 @@ def _mend_xls(stream: bytearray, sheets: dict[int, str | None], found: Findings)
             )  # there is no font 4
             has_marked_fonts |= struck_fonts[-1] or bool(stream[at + 8])
         elif kind == _Xls.FORMAT and _short(stream, 4) >= _EXCEL_97:
-            _mend_code(stream, at + 2, at + 5, end, "utf-16-le" if stream[at + 4] & 1 else "latin-1")
+            _mend_code(stream, at + 2, at + 5, end, _encoding_of_format(stream, at))
         elif kind == _Xls.STYLE:
             struck_styles.append(any(struck_fonts[_short(stream, at) :][:1]))
             _mend_format(stream, at + 2)
@@ -242,10 +265,15 @@ def _short(data: bytes | bytearray, at: int) -> int:
     return data[at] | data[at + 1] << 8
 
 
+def _code(data: bytearray, length_at: int, at: int, end: int, encoding: str) -> str:
+    return data[at:end][: len(" ".encode(encoding)) * _short(data, length_at)].decode(encoding, "replace")
+
+
 def _mend_code(data: bytearray, length_at: int, at: int, end: int, encoding: str) -> None:
-    width = len(" ".encode(encoding))
-    code = data[at:end][: width * _short(data, length_at)].decode(encoding, "replace")
-    mended = number_formats.mended(code, may_grow=False).encode(encoding)
+    code, width = _code(data, length_at, at, end, encoding), len(" ".encode(encoding))
+    mended = number_formats.mended(code).encode(encoding)
+    if at + len(mended) > end:
+        mended = number_formats.mended(code, may_grow=False).encode(encoding)
     data[at : at + len(mended)] = mended
     struct.pack_into("<H", data, length_at, len(mended) // width)
 

@@ -26,6 +26,9 @@ IN_ANY_SHEET = [
     ("#,##0;[Red]#,##0", -500, "-500"),
     ("0.00_ ;[Red]0.00", -5, "-5.00"),
     *((f'0{point}0,"万"', 1234567, "123.5万") for point in ("!.", r"\!.", r"\!\.")),
+    ("¥0.00", 5, "¥5.00"),
+    ("0.0‰", 3.5, "3.5‰"),
+    ("yyyy年m月d日", 46392, "2027-01-05"),
     ("0;[Red]-0", -5, "-5"),
     ("0_);[Red](0)", -5, "(5)"),
     ('上午/下午h"时"mm"分"', 0.65, "15:36"),
@@ -34,9 +37,7 @@ IN_ANY_SHEET = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("code", "value", "shown"), [*IN_ANY_SHEET, ("¥0.00", 5, "¥5.00"), ("yyyy年m月d日", 46392, "2027-01-05")]
-)
+@pytest.mark.parametrize(("code", "value", "shown"), IN_ANY_SHEET)
 def test_a_number_keeps_its_sign_and_a_date_is_no_serial_number(extract, code, value, shown):
     book = openpyxl.Workbook()
     book.active.cell(1, 1, value).number_format = code
@@ -48,6 +49,14 @@ def test_so_it_is_in_an_xls(extract, code, value, shown):
     book = xlwt.Workbook()
     book.add_sheet("a").write(0, 0, value, xlwt.easyxf(num_format_str=code))
     assert extract("a.xls", saved(book)).text.splitlines()[1].startswith(shown)
+
+
+def test_an_xls_with_more_such_formats_than_can_be_mended_keeps_its_numbers(extract):
+    sheet = (book := xlwt.Workbook()).add_sheet("a")
+    for row in range(40):
+        sheet.write(row, 0, row, xlwt.easyxf(num_format_str=f"0{chr(ord('一') + row)}"))
+    lines = extract("a.xls", saved(book)).text.splitlines()[1:]
+    assert lines[:2] == ["0一", "1丁"] and lines[-1] == "39"
 
 
 def test_a_stray_far_cell_does_not_make_a_sheet_too_big(extract):
