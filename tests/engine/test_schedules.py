@@ -5,7 +5,7 @@ import time
 import pytest
 
 from exf_weixin.engine.schedules.ticker import Ticker
-from exf_weixin.model import Media, Reason, ReplyKind
+from exf_weixin.model import Media, Reason
 from exf_weixin.phrases import about_schedules, for_agents
 from tests.engine.chat import OWNER
 
@@ -36,13 +36,9 @@ async def test_a_reminder_is_delivered_once_with_no_agent(chat, command, seconds
 async def test_reminders_that_cannot_be_delivered_do_not_pile_up(chat):
     await chat.say("/every 每 1 小时 提醒我喝水", "/at 390 分钟后 提醒我关门")
     chat.reachable = False
-    for hours in range(1, 7):
+    for hours in range(1, 8):
         await after(chat, hours * HOUR + 1)
-    await after(chat, 7 * HOUR + 1)
-    assert chat.store.outbox.count_waiting_except(OWNER, [ReplyKind.COMMAND]) == 2
-    chat.reachable = True
-    await chat.say("/more")
-    closing, drinking = (reply.text for reply in chat.replies if "⏰" in reply.text)
+    closing, drinking = (reply.text for reply in chat.store.outbox.uncut(OWNER))
     assert "关门" in closing and about_schedules.moment(chat.store.schedules.earliest() - HOUR) in drinking
 
 
