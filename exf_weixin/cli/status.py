@@ -1,5 +1,7 @@
 """`status`."""
 
+from datetime import datetime
+
 import click
 
 from exf_weixin.admin.status import report
@@ -44,9 +46,13 @@ def _show(state: Json) -> None:
 
 def _login(weixin: Json) -> str:
     if weixin["connected"]:
-        time = weixin["lastPollAt"] or _("not yet")
+        time = _local(weixin["lastPollAt"]) if weixin["lastPollAt"] else _("not yet")
         return _("connected as {account}; last answer {time}", account=weixin["account"], time=time)
     return _("not connected; run `exf-weixin login{flag}`", flag=" --relogin" if weixin["account"] else "")
+
+
+def _local(stamp: str) -> str:
+    return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 def _agents(config: Json | None) -> str:

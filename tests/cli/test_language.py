@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
@@ -185,3 +186,12 @@ def test_a_hint_names_a_command_that_works_and_keeps_the_instance(fresh):
     assert words[-2:] == ["--instance", "shop"]
     done = subprocess.run([*words, "status"], env=fresh.env, capture_output=True, encoding="utf-8", check=True)
     assert "instances/shop" in done.stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="TZ does not set the zone there")
+def test_status_shows_a_person_the_local_time(bridge):
+    bridge.env["TZ"] = "CST-8"
+    bridge.start()
+    until(lambda: bridge.cli("status")["weixin"]["lastPollAt"], "a poll")
+    shown = datetime.fromisoformat(re.search("last answer (.*)", bridge.run("status").stdout)[1] + "+08:00")
+    assert abs(datetime.now(UTC) - shown).total_seconds() < 600
