@@ -1,5 +1,6 @@
 """/diff."""
 
+import re
 from collections.abc import Sequence
 
 from exf_weixin.base.text import excerpt, printable, well_formed
@@ -13,6 +14,8 @@ PDF_FILE = "改动.pdf"
 WITHHELD = "（内容不显示）"
 NO_TURN = "还没有在这里干过活"
 _LISTED = 30
+# It would name the file twice more, on a narrow screen. A mode that is not the usual one stays.
+_GITS_HEADING = re.compile(r"(?m)^diff --git .*\n(?:(?:new|deleted) file mode 100644\n)?index .*\n(?=--- )")
 _OUTSIDE = {
     Outside.NO_REPOSITORY: "不是 git 仓库",
     Outside.IGNORED: "被 git 忽略了，没法比较",
@@ -41,6 +44,15 @@ def outside(name: str, why: Outside) -> str:
 
 def since(name: str, revision: str, count: int) -> str:
     return f"{label(name)}自 {revision} 以来" + (f"改了 {count} 个文件" if count else "没有改动")
+
+
+def between(name: str, revisions: str, count: int) -> str:
+    return f"{label(name)}的 {revisions} " + (f"改了 {count} 个文件" if count else "没有改动")
+
+
+def earlier(task: str) -> str:
+    """Before the title of that task's turn."""
+    return f"上一轮没有改文件，更早的{mention_of(task)}"
 
 
 def of_turn(count: int, *, is_latest: bool, is_running: bool, is_undone: bool) -> str:
@@ -87,6 +99,7 @@ def line(number: int, file: Changed) -> str:
 
 
 def with_patch(summary: str, patch: str) -> str:
+    patch = _GITS_HEADING.sub("", patch)
     return f"{summary}\n{code(patch.rstrip(), 'diff')}" if patch.strip() else summary
 
 

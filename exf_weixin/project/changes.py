@@ -18,7 +18,8 @@ _NEW_FILE_BYTES = 200_000
 _MOST_ARGUMENTS = 100
 _COST_OF_A_FILE = 1000  # so that a great many small files end too
 # To see whether a submodule is dirty, git would run there with that one's config. So we look there ourselves.
-_COMPARE = ("diff-index", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--relative", "--no-renames")
+_OPTIONS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--relative", "--no-renames")
+_COMPARE = ("diff-index", *_OPTIONS)
 
 
 class NoRepository(Exception):
@@ -44,6 +45,28 @@ def uncommitted(
     comparison.add(git, base=since)
     found = Changes(comparison.files, comparison.patches, comparison.whole, _ignored(git, reported))
     return patch_text.showable_changes(found, workspace, is_private, selection)
+
+
+def between(workspace: Workspace, is_private: IsPrivate, since: str, until: str, selection: Selection) -> Changes:
+    """From one commit to another, whatever the files are now. Raises NoRepository or Unreadable."""
+    git, compare = _open(workspace), ("diff-tree", "-r", *_OPTIONS, since, until)
+    files = [
+        Changed(path) if added == "-" else Changed(path, int(added), int(removed))
+        for added, removed, path in (entry.split("\t", 2) for entry in git.paths(*compare, "--numstat", "-z"))
+        if selection.includes(path)
+    ]
+    patches = patch_text.by_path(git.output(*compare, "--patch", "--", *selection.pathspecs()))
+    return patch_text.showable_changes(Changes(files, patches, git.whole), workspace, is_private, selection)
+
+
+def ends_of(workspace: Workspace, revisions: str) -> tuple[str, str] | None:
+    """The two commits of `A..B`, or of `A...B`, which begins where they parted. Raises Unreadable."""
+    if not (found := re.fullmatch(r"(.*?)(\.{2,3})(.*)", revisions)) or not (found[1] or found[3]):
+        return None
+    since, until = (commit_of(workspace, each or "HEAD") for each in (found[1], found[3]))
+    if since and until and found[2] == "...":
+        since = _open(workspace).run("merge-base", since, until, may_fail=True).strip()
+    return (since, until) if since and until else None
 
 
 def commit_of(workspace: Workspace, revision: str) -> str | None:

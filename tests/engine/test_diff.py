@@ -58,7 +58,7 @@ async def test_after_a_commit_the_last_or_the_quoted_turn_or_a_revision(project)
     assert "+mine" not in await project.say("/diff turn") and "+second" in await project.say("/diff two.txt")
 
 
-@pytest.mark.parametrize("words", ["--output=made", "-p", "^HEAD", "HEAD..HEAD", "HEAD:a.txt", "../x", "a\0b"])
+@pytest.mark.parametrize("words", ["--output=made", "-p", "^HEAD", "HEAD..-p", "..", "HEAD:a.txt", "../x", "a\0b"])
 async def test_what_is_no_commit_is_refused(project, words):
     commit(project, {})
     before = project.files()
@@ -136,3 +136,27 @@ async def test_a_turn_that_changed_only_an_ignored_file_names_it(project):
     for text in ("/diff", "/diff turn"):
         shown = await project.say(text)
         assert shown.count("out.txt") == 1 and "inner" not in shown
+
+
+async def test_a_turn_that_only_committed_gives_way_to_the_last_that_changed_something(project):
+    commit(project, {})
+    await project.turn({"one.txt": "first\n", "two.txt": "second\n"})
+    commit(project, {})
+    await project.turn({})
+    shown = await project.say("/diff")
+    assert "更早的" in shown and "+first" in shown and "diff --git" not in shown
+    assert "+second" in await project.say("2") and "+first" not in await project.say("/diff turn")
+
+
+async def test_between_two_commits_nothing_later_shows_and_no_secret(project):
+    commit(project, {})
+    commit(project, {"one.txt": "first\n", "other.txt": "beside\n", ".env": "KEY=tulips\n"})
+    commit(project, {"one.txt": "second\n"})
+    project.write({"one.txt": "mine\n"})
+    for words in ("HEAD~2..HEAD~1", "head～2...head～1"):
+        shown = await project.say(f"@dev /diff {words}")
+        assert "+first" in shown and not any(word in shown for word in ("second", "mine", "tulips"))
+    for text in ("2", "@dev /diff HEAD~2..HEAD~1 one.txt"):
+        shown = await project.say(text)
+        assert "+first" in shown and "beside" not in shown
+    assert "+second" in await project.say("@dev /diff HEAD~1..")

@@ -1,4 +1,4 @@
-"""What /diff can compare: the uncommitted changes, a turn's, a trial's, or those since a commit."""
+"""What /diff can compare: the uncommitted changes, a turn's, a trial's, or those since or between commits."""
 
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class Span(NamedTuple):
     commit: str = ""
     revision: str = ""  # as the owner has named that commit
     is_a_trial: bool = False  # all that a trial has changed
+    until: str = ""  # a later commit, in place of the files as they are
 
 
 class Compared(NamedTuple):
@@ -51,11 +52,24 @@ class Comparer:
             first = Compared(Span(), about_diff.outside(self._work.name, outside.why), Changes([], {}))
         if first.changes.files:
             return first
-        title, found = await self._of_turn(self.last_turn, EVERYTHING)
+        span = self.last_turn
+        title, found = await self._of_turn(span, EVERYTHING)
+        if not (found.files or found.ignored) and (earlier := self._last_change()):
+            span = Span(is_a_turn=True, turn_id=earlier.id)
+            title, found = await self._of_turn(span, EVERYTHING)
+            title = about_diff.earlier(earlier.task) + title
         listed = {file.path for file in found.files}
         ignored = dict.fromkeys((*found.ignored, *first.changes.ignored))
         found = found._replace(ignored=[path for path in ignored if path not in listed])
-        return Compared(self.last_turn, f"{first.title}。{title}", found)
+        return Compared(span, f"{first.title}。{title}", found)
+
+    def _last_change(self) -> TurnRecord | None:
+        """The turn to show if the last one is known to have changed nothing, as when it only committed."""
+        last = self._store.changes.of_turn(self.last_turn.turn_id)
+        if not last or last.file_count != 0:
+            return None
+        found = self._store.changes.to_undo(self._work.lane, self.workspace.host, last.directory, 1)
+        return self._store.turns.get(found[0].turn_id or 0) if found else None
 
     async def compare(self, span: Span, selection: Selection = EVERYTHING) -> Compared:
         if span.is_a_trial:
@@ -69,11 +83,18 @@ class Comparer:
             return Compared(span, about_diff.outside(self._work.name, outside.why), Changes([], {}))
 
     async def since(self, revision: str) -> Span | None:
+        if ends := await workspaces.call(changes.ends_of, self.workspace, revision):
+            return Span(commit=ends[0], revision=revision, until=ends[1])
         commit = await workspaces.call(changes.commit_of, self.workspace, revision)
         return Span(commit=commit, revision=revision) if commit else None
 
     async def _in_git(self, span: Span, selection: Selection) -> Compared:
         name, edited = self._work.name, self._latest.report.edited if self._latest and not span.commit else ()
+        if span.until:
+            found = await workspaces.call(
+                changes.between, self.workspace, self._is_ours, span.commit, span.until, selection
+            )
+            return Compared(span, about_diff.between(name, span.revision, len(found.files)), found)
         found = await workspaces.call(
             changes.uncommitted, self.workspace, self._is_ours, edited, since=span.commit, selection=selection
         )

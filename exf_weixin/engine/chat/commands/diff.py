@@ -126,7 +126,9 @@ async def _find(work: Work, comparer: Comparer, wanted: Wanted) -> tuple[Compare
     if chosen := _chosen(words, comparer, compared):
         return compared, chosen
     first, *rest = words.split(None, 1)
-    revision = re.sub("(?i)^head(?=$|[~^])", "HEAD", first.replace("～", "~"))  # as a phone types it
+    revision = re.sub(
+        r"(?i)(?:^|(?<=\.\.))head(?=$|[~^]|\.\.)", "HEAD", first.replace("～", "~")
+    )  # as a phone types it
     if span := await comparer.since(revision):
         compared = await comparer.compare(span)
         if not rest:
