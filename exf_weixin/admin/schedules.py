@@ -61,3 +61,7 @@ def run_now(tx: Tx, id: int) -> str | None:
         raise explained("queue_full", []) from None
     assert job
     return job.key
+
+
+def remove(tx: Tx, id: int) -> None:
+    book.remove(tx, find(tx, id))

@@ -79,7 +79,7 @@ def list_(run: Invocation) -> None:
 def remove(run: Invocation, id: int) -> None:
     """Remove a schedule. A run that has begun goes on."""
     with editing_queue(run.home) as tx:
-        tx.store.schedules.remove(schedules.find(tx, id).id)
+        schedules.remove(tx, id)
     run.emit({"removed": id}, _("Removed schedule {id}.", id=id))
 
 

@@ -99,3 +99,7 @@ def nothing_to_agree_to(name: str) -> str:
 
 def stopped(name: str, task: str) -> str:
     return f"好，{label(name)}的{mention_of(task)}不再继续。"
+
+
+def wait_ended(name: str, task: str) -> str:
+    return f"{label(name)}在等用量恢复的{mention_of(task)}也不再继续。"

@@ -321,3 +321,29 @@ async def test_words_written_during_the_wait_for_a_limit_end_the_yes_in_advance(
     with limited.engine.core.transaction() as tx:
         going_on.go_on(tx, tx.store.jobs.live()[0], keeps_grant=True)
         assert tx.store.jobs.live()[0].auto is is_kept
+
+
+@pytest.mark.parametrize("words", ["@dev do", "@dev /auto do"])
+async def test_a_new_conversation_ends_the_wait_for_a_limit(limited, words):
+    await limited.say(words)
+    assert "「do」也不再继续" in await limited.say("/new")
+    await limited.say("hello")
+    await later(limited, 4 * HOUR)
+    assert limited.calls == [("dev", "do"), ("dev", "hello")] and not limited.store.questions.open()
+
+
+@pytest.mark.parametrize("words", ["@dev do", "@dev /auto do"])
+async def test_removing_a_schedule_ends_its_runs_wait_for_a_limit(limited, words):
+    await limited.say(f"/every 每 1 小时 {words}")
+    await later(limited, HOUR + 1)
+    assert "「do」也不再继续" in await limited.say("/unschedule 1")
+    await later(limited, 5 * HOUR)
+    assert len(limited.calls) == 1 and not limited.store.jobs.live() and not limited.store.questions.open()
+
+
+async def test_the_word_to_go_on_does_not_wait_behind_a_message_that_cannot(chat):
+    await chat.say("@红红 hold on")
+    await chat.restart()
+    assert "没法接着做" in await chat.say("继续")
+    await chat.say("/skip")
+    assert len(chat.calls) == 1

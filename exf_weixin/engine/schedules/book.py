@@ -33,6 +33,14 @@ def add(tx: Tx, schedule: Schedule) -> Schedule:
     return tx.store.schedules.add(schedule)
 
 
+def remove(tx: Tx, schedule: Schedule) -> None:
+    """A run that waits for a usage limit ends with it, or it would begin again hours after its owner's word."""
+    for run in filter(going_on.waits_for_a_limit, _live_runs(tx, schedule)):
+        entrance.stop_held(tx, run)
+        tx.post(Reply.of(run.lane, ReplyKind.NOTICE, about_going_on.wait_ended(whose(tx, schedule), run.text)))
+    tx.store.schedules.remove(schedule.id)
+
+
 def same(context: Context, wanted: Schedule) -> Schedule | None:
     """One that does this already. An interval counts from when it was set, so its next time is not compared."""
     for each in context.store.schedules.all():

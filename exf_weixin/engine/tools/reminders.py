@@ -81,7 +81,7 @@ async def unschedule(call: Call, id: Annotated[int, "As in list_schedules."]) ->
     def remove(tx: Tx) -> Result:
         if not tx.store.schedules.get(id):
             raise UserError("no_schedule", "It has come or been removed meanwhile.")
-        tx.store.schedules.remove(id)
+        book.remove(tx, found)
         return Result("Removed.", about_tools.unscheduled(what, _when(found), is_reminder=found.is_reminder))
 
     return await call.commit(remove)

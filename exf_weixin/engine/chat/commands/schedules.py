@@ -69,7 +69,7 @@ def unschedule(message: Message, argument: str, services: Services) -> None:
         )
     if not (schedule := message.store.schedules.get(lists.pick(message, "schedules", position))):
         raise Refused("no_schedule", about_schedules.GONE)
-    message.store.schedules.remove(schedule.id)
+    book.remove(message.tx, schedule)
     message.say(about_schedules.removed(schedule.text))
 
 

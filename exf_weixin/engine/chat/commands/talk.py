@@ -8,8 +8,16 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.conversations.mentions import Address
+from exf_weixin.engine.queue import entrance, going_on
 from exf_weixin.model import Lane, TurnRecord
-from exf_weixin.phrases import about_agents, about_commands, about_conversations, about_turns, for_agents
+from exf_weixin.phrases import (
+    about_agents,
+    about_commands,
+    about_conversations,
+    about_going_on,
+    about_turns,
+    for_agents,
+)
 
 _FILES_NAMED = 100
 
@@ -54,6 +62,10 @@ def new(message: Message, argument: str, services: Services) -> None:
         raise Refused("one_off", about_conversations.one_off(old.name, "/new"), old.lane)
     if not old.is_chat and message.store.jobs.head(old.lane):
         raise Refused("busy", about_conversations.still_busy(old.name), old.lane)
+    given_up = ""
+    if (head := message.store.jobs.head(old.lane)) and going_on.waits_for_a_limit(head):
+        entrance.stop_held(message.tx, head)  # or it would hold up the new conversation, and go on hours later
+        given_up = about_going_on.wait_ended(old.name, head.text)
     fresh = opening.start_afresh(message.tx, old.conversation)
     if fresh.lane != old.lane and message.current == old.lane:
         message.switch_to(fresh.lane)
@@ -61,7 +73,7 @@ def new(message: Message, argument: str, services: Services) -> None:
     dropped = not message.in_draft and message.store.attachments.claim(message.sender)
     moved = message.directory(old) if fresh.cwd != old.spec.cwd or not old.is_chat else ""
     cleared = about_commands.cleared(message.name_at(fresh.lane), files_dropped=bool(dropped))
-    message.say(cleared + about_agents.works_in(moved), about=None if old.is_chat else fresh.lane)
+    message.say(cleared + given_up + about_agents.works_in(moved), about=None if old.is_chat else fresh.lane)
     message.wants_agent_ready = True
 
 

@@ -45,7 +45,15 @@ def _can_go_on(message: Message, services: Services) -> bool:
     lanes = message.mentioned or filter(None, [message.quoted.lane or message.current])
     if message.in_draft or message.quoted.missing:
         return False
-    return any(_broken_off(message, lane) or _has_just_gone_on(message, lane) for lane in map(message.host_of, lanes))
+    return any(
+        _broken_off(message, lane) or _has_just_gone_on(message, lane) or _is_stuck(message, lane)
+        for lane in map(message.host_of, lanes)
+    )
+
+
+def _is_stuck(message: Message, lane: Lane) -> bool:
+    """Held, with no way to go on. Queued behind that, 继续 would take up the very task that its owner then skips."""
+    return message.is_owner and message.store.jobs.is_held(lane) and not going_on.broken_off(message.tx, lane)
 
 
 @command(
