@@ -21,6 +21,10 @@ def ended(number: int) -> str:
     return f"#{number} 不存在或已结束，这条不会生效。发 /status 看哪些还在等你。"
 
 
+def answered_before(number: int) -> str:
+    return f"#{number} 已经答复过了，以先前的为准，这条不会生效。"
+
+
 def unseen(number: int) -> str:
     return f"你发这条时，#{number} 还没送到，所以不算数。请看过后再答复。"
 

@@ -76,7 +76,7 @@ def board(current: str | None, entries: Sequence[Entry], footer: Sequence[str], 
 
     `picks` are the numbers of the questions that take no yes.
     """
-    heading = f"当前助手：{current}" if current else "还没有选助手，发 /agents 看看。"
+    heading = f"当前助手：{current}" if current else "" if entries else "还没有选助手，发 /agents 看看。"
     numbers = [number for entry in entries for number, _ in entry.questions]
     examples = [f"/answer {number} 你的回答" if number in picks else f"同意 {number}" for number in numbers]
     how = [f"答复时请带上编号，比如「{examples[0]}」。"] if examples else []
@@ -90,7 +90,7 @@ def board(current: str | None, entries: Sequence[Entry], footer: Sequence[str], 
             lines[position], room = whole, room - longer
     if len(entries) > len(lines):
         lines.append(f"- 还有 {len(entries) - len(lines)} 个，发 /status 名字 查看")
-    return "\n\n".join((heading, "\n".join(lines) or NOTHING_AT_WORK, *how, *footer))
+    return "\n\n".join(filter(None, (heading, "\n".join(lines) or NOTHING_AT_WORK, *how, *footer)))
 
 
 def _first_line(entry: Entry) -> str:

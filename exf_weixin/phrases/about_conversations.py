@@ -81,8 +81,10 @@ def over_already(name: str) -> str:
     return f"{label(name)}那一轮已经结束了，不用再停。"
 
 
-def requests_refused(name: str, numbers: Sequence[int]) -> str:
-    return f"已拒绝{label(name)}的 {'、'.join(f'#{number}' for number in numbers)}。它留在后台的事要发 /new 才会结束。"
+def requests_refused(name: str, numbers: Sequence[int], *, by_agent: bool) -> str:
+    """A command's own question, as /undo asks, leaves nothing running."""
+    refused = f"已拒绝{label(name)}的 {'、'.join(f'#{number}' for number in numbers)}。"
+    return refused + ("它留在后台的事要发 /new 才会结束。" if by_agent else "")
 
 
 def just_stopped(name: str) -> str:

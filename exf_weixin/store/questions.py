@@ -26,6 +26,10 @@ class Questions(Table):
         sql = "SELECT number, contact, agent_id, state, track FROM questions WHERE number = ?"
         return StoredQuestion(*self._row(sql, number))
 
+    def was_answered(self, number: int, contact: str) -> bool:
+        sql = "SELECT 1 FROM questions WHERE number = ? AND contact = ? AND state = 'answered'"
+        return bool(self._value(sql, number, contact))
+
     def open(self) -> list[StoredQuestion]:
         sql = f"SELECT number, contact, agent_id, state, track FROM questions INDEXED BY questions_open WHERE {_OPEN}"
         return sorted(StoredQuestion(*row) for row in self._run(sql))

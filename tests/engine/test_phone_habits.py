@@ -189,3 +189,23 @@ def test_more_ways_to_say_a_time(said, when):
 def test_a_rule_that_would_be_half_obeyed_is_refused(said):
     with pytest.raises(ScheduleError):
         repeating(f"{said} 看看", WEDNESDAY)
+
+
+async def test_one_word_stops_every_conversation(chat):
+    await chat.say("@dev hold on", "@ops hold it", "/later and then", "@codex")
+    said = await chat.say("全部停", "全部停")
+    assert "【dev】" in said and "【ops】" in said and not chat.store.jobs.live() and len(chat.calls) == 2
+
+
+async def test_a_stop_right_after_a_retry_finds_that_work(chat):
+    await chat.say("@dev hold on", "@ops")
+    await chat.restart()
+    await chat.say("/retry")
+    assert "已取消【dev】" in await chat.say("停")
+
+
+async def test_a_yes_that_is_sent_twice_is_not_said_to_have_failed(chat):
+    await chat.say("@dev ask make")
+    assert "#1 已经答复过了" in await chat.say("同意 1", "同意 1") and chat.verdicts == ["yes"]
+    for number in (2, 10**14, 10**30):
+        assert "答复过了" not in await chat.say(f"/approve {number}")

@@ -575,3 +575,10 @@ async def test_a_folder_that_became_a_link_comes_back(project):
     )
     assert "已撤销" in await project.undo()
     assert project.files() == before and not (project.root / "src").is_symlink()
+
+
+async def test_calling_it_off_warns_of_no_background_work(project):
+    await project.turn({"b.txt": "new"})
+    await project.say("撤销", "请你确认")
+    said = await project.say("算了")
+    assert "已拒绝" in said and "后台" not in said and project.files()["b.txt"] == "new"

@@ -18,7 +18,7 @@ def why_not(message: Message, ruling: Ruling, open: dict[int, OpenQuestion], men
     meant = [each for each in open.values() if each.lane in mentioned] or list(open.values())
     steps = dict.fromkeys(step for step in ruling.steps if not step.decision)
     said = ruling.said
-    lines = [_line(step, said, open) if step.number else _unnumbered(step, said, meant) for step in steps]
+    lines = [_line(message, step, said, open) if step.number else _unnumbered(step, said, meant) for step in steps]
     is_too_late = said.act is not Act.NO and any(step.finding is Finding.ENDED for step in steps)
     return lines + (_ways_to_be_asked_again(message) if is_too_late and message.is_owner else [])
 
@@ -30,9 +30,10 @@ def _ways_to_be_asked_again(message: Message) -> list[str]:
     return [about_going_on.too_late(name_at(tx, lane)) for lane in dict.fromkeys(lanes)][:_LISTED]
 
 
-def _line(step: Step, said: Said, open: dict[int, OpenQuestion]) -> str:
+def _line(message: Message, step: Step, said: Said, open: dict[int, OpenQuestion]) -> str:
     if not (meant := open.get(number := step.number or 0)):
-        return about_answers.ended(number)
+        is_a_repeat = message.store.questions.was_answered(number, message.sender)
+        return about_answers.answered_before(number) if is_a_repeat else about_answers.ended(number)
     match step.finding:
         case Finding.UNSEEN:
             return about_answers.unseen(number)

@@ -23,7 +23,8 @@ from exf_weixin.phrases import (
 _STOPPED = "stopped"
 _MILD = ("取消", "算了")  # also said in passing, so they reach no work that the chat is not about
 _FIRM = ("停", "停止", "停下", "停一下", "停停", "停停停", "先停", "别改了", "别做了", "stop")
-_WORDS = (*_FIRM, *_MILD)
+_EVERYWHERE = ("全部停", "全部停止", "全部停下", "全停", "都停", "都停下")
+_WORDS = (*_FIRM, *_EVERYWHERE, *_MILD)
 
 
 def _has_a_turn(message: Message, services: Services) -> bool:
@@ -52,7 +53,8 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     daily=True,
     help="停止当前任务，说「停」也行",
     manual="Stop the running turn and its teammates' tasks; with `all`, drop the waiting ones too. The words count "
-    "only while something works. ExFlower cannot be stopped: we only stop waiting for its answer.",
+    "only while something works, and 全部停 and its like stop every conversation. "
+    "ExFlower cannot be stopped: we only stop waiting for its answer.",
 )
 def cancel(message: Message, argument: str, services: Services) -> None:
     store = message.store
@@ -63,6 +65,9 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         return
     named, everything = _arguments(message, argument)
     busy, stopped = _busy(message, services), _just_stopped(message)
+    if busy and not named and _word(message) in _EVERYWHERE:
+        _stop_everywhere(message, services, list(busy))
+        return
     if stopped and named in (None, stopped) and not everything and not _works_on_at_the_desk(busy.get(stopped)):
         _note_stop(message, stopped)
         message.say(about_conversations.just_stopped(message.name_at(stopped)))
@@ -178,6 +183,12 @@ def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False
     return one_offs
 
 
+def _stop_everywhere(message: Message, services: Services, lanes: list[Lane]) -> None:
+    for lane in lanes:
+        if standing := _busy(message, services).get(lane):  # a teammate's task may have ended with its asker's
+            _stop(message, services, standing, everything=True)
+
+
 def _stop(message: Message, services: Services, standing: Standing, *, everything: bool) -> None:
     store, lane = message.store, standing.lane
     scope = services.turns.running.get(lane)
@@ -219,7 +230,8 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
     for each in refused:
         services.questions.refuse(message.tx, each)
     if refused and not doomed:
-        message.say(about_conversations.requests_refused(standing.name, [each.number for each in refused]), about=lane)
+        numbers, by_agent = [each.number for each in refused], any(not each.asker.decided for each in refused)
+        message.say(about_conversations.requests_refused(standing.name, numbers, by_agent=by_agent), about=lane)
 
 
 def _task(standing: Standing) -> str:

@@ -65,7 +65,8 @@ def retry(message: Message, argument: str, services: Services) -> None:
             raise Refused(obstacle, about_shell.refused(message.name_at(chosen[0].lane), obstacle))
         full = obstacle == "queue_full"
         raise Refused(obstacle, about_commands.QUEUE_FULL if full else about_jobs.cannot_retry(_shown(chosen[0])))
-    message.say(about_jobs.retrying([_shown(job) for job in retried], len(chosen) - len(retried)))
+    about = retried[0].lane if len(retried) == 1 else None  # so that a 停 right after it finds that work
+    message.say(about_jobs.retrying([_shown(job) for job in retried], len(chosen) - len(retried)), about=about)
 
 
 @command(
