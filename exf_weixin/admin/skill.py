@@ -43,7 +43,8 @@ def install(folder: Path) -> Path:
     if (target / "exf_weixin").is_dir():
         return target  # a checkout is a whole skill already, and its files are not ours to replace
     (target / "scripts").mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(source / "SKILL.md", target / "SKILL.md")
+    for name in ("SKILL.md", "CHANGELOG.md"):
+        shutil.copyfile(source / name, target / name)
     shutil.copytree(source / "references", target / "references", dirs_exist_ok=True, copy_function=shutil.copyfile)
     launcher = target / "scripts" / "exf-weixin"
     launcher.write_text(_LAUNCHER.format(python=sys.executable), encoding="utf-8")
