@@ -9,6 +9,7 @@ import click
 
 from exf_weixin.admin import control
 from exf_weixin.base.credentials import require_credentials
+from exf_weixin.base.errors import UserError
 from exf_weixin.base.files import read_json
 from exf_weixin.base.language import N_, _, set_reader, translate
 from exf_weixin.base.presence import daemon_runs
@@ -34,8 +35,11 @@ def start(run: Invocation, agent: str | None, cwd: str | None, allow_first: bool
     directory = None if agent is None else projects.check_project(run.home, agent, cwd)
     was_running = daemon_runs(run.home)
     if run.interactive:
-        onboarding.fill_gaps(run, find_agents=agent is None)
-        onboarding.offer_desk(run)
+        try:
+            onboarding.fill_gaps(run, find_agents=agent is None)
+            onboarding.offer_desk(run)
+        except (click.Abort, KeyboardInterrupt):
+            raise UserError("interrupted", "Set-up was interrupted. `exf-weixin start` goes on from there.") from None
     require_credentials(run.home)
     added = projects.open_project(run.home, agent, directory) if agent and directory else None
     flags = [flag for flag, wanted in (("--allow-first", allow_first), ("-v", run.verbose)) if wanted]

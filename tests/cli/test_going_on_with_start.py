@@ -56,6 +56,7 @@ def test_ctrl_c_after_the_first_agent_does_not_skip_the_key(newcomer):
     assert list(newcomer.config["agents"]) == ["codex"]
     with pytest.raises(AssertionError, match="1 == 0"), at_a_terminal(newcomer, "start") as after:
         after("请粘贴", "\x04")
+        after("会从这一步接着来")
 
 
 def test_a_pull_that_keeps_the_version_number_is_noticed(bridge):
