@@ -13,7 +13,7 @@ from exf_weixin.phrases.about_board import ENDINGS
 from exf_weixin.phrases.about_undo import some, why_none
 
 ONE_AT_A_TIME = "一次只能合并一份，什么都没做。请发 /keep 加一个名字。"
-ASKED_ALREADY = "要不要删已经在等你确认了，请带上它的编号答复。"
+ASKED_ALREADY = "要不要删已经在等你确认了。"
 _NAMED_IN_ALL = 12  # files, so that the comparison fits one bubble
 
 

@@ -9,7 +9,7 @@ from exf_weixin.phrases import code, label
 
 AGAIN = "再发一次 /undo，可以撤销更早的一轮。"
 ONLY_A_PART = "这件事中断过，上面只是接着做之后的改动。要撤销中断之前的，撤销后再发一次 /undo。"
-ASKED_ALREADY = "这次撤销已经在等你确认了，请带上它的编号答复。"
+ASKED_ALREADY = "这次撤销已经在等你确认了。"
 _NAMED = 5
 _GAPS = {
     Gap.OFF: "配置里关掉了快照",

@@ -582,3 +582,11 @@ async def test_calling_it_off_warns_of_no_background_work(project):
     await project.say("撤销", "请你确认")
     said = await project.say("算了")
     assert "已拒绝" in said and "后台" not in said and project.files()["b.txt"] == "new"
+
+
+async def test_a_nod_after_asking_twice_is_still_the_answer(project):
+    await project.turn({"b.txt": "new"})
+    await project.say("撤销", "请你确认")
+    await project.say("撤销", "已经在等你确认")
+    await project.say("好", "已撤销")
+    assert len(project.chat.calls) == 1 and project.files()["b.txt"] == "bee\r\n"

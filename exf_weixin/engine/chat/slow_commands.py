@@ -58,6 +58,10 @@ class Work(NamedTuple):
     def saying(self, text: str) -> Conclusion:
         return lambda tx: self.say(tx, text)
 
+    def pointing_back(self, text: str) -> Conclusion:
+        """Words about a question that is open, so that a 好 after them is still taken as an answer."""
+        return lambda tx: tx.post(Reply.of(self.lane, ReplyKind.COMMAND, text)._replace(question=0))
+
 
 Worker = Callable[[Work], Awaitable[Conclusion]]
 

@@ -122,7 +122,7 @@ async def _offer(work: Work) -> Conclusion:
     if _has_an_earlier_part(work, changeset):
         detail += f"\n{about_undo.ONLY_A_PART}"
     if work.commands.confirmations.is_open(work.lane, title, detail):
-        return work.saying(about_undo.ASKED_ALREADY)
+        return work.pointing_back(about_undo.ASKED_ALREADY)
     arguments = str(changeset.id), json.dumps([each.path for each in plan.differences])
 
     def on_yes(tx: Tx) -> None:

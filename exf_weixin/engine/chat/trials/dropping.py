@@ -2,7 +2,6 @@
 
 import hashlib
 
-from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.trials import copies
 from exf_weixin.engine.chat.waiting import wait_for_quiet
@@ -34,7 +33,7 @@ async def drop(work: Work) -> Conclusion:
             work.say(tx, about_trials.dropped(name) + copies.close(tx, work, trial))
 
     if confirmations.is_open(work.lane, title, loss):
-        raise Refused("asked_already", about_trials.ASKED_ALREADY)
+        return work.pointing_back(about_trials.ASKED_ALREADY)
     return conclude
 
 
