@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import itertools
 import shutil
 import subprocess
 import time
@@ -353,3 +354,26 @@ async def test_a_teammate_helps_a_trial_in_its_copy(shop):
 async def test_the_summary_does_not_overtake_the_answers(shop):
     await tried(shop, dev={"c": "c"})
     assert [reply.kind for reply in shop.chat.replies if ENDED in reply.text] == [ReplyKind.NOTICE]
+
+
+async def test_a_bare_keep_means_the_only_trial(shop):
+    await tried(shop, dev={"c": "dev"}, ops={"d": "ops"})
+    assert "已合并" not in await shop.say("/keep")
+    await shop.say("/keep dev-1", "已合并")
+    assert "已合并" in await shop.say("/keep") and shop.files()["d"] == "ops"
+
+
+@pytest.mark.parametrize("fails", [False, True])
+async def test_no_answer_comes_before_the_announcement(shop, monkeypatch, fails):
+    make, begun = copying.make, itertools.count()
+
+    def second_is_slow(*arguments):
+        if next(begun):
+            time.sleep(1)
+            if fails:
+                raise OSError(errno.ENOSPC, "No space left on device")
+        make(*arguments)
+
+    monkeypatch.setattr(copying, "make", second_is_slow)
+    shown = await tried(shop, dev={"c": "c"}, ops={"d": "d"})
+    assert shown.index("在副本里试做") < shown.index("done")

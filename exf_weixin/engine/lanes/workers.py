@@ -183,6 +183,8 @@ class Lanes:
             return False
         if store.slow_commands.first(job.lane) or not store.attachments.all_settled(job.attachments):
             return False
+        if (trial := store.trials.get(job.lane)) and not all(each.base for each in store.trials.of_batch(trial.batch)):
+            return False  # those of one /try are announced together, and no answer may come before that
         return not self._relay.may_reconnect(self._conversation(job))
 
     def _conversation(self, job: Job) -> Conversation:

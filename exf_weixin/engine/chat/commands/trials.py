@@ -61,7 +61,7 @@ def _source(message: Message, services: Services, named: Addressee) -> Addressee
 
 @command(
     "keep",
-    "NAME",
+    "[NAME]",
     for_each=True,
     owner_only=True,
     help="把一份试做的改动合并进项目",
@@ -101,7 +101,8 @@ def _trials_meant(message: Message, argument: str, name: str) -> list[Conversati
         rest = rest[found[1] :]
     if not lanes:
         message.require_quote()
-    for lane in (meant := dict.fromkeys(lanes or filter(None, [message.quoted.lane or message.current]))):
+    usual = next(iter(open.values())) if name == "keep" and len(open) == 1 else message.current
+    for lane in (meant := dict.fromkeys(lanes or filter(None, [message.quoted.lane or usual]))):
         if lane not in open.values():
             raise Refused("no_trial", about_trials.which(name, message.name_at(lane), list(open)))
         if copies.is_in_use(message.tx, lane):

@@ -85,6 +85,8 @@ def _announce(tx: Tx, latest: Trial) -> None:
         projects = [tx.store.conversations.get(each.source_id).place for each in trials]
         text = about_trials.begun([names.name_at(tx, each.lane) for each in trials], projects)
         tx.post(Reply(latest.lane.contact, ReplyKind.COMMAND, text))
+        for each in trials:
+            tx.wake(each.lane)
 
 
 async def _pin_the_start(work: Work, project: Directory, place: str) -> str:
