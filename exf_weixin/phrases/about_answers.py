@@ -159,6 +159,14 @@ def expired(number: int, name: str, question: Question) -> str:
     )
 
 
+def never_shown(name: str, question: Question) -> str:
+    return f"{label(name)}有件事要问你（{mention_of(question.title)}），但一直没能发到微信，已作废，没有当作同意。"
+
+
+def command_not_run(command: str) -> str:
+    return f"你发的 /{command} 还没确认，连接器就停止过，所以没有执行。还需要的话，请再发一次。"
+
+
 def withdrawn(number: int, name: str, why: str) -> str:
     return f"{label(name)}的 #{number} {why or '已撤回，不用再答复'}。"
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from exf_weixin.model import Lane
 from exf_weixin.store.table import Table
 
+_COLUMNS = "number, contact, agent_id, state, track, command"
 _OPEN = "state IN ('unsent', 'shown')"
 
 
@@ -14,16 +15,20 @@ class StoredQuestion(NamedTuple):
     agent_id: str
     state: str
     track: str
+    command: str
 
 
 class Questions(Table):
-    def add(self, lane: Lane, now: float) -> int:
+    def add(self, lane: Lane, now: float, command: str = "") -> int:
         """`lane` is the owner's, with no agent's id for a script's question."""
-        sql = "INSERT INTO questions (contact, agent_id, track, state, asked_at) VALUES (?, ?, ?, 'unsent', ?)"
-        return self._insert(sql, *lane, now)
+        sql = (
+            "INSERT INTO questions (contact, agent_id, track, state, asked_at, command) "
+            "VALUES (?, ?, ?, 'unsent', ?, ?)"
+        )
+        return self._insert(sql, *lane, now, command)
 
     def get(self, number: int) -> StoredQuestion:
-        sql = "SELECT number, contact, agent_id, state, track FROM questions WHERE number = ?"
+        sql = f"SELECT {_COLUMNS} FROM questions WHERE number = ?"
         return StoredQuestion(*self._row(sql, number))
 
     def was_answered(self, number: int, contact: str) -> bool:
@@ -31,7 +36,7 @@ class Questions(Table):
         return bool(self._value(sql, number, contact))
 
     def open(self) -> list[StoredQuestion]:
-        sql = f"SELECT number, contact, agent_id, state, track FROM questions INDEXED BY questions_open WHERE {_OPEN}"
+        sql = f"SELECT {_COLUMNS} FROM questions INDEXED BY questions_open WHERE {_OPEN}"
         return sorted(StoredQuestion(*row) for row in self._run(sql))
 
     def set_state(self, number: int, state: str) -> None:

@@ -166,6 +166,7 @@ async def test_the_timeout_runs_from_delivery_and_an_undelivered_request_is_with
     await chat.until(lambda: chat.decisions)
     assert chat.verdicts == [UNANSWERED]
     assert not any("make\n```" in reply.text for reply in chat.store.outbox.uncut(OWNER))
+    assert any("没能发到微信" in reply.text for reply in chat.store.outbox.uncut(OWNER))
 
 
 async def test_a_flood_of_requests_gets_one_reply_and_no_grant(chat):

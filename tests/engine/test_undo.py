@@ -590,3 +590,16 @@ async def test_a_nod_after_asking_twice_is_still_the_answer(project):
     await project.say("撤销", "已经在等你确认")
     await project.say("好", "已撤销")
     assert len(project.chat.calls) == 1 and project.files()["b.txt"] == "bee\r\n"
+
+
+@pytest.mark.parametrize("reachable", [True, False])
+async def test_a_restart_says_once_that_an_unconfirmed_undo_was_not_done(project, reachable):
+    chat = project.chat
+    await project.turn({"b.txt": "new"})
+    chat.reachable = reachable
+    await chat.say("/undo")
+    await chat.until(chat.store.questions.open)
+    await chat.restart()
+    await chat.restart()
+    told = chat.replies if reachable else chat.store.outbox.uncut(chat.replies[-1].contact)
+    assert sum("/undo 还没确认" in reply.text for reply in told) == 1 and project.files()["b.txt"] == "new"

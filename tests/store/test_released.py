@@ -45,7 +45,7 @@ def test_the_queue(store):
     assert [store.jobs.get(listed.key) for listed in store.jobs.live() + store.jobs.dead()] == expected
     assert store.slow_commands.first(LANE).arguments == ("a.txt",) and store.jobs.get("done").status == "done"
     assert store.attachments.get(1).path == "/inbox/saved.pdf" and store.attachments.unsettled() == [2]
-    assert store.questions.open() == [(1, OWNER, "shop", "unsent", "")] and store.questions.add(LANE, 0) == 2
+    assert store.questions.open() == [(1, OWNER, "shop", "unsent", "", "")] and store.questions.add(LANE, 0) == 2
 
 
 def test_the_people_and_their_conversations(store):

@@ -38,7 +38,9 @@ class Confirmations:
     def waits_for(self, contact: str) -> bool:
         return any(lane.contact == contact and not task.done() for lane, (_, task) in self._open.items())
 
-    def ask(self, tx: Tx, conversation: Conversation, title: str, detail: str, on_yes: Callable[[Tx], object]) -> None:
+    def ask(
+        self, tx: Tx, command: str, conversation: Conversation, title: str, detail: str, on_yes: Callable[[Tx], object]
+    ) -> None:
         """It replaces an earlier one of the same conversation."""
         lane, question = conversation.lane, Question(Topic.CONFIRM, title, detail)
 
@@ -49,7 +51,9 @@ class Confirmations:
         def is_the_latest() -> bool:
             return self._open[lane][0] is question
 
-        asker = Asker(name_of(tx, conversation), conversation, decided=decided, still_waits=is_the_latest)
+        asker = Asker(
+            name_of(tx, conversation), conversation, command=command, decided=decided, still_waits=is_the_latest
+        )
         asker.consent.end()  # it is no turn, so there is nothing for a 都同意 to cover
 
         def put() -> None:

@@ -65,6 +65,7 @@ class Asker:
     conversation: Conversation | None = None  # None for the scripts
     at_desk: bool = False  # a terminal keeps its own permission settings, whatever ours say
     sent_by: str = ""  # the name of the conversation that gave it this task
+    command: str = ""  # the chat command that asks, if it is no turn
     holds_up: tuple[Lane, ...] = ()  # the conversations that wait for the answer
     ending: str = ""  # what the phone is told of a question that it takes back
     task: Callable[[], str] = lambda: ""  # for a request from work that the phone has not seen begin

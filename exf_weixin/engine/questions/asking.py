@@ -145,8 +145,12 @@ class Questions:
         """The questions of a daemon that has ended."""
         for stored in tx.store.questions.open():
             self.lapse(tx, number := stored.number)
-            # The notice of an interrupted turn speaks for that turn's questions, but a script has none.
-            if not stored.agent_id and stored.state == State.SHOWN and stored.contact == tx.settings().owner:
+            # The notice of an interrupted turn speaks for that turn's questions, but commands and scripts have none.
+            if stored.command:
+                lane = Lane(stored.contact, stored.agent_id, stored.track)
+                text = about_answers.command_not_run(stored.command)
+                tx.post(Reply.of(lane, ReplyKind.NOTICE, text)._replace(question=number))
+            elif not stored.agent_id and stored.state == State.SHOWN and stored.contact == tx.settings().owner:
                 text = about_answers.withdrawn(number, about_questions.SCRIPT, about_answers.DAEMON_ENDED)
                 tx.post(Reply(stored.contact, ReplyKind.NOTICE, text, question=number))
 
@@ -224,7 +228,7 @@ class Questions:
     def _put(self, tx: Tx, open: OpenQuestion, file: str | None) -> None:
         asker, settings = open.asker, tx.settings()
         open.lane = asker.lane_of(settings.owner or "")
-        open.number = number = tx.store.questions.add(open.lane, tx.now())
+        open.number = number = tx.store.questions.add(open.lane, tx.now(), asker.command)
         tx.after_commit(lambda: self._open.update({number: open}))
         guest = asker.conversation.lane if asker.conversation and asker.is_guests(settings) else None
         host = asker.conversation.host if asker.conversation else ""
@@ -265,10 +269,15 @@ class Questions:
             open.asker.stop(tx)  # and the turn's end withdraws the question
             tx.after_commit(lambda: setattr(open, "is_patient", False))
         elif self.lapse(tx, open.number):
-            _tell(tx, open.asker, about_answers.expired(open.number, open.asker.name, open.question), open.number)
+            text = about_answers.expired(open.number, open.asker.name, open.question)
+            if open.shown_at is None:
+                text = about_answers.never_shown(open.asker.name, open.question)
+            _tell(tx, open.asker, text, open.number)
 
     def _withdraw(self, tx: Tx, open: OpenQuestion, ending: str) -> None:
         """An owner who cancelled its turn has been told already."""
+        if open.asker.command and open.asker.still_waits():
+            return  # the daemon is ending, and `end_leftovers` tells of it
         is_news = open.asker.still_waits() or open.asker.is_guests(tx.settings())
         if self.lapse(tx, open.number) and open.shown_at is not None and is_news:
             _tell(tx, open.asker, about_answers.withdrawn(open.number, open.asker.name, ending), open.number)

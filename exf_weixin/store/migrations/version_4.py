@@ -5,6 +5,10 @@ CREATE TABLE briefings (id INTEGER PRIMARY KEY AUTOINCREMENT, conversation_id IN
 CREATE INDEX briefings_of_conversation ON briefings (conversation_id);
 """
 
+_CONFIRMATIONS = """
+ALTER TABLE questions ADD COLUMN command TEXT NOT NULL DEFAULT '';
+"""
+
 _SHELL = """
 ALTER TABLE replies ADD COLUMN briefing_id INTEGER;
 CREATE INDEX replies_briefed ON replies (briefing_id) WHERE briefing_id NOT NULL;
@@ -69,4 +73,4 @@ INSERT INTO turn_words (turn_words) VALUES ('delete-all');
 UPDATE turns SET is_indexed = 0;
 """
 
-STATEMENTS = _SNAPSHOTS + _BRIEFINGS + _SHELL + _TRIALS + _HOSTS + _SEARCH
+STATEMENTS = _SNAPSHOTS + _BRIEFINGS + _CONFIRMATIONS + _SHELL + _TRIALS + _HOSTS + _SEARCH

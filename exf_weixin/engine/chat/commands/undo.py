@@ -128,7 +128,7 @@ async def _offer(work: Work) -> Conclusion:
     def on_yes(tx: Tx) -> None:
         work.commands.store(tx, work.lane, work.conversation_id, _undo, *arguments)
 
-    return lambda tx: work.commands.confirmations.ask(tx, work.conversation, title, detail, on_yes)
+    return lambda tx: work.commands.confirmations.ask(tx, "undo", work.conversation, title, detail, on_yes)
 
 
 def _directory(work: Work) -> Directory:

@@ -28,7 +28,7 @@ async def drop(work: Work) -> Conclusion:
         if copies.is_in_use(tx, work.lane):
             work.say(tx, about_trials.still_working(name))
         elif loss and work.arguments != (state,):
-            confirmations.ask(tx, work.conversation, title, loss, on_yes)
+            confirmations.ask(tx, "drop", work.conversation, title, loss, on_yes)
         else:
             work.say(tx, about_trials.dropped(name) + copies.close(tx, work, trial))
 
