@@ -15,6 +15,8 @@ from exf_weixin.admin.service_definitions import Service, launchd_agent, python_
 from exf_weixin.base.home import Home
 from tests.support.bridge import until
 
+pytestmark = pytest.mark.slow
+
 ODD = "项目 100%h %PATH% $HOME ${X} & <b>"
 SERVICE = Service(
     "name", f"/opt/{ODD}/python", ["daemon", "run", "--env-file", f"/{ODD}'\"\\"], {"PATH": f'/{ODD}\n"\\'}

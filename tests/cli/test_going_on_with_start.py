@@ -12,6 +12,8 @@ import exf_weixin
 from tests.cli.test_commands import at_a_terminal
 from tests.support.kit import Provider
 
+pytestmark = pytest.mark.slow
+
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs a pty, and stands in for systemctl")
 
 

@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.bridge import ACP_AGENT, until
 
+pytestmark = pytest.mark.slow
+
 AGENT = ("--command", shlex.join([sys.executable, str(ACP_AGENT)]))
 
 

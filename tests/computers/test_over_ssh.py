@@ -18,6 +18,8 @@ from exf_weixin.computers.workspace import Move
 from tests.support.bridge import alive, until
 from tests.support.kit import script
 
+pytestmark = pytest.mark.slow
+
 
 def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new, 1))

@@ -19,6 +19,8 @@ from tests.support.fakes.ilink import OWNER, FakeILink
 from tests.support.fakes.server import DROP_AFTER, Response
 from tests.support.marks import needs_file_modes, not_on_windows
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_message_is_answered_and_nothing_private_is_logged(bridge, wechat):
     (bridge.project / ".gitignore").write_text("acp-events.jsonl")

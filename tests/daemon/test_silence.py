@@ -10,6 +10,8 @@ from tests.support.bridge import settle, until
 from tests.support.fakes.server import FakeServer, Response
 from tests.support.kit import script
 
+pytestmark = pytest.mark.slow
+
 
 class Bell(FakeServer):
     def __init__(self):

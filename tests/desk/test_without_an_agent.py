@@ -15,6 +15,8 @@ from tests.support.bridge import until
 from tests.support.desk import connect_the_desk, desk_status, question
 from tests.support.marks import not_on_windows
 
+pytestmark = pytest.mark.slow
+
 REQUEST = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": "make deploy"}}
 ODD = [b"", b"\xff{", b"[]", b"{}", b'{"session_id": 7}', b'{"session_id": "s", "hook_event_name": "Newer", "cwd": []}']
 

@@ -5,6 +5,8 @@ import pytest
 from tests.support.bridge import until
 from tests.support.kit import script
 
+pytestmark = pytest.mark.slow
+
 DATA = bytes(range(256)) * 20_000  # more than one part
 READS_THEM = """
 import re, zlib

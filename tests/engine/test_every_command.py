@@ -377,7 +377,14 @@ def test_no_command_and_no_kind_is_left_out():
 
 
 @pytest.mark.parametrize("set_up", KINDS, ids=lambda set_up: set_up.__name__)
-@pytest.mark.parametrize(("name", "way"), [(name, way) for name, (_, ways) in CHECKS.items() for way in ways])
+@pytest.mark.parametrize(
+    ("name", "way"),
+    [
+        pytest.param(name, way, marks=() if way == ways[0] else pytest.mark.slow)
+        for name, (_, ways) in CHECKS.items()
+        for way in ways
+    ],
+)
 async def test_a_command_reaches_the_conversation(chat, name, way, set_up):
     chat.answers[TASK] = Answer(ANSWER)
     scene = await set_up(chat)

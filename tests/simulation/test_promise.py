@@ -61,6 +61,7 @@ def test_the_aftermath_tour_does_what_it_is_for():
     [TOUR, TEAM_TOUR, DESK_TOUR, AFTERMATH_TOUR, NIGHT_TOUR, TOOLS_TOUR],
     ids=["chat", "team", "desk", "aftermath", "night", "tools"],
 )
+@pytest.mark.slow
 def test_a_crash_at_each_commit_and_call_keeps_the_promise(tour):
     totals, schedules = Counter(), crashes_of(tour)
     for schedule in schedules:
@@ -71,6 +72,7 @@ def test_a_crash_at_each_commit_and_call_keeps_the_promise(tour):
         assert crashes[f"crashes before {call}"] == crashes[f"crashes after {call}"]
 
 
+@pytest.mark.slow
 def test_a_failure_of_each_commit_keeps_the_promise():
     commit = 0
     while check([FailCommits(commit, times=2), *TOUR]).totals["failed commits"]:

@@ -34,6 +34,8 @@ from tests.simulation.steps import OWNER, STRANGER, Act, Command, Disturb, Glitc
 from tests.simulation.tour import DESK_TOUR, TOUR, crashes_of
 from tests.simulation.wechat import Client
 
+pytestmark = pytest.mark.slow
+
 
 def in_a_later_commit(tx, change):
     tx.after_commit(lambda: asyncio.create_task(tx._core.commit(change)))

@@ -1,8 +1,12 @@
+import pytest
+
 from tests.soak.accounting import Accounting
 from tests.soak.ledger import Ledger, Message
 from tests.soak.soak import Soak
 from tests.support.fakes.ilink import OWNER
 from tests.support.marks import not_on_windows
+
+pytestmark = pytest.mark.slow
 
 
 @not_on_windows("Wine fails to start a process now and then, and the soak starts hundreds")
