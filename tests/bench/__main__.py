@@ -48,7 +48,7 @@ MEASURES = {
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(MEASURES)))
 def main(names):
-    """Measure speed and memory against the stand-ins. All of it takes about twenty-five minutes.
+    """Measure speed and memory against the stand-ins. All of it takes over half an hour.
 
     `first`, `codex` and `sessions` need the real agents on PATH.
     """
