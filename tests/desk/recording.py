@@ -35,7 +35,7 @@ class Session(Listener):
     async def prompted(self, text, at, *, by_agent=False):
         self.prompts.append((text, by_agent))
 
-    async def began(self, at):
+    async def began(self, at, *, earlier=False):
         self.turn = self.turn or object()
 
     async def finished(self, answer, at, *, stopped=False):

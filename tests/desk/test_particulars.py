@@ -24,7 +24,8 @@ def test_a_plan_is_read_and_approved_and_a_wider_yes_writes_no_file(window, brid
     wechat.say("[[shell npm init -y]] [[shell npm init -y; echo DONE]]", quote=bridge.bubble("tool said"))
     wechat.say(f"/answer {question(bridge, '不再问 Bash(npm init')} A")
     until(lambda: wechat.transcript().count("tool said") == 2, "both commands")
-    assert "DONE" in wechat.bubbles[-1].text and "改了" not in wechat.transcript()
+    assert "DONE" in wechat.bubbles[-1].text and "改了 1 个文件" in wechat.bubbles[-1].text
+    assert wechat.transcript().count("改了") == 1  # npm's file counts, and the plan's does not
     assert [path.name for path in bridge.project.iterdir()] == ["package.json"]
     assert "open Claude Code terminals" in bridge.cli("desk", "uninstall")["warning"]
 

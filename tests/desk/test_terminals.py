@@ -25,7 +25,7 @@ def test_the_phone_answers_a_request_and_a_question_and_replies(name, window, br
     wechat.say(f"同意 {question(bridge, 'touch made-it')}")
     answer = bridge.bubble("FIRST2")
     assert "project" in answer.text and (bridge.project / "made-it").exists()
-    assert DIALOGS[name] not in window.screen
+    until(lambda: DIALOGS[name] not in window.screen, "the window to be redrawn")
 
     wechat.say("now the docs", quote=answer)
     window.shows("now the docs")
