@@ -28,6 +28,7 @@ _REPLIES_TO_ATTEMPTS = (
     about_answers.no_such_choice(_GAP, _GAP),
     about_answers.not_for_the_turn(_GAP),
     about_answers.ended(_GAP),
+    about_answers.answered_before(_GAP),
     about_answers.stale(_GAP),
     about_answers.none_there([_GAP]),
     about_answers.still_open([_GAP]),
