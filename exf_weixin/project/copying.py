@@ -7,11 +7,19 @@ from typing import NamedTuple
 from exf_weixin.computers.workspace import TRIALS, Workspace
 from exf_weixin.model.snapshots import Gap
 from exf_weixin.project.git import ask
-from exf_weixin.project.snapshots.repository import ISOLATED, NoSnapshot, Repository, Snapshot, checked, encode, joined
+from exf_weixin.project.snapshots.repository import (
+    ISOLATED,
+    NoSnapshot,
+    Repository,
+    Snapshot,
+    checked,
+    encode,
+    joined,
+    require_room,
+)
 
 _COPYING_SECONDS = 600
 _MOST_HISTORY_BYTES = 500 * 2**20  # of a longer history, only the latest commits are copied
-_SPARE_BYTES = 200 * 2**20
 _ENVIRONMENT = ISOLATED | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "file"}
 
 
@@ -44,8 +52,7 @@ def make(repository: Repository, snapshot: Snapshot, layout: Layout) -> None:
     project.remove_tree(str(layout.top))
     history = _history_bytes(project) if layout.origin else 0
     needed = 2 * _file_bytes(repository, snapshot) + min(history, _MOST_HISTORY_BYTES)  # it gets snapshots too
-    if needed > 2**20 and project.free_bytes() < needed + _SPARE_BYTES:
-        raise NoSnapshot(Gap.DISK_FULL)
+    require_room(project, needed)
     copy.put(".new", [])  # which makes its folders, and makes them private
     copy.remove([".new"])
     with repository.index_of(snapshot.tree) as index:

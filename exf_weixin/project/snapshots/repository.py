@@ -19,6 +19,7 @@ KEPT_DAYS = 14
 LATEST = "heads/latest"  # the branch of HEAD, so that `status` has little to compare
 SECONDS = 120
 ISOLATED = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
+_SPARE_BYTES = 200 * 2**20  # of the disk, which the messages need more
 _MOST_LISTED_BYTES = 32 * 2**20
 _SETTINGS = (
     *("core.hooksPath=/dev/null", "core.quotePath=false", "core.longPaths=true", "core.looseCompression=1"),
@@ -164,6 +165,12 @@ class Repository:
 
     def _environment(self) -> dict[str, str]:
         return ISOLATED | {"GIT_DIR": str(self.folder)}
+
+
+def require_room(workspace: Workspace, size: int) -> None:
+    """For that many bytes in its storage. Raises NoSnapshot."""
+    if size > 2**20 and workspace.free_bytes() < size + _SPARE_BYTES:
+        raise NoSnapshot(Gap.DISK_FULL)
 
 
 def with_executable(mode: int, *, is_executable: bool) -> int:

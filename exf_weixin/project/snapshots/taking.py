@@ -18,6 +18,7 @@ from exf_weixin.project.snapshots.repository import (
     Snapshot,
     gap_for,
     joined,
+    require_room,
     with_executable,
 )
 
@@ -25,7 +26,6 @@ MOST_FILES = 100_000
 MOST_FILE_BYTES = 10 * 2**20
 MOST_NEW_BYTES = 2**30
 _LISTING_SECONDS = 8
-_SPARE_BYTES = 200 * 2**20  # of the disk, which the messages need more
 _PACKED_FROM = 200  # files
 _MOST_UNREADABLE = 50
 _MOST_STAMPED = 100  # ignored files
@@ -188,8 +188,7 @@ class Snapshots:
     def _make_sure_of_room(self, size: int) -> None:
         if size > MOST_NEW_BYTES:
             raise NoSnapshot(Gap.TOO_LARGE)
-        if size > 2**20 and self.workspace.free_bytes() < size + _SPARE_BYTES:
-            raise NoSnapshot(Gap.DISK_FULL)
+        require_room(self.workspace, size)
         self.bytes_taken += size
 
 
