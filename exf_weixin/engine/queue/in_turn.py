@@ -10,8 +10,6 @@ from exf_weixin.engine.core.context import Context
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.model import Conversation, Job, Status
 
-_QUICK_RETRIES = 2  # after these, an agent may be away for long
-
 
 def sharing(context: Context, conversations: Sequence[Conversation]) -> list[Conversation]:
     """Those that share a directory with another of them."""
@@ -52,7 +50,7 @@ def waiting_for(context: Context, job: Job) -> list[Job]:
 def _will_run(context: Context, job: Job) -> bool:
     """Not if it waits for a person, a limit or an agent that is away, or stands behind one that does."""
     head = context.store.jobs.head(job.lane) if job.status is Status.QUEUED else None
-    return bool(head and head.status is Status.QUEUED and head.attempts <= _QUICK_RETRIES)
+    return bool(head and head.status is Status.QUEUED and head.attempts <= lifecycle.QUICK_RETRIES)
 
 
 def _runs_in_a_terminal(context: Context, job: Job) -> bool:

@@ -8,6 +8,7 @@ from exf_weixin.config import Config
 from exf_weixin.model import Invoke, Job, Reason, Status
 
 MAX_BACKOFF_SECONDS = 60
+QUICK_RETRIES = 2  # after these, an answer may be long in coming
 _AFTER_A_LIMIT_SECONDS = 180  # the service's clock may be behind ours
 _LONGEST_PAUSE_SECONDS = 3600  # that a server can ask for
 _WAITS_FOR_THE_DESK = (Cause.OPEN_ELSEWHERE.code, Cause.STOPPED_AT_DESK.code, Cause.WRITER_BUSY.code)

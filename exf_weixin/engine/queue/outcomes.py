@@ -16,7 +16,6 @@ log = logging.getLogger(__name__)
 
 OnFailure = Callable[[Tx, Job, AgentError], object]
 
-_QUICK_RETRIES = 2  # after these, an answer may be long in coming
 _DETAIL_CHARS = 500
 _OUR_OWN_DETAIL = (
     *(Cause.UNREACHABLE, Cause.MISSING_KEY, Cause.MISSING_PROGRAM, Cause.MISSING_DIRECTORY),
@@ -40,7 +39,7 @@ def fail(tx: Tx, job: Job, error: AgentError) -> Job:
     job = lifecycle.fail(job, error.outcome, _for_status(tx, job, error), config, now, error.retry_after)
     for each in (job, *(lifecycle.share_fate(each, job, now) for each in steered)):
         tx.store.jobs.save(each)
-    if job.status is not Status.QUEUED or job.attempts > _QUICK_RETRIES or error.cause is Cause.NO_BALANCE:
+    if job.status is not Status.QUEUED or job.attempts > lifecycle.QUICK_RETRIES or error.cause is Cause.NO_BALANCE:
         effects.tell(tx, job)
     return job
 
