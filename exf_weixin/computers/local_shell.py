@@ -10,9 +10,9 @@ from pathlib import Path
 
 from exf_weixin.base.reaper import MARK, end_processes
 from exf_weixin.model import ShellEnding, ShellOrder, ShellRun
+from exf_weixin.model.shell import NO_EDITOR
 
 _KEEPER_SECONDS = 5  # that it has to end everything
-_EDITORS = ("GIT_EDITOR", "GIT_SEQUENCE_EDITOR")
 
 
 def run(directory: Path, order: ShellOrder, stop: threading.Event) -> ShellRun:
@@ -20,7 +20,7 @@ def run(directory: Path, order: ShellOrder, stop: threading.Event) -> ShellRun:
         return ShellRun(ShellEnding.NO_DIRECTORY)
     env = {name: value for name, value in os.environ.items() if name not in order.withheld}
     env |= {MARK: order.mark, "PWD": str(directory)}
-    env |= dict.fromkeys(_EDITORS, "false")  # nobody could close one
+    env |= NO_EDITOR
     given = {"command": order.command, "directory": str(directory), "env": env, "seconds": order.seconds}
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "exf_weixin.computers.shell_keeper"],

@@ -11,14 +11,16 @@ from exf_weixin.computers.scripts import exports_if_allowed, words
 from exf_weixin.computers.shell_output import Output
 from exf_weixin.computers.ssh import HostError
 from exf_weixin.model import ShellEnding, ShellOrder, ShellRun
+from exf_weixin.model.shell import NO_EDITOR
 
 _ENDING_SECONDS = 5
+_NO_EDITOR = " ".join(f"{name}={value}" for name, value in NO_EDITOR.items())
 # The second watcher is for a connection that has gone silent. `kill 0` ends both, and what has dropped its mark.
 _SCRIPT = """{{
 cd {directory} 2>/dev/null || {{ printf '{token}gone{token}'; exit; }}
 exec 4<&0
 {variables}
-GIT_EDITOR=false GIT_SEQUENCE_EDITOR=false {mark_name}={mark} "${{SHELL:-sh}}" -c {command} </dev/null 2>&1 4<&- &
+{no_editor} {mark_name}={mark} "${{SHELL:-sh}}" -c {command} </dev/null 2>&1 4<&- &
 shell=$!
 trap '' PIPE
 {{ read -r line <&4; kill -s KILL $shell; }} >/dev/null 2>&1 &
@@ -63,7 +65,9 @@ def _follow(
         return ShellRun(ShellEnding.STOPPED)
     quoted = {"directory": words(directory), "command": words(order.command), "seconds": int(order.seconds) + 2}
     quoted["variables"] = exports_if_allowed(login.items())
-    connection.begin(_SCRIPT.format(token=connection.token, mark_name=MARK, mark=connection.mark, **quoted))
+    connection.begin(
+        _SCRIPT.format(token=connection.token, no_editor=_NO_EDITOR, mark_name=MARK, mark=connection.mark, **quoted)
+    )
     output, deadline = Output(), time.monotonic() + order.seconds
 
     def stop_in_time() -> None:

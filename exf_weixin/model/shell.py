@@ -28,3 +28,6 @@ class ShellRun(NamedTuple):
     code: int = 0
     output: str | None = ""  # both streams; of a long one, its two ends. None if it is no text
     cause: str = ""  # a Cause, if its host could not be reached
+
+
+NO_EDITOR = {"GIT_EDITOR": "false", "GIT_SEQUENCE_EDITOR": "false"}  # nobody could close one
