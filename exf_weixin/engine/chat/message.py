@@ -87,6 +87,10 @@ class Message:
         if not self.is_owner:
             raise Refused("owner_only", about_commands.OWNER_ONLY)
 
+    def require_fresh(self, command: str) -> None:
+        if self.is_stale:
+            raise Refused("stale", about_commands.stale_command(command))
+
     @property
     def quotes_foreign_text(self) -> bool:
         turn_id = self.quoted.turn_id

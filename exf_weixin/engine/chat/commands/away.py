@@ -2,11 +2,10 @@
 
 from exf_weixin.engine.chat.commands.board import board
 from exf_weixin.engine.chat.message import Message
-from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command
 from exf_weixin.engine.terminals.away import set_away
-from exf_weixin.phrases import about_commands, about_desk
+from exf_weixin.phrases import about_desk
 
 
 @command(
@@ -18,8 +17,7 @@ from exf_weixin.phrases import about_commands, about_desk
     manual="Forward everything from the desk at once",
 )
 def away(message: Message, argument: str, services: Services) -> None:
-    if message.is_stale:
-        raise Refused("stale", about_commands.stale_command("away"))
+    message.require_fresh("away")
     set_away(message.tx, away=True)
     message.tx.after_commit(services.desk.look)
     message.say(about_desk.AWAY + ("" if message.tx.home.desk_receipt.exists() else about_desk.not_installed()))

@@ -16,7 +16,7 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.conversations import opening
 from exf_weixin.model import Lane
-from exf_weixin.phrases import about_agents, about_commands
+from exf_weixin.phrases import about_agents
 
 _REMOVE = ("删除", "删掉", "remove", "delete")
 
@@ -72,7 +72,7 @@ def _change(message: Message, spec: AgentSpec, text: str) -> None:
         message.switch_to(Lane(message.sender, spec.id))
         message.say(about_agents.already_there(spec.alias))
         return
-    _require_fresh(message)
+    message.require_fresh("persona")
     added(message, None, lambda: roster.change_persona(message.tx.home, spec.id, text))
     message.say(about_agents.persona_changed(spec.alias, mask(spec.persona)))
 
@@ -84,7 +84,7 @@ def _show(message: Message, spec: AgentSpec) -> None:
 
 
 def _remove(message: Message, spec: AgentSpec) -> None:
-    _require_fresh(message)
+    message.require_fresh("persona")
     if not _borrows_its_key(spec):
         raise Refused("not_a_persona", about_agents.persona_holds_key(spec.alias, spec.id))
     if message.store.jobs.head(Lane(message.sender, spec.id)):
@@ -102,8 +102,3 @@ def _remove(message: Message, spec: AgentSpec) -> None:
 def _borrows_its_key(spec: AgentSpec) -> bool:
     """Removing any other would delete a key that cannot be entered again from the phone."""
     return spec.key_name != spec.id
-
-
-def _require_fresh(message: Message) -> None:
-    if message.is_stale:
-        raise Refused("stale", about_commands.stale_command("persona"))

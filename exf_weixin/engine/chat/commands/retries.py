@@ -31,8 +31,7 @@ def _just_offered(message: Message, services: Services) -> bool:
     "The word counts right after a notice.",
 )
 def retry(message: Message, argument: str, services: Services) -> None:
-    if message.is_stale:
-        raise Refused("stale", about_commands.stale_command("retry"))
+    message.require_fresh("retry")
     candidates, rest = _narrowed(
         message, message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT), argument
     )

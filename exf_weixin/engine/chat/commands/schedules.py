@@ -14,7 +14,7 @@ from exf_weixin.engine.conversations.mentions import Address
 from exf_weixin.engine.schedules import book, reading, reminders
 from exf_weixin.engine.schedules.timing import Timing
 from exf_weixin.model import TERMINAL, Lane, Schedule
-from exf_weixin.phrases import about_commands, about_going_on, about_schedules, for_agents
+from exf_weixin.phrases import about_going_on, about_schedules, for_agents
 
 _AUTO = re.compile(r"[/／]auto(?![\w/.-])[\s:：,，]*", re.ASCII | re.IGNORECASE)
 
@@ -76,8 +76,7 @@ def unschedule(message: Message, argument: str, services: Services) -> None:
 def _make(message: Message, argument: str, name: str, read: Callable[[str, float], reading.Sentence]) -> None:
     if message.sender == TERMINAL:
         raise Refused("not_here", about_schedules.not_in_a_terminal())
-    if message.is_stale:
-        raise Refused("stale", about_commands.stale_command(name))
+    message.require_fresh(name)
     before = message.address(argument)
     from_the_time = reminders.subject(before.text)  # as in 提醒我明天八点交房租
     try:

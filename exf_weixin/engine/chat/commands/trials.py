@@ -14,7 +14,7 @@ from exf_weixin.engine.conversations.mentions import Names
 from exf_weixin.model import Conversation, Lane
 from exf_weixin.model.snapshots import Gap
 from exf_weixin.model.trials import MOST_TRIALS, Trial
-from exf_weixin.phrases import about_commands, about_trials
+from exf_weixin.phrases import about_trials
 
 _TASK_CHARS = 200
 
@@ -32,8 +32,7 @@ def try_(message: Message, argument: str, services: Services) -> None:
     message.require_quote()
     if not (text.strip() or message.quoted.context):
         raise misuse("try")
-    if message.is_stale:
-        raise Refused("stale", about_commands.stale_command("try"))
+    message.require_fresh("try")
     recipients = message.recipients((*message.mentioned, *mentioned))
     sources = list({each.lane: each for each in (_source(message, services, each) for each in recipients)}.values())
     if len(open := _open_trials(message)) + len(sources) > MOST_TRIALS:
@@ -90,8 +89,7 @@ def drop(message: Message, argument: str, services: Services) -> None:
 
 def _trials_meant(message: Message, argument: str, name: str) -> list[Conversation]:
     """Also those whose agent has been removed, or their work could be neither kept nor dropped."""
-    if message.is_stale:
-        raise Refused("stale", about_commands.stale_command(name))
+    message.require_fresh(name)
     open = _open_trials(message)
     known, lanes, rest = Names(open.items()), list(message.mentioned), argument
     while plain(rest):

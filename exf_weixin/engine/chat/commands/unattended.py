@@ -8,7 +8,7 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import going_on
 from exf_weixin.model import Job, Lane, Reason, Status
-from exf_weixin.phrases import about_commands, about_going_on, about_turns
+from exf_weixin.phrases import about_going_on, about_turns
 
 _REPEAT_SECONDS = 30
 
@@ -71,8 +71,7 @@ def continue_(message: Message, argument: str, services: Services) -> None:
     addressee, rest = message.addressee_and_rest(argument)
     if plain(rest):
         raise message.unknown(argument)
-    if message.is_stale:
-        raise Refused("stale", about_commands.stale_command("continue"))
+    message.require_fresh("continue")
     if job := _broken_off(message, addressee.lane):
         going_on.go_on(message.tx, job)
         message.say(about_going_on.going_on(addressee.name, job.text), about=addressee.lane)

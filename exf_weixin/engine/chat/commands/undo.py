@@ -19,7 +19,7 @@ from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.turns.directories import Directory
 from exf_weixin.model import TurnRecord
 from exf_weixin.model.snapshots import REDOING, UNDOING, Changeset, Gap
-from exf_weixin.phrases import about_commands, about_undo, for_agents
+from exf_weixin.phrases import about_undo, for_agents
 from exf_weixin.project.selection import all_inside
 from exf_weixin.project.snapshots import comparing, merging, restoring
 from exf_weixin.project.snapshots.merging import Conflict, Plan
@@ -69,8 +69,7 @@ def _subject(message: Message, argument: str, name: str) -> tuple[Addressee, Tur
     addressee, turn, rest, _ = looking.subject_of(message, argument, needs_directory=True)
     if plain(rest):
         raise message.unknown(argument)
-    if message.is_stale:
-        raise Refused("stale", about_commands.stale_command(name))
+    message.require_fresh(name)
     # A task that was sent just before has no turn yet, and the turn before it would pass for the last.
     if (head := message.store.jobs.head(addressee.lane)) and lifecycle.phase(head) is lifecycle.Phase.WAITING:
         raise Refused("busy", about_undo.task_waits(addressee.name, head.text), addressee.lane)
