@@ -62,6 +62,16 @@ class Message:
         return next(iter(self.mentioned), None)
 
     @property
+    def singled_out(self) -> tuple[Lane, ...]:
+        """The conversations that a command mentions, or else the one whose bubble it quotes."""
+        return self.mentioned or tuple(filter(None, [self.quoted.lane]))
+
+    @property
+    def meant(self) -> tuple[Lane, ...]:
+        """Those that are singled out, or else the current one."""
+        return self.singled_out or tuple(filter(None, [self.current]))
+
+    @property
     def is_owner(self) -> bool:
         return self.settings.role(self.sender) is Role.OWNER
 

@@ -28,7 +28,7 @@ _SET_ASIDE_LOOKED_AT = 20
 
 def _something_works(message: Message, services: Services) -> bool:
     """Otherwise 进度 is a question for the agent. After a turn that broke off, that would take the place of 继续."""
-    meant = [message.host_of(lane) for lane in message.mentioned or filter(None, [message.quoted.lane])]
+    meant = [message.host_of(lane) for lane in message.singled_out]
     at_work = [each.lane for each in standings(message.tx, message.sender) if each.state is not State.HELD]
     at_work += [lane for lane in meant or filter(None, [message.current]) if going_on.broken_off(message.tx, lane)]
     return not message.in_draft and any(lane in meant or not meant for lane in at_work)

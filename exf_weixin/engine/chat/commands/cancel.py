@@ -31,7 +31,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     """Otherwise 算了 is just something that people say."""
     if message.in_draft:
         return False
-    named = [message.host_of(lane) for lane in message.mentioned or filter(None, [message.quoted.lane])]
+    named = [message.host_of(lane) for lane in message.singled_out]
     if (stopped := _just_stopped(message)) and (not named or stopped in named):
         return True
     busy, meant = _busy(message, services), named or filter(None, [message.current])

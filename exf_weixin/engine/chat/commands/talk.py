@@ -34,8 +34,7 @@ def use(message: Message, argument: str, services: Services) -> None:
 
 def _is_for_a_model(message: Message, services: Services) -> bool:
     """To a coding agent, 重新开始 says to do the task again."""
-    lanes = message.mentioned or filter(None, [message.quoted.lane or message.current])
-    specs = [message.agents.get(lane.agent_id) for lane in lanes]
+    specs = [message.agents.get(lane.agent_id) for lane in message.meant]
     return bool(specs) and all(spec and spec.is_model for spec in specs) and not message.in_draft
 
 

@@ -42,12 +42,11 @@ def auto(message: Message, argument: str, services: Services) -> None:
 
 def _can_go_on(message: Message, services: Services) -> bool:
     """Otherwise 继续 is for the agent."""
-    lanes = message.mentioned or filter(None, [message.quoted.lane or message.current])
     if message.in_draft or message.quoted.missing:
         return False
     return any(
         _broken_off(message, lane) or _has_just_gone_on(message, lane) or _is_stuck(message, lane)
-        for lane in map(message.host_of, lanes)
+        for lane in map(message.host_of, message.meant)
     )
 
 

@@ -30,8 +30,7 @@ _LOOKED_BACK = 50  # turns
 
 def _has_a_directory(message: Message, services: Services) -> bool:
     """Otherwise 撤销 is about something that a model has done, and is for the model."""
-    lane = message.addressed or message.quoted.lane or message.current
-    return bool(lane and not message.in_draft and message.addressee(lane).conversation.cwd)
+    return bool(message.meant and not message.in_draft and message.addressee(message.meant[0]).conversation.cwd)
 
 
 @command(
