@@ -182,8 +182,12 @@ def _undo_left_unfinished(work: Work) -> str:
     return about_undo.cut_off(work.name, is_redo=False) if changeset and changeset.reversing else ""
 
 
+def _to_redo(work: Work) -> Changeset | None:
+    return work.core.store.changes.to_redo(work.lane, work.conversation.host, work.conversation.cwd or "")
+
+
 def _redo_left_unfinished(work: Work) -> str:
-    changeset = work.core.store.changes.to_redo(work.lane, work.conversation.host, work.conversation.cwd or "")
+    changeset = _to_redo(work)
     return about_undo.cut_off(work.name, is_redo=True) if changeset and changeset.reversing else ""
 
 
@@ -197,9 +201,7 @@ async def _undo(work: Work) -> Conclusion:
 
 @slow_work(REDOING, left_unfinished=_redo_left_unfinished)
 async def _redo(work: Work) -> Conclusion:
-    if not (
-        changeset := work.core.store.changes.to_redo(work.lane, work.conversation.host, work.conversation.cwd or "")
-    ):
+    if not (changeset := _to_redo(work)):
         raise Refused("nothing_to_redo", about_undo.nothing_to_redo(work.name))
     return await _reverse(work, changeset)
 
