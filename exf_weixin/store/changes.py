@@ -1,12 +1,11 @@
 """What turns did to their directories, and which directories have snapshots."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 from exf_weixin.model import Lane
 from exf_weixin.model.snapshots import Changeset, Gap
-from exf_weixin.store.table import Table, as_json
+from exf_weixin.store.table import Table, as_json, json_fields
 
 _COLUMNS = "contact, agent_id, track, conversation_id, directory, began_at, turn_id, file_count, details"
 _DETAILS = ("title", "marks", "gap", "ended_late", "beside", "spared", "by_command", "reversal", "reversing")
@@ -17,8 +16,7 @@ _PLACE = """contact = ? AND (agent_id = ? AND track = ? OR turn_id IS NULL)
 
 def _changeset(row: Sequence[Any]) -> Changeset:
     *place, file_count, stored, undone, id = row
-    details: Any = {name: tuple(each) if isinstance(each, list) else each for name, each in json.loads(stored).items()}
-    found = Changeset(Lane(*place[:3]), *place[3:])._replace(file_count=file_count, id=id, **details)
+    found = Changeset(Lane(*place[:3]), *place[3:])._replace(file_count=file_count, id=id, **json_fields(stored))
     return found._replace(gap=found.gap and Gap(found.gap), is_undone=undone is not None)
 
 

@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from exf_weixin.model import Conversation, ConversationKind, Lane, NameEntry
-from exf_weixin.store.table import Table, as_json
+from exf_weixin.store.table import IN_LANE, Table, as_json
 
 _SELECT = """SELECT id, coalesce(history_id, id), origin, cwd, session_id, pinned, options, contact, agent_id, track,
     kind, name, holds_name, program, in_terminal, phone_waits, used_at, schedule_id, host FROM conversations"""
-_LANE = "contact = ? AND agent_id = ? AND track = ?"
 
 
 def _conversation(row: Sequence[Any]) -> Conversation:
@@ -31,7 +30,7 @@ class Conversations(Table):
         return self._first("id = ?", id)
 
     def current(self, lane: Lane) -> Conversation | None:
-        return self._first(f"{_LANE} ORDER BY id DESC", *lane)
+        return self._first(f"{IN_LANE} ORDER BY id DESC", *lane)
 
     def open(self, like: Conversation) -> Conversation:
         """Make its lane's new current conversation. A `history_id` of 0 gives it an empty history."""
@@ -50,12 +49,12 @@ class Conversations(Table):
 
     def set_options(self, lane: Lane, since: int, options: Mapping[str, str]) -> None:
         """For conversation `since` and any opened after it."""
-        sql = f"UPDATE conversations SET options = ? WHERE {_LANE} AND id >= ?"
+        sql = f"UPDATE conversations SET options = ? WHERE {IN_LANE} AND id >= ?"
         self._run(sql, as_json(options), *lane, since)
 
     def set_directory(self, lane: Lane, cwd: str | None) -> None:
         """For all the conversations of a trial."""
-        self._run(f"UPDATE conversations SET cwd = ? WHERE {_LANE}", cwd, *lane)
+        self._run(f"UPDATE conversations SET cwd = ? WHERE {IN_LANE}", cwd, *lane)
 
     def removed_trials(self, contact: str, limit: int) -> list[NameEntry]:
         return self._names(contact, "kind = 'trial' AND cwd IS NULL ORDER BY id DESC LIMIT ?", limit)

@@ -5,14 +5,13 @@ from operator import attrgetter
 from typing import Any
 
 from exf_weixin.model import Conversation, Invoke, Job, Lane, Origin, Reason, SlowCommand, Status
-from exf_weixin.store.table import Table, as_json, json_list
+from exf_weixin.store.table import IN_LANE, Table, as_json, json_list
 
 _LIVE = "status IN ('queued', 'held')"
 _DEAD = "status IN ('dead', 'discarded')"
 _RETRIABLE = "status IN ('held', 'dead')"
 _COUNTED = f"contact = ? AND {_RETRIABLE} AND status = 'dead' AND NOT dismissed"
-_LANE = "contact = ? AND agent_id = ? AND track = ?"
-_IN_LINE = f"{_LANE} AND {_LIVE} AND origin != 'shell'"  # a shell command runs beside its lane
+_IN_LINE = f"{IN_LANE} AND {_LIVE} AND origin != 'shell'"  # a shell command runs beside its lane
 _SHELL = f"{_LIVE} AND origin = 'shell'"
 # A message that was steered into a turn is retried or skipped with that turn's job, so lists leave it out.
 _ON_ITS_OWN = "NOT EXISTS (SELECT 1 FROM jobs AS turn WHERE turn.key = jobs.joined AND turn.status = jobs.status)"
@@ -91,10 +90,10 @@ class Jobs(Table):
         return bool(self._value(sql, *lane) == Status.HELD)
 
     def shell_in(self, lane: Lane) -> Job | None:
-        return self._one(f"WHERE {_LANE} AND {_SHELL} ORDER BY position LIMIT 1", *lane)
+        return self._one(f"WHERE {IN_LANE} AND {_SHELL} ORDER BY position LIMIT 1", *lane)
 
     def shell_keys(self, lane: Lane) -> list[str]:
-        return self._column(f"SELECT key FROM jobs WHERE {_LANE} AND {_SHELL} ORDER BY position", *lane)
+        return self._column(f"SELECT key FROM jobs WHERE {IN_LANE} AND {_SHELL} ORDER BY position", *lane)
 
     def live_shells(self) -> list[Job]:
         return self._all(f"INDEXED BY jobs_live WHERE {_SHELL} ORDER BY position")
@@ -112,7 +111,7 @@ class Jobs(Table):
     def next_to_steer(self, lane: Lane) -> Job | None:
         """The first of the person's own messages that waits behind the lane's head, those sent with /later aside."""
         return self._one(
-            f"""WHERE {_LANE} AND {_LIVE} AND origin IN ('message', 'files') AND NOT later
+            f"""WHERE {IN_LANE} AND {_LIVE} AND origin IN ('message', 'files') AND NOT later
                 AND invoke NOT IN ('calling', 'steered') ORDER BY position LIMIT 1""",
             *lane,
         )
@@ -217,7 +216,7 @@ class SlowCommands(Table):
         return [id for id, name in self._run("SELECT conversation_id, name FROM slow_commands") if name in names]
 
     def first(self, lane: Lane) -> SlowCommand | None:
-        sql = f"SELECT id, conversation_id, name, arguments FROM slow_commands WHERE {_LANE} ORDER BY id LIMIT 1"
+        sql = f"SELECT id, conversation_id, name, arguments FROM slow_commands WHERE {IN_LANE} ORDER BY id LIMIT 1"
         row = self._row(sql, *lane)
         return SlowCommand(row[0], lane, row[1], row[2], json_list(row[3])) if row else None
 

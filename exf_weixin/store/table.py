@@ -4,6 +4,7 @@ import json
 import sqlite3
 from typing import Any
 
+IN_LANE = "contact = ? AND agent_id = ? AND track = ?"
 _ENCODER = json.JSONEncoder(separators=(",", ":"))  # to ASCII, since text from outside can hold half a surrogate pair
 
 
@@ -35,3 +36,8 @@ def as_json(value: object) -> str:
 def json_list(stored: str) -> tuple[Any, ...]:
     """Most are empty, and a round trip reads dozens."""
     return () if stored == "[]" else tuple(json.loads(stored))
+
+
+def json_fields(stored: str) -> dict[str, Any]:
+    """For a record, whose lists are tuples."""
+    return {name: tuple(each) if isinstance(each, list) else each for name, each in json.loads(stored).items()}

@@ -2,10 +2,9 @@
 
 from exf_weixin.model import Lane
 from exf_weixin.model.trials import Trial
-from exf_weixin.store.table import Table
+from exf_weixin.store.table import IN_LANE, Table
 
 _COLUMNS = ", ".join(("contact", "agent_id", "track", *Trial._fields[1:]))
-_LANE = "contact = ? AND agent_id = ? AND track = ?"
 
 
 class Trials(Table):
@@ -15,13 +14,13 @@ class Trials(Table):
 
     def update(self, lane: Lane, **changes: str | int | bool) -> None:
         assignments = ", ".join(f"{name} = ?" for name in changes)
-        self._run(f"UPDATE trials SET {assignments} WHERE {_LANE}", *changes.values(), *lane)
+        self._run(f"UPDATE trials SET {assignments} WHERE {IN_LANE}", *changes.values(), *lane)
 
     def remove(self, lane: Lane) -> None:
-        self._run(f"DELETE FROM trials WHERE {_LANE}", *lane)
+        self._run(f"DELETE FROM trials WHERE {IN_LANE}", *lane)
 
     def get(self, lane: Lane) -> Trial | None:
-        return next(iter(self._all(_LANE, *lane)), None)
+        return next(iter(self._all(IN_LANE, *lane)), None)
 
     def of(self, contact: str) -> list[Trial]:
         return self._all("contact = ?", contact)

@@ -1,6 +1,5 @@
 """Every turn, whoever started it. A conversation's history is its latest turns."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,12 +14,11 @@ from exf_weixin.model import (
     TurnOutput,
     TurnRecord,
 )
-from exf_weixin.store.table import Table, as_json, json_list
+from exf_weixin.store.table import IN_LANE, Table, as_json, json_fields, json_list
 from exf_weixin.store.turn_index import TurnIndex
 
 _SELECT = """SELECT id, contact, agent_id, track, conversation_id, began_at, task, cwd, is_command, ended_at, ending,
     report, job_key, took_in_text FROM turns"""
-_LANE = "contact = ? AND agent_id = ? AND track = ?"
 
 
 def _record(row: Sequence[Any]) -> TurnRecord:
@@ -33,8 +31,7 @@ def _record(row: Sequence[Any]) -> TurnRecord:
 
 
 def _report(stored: str) -> Report:
-    fields: Any = {name: tuple(each) if isinstance(each, list) else each for name, each in json.loads(stored).items()}
-    report = Report(**fields)
+    report = Report(**json_fields(stored))
     return report._replace(plan=Plan(*report.plan)) if report.plan else report
 
 
@@ -61,13 +58,13 @@ class Turns(Table):
 
     def latest(self, lane: Lane) -> TurnRecord | None:
         """An agent's own commands, such as /usage, aside."""
-        return self._first(f"{_LANE} AND NOT is_command ORDER BY id DESC", *lane)
+        return self._first(f"{IN_LANE} AND NOT is_command ORDER BY id DESC", *lane)
 
     def of_the_job_before(self, turn: TurnRecord) -> TurnRecord | None:
         """In the same conversation."""
         others = "conversation_id = ? AND id < ? AND job_key IS NOT ? AND NOT is_command"
         return self._first(
-            f"{_LANE} AND {others} ORDER BY id DESC", *turn.lane, turn.conversation_id, turn.id, turn.job_key
+            f"{IN_LANE} AND {others} ORDER BY id DESC", *turn.lane, turn.conversation_id, turn.id, turn.job_key
         )
 
     def latest_run(self, schedule_id: int) -> TurnRecord | None:
@@ -125,7 +122,7 @@ class Turns(Table):
 
     def last_with_output(self, lane: Lane) -> TurnRecord | None:
         has_output = "(pictures != '[]' OR assistant != '')"
-        return self._first(f"{_LANE} AND NOT is_command AND {has_output} ORDER BY id DESC", *lane)
+        return self._first(f"{IN_LANE} AND NOT is_command AND {has_output} ORDER BY id DESC", *lane)
 
     # The history.
 
@@ -188,7 +185,7 @@ class Turns(Table):
         self._run("UPDATE turns SET forward_at = ? WHERE id = ?", time, id)
 
     def forward_none(self, lane: Lane) -> None:
-        sql = f"UPDATE turns INDEXED BY turns_to_forward SET forward_at = NULL WHERE forward_at NOT NULL AND {_LANE}"
+        sql = f"UPDATE turns INDEXED BY turns_to_forward SET forward_at = NULL WHERE forward_at NOT NULL AND {IN_LANE}"
         self._run(sql, *lane)
 
     def next_to_forward(self) -> tuple[int, float] | None:
