@@ -57,8 +57,7 @@ class Call:
         """The effect and its result are stored together, so that no retry has the effect again."""
 
         def store(tx: Tx) -> Result:
-            if not self.turn.asker.still_waits():
-                raise UserError("no_turn", "The turn has ended.")
+            self.require_its_turn()
             result = effect(tx)
             tx.store.calls.add(self.record._replace(result=result, had_effect=True))
             return result
@@ -66,6 +65,10 @@ class Call:
         result = await self.core.commit(store)
         self.is_stored = True
         return result
+
+    def require_its_turn(self) -> None:
+        if not self.turn.asker.still_waits():
+            raise turn_has_ended()
 
     async def require_yes(self, question: Question) -> None:
         decision = await self.turn.ask(question._replace(takes_reason=True))
@@ -87,3 +90,7 @@ class Call:
                 "in_doubt",
                 "Not done: this conversation holds a page or a file. The user can say 新对话 and ask again.",
             )
+
+
+def turn_has_ended() -> UserError:
+    return UserError("no_turn", "The turn has ended.")

@@ -77,8 +77,7 @@ def _is_same(one: str, other: str) -> bool:
 def _give(call: Call, teammate: AgentSpec, text: str, same: Job | None, tx: Tx) -> str:
     """Returns the task's key. The earlier one may have been retried while the owner was being asked."""
     turn, job = call.turn, call.job
-    if not turn.asker.still_waits():
-        raise UserError("no_turn", "The turn has ended.")
+    call.require_its_turn()
     jobs = tx.store.jobs
     task = jobs.get(same.key) if same else None
     if task and task.status is Status.DONE:

@@ -14,6 +14,7 @@ from exf_weixin import __version__
 from exf_weixin.agents.base import TOOLS_PATH, ToolServer
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.tasks import log_fault
+from exf_weixin.engine.tools.call import turn_has_ended
 from exf_weixin.engine.tools.toolbox import Tools, schemas_for
 from exf_weixin.engine.turns.scope import Turns
 from exf_weixin.gate import pipe
@@ -128,7 +129,7 @@ class _Calls:
         finally:
             work.cancel()
         if work.cancelled():
-            raise UserError("no_turn", "The turn has ended.")
+            raise turn_has_ended()
         return work.result()
 
 
