@@ -17,6 +17,7 @@ from exf_weixin.model import (
 from exf_weixin.store.table import IN_LANE, Table, as_json, json_fields, json_list
 from exf_weixin.store.turn_index import TurnIndex
 
+_RUNS_TOLD = 3
 _SELECT = """SELECT id, contact, agent_id, track, conversation_id, began_at, task, cwd, is_command, ended_at, ending,
     report, job_key, took_in_text FROM turns"""
 
@@ -168,10 +169,10 @@ class Turns(Table):
     def mark_untold(self, id: int) -> None:
         self._run("UPDATE turns SET untold = 1 WHERE id = ?", id)
 
-    def untold(self, chat: Lane, limit: int) -> list[TurnRecord]:
-        """The latest `limit`, oldest first."""
+    def untold(self, chat: Lane) -> list[TurnRecord]:
+        """The latest few, oldest first."""
         sql = f"{_SELECT} INDEXED BY turns_untold WHERE contact = ? AND agent_id = ? AND untold = 1"
-        rows = self._run(f"{sql} ORDER BY id DESC LIMIT ?", chat.contact, chat.agent_id, limit)
+        rows = self._run(f"{sql} ORDER BY id DESC LIMIT ?", chat.contact, chat.agent_id, _RUNS_TOLD)
         return [_record(row) for row in rows][::-1]
 
     def mark_told(self, chat: Lane, up_to: int) -> None:

@@ -17,7 +17,6 @@ from exf_weixin.phrases import for_agents, for_models
 from exf_weixin.store import Store
 
 _LATE_SECONDS = 120
-_RUNS_TOLD = 3
 _RUN_CHARS = 6000
 _REPORTS = ("/context", "/cost", "/stats", "/usage", "/compact")  # an agent's own commands that do no work
 
@@ -104,7 +103,7 @@ def _opening(context: Context, job: Job, spec: AgentSpec, conversation: Conversa
         turn = turn._replace(context="\n".join(filter(None, (late, turn.context))))
     if job.origin is Origin.SCHEDULE:
         return Prompt(turn._replace(context="\n".join(filter(None, (for_agents.SCHEDULED, turn.context)))))
-    if job.track or job.task_id or is_slash_command(job.text) or not (runs := turns.untold(job.lane, _RUNS_TOLD)):
+    if job.track or job.task_id or is_slash_command(job.text) or not (runs := turns.untold(job.lane)):
         return Prompt(turn)
     told = [for_agents.scheduled_run(run.task, clip(turns.output(run.id).answer, _RUN_CHARS)) for run in runs]
     return Prompt(turn._replace(context="\n".join(filter(None, (*told, turn.context)))), runs[-1].id)

@@ -6,15 +6,13 @@ Such text can be worded as an order, and a model may obey it.
 from exf_weixin.engine.core.context import Context
 from exf_weixin.model import Conversation, Job
 
-_RUNS = 3  # as many as a chat is told of
-
 
 def is_brought(context: Context, job: Job) -> bool:
     """By the job's own turn, so far."""
     store = context.store
     if job.attachments or job.quotes_foreign_text or any(call.result.is_untrusted for call in store.calls.of(job.key)):
         return True
-    return not job.track and any(run.took_in_text for run in store.turns.untold(job.lane, _RUNS))
+    return not job.track and any(run.took_in_text for run in store.turns.untold(job.lane))
 
 
 def is_held(context: Context, job: Job, conversation: Conversation) -> bool:
