@@ -187,8 +187,7 @@ class RemoteWorkspace(Workspace):
 
 def _raise_for(ran: Ran) -> None:
     if ran.code:
-        is_full = "No space left" in ran.errors or "quota exceeded" in ran.errors
-        raise OSError(errno.ENOSPC if is_full else errno.EIO, ran.errors.strip().rpartition(": ")[2])
+        raise OSError(errno.ENOSPC if ran.met_a_full_disk else errno.EIO, ran.errors.strip().rpartition(": ")[2])
 
 
 def _one_step(path: PurePosixPath, targets: Mapping[PurePosixPath, str]) -> PurePosixPath:

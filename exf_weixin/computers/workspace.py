@@ -51,6 +51,10 @@ class Ran(NamedTuple):
     errors: str  # their end
     is_cut: bool = False  # it was ended for printing too much
 
+    @property
+    def met_a_full_disk(self) -> bool:
+        return any(words in self.errors for words in ("No space left", "Out of diskspace", "quota exceeded"))
+
 
 class Move(NamedTuple):
     source: str

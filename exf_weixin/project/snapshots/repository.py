@@ -192,6 +192,5 @@ def checked(ran: Ran) -> str:
     if ran.is_cut:
         raise NoSnapshot(Gap.TOO_LARGE)
     if ran.code:
-        is_full = any(words in ran.errors for words in ("No space left", "Out of diskspace", "quota exceeded"))
-        raise NoSnapshot(Gap.DISK_FULL if is_full else Gap.FAILED, ran.errors)
+        raise NoSnapshot(Gap.DISK_FULL if ran.met_a_full_disk else Gap.FAILED, ran.errors)
     return ran.output.decode(errors="surrogateescape")
