@@ -9,6 +9,7 @@ AUTO_IN_A_DRAFT = (
     "正在攒消息，/auto 不能只管其中一条，所以这条没有执行。请先发 /done 或 /cancel，再把整件事写在 /auto 后面。"
 )
 AUTO = "权限请求都预先同意"
+AUTO_IN_EACH_RUN = f"每次运行的{AUTO}。\n"
 WHEN_IT_ENDS = "等用量恢复后自动继续"
 OTHER_WAYS = "也可以发「继续」现在就试，或发 /retry 从头再做。"
 HOW_TO_BY_QUOTING = "引用这条回复「继续」，从断的地方接着做。"

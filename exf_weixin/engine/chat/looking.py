@@ -12,7 +12,7 @@ from exf_weixin.phrases import about_workspace
 
 class Subject(NamedTuple):
     addressee: Addressee
-    quoted_turn: TurnRecord | None
+    turn: TurnRecord | None  # the quoted one
     rest: str  # of the argument
     is_a_guess: bool = False  # nobody was named, and it is not the current conversation
 

@@ -77,7 +77,7 @@ def circumstances(context: Context, schedule: Schedule) -> str:
     files = [context.store.attachments.get(id).name for id in schedule.attachments]
     return about_schedules.circumstances(
         place_of(schedule.host, schedule.cwd), schedule.options, has_quote=bool(schedule.quoted), files=files
-    ) + (f"每次运行的{about_going_on.AUTO}。\n" if schedule.auto else "")
+    ) + (about_going_on.AUTO_IN_EACH_RUN if schedule.auto else "")
 
 
 def confirmation(tx: Tx, first: Schedule, *others: Schedule, by_a_model: bool = False) -> str:

@@ -72,7 +72,9 @@ def changes_of(repository: Repository, steps: Sequence[Step], spared: Collection
 
 def count_lines(repository: Repository, comparison: Comparison) -> tuple[int, int]:
     """Added and removed. A binary file has none."""
-    rows = repository.paths("diff-tree", "-r", "-z", "--numstat", "--no-renames", *comparison[1:])
+    rows = repository.paths(
+        "diff-tree", "-r", "-z", "--numstat", "--no-renames", comparison.old_tree, comparison.new_tree
+    )
     counts = [row.split("\t", 2) for row in rows if not row.startswith("-")]
     return sum(int(each[0]) for each in counts), sum(int(each[1]) for each in counts)
 
