@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -125,3 +126,36 @@ def test_the_turns_of_version_2_belong_to_the_directory_that_their_chat_had_move
         db.execute(f"INSERT INTO conversations ({columns}) VALUES (?, 'shop', 1, '', '/moved', 0, '{{}}')", [OWNER])
     with Store.open(path) as store:
         assert store.conversations.get(store.turns.latest(LANE).conversation_id).cwd == "/moved"
+
+
+@pytest.fixture
+def lived_in(tmp_path):
+    """What a daemon of 3.0.0 had stored when it was killed, between two of a model's tool calls."""
+    with Store.open(Path(shutil.copy(RELEASED / "home-3.0.0.db", tmp_path))) as store:
+        yield store, store.contacts.all()[0].id
+
+
+def test_what_an_assistant_of_release_3_has_kept(lived_in):
+    store, owner = lived_in
+    assert store.notes.of(owner) == {1: "对花生过敏", 2: "周一休息"}
+    schedules = [(each.text, each.cron, each.cwd, each.is_reminder, each.auto) for each in store.schedules.all()]
+    assert schedules == [("开门", "0 8 * * *", None, True, False), ("跑测试", "0 9 * * *", "/code/shop", False, True)]
+    assert store.token_use.since(["ds"], date.min).calls == 6
+    (job,) = store.jobs.live()
+    (call,) = store.calls.of(job.key)
+    assert (call.name, call.position, call.had_effect, call.result.text) == ("remember", 0, True, "Kept as note 2.")
+    assert len(store.calls.rounds(job.key)) == 2
+
+
+def test_what_a_project_of_release_3_has_kept(lived_in):
+    store, owner = lived_in
+    chat = store.conversations.current(Lane(owner, "shop"))
+    undone = store.changes.to_redo(chat.lane, "", "/code/shop")
+    assert (store.turns.get(undone.turn_id).task, undone.file_count) == ("加上税费", 2)
+    assert undone.steps_back == [(undone.reversal[1], undone.marks[1])]
+    assert ["cart.py" in text for text in store.briefings.of(chat.id).values()] == [True, False]
+    (trial,) = store.trials.of(owner)
+    copy = store.conversations.current(trial.lane)
+    assert (trial.task, trial.source_id, copy.name) == ("再加运费", chat.id, "shop-1")
+    assert [each.marks[0] for each in store.changes.to_undo(trial.lane, "", copy.cwd, 10)] == [trial.base]
+    assert [directory for _, directory, _ in store.changes.snapshotted()] == ["/code/shop", copy.cwd]
