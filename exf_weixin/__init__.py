@@ -1,3 +1,3 @@
 """Your whole team of AI agents in one WeChat chat."""
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
