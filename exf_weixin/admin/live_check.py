@@ -10,8 +10,8 @@ from pathlib import Path
 import segno
 
 from exf_weixin import __version__
+from exf_weixin.admin.check import Check
 from exf_weixin.admin.confirm import Confirmation
-from exf_weixin.admin.doctor import Check
 from exf_weixin.admin.notes import send_note
 from exf_weixin.admin.storage import open_store
 from exf_weixin.agents.base import Searches, Surroundings

@@ -2,7 +2,8 @@
 
 import click
 
-from exf_weixin.admin.doctor import Check, examine
+from exf_weixin.admin.check import Check
+from exf_weixin.admin.doctor import examine
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.language import _, translate
 from exf_weixin.cli.output import Command, Invocation, echo, pass_invocation

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from exf_weixin.admin import doctor
+from exf_weixin.admin import agent_checks
 from exf_weixin.agents.acp.kind import AcpSpec
 from exf_weixin.agents.surprises import Surprise, Surprises
 from exf_weixin.base.errors import Cause, Outcome
@@ -60,7 +60,7 @@ def claude(tmp_path, home):
 
 
 async def doctor_finds(home, spec):
-    (check,) = await doctor._agents(home, Config(agents={spec.id: spec}))
+    (check,) = await agent_checks.agents(home, Config(agents={spec.id: spec}))
     found = [surprise for surprise in Surprise if surprise in check.detail]
     assert check.ok == (not found)
     return found
