@@ -15,6 +15,8 @@ _IN_LINE = f"{IN_LANE} AND {_LIVE} AND origin != 'shell'"  # a shell command run
 _SHELL = f"{_LIVE} AND origin = 'shell'"
 # A message that was steered into a turn is retried or skipped with that turn's job, so lists leave it out.
 _ON_ITS_OWN = "NOT EXISTS (SELECT 1 FROM jobs AS turn WHERE turn.key = jobs.joined AND turn.status = jobs.status)"
+# /later marks all the jobs of a message. Where agents take turns in a directory, the first has no such mark.
+_IN_TURN = "EXISTS (SELECT 1 FROM jobs AS other WHERE other.message_key = jobs.message_key AND NOT other.later)"
 _COLUMNS = ", ".join(Job._fields)
 # For lists, which would otherwise read every message whole.
 _BRIEF = ", ".join({"text": "substr(text, 1, 200)", "quoted": "''"}.get(name, name) for name in Job._fields)
@@ -109,12 +111,16 @@ class Jobs(Table):
         return self._all("WHERE message_key = ? AND +contact = ? ORDER BY position", message_key, contact)
 
     def next_to_steer(self, lane: Lane) -> Job | None:
-        """The first of the person's own messages that waits behind the lane's head, those sent with /later aside."""
-        return self._one(
-            f"""WHERE {IN_LANE} AND {_LIVE} AND origin IN ('message', 'files') AND NOT later
+        """The first of the person's own messages that waits behind the lane's head, those sent with /later aside.
+
+        None if that one waits in turn: its writer did not put it off, so no later words may pass it.
+        """
+        job = self._one(
+            f"""WHERE {IN_LANE} AND {_LIVE} AND origin IN ('message', 'files') AND (NOT later OR {_IN_TURN})
                 AND invoke NOT IN ('calling', 'steered') ORDER BY position LIMIT 1""",
             *lane,
         )
+        return job if job and not job.later else None
 
     def joined_to(self, key: str) -> list[Job]:
         """The messages that were steered into this job's turn."""
