@@ -187,3 +187,7 @@ def dismissed(count: int) -> str:
 
 def with_steered(count: int) -> str:
     return f"中途补充的 {count} 条跟它一起处理。" if count else ""
+
+
+def skipped_with_it(count: int) -> str:
+    return f"中途补充的 {count} 条也一起搁置了。" if count else ""

@@ -99,7 +99,8 @@ def notices_of(job):
     if job.reason is Reason.REJECTED:
         return [_notice_of(job), about_going_on.not_gone_on(_GAP, job.text).split(_GAP)[1]]
     if job.reason is Reason.SKIPPED:
-        return [_notice_of(job), about_going_on.stopped(_GAP, job.text).split(_GAP)[1]]
+        endings = (about_going_on.stopped, about_going_on.wait_ended)
+        return [_notice_of(job), *(ending(_GAP, job.text).split(_GAP)[1] for ending in endings)]
     return [_notice_of(job)]
 
 

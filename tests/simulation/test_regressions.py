@@ -3,7 +3,7 @@
 import pytest
 
 from exf_weixin.model import ReplyKind
-from exf_weixin.phrases import about_delivery
+from exf_weixin.phrases import about_delivery, about_jobs
 from tests.simulation.phone import answers_in, requests_shown
 from tests.simulation.search import check
 from tests.simulation.steps import (
@@ -21,6 +21,7 @@ from tests.simulation.steps import (
     FailCommits,
     Glitch,
     Inject,
+    Lag,
     Open,
     Operate,
     Restart,
@@ -195,3 +196,36 @@ def test_after_new_a_closed_terminals_conversation_gets_one_new_session():
 def test_a_number_does_not_choose_from_a_list_that_wechat_refused(glitches, counts):
     record = check([Disturb("send", glitches), Tell("blog"), Wait(1.5), Command(OWNER, "3")])
     assert [run.agent for run in record.runs] == ["dev"] * counts
+
+
+SLOW_TO_START = Say(OWNER, ("dev", "pal"), (Act.TURN_AWAY,))
+
+
+def got(record, agent):
+    return [run.message.words for run in record.runs if run.agent == agent]
+
+
+def test_later_words_do_not_pass_a_message_that_waits_in_turn():
+    breaks = Say(OWNER, ("pal",), (Act.LOSE_RECEIPT, Act.GARBLE_RESULT), seconds=0.2)
+    assert got(check([breaks, SLOW_TO_START, Say(OWNER, ("pal",))]), "pal") == ["m0;"]
+    record = check([Say(OWNER, ("pal",), seconds=10), SLOW_TO_START, Say(OWNER, ("pal",))])
+    assert got(record, "pal") == ["m0;", "m1;", "m2;"]
+
+
+def test_later_words_pass_a_message_to_two_that_its_writer_put_off():
+    both = Say(OWNER, ("dev", "pal"), auto=True)
+    record = check([Say(OWNER, ("pal",), seconds=10), both, Say(OWNER, ("pal",))])
+    assert got(record, "pal") == ["m0;", "m2;", "m1;"]
+
+
+@pytest.mark.parametrize("word", ["/skip", "/cancel", "停", "/new"])
+def test_whatever_ends_the_wait_for_a_limit_names_the_steered_words(word):
+    turn = [Say(OWNER, ("pal",), (Act.MEET_A_LIMIT,), seconds=5), Wait(1), Say(OWNER, ("pal",)), Wait(10)]
+    record = check([*turn, Command(OWNER, word)])
+    assert any(about_jobs.skipped_with_it(1) in bubble.text for bubble in record.bubbles)
+
+
+def test_a_skip_that_withdraws_an_unsent_question_about_a_limit_names_the_steered_words():
+    held = [Lag(7), Say(OWNER, ("pal",), (Act.LOSE_RECEIPT, Act.MEET_A_LIMIT), seconds=5), Wait(900)]
+    record = check([*held, Say(OWNER, ("pal",)), Command(OWNER, "/continue"), Wait(2), Command(OWNER, "/skip")])
+    assert any(about_jobs.skipped("m0;") + about_jobs.skipped_with_it(1) in bubble.text for bubble in record.bubbles)

@@ -130,11 +130,12 @@ def take_back(tx: Tx, job: Job) -> None:
     tx.store.jobs.save(lifecycle.cancel(job, tx.now()))
 
 
-def skip(tx: Tx, job: Job) -> None:
-    """Let a held job's lane go on without it."""
-    for one in tx.store.jobs.with_its_turn(job):
+def skip(tx: Tx, job: Job) -> int:
+    """Let a held job's lane go on without it. Returns how many steered messages go with it, for its notice."""
+    for one in (turn := tx.store.jobs.with_its_turn(job)):
         tx.store.jobs.save(lifecycle.bury(one, Reason.SKIPPED, tx.now()))
     tx.wake(job.lane)
+    return len(turn) - 1
 
 
 def cancel_held(tx: Tx, job: Job) -> list[Job]:
@@ -165,10 +166,11 @@ def cancel(tx: Tx, job: Job) -> int:
     return len(ended)
 
 
-def stop_held(tx: Tx, job: Job) -> None:
+def stop_held(tx: Tx, job: Job) -> int:
     """Skip it, and end the tasks that it gave to teammates, as stopping it in mid-turn would."""
-    skip(tx, job)
+    steered = skip(tx, job)
     _cancel_its_tasks(tx, job)
+    return steered
 
 
 def _cancel_its_tasks(tx: Tx, job: Job) -> None:

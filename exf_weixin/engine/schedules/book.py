@@ -7,7 +7,7 @@ from exf_weixin.engine.queue import entrance, going_on, outcomes
 from exf_weixin.engine.schedules import arrival, reminders
 from exf_weixin.engine.schedules.timing import Timing
 from exf_weixin.model import Conversation, Job, Lane, Origin, Reason, Reply, ReplyKind, Role, Schedule, Status, place_of
-from exf_weixin.phrases import about_going_on, about_schedules
+from exf_weixin.phrases import about_going_on, about_jobs, about_schedules
 
 MOST_SCHEDULES = 100
 MOST_UNDELIVERED = 3
@@ -36,8 +36,8 @@ def add(tx: Tx, schedule: Schedule) -> Schedule:
 def remove(tx: Tx, schedule: Schedule) -> None:
     """A run that waits for a usage limit ends with it, or it would begin again hours after its owner's word."""
     for run in filter(going_on.waits_for_a_limit, _live_runs(tx, schedule)):
-        entrance.stop_held(tx, run)
-        tx.post(Reply.of(run.lane, ReplyKind.NOTICE, about_going_on.wait_ended(whose(tx, schedule), run.text)))
+        also = about_jobs.skipped_with_it(entrance.stop_held(tx, run))
+        tx.post(Reply.of(run.lane, ReplyKind.NOTICE, about_going_on.wait_ended(whose(tx, schedule), run.text) + also))
     tx.store.schedules.remove(schedule.id)
 
 
@@ -132,8 +132,9 @@ def run(tx: Tx, schedule: Schedule, occasion: str, set_aside: Reason | None = No
         return None
     # Held runs would otherwise pile up, and one /retry all would start them together.
     for held in (job for job in _live_runs(tx, schedule) if job.status is Status.HELD):
-        entrance.skip(tx, held)
-        tx.post(Reply.of(held.lane, ReplyKind.NOTICE, about_schedules.superseded(whose(tx, schedule), schedule.text)))
+        also = about_jobs.skipped_with_it(entrance.skip(tx, held))
+        text = about_schedules.superseded(whose(tx, schedule), schedule.text) + also
+        tx.post(Reply.of(held.lane, ReplyKind.NOTICE, text))
     where = opening.run_of(tx, schedule) or opening.outline_of_run(schedule).lane
     return entrance.submit(
         tx,

@@ -91,8 +91,8 @@ def skip(message: Message, argument: str, services: Services) -> None:
     if not chosen:
         _list(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
     for job in chosen:
-        entrance.skip(message.tx, job)
-        message.say(about_jobs.skipped(job.text))
+        steered = entrance.skip(message.tx, job)
+        message.say(about_jobs.skipped(job.text) + about_jobs.skipped_with_it(steered))
 
 
 def _narrowed(message: Message, jobs: list[Job], argument: str) -> tuple[list[Job], str]:

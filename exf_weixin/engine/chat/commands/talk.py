@@ -15,6 +15,7 @@ from exf_weixin.phrases import (
     about_commands,
     about_conversations,
     about_going_on,
+    about_jobs,
     about_turns,
     for_agents,
 )
@@ -63,8 +64,9 @@ def new(message: Message, argument: str, services: Services) -> None:
         raise Refused("busy", about_conversations.still_busy(old.name), old.lane)
     given_up = ""
     if (head := message.store.jobs.head(old.lane)) and going_on.waits_for_a_limit(head):
-        entrance.stop_held(message.tx, head)  # or it would hold up the new conversation, and go on hours later
-        given_up = about_going_on.wait_ended(old.name, head.text)
+        # Or it would hold up the new conversation, and go on hours later.
+        steered = entrance.stop_held(message.tx, head)
+        given_up = about_going_on.wait_ended(old.name, head.text) + about_jobs.skipped_with_it(steered)
     fresh = opening.start_afresh(message.tx, old.conversation)
     if fresh.lane != old.lane and message.current == old.lane:
         message.switch_to(fresh.lane)
