@@ -36,9 +36,13 @@ def main(schedules, seed, jobs):
                 progress.advance(bar, len(batch))
     for name, count in sorted(totals.items()):
         click.echo(f"{count:>12,}  {name}")
-    for invariant in dict.fromkeys(failures.values()):
-        broken = [seed for seed in failures if failures[seed] == invariant]
-        click.echo(f"\n{len(broken)} broke this. See the first again with --schedules 1 --seed {broken[0]}")
+    seeds_of = {
+        invariant: [seed for seed in failures if failures[seed] == invariant] for invariant in failures.values()
+    }
+    for invariant, broken in seeds_of.items():
+        click.echo(f"\nThese broke {invariant!r}: {' '.join(map(str, broken))}")
+    for broken in seeds_of.values():
+        click.echo(f"\nSee this again with --schedules 1 --seed {broken[0]}")
         click.echo(explain(schedule_for(broken[0])))
     if failures:
         raise click.ClickException(f"{len(failures):,} of {schedules:,} schedules broke the promise.")

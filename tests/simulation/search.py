@@ -30,7 +30,11 @@ def search(seeds):
     """The totals of what happened, and the invariant that each failing seed broke."""
     totals, failures = Counter(), {}
     for seed in seeds:
-        record, violation = simulate(schedule_for(seed))
+        try:
+            record, violation = simulate(schedule_for(seed))
+        except Exception as error:  # one seed must not end a long run
+            failures[seed] = f"the simulation itself, with {type(error).__name__}"
+            continue
         totals.update(record.totals)
         if violation:
             failures[seed] = violation.invariant
