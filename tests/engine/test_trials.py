@@ -377,3 +377,20 @@ async def test_no_answer_comes_before_the_announcement(shop, monkeypatch, fails)
     monkeypatch.setattr(copying, "make", second_is_slow)
     shown = await tried(shop, dev={"c": "c"}, ops={"d": "d"})
     assert shown.index("在副本里试做") < shown.index("done")
+
+
+@posix
+@pytest.mark.parametrize("command", ["/keep dev-1", "/redo dev"])
+@pytest.mark.parametrize("is_stopped", [False, True])
+async def test_a_shell_command_waits_until_the_files_are_written(shop, command, is_stopped):
+    chat = shop.chat
+    await tried(shop, dev={"b.txt": "new"})
+    await shop.turn({"b.txt": "new"})
+    await shop.undo()
+    async with chat.engine.directories.at(LocalWorkspace(shop.root, chat.home.root)).lock:
+        await chat.say(command, "@ops !cp b.txt seen")
+        await asyncio.sleep(0.3)
+        if is_stopped:
+            await chat.say("/cancel ops")
+    await chat.until(lambda: not chat.store.slow_commands.lanes() and not chat.store.jobs.live_shells())
+    assert shop.files()["b.txt"] == "new" and shop.files().get("seen") == (None if is_stopped else "new")

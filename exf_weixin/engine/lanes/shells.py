@@ -1,4 +1,4 @@
-"""Runs the owner's shell commands, beside their lanes' turns. One starts at once, or not at all."""
+"""Runs the owner's shell commands, beside their lanes' turns. One starts soon, or not at all."""
 
 import asyncio
 import os
@@ -52,6 +52,7 @@ class Shells:
         self._core, self._turns, self._mark = turns.core, turns, mark
         self._running: dict[str, tuple[Lane, threading.Event]] = {}  # by job, each with what stops it
         self._is_closing = False
+        self._changed = asyncio.Event()
         self.tasks = Tasks()
 
     def runs_in(self, lane: Lane) -> bool:
@@ -59,7 +60,8 @@ class Shells:
         return any(its == lane for its, _ in self._running.values())
 
     def look(self, lane: Lane) -> None:
-        """Call after any change to the lane's jobs."""
+        """Call after any change to the lane's jobs or slow commands."""
+        self._changed.set()
         live = [] if self._is_closing else self._core.store.jobs.shell_keys(lane)
         for key, (its, stop) in self._running.items():
             if its == lane and key not in live:
@@ -73,13 +75,15 @@ class Shells:
         self._is_closing = True
         for _, stop in self._running.values():
             stop.set()
+        self._changed.set()
         await self.tasks.join(3)
         await self.tasks.cancel()
 
     async def _see_through(self, key: str) -> None:
         core, (lane, stop) = self._core, self._running[key]
         try:
-            if job := await core.commit(partial(_start, key)):
+            await self._wait_for_its_files(key, stop)
+            if not self._is_closing and (job := await core.commit(partial(_start, key))):
                 notice = self.tasks.spawn(self._say_it_still_runs(job, stop))
                 try:
                     run = await self._run(job, stop)
@@ -89,6 +93,14 @@ class Shells:
         finally:
             del self._running[key]
         core.lane_changed.send(lane)
+
+    async def _wait_for_its_files(self, key: str, stop: threading.Event) -> None:
+        store = self._core.store
+        while not stop.is_set() and (job := store.jobs.get(key)):
+            if not workspaces.is_being_rewritten(self._core, store.conversations.get(job.conversation_id or 0)):
+                return
+            self._changed.clear()
+            await self._changed.wait()
 
     async def _say_it_still_runs(self, job: Job, stop: threading.Event) -> None:
         def say(tx: Tx) -> None:
@@ -105,6 +117,7 @@ class Shells:
             await workspaces.reach(core, conversations.get(job.conversation_id or 0))
         except HostError as error:
             return not_reached(error)
+        await self._wait_for_its_files(job.key, stop)  # one may have begun since; from here on, it would be refused
         workspace = workspaces.of(core, conversation := conversations.get(job.conversation_id or 0))
         mark, withheld = f"{self._mark}/{uuid.uuid4().hex}", core.settings().config.withheld
         order = ShellOrder(shell_jobs.command_of(job), SECONDS, mark, withheld)
