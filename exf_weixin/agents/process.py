@@ -118,7 +118,7 @@ class AgentProcess:
         """How many of its messages could not be read."""
         return self._messages.garbled
 
-    def fits(self, cwd: str) -> bool:
+    async def fits(self, cwd: str) -> bool:
         """Whether it runs in `cwd`. If it was started ahead, that folder may have been deleted or replaced since."""
         with suppress(OSError):
             return os.path.samestat(self._folder, Path(cwd).stat())

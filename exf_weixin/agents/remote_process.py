@@ -28,9 +28,10 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _SCRIPT = """
 say() {{ printf '\\n{token} %s\\n' "$*"; }}
 cd {directory} 2>/dev/null || {{ say directory; exit; }}
+set -- $(ls -di .); exf_inode=$1
 {choice}
 {{ say program; exit; }}
-say ready
+say ready $exf_inode
 {{
     {mark_name}={mark} cat
     exec >/dev/null
@@ -55,6 +56,7 @@ fi
 class RemoteProcess(AgentProcess):
     _host: hosts.Host
     _token = _remote_mark = _said = ""
+    _inode = b""  # of the directory that it was started in
     _exit_code: str | None = None
     _has_ended = False
     _forwarding_is_known: asyncio.Event
@@ -91,8 +93,11 @@ class RemoteProcess(AgentProcess):
             raise
         return self
 
-    def fits(self, cwd: str) -> bool:
-        return True
+    async def fits(self, cwd: str) -> bool:
+        with suppress(OSError):
+            listed = await call(self.workspace.run, ["ls", "-di", "."], ssh.CONNECT_SECONDS)
+            return b"".join(listed.output.split()[:1]) == self._inode
+        return False
 
     def variable(self, name: str) -> str:
         if name in self._environment:
@@ -159,10 +164,11 @@ class RemoteProcess(AgentProcess):
 
     async def _first_word(self) -> str:
         """Empty if ssh ends first. What the user's shell prints before it is passed over."""
-        seen, wanted = b"", re.compile(rf"{self._token} (\w+)\n".encode())
+        seen, wanted = b"", re.compile(rf"{self._token} (\w+) ?(\d*)\n".encode())
         while chunk := await self._stdout.read(2**16):
             if found := wanted.search(seen := seen[-100:] + chunk):
                 self._messages.put_back(seen[found.end() :])
+                self._inode = found[2]
                 return found[1].decode()
         return ""
 

@@ -191,6 +191,21 @@ def test_a_commands_output_hides_the_secrets_of_the_login(bridge, box):
     assert "has 14" in shown and "hunter2" not in shown
 
 
+@pytest.mark.parametrize("is_replaced", [True, False])
+def test_an_agent_that_was_started_ahead_is_used_only_while_its_folder_is_the_same(bridge, box, is_replaced):
+    box.run("mkdir shop")
+    says_so = 'METHODS["initialize"] = lambda params: record("greeted") or initialize(params)'
+    script(bridge, 'Path("made").touch(); speak(session, "done")', setup=says_so, host="box", cwd="~/api/shop")
+    bridge.configure(defaultAgent="dev")
+    bridge.start()
+    until(lambda: "greeted" in box.run("cat shop/* || true"), "the agent", 60)
+    if is_replaced:
+        box.run("mv shop old && mkdir shop")
+    bridge.wechat.say("go")
+    bridge.reads("done", seconds=60)
+    assert "made" in box.run("ls shop") and box.run("cat */*.jsonl").count("greeted") == 1 + is_replaced
+
+
 def test_commands_say_once_and_plainly_that_the_host_is_down(bridge, box):
     script(bridge, "pass", host="box", cwd=str(box.directory))
     box.stop()

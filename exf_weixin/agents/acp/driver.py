@@ -205,7 +205,9 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
         """Whether its session was opened ahead, and would be another if it were opened now."""
         if (before := link.settings_when_opened_ahead) is None:
             return False
-        return not link.process.fits(link.cwd) or before != await link.look(link.dialect.state_of_settings, link.cwd)
+        if not await link.process.fits(link.cwd):
+            return True
+        return before != await link.look(link.dialect.state_of_settings, link.cwd)
 
     async def _refuse_if_open_elsewhere(self, link: "Link", session_id: str | None) -> None:
         if session_id and session_id in await link.look(link.dialect.open_elsewhere):
@@ -226,7 +228,7 @@ class AcpSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, Wo
     async def _started(self, conversation: Conversation, program: AcpSpec | None = None) -> "Link":
         # A message that arrived while this id meant another kind of agent has no directory of its own.
         cwd = conversation.cwd or self._spec.cwd or ""
-        if self._link and self.resident and (self._link.session_id or self._link.process.fits(cwd)):
+        if self._link and self.resident and (self._link.session_id or await self._link.process.fits(cwd)):
             return self._link
         await self.close()
         self._environment = self._spec.environment(self._around.home)

@@ -159,7 +159,7 @@ class CodexSession(Session, Steerable, HasOptions, HasCommands, HasStoredChats, 
     async def _server(self, conversation: Conversation, program: CodexSpec | None = None) -> _OwnServer:
         cwd = conversation.cwd or self._spec.cwd or ("~" if self._spec.host else str(Path.home()))
         async with self._starting:
-            if not (self._own and self.resident and (self._own.opener.taken or self._own.process.fits(cwd))):
+            if not (self._own and self.resident and (self._own.opener.taken or await self._own.process.fits(cwd))):
                 await self.close()
                 server, process = await start_server(program or self._spec, self._around, cwd)
                 self._own = _OwnServer(server, process, Opener(server, self._spec, self._around, process))
