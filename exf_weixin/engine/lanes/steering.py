@@ -25,7 +25,8 @@ class Steering:
         self._session: Steerable | None = None
         self._task: asyncio.Task[None] | None = None
         self._in_doubt: dict[str, AgentError] = {}
-        self._copied: dict[str, copies.Copies] = {}  # by job
+        # By attachments, and not by job: a further file can join a job while its first are copied.
+        self._copied: dict[tuple[int, ...], copies.Copies] = {}
 
     def open(self, session: Session) -> None:
         self._session = session if self._spec.steer and isinstance(session, Steerable) else None
@@ -78,13 +79,13 @@ class Steering:
                 return
 
     def _needs_copying(self, job: Job) -> bool:
-        return bool(self._scope.conversation.host and job.attachments) and job.key not in self._copied
+        return bool(self._scope.conversation.host and job.attachments) and job.attachments not in self._copied
 
     async def _copy_attachments(self, job: Job) -> None:
         """Before the job is marked, so that a failure or a crash here leaves it waiting for a turn of its own."""
         try:
             if self._needs_copying(job):
-                self._copied[job.key] = await copies.for_the_host(self._core, job, self._scope.conversation)
+                self._copied[job.attachments] = await copies.for_the_host(self._core, job, self._scope.conversation)
         except AgentError:
             self._session = None
 
@@ -100,7 +101,7 @@ class Steering:
         self._scope.consent.take_back()
         self._in_doubt[job.key] = AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST)
         try:
-            copied = self._copied.pop(job.key, {})
+            copied = self._copied.pop(job.attachments, {})
             entered = await session.steer(turn_of(self._core.store, job, self._spec, self._scope.conversation, copied))
         except Exception as error:
             if not isinstance(error, AgentError):
