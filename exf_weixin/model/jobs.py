@@ -101,6 +101,10 @@ class Job(NamedTuple):
     def may_steer(self) -> bool:
         return self.origin in (Origin.MESSAGE, Origin.FILES) and not self.later
 
+    def completes_the_auto_of(self, words: "Job") -> bool:
+        """WeChat has no captions, so the files that follow an /auto are a part of it, and no change of mind."""
+        return words.auto and self.origin is Origin.FILES and self.written_at == words.written_at
+
 
 class SlowCommand(NamedTuple):
     """A chat command whose answer takes outside work. Stored, so that a crash does not leave it unanswered."""

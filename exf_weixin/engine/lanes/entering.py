@@ -22,7 +22,7 @@ async def enter(claim: Claim, terminal: TerminalSession, prompt: Prompt, on_fail
 
     await claim.start()
     try:
-        was_working = await terminal.say(claim.job.text, prompt.whole.content, agreed=claim.job.auto)
+        was_working = await terminal.say(claim.job, prompt.whole.content)
     except AgentError as error:
         failure = error
         await claim.change(lambda tx, job: on_failure(tx, job, failure))

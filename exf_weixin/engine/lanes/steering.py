@@ -92,13 +92,21 @@ class Steering:
     def _mark_next(self, tx: Tx) -> Job | None:
         if (job := self._next()) and not self._needs_copying(job) and self._asker.still_waits():
             tx.store.jobs.save(lifecycle.steer(job, self._running.key))
-            if self._running.auto and (running := tx.store.jobs.get(self._running.key)):
+            if (
+                self._running.auto
+                and not self._was_agreed_to(job)
+                and (running := tx.store.jobs.get(self._running.key))
+            ):
                 tx.store.jobs.save(running._replace(auto=False))
             return job
         return None
 
+    def _was_agreed_to(self, job: Job) -> bool:
+        return job.completes_the_auto_of(self._running)
+
     async def _steer(self, session: Steerable, job: Job) -> bool:
-        self._scope.consent.take_back()
+        if not self._was_agreed_to(job):
+            self._scope.consent.take_back()
         self._in_doubt[job.key] = AgentError(Outcome.UNCERTAIN, Cause.CONNECTION_LOST)
         try:
             copied = self._copied.pop(job.attachments, {})

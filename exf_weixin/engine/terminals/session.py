@@ -27,6 +27,7 @@ from exf_weixin.model import (
     Conversation,
     Decision,
     Ending,
+    Job,
     Question,
     TurnRecord,
     Verdict,
@@ -243,14 +244,18 @@ class TerminalSession(Listener):
 
     # What the phone does.
 
-    async def say(self, words: str, prompt: str, *, agreed: bool = False) -> bool:
-        """Put `prompt`, which ends with the person's `words`, into it. True if it was working. Raises AgentError."""
+    async def say(self, job: Job, prompt: str) -> bool:
+        """Put `prompt`, which ends with the job's words, into it. True if it was working. Raises AgentError."""
+        words = job.text
         async with self._in_order:
             was_working, now = self.is_working, self._core.now()
             self._next_prompt = _Prompt(words, now)
             turn = self._turn or self._begin_anew(now)
-            turn.scope.consent.yes_for_turn = agreed and not was_working
-            turn.progress = turn.progress or Progress(self._turns, turn.scope, with_lines=not agreed)
+            if not was_working:
+                turn.begun_by, turn.scope.consent.yes_for_turn = job, job.auto
+            elif not (turn.begun_by and job.completes_the_auto_of(turn.begun_by)):
+                turn.scope.consent.take_back()
+            turn.progress = turn.progress or Progress(self._turns, turn.scope, with_lines=not job.auto)
             turn.added_words = words if was_working else ""
             self._entered.append(prompt.strip())
             if was_working:

@@ -16,7 +16,7 @@ from exf_weixin.engine.terminals.away import away_since
 from exf_weixin.engine.turns import delivery
 from exf_weixin.engine.turns.progress import Progress
 from exf_weixin.engine.turns.scope import TurnScope
-from exf_weixin.model import Answer, Chat, Conversation, Ending, Exchange, Lane, Reply, ReplyKind, TurnRecord
+from exf_weixin.model import Answer, Chat, Conversation, Ending, Exchange, Job, Lane, Reply, ReplyKind, TurnRecord
 from exf_weixin.phrases import about_desk
 
 
@@ -26,6 +26,7 @@ class DeskTurn:
     began_at: float  # by its adapter's clock
     has_prompt: bool = True
     is_leftover: bool = False  # an earlier daemon saw it begin
+    begun_by: Job | None = None  # if the phone began it
     added_words: str = ""  # the latest that the phone has steered it with
     stopped_by_phone: bool = False
     progress: Progress | None = None
