@@ -1,6 +1,5 @@
 """Reading what an agent's HTTP server answers."""
 
-import json
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -10,7 +9,7 @@ import httpx
 from exf_weixin.agents.redaction import redact
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.net import certificate_fault
-from exf_weixin.base.text import excerpt, without_echoes
+from exf_weixin.base.text import excerpt, object_in, without_echoes
 from exf_weixin.model import Json
 
 # The request was turned away before any work began, for a reason that can pass.
@@ -19,11 +18,7 @@ TURNED_AWAY = {401: Cause.UNAUTHORIZED, 403: Cause.UNAUTHORIZED, 429: Cause.RATE
 
 def body_of(response: httpx.Response) -> Json:
     """Empty unless it is a JSON object."""
-    try:
-        body = json.loads(response.content)
-    except (ValueError, RecursionError):
-        return {}
-    return body if isinstance(body, dict) else {}
+    return object_in(response.content) or {}
 
 
 def complaint(response: httpx.Response, key: str | None) -> str:

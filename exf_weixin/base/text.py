@@ -6,7 +6,7 @@ import unicodedata
 from datetime import UTC, datetime
 
 from exf_weixin.base.errors import UserError
-from exf_weixin.model import MAX_TEXT_BYTES
+from exf_weixin.model import MAX_TEXT_BYTES, Json
 
 NUMERALS = "零一二三四五六七八九十百两"
 _ECHO_CHARS = 8
@@ -48,6 +48,15 @@ def printable(text: str) -> str:
 def as_text(value: object) -> str:
     """A JSON value for people to read: a string needs no quotes."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def object_in(written: str | bytes | bytearray) -> Json | None:
+    """None for anything but a JSON object."""
+    try:
+        value = json.loads(written)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
 
 
 def clip(text: str, limit: int) -> str:

@@ -14,6 +14,7 @@ from http import HTTPStatus
 import h11
 
 from exf_weixin.base.tasks import Tasks
+from exf_weixin.base.text import object_in
 from exf_weixin.gate.server import listening_socket
 from exf_weixin.model import Json
 
@@ -75,10 +76,9 @@ class Post:
             body += part.data
             if len(body) > MOST_BODY_BYTES:
                 raise _Refused(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
-        with suppress(ValueError, RecursionError):
-            if isinstance(message := json.loads(body), dict):
-                return message
-        raise _Refused(HTTPStatus.BAD_REQUEST)
+        if (message := object_in(body)) is None:
+            raise _Refused(HTTPStatus.BAD_REQUEST)
+        return message
 
     async def _next(self) -> object:
         try:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from exf_weixin.base.files import private_opener
 from exf_weixin.base.tasks import Tasks
+from exf_weixin.base.text import object_in
 from exf_weixin.gate.client import GREETING_BYTES, GREETING_SECONDS, proof
 from exf_weixin.model import MAX_LINE_BYTES, Json
 
@@ -27,9 +28,8 @@ class Caller:
 
     async def receive(self) -> Json | None:
         """The next message. None when it has hung up, or has sent anything but a JSON object."""
-        with suppress(OSError, ValueError, RecursionError):
-            if isinstance(message := json.loads(await self._reader.readline()), dict):
-                return message
+        with suppress(OSError, ValueError):  # the latter for a line over the limit
+            return object_in(await self._reader.readline())
         return None
 
     async def unless_gone(self, work: asyncio.Future[T]) -> T | None:

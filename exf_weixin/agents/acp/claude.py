@@ -16,6 +16,7 @@ import psutil
 
 from exf_weixin.base.files import user_path
 from exf_weixin.base.reaper import is_author_of
+from exf_weixin.base.text import object_in
 from exf_weixin.model import Json
 
 P = TypeVar("P", bound=PurePath)
@@ -98,9 +99,8 @@ def is_safe_id(session_id: str) -> bool:
 def entries_in(tail: bytes) -> Iterator[Json]:
     """Of a transcript, the latest first, as the functions below want them."""
     for line in reversed(tail.split(b"\n")):
-        with suppress(ValueError, RecursionError):
-            if isinstance(entry := json.loads(line), dict):
-                yield entry
+        if (entry := object_in(line)) is not None:
+            yield entry
 
 
 def time_of_last_turn(entries: Iterable[Json]) -> float:
@@ -118,8 +118,7 @@ def last_answer_in(entries: Iterable[Json]) -> str:
 
 
 def names_a_session(record: bytes) -> bool:
-    with suppress(ValueError, RecursionError):
-        match json.loads(record):
-            case {"pid": int(), "sessionId": str()}:
-                return True
+    match object_in(record):
+        case {"pid": int(), "sessionId": str()}:
+            return True
     return False

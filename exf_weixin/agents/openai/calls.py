@@ -4,7 +4,7 @@ import json
 import uuid
 from dataclasses import dataclass, field
 
-from exf_weixin.base.text import well_formed
+from exf_weixin.base.text import object_in, well_formed
 from exf_weixin.model import Json
 
 _MOST_CHARS = 2_000_000
@@ -76,11 +76,3 @@ def _begins_another(call: _Call, id: str, name: str, arguments: str) -> bool:
         return True
     looks_new = arguments.lstrip().startswith("{") or id not in ("", call.id)
     return looks_new and object_in("".join(call.arguments)) is not None
-
-
-def object_in(arguments: str) -> Json | None:
-    try:
-        value = json.loads(arguments)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None

@@ -3,13 +3,13 @@
 import asyncio
 from contextlib import suppress
 
-from exf_weixin.agents.openai.calls import object_in
 from exf_weixin.agents.openai.completion import Completion
 from exf_weixin.agents.openai.refusals import Failure, Objection
 from exf_weixin.agents.openai.server import LIST_SECONDS, SILENT_SECONDS, ModelServer, parsed
 from exf_weixin.agents.openai.tokens import likely_tokens, pictures_of, text_of, unspoken_tokens
 from exf_weixin.agents.responses import body_of
 from exf_weixin.base.errors import Cause
+from exf_weixin.base.text import object_in
 from exf_weixin.model import Json
 
 _ANSWER_TOKENS = 4096  # thoughts included

@@ -16,7 +16,7 @@ from exf_weixin.agents.responses import body_of, complaint, json_headers, not_co
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
 from exf_weixin.base.setting_rules import public_url
-from exf_weixin.base.text import excerpt, printable, well_formed
+from exf_weixin.base.text import excerpt, object_in, printable, well_formed
 from exf_weixin.model import Json
 
 SEARCH_SECONDS = 25
@@ -100,20 +100,12 @@ async def _post(url: str, request: Json, spec: ModelSpec, key: str | None) -> ht
 
 def _tool_result(response: httpx.Response) -> Json:
     """An MCP server answers with JSON or with events, and its tool's JSON is a text inside that."""
-    events = (_object(line[5:]) for line in response.text.split("\n") if line.startswith("data:"))
+    events = (object_in(line[5:]) or {} for line in response.text.split("\n") if line.startswith("data:"))
     message = next((each for each in (body_of(response), *events) if "result" in each or "error" in each), {})
     match message:
         case {"result": {"content": [{"text": str(text)}, *_]} as result}:
-            return {"error": {"message": text}} if result.get("isError") else _object(text)
+            return {"error": {"message": text}} if result.get("isError") else object_in(text) or {}
     return message
-
-
-def _object(text: str) -> Json:
-    try:
-        found = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return found if isinstance(found, dict) else {}
 
 
 def _hit(result: Json) -> Hit:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from exf_weixin.agents.openai.calls import object_in
 from exf_weixin.agents.openai.completion import without_thoughts
+from exf_weixin.base.text import object_in
 from exf_weixin.model import Exchange, Json
 from exf_weixin.phrases import for_agents, for_models
 

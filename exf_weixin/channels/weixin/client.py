@@ -17,7 +17,7 @@ import httpx
 from exf_weixin import __version__
 from exf_weixin.base.language import N_
 from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
-from exf_weixin.base.text import excerpt
+from exf_weixin.base.text import excerpt, object_in
 from exf_weixin.channels.weixin.clock import ServerClock
 from exf_weixin.config import Config
 from exf_weixin.model import Json
@@ -168,11 +168,7 @@ def _content(response: httpx.Response) -> Json:
         failures = {401: Failure.STALE, 400: Failure.REFUSED, 413: Failure.REFUSED, 422: Failure.REFUSED}
         failure = Failure.TIMED_OUT if status in _GATEWAY_TIMEOUTS else failures.get(status, Failure.NO_ANSWER)
         raise WeChatError(failure, f"HTTP {status}")
-    try:
-        content = json.loads(response.content.decode(errors="replace"))
-    except (ValueError, RecursionError):
-        content = None
-    if not isinstance(content, dict):
+    if (content := object_in(response.content.decode(errors="replace"))) is None:
         raise WeChatError(Failure.NO_ANSWER, N_("an answer that is not JSON"))
     if codes := [code for code in (content.get("ret"), content.get("errcode")) if code]:
         failure = (
