@@ -1,15 +1,13 @@
 """The settings and abilities of an ACP agent."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from exf_weixin.agents.acp.claude_providers import ENDPOINTS, access_to, models_for
+from exf_weixin.agents.api_keys import find_key
 from exf_weixin.agents.openai.providers import PROVIDERS
 from exf_weixin.agents.spec import ProgramSpec
-from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.base.home import Home
-from exf_weixin.base.keys import stored_key
 from exf_weixin.base.setting_rules import TEXT, URL, Rule, SettingError, one_of
 from exf_weixin.model import Json
 
@@ -71,20 +69,9 @@ class AcpSpec(ProgramSpec):
         """What its process gets besides our own variables. Raises AgentError if it needs a key and has none."""
         if not self.provider:
             return {**_SWITCHES, **self.env}
-        access = access_to(self.provider, self.base_url, self._key(home))
+        key = find_key(home, self.key_name or "", PROVIDERS[self.provider].variable, self.env)
+        access = access_to(self.provider, self.base_url, key or "none")
         return {**_SWITCHES, **models_for(self.provider, self.model), **self.env, **access}
-
-    def _key(self, home: Home | None) -> str:
-        try:
-            stored = home and stored_key(home, self.key_name or "")
-        except UserError:
-            raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_KEY, "keys.json is damaged") from None
-        if stored or not self.variables:
-            return stored or "none"
-        (variable,) = self.variables
-        if key := (self.env.get(variable) or os.environ.get(variable, "")).strip():
-            return key
-        raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_KEY, variable)
 
     def _particulars(self) -> Json:
         return super()._particulars() | ({"provider": self.provider, "model": self.model} if self.provider else {})

@@ -1,17 +1,15 @@
 """The settings and abilities of a model."""
 
-import os
 import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from exf_weixin.agents.api_keys import find_key
 from exf_weixin.agents.openai.providers import PROVIDERS, USUAL_VARIABLES, Provider, profile_of
 from exf_weixin.agents.spec import ENV, AgentSpec
-from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.base.home import Home
-from exf_weixin.base.keys import stored_key
 from exf_weixin.base.setting_rules import FLAG, TEXT, URL, Rule, SettingError, is_text, one_of, public_url
 from exf_weixin.model import Json
 
@@ -93,15 +91,7 @@ class ModelSpec(AgentSpec):
 
     def key(self, home: Home | None) -> str | None:
         """The stored API key, or else the one in its variable. Raises AgentError if it needs one and has none."""
-        try:
-            key = home and stored_key(home, self.key_name)
-        except UserError:
-            raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_KEY, "keys.json is damaged") from None
-        if key or not self.api_key_env:
-            return key or None
-        if key := (self.env.get(self.api_key_env) or os.environ.get(self.api_key_env, "")).strip():
-            return key
-        raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_KEY, self.api_key_env)
+        return find_key(home, self.key_name, self.api_key_env, self.env)
 
     def _particulars(self) -> Json:
         return {
