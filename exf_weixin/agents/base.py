@@ -143,7 +143,6 @@ class Surroundings(NamedTuple):
     withheld: Collection[str] = ()  # variables of ours that its processes must not inherit
     listener: BetweenTurns = BetweenTurns()
     tools: ToolServer | None = None
-    for_owner: bool = False
 
 
 class Session(ABC):

@@ -200,7 +200,7 @@ class Sessions:
             await asyncio.wait([closing])
         with ExitStack() as stack:
             role = self._core.settings().role(lane.contact)
-            around = Surroundings(home=self._core.home, for_owner=role is Role.OWNER)
+            around = Surroundings(home=self._core.home)
             own_turns = OwnTurns(self._turns, conversation)
             if spec.local:
                 around = around._replace(
