@@ -15,6 +15,7 @@ CANCEL_SECONDS = 3.0
 TOOLS_PATH = "/mcp"
 TOOLS_SECRET = "EXF_WEIXIN_TOOLS_SECRET"  # the variable in which an agent on another computer has it too
 MODEL, MODE = "model", "mode"  # the options that /model and /mode show
+LISTED_CHATS, TITLE_CHARS = 20, 80  # the most that `HasStoredChats.chats` gives, and of each title
 
 
 class Turn(NamedTuple):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from exf_weixin.agents.codex.chats import latest_turn, loaded_chats
+from exf_weixin.agents.codex.chats import latest_turn, latest_turns, loaded_chats, read_thread
 from exf_weixin.agents.codex.connection import Connection, Refusal
 from exf_weixin.agents.codex.requests import Requests
 from exf_weixin.agents.codex.shared import shared_server
@@ -92,7 +92,7 @@ class _Server:
 
     async def _take_up(self, chat_id: str, *, unheard: bool) -> None:
         """Report what happened before this daemon started. The chat's window may have closed meanwhile."""
-        thread = await self._thread(chat_id)
+        thread = await read_thread(self._server, chat_id)
         if unheard and (chat := await self._chat(chat_id, thread)):
             if thread["status"]["type"] == "active":
                 await chat.session.began(time.time(), earlier=True)
@@ -149,12 +149,9 @@ class _Server:
                     await chat.session.began(time.time())
                 await self._subscribe(chat)
 
-    async def _thread(self, chat_id: str) -> Json:
-        return dict((await self._server.call("thread/read", threadId=chat_id))["thread"])
-
     async def _chat(self, chat_id: str, thread: Json | None = None) -> _Chat | None:
         if chat_id not in self._chats:
-            session = await self._session_of(thread or await self._thread(chat_id))
+            session = await self._session_of(thread or await read_thread(self._server, chat_id))
             self._chats[chat_id] = _Chat(chat_id, session) if session else None
         return self._chats[chat_id]
 
@@ -172,11 +169,6 @@ class _Server:
             await session.connected(self)
         return session
 
-    async def _turns(self, chat: _Chat, limit: int, view: str) -> list[Json]:
-        """Newest first."""
-        page = await self._server.call("thread/turns/list", threadId=chat.id, limit=limit, itemsView=view)
-        return list(page["data"])
-
     async def _subscribe(self, chat: _Chat, *, report_prompts: bool = True) -> None:
         """Only while it works: a subscriber would keep the chat open after its window has closed."""
         session = chat.session
@@ -184,7 +176,7 @@ class _Server:
         chat.requests = requests = Requests(
             self._server, lambda: session, set(), at_desk=True, was_refused=lambda: session.was_refused
         )
-        for turn in await self._turns(chat, 1, "full"):
+        for turn in await latest_turns(self._server, chat.id, 1, "full"):
             if turn["status"] != "inProgress":
                 continue
             chat.turn_id = turn["id"]
@@ -228,13 +220,13 @@ class _Server:
         turn: Json = {}
         for pause in _STORING_PAUSES:
             await asyncio.sleep(pause)
-            turns = await self._turns(chat, _TURNS_LOOKED_AT, "summary")
+            turns = await latest_turns(self._server, chat.id, _TURNS_LOOKED_AT, "summary")
             if not (turn := _first_unreported(chat, turns)):
                 continue
             if turn["status"] in ("completed", "failed") or turn.get("completedAt"):
                 break
         if turn and (len(chat.prompt_ids) > 1 or turn["status"] != "completed"):  # a summary has only the last answer
-            whole = await self._turns(chat, turns.index(turn) + 1, "full")
+            whole = await latest_turns(self._server, chat.id, turns.index(turn) + 1, "full")
             return next((each for each in whole if each["id"] == turn["id"]), turn)
         return turn
 

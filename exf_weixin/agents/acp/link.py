@@ -18,7 +18,7 @@ from exf_weixin.agents.acp.kind import AcpSpec
 from exf_weixin.agents.acp.options import SessionOptions
 from exf_weixin.agents.acp.sdk import RequestError, schema
 from exf_weixin.agents.acp.transcript import Transcript
-from exf_weixin.agents.base import Listener, Surroundings, ToolServer
+from exf_weixin.agents.base import LISTED_CHATS, TITLE_CHARS, Listener, Surroundings, ToolServer
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.agents.surprises import Surprise, Surprises
 from exf_weixin.base.errors import AgentError, Cause, Outcome
@@ -31,7 +31,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 START_SECONDS = 180  # npx may have to download the agent first
-_LISTED = 20
 _MOST_PAGES = 50
 _NO_SESSION = "ses_00000000000000000000000000"
 _REGISTERING_SECONDS = (0, 0.2, 0.8)  # Claude may be writing its file just then
@@ -150,14 +149,14 @@ class Link:
 
     async def chats(self) -> tuple[list[Chat], bool]:
         """The latest ones, and whether all could be looked at."""
-        if stored := await self.look(self.dialect.stored_chats, _LISTED):
+        if stored := await self.look(self.dialect.stored_chats, LISTED_CHATS):
             return list(stored), True
         if not (self.abilities.session_capabilities and self.abilities.session_capabilities.list):
             return [], True
         sessions, is_whole = await self._every_page()
         self.surprises.note(Surprise.SESSION_PAGES, found=not is_whole)
         chats = {session.session_id: _chat(session) for session in sessions}.values()
-        return sorted(chats, key=lambda chat: -(chat.updated_at or 0))[:_LISTED], is_whole
+        return sorted(chats, key=lambda chat: -(chat.updated_at or 0))[:LISTED_CHATS], is_whole
 
     async def replayed_answer(self, chat: Chat) -> str:
         if not self.abilities.load_session or chat.id == self.session_id:
@@ -231,4 +230,6 @@ def _chat(session: schema.SessionInfo) -> Chat:
     updated_at = None
     with suppress(ValueError):
         updated_at = datetime.fromisoformat(session.updated_at or "").timestamp()
-    return Chat(session.session_id, well_formed(excerpt(session.title or "", 80)), session.cwd, updated_at=updated_at)
+    return Chat(
+        session.session_id, well_formed(excerpt(session.title or "", TITLE_CHARS)), session.cwd, updated_at=updated_at
+    )

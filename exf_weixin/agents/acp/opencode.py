@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Mapping
 from contextlib import closing, suppress
 
+from exf_weixin.agents.base import TITLE_CHARS
 from exf_weixin.agents.process import AgentProcess
 from exf_weixin.base.files import user_path
 from exf_weixin.base.text import excerpt
@@ -24,7 +25,7 @@ def stored_chats(env: Mapping[str, str], table: str, count: int) -> list[Chat]:
     """Newest first. Empty if this version stores them in another way."""
     with suppress(sqlite3.Error, TypeError), closing(_connect(env, "ro")) as database:
         rows = database.execute(_LATEST.format(table=table), (count,))
-        return [Chat(id, excerpt(title, 80), cwd, updated_at=at) for id, title, cwd, at in rows]
+        return [Chat(id, excerpt(title, TITLE_CHARS), cwd, updated_at=at) for id, title, cwd, at in rows]
     return []
 
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from exf_weixin.agents.base import Surroundings
+from exf_weixin.agents.base import LISTED_CHATS, TITLE_CHARS, Surroundings
 from exf_weixin.agents.codex.connection import Connection, own_server
 from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.agents.codex.shared import shared_server
@@ -12,8 +12,6 @@ from exf_weixin.base.errors import AgentError
 from exf_weixin.base.text import excerpt
 from exf_weixin.model import Chat, Json
 
-LISTED_CHATS = 20
-TITLE_CHARS = 80
 _PAGE_TURNS = 100
 
 
@@ -46,8 +44,12 @@ async def latest_chats(own: Connection) -> list[Chat]:
 
 
 async def latest_turn(server: Connection, chat_id: str) -> Json | None:
-    page = await server.call("thread/turns/list", threadId=chat_id, limit=1, itemsView="summary")
-    return next(iter(page["data"]), None)
+    return next(iter(await latest_turns(server, chat_id, 1, "summary")), None)
+
+
+async def latest_turns(server: Connection, chat_id: str, limit: int, view: str) -> list[Json]:
+    """Newest first."""
+    return list((await server.call("thread/turns/list", threadId=chat_id, limit=limit, itemsView=view))["data"])
 
 
 async def find_chat(spec: CodexSpec, around: Surroundings, chat_id: str) -> Chat:
@@ -66,7 +68,12 @@ async def chat_status(spec: CodexSpec, around: Surroundings, chat_id: str) -> Ch
 
 
 async def read_chat(server: Connection, chat_id: str) -> Chat:
-    return _chat((await server.call("thread/read", threadId=chat_id))["thread"])
+    return _chat(await read_thread(server, chat_id))
+
+
+async def read_thread(server: Connection, chat_id: str) -> Json:
+    """The chat as Codex describes it."""
+    return dict((await server.call("thread/read", threadId=chat_id))["thread"])
 
 
 async def loaded_chats(server: Connection) -> set[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from exf_weixin.agents.base import MODE, MODEL
+from exf_weixin.agents.codex.chats import read_thread
 from exf_weixin.agents.codex.connection import Connection, Refusal
 from exf_weixin.model import Conversation, Json, Option
 
@@ -53,7 +54,7 @@ async def read_options(server: Connection, conversation: Conversation, cwd: str 
 async def _stored_chat(server: Connection, conversation: Conversation) -> Json:
     if conversation.session_id:
         with suppress(Refusal):
-            return dict((await server.call("thread/read", threadId=conversation.session_id))["thread"])
+            return await read_thread(server, conversation.session_id)
     return {}
 
 

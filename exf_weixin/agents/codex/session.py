@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from exf_weixin.agents.base import (
     MODEL,
+    TITLE_CHARS,
     Examinable,
     Findings,
     HasCommands,
@@ -22,7 +23,7 @@ from exf_weixin.agents.base import (
     WorksInBackground,
 )
 from exf_weixin.agents.codex.between_turns import IdleChat
-from exf_weixin.agents.codex.chats import TITLE_CHARS, latest_chats, latest_turn
+from exf_weixin.agents.codex.chats import latest_chats, latest_turn
 from exf_weixin.agents.codex.connection import Connection, Refusal, start_server
 from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.agents.codex.limits import end_of_spent, windows_in
