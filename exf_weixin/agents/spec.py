@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Self
 
-from exf_weixin.agents.presets import PRESETS
+from exf_weixin.agents.presets import PRESETS, Preset
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.files import find_program, user_path
 from exf_weixin.base.home import Home
@@ -168,8 +168,8 @@ class ProgramSpec(AgentSpec):
     def needs_download(self) -> bool:
         """Whether starting it may fetch a package first. The fetcher can stand behind `env`, `cmd /c` or `sh -c`."""
         if self.host and not self.command:
-            return bool(PRESETS[self.preset or self.kind].package)
-        words = " ".join(self.command or PRESETS[self.preset or self.kind].command(self.env.get("PATH"))).split()
+            return bool(self._preset.package)
+        words = " ".join(self.command or self._preset.command(self.env.get("PATH"))).split()
         return any(Path(word).stem.lower() in _FETCHERS for word in words)
 
     @property
@@ -181,17 +181,22 @@ class ProgramSpec(AgentSpec):
     @property
     def commands_to_try(self) -> list[tuple[str, ...]]:
         """On its host, where only starting it shows what is installed."""
-        return [self.command] if self.command else PRESETS[self.preset or self.kind].commands
+        return [self.command] if self.command else self._preset.commands
 
     def argv(self) -> list[str]:
         """What starts it, with the program's full path first. Raises AgentError."""
         search = self.env.get("PATH")
-        program, *args = self.command or PRESETS[self.preset or self.kind].command(search)
+        program, *args = self.command or self._preset.command(search)
         if (path := user_path(program)).name != program:
             program = str(Path(self.cwd or ".", path).absolute())
         if found := find_program(program, search):
             return [found, *args]
         raise AgentError(Outcome.NOT_STARTED, Cause.MISSING_PROGRAM, program)
+
+    @property
+    def _preset(self) -> Preset:
+        """Only for one without a `command`."""
+        return PRESETS[self.preset or self.kind]
 
     def _particulars(self) -> Json:
         program = self.command[0] if self.command else None

@@ -122,7 +122,7 @@ def patch_of(item: Json) -> str:
         if kind["type"] == "add":
             patches.append(diffs.unified(path, None, text))
         elif kind["type"] == "delete":
-            patches.append(diffs.unified(path, text, "").replace(f"+++ {path}", "+++ /dev/null", 1))
+            patches.append(diffs.unified(path, text, "").replace(f"+++ {path}", f"+++ {diffs.NOWHERE}", 1))
         else:
             patches.append(f"--- {path}\n+++ {kind.get('move_path') or path}\n{text.rstrip()}")
     return "\n".join(patches)

@@ -15,6 +15,7 @@ from exf_weixin.agents.base import Host, Session, Surroundings, Turn
 from exf_weixin.agents.exflower.kind import ExFlowerSpec
 from exf_weixin.agents.prompt import abridged
 from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers, not_connected, retry_after
+from exf_weixin.agents.spec import EXFLOWER_KEY_VARIABLE
 from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
 from exf_weixin.base.setting_rules import public_url
@@ -54,7 +55,7 @@ class ExFlower:
 
     def __init__(self, url: str | None, api_key: str | None, seconds: float = _CALL_SECONDS) -> None:
         self.url = server_url(url)
-        self._key = (os.environ.get("OPENEXTEAM_API_KEY") or api_key or "").strip()
+        self._key = (os.environ.get(EXFLOWER_KEY_VARIABLE) or api_key or "").strip()
         self._http, self._timeout = http_client(), timeout(seconds)
 
     async def __aenter__(self) -> "ExFlower":

@@ -119,10 +119,13 @@ class Sender:
         store, (times, timer) = self._core.store, self._throttles.get(contact, (0, None))
         if timer or not (window := store.delivery.window(contact)) or not window.closed:
             return
-        if self._core.now() - (store.contacts.get(contact).wrote_at or 0) < WINDOW_SECONDS:
+        if self._wrote_within_a_day(contact):
             seconds = THROTTLE_SECONDS[min(times, len(THROTTLE_SECONDS) - 1)]
             timer = asyncio.get_running_loop().call_later(seconds, lambda: self._tasks.spawn(self._try_again(contact)))
             self._throttles[contact] = times + 1, timer
+
+    def _wrote_within_a_day(self, contact: str) -> bool:
+        return self._core.now() - (self._core.store.contacts.get(contact).wrote_at or 0) < WINDOW_SECONDS
 
     async def _try_again(self, contact: str) -> None:
         self._throttles[contact] = self._throttles.get(contact, (0, None))[0], None
@@ -169,7 +172,7 @@ class Sender:
             if error.failure is not Failure.REFUSED:
                 raise
             why = str(error)
-            if self._core.now() - (core.store.contacts.get(bubble.contact).wrote_at or 0) < WINDOW_SECONDS:
+            if self._wrote_within_a_day(bubble.contact):
                 self._health.report("refused", _THROTTLED.format(why=why))
             await core.commit(lambda tx: Bubbles(tx).refused(bubble, window.serial, why))
         else:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import psutil
 
+from exf_weixin.base.reaper import is_alive
+
 _NO_CLIENTS = {"serve", "service", "acp", "api"}
 
 
@@ -29,10 +31,4 @@ def clients_in(directory: str) -> Clients:
 
 def have_closed(windows: list[psutil.Process]) -> bool:
     """False for none: that session's client cannot be seen, as when it is a browser."""
-    return bool(windows) and not any(map(_runs, windows))
-
-
-def _runs(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
+    return bool(windows) and not any(map(is_alive, windows))
