@@ -13,7 +13,7 @@ from exf_weixin.model.usage import Usage
 
 CANCEL_SECONDS = 3.0
 TOOLS_PATH = "/mcp"
-TOOLS_SECRET = "EXF_WEIXIN_TOOLS_SECRET"  # the variable in which an agent on another computer has it too
+TOOLS_SECRET = "EXF_WEIXIN_TOOLS_SECRET"  # holds `ToolServer.secret` for an agent on another computer
 MODEL, MODE = "model", "mode"  # the options that /model and /mode show
 LISTED_CHATS, TITLE_CHARS = 20, 80  # the most that `HasStoredChats.chats` gives, and of each title
 
@@ -112,7 +112,7 @@ class Host(Listener):
 
 
 class BetweenTurns(Listener):
-    """The listener while none of our turns runs, as when its background command ends."""
+    """The listener while none of our turns runs, as when an agent's background command ends."""
 
     async def deliver(self, answer: Answer) -> None:
         """Store and send what it said, which may be nothing. Every stretch of work between turns ends with this.
@@ -129,7 +129,7 @@ class ToolServer(NamedTuple):
     env: Mapping[str, str]
     tools: tuple[str, ...] = ()
     port: int = 0  # instead of `command`, for an agent on another computer, which reaches them over HTTP
-    secret: str = ""  # to show there
+    secret: str = ""  # the bearer token for `url`
 
     @property
     def url(self) -> str:

@@ -15,14 +15,14 @@ STOP_SECONDS = 7
 
 
 def dismiss_daemons(home: Home) -> list[int]:
-    """Ring every other daemon of this home, and wait until they have ended. Returns their process ids.
+    """Wake every other daemon of this home, and wait until they have ended. Returns their process ids.
 
     None is signalled: each sees for itself that its files have changed, or that `stop` asks for it.
     """
     daemons = {}
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError, UserError):
-            if process.pid != os.getpid() and _serves(process, home) and (port := _doorbell(process)):
+            if process.pid != os.getpid() and _serves(process, home) and (port := _wake_up_port(process)):
                 daemons[process] = port
     for port in daemons.values():
         ring(port)
@@ -45,7 +45,7 @@ def _serves(process: psutil.Process, home: Home) -> bool:
     return not psutil.LINUX or through_its_mounts.samefile(home.root.resolve().parent)
 
 
-def _doorbell(process: psutil.Process) -> int | None:
+def _wake_up_port(process: psutil.Process) -> int | None:
     """A shell or launcher around the daemon has the same arguments, but no such port."""
     addresses = (connection.laddr for connection in process.net_connections("udp4") if not connection.raddr)
     return next((address[1] for address in addresses if address and address[0] == "127.0.0.1"), None)

@@ -19,7 +19,7 @@ class Claude(Dialect):
     reopening_command = "claude --resume {}"
     forks_sessions = True
     opens_ahead = True
-    _TIMERS = ("ScheduleWakeup", "Monitor")  # its cron tools go by a variable, which also stops stored jobs
+    _TIMERS = ("ScheduleWakeup", "Monitor")  # `kind.py` turns its cron tools off, and stored jobs with them
     _MODES_WITHOUT_A_MODEL = ("default", "acceptEdits", "plan", "dontAsk", "bypassPermissions")
 
     def __init__(self, spec: AcpSpec, process: AgentProcess) -> None:

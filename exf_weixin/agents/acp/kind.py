@@ -11,7 +11,7 @@ from exf_weixin.base.home import Home
 from exf_weixin.base.setting_rules import TEXT, URL, Rule, SettingError, one_of
 from exf_weixin.model import Json
 
-# Every agent gets these, since only its greeting tells for certain which it is.
+# These are Claude's. Every agent gets them, since only its greeting tells for certain which it is.
 _SWITCHES = {
     "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",  # its list of steps
     "CLAUDE_CODE_DISABLE_CRON": "1",  # its timers would die with its process, or fire when a session is resumed

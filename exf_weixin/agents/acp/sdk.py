@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
-# The SDK defines hundreds of models and we use a few. Building each on first use saves about 20 MiB, without
-# which the daemon would pass its 80. The SDK has no switch for that, so pydantic's default is changed for this import.
+# The SDK defines hundreds of models and we use a few. Building each on first use saves about 20 MiB, which keeps
+# the daemon under 80 MiB. The SDK has no switch for that, so pydantic's default is changed for this import.
 BaseModel.model_config["defer_build"] = True
 try:
     from acp import PROTOCOL_VERSION, Client, RequestError, schema

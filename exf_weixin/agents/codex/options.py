@@ -8,7 +8,7 @@ from exf_weixin.agents.codex.chats import read_thread
 from exf_weixin.agents.codex.connection import Connection, Refusal
 from exf_weixin.model import Conversation, Json, Option
 
-EFFORT = "effort"  # like the model's, also its name in Codex's protocol
+EFFORT = "effort"  # our id for it, and as with MODEL also its name in Codex's protocol
 
 
 _MODES = ("default", "plan")

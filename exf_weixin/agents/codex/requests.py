@@ -30,8 +30,8 @@ class Requests:
     ) -> None:
         """`standing` holds what the owner allowed for the session, which Codex forgets when it gives a chat back.
 
-        `at_desk`, a terminal shows the same request. Silence on the phone then denies nothing, and no rule is written.
-        `was_refused` then tells whether the last question got a no, and not silence.
+        With `at_desk`, a terminal shows the same request. Silence on the phone then denies nothing, no rule is
+        written, and `was_refused` tells whether the last question got a no, and not silence.
         """
         self._server, self._listener, self._standing, self._at_desk = server, listener, standing, at_desk
         self._workspace, self._was_refused = server.workspace.at(cwd), was_refused

@@ -1,4 +1,4 @@
-"""How a file transfer fails. Apart from `media`, which loads the cipher library."""
+"""How a file transfer fails. Kept out of `media`, so that catching it does not load the cipher library."""
 
 from enum import StrEnum
 
