@@ -9,7 +9,7 @@ from exf_weixin.admin import other_computers
 from exf_weixin.admin.check import Check
 from exf_weixin.agents import probing
 from exf_weixin.agents.base import Examinable, Findings, Surroundings
-from exf_weixin.agents.exflower.driver import ExFlower, own_url, server_url
+from exf_weixin.agents.exflower.client import ExFlower, own_url, server_url
 from exf_weixin.agents.source import Agents
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
 from exf_weixin.agents.surprises import Surprises

@@ -11,7 +11,7 @@ from exf_weixin.admin import agent_checks, control, node, service
 from exf_weixin.admin.check import Check
 from exf_weixin.admin.status import blocked, daemon_state, problems, weixin_state
 from exf_weixin.admin.storage import open_store
-from exf_weixin.agents.exflower.driver import server_url
+from exf_weixin.agents.exflower.client import server_url
 from exf_weixin.base.credentials import STALE_LOGIN
 from exf_weixin.base.errors import Cause, UserError
 from exf_weixin.base.home import Home

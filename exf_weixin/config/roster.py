@@ -149,7 +149,7 @@ def sync(home: Home) -> None:
 
 
 def exflower_agents(home: Home) -> dict[str, Json]:
-    from exf_weixin.agents.exflower.driver import ExFlower
+    from exf_weixin.agents.exflower.client import ExFlower
 
     async def ask() -> dict[str, Json]:
         async with ExFlower(config.exflower_url, config.api_key, seconds=5) as server:

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from exf_weixin.agents.base import Surroundings, Turn
-from exf_weixin.agents.exflower.driver import BODY_BYTES, open_session, request_body, server_url
+from exf_weixin.agents.exflower.client import server_url
+from exf_weixin.agents.exflower.driver import BODY_BYTES, open_session, request_body
 from exf_weixin.agents.exflower.kind import ExFlowerSpec
 from exf_weixin.base.errors import Cause, Outcome
 from exf_weixin.model import Exchange
@@ -50,7 +51,7 @@ async def test_a_result_that_cannot_be_read_comes_after_the_task_id_is_stored(ex
 
 
 async def test_a_forgotten_task_does_not_hold_its_lane_for_ever(exflower, monkeypatch):
-    monkeypatch.setattr("exf_weixin.agents.exflower.driver.LONGEST_TASK_SECONDS", 0.05)
+    monkeypatch.setattr("exf_weixin.agents.exflower.client.LONGEST_TASK_SECONDS", 0.05)
     assert (await failure(run(exflower, Turn("hi", task_id="forgotten")))).outcome is Outcome.UNREADABLE
 
 
