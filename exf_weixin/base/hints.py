@@ -20,6 +20,11 @@ def runnable(text: str, instance: str | None = None) -> str:
     return _HINT.sub(command, text)
 
 
+def without_our_path(text: str) -> str:
+    """For a reader who is not at this computer. The path to the installation can hold its user's name."""
+    return text.replace(f"`{launcher()} ", f"`{_NAME} ") if _NAME in text or "exf_weixin" in text else text
+
+
 @cache
 def launcher() -> str:
     """What to type in a terminal to run this very installation."""

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from exf_weixin.base import hints
+from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.keys import store_key, stored_key
 from exf_weixin.config import load_config
 from exf_weixin.engine.chat.commands import COMMANDS
@@ -87,3 +89,19 @@ async def test_other_words_and_other_agents_are_let_through(chat):
     await chat.say(f"@dev {KEY}")
     assert chat.calls == [*(("m", text) for text in texts), ("dev", KEY)]
     assert "exf-weixin" not in await chat.say(f"@m {KEY}", contact=GUEST) and len(chat.calls) == 5
+
+
+async def failure(chat, cause, detail="", **parts):
+    async def fail(host):
+        raise AgentError(Outcome.REJECTED, cause, detail)
+
+    chat.script = fail
+    return await chat.say("do it", **parts)
+
+
+@pytest.mark.usefixtures("only_a_model")
+async def test_a_guest_is_not_told_where_the_program_is_installed(chat, monkeypatch):
+    monkeypatch.setattr(hints, "launcher", lambda: "python3 /home/wang/scripts/exf-weixin")
+    assert "wang" in await failure(chat, Cause.INTERNAL)
+    shown = await failure(chat, Cause.INTERNAL, contact=GUEST)
+    assert "内部出错" in shown and "wang" not in shown

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from exf_weixin.base.hints import without_our_path
 from exf_weixin.base.home import Home
 from exf_weixin.base.signals import Signal
 from exf_weixin.base.text import well_formed
 from exf_weixin.engine.core.settings import Settings
-from exf_weixin.model import Event, Lane, Reply
+from exf_weixin.model import Event, Lane, Reply, Role
 from exf_weixin.store import Store
 from exf_weixin.store.faults import fault_of
 
@@ -114,7 +115,10 @@ class Tx(Context):
         self.store.after_commit(callback)
 
     def post(self, reply: Reply) -> int:
-        id = self.store.outbox.post(reply._replace(text=well_formed(reply.text)))
+        text = well_formed(reply.text)
+        if self.settings().role(reply.contact) is Role.GUEST:
+            text = without_our_path(text)
+        id = self.store.outbox.post(reply._replace(text=text))
         self.posted_to[reply.contact] = None
         self.after_commit(lambda: self.channel.reply_posted(reply.contact))
         return id
