@@ -105,3 +105,14 @@ async def test_a_guest_is_not_told_where_the_program_is_installed(chat, monkeypa
     assert "wang" in await failure(chat, Cause.INTERNAL)
     shown = await failure(chat, Cause.INTERNAL, contact=GUEST)
     assert "内部出错" in shown and "wang" not in shown
+
+
+@pytest.mark.usefixtures("only_a_model")
+@pytest.mark.parametrize("was_shown", [False, True])
+async def test_the_word_that_a_notice_offers_counts_after_the_message_that_fetched_it(chat, was_shown):
+    chat.reachable = was_shown
+    await chat.say("refuse it")
+    chat.reachable = True
+    await chat.say("在吗")
+    await chat.say("重试")
+    assert chat.calls[-1] == ("m", "重试" if was_shown else "refuse it")

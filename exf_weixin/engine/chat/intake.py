@@ -57,7 +57,8 @@ class Intake:
             if incoming.text.strip():
                 if not message.in_draft:
                     store.attachments.forget_loose(message.sender, incoming.written_at - WAITING_SECONDS)
-                store.contacts.update(message.sender, wrote_at=tx.now(), offer=Offer.NOTHING, message_key=incoming.key)
+                offer = _offer_left_by(message)
+                store.contacts.update(message.sender, wrote_at=tx.now(), offer=offer, message_key=incoming.key)
                 store.contacts.set_open_menu(message.sender, None)
                 with store.savepoint():
                     self._take_words(message)
@@ -89,3 +90,10 @@ class Intake:
         elif not dispatch.suggest_command(message, services):
             routing.route(message, incoming.text, message.quoted.context, spoken=incoming.spoken)
             landing.remind(message, services)
+
+
+def _offer_left_by(message: Message) -> Offer:
+    """The words that fetch a notice through a closed window were written before its offer could be read."""
+    other_kinds = [kind for kind in ReplyKind if kind is not ReplyKind.NOTICE]
+    is_unread = message.contact.offer and message.store.outbox.count_waiting_except(message.sender, other_kinds)
+    return message.contact.offer if is_unread else Offer.NOTHING
