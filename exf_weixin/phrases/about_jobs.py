@@ -1,5 +1,6 @@
 """What became of a message."""
 
+import re
 from collections.abc import Sequence
 
 from exf_weixin.base.errors import Cause
@@ -11,8 +12,8 @@ from exf_weixin.phrases.about_options import resets
 _NO_BALANCE = "模型账户的余额或额度用完了"
 CAUSES = {
     Cause.UNREACHABLE: "连不上它的服务，请确认服务已启动",
-    Cause.UNAUTHORIZED: "API 密钥被拒绝，请在电脑上更正（模型的密钥用 {command} 更换）",
-    Cause.MISSING_KEY: "还没有 API 密钥，请在电脑上运行 {command} 填入",
+    Cause.UNAUTHORIZED: "API 密钥被拒绝，请在电脑上更正",
+    Cause.MISSING_KEY: "还没有 API 密钥，请在电脑上填入",
     Cause.NO_BALANCE: f"{_NO_BALANCE}，请到服务商的网站充值",
     Cause.FREE_QUOTA_SPENT: "这个模型的免费额度用完了。请到服务商的控制台关闭「免费额度用完即停」，或发 /model 换一个",
     Cause.FILTERED: "内容没有通过服务商的审核。请换个说法；如果问题出在之前的对话或文件，说「新对话」重新开始",
@@ -50,11 +51,22 @@ CAUSES = {
     Cause.INTERNAL: "连接器内部出错，请在电脑上运行 {command} 查看",
 }
 _COMMANDS = {
-    Cause.UNAUTHORIZED: "agents key 助手的名字",
-    Cause.MISSING_KEY: "agents key 助手的名字",
     Cause.OPEN_ELSEWHERE: "desk install",
     Cause.INTERNAL: "logs",
 }
+_CAUSES_WITH_A_KEY = {
+    Cause.UNAUTHORIZED: "API 密钥被拒绝，请在电脑上运行 {command} 更换",
+    Cause.MISSING_KEY: "还没有 API 密钥，请在电脑上运行 {command} 填入",
+}
+FOR_THE_OWNER_TO_MEND = {
+    Cause.UNAUTHORIZED: "API 密钥被拒绝，请告诉主人。",
+    Cause.MISSING_KEY: "还没有 API 密钥，请告诉主人。",
+    Cause.NO_BALANCE: f"{_NO_BALANCE}，请告诉主人。",
+}
+_STATUS = re.compile(r"HTTP (\d{3})\b\s*")
+_CHINESE = re.compile("[一-鿿]")
+# With these a model's detail is an address, or the only clue. With the others it says the cause again, in English.
+_NEED_THEIR_DETAIL = (Cause.REFUSED, Cause.UNREACHABLE, Cause.UNTRUSTED_CERTIFICATE, Cause.INTERNAL)
 _CAUSES_ON_A_HOST = {
     Cause.MISSING_PROGRAM: "找不到它的程序，请在 {host} 上安装",
     Cause.NEEDS_LOGIN: "它还没登录，或者登录已失效，请在 {host} 上打开它登录一次",
@@ -87,10 +99,24 @@ def trouble(cause: Cause) -> str:
     return CAUSES[cause].format(command=hint(_COMMANDS[cause])) if cause in _COMMANDS else CAUSES[cause]
 
 
-def why(cause: Cause, detail: str = "", resets_at: float | None = None, host: str = "") -> str:
+def why(
+    cause: Cause,
+    detail: str = "",
+    resets_at: float | None = None,
+    host: str = "",
+    *,
+    key_name: str | None = None,
+    is_model: bool = False,
+) -> str:
     if cause is Cause.NO_BALANCE and (link := top_up_link(detail)):
         return f"{_NO_BALANCE}。{link}"  # in a code block it could not be tapped
     said = _CAUSES_ON_A_HOST[cause].format(host=host) if host and cause in _CAUSES_ON_A_HOST else trouble(cause)
+    if key_name and cause in _CAUSES_WITH_A_KEY:
+        said = _CAUSES_WITH_A_KEY[cause].format(command=hint(f"agents key {key_name}"))
+    if status := _STATUS.match(detail):
+        said, detail = f"{said}（错误码 {status[1]}）", detail[status.end() :]
+    if is_model and cause not in _NEED_THEIR_DETAIL and not _CHINESE.search(detail):
+        detail = ""
     return said + (f"，{resets(resets_at)}。" if resets_at else "。") + (f"\n{code(detail)}" if detail else "")
 
 

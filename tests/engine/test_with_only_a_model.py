@@ -116,3 +116,21 @@ async def test_the_word_that_a_notice_offers_counts_after_the_message_that_fetch
     await chat.say("在吗")
     await chat.say("重试")
     assert chat.calls[-1] == ("m", "重试" if was_shown else "refuse it")
+
+
+@pytest.mark.usefixtures("only_a_model")
+async def test_a_providers_error_is_told_in_chinese_unless_its_words_are_the_only_clue(chat):
+    shown = await failure(chat, Cause.SERVER_ERROR, "HTTP 500 Internal Server Error")
+    assert "错误码 500" in shown and "HTTP" not in shown and "Internal" not in shown
+    assert "今晚维护" in await failure(chat, Cause.SERVER_ERROR, "HTTP 503 今晚维护")
+    assert "bad temperature" in await failure(chat, Cause.REFUSED, "HTTP 400 bad temperature")
+
+
+@pytest.mark.usefixtures("only_a_model")
+@pytest.mark.parametrize("cause", [Cause.UNAUTHORIZED, Cause.MISSING_KEY])
+async def test_the_hint_for_a_key_names_the_agent_that_holds_it_and_only_to_the_owner(chat, cause):
+    await say(chat, "/persona 老师 教我")
+    assert "agents key m`" in await failure(chat, cause)
+    await chat.say("@m", contact=GUEST)
+    shown = await failure(chat, cause, contact=GUEST)
+    assert "告诉主人" in shown and "agents key" not in shown

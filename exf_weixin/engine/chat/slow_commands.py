@@ -136,14 +136,14 @@ class SlowCommands:
                 await workspaces.reach(core, work.conversation)
             return await declared.run(work)
         except HostError as error:
-            text = about_jobs.warning(work.name, outcomes.reason_for(core, lane.contact, error.cause, error.detail))
+            text = about_jobs.warning(work.name, outcomes.reason_for(core, lane, error.cause, error.detail))
             if declared.left_unfinished and (unfinished := declared.left_unfinished(work)):
                 text += f"\n{unfinished}"
         except Refused as refusal:
             text = refusal.phrase
         except AgentError as error:
             host = work.conversation.host if command.conversation_id else ""
-            why = outcomes.reason_for(core, lane.contact, error.cause, error.detail, host=host)
+            why = outcomes.reason_for(core, lane, error.cause, error.detail, host=host)
             text = about_jobs.warning(work.name, why)
         except NotSent as refusal:
             text = str(refusal)

@@ -139,7 +139,7 @@ class Attempt(ScopeListener, Host):
             self.stalled = asyncio.get_running_loop().time(), AgentError(Outcome.REJECTED, cause, detail)
         if cause not in self._warned:
             self._warned.add(cause)
-            await self.tell(outcomes.reason_for(self._core, self.claim.job.contact, cause, detail))
+            await self.tell(outcomes.reason_for(self._core, self.claim.job.lane, cause, detail))
 
     def _finish(
         self, prompt: prompts.Prompt, gathered: Delivery, on_failure: outcomes.OnFailure, tx: Tx, job: Job

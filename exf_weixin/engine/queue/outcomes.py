@@ -9,7 +9,7 @@ from exf_weixin.base.text import clip, printable, well_formed, without_echoes
 from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import effects, going_on, lifecycle
-from exf_weixin.model import Invoke, Job, Offer, Reason, Reply, ReplyKind, Role, Status
+from exf_weixin.model import Invoke, Job, Lane, Offer, Reason, Reply, ReplyKind, Role, Status
 from exf_weixin.phrases import about_going_on, about_jobs
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def retry_or_set_aside(tx: Tx, job: Job, error: AgentError) -> None:
     job = fail(tx, job, error)
     tx.after_commit(lambda: log.warning("job %s: %s, now %s", job.key, error.cause.code, job.reason or job.status))
     host = tx.store.conversations.get(job.conversation_id).host if job.conversation_id else ""
-    why = reason_for(tx, job.contact, error.cause, error.detail, error.retry_after, host)
+    why = reason_for(tx, job.lane, error.cause, error.detail, error.retry_after, host)
     words = name_at(tx, job.lane), job.text, why
     go_on = going_on.how_to(tx, job)
     if job.status is Status.HELD:
@@ -114,13 +114,19 @@ def bury(tx: Tx, job: Job, reason: Reason) -> None:
 
 
 def reason_for(
-    context: Context, contact: str, cause: Cause, detail: str, retry_after: float = 0, host: str = ""
+    context: Context, lane: Lane, cause: Cause, detail: str, retry_after: float = 0, host: str = ""
 ) -> str:
     """Guests get no detail: it can name paths and programs on this computer."""
-    if context.settings().role(contact) is Role.GUEST:
+    settings = context.settings()
+    if settings.role(lane.contact) is Role.GUEST:
+        if cause in about_jobs.FOR_THE_OWNER_TO_MEND:
+            return about_jobs.FOR_THE_OWNER_TO_MEND[cause]
         detail = host = ""
     resets_at = context.now() + retry_after if retry_after > 60 else None
-    return about_jobs.why(cause, clip(mask(detail), _DETAIL_CHARS), resets_at, host)
+    spec = settings.agents_for(lane.contact).get(lane.agent_id)
+    key_name, is_model = (spec.key_name, spec.is_model) if spec else (None, False)
+    detail = clip(mask(detail), _DETAIL_CHARS)
+    return about_jobs.why(cause, detail, resets_at, host, key_name=key_name, is_model=is_model)
 
 
 def _tell(tx: Tx, job: Job, text: str, offer: Offer = Offer.NOTHING) -> None:

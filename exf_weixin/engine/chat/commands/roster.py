@@ -104,7 +104,7 @@ async def _check_its_host(work: Work) -> Conclusion:
         await workspaces.call(probing.command, core.home, spec)
     except AgentError as error:
         why = about_agents.lacking(error.cause, error.detail)
-        return partial(_take_back, work, why or outcomes.reason_for(core, work.lane.contact, error.cause, error.detail))
+        return partial(_take_back, work, why or outcomes.reason_for(core, work.lane, error.cause, error.detail))
     return work.saying(about_agents.added(spec.alias, place_of(spec.host, spec.cwd)) + about_agents.NO_TERMINALS)
 
 
