@@ -134,3 +134,12 @@ async def test_the_hint_for_a_key_names_the_agent_that_holds_it_and_only_to_the_
     await chat.say("@m", contact=GUEST)
     shown = await failure(chat, cause, contact=GUEST)
     assert "告诉主人" in shown and "agents key" not in shown
+
+
+@pytest.mark.usefixtures("only_a_model")
+async def test_every_with_only_a_time_of_day_means_every_day(chat):
+    assert "每天 9:00" in await chat.say("/every 9:00 提醒我开门")
+    assert "每天 21:30" in await chat.say("/every 晚上九点半 提醒我关门")
+    for unclear in ("9:00 周一 提醒我进货", "9:00 工作日 提醒我进货", "九点 提醒我进货", "9:00 提醒我进货，周末除外"):
+        assert "没有设置" in await chat.say(f"/every {unclear}")
+    assert [each.cron for each in chat.store.schedules.all()] == ["0 9 * * *", "30 21 * * *"]

@@ -88,6 +88,9 @@ def _repetition(text: str, now: float) -> Sentence:
         return Sentence([timing.by_cron(rule, now) for rule in _rules(times, _days(found))], _words(text, end))
     if (found := _INTERVAL.match(text)) and (found["every"] or found["count"] or found["half"]):
         return _at_intervals(text, found, now)
+    if CLOCK.match(text):  # a time of day alone repeats daily
+        times, end = _times_of_day(text, 0)
+        return Sentence([timing.by_cron(rule, now) for rule in _rules(times, "* * *")], _words(text, end))
     raise ScheduleError(Mistake.BAD_TIME)
 
 
