@@ -116,6 +116,7 @@ def _mend_xls(stream: bytearray, sheets: dict[int, str | None], found: Findings)
     """Returns whether any font is raised, lowered or struck out."""
     struck_fonts: list[bool] = []
     struck_styles: list[bool] = []
+    fine_formats = {number_formats.TENTHS_ID}
     cells = 0
     has_marked_fonts = in_hidden_sheet = False
     for kind, at, end in _xls_records(stream):
@@ -142,8 +143,12 @@ def _mend_xls(stream: bytearray, sheets: dict[int, str | None], found: Findings)
             has_marked_fonts |= struck_fonts[-1] or bool(stream[at + 8])
         elif kind == _Xls.FORMAT and _short(stream, 4) >= _EXCEL_97:
             _mend_code(stream, at + 2, at + 5, end, _encoding_of_format(stream, at))
+            if number_formats.fine_time(_code(stream, at + 2, at + 5, end, _encoding_of_format(stream, at))):
+                fine_formats.add(_short(stream, at))
         elif kind == _Xls.STYLE:
             struck_styles.append(any(struck_fonts[_short(stream, at) :][:1]))
+            if _short(stream, at + 2) in fine_formats:
+                found.gaps.add(Gap.FRACTIONS_OF_SECONDS)
             _mend_format(stream, at + 2)
         elif (kind == _Xls.ROW and stream[at + 12] & 0x20) or (kind == _Xls.COLUMNS and stream[at + 8] & 1):
             found.gaps.add(Gap.HIDDEN_CELLS)
@@ -182,7 +187,7 @@ def _marked_texts(data: bytes) -> dict[str, str]:
 
 
 def xlsb_lines(package: Package, main: str, found: Findings) -> Iterator[str]:
-    struck_styles = _mend_xlsb_styles(package, main)
+    struck_styles = _mend_xlsb_styles(package, main, found)
     cells = 0
     shown = dict(_xlsb_sheets(package, main, found))
     for part in shown:
@@ -216,10 +221,11 @@ def _xlsb_sheets(package: Package, main: str, found: Findings) -> Iterator[tuple
                 yield part, data[link_end + 4 : end].decode("utf-16-le", "replace")
 
 
-def _mend_xlsb_styles(package: Package, main: str) -> set[int]:
+def _mend_xlsb_styles(package: Package, main: str, found: Findings) -> set[int]:
     """Returns the styles that are struck out."""
     fonts: list[tuple[bool, bool]] = []  # struck, raised or lowered
     fonts_of_styles: list[int] = []
+    fine_formats = {number_formats.TENTHS_ID}
     for part in package.linked(main, "styles"):
         data = bytearray(package.archive.read(part))
         for kind, _, at, end in _xlsb_records(bytes(data)):
@@ -227,10 +233,14 @@ def _mend_xlsb_styles(package: Package, main: str) -> set[int]:
                 fonts.append((bool(data[at + 2] & _STRUCK), bool(data[at + 6])))
             elif kind == _Xlsb.FORMAT:
                 _mend_code(data, at + 2, at + 6, end, "utf-16-le")
+                if number_formats.fine_time(_code(data, at + 2, at + 6, end, "utf-16-le")):
+                    fine_formats.add(_short(data, at))
             elif kind == _Xlsb.CELL_STYLES:  # those before were named styles
                 fonts_of_styles.clear()
             elif kind == _Xlsb.STYLE:
                 fonts_of_styles.append(_short(data, at + 4))
+                if _short(data, at + 2) in fine_formats:
+                    found.gaps.add(Gap.FRACTIONS_OF_SECONDS)
                 _mend_format(data, at + 2)
         package.replace(part, bytes(data))
     marked_fonts = {number for number, look in enumerate(fonts) if any(look)}

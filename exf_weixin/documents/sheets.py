@@ -1,6 +1,8 @@
 """Mends an .xlsx, so that anydoc reads it as it shows, and no further than the limit."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
 from functools import partial
 from uuid import uuid4
 
@@ -71,6 +73,9 @@ class _Cells:
         self._strings: list[str] = []
         self._more_strings = self._shared_strings(main)
         self._struck_styles: set[str] = set()
+        self._fine_times: dict[str, number_formats.FineTime] = {}  # by style
+        counts_from_1904 = attribute(package.xml(main).find("{*}workbookPr"), "date1904") in _TRUE
+        self._epoch = date(1904, 1, 1) if counts_from_1904 else date(1899, 12, 30)
         for part in package.linked(main, "styles"):
             package.replace(part, self._mended_styles(package.xml(part)))
 
@@ -120,6 +125,8 @@ class _Cells:
         elif struck and value:  # a mark cannot go around a number that is yet to be formatted
             self._found.gaps.add(Gap.STRUCK_CELLS)
             text = ""
+        elif fine_time := self._fine_time(cell, value):
+            text = fine_time
         else:
             self.length += len(value.partition(".")[0]) + bool(value)
             if cell.get("t") == "n":  # the default, and each attribute costs memory
@@ -132,15 +139,24 @@ class _Cells:
         cell[:] = [holder := like(cell, "is")]
         holder.append(like(cell, "t", marks.marked(text, marks.STRUCK if struck and marks.STRUCK not in text else "")))
 
+    def _fine_time(self, cell: Element, value: str) -> str:
+        if (format := self._fine_times.get(cell.get("s", "0"))) and cell.get("t", "n") == "n":
+            with suppress(ValueError, OverflowError):
+                return format.shown(float(value), self._epoch)
+        return ""
+
     def _mended_styles(self, styles: Element) -> Element:
         fonts = styles.findall("{*}fonts/{*}font")
         struck = {str(number) for number, font in enumerate(fonts) if is_on(font.find("{*}strike"))}
         for format in styles.iterfind("{*}numFmts/{*}numFmt"):
             format.set("formatCode", number_formats.mended(format.get("formatCode", "")))
-        defined = {format.get("numFmtId") for format in styles.iterfind("{*}numFmts/{*}numFmt")}
+        defined = {each.get("numFmtId"): each.get("formatCode") for each in styles.iterfind("{*}numFmts/{*}numFmt")}
+        codes = {str(number_formats.TENTHS_ID): number_formats.TENTHS_CODE} | defined
         for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
             if (used := style.get("numFmtId", "0")) not in defined:
                 style.set("numFmtId", str(KNOWN_FORMATS.get(int(used), used)))
+            if fine_time := number_formats.fine_time(codes.get(used, "")):
+                self._fine_times[str(number)] = fine_time
             if style.get("fontId") in struck:
                 self._struck_styles.add(str(number))
         return styles

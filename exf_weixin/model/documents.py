@@ -39,6 +39,7 @@ class Gap(StrEnum):
     STRUCK_CELLS = "struck_cells"
     UNSAVED_FORMULAS = "unsaved_formulas"
     CELL_COMMENTS = "cell_comments"
+    FRACTIONS_OF_SECONDS = "fractions_of_seconds"
     CHARACTERS = "characters"
 
 

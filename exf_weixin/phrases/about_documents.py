@@ -28,6 +28,7 @@ _GAPS = {
     Gap.STRUCK_CELLS: "划掉的单元格没有交给模型",
     Gap.UNSAVED_FORMULAS: "有些公式没有保存结果，模型只能看到公式。用 Excel 或 WPS 打开再保存一次就好",
     Gap.CELL_COMMENTS: "单元格的批注没有读",
+    Gap.FRACTIONS_OF_SECONDS: "时间只读到了整秒。需要更精确的话，请另存为 .xlsx 再发",
     Gap.CHARACTERS: "有些字或符号认不出来",
 }
 _NAMES_SHOWN = 5

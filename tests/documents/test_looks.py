@@ -51,6 +51,25 @@ def test_so_it_is_in_an_xls(extract, code, value, shown):
     assert extract("a.xls", saved(book)).text.splitlines()[1].startswith(shown)
 
 
+@pytest.mark.parametrize(
+    ("code", "seconds", "shown"),
+    [
+        ("mm:ss.0", 83.66, "00:01:23.7"),
+        ("mm:ss.0", 59.97, "00:01:00.0"),
+        ('m"分"ss.00"秒"', 83.06, "00:01:23.06"),
+        ("[h]:mm:ss.0", 90_000.5, "25:00:00.5"),
+        ("yyyy-mm-dd hh:mm:ss.000", 46392 * 86_400 + 1.25, "2027-01-05 00:00:01.250"),
+    ],
+)
+def test_fractions_of_a_second_are_read_or_said_to_be_missing(extract, code, seconds, shown):
+    book = openpyxl.Workbook()
+    book.active.cell(1, 1, seconds / 86_400).number_format = code
+    assert extract("a.xlsx", saved(book)).text.splitlines()[1] == shown
+    old = xlwt.Workbook()
+    old.add_sheet("a").write(0, 0, seconds / 86_400, xlwt.easyxf(num_format_str=code))
+    assert "整秒" in "".join(extract("a.xls", saved(old)).notices)
+
+
 def test_an_xls_with_more_such_formats_than_can_be_mended_keeps_its_numbers(extract):
     sheet = (book := xlwt.Workbook()).add_sheet("a")
     for row in range(40):
