@@ -105,14 +105,15 @@ def why(
     resets_at: float | None = None,
     host: str = "",
     *,
-    key_name: str | None = None,
+    keyed_agent: str = "",
     is_model: bool = False,
 ) -> str:
+    """`keyed_agent` is the agent's id, if `agents key` takes it."""
     if cause is Cause.NO_BALANCE and (link := top_up_link(detail)):
         return f"{_NO_BALANCE}。{link}"  # in a code block it could not be tapped
     said = _CAUSES_ON_A_HOST[cause].format(host=host) if host and cause in _CAUSES_ON_A_HOST else trouble(cause)
-    if key_name and cause in _CAUSES_WITH_A_KEY:
-        said = _CAUSES_WITH_A_KEY[cause].format(command=hint(f"agents key {key_name}"))
+    if keyed_agent and cause in _CAUSES_WITH_A_KEY:
+        said = _CAUSES_WITH_A_KEY[cause].format(command=hint(f"agents key {keyed_agent}"))
     if status := _STATUS.match(detail):
         said, detail = f"{said}（错误码 {status[1]}）", detail[status.end() :]
     if is_model and cause not in _NEED_THEIR_DETAIL and not _CHINESE.search(detail):

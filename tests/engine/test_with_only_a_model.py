@@ -128,8 +128,7 @@ async def test_a_providers_error_is_told_in_chinese_unless_its_words_are_the_onl
 
 @pytest.mark.usefixtures("only_a_model")
 @pytest.mark.parametrize("cause", [Cause.UNAUTHORIZED, Cause.MISSING_KEY])
-async def test_the_hint_for_a_key_names_the_agent_that_holds_it_and_only_to_the_owner(chat, cause):
-    await say(chat, "/persona 老师 教我")
+async def test_the_hint_for_a_key_names_the_agent_and_only_to_the_owner(chat, cause):
     assert "agents key m`" in await failure(chat, cause)
     await chat.say("@m", contact=GUEST)
     shown = await failure(chat, cause, contact=GUEST)

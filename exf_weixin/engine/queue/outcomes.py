@@ -124,9 +124,9 @@ def reason_for(
         detail = host = ""
     resets_at = context.now() + retry_after if retry_after > 60 else None
     spec = settings.agents_for(lane.contact).get(lane.agent_id)
-    key_name, is_model = (spec.key_name, spec.is_model) if spec else (None, False)
+    keyed_agent, is_model = spec.id if spec and spec.key_name else "", bool(spec and spec.is_model)
     detail = clip(mask(detail), _DETAIL_CHARS)
-    return about_jobs.why(cause, detail, resets_at, host, key_name=key_name, is_model=is_model)
+    return about_jobs.why(cause, detail, resets_at, host, keyed_agent=keyed_agent, is_model=is_model)
 
 
 def _tell(tx: Tx, job: Job, text: str, offer: Offer = Offer.NOTHING) -> None:
