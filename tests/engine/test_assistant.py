@@ -1,6 +1,7 @@
 """A model's tools, called as its loop calls them."""
 
 import json
+import time
 from datetime import datetime
 from functools import partial
 
@@ -319,3 +320,11 @@ async def test_help_names_search_only_where_there_is_one(chat, model):
     assert "上网查" not in await chat.say("帮助")
     chat.raw["agents"] = {"ds": {"kind": "openai", "provider": "deepseek", "baseUrl": "http://[::1]:9", "model": "m"}}
     assert "上网查" in await chat.say("帮助")
+
+
+async def test_a_late_message_does_not_get_its_twenty_minutes_counted_from_now(chat, model):
+    meant = datetime.fromtimestamp(int(time.time()) + 600)
+    model.calls = [REMIND, ("remind", {"text": "交房租", "at": meant.isoformat()})]
+    await chat.say("@m 20 分钟后提醒我交房租", age=600)
+    assert "Nothing was set" in model.results[0]
+    assert [each.next_at for each in chat.store.schedules.all()] == [meant.timestamp()]

@@ -1,7 +1,7 @@
 """From a stored job to what its agent is given."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -97,7 +97,9 @@ def _opening(context: Context, job: Job, spec: AgentSpec, conversation: Conversa
     if job.goes_on:
         return Prompt(_going_on(context.store, job, turn))
     written_at = job.written_at or job.queued_at
-    if spec.is_model and job.origin is Origin.MESSAGE and context.now() - written_at > _LATE_SECONDS:
+    now = context.now()
+    is_late = now - written_at > _LATE_SECONDS or date.fromtimestamp(written_at) < date.fromtimestamp(now)
+    if spec.is_model and job.origin is Origin.MESSAGE and is_late:
         # It sets reminders, and 明天 may have become today.
         late = for_models.written_earlier(datetime.fromtimestamp(written_at))
         turn = turn._replace(context="\n".join(filter(None, (late, turn.context))))

@@ -1,20 +1,22 @@
 """Reminders and schedules."""
 
 import json
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated
 
-from exf_weixin.base.errors import UserError
+from exf_weixin.base.errors import ScheduleError, UserError
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.schedules import book, reading, reminders, timing
 from exf_weixin.engine.schedules.timing import Timing
 from exf_weixin.engine.tools.call import Call
 from exf_weixin.engine.tools.declaring import everyone, models, tool
-from exf_weixin.model import TERMINAL, Question, Reply, ReplyKind, Result, Schedule, Topic
+from exf_weixin.model import TERMINAL, Origin, Question, Reply, ReplyKind, Result, Schedule, Topic
 from exf_weixin.phrases import about_schedules, about_tools
 
 _At = Annotated[str, "One time: ISO 8601 in local time such as 2027-03-01T09:00, or Chinese such as '20 分钟后'."]
 _Cron = Annotated[str, "Instead of `at`, to repeat: five fields in local time, such as '0 9 * * 1-5'."]
+_LATE_SECONDS = 120
 
 
 @tool(everyone)
@@ -93,7 +95,23 @@ def _timing(call: Call, at: str, cron: str) -> Timing:
     if bool(at) == bool(cron):
         raise UserError("usage", "Give either at or cron.")
     book.require_room(call.core, call.contact)
-    return timing.by_cron(cron, call.core.now()) if cron else reading.exactly(at, call.core.now())
+    if cron:
+        return timing.by_cron(cron, call.core.now())
+    from_now = reading.exactly(at, call.core.now())
+    if call.spec.is_model and call.job.origin is Origin.MESSAGE:
+        _refuse_if_it_has_shifted(at, from_now, call.job.written_at or call.job.queued_at)
+    return from_now
+
+
+def _refuse_if_it_has_shifted(at: str, from_now: Timing, written_at: float) -> None:
+    """Of a late message, a model may pass on the user's own 20 分钟后, or what is left of them. Only it knows."""
+    with suppress(ScheduleError):
+        if abs((as_written := reading.exactly(at, written_at)).next_at - from_now.next_at) > _LATE_SECONDS:
+            raise UserError(
+                "usage",
+                f"Nothing was set. Counted from when the user wrote, that is {_local(as_written.next_at)}; counted "
+                f"from now, {_local(from_now.next_at)}. Call again with the time that the user meant, in ISO 8601.",
+            )
 
 
 def _from_now(context: Context, wanted: Schedule) -> Schedule:
