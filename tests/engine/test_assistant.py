@@ -328,3 +328,13 @@ async def test_a_late_message_does_not_get_its_twenty_minutes_counted_from_now(c
     await chat.say("@m 20 分钟后提醒我交房租", age=600)
     assert "Nothing was set" in model.results[0]
     assert [each.next_at for each in chat.store.schedules.all()] == [meant.timestamp()]
+
+
+async def test_a_change_to_what_is_there_already_does_not_remove_it(chat, model):
+    removals = [("unschedule", {"id": 1}), ("forget", {"id": 1})]
+    for model.calls in ([DAILY, REMEMBER], [DAILY, REMEMBER, *removals]):
+        assert "已删除" not in await chat.say("@m 改到九点")
+        assert chat.store.schedules.all() and chat.store.notes.of(OWNER)
+    model.calls = removals
+    await chat.say("@m 都不要了")
+    assert not chat.store.schedules.all() and not chat.store.notes.of(OWNER)

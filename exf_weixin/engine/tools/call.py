@@ -53,6 +53,14 @@ class Call:
     def sources_of_this_turn(self) -> list[str]:
         return [source for call in self.core.store.calls.of(self.job.key) for source in call.result.sources]
 
+    def keep_if_just_asked_for(self, answer: str) -> None:
+        """A change is a new one and then the old one's removal. Where the two are the same, nothing would be left.
+
+        `answer` is how the result of asking for it again begins.
+        """
+        if any(call.result.text.startswith(answer) for call in self.core.store.calls.of(self.job.key)):
+            raise UserError("usage", "Not removed: it is the very one that you have just asked for. Nothing is left to do.")
+
     async def commit(self, effect: Callable[[Tx], Result]) -> Result:
         """The effect and its result are stored together, so that no retry has the effect again."""
 

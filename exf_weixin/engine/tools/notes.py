@@ -35,6 +35,7 @@ async def forget(call: Call, id: Annotated[int, "The note's number."]) -> Result
     """Remove one of the user's notes."""
     if (text := call.core.store.notes.of(call.contact).get(id)) is None:
         raise UserError("no_note", f"There is no note {id}.")
+    call.keep_if_just_asked_for(_known(id))
     await call.require_yes_if_in_doubt(about_tools.TO_FORGET, text)
 
     def remove(tx: Tx) -> Result:
@@ -46,10 +47,14 @@ async def forget(call: Call, id: Annotated[int, "The note's number."]) -> Result
     return await call.commit(remove)
 
 
+def _known(number: int) -> str:
+    return f"That is note {number} already."
+
+
 def _refusal(context: Context, contact: str, text: str) -> Result | None:
     notes = context.store.notes.of(contact)
     if known := next((number for number, each in notes.items() if each == text), None):
-        return Result(f"That is note {known} already.", about_tools.remembered(known, text))
+        return Result(_known(known), about_tools.remembered(known, text))
     if len(notes) >= MOST_NOTES or sum(map(len, notes.values())) + len(text) > MOST_CHARS:
         limits = f"the limit is {MOST_NOTES} notes and {MOST_CHARS} characters"
         return Result(f"Not kept: {limits}.", about_tools.notes_full(text, MOST_NOTES, MOST_CHARS))

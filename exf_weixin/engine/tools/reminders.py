@@ -30,8 +30,9 @@ async def remind(
         await call.require_yes_if_in_doubt(about_tools.TO_REMIND, f"{_when(wanted)}\n{text}")
 
     def add(tx: Tx) -> Result:
-        added = book.same(tx, wanted) or book.add(tx, _from_now(tx, wanted))
-        said = f"Set, with the id {added.id}. It next comes at {_local(added.next_at)}. The user sees a confirmation."
+        added = (known := book.same(tx, wanted)) or book.add(tx, _from_now(tx, wanted))
+        said = _known(added.id) if known else f"Set, with the id {added.id}."
+        said += f" It next comes at {_local(added.next_at)}. The user sees a confirmation."
         return Result(said, book.confirmation(tx, added, by_a_model=call.spec.is_model))
 
     return await call.commit(add)
@@ -50,7 +51,7 @@ async def schedule(
         raise UserError("owner_only", "Only the owner can have schedules, in WeChat.")
     wanted = book.draft(call.core.store.conversations.get(call.turn.conversation.id), text, _timing(call, at, cron))
     if known := book.same(call.core, wanted):
-        return Result(f"That is scheduled already. It next runs at {_local(known.next_at)}.")
+        return Result(f"{_known(known.id)} It next runs at {_local(known.next_at)}.")
     question = Question(Topic.SCHEDULE, _when(wanted), text, wanted.cwd or "", takes_a_nod=call.spec.is_model)
     await call.require_yes(question)
 
@@ -77,6 +78,7 @@ async def unschedule(call: Call, id: Annotated[int, "As in list_schedules."]) ->
     """Remove one of the user's reminders or schedules."""
     if not (found := next((each for each in book.of(call.core, call.contact) if each.id == id), None)):
         raise UserError("no_schedule", f"There is no reminder or schedule {id}. Call list_schedules.")
+    call.keep_if_just_asked_for(_known(id))
     what = reminders.subject(found.text)
     await call.require_yes_if_in_doubt(about_tools.TO_UNSCHEDULE, f"{_when(found)}\n{what}")
 
@@ -117,6 +119,10 @@ def _refuse_if_it_has_shifted(at: str, from_now: Timing, written_at: float) -> N
 def _from_now(context: Context, wanted: Schedule) -> Schedule:
     """The owner's yes may have taken a while."""
     return wanted._replace(next_at=timing.by_cron(wanted.cron, context.now()).next_at) if wanted.cron else wanted
+
+
+def _known(id: int) -> str:
+    return f"That is scheduled already, with the id {id}."
 
 
 def _when(schedule: Schedule) -> str:
