@@ -8,10 +8,11 @@ from functools import partial
 import pytest
 
 from exf_weixin.base.errors import AgentError, Cause, Outcome
+from exf_weixin.engine.core.outgoing import NotSent
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.schedules import book
 from exf_weixin.model import TERMINAL, Answer, Media
-from exf_weixin.phrases import about_schedules
+from exf_weixin.phrases import about_files, about_schedules
 from tests.engine.chat import GUEST, OWNER, ScriptedSession
 
 
@@ -338,3 +339,13 @@ async def test_a_change_to_what_is_there_already_does_not_remove_it(chat, model)
     model.calls = removals
     await chat.say("@m 都不要了")
     assert not chat.store.schedules.all() and not chat.store.notes.of(OWNER)
+
+
+async def test_a_file_that_the_disk_has_no_room_for_is_said_to_be_that(chat, model, monkeypatch):
+    def stage(*_):
+        raise NotSent(about_files.file_not_stored("账.txt", full=True))
+
+    monkeypatch.setattr("exf_weixin.engine.tools.files.stage", stage)
+    model.calls = [("make_file", {"name": "账.txt", "content": "三百"})]
+    shown = await chat.say("@m 做成文件")
+    assert "磁盘空间不够" in shown and "再说一遍" not in shown

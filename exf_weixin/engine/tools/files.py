@@ -51,7 +51,7 @@ async def make_file(
     except CannotWrite as error:
         raise UserError("not_made", f"No file was made: {_NOT_MADE[error.hindrance]}.") from None
     except NotSent as refusal:
-        raise UserError("not_sent", str(refusal)) from None
+        return Result(f"Error: {refusal}", str(refusal))  # the user must hear why, whatever the model says
     result = Result(f"{shown_name(reply.file or '')} is on its way to the user's phone. Do not send it again.")
     if written.instead_of_pdf:
         why = "It is a Word file, since this computer lacks a font for the PDF. The user is told that."

@@ -53,7 +53,8 @@ def not_kept(context: Context, job: Job, answer: str) -> list[str]:
         return []  # that line says why, and to say it again would not help
     lines = [*_of_reminders(context, job.contact, words, answer, calls), *_of_notes(words, answer, calls)]
     is_only_said = _ASKS_FOR_A_FILE.search(words) and _SAYS_SENT.search(answer) and "make_file" not in _done(calls)
-    if is_only_said or "make_file" in _failed(calls):
+    is_explained = any(call.name == "make_file" and call.result.line for call in calls)
+    if (is_only_said or "make_file" in _failed(calls)) and not is_explained:
         lines.append(about_tools.NO_FILE_MADE)
     return lines
 
