@@ -7,7 +7,7 @@ from exf_weixin.base.errors import Cause
 from exf_weixin.base.text import excerpt
 from exf_weixin.phrases import code, hint, label
 
-STUCK = "有消息没办成，发 /status 看看"
+STUCK = "有消息没办成，说「查状态」看看"
 BAD_ALIAS = "这个名字不能用，没有添加。请换一个。"
 NO_TERMINALS = "\n那台电脑上的终端不会转到手机。"
 

@@ -18,7 +18,7 @@ BACK_AT_THE_DESK = "已改在电脑上问你，请到那里答复"
 
 
 def ended(number: int) -> str:
-    return f"#{number} 不存在或已结束，这条不会生效。发 /status 看哪些还在等你。"
+    return f"#{number} 不存在或已结束，这条不会生效。说「查状态」看哪些还在等你。"
 
 
 def answered_before(number: int) -> str:

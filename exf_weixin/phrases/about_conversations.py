@@ -84,7 +84,7 @@ def over_already(name: str) -> str:
 def requests_refused(name: str, numbers: Sequence[int], *, by_agent: bool) -> str:
     """A command's own question, as /undo asks, leaves nothing running."""
     refused = f"已拒绝{label(name)}的 {'、'.join(f'#{number}' for number in numbers)}。"
-    return refused + ("它留在后台的事要发 /new 才会结束。" if by_agent else "")
+    return refused + ("它留在后台的事要说「新对话」才会结束。" if by_agent else "")
 
 
 def just_stopped(name: str) -> str:

@@ -44,7 +44,7 @@ CAUSES = {
     Cause.WRITER_BUSY: "这个对话正被电脑上的 Codex 占用，请等它结束或关掉那边的对话",
     Cause.UNKNOWN_MODE: "看不出它现在的模式会不会先问你，所以没有开始。请发 /mode 选一个模式",
     Cause.CHAT_MISSING: "这个会话已不存在，请发 /sessions 另选一个",
-    Cause.MODEL_UNREACHABLE: "连不上模型，还在重试。不想等可以发 /cancel",
+    Cause.MODEL_UNREACHABLE: "连不上模型，还在重试。不想等就说「停」",
     Cause.OPEN_ELSEWHERE: ("这个会话正开在电脑的终端里，现在送不进去。请在那边关掉它，或运行 {command} 后重开"),
     Cause.STOPPED_AT_DESK: "这个会话在电脑上被按停了，要有人在那边操作一下才能再接收消息",
     Cause.INTERRUPTED: "连接器中途停止过",
@@ -145,12 +145,12 @@ def held(alias: str, text: str, reason: str, go_on: str = "") -> str:
         )
     return (
         f"无法确定{label(alias)}有没有执行{mention_of(text)}：{reason}\n"
-        "为免重复执行，这条和后面的消息已暂停。发 /retry 再执行一次，或发 /skip 跳过。"
+        "为免重复执行，这条和后面的消息已暂停。说「重试」再执行一次，或说「跳过」（/retry、/skip）。"
     )
 
 
 def behind_held(alias: str) -> str:
-    return f"消息已排队，但{label(alias)}的上一条还在等你决定：发 /retry 再执行一次，或发 /skip 跳过。"
+    return f"消息已排队，但{label(alias)}的上一条还在等你决定：说「重试」再执行一次，或说「跳过」（/retry、/skip）。"
 
 
 def failed(alias: str, text: str, reason: str) -> str:
