@@ -44,6 +44,13 @@ def file_not_fetched(name: str) -> str:
     return f"「{excerpt(name, 40)}」下载失败，没法交给助手。请重新发送。"
 
 
+def waits_for_room(name: str) -> str:
+    return (
+        f"电脑的磁盘满了，存不下「{excerpt(name, 40)}」。清理出空间后，过几分钟会自动接着办，不用重发。"
+        "带着它的消息和后面的消息都在等；不想等就说「停」。"
+    )
+
+
 def file_outside(name: str) -> str:
     return f"「{excerpt(name, 40)}」没有发送：只能发助手工作目录里的文件，连接器自己的数据也不能发。"
 

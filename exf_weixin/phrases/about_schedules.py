@@ -177,7 +177,10 @@ def missed(alias: str, text: str, at: float) -> str:
 
 
 def kept_for_retry(alias: str, text: str, at: float, why: str) -> str:
-    return f"{label(alias)}的定时任务{mention_of(text)}本该在 {moment(at)} 运行，但{why}。已搁置，还要做就说「重试」，或以后发 /retry。"
+    return (
+        f"{label(alias)}的定时任务{mention_of(text)}本该在 {moment(at)} 运行，但{why}。"
+        "已搁置，还要做就说「重试」，或以后发 /retry。"
+    )
 
 
 def passed_over(alias: str, text: str, why: str) -> str:

@@ -34,7 +34,8 @@ def listed_notes(notes: Mapping[int, str]) -> str:
     if not notes:
         return "还没有记住什么。对模型说「记住……」就行。"
     lines = "\n".join(f"- 第 {number} 条：{text}" for number, text in notes.items())
-    return f"记住的事：\n{lines}\n\n要忘掉一条，对模型说「忘掉第 {next(iter(notes))} 条」，或发 /forget {next(iter(notes))}。"
+    first = next(iter(notes))
+    return f"记住的事：\n{lines}\n\n要忘掉一条，对模型说「忘掉第 {first} 条」，或发 /forget {first}。"
 
 
 def no_such_note(number: int) -> str:

@@ -35,6 +35,7 @@ class Downloads:
         self._core, self._account, self._health, self._settled = core, account, health, settled
         self._wake_due = False
         self._digests: dict[int, str] = {}  # of the files that are saved and not yet recorded
+        self._told_of_no_room: set[str] = set()  # contacts, until a file of theirs is saved
         self._slots = asyncio.Semaphore(_AT_ONCE)
         self.workers: Workers[int] = Workers(self._work)
 
@@ -49,6 +50,7 @@ class Downloads:
             if not attachment.settled:
                 await asyncio.sleep(backoff(attachment.attempts or _MOST_ATTEMPTS))
         self._health.report("inbox", None)
+        self._told_of_no_room.discard(attachment.contact)
         # Looking at the lanes after each of many files would take time in the square of their number.
         if not self._wake_due:
             self._wake_due = True
@@ -74,10 +76,18 @@ class Downloads:
         except OSError as error:
             self._health.report("inbox", N_(f"Cannot save a file in {inbox}: {error.strerror}."))
             if error.errno == errno.ENOSPC:  # not the file's fault, so it waits for room
+                await self._tell_of_no_room(attachment)
                 return attachment, ""
         if attachment.attempts + 1 >= _MOST_ATTEMPTS:
             return attachment._replace(failed=True), about_files.file_not_fetched(attachment.name)
         return attachment._replace(attempts=attachment.attempts + 1), ""
+
+    async def _tell_of_no_room(self, attachment: Attachment) -> None:
+        """The words that go with the file wait for it, and so does all that follows them."""
+        if (contact := attachment.contact) not in self._told_of_no_room and self._core.settings().role(contact):
+            self._told_of_no_room.add(contact)
+            notice = Reply(contact, ReplyKind.NOTICE, about_files.waits_for_room(attachment.name))
+            await self._core.commit(lambda tx: tx.post(notice))
 
     async def _earlier_copy(self, attachment: Attachment) -> str | None:
         """A file that the CDN already knows comes as its old ciphertext with a new key."""

@@ -113,9 +113,7 @@ def bury(tx: Tx, job: Job, reason: Reason) -> None:
         _tell(tx, job, about_jobs.set_aside(name, job.text, about_jobs.gave_up(reason)), Offer.RETRY)
 
 
-def reason_for(
-    context: Context, lane: Lane, cause: Cause, detail: str, retry_after: float = 0, host: str = ""
-) -> str:
+def reason_for(context: Context, lane: Lane, cause: Cause, detail: str, retry_after: float = 0, host: str = "") -> str:
     """Guests get no detail: it can name paths and programs on this computer."""
     settings = context.settings()
     if settings.role(lane.contact) is Role.GUEST:

@@ -59,7 +59,9 @@ class Call:
         `answer` is how the result of asking for it again begins.
         """
         if any(call.result.text.startswith(answer) for call in self.core.store.calls.of(self.job.key)):
-            raise UserError("usage", "Not removed: it is the very one that you have just asked for. Nothing is left to do.")
+            raise UserError(
+                "usage", "Not removed: it is the very one that you have just asked for. Nothing is left to do."
+            )
 
     async def commit(self, effect: Callable[[Tx], Result]) -> Result:
         """The effect and its result are stored together, so that no retry has the effect again."""

@@ -41,7 +41,7 @@ def _something_works(message: Message, services: Services) -> bool:
     timely_words=("进度", "到哪了", "到哪一步了", "好了没", "好了没有", "好了吗", "进度怎么样"),
     when=_something_works,
     daily=True,
-    help="看进度",
+    help="看进度，说「查状态」也行",
     manual="[The board](wechat.md#the-board). All words but the first count only while something works.",
 )
 def status(message: Message, argument: str, services: Services) -> None:
