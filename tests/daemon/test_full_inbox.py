@@ -1,8 +1,13 @@
 """A file that the disk has no room for."""
 
+import sys
+
+import pytest
+
 from tests.support.kit import start_on_small_disk
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a mount namespace")
 def test_the_sender_hears_once_why_their_words_wait_and_can_go_on_without_them(bridge, wechat):
     bridge.configure(defaultAgent="xiang")
     start_on_small_disk(bridge, "inbox", "4k")
