@@ -9,7 +9,7 @@ from typing import Self
 
 from exf_weixin.base.files import move
 from exf_weixin.base.language import N_
-from exf_weixin.store import schema
+from exf_weixin.store import integrity, schema
 from exf_weixin.store.attachments import Attachments
 from exf_weixin.store.briefings import Briefings
 from exf_weixin.store.calls import Calls, Notes
@@ -161,10 +161,7 @@ class Store:
 
     def check_integrity(self) -> None:
         """Reads the whole database."""
-        if (verdict := self._db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-            raise Unusable(Fault.DAMAGED, " ".join(verdict.replace("*** in database main ***", "").split()))
-        if missing := schema.missing_columns(self._db):
-            raise Unusable(Fault.DAMAGED, N_(f"the column {missing[0]} is missing"))
+        integrity.check(self._db)
 
     def check_writable(self) -> None:
         """Changes nothing."""

@@ -3,12 +3,13 @@
 import errno
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
 
 from exf_weixin.model import Job
-from exf_weixin.store import Store, StoreError
+from exf_weixin.store import Store, StoreError, integrity
 from exf_weixin.store.faults import Fault, explain, fault_of
 from exf_weixin.store.watch import rescued
 from tests.support.marks import not_on_windows
@@ -34,12 +35,27 @@ def path(tmp_path):
         (lambda data: data[:8192] + b"\xff" * 8192 + data[16384:], Fault.DAMAGED),
     ],
 )
-def test_a_ruined_database_is_neither_taken_for_new_nor_blamed_on_space(path, damage, fault):
+@pytest.mark.parametrize("large_bytes", [0, integrity.LARGE_BYTES])
+def test_a_ruined_database_is_neither_taken_for_new_nor_blamed_on_space(path, damage, fault, large_bytes, monkeypatch):
+    monkeypatch.setattr(integrity, "LARGE_BYTES", large_bytes)
     path.write_bytes(ruined := damage(path.read_bytes()))
     with pytest.raises(StoreError) as caught, Store.open(path) as store:
         store.check_integrity()
     assert fault_of(caught.value) is fault and not fault.can_pass
     assert "disk space" not in explain(caught.value, path) and path.read_bytes() == ruined
+
+
+@pytest.mark.parametrize("child_starts", [True, False])
+def test_a_large_database_is_read_by_a_child_or_else_here(tmp_path, monkeypatch, child_starts):
+    monkeypatch.setattr(integrity, "LARGE_BYTES", 0)
+    if not child_starts:
+        monkeypatch.setattr(sys, "executable", str(tmp_path / "gone"))
+    path, statements = tmp_path / "用户 #100%.db", []
+    Store.open(path).close()
+    with closing(sqlite3.connect(path)) as db:
+        db.set_trace_callback(statements.append)
+        integrity.check(db)
+    assert any("quick_check" in each for each in statements) != child_starts
 
 
 def test_a_mistake_in_a_statement_or_one_missing_file_is_no_fault_of_the_storage(path):
