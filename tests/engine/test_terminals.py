@@ -1,6 +1,7 @@
 """A terminal's session as a conversation: its name, its turns, its consent, and what outlives the daemon."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -136,6 +137,18 @@ async def test_an_answer_that_the_phone_waits_for_arrives_once_whenever_the_daem
         await terminal.session.began(0)
     await terminal.finish("built")
     assert answers(chat) == ["built"] and terminal.entered == ["build"] and not chat.store.turns.running()
+
+
+@pytest.mark.parametrize("ends_meanwhile", [False, True])
+async def test_what_a_terminal_reports_while_the_daemon_ends_belongs_to_the_same_turn(chat, ends_meanwhile):
+    terminal = await Terminal(chat).open()
+    await chat.say("@admin build")
+    await chat.engine.desk.close()
+    await (terminal.finish("built") if ends_meanwhile else terminal.session.began(time.time()))
+    await chat.restart()
+    await terminal.open()
+    await terminal.finish("built")
+    assert answers(chat) == ["built"] and not chat.store.turns.running()
 
 
 async def test_a_terminal_that_closed_while_the_daemon_was_down_is_reported(chat, admin, monkeypatch):

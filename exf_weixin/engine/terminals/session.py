@@ -155,7 +155,7 @@ class TerminalSession(Listener):
             # OpenCode 1 may not have marked a stopped turn as such yet.
             stopped |= self.is_being_stopped and not text.strip()
             answer = answer._replace(text=text, ending=Ending.STOPPED if stopped else answer.ending)
-            if self.is_open and not self.way_in:
+            if self.is_open and not (self.way_in or self._desk.is_closing()):
                 answer = answer._replace(notes=(*answer.notes, about_desk.NO_WAY_IN))
             turn = self._turn or self._begin_anew(at, is_late=True)
             self._end(turn, at)
@@ -297,6 +297,9 @@ class TerminalSession(Listener):
     # Its turns.
 
     def _begin_anew(self, at: float, *, is_late: bool = False) -> DeskTurn:
+        # The daemon's end lets go of a turn, but its terminal is still heard for a moment.
+        if self._desk.is_closing() and (left := storing.running_turn(self._core, self.conversation.lane)):
+            return self._begin(left, left.began_at, is_late=True)
         prompt, self._next_prompt = self._next_prompt, None
         prompt = prompt if prompt and at - prompt.at < _TOGETHER_SECONDS else None
         record = TurnRecord(self.conversation.lane, self.conversation.id, self._core.now())
