@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.computers import hosts, ssh
 from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.computers.remote import RemoteWorkspace
@@ -17,6 +18,7 @@ from exf_weixin.engine.turns import recording
 from exf_weixin.model import Answer, Question, Topic
 from exf_weixin.project.snapshots import taking
 from exf_weixin.project.snapshots.repository import Repository
+from tests.engine.chat import ScriptedSession
 from tests.engine.desk import Terminal
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]
@@ -86,6 +88,29 @@ async def test_later_edits_stay_and_the_agent_is_told(project):
     assert "undone" in project.chat.last_turn.context and "src/c.txt" in project.chat.last_turn.context
     await project.say("/redo")
     assert project.files() == {"a.txt": "NEW\n" + LINES + "mine\n", "src/c.txt": "sea"}
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+async def test_edits_made_while_an_agent_fails_to_start_are_not_its_work(project, monkeypatch, is_stopped):
+    chat, edited = project.chat, asyncio.Event()
+
+    async def never_start(self, turn, host):
+        await host.scope.recording.before_the_prompt()
+        project.write({"b.txt": "mine"})
+        edited.set()
+        if is_stopped:
+            await chat.released.wait()
+        raise AgentError(Outcome.REJECTED, Cause.START_FAILED)
+
+    monkeypatch.setattr(ScriptedSession, "run", never_start)
+    await chat.say("@dev go")
+    await edited.wait()
+    if is_stopped:
+        await chat.say("停")
+    await chat.until(lambda: not chat.engine.lanes.busy)
+    assert "改了" not in "".join(reply.text for reply in chat.replies)
+    await project.undo()
+    assert project.files()["b.txt"] == "mine"
 
 
 async def test_again_goes_one_turn_further_back(project):

@@ -158,7 +158,9 @@ class Attempt(ScopeListener, Host):
             said = said._replace(text="")
         ending = Ending.BROKEN_OFF if self.claim.still_wanted() else Ending.STOPPED
         gathered = await scope.gather(said._replace(ending=ending))
-        did_something = gathered.has_content or scope.record.report.steps
+        # What changed in the directory before the prompt had arrived is somebody else's work.
+        reported = gathered._replace(answer=gathered.answer._replace(edited=said.edited))
+        did_something = reported.has_content or scope.record.report.steps
 
         def store(tx: Tx) -> None:
             turn = scope.save_end(tx, gathered)
