@@ -1,47 +1,25 @@
-"""What tests need beyond `Bridge`: an agent of their own, a terminal, a clock, a small disk, a model server."""
+"""What tests need beyond `Bridge`: an agent of their own, a terminal, a clock, a model server."""
 
 import base64
 import json
-import os
 import shutil
 import subprocess
 import sys
 import textwrap
 import time
-from contextlib import contextmanager, suppress
 
-import pytest
-
-from tests.support.bridge import ACP_AGENT, EXF_WEIXIN, until
-from tests.support.fakes import model as fake_model
+from tests.support.bridge import ACP_AGENT, until
 from tests.support.fakes.server import FakeServer, Response
-from tests.support.real_agents import use_claude
 
-GUEST = "guest@im.wechat"
-PNG64 = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
-PNG = base64.b64decode(PNG64)
-YES_OR_NO = [("yes", "allow_once"), ("no", "reject_once")]
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
+)
 
 # The monotonic clock stands meanwhile, as in a computer's sleep.
 CLOCK = """
 import os, time
 real = time.time
 time.time = lambda: real() + float(open(os.environ["CLOCK_FILE"]).read() or 0)
-"""
-
-# An MCP server with one tool, which takes argv[1] seconds to start.
-TOOL_SERVER = """
-import json, sys, time
-time.sleep(float(sys.argv[1]))
-us = dict(name="db", version="1")
-results = {
-    "initialize": dict(protocolVersion="2025-06-18", capabilities={"tools": {}}, serverInfo=us),
-    "tools/list": {"tools": [{"name": "query", "inputSchema": {"type": "object"}}]},
-    "tools/call": {"content": [{"type": "text", "text": "THREE ROWS"}]},
-}
-for request in map(json.loads, sys.stdin):
-    if "id" in request:
-        print(json.dumps(dict(jsonrpc="2.0", id=request["id"], result=results.get(request["method"], {}))), flush=True)
 """
 
 
@@ -51,41 +29,6 @@ def script(bridge, body, id="dev", setup="", **settings):
     path.write_text(f"def turn(session, text):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n{setup}\n", "utf-8")
     command = [sys.executable, "-B", str(ACP_AGENT.with_name("scripted_agent.py")), str(path)]
     bridge.add_agent(id, kind="acp", command=command, **settings)
-
-
-def choices(bridge):
-    return [event["choice"] for event in bridge.acp("permission")]
-
-
-def prompts(bridge):
-    return [event["text"] for event in bridge.acp("prompt")]
-
-
-def told(text):
-    """A tool call's content."""
-    return [{"type": "content", "content": {"type": "text", "text": text}}]
-
-
-def warm_claude(bridge, anthropic):
-    bridge.add_agent("cc", kind="acp", command=use_claude(bridge, anthropic))
-    bridge.start()
-    bridge.wechat.say("@cc remember tulips")
-    bridge.reads("echo: remember tulips", seconds=90)
-    return bridge
-
-
-def give_codex_a_tool(bridge, start_seconds=0, settings=""):
-    (server := bridge.root / "db.py").write_text(TOOL_SERVER)
-    with (bridge.root / "codex" / "config.toml").open("a") as config:
-        config.write(
-            f'[mcp_servers.db]\ncommand = "{sys.executable}"\nargs = ["{server}", "{start_seconds}"]\n{settings}\n'
-        )
-
-
-def first_call(monkeypatch, call):
-    """Make the fake model's first tool call this one. It answers `tool said: …` afterwards."""
-    calls, usual = [call], fake_model._shell_call
-    monkeypatch.setattr(fake_model, "_shell_call", lambda tools, d: calls.pop() if tools and calls else usual(tools, d))
 
 
 class Provider(FakeServer):
@@ -110,15 +53,6 @@ class Provider(FakeServer):
         return Response(events.encode(), 200, {"Content-Type": "text/event-stream"})
 
 
-@contextmanager
-def provider_for(bridge, **settings):
-    """The agent `m`, on a Provider, with the daemon running."""
-    with Provider() as server:
-        bridge.add_agent("m", kind="openai", baseUrl=f"{server.url}/v1", model="m", **settings)
-        bridge.start()
-        yield server
-
-
 def preload(bridge, code):
     (bridge.root / "site").mkdir()
     (bridge.root / "site" / "sitecustomize.py").write_text(code)
@@ -131,36 +65,6 @@ def movable_clock(bridge):
     preload(bridge, CLOCK)
     bridge.env["CLOCK_FILE"] = str(offset)
     return lambda seconds: offset.write_text(str(seconds))
-
-
-def start_on_small_disk(bridge, folder, size):
-    """In the daemon's own mount namespace, `folder` of the home is a small tmpfs."""
-    if subprocess.run(["unshare", "-m", "true"], check=False).returncode:
-        pytest.skip("needs a mount namespace")
-    (target := bridge.home / folder).mkdir(exist_ok=True)
-    mount = f'mount -t tmpfs -o size={size},mode=700 small "$0" && exec "$@"'
-    command = ["unshare", "-m", "sh", "-c", mount, str(target), *EXF_WEIXIN, "daemon", "run"]
-    bridge.daemon = subprocess.Popen(command, env=bridge.env, cwd=bridge.root, stdin=subprocess.DEVNULL)
-    until(lambda: bridge.wechat.polls, "the daemon's first poll")
-
-
-def move_config(bridge):
-    return str(shutil.move(bridge.home / "config.json", bridge.root / "own.json"))
-
-
-def at_a_terminal(bridge, *args):
-    """What a command shows there."""
-    import pty  # not on Windows
-
-    ours, theirs = pty.openpty()
-    process, shown = bridge.spawn(*args, stdin=theirs, stdout=theirs, stderr=theirs), b""
-    os.close(theirs)
-    with suppress(OSError):
-        while chunk := os.read(ours, 65536):
-            shown += chunk
-    process.wait()
-    os.close(ours)
-    return shown.decode()
 
 
 class Window:
