@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from exf_weixin.base.language import command_line
 from exf_weixin.base.masking import masked_excerpt
+from exf_weixin.base.text import printable, well_formed
 
 
 def code(text: str, language: str = "") -> str:
@@ -26,6 +27,14 @@ def duration(seconds: float) -> str:
     return f"{seconds // 3600:.0f} 小时" if seconds < 2 * 86_400 else f"{seconds // 86_400:.0f} 天"
 
 
+def ago(seconds: float) -> str:
+    return "刚刚" if seconds < 60 else f"{duration(seconds)}前"
+
+
+def path_on_a_line(path: str) -> str:
+    return printable(well_formed(path)).replace("\n", " ")
+
+
 def label(alias: str) -> str:
     return f"【{alias}】"
 
@@ -35,8 +44,8 @@ def apart(alias: str, *, scheduled: bool) -> str:
     return f"{alias}·{'定时' if scheduled else '受托'}"
 
 
-def mention_of(text: str) -> str:
-    return f"「{masked_excerpt(text, 20)}」" if text.strip() else "这条消息"
+def mention_of(text: str, otherwise: str = "这条消息") -> str:
+    return f"「{masked_excerpt(text, 20)}」" if text.strip() else otherwise
 
 
 def numbered(lines: Iterable[str]) -> str:

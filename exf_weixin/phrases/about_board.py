@@ -6,7 +6,7 @@ from typing import NamedTuple
 from exf_weixin.base.masking import masked_excerpt
 from exf_weixin.base.text import excerpt
 from exf_weixin.model import Ending, Report
-from exf_weixin.phrases import about_commands, about_turns, duration, label, mention_of
+from exf_weixin.phrases import about_commands, about_turns, ago, duration, label, mention_of
 
 IDLE, ASKS = "空闲", "在等你答复"
 NOTHING_AT_WORK = "现在没有任务。"
@@ -52,8 +52,7 @@ def queued(task: str, attempts: int) -> str:
 
 
 def ended(task: str, ending: Ending, seconds_ago: float) -> str:
-    when = "刚刚" if seconds_ago < 60 else f"{duration(seconds_ago)}前"
-    return f"{_task(task)}{ENDINGS[ending]}（{when}）"
+    return f"{_task(task)}{ENDINGS[ending]}（{ago(seconds_ago)}）"
 
 
 def question(number: int, whose: str, gist: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exf_weixin.base.text import clip, excerpt
-from exf_weixin.phrases import code, duration, hint, label, numbered
+from exf_weixin.phrases import ago, code, hint, label, numbered
 from exf_weixin.phrases.about_options import resets
 
 AWAY = "好，电脑上的请求和结果都会马上发给你。回来后说「我回来了」。"
@@ -52,7 +52,7 @@ def allow_access(directories: str) -> str:
 
 
 def entry(alias: str, project: str, title: str, age: float | None, state: str) -> str:
-    when = "" if age is None else "刚刚" if age < 60 else f"{duration(age)}前"
+    when = "" if age is None else ago(age)
     return (
         f"{label(alias)}{excerpt(project)}："
         f"{excerpt(title, 40) or '（无标题）'}（{'，'.join(filter(None, (when, state))) or '时间不详'}）"

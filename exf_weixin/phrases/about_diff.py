@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from exf_weixin.base.text import excerpt, printable, well_formed
+from exf_weixin.base.text import excerpt
 from exf_weixin.model.changes import Changed, Changes, Outside
 from exf_weixin.model.documents import Hindrance
 from exf_weixin.model.snapshots import Gap
-from exf_weixin.phrases import about_undo, code, label, mention_of
+from exf_weixin.phrases import about_undo, code, label, mention_of, path_on_a_line
 
 PATCH_FILE = "改动.txt"
 PDF_FILE = "改动.pdf"
@@ -73,7 +73,7 @@ def _turn(*, is_latest: bool, is_running: bool) -> str:
 
 def summary(title: str, found: Changes, shown: Sequence[tuple[int, Changed]]) -> str:
     """`shown` are all of the files or the chosen ones, with their numbers."""
-    unseen = code("\n".join(map(_name, found.ignored[:_LISTED])))
+    unseen = code("\n".join(map(path_on_a_line, found.ignored[:_LISTED])))
     unseen = f"\n另有 {len(found.ignored)} 个被忽略或太大的文件也改过，没法比较：\n{unseen}" if found.ignored else ""
     if not shown:
         return f"{title}。{unseen}"
@@ -89,7 +89,7 @@ def summary(title: str, found: Changes, shown: Sequence[tuple[int, Changed]]) ->
 
 
 def line(number: int, file: Changed) -> str:
-    name = f"{number}. {'新增 ' if file.is_new else ''}{_name(file.path)}"
+    name = f"{number}. {'新增 ' if file.is_new else ''}{path_on_a_line(file.path)}"
     if file.is_unknown:
         return f"{name}（没法比较，不确定有没有改）"
     folded = "（锁文件，已折叠）" if file.is_folded else ""
@@ -124,7 +124,7 @@ def not_changed(name: str, typed: str) -> str:
 
 
 def no_longer_changed(name: str, path: str) -> str:
-    return f"{label(name)}的「{_name(path)}」现在没有改动了，发 /diff 重新列出。"
+    return f"{label(name)}的「{path_on_a_line(path)}」现在没有改动了，发 /diff 重新列出。"
 
 
 def no_such_number(title: str, count: int) -> str:
@@ -138,7 +138,3 @@ def gone(name: str, directory: str) -> str:
 def no_diff(complaint: str) -> str:
     why = f"读不出改动：\n{code(complaint)}\n" if complaint else "这个目录太大，几秒内比不完。"
     return f"{why}请在电脑上查看，或者用 /cwd 换到具体的项目目录。"
-
-
-def _name(path: str) -> str:
-    return printable(well_formed(path)).replace("\n", " ")

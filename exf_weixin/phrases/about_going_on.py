@@ -24,7 +24,7 @@ def agreed_in_advance(name: str) -> str:
 def done_so_far(report: Report) -> str:
     lines = []
     if report.plan:
-        lines.append(f"做到了 {report.plan.position}/{report.plan.total} {report.plan.title}。")
+        lines.append(f"做到了 {about_turns.latest_step(report)}。")
     steps = list(report.steps)
     for request in reversed(report.not_granted):
         if steps and steps[-1] == request:  # an agent reports a step before it asks for it

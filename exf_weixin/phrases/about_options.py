@@ -8,7 +8,7 @@ from exf_weixin.model import Option
 from exf_weixin.phrases import label, numbered
 
 LISTED = 40
-_NOUNS = {"model": "模型", "mode": "模式"}
+NOUNS = {"model": "模型", "mode": "模式"}
 
 
 def name_of(option: Option, value: str) -> str:
@@ -31,7 +31,7 @@ def _choices(option: Option) -> str:
 
 
 def one_option(alias: str, option: Option, command: str) -> str:
-    now = f"{label(alias)}现在的{_NOUNS[command]}：{name_of(option, option.value) or '默认'}"
+    now = f"{label(alias)}现在的{NOUNS[command]}：{name_of(option, option.value) or '默认'}"
     if not option.choices:
         return f"{now}\n更换：/{command} 名称"
     names = dict(zip(option.choices, option.choice_names, strict=False))
@@ -45,7 +45,7 @@ def _with_name(id: str, name: str) -> str:
 
 
 def has_none(alias: str, command: str) -> str:
-    return f"{label(alias)}没有可选的{_NOUNS[command]}。" if command in _NOUNS else f"{label(alias)}不支持 /{command}。"
+    return f"{label(alias)}没有可选的{NOUNS[command]}。" if command in NOUNS else f"{label(alias)}不支持 /{command}。"
 
 
 def no_such_option(name: str, alias: str, found: Sequence[Option]) -> str:
@@ -57,7 +57,7 @@ def no_such_value(option: Option, value: str) -> str:
 
 
 def option_set(alias: str, option: Option, value: str) -> str:
-    return f"已把{label(alias)}的{_NOUNS.get(option.id, f' {option.id} ')}设为 {name_of(option, value)}。"
+    return f"已把{label(alias)}的{NOUNS.get(option.id, f' {option.id} ')}设为 {name_of(option, value)}。"
 
 
 def context_used(used: int, size: int | None) -> str:

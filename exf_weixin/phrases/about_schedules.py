@@ -9,6 +9,7 @@ from pathlib import PurePath
 from exf_weixin.base.errors import Mistake
 from exf_weixin.base.text import excerpt
 from exf_weixin.phrases import code, for_agents, hint, label, mention_of, numbered
+from exf_weixin.phrases.about_options import NOUNS
 
 MISTAKES = {
     Mistake.BAD_TIME: "没看懂这个时间，没有设置。时间要写在最前面，比如："
@@ -39,7 +40,6 @@ STILL_RUNNING = "上一次还没结束"
 WAS_OFF = "当时电脑休眠或连接器没开"
 REMINDER = "提醒"
 QUEUE_FULL = "排队的消息太多"
-_OPTIONS = {"model": "模型", "mode": "模式"}
 _WEEKDAYS = "日一二三四五六"
 _UNITS = ((604_800, "周"), (86_400, "天"), (3600, "小时"), (60, "分钟"), (1, "秒"))
 _PLAIN_CRON = re.compile(
@@ -119,7 +119,7 @@ def timing(next_at: float, cron: str | None, interval: int | None) -> str:
 
 
 def circumstances(cwd: str | None, options: Mapping[str, str], *, has_quote: bool, files: Sequence[str]) -> str:
-    kept = [f"{_OPTIONS.get(name, name)} {value}" for name, value in options.items()]
+    kept = [f"{NOUNS.get(name, name)} {value}" for name, value in options.items()]
     if has_quote:
         kept.append("你引用的消息")
     kept += [f"附件「{excerpt(name, 40)}」" for name in files]

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from exf_weixin.base.masking import masked_excerpt
 from exf_weixin.model import Ending
 from exf_weixin.model.snapshots import Gap
 from exf_weixin.model.trials import MOST_TRIALS, TrialChanges
@@ -53,7 +52,7 @@ def too_many(open: Sequence[str]) -> str:
 
 
 def side_by_side(task: str, results: Sequence[Result]) -> str:
-    lines = [f"试做{_task(task)}{'都' if len(results) > 1 else ''}结束了："]
+    lines = [f"试做{mention_of(task, otherwise='')}{'都' if len(results) > 1 else ''}结束了："]
     for name, ending, changes, gap in results:
         what = _changes(changes, _NAMED_IN_ALL // len(results)) if changes else f"看不了它的改动：{why_none(gap)}"
         lines.append(f"- {label(name)}{ENDINGS[ending] if ending else '没能开始'}，{what}")
@@ -168,7 +167,3 @@ def _unmergeable(changes: TrialChanges) -> str:
     if changes.aside:
         text += f"副本的 git 里，{some(changes.aside)} 上另有改动，没有合并。"
     return text
-
-
-def _task(text: str) -> str:
-    return f"「{masked_excerpt(text, 20)}」" if text.strip() else ""

@@ -71,7 +71,7 @@ def background_ended(commands: Sequence[str]) -> str:
 
 
 def log(name: str, turn: TurnRecord) -> str:
-    report, task = turn.report, mention_of(turn.task) if turn.task.strip() else ""
+    report, task = turn.report, mention_of(turn.task, otherwise="")
     parts = [f"{label(name)}{'上一轮' if turn.ended_at else '正在处理'}{task}"]
     for unit, latest, count in (
         ("步", report.steps, report.step_count),

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-from exf_weixin.base.masking import masked_excerpt
-from exf_weixin.base.text import printable, well_formed
 from exf_weixin.model.snapshots import Changeset, Difference, Gap
-from exf_weixin.phrases import code, label
+from exf_weixin.phrases import code, label, mention_of, path_on_a_line
 
 AGAIN = "再发一次 /undo，可以撤销更早的一轮。"
 ONLY_A_PART = "这件事中断过，上面只是接着做之后的改动。要撤销中断之前的，撤销后再发一次 /undo。"
@@ -73,7 +71,7 @@ def detail(
     *,
     moved_in: Sequence[str],
 ) -> str:
-    lines = [code("\n".join(f"{_action(each)} {_shown(each.path)}" for each in differences))]
+    lines = [code("\n".join(f"{_action(each)} {path_on_a_line(each.path)}" for each in differences))]
     if changeset.beside:
         lines.append(f"注意：{''.join(map(label, changeset.beside))}当时也在这个目录里干活，上面可能有它的改动。")
     listed = {each.path for each in differences}
@@ -143,7 +141,7 @@ def changed_by_both(other: str, paths: Sequence[str]) -> str:
 
 
 def _turn(task: str) -> str:
-    return f"「{masked_excerpt(task, 20)}」" if task.strip() else "那一轮"
+    return mention_of(task, otherwise="那一轮")
 
 
 def _action(difference: Difference) -> str:
@@ -151,9 +149,5 @@ def _action(difference: Difference) -> str:
 
 
 def some(paths: Sequence[str], most: int = _NAMED) -> str:
-    named = "、".join(f"`{_shown(path)}`" for path in paths[:most])
+    named = "、".join(f"`{path_on_a_line(path)}`" for path in paths[:most])
     return named + (f" 等 {len(paths)} 个" if len(paths) > most else "")
-
-
-def _shown(path: str) -> str:
-    return printable(well_formed(path)).replace("\n", " ")
