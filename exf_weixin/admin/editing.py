@@ -12,11 +12,15 @@ from exf_weixin.engine.core.context import Channel, Core, Tx
 from exf_weixin.engine.core.settings import Settings
 
 
+def stored_settings(home: Home) -> Settings:
+    credentials = load_credentials(home)
+    return Settings(load_config(home), credentials.owner if credentials else None)
+
+
 @contextmanager
 def editing_queue(home: Home) -> Iterator[Tx]:
     """One transaction, after which a running daemon is woken."""
-    credentials = load_credentials(home)
-    settings = Settings(load_config(home), credentials.owner if credentials else None)
+    settings = stored_settings(home)
     with open_store(home) as store, Core(home, store, lambda: settings, Channel()).transaction() as tx:
         yield tx
     wake(home)

@@ -3,15 +3,13 @@
 import time
 from collections.abc import Callable
 
+from exf_weixin.admin.editing import stored_settings
 from exf_weixin.admin.storage import open_store
-from exf_weixin.base.credentials import load_credentials
 from exf_weixin.base.home import Home
 from exf_weixin.base.language import N_
 from exf_weixin.base.presence import daemon_runs
-from exf_weixin.config import load_config
 from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core.context import Context
-from exf_weixin.engine.core.settings import Settings
 from exf_weixin.engine.queue.going_on import waits_for_a_limit
 from exf_weixin.model import Status
 from exf_weixin.store import Store
@@ -38,8 +36,7 @@ def is_idle(home: Home) -> bool:
 
 
 def _context(home: Home, store: Store) -> Context:
-    credentials = load_credentials(home)
-    settings = Settings(load_config(home), credentials.owner if credentials else None)
+    settings = stored_settings(home)
     return Context(home, store, lambda: settings, time.time)
 
 

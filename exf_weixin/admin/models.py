@@ -36,8 +36,7 @@ def add(home: Home, id: str, entry: Json, key: str | None = None, *, must_work: 
 
 def set_key(home: Home, name: str, key: str) -> Json:
     """A key that the server refuses is not stored. One that cannot be checked just now is."""
-    if not (id := roster.find_id(home, name)):
-        raise roster.unknown_agent(home, name)
+    id = roster.require_id(home, name)
     spec = load_config(home).agents[id]
     if not spec.key_name:
         raise UserError("no_key", f"{id} is no model. A coding agent signs in by itself, in a terminal.")

@@ -87,6 +87,10 @@ def plan(home: Home, system: str) -> Plan:
     )
 
 
+def is_installed(home: Home) -> bool:
+    return plan(home, this_system()).path.exists()
+
+
 def has_manager() -> bool:
     """A container, or WSL without systemd, has none."""
     return this_system() != "systemd" or not _run(("systemctl", "--user", "show-environment"))

@@ -16,7 +16,7 @@ from exf_weixin import __version__
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.language import N_, _, set_reader, translate
 from exf_weixin.base.text import well_formed
-from exf_weixin.cli.output import Invocation, echo, global_options, print_json
+from exf_weixin.cli.output import COMPLETION_VARIABLE, Invocation, echo, global_options, print_json
 
 _OBJECTS_BETWEEN_COLLECTIONS = 5000  # with Python's 700, every import and every message waits for one
 _MODULES = {
@@ -93,7 +93,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = [well_formed(argument) for argument in (sys.argv[1:] if arguments is None else arguments)]
     invocation = Invocation()
     try:
-        root.main(arguments, "exf-weixin", "_EXF_WEIXIN_COMPLETE", standalone_mode=False, obj=invocation)
+        root.main(arguments, "exf-weixin", COMPLETION_VARIABLE, standalone_mode=False, obj=invocation)
     except click.UsageError as error:
         # Parsing may have stopped before it came to the flag.
         invocation.json = "--json" in arguments

@@ -140,8 +140,7 @@ def key(run: Invocation, id: str) -> None:
     """Store a provider's API key, from a hidden prompt or stdin. No restart is needed."""
     from exf_weixin.admin import models
 
-    if not roster.find_id(run.home, id):
-        raise roster.unknown_agent(run.home, id)
+    roster.require_id(run.home, id)  # before the key is asked for
     pasted = read_secret(_("Paste the API key"))
     result = models.set_key(run.home, id, clean_key(pasted))
     run.emit(
@@ -167,8 +166,7 @@ def bind(run: Invocation, id: str, alias: str) -> None:
 @pass_invocation
 def remove(run: Invocation, id: str) -> None:
     """Remove an agent. Its history stays; its waiting messages become dead letters."""
-    if not (found := roster.find_id(run.home, id)):
-        raise roster.unknown_agent(run.home, id)
+    found = roster.require_id(run.home, id)
     roster.remove(run.home, found)
     run.emit({"removed": found}, _("Removed {id}.", id=found))
 

@@ -10,7 +10,7 @@ from exf_weixin.admin import skill as skills
 from exf_weixin.admin.control import becomes_ready
 from exf_weixin.base.files import user_path
 from exf_weixin.base.language import _, set_reader
-from exf_weixin.cli.output import Command, Group, Invocation, pass_invocation
+from exf_weixin.cli.output import COMPLETION_VARIABLE, Command, Group, Invocation, pass_invocation
 
 
 @click.group(cls=Group)
@@ -90,5 +90,5 @@ def completion(run: Invocation, shell: str) -> None:
     """
     kind = get_completion_class(shell)
     assert kind
-    script = kind(click.get_current_context().find_root().command, {}, "exf-weixin", "_EXF_WEIXIN_COMPLETE").source()
+    script = kind(click.get_current_context().find_root().command, {}, "exf-weixin", COMPLETION_VARIABLE).source()
     run.emit({"script": script}, script)

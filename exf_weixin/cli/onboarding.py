@@ -61,7 +61,7 @@ def offer_desk(run: Invocation) -> None:
 def offer_service(run: Invocation) -> None:
     """Not while the daemon is busy, since the service takes over by restarting it."""
     home = run.home
-    if _is_set(home, _SERVICE_OFFERED) or service.plan(home, service.this_system()).path.exists():
+    if _is_set(home, _SERVICE_OFFERED) or service.is_installed(home):
         return
     if not idleness.is_idle(home):
         return
@@ -103,7 +103,7 @@ def what_to_type(home: Home, added: AgentSpec | None) -> str:
 
 def must_stay_on(home: Home) -> str:
     text = _("You can close this window, but the computer must stay on, awake and online.")
-    if service.plan(home, service.this_system()).path.exists():
+    if service.is_installed(home):
         return text
     return text + "\n" + _("After it restarts, run `exf-weixin start` again.")
 

@@ -18,6 +18,7 @@ from exf_weixin.base.text import CONTROLS, decode, fold, printable
 _YES = ("y", "yes", "是", "是的", "好", "好的", "要")
 _NO = ("n", "no", "否", "不", "不要", "不用")
 _MOST_FOLDED_ROWS = 200
+COMPLETION_VARIABLE = "_EXF_WEIXIN_COMPLETE"
 
 
 class Invocation:

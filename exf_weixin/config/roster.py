@@ -32,6 +32,12 @@ def find_id(home: Home, name: str) -> str | None:
     return _owner(home, name, None) if name not in (agents := load_config(home).agents) else agents[name].id
 
 
+def require_id(home: Home, name: str) -> str:
+    if id := find_id(home, name):
+        return id
+    raise unknown_agent(home, name)
+
+
 def words_of(command: str) -> list[str]:
     try:
         if words := split_command(command):

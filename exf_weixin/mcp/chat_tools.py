@@ -13,7 +13,7 @@ from exf_weixin.agents.codex.kind import CodexSpec
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.text import checked_text
 from exf_weixin.mcp.paths import existing_file
-from exf_weixin.mcp.task_tools import TaskTools
+from exf_weixin.mcp.task_tools import Prompt, TaskTools
 from exf_weixin.mcp.turns import WAIT_SECONDS, Turns
 from exf_weixin.model import Conversation, Json
 
@@ -23,7 +23,6 @@ _STILL_RUNNING = (
     "still_running: Codex is still working, and its new chat is now the selected one. Do not ask again: "
     "call codex_task_status later for the reply."
 )
-Prompt = Annotated[str, Field(description="The user's own words: do not rewrite, translate or add to them.")]
 Model = Annotated[str | None, Field(description="Leave out for Codex's own default.", max_length=200)]
 Sandbox = Annotated[bool, Field(description="true: Codex may write in the working directory. false: read-only.")]
 Yolo = Annotated[bool, Field(description="Codex never asks for permission. It stays in the same sandbox.")]

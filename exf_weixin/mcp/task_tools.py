@@ -18,6 +18,8 @@ from exf_weixin.model import Conversation, Json
 
 _FAILED = (Cause.TURN_FAILED, Cause.USAGE_LIMIT, Cause.RATE_LIMITED)
 
+Prompt = Annotated[str, Field(description="The user's own words: do not rewrite, translate or add to them.")]
+
 
 class TaskTools:
     def __init__(self, codex: CodexSpec, around: Surroundings, selection: Selection, turns: Turns) -> None:
@@ -76,11 +78,7 @@ class TaskTools:
         watched = running or self._unreported.pop(chat_id, None)
         return as_json(result | ({"reply": status.reply} if status.reply else {}) | _remarks(watched))
 
-    async def send(
-        self,
-        message: Annotated[str, Field(description="The user's own words: do not rewrite, translate or add to them.")],
-        call: Context,
-    ) -> str:
+    async def send(self, message: Prompt, call: Context) -> str:
         """Send the user's message, unchanged, into the selected Codex chat and wait up to 50 seconds: {state, reply}.
 
         Codex may edit files and run commands there, within the user's own Codex settings. What it asks permission for
@@ -95,8 +93,7 @@ class TaskTools:
             return as_json({"state": "writer_busy", "reply": "", "error": "The previous message is still running."})
         conversation = Conversation(cwd=chat.cwd, session_id=chat_id, pinned=True)
         turn = self._turns.start(open_session(self._codex, self._around), Turn(text, conversation))
-        self._running[chat_id] = turn
-        turn.task.add_done_callback(lambda _: self._running.pop(chat_id))
+        self._note_running(chat_id, turn)
         self._unreported.pop(chat_id, None)
         if await turn.wait(call, enough=lambda: time.monotonic() >= deadline):
             return as_json(_outcome(turn) | _remarks(turn))
@@ -106,7 +103,11 @@ class TaskTools:
     def go_on_with(self, chat_id: str, turn: WatchedTurn) -> None:
         """Select a new chat whose first turn has outlived its call, so that `status` reports on it."""
         self._selection.select(chat_id)
-        self._running[chat_id] = self._unreported[chat_id] = turn
+        self._note_running(chat_id, turn)
+        self._unreported[chat_id] = turn
+
+    def _note_running(self, chat_id: str, turn: WatchedTurn) -> None:
+        self._running[chat_id] = turn
         turn.task.add_done_callback(lambda _: self._running.pop(chat_id))
 
     def _selected(self) -> str:
