@@ -55,15 +55,7 @@ async def send_note(home: Home, *, to: str | None = None, text: str | None = Non
             return {"accepted": True, "unconfirmed": store.delivery.count_unconfirmed() > unconfirmed}
         if any(store.outbox.was_sent(id) is False for id in ids):
             raise UserError("undeliverable", "WeChat will not take this. It is kept: see `exf-weixin pending dead`.")
-        open_window = _sends_left(home, store, contact)
-        waits_for = (
-            N_("their next message")
-            if not open_window
-            else "WeChat"
-            if daemon_runs(home)
-            else N_("the daemon to start")
-        )
-        return {"accepted": False, "queued": True, "waitsFor": waits_for}
+        return {"accepted": False, "queued": True, "waitsFor": _waits_for(home, store, contact)}
 
 
 def recipient(home: Home, store: Store, to: str | None) -> str:
@@ -79,6 +71,12 @@ def recipient(home: Home, store: Store, to: str | None) -> str:
     if contact != credentials.owner and contact not in load_config(home).allow_from:
         raise UserError("not_allowed", f"{contact} is not a guest any more. See `exf-weixin allow list`.")
     return contact
+
+
+def _waits_for(home: Home, store: Store, contact: str) -> str:
+    if not _sends_left(home, store, contact):
+        return N_("their next message")
+    return "WeChat" if daemon_runs(home) else N_("the daemon to start")
 
 
 def _sends_left(home: Home, store: Store, contact: str) -> int:

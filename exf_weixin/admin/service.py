@@ -52,38 +52,49 @@ def plan(home: Home, system: str) -> Plan:
     arguments = [*control.daemon_arguments(home), "--env-file", str(home.service_env)]
     service = Service(name, sys.executable, arguments, _public_environment(home))
     if system == "launchd":
-        path = Path.home() / "Library" / "LaunchAgents" / f"{name}.plist"
-        domain = f"gui/{getattr(os, 'getuid', int)()}"
-        definition = launchd_agent(service, str(home.root / "service.log"))
-        enable, disable = ("launchctl", "bootstrap", domain, str(path)), ("launchctl", "bootout", f"{domain}/{name}")
-        return Plan(
-            name, path, definition, "utf-8", [enable], [disable], ("launchctl", "kickstart", f"{domain}/{name}")
-        )
-    if system == "windows":
-        path, windowless = home.root / "service.xml", Path(sys.executable).with_name("pythonw.exe")
-        user = "\\".join(filter(None, (os.environ.get("USERDOMAIN"), getpass.getuser())))
-        task = windows_task(service._replace(python=str(windowless)), user)
-        create = ("schtasks", "/Create", "/F", "/TN", name, "/XML", str(path))
-        return Plan(
-            name,
-            path,
-            task,
-            "utf-16",
-            [create, ("schtasks", "/Run", "/TN", name)],
-            [("schtasks", "/Delete", "/F", "/TN", name)],
-            ("schtasks", "/Run", "/TN", name),
-        )
-    path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user" / f"{name}.service"
-    systemctl = ("systemctl", "--user")
-    start = [(*systemctl, "daemon-reload"), (*systemctl, "enable", "--now", path.name)]
+        return _for_launchd(home, service)
+    return _for_windows(home, service) if system == "windows" else _for_systemd(service)
+
+
+def _for_launchd(home: Home, service: Service) -> Plan:
+    path = Path.home() / "Library" / "LaunchAgents" / f"{service.name}.plist"
+    domain = f"gui/{os.getuid() if hasattr(os, 'getuid') else 0}"  # `service print` shows this on Windows too
     return Plan(
-        name,
+        service.name,
         path,
+        launchd_agent(service, str(home.root / "service.log")),
+        "utf-8",
+        enable=[("launchctl", "bootstrap", domain, str(path))],
+        disable=[("launchctl", "bootout", f"{domain}/{service.name}")],
+        start=("launchctl", "kickstart", f"{domain}/{service.name}"),
+    )
+
+
+def _for_windows(home: Home, service: Service) -> Plan:
+    path, windowless = home.root / "service.xml", Path(sys.executable).with_name("pythonw.exe")
+    user = "\\".join(filter(None, (os.environ.get("USERDOMAIN"), getpass.getuser())))
+    start = ("schtasks", "/Run", "/TN", service.name)
+    return Plan(
+        service.name,
+        path,
+        windows_task(service._replace(python=str(windowless)), user),
+        "utf-16",
+        enable=[("schtasks", "/Create", "/F", "/TN", service.name, "/XML", str(path)), start],
+        disable=[("schtasks", "/Delete", "/F", "/TN", service.name)],
+        start=start,
+    )
+
+
+def _for_systemd(service: Service) -> Plan:
+    unit, systemctl = f"{service.name}.service", ("systemctl", "--user")
+    return Plan(
+        service.name,
+        Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user" / unit,
         systemd_unit(service),
         "utf-8",
-        start,
-        [(*systemctl, "disable", "--now", path.name)],
-        (*systemctl, "start", path.name),
+        enable=[(*systemctl, "daemon-reload"), (*systemctl, "enable", "--now", unit)],
+        disable=[(*systemctl, "disable", "--now", unit)],
+        start=(*systemctl, "start", unit),
     )
 
 

@@ -1,4 +1,4 @@
-"""`start`, `stop` and `daemon run`."""
+"""`start`, `restart`, `stop` and `daemon run`."""
 
 import gc
 import os

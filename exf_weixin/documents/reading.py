@@ -13,7 +13,7 @@ from exf_weixin.documents import process
 from exf_weixin.model import Json
 from exf_weixin.model.documents import MAX_MEMORY_BYTES, MAX_SECONDS, CannotRead, Obstacle, Reading, Scan
 
-_READERS = (__version__, 4)  # what other readers have cached is not used
+_READERS = (__version__, 4)  # in each cached name: raise the number when a reader changes between releases
 
 
 async def read(path: Path, seconds: float = MAX_SECONDS, memory: int = MAX_MEMORY_BYTES) -> Reading:

@@ -45,6 +45,7 @@ class WeixinTools:
         """
         with Confirmation(self._home, text, choices or (), None) as confirmation:
             waiting, began = asyncio.ensure_future(asyncio.to_thread(confirmation.wait)), time.monotonic()
+            # After a cancelled call nobody reads how the wait ended; asyncio need not log it.
             waiting.add_done_callback(lambda done: done.cancelled() or done.exception())
             while not (await asyncio.wait([waiting], timeout=PROGRESS_SECONDS))[0]:
                 await call.report_progress(time.monotonic() - began, message="waiting for the user")
