@@ -129,17 +129,15 @@ def _mend_xls(stream: bytearray, sheets: dict[int, str | None], found: Findings)
             if (cells := cells + len(places)) > _MOST_CELLS:
                 found.cut = True
                 struct.pack_into("<H", stream, at - 4, _Xls.IGNORED)
-            elif has_marked_fonts and (struck := [struck_styles[_short(stream, place)] for place in places]).count(
-                True
-            ):
+            elif has_marked_fonts and any(struck := [struck_styles[_short(stream, place)] for place in places]):
                 if not all(struck):
                     raise CannotRead(Obstacle.OLD_FORMAT)
                 found.gaps.add(Gap.STRUCK_CELLS)
                 struct.pack_into("<H", stream, at - 4, _Xls.IGNORED)
         elif kind == _Xls.FONT:
-            struck_fonts += [bool(stream[at + 2] & _STRUCK)] * (
-                2 if len(struck_fonts) == 3 else 1
-            )  # there is no font 4
+            struck_fonts.append(bool(stream[at + 2] & _STRUCK))
+            if len(struck_fonts) == 4:  # the numbers of the fonts skip 4
+                struck_fonts.append(struck_fonts[-1])
             has_marked_fonts |= struck_fonts[-1] or bool(stream[at + 8])
         elif kind == _Xls.FORMAT and _short(stream, 4) >= _EXCEL_97:
             _mend_code(stream, at + 2, at + 5, end, _encoding_of_format(stream, at))

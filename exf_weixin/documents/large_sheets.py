@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from exf_weixin.documents.blocks import csv_line
-from exf_weixin.documents.package import Element, like
+from exf_weixin.documents.package import Element, is_hidden, like
 from exf_weixin.phrases import about_documents
 
 _PLACES_AT_ONCE = 10_000
@@ -26,7 +26,7 @@ class Sheet:
         self._rows: dict[int, dict[int, _Value]] = {}
         hidden: set[int] = set()
         for columns in root.iterfind("{*}cols/{*}col"):
-            if columns.get("hidden") in ("1", "true"):
+            if is_hidden(columns):
                 hidden.update(range(int(columns.get("min")), int(columns.get("max")) + 1))
         self._area = (0, 0)
         for row in root.iterfind("{*}sheetData/{*}row"):

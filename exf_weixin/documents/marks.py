@@ -8,6 +8,7 @@ import re
 # Unicode keeps these out of documents, for a program's own use.
 RAISED, LOWERED, CHINESE_NUMBER, STRUCK, END = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3", "\ufdd4"
 UNKNOWN = "\ufffd"
+BY_VERTICAL_ALIGNMENT = {"superscript": RAISED, "subscript": LOWERED}  # as Word and Excel name it
 _ANY = f"[{RAISED}-{END}]"
 _SMALL = {
     RAISED: dict(zip("0123456789+-−–=()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿ", strict=True)),

@@ -2,14 +2,23 @@
 
 from exf_weixin.documents import marks
 from exf_weixin.documents.findings import Findings
-from exf_weixin.documents.package import Element, Package, attribute, cut_after, like, name_of, remove, surround
+from exf_weixin.documents.package import (
+    DEEPEST_STYLE,
+    Element,
+    Package,
+    attribute,
+    cut_after,
+    like,
+    name_of,
+    remove,
+    surround,
+)
 from exf_weixin.model.documents import MAX_CHARS, CannotRead, Gap, Obstacle
 from exf_weixin.phrases import about_documents
 
 _CONTENT, _STYLES, _MANIFEST = "content.xml", "styles.xml", "META-INF/manifest.xml"
 _BESIDE_THE_BODY = {"header": about_documents.HEADER, "footer": about_documents.FOOTER}
 _HIDDEN = {"table": Gap.HIDDEN_SHEETS, "page": Gap.HIDDEN_SLIDES, "table-row": Gap.HIDDEN_CELLS}
-_DEEPEST_STYLE = 20
 
 
 def mend(package: Package, found: Findings) -> str:
@@ -61,7 +70,7 @@ def _start_of_content(package: Package, found: Findings) -> Element:
 def _look(element: Element, styles: dict[str, Element]) -> dict[str, str]:
     look: dict[str, str] = {}
     name = attribute(element, "style-name")
-    for _ in range(_DEEPEST_STYLE):
+    for _ in range(DEEPEST_STYLE):
         if (style := styles.get(name)) is None:
             break
         look = {key.rpartition("}")[2]: value for properties in style for key, value in properties.items()} | look

@@ -11,6 +11,8 @@ from urllib.parse import unquote
 from lxml import etree
 
 Element = Any  # lxml has no types
+TRUE = ("1", "true")  # as XML writes it
+DEEPEST_STYLE = 20  # styles can be based on each other in a circle
 _MEDIA = re.compile(r"(?i)(^|/)(media|embeddings|pictures|fonts)/[^/]+$|\.(png|jpe?g|gif|[ot]tf|mp[34])$")
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
 
@@ -75,6 +77,10 @@ def attribute(element: Element | None, name: str, default: str = "") -> str:
 
 def is_on(switch: Element | None) -> bool:
     return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
+
+
+def is_hidden(element: Element) -> bool:
+    return element.get("hidden") in TRUE
 
 
 def like(model: Element, name: str, text: str | None = None) -> Element:

@@ -8,14 +8,12 @@ from uuid import uuid4
 
 from exf_weixin.documents import blocks, large_sheets, marks, number_formats
 from exf_weixin.documents.findings import Findings
-from exf_weixin.documents.package import Element, Package, attribute, cut_after, is_on, like, name_of
+from exf_weixin.documents.package import TRUE, Element, Package, attribute, cut_after, is_hidden, is_on, like, name_of
 from exf_weixin.model.documents import MAX_CHARS, Gap
 
 # East Asian Excel's dates and times, as formats that anydoc knows. It would show a day's serial number.
 KNOWN_FORMATS = dict.fromkeys((*range(27, 32), 36, *range(50, 55), 57, 58), 14)
 KNOWN_FORMATS |= dict.fromkeys((*range(32, 36), 55, 56), 21)
-_POSITIONS = {"superscript": marks.RAISED, "subscript": marks.LOWERED}
-_TRUE = ("1", "true")
 _MOST_PLACES = 20_000  # that anydoc is given at once
 
 
@@ -74,7 +72,7 @@ class _Cells:
         self._more_strings = self._shared_strings(main)
         self._struck_styles: set[str] = set()
         self._fine_times: dict[str, number_formats.FineTime] = {}  # by style
-        counts_from_1904 = attribute(package.xml(main).find("{*}workbookPr"), "date1904") in _TRUE
+        counts_from_1904 = attribute(package.xml(main).find("{*}workbookPr"), "date1904") in TRUE
         self._epoch = date(1904, 1, 1) if counts_from_1904 else date(1899, 12, 30)
         for part in package.linked(main, "styles"):
             package.replace(part, self._mended_styles(package.xml(part)))
@@ -82,7 +80,7 @@ class _Cells:
     def mended(self, part: str) -> Element:
         number, empty = 0, None
         for element in self._package.stream(part, "col", "row", "worksheet", "chartsheet", "dialogsheet", "macrosheet"):
-            hidden = element.get("hidden") in _TRUE
+            hidden = is_hidden(element)
             if name_of(element) == "col" and hidden:
                 self._found.gaps.add(Gap.HIDDEN_CELLS)
             if not element.tag.endswith("main}row"):
@@ -180,6 +178,8 @@ def _text(string: Element) -> str:
             pieces.append(child.text or "")
         elif name_of(child) == "r":
             text = marks.in_font(child.findtext("{*}t", ""), attribute(child.find("{*}rPr/{*}rFont"), "val"))
-            text = marks.marked(text, _POSITIONS.get(attribute(child.find("{*}rPr/{*}vertAlign"), "val"), ""))
+            text = marks.marked(
+                text, marks.BY_VERTICAL_ALIGNMENT.get(attribute(child.find("{*}rPr/{*}vertAlign"), "val"), "")
+            )
             pieces.append(marks.marked(text, marks.STRUCK if is_on(child.find("{*}rPr/{*}strike")) else ""))
     return "".join(pieces)

@@ -2,7 +2,7 @@
 
 from exf_weixin.documents import charts, marks
 from exf_weixin.documents.findings import Findings
-from exf_weixin.documents.package import Element, Package, attribute, remove
+from exf_weixin.documents.package import Element, Package, attribute, is_hidden, remove
 from exf_weixin.model.documents import Gap
 
 
@@ -23,7 +23,7 @@ def mend(package: Package, main: str, found: Findings) -> None:
 
 def _mended(slide: Element, found: Findings) -> Element:
     for shape in slide.findall(".//{*}cNvPr[@hidden]"):
-        if shape.get("hidden") in ("1", "true"):
+        if is_hidden(shape):
             found.gaps.add(Gap.HIDDEN_TEXT)
             remove(shape.getparent().getparent())
     for look in slide.iterfind(".//{*}r/{*}rPr"):

@@ -5,7 +5,17 @@ from collections.abc import Iterator
 
 from exf_weixin.documents import charts, marks
 from exf_weixin.documents.findings import Findings
-from exf_weixin.documents.package import Element, Package, attribute, cut_after, is_on, like, name_of, remove
+from exf_weixin.documents.package import (
+    DEEPEST_STYLE,
+    Element,
+    Package,
+    attribute,
+    cut_after,
+    is_on,
+    like,
+    name_of,
+    remove,
+)
 from exf_weixin.model.documents import MAX_CHARS, Gap
 from exf_weixin.phrases import about_documents
 
@@ -14,9 +24,7 @@ _BESIDE_THE_BODY = {
     "footer": about_documents.FOOTER,
     "comments": about_documents.COMMENT,
 }
-_POSITIONS = {"superscript": marks.RAISED, "subscript": marks.LOWERED}
 _COUNTED_IN_CHINESE = re.compile("(chinese|japanese|taiwanese)(Counting|Legal)")
-_DEEPEST_STYLE = 20  # styles can be based on each other in a circle
 
 
 def mend(package: Package, main: str, found: Findings) -> None:
@@ -97,7 +105,7 @@ class _Runs:
                 child.text = marks.in_font(child.text or "", attribute(looks.get("rFonts"), "ascii"))
             elif sign := _sign(child):
                 child.addprevious(like(run, "t", sign))
-        position = _POSITIONS.get(attribute(looks.get("vertAlign"), "val"), "")
+        position = marks.BY_VERTICAL_ALIGNMENT.get(attribute(looks.get("vertAlign"), "val"), "")
         for text in (texts := run.findall("{*}t")):
             text.text = marks.marked(text.text, position)
         return sum(len(text.text) for text in texts)
@@ -108,7 +116,7 @@ class _Runs:
         for first in (paragraph.find("{*}pPr/{*}pStyle"), run.find("{*}rPr/{*}rStyle")):
             reference = first
             chain: list[Element] = []
-            while (style := self._styles.get(attribute(reference, "val"))) is not None and len(chain) < _DEEPEST_STYLE:
+            while (style := self._styles.get(attribute(reference, "val"))) is not None and len(chain) < DEEPEST_STYLE:
                 chain.append(style)
                 reference = style.find("{*}basedOn")
             yield from (properties for style in reversed(chain) for properties in style.iterfind("{*}rPr"))

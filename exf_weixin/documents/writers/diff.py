@@ -4,7 +4,6 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
-from importlib.resources import files
 
 from exf_weixin.base.text import CONTROLS
 from exf_weixin.documents.writers.typesetting import typeset
@@ -25,9 +24,8 @@ def write(text: str) -> bytes:
     parts = [(_shown(heading), list(_rows(patch))) for heading, patch in given["files"]]
     if sum(1 + sum(len(lines) for _, _, lines in rows) for _, rows in parts) > _MOST_LINES:
         raise CannotWrite(Hindrance.TOO_BIG)
-    template = files("exf_weixin.documents.writers").joinpath("diff.typ").read_text(encoding="utf-8")
     return typeset(
-        template, {"title": _shown(given["title"]), "files": [(_wrapped(name), rows) for name, rows in parts]}
+        "diff.typ", {"title": _shown(given["title"]), "files": [(_wrapped(name), rows) for name, rows in parts]}
     )
 
 

@@ -3,6 +3,7 @@
 import json
 import tempfile
 import unicodedata
+from importlib.resources import files
 
 import typst
 
@@ -32,7 +33,7 @@ _PREAMBLE = """
 """
 
 
-def typeset(template: str, data: object) -> bytes:
+def typeset(template_name: str, data: object) -> bytes:
     """A PDF. The template finds `data`, and `fonts` with `text`, `code` and `has_bold`. Raises CannotWrite."""
     fonts = typst.Fonts()
     installed = set(fonts.families())
@@ -46,6 +47,7 @@ def typeset(template: str, data: object) -> bytes:
     if not _can_show(characters, fonts, chosen):
         has_chinese = _can_show(list(filter(CHINESE.match, characters)), fonts, chosen)
         raise CannotWrite(Hindrance.NO_FONT if has_chinese else Hindrance.NO_CHINESE_FONT)
+    template = files("exf_weixin.documents.writers").joinpath(template_name).read_text(encoding="utf-8")
     return _compile(template, data, fonts, chosen)
 
 

@@ -18,8 +18,9 @@ from docx.text.paragraph import Paragraph
 
 from exf_weixin.documents.writers import columns
 from exf_weixin.documents.writers.outline import Block, Line, parse
+from exf_weixin.documents.writers.paper import LONG_SIDE, MARGIN, SHORT_SIDE
 
-_SHORT_SIDE, _LONG_SIDE, _MARGIN, _INDENT = 595, 842, 57, 24  # in points
+_INDENT = 24  # in points
 _HEADING_POINTS = (20, 15, 13, 11.5, 11, 11)
 _CHINESE_FONT = "微软雅黑"  # where it is lacking, a reader takes another Chinese one
 _ALIGNS = {"left": WD_ALIGN_PARAGRAPH.LEFT, "center": WD_ALIGN_PARAGRAPH.CENTER, "right": WD_ALIGN_PARAGRAPH.RIGHT}
@@ -47,12 +48,12 @@ def _element(tag: str, **attributes: str) -> BaseOxmlElement:
 
 def _set_page(document: Document, needed: float) -> int:
     """Returns the room between the margins."""
-    page, width, height = document.sections[0], _SHORT_SIDE, _LONG_SIDE
-    if needed > width - 2 * _MARGIN:
+    page, width, height = document.sections[0], SHORT_SIDE, LONG_SIDE
+    if needed > width - 2 * MARGIN:
         page.orientation, width, height = WD_ORIENT.LANDSCAPE, height, width
     page.page_width, page.page_height = Pt(width), Pt(height)
-    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Pt(_MARGIN)
-    return width - 2 * _MARGIN
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Pt(MARGIN)
+    return width - 2 * MARGIN
 
 
 def _set_styles(document: Document) -> None:
