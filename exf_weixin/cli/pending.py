@@ -1,5 +1,7 @@
 """`pending` and `recover`: the operator's view of the queue."""
 
+from datetime import datetime
+
 import click
 
 from exf_weixin.admin import repair
@@ -185,7 +187,7 @@ def _show_dead(jobs: list[Json]) -> None:
                 job["key"],
                 job["agentId"],
                 _reason("discarded" if job["discarded"] else job["reason"]),
-                job["deadAt"][:10],
+                datetime.fromisoformat(job["deadAt"]).astimezone().date(),
                 translate(job["lastError"] or ""),
             )
             for job in jobs

@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -195,3 +195,13 @@ def test_status_shows_a_person_the_local_time(bridge):
     until(lambda: bridge.cli("status")["weixin"]["lastPollAt"], "a poll")
     shown = datetime.fromisoformat(re.search("last answer (.*)", bridge.run("status").stdout)[1] + "+08:00")
     assert abs(datetime.now(UTC) - shown).total_seconds() < 600
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="TZ does not set the zone there")
+def test_pending_shows_a_person_the_local_day_of_a_dead_letter(bridge):
+    bridge.add_agent("e", kind="echo")
+    bridge.cli("pending", "discard", "--yes", "--key", bridge.cli("inject", "--text", "@e hello")["key"])
+    at = datetime.fromisoformat(bridge.cli("pending")["deadLetters"][0]["deadAt"])
+    hours_ahead = 12 if at.hour >= 12 else -12  # where it is another day
+    bridge.env["TZ"] = f"FAR{-hours_ahead}"
+    assert f"{at + timedelta(hours=hours_ahead):%Y-%m-%d}" in bridge.run("pending").stdout
