@@ -28,7 +28,7 @@ def end_processes(mark: str, child: int | None = None, patience: float = 0) -> N
         # Looked for again each time: they may have started others meanwhile.
         if not (doomed := _running(doomed | _family(mark, child))):
             return
-        for process in doomed:
+        for process in sorted(doomed, key=_birth):
             with suppress(psutil.Error):
                 signal(process)
         _wait(doomed, _TERMINATE_SECONDS)
@@ -62,17 +62,40 @@ def is_author_of(process: psutil.Process, record: Path) -> bool:
     return is_alive(process) and process.create_time() <= record.stat().st_mtime + AUTHOR_SECONDS
 
 
+def _birth(process: psutil.Process) -> tuple[float, int]:
+    """The oldest is ended first: a shell that outlived its program for a moment would go on to its next command."""
+    with suppress(psutil.Error):
+        return process.create_time(), process.pid
+    return 0, process.pid
+
+
+def _family_on_windows(mark: str, child: int | None) -> set[psutil.Process]:
+    """There, asking for one process's parent lists all processes, so it is never done for each of them."""
+    # Whoever runs this may be the child of a launcher that has the mark too, and would end with it.
+    spared, found = {os.getpid(), *(each.pid for each in psutil.Process().parents()[:2])}, set()
+    for pid in set(psutil.pids()) - spared:
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if (pid == child and process.ppid() == os.getpid()) or process.environ().get(MARK, "").startswith(mark):
+                found.add(process)
+    descendants: set[psutil.Process] = set()
+    for process in sorted(found, key=_birth):
+        with suppress(psutil.Error, OSError):
+            if process not in descendants:
+                descendants.update(process.children(recursive=True))
+    return found | {each for each in descendants if each.pid not in spared}
+
+
 def _family(mark: str, child: int | None) -> set[psutil.Process]:
-    # On Windows, whoever runs this may be the child of a launcher that has the mark too, and would end with it.
-    spared = {os.getpid(), *(each.pid for each in psutil.Process().parents()[:2] if sys.platform == "win32")}
+    if sys.platform == "win32":
+        return _family_on_windows(mark, child)
     parents, sessions, found = {}, dict[psutil.Process, int](), set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
-            if pid not in spared:
+            if pid != os.getpid():
                 process = psutil.Process(pid)
                 parents[process] = process.ppid()
-                if sys.platform != "win32":
-                    sessions[process] = os.getsid(process.pid)
+                sessions[process] = os.getsid(process.pid)
                 ours = process.pid == child and parents[process] == os.getpid()
                 if ours or process.environ().get(MARK, "").startswith(mark):
                     found.add(process)
@@ -88,7 +111,7 @@ def _family(mark: str, child: int | None) -> set[psutil.Process]:
 
 
 def _is_younger(process: psutil.Process) -> bool:
-    """Whether it is younger than its parent. Windows keeps a dead parent's id, which may have been reused."""
+    """Whether it is younger than its parent. A dead parent's id may have been reused."""
     with suppress(psutil.Error):
         return process.parent() is not None
     return False

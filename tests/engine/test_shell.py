@@ -1,6 +1,7 @@
 """/sh: only what the owner has just typed, at once, and once."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -11,7 +12,7 @@ import pytest
 from exf_weixin.admin import repair
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.keys import store_key
-from exf_weixin.base.reaper import MARK, is_alive
+from exf_weixin.base.reaper import MARK, end_processes, is_alive
 from exf_weixin.engine.lanes import shells
 from exf_weixin.model import TERMINAL, Quote, Reason
 from exf_weixin.phrases import about_shell
@@ -170,6 +171,17 @@ async def test_nothing_outlives_it(chat, monkeypatch, last, said):
     apart = "(env -i setsid sh -c 'trap \"\" TERM; echo $$ > apart; exec sleep 30' > /dev/null 2>&1 &)"
     assert said in await run(chat, f"@dev /sh {apart}; sleep 30 & echo $! > behind; {last}")
     assert has_ended(chat.project / "apart") and has_ended(chat.project / "behind")
+
+
+@posix
+def test_a_shell_is_ended_before_its_programs_or_it_would_go_on(tmp_path, monkeypatch):
+    signalled, terminate = [], psutil.Process.terminate
+    monkeypatch.setattr(psutil.Process, "terminate", lambda each: (signalled.append(each.pid), terminate(each)))
+    script, env = "for n in 1 2 3 4 5 6; do sleep 30 & done; echo; wait", {MARK: str(tmp_path), "PATH": os.defpath}
+    with subprocess.Popen(["sh", "-c", script], env=env, stdout=subprocess.PIPE) as shell:
+        shell.stdout.readline()
+        end_processes(env[MARK])
+    assert len(signalled) == 7 and signalled[0] == shell.pid
 
 
 @posix
