@@ -10,6 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from exf_weixin.admin import control
 from exf_weixin.admin.service_definitions import Service, launchd_agent, python_of, systemd_unit, windows_task
 from exf_weixin.base.errors import UserError
@@ -72,7 +74,7 @@ def _for_launchd(home: Home, service: Service) -> Plan:
 
 def _for_windows(home: Home, service: Service) -> Plan:
     path, windowless = home.root / "service.xml", Path(sys.executable).with_name("pythonw.exe")
-    user = "\\".join(filter(None, (os.environ.get("USERDOMAIN"), getpass.getuser())))
+    user = _windows_user()
     start = ("schtasks", "/Run", "/TN", service.name)
     return Plan(
         service.name,
@@ -83,6 +85,13 @@ def _for_windows(home: Home, service: Service) -> Plan:
         disable=[("schtasks", "/Delete", "/F", "/TN", service.name)],
         start=start,
     )
+
+
+def _windows_user() -> str:
+    try:
+        return "\\".join(filter(None, (os.environ.get("USERDOMAIN"), getpass.getuser())))
+    except (ImportError, OSError):  # the program that started us passed no USERNAME on
+        return psutil.Process().username()
 
 
 def _for_systemd(service: Service) -> Plan:

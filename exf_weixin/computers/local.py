@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -132,10 +133,12 @@ class LocalWorkspace(Workspace):
             target.parent.mkdir(parents=True, exist_ok=True)
             if target.is_dir() and not target.is_symlink():
                 target.rmdir()
+            _unprotect(target)
             _replace(source, target)
 
     def remove(self, paths: Sequence[str]) -> None:
         for path in (self.directory / each for each in paths):
+            _unprotect(path)
             path.unlink(missing_ok=True)
             with suppress(OSError):
                 for folder in path.parents:
@@ -173,6 +176,14 @@ def _child(entry: os.DirEntry[str]) -> Child:
         return Child(entry.name, is_folder, is_link, is_folder and not is_link and is_flagged_hidden(entry.stat()))
     except OSError:  # such as a link to itself
         return Child(entry.name, is_folder=False, is_link=True)
+
+
+def _unprotect(path: Path) -> None:
+    """Windows neither replaces nor removes a read-only file."""
+    if sys.platform == "win32":
+        with suppress(OSError):
+            if stat.S_ISREG(path.lstat().st_mode):
+                path.chmod(stat.S_IWRITE)
 
 
 def _replace(source: Path, target: Path) -> None:
