@@ -30,6 +30,7 @@ async def test_a_reminder_is_delivered_once_with_no_agent(chat, command, seconds
     assert "提醒「交房租」" in await chat.say(command)
     shown = await after(chat, seconds)
     assert shown.count("提醒：交房租") == 1 and ("晚了" in shown) is is_late and chat.calls == []
+    assert ("可能" in shown) is is_late  # nothing knows why it is late
     assert await after(chat, seconds + 1) == ""
 
 
