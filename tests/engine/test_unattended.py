@@ -11,7 +11,7 @@ from exf_weixin.channels.weixin.budget import UNASKED
 from exf_weixin.engine.questions import asking
 from exf_weixin.engine.queue import going_on
 from exf_weixin.engine.schedules.ticker import Ticker
-from exf_weixin.model import TERMINAL, Answer, Question, Reason, Report, Topic
+from exf_weixin.model import TERMINAL, Answer, Question, Reason, ReplyKind, Report, Topic
 from exf_weixin.phrases.about_going_on import done_so_far
 from exf_weixin.phrases.for_agents import GO_ON, NO_REPLY
 from tests.engine.chat import OWNER
@@ -59,6 +59,19 @@ async def test_asking_how_far_after_a_crash_queues_nothing(chat):
     await chat.say("@dev hold on")
     await chat.restart()
     assert "/continue" in await chat.say("进度") and len(chat.store.jobs.live()) == 1
+
+
+@pytest.mark.parametrize("word", ["继续", "/retry", "/skip", "停"])
+@pytest.mark.parametrize("was_shown", [False, True])
+async def test_what_settles_a_failure_does_not_pass_its_unread_notice(chat, word, was_shown):
+    await chat.say("@dev hold on")
+    chat.reachable = was_shown
+    await chat.restart()
+    chat.reachable = True
+    await chat.say(word)
+    notice = next(reply for reply in chat.replies if "中断了" in reply.text)
+    settled = chat.replies[chat.replies.index(notice) + 1]
+    assert "hold on" in settled.text and settled.kind is (ReplyKind.COMMAND if was_shown else ReplyKind.NOTICE)
 
 
 def test_a_step_that_never_got_its_yes_is_not_said_to_have_begun():

@@ -94,6 +94,4 @@ class Intake:
 
 def _offer_left_by(message: Message) -> Offer:
     """The words that fetch a notice through a closed window were written before its offer could be read."""
-    other_kinds = [kind for kind in ReplyKind if kind is not ReplyKind.NOTICE]
-    is_unread = message.contact.offer and message.store.outbox.count_waiting_except(message.sender, other_kinds)
-    return message.contact.offer if is_unread else Offer.NOTHING
+    return message.contact.offer if message.contact.offer and message.has_unread_notice else Offer.NOTHING

@@ -93,6 +93,16 @@ class Message:
         if offer:
             self.store.contacts.update(self.sender, offer=offer)
 
+    def say_after_notices(self, text: str, *, about: Lane | None = None) -> None:
+        """For what settles a failure. Its notice may still wait, and would ask for a word that has just been said."""
+        kind = ReplyKind.NOTICE if self.has_unread_notice else ReplyKind.COMMAND
+        self.tx.post(Reply.of(about or Lane(self.sender, ""), kind, text))
+
+    @property
+    def has_unread_notice(self) -> bool:
+        other_kinds = [kind for kind in ReplyKind if kind is not ReplyKind.NOTICE]
+        return bool(self.store.outbox.count_waiting_except(self.sender, other_kinds))
+
     def require_owner(self) -> None:
         if not self.is_owner:
             raise Refused("owner_only", about_commands.OWNER_ONLY)

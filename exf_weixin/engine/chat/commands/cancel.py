@@ -87,7 +87,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     elif _word(message) in _FIRM and (held := _offered_to_go_on(message, lane)):
         also = about_jobs.skipped_with_it(entrance.stop_held(message.tx, held))
         _note_stop(message, lane)
-        message.say(about_going_on.stopped(message.name_at(lane), held.text) + also, about=lane)
+        message.say_after_notices(about_going_on.stopped(message.name_at(lane), held.text) + also, about=lane)
     else:
         others, name = [each.name for each in busy.values()], message.addressee(lane).name
         message.say(about_commands.nothing_to_cancel(name, others, held=store.jobs.is_held(lane)))
@@ -209,7 +209,7 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
     _note_stop(message, lane)
     for waiting in filter(going_on.waits_for_a_limit, standing.jobs[:1]):
         also = about_jobs.skipped_with_it(entrance.stop_held(message.tx, waiting))
-        message.say(about_going_on.stopped(standing.name, waiting.text) + also, about=lane)
+        message.say_after_notices(about_going_on.stopped(standing.name, waiting.text) + also, about=lane)
     if doomed:
         left = 0 if store.jobs.is_held(lane) else store.jobs.count_in(lane)
         runs_on = bool(

@@ -65,7 +65,9 @@ def retry(message: Message, argument: str, services: Services) -> None:
         full = obstacle == "queue_full"
         raise Refused(obstacle, about_commands.QUEUE_FULL if full else about_jobs.cannot_retry(_shown(chosen[0])))
     about = retried[0].lane if len(retried) == 1 else None  # so that a 停 right after it finds that work
-    message.say(about_jobs.retrying([_shown(job) for job in retried], len(chosen) - len(retried)), about=about)
+    message.say_after_notices(
+        about_jobs.retrying([_shown(job) for job in retried], len(chosen) - len(retried)), about=about
+    )
 
 
 @command(
@@ -92,7 +94,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
         _list(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
     for job in chosen:
         steered = entrance.skip(message.tx, job)
-        message.say(about_jobs.skipped(job.text) + about_jobs.skipped_with_it(steered))
+        message.say_after_notices(about_jobs.skipped(job.text) + about_jobs.skipped_with_it(steered))
 
 
 def _narrowed(message: Message, jobs: list[Job], argument: str) -> tuple[list[Job], str]:

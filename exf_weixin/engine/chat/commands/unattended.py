@@ -73,9 +73,9 @@ def continue_(message: Message, argument: str, services: Services) -> None:
     message.require_fresh("continue")
     if job := _broken_off(message, addressee.lane):
         going_on.go_on(message.tx, job)
-        message.say(about_going_on.going_on(addressee.name, job.text), about=addressee.lane)
+        message.say_after_notices(about_going_on.going_on(addressee.name, job.text), about=addressee.lane)
     elif _has_just_gone_on(message, addressee.lane):
-        message.say(about_going_on.already_going_on(addressee.name), about=addressee.lane)
+        message.say_after_notices(about_going_on.already_going_on(addressee.name), about=addressee.lane)
     else:
         is_held = message.store.jobs.is_held(addressee.lane)
         raise Refused("nothing_to_continue", about_going_on.nothing(addressee.name, is_held=is_held), addressee.lane)
