@@ -1,5 +1,6 @@
 """Every command on every kind of conversation, reached in every way. A new command or kind needs its row here."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -386,6 +387,8 @@ def test_no_command_and_no_kind_is_left_out():
     ],
 )
 async def test_a_command_reaches_the_conversation(chat, name, way, set_up):
+    if (set_up is a_trial or name in ("try", "diff")) and not shutil.which("git"):
+        pytest.skip("needs git")
     chat.answers[TASK] = Answer(ANSWER)
     scene = await set_up(chat)
     scene.way, scene.quote = way, chat.quote_of(ANSWER)
