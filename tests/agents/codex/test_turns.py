@@ -162,7 +162,13 @@ async def test_a_chat_whose_directory_is_gone_runs_nowhere_else(script):
     ("method", "outcome"), [("initialize", Outcome.NOT_STARTED), ("turn/start", Outcome.UNCERTAIN)]
 )
 async def test_a_silent_codex_is_given_up_on(script, monkeypatch, method, outcome):
-    monkeypatch.setattr(connection, "ANSWER_SECONDS", 1)
+    call = connection.Connection.call
+
+    async def impatient_for_it(self, called, /, **params):  # only for it, since Python may start slowly
+        monkeypatch.setattr(connection, "ANSWER_SECONDS", 1 if called == method else 60)
+        return await call(self, called, **params)
+
+    monkeypatch.setattr(connection.Connection, "call", impatient_for_it)
     script.on(method)
     error = await failure(run(script.spec))
     assert (error.outcome, error.detail) == (outcome, f"no answer to {method}")
