@@ -1,5 +1,6 @@
 """What snapshots know of a turn."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -58,6 +59,7 @@ class Changeset(NamedTuple):
     ended_late: bool = False  # so it may hold what others did afterwards
     beside: tuple[str, ...] = ()  # the names of the conversations that worked there at the same time
     spared: tuple[str, ...] = ()  # the files that are known to be their work, or the owner's
+    shared: tuple[tuple[str, Sequence[str]], ...] = ()  # each one's name, and the files that both may have changed
     by_command: tuple[str, ...] = ()  # the files that changed while a /sh ran
     file_count: int | None = None
     is_undone: bool = False  # or passed over, if it has a gap

@@ -8,7 +8,7 @@ from exf_weixin.model.snapshots import Changeset, Gap
 from exf_weixin.store.table import Table, as_json, json_fields
 
 _COLUMNS = "contact, agent_id, track, conversation_id, directory, began_at, turn_id, file_count, details"
-_DETAILS = ("title", "marks", "gap", "ended_late", "beside", "spared", "by_command", "reversal", "reversing")
+_DETAILS = ("title", "marks", "gap", "ended_late", "beside", "spared", "shared", "by_command", "reversal", "reversing")
 # A kept trial has no turn, and belongs to every conversation of its project.
 _PLACE = """contact = ? AND (agent_id = ? AND track = ? OR turn_id IS NULL)
     AND coalesce((SELECT host FROM conversations WHERE conversations.id = conversation_id), '') = ? AND directory = ?"""

@@ -344,6 +344,41 @@ async def test_two_turns_at_once_are_told_apart(project):
     assert project.files() == {"a.txt": LINES, "b.txt": "bee\r\n", "own": "ops's"}
 
 
+@pytest.mark.parametrize("how", ["in time", "heard late", "snapshots off", "answered at the desk", "restart"])
+async def test_undo_names_a_terminal_that_worked_there_too(project, how):
+    chat = project.chat
+    chat.raw["agents"]["codex"]["snapshots"] = how != "snapshots off"
+    await chat.say("/away")
+    one, other = await Terminal(chat, "project").open(), await Terminal(chat, "project", "codex").open()
+    await one.type("one")
+    await chat.until(lambda: (row := chat.store.changes.of_turn(1)) and row.marks)
+    asking = await one.ask("ls") if how == "answered at the desk" else None
+    await other.type("other", seconds_ago=30 if how == "heard late" else 0)
+    if asking:
+        asking.cancel()
+    await chat.until(lambda: chat.store.changes.of_turn(1).beside)  # before its end, which a kill would prevent
+    project.write({"one's": "1", "other's": "2"})
+    if how == "restart":
+        await chat.restart()
+        await one.open(), await other.open()
+    await other.finish("done"), await one.finish("done")
+    assert "【project2】当时也在" in await project.say("/undo project")
+
+
+async def test_an_answer_that_is_forwarded_later_names_the_files_that_both_changed(project):
+    chat = project.chat
+    chat.raw["deskGraceSeconds"] = 0.01
+    terminals = [await Terminal(chat, "project").open() for _ in range(2)]
+    for id, terminal in enumerate(terminals, 1):
+        await terminal.type("go")
+        await chat.until(lambda id=id: (row := chat.store.changes.of_turn(id)) and row.marks)
+    project.write({"b.txt": "both"})
+    await asyncio.sleep(0.05)
+    await terminals[0].finish("first"), await terminals[1].finish("last")
+    await chat.until(lambda: chat.replies and "last" in chat.replies[-1].text)
+    assert "`b.txt` 可能两边都改过" in chat.replies[-1].text
+
+
 async def test_a_file_that_was_moved_in_may_be_the_only_copy_and_stays(project):
     moves = {"data/x.csv": "x.csv", ".env": "env.local", "../outside": "inside", "b.txt": "renamed.txt"}
     project.write({".gitignore": ".env\ndata/\n", **{name: name for name in moves}})

@@ -9,7 +9,7 @@ from exf_weixin.engine.terminals.away import away_since
 from exf_weixin.engine.turns import delivery
 from exf_weixin.engine.turns.delivery import Delivery
 from exf_weixin.model import Answer, Ending, Lane, ReplyKind
-from exf_weixin.phrases import about_files
+from exf_weixin.phrases import about_files, about_undo
 
 
 class Forwarding:
@@ -39,6 +39,8 @@ class Forwarding:
             return
         answer = Answer(tx.store.turns.output(turn.id).answer, ending=turn.ending or Ending.FINISHED)
         lines = self._notes_for(turn.lane)
+        if changeset := tx.store.changes.of_turn(turn.id):
+            lines = (*(about_undo.changed_by_both(name, paths) for name, paths in changeset.shared), *lines)
         if turn.report.file_count:
             lines = (about_files.edited(turn.report.file_count, can_see=True), *lines)
         if turn.lane.contact == tx.settings().owner:

@@ -29,7 +29,6 @@ class Recording:
         self._core, self._tasks, self.directory, self.name = core, tasks, directory, name
         self.changeset, self._stored, self._reported = changeset, changeset, reported
         self.paths: list[str] | None = None  # that it has changed, once that is known
-        self.shared: dict[str, list[str]] = {}  # those that another conversation may have changed too, by its name
         self.others_at_work: Callable[[], Iterable[Recording]] = tuple
         self._companions: dict[Recording, None] = {}
         self.helpers: set[Lane] = set()  # the teammates whose answers its agent has waited for
@@ -75,7 +74,10 @@ class Recording:
     def forget_the_pause(self) -> None:
         """The agent is at work again, with no snapshot of the moment. So the wait counts as a part of its work."""
         self._is_paused = False
-        if self.changeset.marks and not self.changeset.is_open and not self._is_ending:
+        if self._is_ending:
+            return
+        self._meet_the_others()
+        if self.changeset.marks and not self.changeset.is_open:
             self.changeset = self.changeset._replace(marks=self.changeset.marks[:-1])
             self._tasks.spawn(self._store())
 
@@ -177,25 +179,34 @@ class Recording:
         if self._before_the_command:
             await self._mark_a_command(begins=False)
         paths = set(await workspaces.call(changed_paths, self.directory.repository, self.changeset.steps))
-        spared = set(self.changeset.spared)
-        for other in self._companions:
+        spared, shared = set(self.changeset.spared), dict(self.changeset.shared)
+        for other in list(self._companions):
             theirs, both = await self._tell_apart(other, paths)
             spared |= theirs
             if other.changeset.lane in self.helpers:  # it has asked for those changes
                 both &= self._reported_paths()
             if both:
-                self.shared[other.name] = sorted(both)
+                shared[other.name] = sorted(both)
         self.paths = sorted(paths - spared)
-        beside = tuple(other.name for other in self._companions)
-        self.changeset = self.changeset._replace(file_count=len(self.paths), spared=tuple(spared), beside=beside)
+        self.changeset = self.changeset._replace(
+            file_count=len(self.paths), spared=tuple(spared), shared=tuple(shared.items())
+        )
         self._companions.clear()
 
     # Turns at the same time.
+
+    def note_beside(self, name: str) -> None:
+        """Stored at once, since /undo must name it after a crash too."""
+        if name not in self.changeset.beside:
+            self.changeset = self.changeset._replace(beside=(*self.changeset.beside, name))
+            self._tasks.spawn(self._store())
 
     def _meet_the_others(self) -> None:
         for other in self.others_at_work():
             if other is not self:
                 self._companions[other] = other._companions[self] = None
+                self.note_beside(other.name)
+                other.note_beside(self.name)
 
     async def _tell_apart(self, other: "Recording", paths: set[str]) -> tuple[set[str], set[str]]:
         """Which of `paths` are its work alone, and which may be the work of both. Whoever ends last tells of those.

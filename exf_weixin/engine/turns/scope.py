@@ -95,6 +95,14 @@ class Turns:
         )
         return [each for each in recordings if each and each.is_at_work]
 
+    def name_the_unrecorded(self) -> None:
+        """A turn with snapshots off can change the files of a turn that has them on."""
+        scopes = self.running.values()
+        for unrecorded in (each for each in scopes if each.has_snapshots_off):
+            for scope in scopes:
+                if scope.recording and workspaces.overlap(self.core, scope.conversation, unrecorded.conversation):
+                    scope.recording.note_beside(unrecorded.asker.name)
+
 
 class TurnScope(Listener):
     def __init__(self, turns: Turns, asker: Asker, record: TurnRecord | None = None) -> None:
@@ -113,12 +121,20 @@ class TurnScope(Listener):
         self.consent.grant_count = earlier.grant_count
         self._saving: asyncio.TimerHandle | None = None
         self.recording: Recording | None = None
+        self.has_snapshots_off = False
 
     def follow_changes(self, *, is_late: bool = False) -> None:
         """Call as the turn begins, or is taken over from an earlier daemon."""
         turns, turn = self._turns, self._record
-        if turn.is_command or not turns.directories.are_wanted(self.conversation):
+        if turn.is_command:
             return
+        self.has_snapshots_off = not turns.directories.are_wanted(self.conversation)
+        if not self.has_snapshots_off:
+            self._record_changes(is_late=is_late)
+        turns.name_the_unrecorded()
+
+    def _record_changes(self, *, is_late: bool) -> None:
+        turns, turn = self._turns, self._record
         earlier = self._core.store.changes.of_turn(turn.id) if turn.id else None
         changeset = earlier or Changeset(turn.lane, turn.conversation_id, turn.cwd, turn.began_at)
         directory = turns.directories.of(self.conversation)
@@ -243,7 +259,7 @@ class TurnScope(Listener):
         if report.file_count:
             lines.append(about_files.edited(report.file_count, can_see=can_look))
         if self.recording and can_look:
-            lines += (about_undo.changed_by_both(name, paths) for name, paths in self.recording.shared.items())
+            lines += (about_undo.changed_by_both(name, paths) for name, paths in self.recording.changeset.shared)
         answer = answer._replace(edited=report.files)
         return Delivery(answer, lines, files.extras, tuple(files.tool_pictures), self.consent.last_verdict)
 
