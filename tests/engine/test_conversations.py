@@ -362,3 +362,13 @@ async def test_a_stop_right_after_a_retry_ends_that_run(broken_run, stop):
     await broken_run.restart()
     await broken_run.say("/retry", stop)
     assert broken_run.store.jobs.live() == [] and len(broken_run.calls) == 1
+
+
+@pytest.mark.parametrize(("word", "calls"), [("重试", ["lose it", "lose it", "next"]), ("跳过", ["lose it", "next"])])
+async def test_the_words_that_are_offered_count_after_a_choice_of_a_held_conversation(chat, word, calls):
+    await chat.say("@dev lose it")
+    await chat.release()
+    await chat.say("@nobody next")
+    assert f"「{word}」" in await chat.say("dev")
+    await chat.say(word)
+    assert [text for _, text in chat.calls] == calls

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from exf_weixin.base.text import NUMERALS, spoken_number
-from exf_weixin.engine.chat import addressees
+from exf_weixin.engine.chat import addressees, submitting
 from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
@@ -20,12 +20,13 @@ from exf_weixin.model import (
     Event,
     Job,
     Lane,
+    Offer,
     Origin,
     Reason,
     ReplyKind,
     Status,
 )
-from exf_weixin.phrases import about_commands, about_conversations, about_jobs, about_shell
+from exf_weixin.phrases import about_commands, about_conversations, about_shell
 
 _MENU = "which"
 _OPEN_SECONDS = 1800
@@ -121,8 +122,9 @@ def take_choice(message: Message) -> Lane | None:
     if not (kept := [job for job in kept if job.origin is not Origin.SHELL]):  # a command answers for itself
         return lane
     message.sent_to.append(chosen)
-    held = about_jobs.behind_held(chosen.name) if message.store.jobs.is_held(chosen.lane) else ""
-    message.say(about_conversations.sent([job.text for job in kept], chosen.name) + held, about=chosen.lane)
+    held = submitting.behind_held(message, chosen) if message.store.jobs.is_held(chosen.lane) else ""
+    sent = about_conversations.sent([job.text for job in kept], chosen.name)
+    message.say(sent + held, Offer.RETRY if held else Offer.NOTHING, about=chosen.lane)
     return lane
 
 

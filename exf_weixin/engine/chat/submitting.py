@@ -38,13 +38,13 @@ def submit(
     for each in () if set_aside else recipients:
         message.sent_to.append(each)
         if message.store.jobs.is_held(each.lane):
-            message.say(_behind_held(message, each), Offer.RETRY, about=each.lane)
+            message.say(behind_held(message, each), Offer.RETRY, about=each.lane)
         elif (head := message.store.jobs.head(each.lane)) and head.cause == Cause.NO_BALANCE.code:
             message.say(about_jobs.behind_an_empty_balance(each.name), about=each.lane)
     return jobs
 
 
-def _behind_held(message: Message, addressee: Addressee) -> str:
+def behind_held(message: Message, addressee: Addressee) -> str:
     held = message.store.jobs.head(addressee.lane)
     if held and going_on.waits_for_a_limit(held):
         return about_going_on.behind_a_limit(addressee.name, about_going_on.waiting(held.text, held.next_retry_at))
