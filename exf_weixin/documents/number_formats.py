@@ -8,8 +8,11 @@ _TOKEN = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].|上午/下午|a{3,4}|.', re.DOTA
 _COLOUR = re.compile(r"(?i)\[(red|green|blue|cyan|magenta|yellow|black|color ?\d+)\]")
 # Chinese Excel's way to write a point that is only drawn, as in 0!.0,"万". Other programs escape it when they save.
 _DRAWN_POINT = re.compile(r'(?<=[0#])(?:\\?!|"!")\\?\.(?=[0#])')
+# As in .00, by which anydoc would show 12.5 as .50.
+_NO_WHOLE_PART = re.compile(r'^((?:"[^"]*"|\[(?![hHmMsS]+])[^]]*]|[\\_*].|[ $(+-])*)(?=\.[0#?])')
 _PADDING = re.compile(r"_.|\\? ")
 _FRACTION = re.compile(r"(?i)s]?\\?\.(0{1,3})")
+_LITERAL = re.compile(r'"[^"]*"|\\[^.]|\[\$[^]]*]')  # such as the s of the currency Rs.
 TENTHS_ID, TENTHS_CODE = 47, "mm:ss.0"  # built in
 
 
@@ -29,7 +32,7 @@ class FineTime(NamedTuple):
 
 
 def fine_time(code: str) -> FineTime | None:
-    bare = re.sub(r'"[^"]*"', "", code)
+    bare = _LITERAL.sub("", code)
     found = _FRACTION.search(bare)
     return FineTime(len(found[1]), bool(re.search(r"(?i)\[[hms]+]", bare))) if found else None
 
@@ -44,6 +47,10 @@ def mended(code: str, *, may_grow: bool = True) -> str:
         elif token != "上午/下午" and not token.lower().startswith("[dbnum"):
             bare_sign = len(token) == 1 and not token.isascii()  # ¥, 元, 年
             sections[-1] += f'"{token}"' if bare_sign and may_grow else token
+    if (whole := [_NO_WHOLE_PART.sub(r"\1#", section) for section in sections]) != sections:
+        if not may_grow:
+            return ""  # the bare number
+        sections = whole
     if len(sections) > 1 and _COLOUR.search(sections[1]) and _look(sections[0]) == _look(sections[1]):
         sections[1] = _COLOUR.sub("-", sections[1], count=1)  # only its colour says that the number is negative
     return ";".join(sections)

@@ -70,6 +70,16 @@ def test_fractions_of_a_second_are_read_or_said_to_be_missing(extract, code, sec
     assert "整秒" in "".join(extract("a.xls", saved(old)).notices)
 
 
+@pytest.mark.parametrize("code", [r"\R\s\.0.00", "[$Rs].00", ".00", "¥.##", '"$".00;-.00'])
+def test_an_amount_is_no_time_and_keeps_its_whole_part(extract, code):
+    book = openpyxl.Workbook()
+    book.active.cell(1, 1, 12.5).number_format = code
+    assert "12.5" in extract("a.xlsx", saved(book)).text
+    old = xlwt.Workbook()
+    old.add_sheet("a").write(0, 0, 12.5, xlwt.easyxf(num_format_str=code))
+    assert "12.5" in extract("a.xls", saved(old)).text
+
+
 def test_an_xls_with_more_such_formats_than_can_be_mended_keeps_its_numbers(extract):
     sheet = (book := xlwt.Workbook()).add_sheet("a")
     for row in range(40):
