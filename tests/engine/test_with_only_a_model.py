@@ -136,11 +136,8 @@ async def test_the_hint_for_a_key_names_the_agent_and_only_to_the_owner(chat, ca
 
 
 @pytest.mark.usefixtures("only_a_model")
-async def test_every_with_only_a_time_of_day_means_every_day(chat):
-    assert "每天 9:00" in await chat.say("/every 9:00 提醒我开门")
-    assert "每天 21:30" in await chat.say("/every 晚上九点半 提醒我关门")
-    for unclear in ("9:00 周一 提醒我进货", "9:00 工作日 提醒我进货", "九点 提醒我进货", "9:00 提醒我进货，周末除外"):
-        assert "没有设置" in await chat.say(f"/every {unclear}")
-    for days in ("每周一", "每月1号", "工作日", "每两天", "月底", "隔天", "双休日", "明天开始", " Monday "):
-        assert "没有设置" in await chat.say(f"/every 9:00 提醒我{days}进货")
-    assert [each.cron for each in chat.store.schedules.all()] == ["0 9 * * *", "30 21 * * *"]
+@pytest.mark.parametrize("words", ["提醒我开门", "提醒我每月1号交房租", "提醒我逢集进货"])
+async def test_every_with_only_a_time_of_day_is_not_guessed_to_be_daily(chat, words):
+    shown = await chat.say(f"/every 9:00 {words}")
+    assert "没有设置" in shown and "/every 每天 9:00" in shown
+    assert chat.store.schedules.all() == []

@@ -62,11 +62,6 @@ _LIMIT = re.compile(
     rf"{_CLAUSE_STARTS}(?:(?:仅|只|限|仅限)[在有]?(?:工作日|周末|{WEEK}{WEEKDAY}\w{{0,4}})|(?:连续|持续|一?共)\s*(?:{_A_SPAN}|{NUMBER}\s*次)"
     rf"|直?到(?!今天|昨天|目前|现在)\S{{1,8}}为止|从[明后下]\S{{1,6}}(?:开始|起)|(?:{PART_OF_DAY})(?:不用|除外)\w{{0,3}}){_CLAUSE_ENDS}"
 )
-_OTHER_THAN_DAILY = re.compile(
-    rf"每个?(?:{WEEK}|[月年]|季度)|每隔?\s*{_A_SPAN}|工作日|周末|{WEEK}{WEEKDAY}"
-    rf"|月[初底末]|隔(?:{NUMBER})?[天日周月]|[双单]休|休息日|[明后]天(?:开始|起)"
-    r"|(?i:\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week)days?|weekends?|mon-fri)\b)"
-)
 _HOURS_OF_THE_DAY = re.compile(rf"^白天|{_CLAUSE_STARTS}从?{_A_CLOCK}\s*[到至~～-]\s*{_A_CLOCK}(?:之间)?{_CLAUSE_ENDS}")
 
 
@@ -93,11 +88,6 @@ def _repetition(text: str, now: float) -> Sentence:
         return Sentence([timing.by_cron(rule, now) for rule in _rules(times, _days(found))], _words(text, end))
     if (found := _INTERVAL.match(text)) and (found["every"] or found["count"] or found["half"]):
         return _at_intervals(text, found, now)
-    if CLOCK.match(text):  # a time of day alone repeats daily
-        times, end = _times_of_day(text, 0)
-        if _OTHER_THAN_DAILY.search(text[end : end + 500]):
-            raise ScheduleError(Mistake.UNCLEAR_END)
-        return Sentence([timing.by_cron(rule, now) for rule in _rules(times, "* * *")], _words(text, end))
     raise ScheduleError(Mistake.BAD_TIME)
 
 
