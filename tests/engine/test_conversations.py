@@ -372,3 +372,12 @@ async def test_the_words_that_are_offered_count_after_a_choice_of_a_held_convers
     assert f"「{word}」" in await chat.say("dev")
     await chat.say(word)
     assert [text for _, text in chat.calls] == calls
+
+
+@pytest.mark.parametrize(("word", "calls"), [("重试", ["lose it", "lose it"]), ("跳过", ["lose it"])])
+async def test_those_words_count_for_as_long_as_the_conversation_is_held(chat, word, calls):
+    await chat.say("@dev lose it")
+    await chat.release()
+    await chat.say("查状态")
+    await chat.say(word)
+    assert [text for _, text in chat.calls] == calls and chat.store.jobs.live() == []

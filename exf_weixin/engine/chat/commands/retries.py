@@ -15,8 +15,10 @@ _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
 
 
-def _just_offered(message: Message, services: Services) -> bool:
-    return message.contact.offer is Offer.RETRY
+def _is_offered(message: Message, services: Services) -> bool:
+    """Also while the conversation is held: queued behind that, 重试 would have its agent do the task once more."""
+    is_held = any(message.store.jobs.is_held(message.host_of(lane)) for lane in message.meant)
+    return message.contact.offer is Offer.RETRY or (is_held and not message.in_draft)
 
 
 @command(
@@ -24,11 +26,11 @@ def _just_offered(message: Message, services: Services) -> bool:
     "[NAME] [N | all]",
     unspaced=Start.NUMBER,
     timely_words=("重试", "重试一下"),
-    when=_just_offered,
+    when=_is_offered,
     daily=True,
     help="重试没办成的消息",
     manual="Run a held message again, or one set aside in the last ten minutes; older ones are listed. "
-    "The word counts right after a notice.",
+    "The word counts right after a notice, and while the conversation is held.",
 )
 def retry(message: Message, argument: str, services: Services) -> None:
     message.require_fresh("retry")
@@ -75,9 +77,9 @@ def retry(message: Message, argument: str, services: Services) -> None:
     "[NAME] [N]",
     unspaced=Start.NUMBER,
     timely_words=("跳过",),
-    when=_just_offered,
+    when=_is_offered,
     help="跳过没办成的消息",
-    manual="Set a held message aside. With none, stop counting the dead letters. The word counts right after a notice.",
+    manual="Set a held message aside. With none, stop counting the dead letters. The word counts as 重试 does.",
 )
 def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
