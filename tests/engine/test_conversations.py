@@ -381,3 +381,24 @@ async def test_those_words_count_for_as_long_as_the_conversation_is_held(chat, w
     await chat.say("查状态")
     await chat.say(word)
     assert [text for _, text in chat.calls] == calls and chat.store.jobs.live() == []
+
+
+@pytest.mark.parametrize(("word", "calls"), [("重试", ["lose it", "lose it"]), ("跳过", ["lose it"])])
+async def test_those_words_do_not_reach_the_agent_when_they_are_said_again(chat, word, calls):
+    await chat.say("@dev lose it")
+    await chat.release()
+    for _ in range(3):
+        await chat.say(word)
+    await chat.release()
+    assert [text for _, text in chat.calls] == calls
+
+
+async def test_a_minute_after_a_retry_the_word_is_for_the_agent(chat, monkeypatch):
+    await chat.say("@dev lose it")
+    await chat.release()
+    await chat.say("重试")
+    await chat.release()
+    later = time.time() + 60
+    monkeypatch.setattr(time, "time", lambda: later)
+    await chat.say("重试")
+    assert [text for _, text in chat.calls] == ["lose it", "lose it", "重试"]

@@ -1,5 +1,7 @@
 """/retry and /skip: deciding about held messages and dead letters."""
 
+from collections.abc import Callable
+
 from exf_weixin.engine.chat import choosing, lists
 from exf_weixin.engine.chat.arguments import ALL, name_before_number, number, plain
 from exf_weixin.engine.chat.message import Message
@@ -13,6 +15,7 @@ from exf_weixin.phrases import about_commands, about_jobs, about_shell
 _MENU_SIZE = 20
 _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
+_REPEAT_SECONDS = 15
 
 
 def _is_offered(message: Message, services: Services) -> bool:
@@ -21,16 +24,31 @@ def _is_offered(message: Message, services: Services) -> bool:
     return message.contact.offer is Offer.RETRY or (is_held and not message.in_draft)
 
 
+def _counts_as(name: str) -> Callable[[Message, Services], bool]:
+    """Also when it is said again at once: the agent would take it for an order to do its task twice, or to leave it."""
+
+    def counts(message: Message, services: Services) -> bool:
+        last = message.store.contacts.menu(message.sender, f"last {name}")
+        is_repeated = any(0 <= message.incoming.written_at - at < _REPEAT_SECONDS for at in last)
+        return _is_offered(message, services) or (is_repeated and not message.in_draft)
+
+    return counts
+
+
+def _note_use(message: Message, name: str) -> None:
+    message.store.contacts.set_menu(message.sender, f"last {name}", [message.incoming.written_at])
+
+
 @command(
     "retry",
     "[NAME] [N | all]",
     unspaced=Start.NUMBER,
     timely_words=("重试", "重试一下"),
-    when=_is_offered,
+    when=_counts_as("retry"),
     daily=True,
     help="重试没办成的消息",
     manual="Run a held message again, or one set aside in the last ten minutes; older ones are listed. "
-    "The word counts right after a notice, and while the conversation is held.",
+    "The word counts right after a notice, while the conversation is held, and when it is repeated at once.",
 )
 def retry(message: Message, argument: str, services: Services) -> None:
     message.require_fresh("retry")
@@ -66,6 +84,7 @@ def retry(message: Message, argument: str, services: Services) -> None:
             raise Refused(obstacle, about_shell.refused(message.name_at(chosen[0].lane), obstacle))
         full = obstacle == "queue_full"
         raise Refused(obstacle, about_commands.QUEUE_FULL if full else about_jobs.cannot_retry(_shown(chosen[0])))
+    _note_use(message, "retry")
     about = retried[0].lane if len(retried) == 1 else None  # so that a 停 right after it finds that work
     message.say_after_notices(
         about_jobs.retrying([_shown(job) for job in retried], len(chosen) - len(retried)), about=about
@@ -77,7 +96,7 @@ def retry(message: Message, argument: str, services: Services) -> None:
     "[NAME] [N]",
     unspaced=Start.NUMBER,
     timely_words=("跳过",),
-    when=_is_offered,
+    when=_counts_as("skip"),
     help="跳过没办成的消息",
     manual="Set a held message aside. With none, stop counting the dead letters. The word counts as 重试 does.",
 )
@@ -87,6 +106,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
     candidates, rest = _narrowed(message, held, argument)
     if not held and not plain(argument) and (count := jobs.count_set_aside(message.sender)):
         jobs.dismiss(message.sender)
+        _note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
         return
     if not candidates:
@@ -96,6 +116,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
         _list(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
     for job in chosen:
         steered = entrance.skip(message.tx, job)
+        _note_use(message, "skip")
         message.say_after_notices(about_jobs.skipped(job.text) + about_jobs.skipped_with_it(steered))
 
 
