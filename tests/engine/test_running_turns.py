@@ -1,5 +1,8 @@
 """Steering, stopping and seeing a turn while it runs."""
 
+import asyncio
+from contextlib import suppress
+
 import pytest
 
 from exf_weixin.engine.chat import attachments
@@ -107,3 +110,16 @@ async def test_the_short_help_fits_one_screen(chat):
 @pytest.mark.parametrize("command", ["/diff", "/get a", "/add /tmp", "/sessions", "/persona a b", "/every 每天 9:00 x"])
 async def test_a_guest_sees_and_moves_nothing(chat, command):
     assert await chat.say(command, contact=GUEST) == about_commands.OWNER_ONLY
+
+
+async def test_the_board_counts_every_message_behind_a_turn_that_is_slow_to_stop(chat):
+    async def ignore_the_stop(host):
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        await chat.released.wait()
+
+    chat.script = ignore_the_stop
+    await chat.say("@dev do it")
+    await chat.say("/later one", "/later two", "停")
+    assert "后面还有 2 条排队" in await chat.say("/status")
+    await chat.release()

@@ -114,7 +114,7 @@ def _entry(
     is_head_running = bool(
         job
         and not (standing.shell and job.status is Status.QUEUED and not scope)
-        and (job.status is Status.HELD or not scope or not scope.asker.at_desk)
+        and (job.status is Status.HELD or not scope or scope.record.job_key == job.key)
     )
     return about_board.Entry(
         standing.name,
