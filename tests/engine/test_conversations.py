@@ -8,7 +8,7 @@ import pytest
 from exf_weixin.daemon.housekeeping import DAY, tidy
 from exf_weixin.engine.chat import attachments
 from exf_weixin.engine.schedules import book
-from exf_weixin.model import Answer, Chat, Lane, Media, Question, Reason, Topic, Verdict
+from exf_weixin.model import Answer, Chat, Choice, Lane, Media, Question, Quote, Reason, Topic, Verdict
 from tests.engine.chat import GUEST, OWNER
 from tests.engine.desk import Terminal
 
@@ -402,3 +402,46 @@ async def test_a_minute_after_a_retry_the_word_is_for_the_agent(chat, monkeypatc
     monkeypatch.setattr(time, "time", lambda: later)
     await chat.say("重试")
     assert [text for _, text in chat.calls] == ["lose it", "lose it", "重试"]
+
+
+async def ops_speaks_while_dev_is_held(chat, speak):
+    goes_on = asyncio.Event()
+
+    async def script(host):
+        await goes_on.wait()
+        return await speak(host)
+
+    chat.script = script
+    await chat.say("@dev hold on")
+    await chat.restart()
+    await chat.say("@ops do it")
+    await chat.say("@dev")
+    goes_on.set()
+    await chat.pause()
+
+
+@pytest.mark.parametrize("word", ["重试", "跳过", "继续", "撤销"])
+@pytest.mark.parametrize("quotes", [False, True])
+async def test_the_name_of_a_choice_answers_its_question_and_leaves_what_is_held(chat, word, quotes):
+    async def ask(host):
+        choices = (Choice("it", word), Choice("no", "放弃"))
+        chat.decisions.append(await host.ask(Question(Topic.CHOICE, "What now?", choices=choices)))
+
+    await ops_speaks_while_dev_is_held(chat, ask)
+    await chat.say(word, quote=chat.quote_of("What now?") if quotes else None)
+    assert chat.verdicts == [("it",)] and chat.calls == [("dev", "hold on"), ("ops", "do it")]
+    assert [job.text for job in chat.store.jobs.live()] == ["hold on"]
+
+
+@pytest.mark.parametrize("word", ["重试", "跳过"])
+@pytest.mark.parametrize("quote", [None, Quote(reply_ids=(9999,))])
+async def test_a_word_that_may_be_for_another_conversation_only_lists_what_is_held(chat, word, quote):
+    async def answer(host):
+        return f"要{word}吗？"
+
+    await ops_speaks_while_dev_is_held(chat, answer)
+    if quote:
+        await chat.say("@dev")
+    assert "1. 【dev】「hold on」" in await chat.say(word, quote=quote)
+    assert len(chat.calls) == 2 and [job.text for job in chat.store.jobs.live()] == ["hold on"]
+    assert "hold on" in await chat.say("1") and len(chat.calls) == (3 if word == "重试" else 2)

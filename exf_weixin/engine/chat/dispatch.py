@@ -11,7 +11,8 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.parsing import Call, is_for_the_shell, parse_command
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.conversations.mentions import Address, Unknown
-from exf_weixin.model import TERMINAL, Lane
+from exf_weixin.engine.questions import reading
+from exf_weixin.model import TERMINAL, Event, Lane
 from exf_weixin.phrases import about_commands
 
 _SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
@@ -76,10 +77,26 @@ def _meant(message: Message, services: Services) -> Call | None:
         return None  # from a guest, 我走了 is just something to say
     if call and call.word in call.command.timely_words and call.command.when:
         message.mentioned = call.mentioned
-        if not call.command.when(message, services):
+        if not call.command.when(message, services) or _names_a_choice(message, services, call):
             message.mentioned = ()
             return None
     return call
+
+
+def _names_a_choice(message: Message, services: Services, call: Call) -> bool:
+    """An agent may offer 重试 or 继续 as an answer to its question. A word that stops work always does that."""
+    if call.command.name == "cancel" or message.in_draft or call.argument:
+        return False
+    asked = message.quoted.question
+    if not message.incoming.quote:
+        shown = (each for each in reversed(message.timeline) if each.event is Event.SHOWN)
+        last = next((each for each in shown if each.at <= message.incoming.written_at), None)
+        asked = last.question if last else None
+    return any(
+        each.number == asked and reading.picked(call.word, each.question)
+        for each in services.questions.open_for(message.tx, message.sender)
+        if not call.mentioned or each.lane in call.mentioned
+    )
 
 
 def _only_a_name(message: Message) -> Lane | None:

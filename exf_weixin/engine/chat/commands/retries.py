@@ -16,6 +16,7 @@ _MENU_SIZE = 20
 _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
 _REPEAT_SECONDS = 15
+_RETRY_WORDS, _SKIP_WORDS = ("重试", "重试一下"), ("跳过",)
 
 
 def _is_offered(message: Message, services: Services) -> bool:
@@ -43,7 +44,7 @@ def _note_use(message: Message, name: str) -> None:
     "retry",
     "[NAME] [N | all]",
     unspaced=Start.NUMBER,
-    timely_words=("重试", "重试一下"),
+    timely_words=_RETRY_WORDS,
     when=_counts_as("retry"),
     daily=True,
     help="重试没办成的消息",
@@ -95,7 +96,7 @@ def retry(message: Message, argument: str, services: Services) -> None:
     "skip",
     "[NAME] [N]",
     unspaced=Start.NUMBER,
-    timely_words=("跳过",),
+    timely_words=_SKIP_WORDS,
     when=_counts_as("skip"),
     help="跳过没办成的消息",
     manual="Set a held message aside. With none, stop counting the dead letters. The word counts as 重试 does.",
@@ -136,12 +137,20 @@ def _belongs_to(job: Job, lane: Lane) -> bool:
 def _chosen(message: Message, candidates: list[Job], argument: str, command: str) -> list[Job]:
     """Empty when the list must be shown. A number means what it meant in the last list, whatever has changed since."""
     if not plain(argument):
-        return candidates if len(candidates) == 1 else []
+        return candidates if len(candidates) == 1 and not _may_be_for_another(message) else []
     if (position := number(argument)) is None:
         raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
     menu = lists.entries(message, "retry") or [job.key for job in candidates[-_MENU_SIZE:]]
     key = menu[position - 1] if 1 <= position <= len(menu) else None
     return [job for job in candidates if job.key == key]
+
+
+def _may_be_for_another(message: Message) -> bool:
+    """A bare word that no notice has just asked for, after another conversation spoke or under an unknown quote."""
+    is_word = plain(message.incoming.text) in (*_RETRY_WORDS, *_SKIP_WORDS)
+    if not is_word or message.contact.offer is Offer.RETRY or message.singled_out:
+        return False
+    return message.quoted.missing or bool(choosing.doubt(message))
 
 
 def _is_fresh(message: Message, job: Job) -> bool:
