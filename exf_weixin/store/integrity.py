@@ -1,5 +1,6 @@
 """Reads a whole database, to find damage before anything is written to it."""
 
+import os
 import sqlite3
 import sys
 from pathlib import Path
@@ -29,7 +30,8 @@ def _is_large_and_sound(db: sqlite3.Connection) -> bool:
 
     A child does it, since the map counts as the process's memory, and a bad sector in it ends the process.
     """
-    _, _, file = db.execute("PRAGMA database_list").fetchone()
+    # As bytes, since a folder's name need not be UTF-8.
+    file = os.fsdecode(db.execute("SELECT CAST(file AS BLOB) FROM pragma_database_list").fetchone()[0])
     if not file or Path(file).stat().st_size < LARGE_BYTES:
         return False
     import subprocess

@@ -1,6 +1,7 @@
 """Each storage fault has its own cause, and only one that can pass is retried."""
 
 import errno
+import os
 import shutil
 import sqlite3
 import sys
@@ -56,6 +57,15 @@ def test_a_large_database_is_read_by_a_child_or_else_here(tmp_path, monkeypatch,
         db.set_trace_callback(statements.append)
         integrity.check(db)
     assert any("quick_check" in each for each in statements) != child_starts
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a name is always Unicode")
+@pytest.mark.parametrize("large_bytes", [0, integrity.LARGE_BYTES])
+def test_a_database_in_a_folder_with_a_gbk_name_is_sound(tmp_path, monkeypatch, large_bytes):
+    monkeypatch.setattr(integrity, "LARGE_BYTES", large_bytes)
+    (folder := tmp_path / os.fsdecode("中文".encode("gbk"))).mkdir()
+    with Store.open(folder / "state.db") as store:
+        store.check_integrity()
 
 
 def test_a_mistake_in_a_statement_or_one_missing_file_is_no_fault_of_the_storage(path):
