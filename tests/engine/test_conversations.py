@@ -445,3 +445,12 @@ async def test_a_word_that_may_be_for_another_conversation_only_lists_what_is_he
     assert "1. 【dev】「hold on」" in await chat.say(word, quote=quote)
     assert len(chat.calls) == 2 and [job.text for job in chat.store.jobs.live()] == ["hold on"]
     assert "hold on" in await chat.say("1") and len(chat.calls) == (3 if word == "重试" else 2)
+
+
+@pytest.mark.parametrize("word", ["重试", "跳过"])
+async def test_a_word_that_is_said_again_leaves_what_another_conversation_holds(chat, word):
+    await chat.say("@ops lose that", "@dev lose it")
+    await chat.release()
+    await chat.say(f"@dev {word}")
+    await chat.say(word)
+    assert chat.calls.count(("ops", "lose that")) == 1 and chat.store.jobs.is_held(Lane(OWNER, "ops"))

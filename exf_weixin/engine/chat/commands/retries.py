@@ -21,8 +21,11 @@ _RETRY_WORDS, _SKIP_WORDS = ("重试", "重试一下"), ("跳过",)
 
 def _is_offered(message: Message, services: Services) -> bool:
     """Also while the conversation is held: queued behind that, 重试 would have its agent do the task once more."""
-    is_held = any(message.store.jobs.is_held(message.host_of(lane)) for lane in message.meant)
-    return message.contact.offer is Offer.RETRY or (is_held and not message.in_draft)
+    return message.contact.offer is Offer.RETRY or (_is_held(message) and not message.in_draft)
+
+
+def _is_held(message: Message) -> bool:
+    return any(message.store.jobs.is_held(message.host_of(lane)) for lane in message.meant)
 
 
 def _counts_as(name: str) -> Callable[[Message, Services], bool]:
@@ -146,11 +149,11 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
 
 
 def _may_be_for_another(message: Message) -> bool:
-    """A bare word that no notice has just asked for, after another conversation spoke or under an unknown quote."""
+    """A bare word that no notice has just asked for: a repeat, under an unknown quote, or after another spoke."""
     is_word = plain(message.incoming.text) in (*_RETRY_WORDS, *_SKIP_WORDS)
     if not is_word or message.contact.offer is Offer.RETRY or message.singled_out:
         return False
-    return message.quoted.missing or bool(choosing.doubt(message))
+    return not _is_held(message) or message.quoted.missing or bool(choosing.doubt(message))
 
 
 def _is_fresh(message: Message, job: Job) -> bool:
