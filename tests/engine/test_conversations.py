@@ -454,3 +454,18 @@ async def test_a_word_that_is_said_again_leaves_what_another_conversation_holds(
     await chat.say(f"@dev {word}")
     await chat.say(word)
     assert chat.calls.count(("ops", "lose that")) == 1 and chat.store.jobs.is_held(Lane(OWNER, "ops"))
+
+
+@pytest.mark.parametrize("word", ["重试", "跳过"])
+@pytest.mark.parametrize("ages", [(0, 0, 0), (90, 60, 30)])
+async def test_repeats_that_no_reply_has_come_between_settle_nothing_else(chat, monkeypatch, word, ages):
+    await chat.say("@ops lose that", "@dev lose it")
+    await chat.release()
+    later = time.time() + 120
+    monkeypatch.setattr(time, "time", lambda: later)
+    monkeypatch.setattr(chat.engine.core, "now", time.time)
+    for text, age in zip((f"@dev {word}", word, word), ages, strict=True):
+        await chat.say(text, age=age)
+    await chat.release()
+    assert chat.calls.count(("ops", "lose that")) == 1 and chat.store.jobs.is_held(Lane(OWNER, "ops"))
+    assert word not in [job.text for job in chat.store.jobs.live()] and ("dev", word) not in chat.calls

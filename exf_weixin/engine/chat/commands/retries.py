@@ -32,15 +32,19 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     """Also when it is said again at once: the agent would take it for an order to do its task twice, or to leave it."""
 
     def counts(message: Message, services: Services) -> bool:
-        last = message.store.contacts.menu(message.sender, f"last {name}")
-        is_repeated = any(0 <= message.incoming.written_at - at < _REPEAT_SECONDS for at in last)
-        return _is_offered(message, services) or (is_repeated and not message.in_draft)
+        return _is_offered(message, services) or (_is_repeated(message, name) and not message.in_draft)
 
     return counts
 
 
+def _is_repeated(message: Message, name: str) -> bool:
+    """Written before the last one was answered, as while the daemon was down, or just after that."""
+    times = message.store.contacts.menu(message.sender, f"last {name}")
+    return bool(times) and min(times) <= message.incoming.written_at < max(times) + _REPEAT_SECONDS
+
+
 def _note_use(message: Message, name: str) -> None:
-    message.store.contacts.set_menu(message.sender, f"last {name}", [message.incoming.written_at])
+    message.store.contacts.set_menu(message.sender, f"last {name}", [message.incoming.written_at, message.tx.now()])
 
 
 @command(
@@ -140,7 +144,7 @@ def _belongs_to(job: Job, lane: Lane) -> bool:
 def _chosen(message: Message, candidates: list[Job], argument: str, command: str) -> list[Job]:
     """Empty when the list must be shown. A number means what it meant in the last list, whatever has changed since."""
     if not plain(argument):
-        return candidates if len(candidates) == 1 and not _may_be_for_another(message) else []
+        return candidates if len(candidates) == 1 and not _may_be_for_another(message, command) else []
     if (position := number(argument)) is None:
         raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
     menu = lists.entries(message, "retry") or [job.key for job in candidates[-_MENU_SIZE:]]
@@ -148,10 +152,11 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
     return [job for job in candidates if job.key == key]
 
 
-def _may_be_for_another(message: Message) -> bool:
+def _may_be_for_another(message: Message, command: str) -> bool:
     """A bare word that no notice has just asked for: a repeat, under an unknown quote, or after another spoke."""
     is_word = plain(message.incoming.text) in (*_RETRY_WORDS, *_SKIP_WORDS)
-    if not is_word or message.contact.offer is Offer.RETRY or message.singled_out:
+    is_asked_for = message.contact.offer is Offer.RETRY and not _is_repeated(message, command)
+    if not is_word or is_asked_for or message.singled_out:
         return False
     return not _is_held(message) or message.quoted.missing or bool(choosing.doubt(message))
 
