@@ -447,7 +447,7 @@ async def test_a_word_that_may_be_for_another_conversation_only_lists_what_is_he
     assert "hold on" in await chat.say("1") and len(chat.calls) == (3 if word == "重试" else 2)
 
 
-@pytest.mark.parametrize("word", ["重试", "跳过"])
+@pytest.mark.parametrize("word", ["重试", "跳过", "重试吧", "嗯，跳过", "重试 一下"])
 async def test_a_word_that_is_said_again_leaves_what_another_conversation_holds(chat, word):
     await chat.say("@ops lose that", "@dev lose it")
     await chat.release()

@@ -28,7 +28,7 @@ def run_command(message: Message, services: Services) -> bool:
     """False if the message is no command."""
     if not (call := _meant(message, services)):
         return False
-    command = call.command
+    command, message.word = call.command, call.word
     if command.owner_only:
         message.require_owner()
     each_alone: list[tuple[Lane, ...]] = [(lane,) for lane in call.mentioned] if command.for_each else []

@@ -28,6 +28,7 @@ class Message:
         self.open_list = tx.store.contacts.open_menu(self.sender)
         self.in_draft = tx.store.drafts.size(self.sender) is not None  # as before this message
         self.mentioned: tuple[Lane, ...] = ()  # before a command
+        self.word = ""  # of a command that was given by one of its own words
         self.stale_texts: list[str] = []
         self.sent_to: list[Addressee] = []
         self.wants_agent_ready = False  # the next message would otherwise wait for a cold start

@@ -16,7 +16,6 @@ _MENU_SIZE = 20
 _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
 _REPEAT_SECONDS = 15
-_RETRY_WORDS, _SKIP_WORDS = ("重试", "重试一下"), ("跳过",)
 
 
 def _is_offered(message: Message, services: Services) -> bool:
@@ -51,7 +50,7 @@ def _note_use(message: Message, name: str) -> None:
     "retry",
     "[NAME] [N | all]",
     unspaced=Start.NUMBER,
-    timely_words=_RETRY_WORDS,
+    timely_words=("重试", "重试一下"),
     when=_counts_as("retry"),
     daily=True,
     help="重试没办成的消息",
@@ -103,7 +102,7 @@ def retry(message: Message, argument: str, services: Services) -> None:
     "skip",
     "[NAME] [N]",
     unspaced=Start.NUMBER,
-    timely_words=_SKIP_WORDS,
+    timely_words=("跳过",),
     when=_counts_as("skip"),
     help="跳过没办成的消息",
     manual="Set a held message aside. With none, stop counting the dead letters. The word counts as 重试 does.",
@@ -154,9 +153,8 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
 
 def _may_be_for_another(message: Message, command: str) -> bool:
     """A bare word that no notice has just asked for: a repeat, under an unknown quote, or after another spoke."""
-    is_word = plain(message.incoming.text) in (*_RETRY_WORDS, *_SKIP_WORDS)
     is_asked_for = message.contact.offer is Offer.RETRY and not _is_repeated(message, command)
-    if not is_word or is_asked_for or message.singled_out:
+    if not message.word or is_asked_for or message.singled_out:
         return False
     return not _is_held(message) or message.quoted.missing or bool(choosing.doubt(message))
 
