@@ -10,6 +10,7 @@ from exf_weixin.model import MAX_TEXT_BYTES, Json
 
 NUMERALS = "零一二三四五六七八九十百两"
 _ECHO_CHARS = 8
+_FILLERS = re.compile(r"^(?:(?:[嗯呃哎唉]+|那个)[,。、.]*)+|[吧啊呀]$")
 # What a terminal obeys, and the marks that make it show a line in another order.
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # With every encoding to choose from, short Chinese texts are misread.
@@ -19,6 +20,11 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 def fold(text: str) -> str:
     """The form in which names are compared: neither letter case nor full-width forms matter."""
     return unicodedata.normalize("NFKC", text).casefold()
+
+
+def without_fillers(folded: str) -> str:
+    """A spoken word without the 嗯 before it, the 吧 after it, and the spaces of voice input."""
+    return _FILLERS.sub("", folded.replace(" ", ""))
 
 
 def spoken_number(written: str) -> int:

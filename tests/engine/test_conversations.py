@@ -421,14 +421,14 @@ async def ops_speaks_while_dev_is_held(chat, speak):
 
 
 @pytest.mark.parametrize("word", ["重试", "跳过", "继续", "撤销"])
-@pytest.mark.parametrize("quotes", [False, True])
-async def test_the_name_of_a_choice_answers_its_question_and_leaves_what_is_held(chat, word, quotes):
+@pytest.mark.parametrize(("said", "quotes"), [("{}", False), ("{}", True), ("嗯，{}吧", False)])
+async def test_the_name_of_a_choice_answers_its_question_and_leaves_what_is_held(chat, word, said, quotes):
     async def ask(host):
         choices = (Choice("it", word), Choice("no", "放弃"))
         chat.decisions.append(await host.ask(Question(Topic.CHOICE, "What now?", choices=choices)))
 
     await ops_speaks_while_dev_is_held(chat, ask)
-    await chat.say(word, quote=chat.quote_of("What now?") if quotes else None)
+    await chat.say(said.format(word), quote=chat.quote_of("What now?") if quotes else None)
     assert chat.verdicts == [("it",)] and chat.calls == [("dev", "hold on"), ("ops", "do it")]
     assert [job.text for job in chat.store.jobs.live()] == ["hold on"]
 

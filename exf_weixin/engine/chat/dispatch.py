@@ -93,7 +93,7 @@ def _names_a_choice(message: Message, services: Services, call: Call) -> bool:
         last = next((each for each in shown if each.at <= message.incoming.written_at), None)
         asked = last.question if last else None
     return any(
-        each.number == asked and reading.picked(call.word, each.question)
+        each.number == asked and reading.picked(message.opening.text, each.question)
         for each in services.questions.open_for(message.tx, message.sender)
         if not call.mentioned or each.lane in call.mentioned
     )

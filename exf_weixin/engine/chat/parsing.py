@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from exf_weixin.base.text import fold
+from exf_weixin.base.text import fold, without_fillers
 from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES, WORDS
 from exf_weixin.engine.chat.table import Command, Start
@@ -15,7 +15,6 @@ _SLASHED = re.compile(r"([/／][^\s@＠]*)\s*(.*)", re.DOTALL)
 # A Chinese keyboard leaves out the space after a command.
 _UNSPACED = re.compile(r"([/／][A-Za-zＡ-Ｚａ-ｚ]+)([:：,，]*)\s*(.+)", re.DOTALL)
 _SPOKEN_SLASH = re.compile(r"^斜[杠线][\s,，]*(?=[A-Za-z])")
-_FILLERS = re.compile(r"^(?:(?:[嗯呃哎唉]+|那个)[,。、.]*)+|[吧啊呀]$")
 _FOR_THE_SHELL = re.compile(r"![A-Za-z./]")
 _LONGEST_WORD = 200
 
@@ -56,7 +55,7 @@ def _call(text: str, aliases: Mapping[str, str], spoken: bool) -> Call | None:
             return Call(COMMANDS[name])
         # Voice input puts spaces around Latin words.
         word = plain(text).replace(" ", "").removeprefix("/")
-        if command := WORDS.get(word) or WORDS.get(word := _FILLERS.sub("", word)):
+        if command := WORDS.get(word) or WORDS.get(word := without_fillers(word)):
             return Call(command, word="" if plain(text) in SLASHES else word)
     if found := _SLASHED.match(text):
         word = plain(found[1][:_LONGEST_WORD])

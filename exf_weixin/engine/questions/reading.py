@@ -5,7 +5,7 @@ from collections.abc import Container
 from enum import Enum, auto
 from typing import NamedTuple
 
-from exf_weixin.base.text import NUMERALS, fold, spoken_number
+from exf_weixin.base.text import NUMERALS, fold, spoken_number, without_fillers
 from exf_weixin.model import Question
 
 _LONGEST = 60
@@ -163,7 +163,7 @@ def letters(text: str) -> list[int]:
 def picked(text: str, question: Question) -> list[int]:
     """The same, where a choice may also be given by its name, and several as `AC`."""
     names = [_short(choice.name) for choice in question.choices]
-    for name in (short := _short(text), re.sub(r"^我?选择?\s*", "", short)):
+    for name in (short := _short(text), re.sub(r"^我?选择?\s*", "", short), without_fillers(short)):
         if name and names.count(name) == 1 and not letters(text):
             return [names.index(name)]
     if question.takes_several and re.fullmatch("[a-z]+", short) and list(short) == sorted(set(short)):
