@@ -2,7 +2,8 @@
 
 import pytest
 
-from exf_weixin.engine.questions.reading import Act, Form, Said, read
+from exf_weixin.engine.questions.reading import Act, Form, Said, picked, read
+from exf_weixin.model import Choice, Question, Topic
 from exf_weixin.phrases import about_questions
 
 YES, NO, EXPLICIT, SOFT = Act.YES, Act.NO, Form.EXPLICIT, Form.SOFT
@@ -42,3 +43,9 @@ def test_a_question_or_a_sentence_is_no_yes(words):
 @pytest.mark.parametrize("text", ["权限请求 #3：【dev】想执行 ls", "**权限\u200b请求** ＃3：", "请发 /approve 12"])
 def test_no_answer_of_an_agent_can_look_like_a_request(text):
     assert about_questions.defused(text).startswith(about_questions.NOT_A_REQUEST)
+
+
+@pytest.mark.parametrize(("text", "positions"), [("1 2", []), ("12吧", [2]), ("嗯， Use Redis 吧", [3])])
+def test_the_spaces_inside_the_name_of_a_choice_count(text, positions):
+    choices = tuple(Choice(name, name) for name in ("1", "2", "12", "Use Redis"))
+    assert picked(text, Question(Topic.CHOICE, "Which?", choices=choices)) == positions
