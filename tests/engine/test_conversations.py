@@ -447,6 +447,23 @@ async def test_a_word_that_may_be_for_another_conversation_only_lists_what_is_he
     assert "hold on" in await chat.say("1") and len(chat.calls) == (3 if word == "重试" else 2)
 
 
+@pytest.mark.parametrize("said", ["重试一下", "重试？", "跳过？"])
+async def test_nearly_the_name_of_a_choice_only_lists_what_has_just_failed(chat, said):
+    goes_on = asyncio.Event()
+
+    async def script(host):
+        await goes_on.wait()
+        await host.ask(Question(Topic.CHOICE, "What now?", choices=(Choice("a", "重试"), Choice("b", "跳过"))))
+
+    chat.script = script
+    await chat.say("@ops do it", "@dev lose it")
+    await chat.release()
+    goes_on.set()
+    await chat.pause()
+    assert "1. 【dev】「lose it」" in await chat.say(said)
+    assert len(chat.calls) == 2 and chat.store.jobs.is_held(Lane(OWNER, "dev"))
+
+
 @pytest.mark.parametrize("word", ["重试", "跳过", "重试吧", "嗯，跳过", "重试 一下"])
 async def test_a_word_that_is_said_again_leaves_what_another_conversation_holds(chat, word):
     await chat.say("@ops lose that", "@dev lose it")

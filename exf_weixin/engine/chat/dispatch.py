@@ -77,13 +77,14 @@ def _meant(message: Message, services: Services) -> Call | None:
         return None  # from a guest, 我走了 is just something to say
     if call and call.word in call.command.timely_words and call.command.when:
         message.mentioned = call.mentioned
-        if not call.command.when(message, services) or _names_a_choice(message, services, call):
+        if not call.command.when(message, services) or _names_a_choice(message, services, call, message.opening.text):
             message.mentioned = ()
             return None
+        message.may_mean_a_choice = _names_a_choice(message, services, call, call.word.removesuffix("一下"))
     return call
 
 
-def _names_a_choice(message: Message, services: Services, call: Call) -> bool:
+def _names_a_choice(message: Message, services: Services, call: Call, text: str) -> bool:
     """An agent may offer 重试 or 继续 as an answer to its question. A word that stops work always does that."""
     if call.command.name == "cancel" or message.in_draft or call.argument:
         return False
@@ -93,7 +94,7 @@ def _names_a_choice(message: Message, services: Services, call: Call) -> bool:
         last = next((each for each in shown if each.at <= message.incoming.written_at), None)
         asked = last.question if last else None
     return any(
-        each.number == asked and reading.picked(message.opening.text, each.question)
+        each.number == asked and reading.picked(text, each.question)
         for each in services.questions.open_for(message.tx, message.sender)
         if not call.mentioned or each.lane in call.mentioned
     )

@@ -153,6 +153,8 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
 
 def _may_be_for_another(message: Message, command: str) -> bool:
     """A bare word that no notice has just asked for: a repeat, under an unknown quote, or after another spoke."""
+    if message.may_mean_a_choice and not message.singled_out:
+        return True
     is_asked_for = message.contact.offer is Offer.RETRY and not _is_repeated(message, command)
     if not message.word or is_asked_for or message.singled_out:
         return False
