@@ -448,12 +448,13 @@ async def test_a_word_that_may_be_for_another_conversation_only_lists_what_is_he
 
 
 @pytest.mark.parametrize("said", ["重试一下", "重试？", "跳过？"])
-async def test_nearly_the_name_of_a_choice_only_lists_what_has_just_failed(chat, said):
+@pytest.mark.parametrize("names", [("重试", "跳过"), ("重试备份", "跳过这一步"), ("Retry", "Skip")])
+async def test_nearly_the_name_of_a_choice_only_lists_what_has_just_failed(chat, said, names):
     goes_on = asyncio.Event()
 
     async def script(host):
         await goes_on.wait()
-        await host.ask(Question(Topic.CHOICE, "What now?", choices=(Choice("a", "重试"), Choice("b", "跳过"))))
+        await host.ask(Question(Topic.CHOICE, "What now?", choices=tuple(Choice(name, name) for name in names)))
 
     chat.script = script
     await chat.say("@ops do it", "@dev lose it")
@@ -462,6 +463,24 @@ async def test_nearly_the_name_of_a_choice_only_lists_what_has_just_failed(chat,
     await chat.pause()
     assert "1. 【dev】「lose it」" in await chat.say(said)
     assert len(chat.calls) == 2 and chat.store.jobs.is_held(Lane(OWNER, "dev"))
+
+
+async def test_a_word_after_a_question_leaves_the_dead_letters_counted(chat):
+    goes_on = asyncio.Event()
+
+    async def script(host):
+        await goes_on.wait()
+        await host.ask(Question(Topic.CHOICE, "What now?", choices=(Choice("a", "跳过这一步"), Choice("b", "放弃"))))
+
+    chat.script = script
+    await chat.say("@ops do it", "@dev lose it")
+    await chat.release()
+    await chat.say("/skip")
+    await chat.say("/retry 9")
+    goes_on.set()
+    await chat.pause()
+    await chat.say("跳过")
+    assert chat.store.jobs.count_set_aside(OWNER) == 1
 
 
 @pytest.mark.parametrize("word", ["重试", "跳过", "重试吧", "嗯，跳过", "重试 一下"])

@@ -77,27 +77,32 @@ def _meant(message: Message, services: Services) -> Call | None:
         return None  # from a guest, 我走了 is just something to say
     if call and call.word in call.command.timely_words and call.command.when:
         message.mentioned = call.mentioned
-        if not call.command.when(message, services) or _names_a_choice(message, services, call, message.opening.text):
+        if not call.command.when(message, services) or _names_a_choice(message, services, call):
             message.mentioned = ()
             return None
-        message.may_mean_a_choice = _names_a_choice(message, services, call, call.word.removesuffix("一下"))
+        message.may_mean_a_choice = _question_before(message) is not None
     return call
 
 
-def _names_a_choice(message: Message, services: Services, call: Call, text: str) -> bool:
+def _names_a_choice(message: Message, services: Services, call: Call) -> bool:
     """An agent may offer 重试 or 继续 as an answer to its question. A word that stops work always does that."""
     if call.command.name == "cancel" or message.in_draft or call.argument:
         return False
-    asked = message.quoted.question
-    if not message.incoming.quote:
-        shown = (each for each in reversed(message.timeline) if each.event is Event.SHOWN)
-        last = next((each for each in shown if each.at <= message.incoming.written_at), None)
-        asked = last.question if last else None
+    asked = _question_before(message)
     return any(
-        each.number == asked and reading.picked(text, each.question)
+        each.number == asked and reading.picked(message.opening.text, each.question)
         for each in services.questions.open_for(message.tx, message.sender)
         if not call.mentioned or each.lane in call.mentioned
     )
+
+
+def _question_before(message: Message) -> int | None:
+    """The one that is quoted, or else was the last bubble when the message was written. It may have lapsed since."""
+    if message.incoming.quote:
+        return message.quoted.question
+    shown = (each for each in reversed(message.timeline) if each.event is Event.SHOWN)
+    last = next((each for each in shown if each.at <= message.incoming.written_at), None)
+    return last.question if last else None
 
 
 def _only_a_name(message: Message) -> Lane | None:

@@ -111,7 +111,8 @@ def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
-    if not held and not plain(argument) and (count := jobs.count_set_aside(message.sender)):
+    is_for_all = not plain(argument) and not message.may_mean_a_choice
+    if not held and is_for_all and (count := jobs.count_set_aside(message.sender)):
         jobs.dismiss(message.sender)
         _note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
