@@ -24,6 +24,10 @@ _PLACEHOLDERS = {
 }  # fmt: skip
 
 
+def may_be_an_answer(word: str, number: int, command: str) -> str:
+    return f"不确定「{word}」是不是在答 #{number}，所以什么都没做。指的是之前没做完的事，就发 /{command}。"
+
+
 def stale_command(name: str) -> str:
     return f"这条 /{name} 是很久以前发的，没有执行。还需要的话，请再发一次。"
 

@@ -31,6 +31,10 @@ class Questions(Table):
         sql = f"SELECT {_COLUMNS} FROM questions WHERE number = ?"
         return StoredQuestion(*self._row(sql, number))
 
+    def lane_of(self, number: int) -> Lane | None:
+        row = self._row("SELECT contact, agent_id, track FROM questions WHERE number = ?", number)
+        return Lane(*row) if row else None
+
     def was_answered(self, number: int, contact: str) -> bool:
         sql = "SELECT 1 FROM questions WHERE number = ? AND contact = ? AND state = 'answered'"
         return bool(self._value(sql, number, contact))

@@ -447,9 +447,9 @@ async def test_a_word_that_may_be_for_another_conversation_only_lists_what_is_he
     assert "hold on" in await chat.say("1") and len(chat.calls) == (3 if word == "重试" else 2)
 
 
-@pytest.mark.parametrize("said", ["重试一下", "重试？", "跳过？"])
+@pytest.mark.parametrize("said", ["重试一下", "重试？", "跳过？", "继续"])
 @pytest.mark.parametrize("names", [("重试", "跳过"), ("重试备份", "跳过这一步"), ("Retry", "Skip")])
-async def test_nearly_the_name_of_a_choice_only_lists_what_has_just_failed(chat, said, names):
+async def test_nearly_the_name_of_a_choice_leaves_what_has_just_failed(chat, said, names):
     goes_on = asyncio.Event()
 
     async def script(host):
@@ -461,8 +461,10 @@ async def test_nearly_the_name_of_a_choice_only_lists_what_has_just_failed(chat,
     await chat.release()
     goes_on.set()
     await chat.pause()
-    assert "1. 【dev】「lose it」" in await chat.say(said)
+    assert "是不是在答 #1" in await chat.say(said)
     assert len(chat.calls) == 2 and chat.store.jobs.is_held(Lane(OWNER, "dev"))
+    await chat.say("@dev 重试")
+    assert chat.calls[2:] == [("dev", "lose it")]
 
 
 async def test_a_word_after_a_question_leaves_the_dead_letters_counted(chat):

@@ -9,13 +9,16 @@ from exf_weixin.engine.chat.arguments import number, plain
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.parsing import Call, is_for_the_shell, parse_command
+from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.conversations.mentions import Address, Unknown
 from exf_weixin.engine.questions import reading
+from exf_weixin.engine.queue import going_on
 from exf_weixin.model import TERMINAL, Event, Lane
 from exf_weixin.phrases import about_commands
 
 _SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
+_SETTLING = ("retry", "skip", "continue")
 _NEAR_MISS = "near miss"
 _AGAIN_SECONDS = 600
 
@@ -80,7 +83,8 @@ def _meant(message: Message, services: Services) -> Call | None:
         if not call.command.when(message, services) or _names_a_choice(message, services, call):
             message.mentioned = ()
             return None
-        message.may_mean_a_choice = _question_before(message) is not None
+        if call.command.name in _SETTLING and (asked := _question_in_the_way(message)):
+            raise Refused("in_doubt", about_commands.may_be_an_answer(call.word, asked, call.command.name))
     return call
 
 
@@ -94,6 +98,15 @@ def _names_a_choice(message: Message, services: Services, call: Call) -> bool:
         for each in services.questions.open_for(message.tx, message.sender)
         if not call.mentioned or each.lane in call.mentioned
     )
+
+
+def _question_in_the_way(message: Message) -> int | None:
+    """One that the word may answer, as 重试 does 重试备份. Not a question of the very turn that has broken off."""
+    if not (number := _question_before(message)) or message.mentioned:
+        return None
+    meant = map(message.host_of, message.meant)
+    broken = [lane for lane in meant if message.store.jobs.is_held(lane) or going_on.broken_off(message.tx, lane)]
+    return None if message.store.questions.lane_of(number) in broken else number
 
 
 def _question_before(message: Message) -> int | None:

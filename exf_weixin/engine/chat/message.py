@@ -29,7 +29,6 @@ class Message:
         self.in_draft = tx.store.drafts.size(self.sender) is not None  # as before this message
         self.mentioned: tuple[Lane, ...] = ()  # before a command
         self.word = ""  # of a command that was given by one of its own words
-        self.may_mean_a_choice = False  # that word follows a question, and may answer it, as 重试 for 重试备份
         self.stale_texts: list[str] = []
         self.sent_to: list[Addressee] = []
         self.wants_agent_ready = False  # the next message would otherwise wait for a cold start

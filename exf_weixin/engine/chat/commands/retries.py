@@ -55,7 +55,8 @@ def _note_use(message: Message, name: str) -> None:
     daily=True,
     help="重试没办成的消息",
     manual="Run a held message again, or one set aside in the last ten minutes; older ones are listed. "
-    "The word counts right after a notice, while the conversation is held, and when it is repeated at once.",
+    "The word counts right after a notice, while the conversation is held, and when it is repeated at once. "
+    "After another conversation's question, it needs the name.",
 )
 def retry(message: Message, argument: str, services: Services) -> None:
     message.require_fresh("retry")
@@ -111,8 +112,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
-    is_for_all = not plain(argument) and not message.may_mean_a_choice
-    if not held and is_for_all and (count := jobs.count_set_aside(message.sender)):
+    if not held and not plain(argument) and (count := jobs.count_set_aside(message.sender)):
         jobs.dismiss(message.sender)
         _note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
@@ -154,8 +154,6 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
 
 def _may_be_for_another(message: Message, command: str) -> bool:
     """A bare word that no notice has just asked for: a repeat, under an unknown quote, or after another spoke."""
-    if message.may_mean_a_choice and not message.singled_out:
-        return True
     is_asked_for = message.contact.offer is Offer.RETRY and not _is_repeated(message, command)
     if not message.word or is_asked_for or message.singled_out:
         return False
