@@ -462,6 +462,8 @@ async def test_nearly_the_name_of_a_choice_leaves_what_has_just_failed(chat, sai
     goes_on.set()
     await chat.pause()
     assert "是不是在答 #1" in await chat.say(said)
+    for again in (said, said.rstrip("一下？")):
+        assert "是不是在答 #1" in await chat.say(again)
     assert len(chat.calls) == 2 and chat.store.jobs.is_held(Lane(OWNER, "dev"))
     await chat.say("@dev 重试")
     assert chat.calls[2:] == [("dev", "lose it")]

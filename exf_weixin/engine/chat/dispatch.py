@@ -14,7 +14,7 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.conversations.mentions import Address, Unknown
 from exf_weixin.engine.questions import reading
 from exf_weixin.engine.queue import going_on
-from exf_weixin.model import TERMINAL, Event, Lane
+from exf_weixin.model import TERMINAL, Event, Lane, Moment, ReplyKind
 from exf_weixin.phrases import about_commands
 
 _SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
@@ -83,7 +83,7 @@ def _meant(message: Message, services: Services) -> Call | None:
         if not call.command.when(message, services) or _names_a_choice(message, services, call):
             message.mentioned = ()
             return None
-        if call.command.name in _SETTLING and (asked := _question_in_the_way(message)):
+        if call.command.name in _SETTLING and (asked := _question_in_the_way(message, services)):
             raise Refused("in_doubt", about_commands.may_be_an_answer(call.word, asked, call.command.name))
     return call
 
@@ -100,9 +100,10 @@ def _names_a_choice(message: Message, services: Services, call: Call) -> bool:
     )
 
 
-def _question_in_the_way(message: Message) -> int | None:
+def _question_in_the_way(message: Message, services: Services) -> int | None:
     """One that the word may answer, as 重试 does 重试备份. Not a question of the very turn that has broken off."""
-    if not (number := _question_before(message)) or message.mentioned:
+    number = _question_before(message) or _open_behind_our_replies(message, services)
+    if not number or message.mentioned:
         return None
     meant = map(message.host_of, message.meant)
     broken = [lane for lane in meant if message.store.jobs.is_held(lane) or going_on.broken_off(message.tx, lane)]
@@ -113,9 +114,23 @@ def _question_before(message: Message) -> int | None:
     """The one that is quoted, or else was the last bubble when the message was written. It may have lapsed since."""
     if message.incoming.quote:
         return message.quoted.question
-    shown = (each for each in reversed(message.timeline) if each.event is Event.SHOWN)
-    last = next((each for each in shown if each.at <= message.incoming.written_at), None)
-    return last.question if last else None
+    return next((each.question for each in _shown_before(message)), None)
+
+
+def _open_behind_our_replies(message: Message, services: Services) -> int | None:
+    """A reply such as the refusal of this very word does not end the doubt: said again, it may still be an answer."""
+    if message.incoming.quote:
+        return None
+    spoken = (each for each in _shown_before(message) if each.kind is not ReplyKind.COMMAND or each.question)
+    number = next((each.question for each in spoken), None)
+    is_open = any(each.number == number for each in services.questions.open_for(message.tx, message.sender))
+    return number if is_open else None
+
+
+def _shown_before(message: Message) -> list[Moment]:
+    """Newest first."""
+    written_at = message.incoming.written_at
+    return [each for each in reversed(message.timeline) if each.event is Event.SHOWN and each.at <= written_at]
 
 
 def _only_a_name(message: Message) -> Lane | None:
