@@ -8,7 +8,20 @@ import pytest
 from exf_weixin.daemon.housekeeping import DAY, tidy
 from exf_weixin.engine.chat import attachments
 from exf_weixin.engine.schedules import book
-from exf_weixin.model import Answer, Chat, Choice, Lane, Media, Question, Quote, Reason, Topic, Verdict
+from exf_weixin.model import (
+    Answer,
+    Chat,
+    Choice,
+    Lane,
+    Media,
+    Question,
+    Quote,
+    Reason,
+    Reply,
+    ReplyKind,
+    Topic,
+    Verdict,
+)
 from tests.engine.chat import GUEST, OWNER
 from tests.engine.desk import Terminal
 
@@ -464,6 +477,10 @@ async def test_nearly_the_name_of_a_choice_leaves_what_has_just_failed(chat, sai
     assert "是不是在答 #1" in await chat.say(said)
     for again in (said, said.rstrip("一下？")):
         assert "是不是在答 #1" in await chat.say(again)
+    with chat.engine.core.transaction() as tx:
+        tx.post(Reply(OWNER, ReplyKind.NOTE, "build done"))
+    await chat.pause()
+    assert "是不是在答 #1" in await chat.say(said)
     assert len(chat.calls) == 2 and chat.store.jobs.is_held(Lane(OWNER, "dev"))
     await chat.say("@dev 重试")
     assert chat.calls[2:] == [("dev", "lose it")]

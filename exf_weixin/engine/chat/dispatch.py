@@ -19,6 +19,7 @@ from exf_weixin.phrases import about_commands
 
 _SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
 _SETTLING = ("retry", "skip", "continue")
+_MAY_OFFER_SETTLING = (ReplyKind.NOTICE, ReplyKind.ANSWER)
 _NEAR_MISS = "near miss"
 _AGAIN_SECONDS = 600
 
@@ -118,10 +119,10 @@ def _question_before(message: Message) -> int | None:
 
 
 def _open_behind_our_replies(message: Message, services: Services) -> int | None:
-    """A reply such as the refusal of this very word does not end the doubt: said again, it may still be an answer."""
+    """A note, or the refusal of this very word, does not end the doubt: the word may still be an answer."""
     if message.incoming.quote:
         return None
-    spoken = (each for each in _shown_before(message) if each.kind is not ReplyKind.COMMAND or each.question)
+    spoken = (each for each in _shown_before(message) if each.kind in _MAY_OFFER_SETTLING or each.question)
     number = next((each.question for each in spoken), None)
     is_open = any(each.number == number for each in services.questions.open_for(message.tx, message.sender))
     return number if is_open else None
