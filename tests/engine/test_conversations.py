@@ -477,10 +477,11 @@ async def test_nearly_the_name_of_a_choice_leaves_what_has_just_failed(chat, sai
     assert "是不是在答 #1" in await chat.say(said)
     for again in (said, said.rstrip("一下？")):
         assert "是不是在答 #1" in await chat.say(again)
-    with chat.engine.core.transaction() as tx:
-        tx.post(Reply(OWNER, ReplyKind.NOTE, "build done"))
-    await chat.pause()
-    assert "是不是在答 #1" in await chat.say(said)
+    for name, kind in (("", ReplyKind.NOTE), ("ops", ReplyKind.ANSWER), ("ops", ReplyKind.NOTICE)):
+        with chat.engine.core.transaction() as tx:
+            tx.post(Reply.of(Lane(OWNER, name), kind, "build done"))
+        await chat.pause()
+        assert "是不是在答 #1" in await chat.say(said)
     assert len(chat.calls) == 2 and chat.store.jobs.is_held(Lane(OWNER, "dev"))
     await chat.say("@dev 重试")
     assert chat.calls[2:] == [("dev", "lose it")]

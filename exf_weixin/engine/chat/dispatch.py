@@ -14,12 +14,11 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.conversations.mentions import Address, Unknown
 from exf_weixin.engine.questions import reading
 from exf_weixin.engine.queue import going_on
-from exf_weixin.model import TERMINAL, Event, Lane, Moment, ReplyKind
+from exf_weixin.model import TERMINAL, Event, Lane, Topic
 from exf_weixin.phrases import about_commands
 
 _SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
 _SETTLING = ("retry", "skip", "continue")
-_MAY_OFFER_SETTLING = (ReplyKind.NOTICE, ReplyKind.ANSWER)
 _NEAR_MISS = "near miss"
 _AGAIN_SECONDS = 600
 
@@ -102,36 +101,25 @@ def _names_a_choice(message: Message, services: Services, call: Call) -> bool:
 
 
 def _question_in_the_way(message: Message, services: Services) -> int | None:
-    """One that the word may answer, as 重试 does 重试备份. Not a question of the very turn that has broken off."""
-    number = _question_before(message) or _open_behind_our_replies(message, services)
-    if not number or message.mentioned:
+    """One that the word may answer, as 重试 does 重试备份: that of the last bubble, or any open one with choices.
+
+    A question of the very turn that has broken off does not count, since it offers these words.
+    """
+    if message.mentioned:
         return None
+    open = [] if message.incoming.quote else services.questions.open_for(message.tx, message.sender)
+    numbers = [_question_before(message), *(each.number for each in open if each.question.topic is Topic.CHOICE)]
     meant = map(message.host_of, message.meant)
     broken = [lane for lane in meant if message.store.jobs.is_held(lane) or going_on.broken_off(message.tx, lane)]
-    return None if message.store.questions.lane_of(number) in broken else number
+    return next((each for each in numbers if each and message.store.questions.lane_of(each) not in broken), None)
 
 
 def _question_before(message: Message) -> int | None:
     """The one that is quoted, or else was the last bubble when the message was written. It may have lapsed since."""
     if message.incoming.quote:
         return message.quoted.question
-    return next((each.question for each in _shown_before(message)), None)
-
-
-def _open_behind_our_replies(message: Message, services: Services) -> int | None:
-    """A note, or the refusal of this very word, does not end the doubt: the word may still be an answer."""
-    if message.incoming.quote:
-        return None
-    spoken = (each for each in _shown_before(message) if each.kind in _MAY_OFFER_SETTLING or each.question)
-    number = next((each.question for each in spoken), None)
-    is_open = any(each.number == number for each in services.questions.open_for(message.tx, message.sender))
-    return number if is_open else None
-
-
-def _shown_before(message: Message) -> list[Moment]:
-    """Newest first."""
-    written_at = message.incoming.written_at
-    return [each for each in reversed(message.timeline) if each.event is Event.SHOWN and each.at <= written_at]
+    shown = (each for each in reversed(message.timeline) if each.event is Event.SHOWN)
+    return next((each.question for each in shown if each.at <= message.incoming.written_at), None)
 
 
 def _only_a_name(message: Message) -> Lane | None:

@@ -56,7 +56,7 @@ def _note_use(message: Message, name: str) -> None:
     help="重试没办成的消息",
     manual="Run a held message again, or one set aside in the last ten minutes; older ones are listed. "
     "The word counts right after a notice, while the conversation is held, and when it is repeated at once. "
-    "After another conversation's question, it needs the name.",
+    "Where it [could be an answer](unattended.md#going-on), it needs the name.",
 )
 def retry(message: Message, argument: str, services: Services) -> None:
     message.require_fresh("retry")
