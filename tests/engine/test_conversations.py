@@ -487,6 +487,26 @@ async def test_nearly_the_name_of_a_choice_leaves_what_has_just_failed(chat, sai
     assert chat.calls[2:] == [("dev", "lose it")]
 
 
+@pytest.mark.parametrize("word", ["重试", "跳过", "继续"])
+@pytest.mark.parametrize(("asker", "name"), [(GUEST, "dev"), (OWNER, "ops")])
+async def test_neither_a_guests_question_nor_a_quote_of_no_conversation_ends_the_doubt(chat, word, asker, name):
+    goes_on = asyncio.Event()
+
+    async def script(host):
+        await goes_on.wait()
+        await host.ask(Question(Topic.CHOICE, "What now?", choices=(Choice("a", f"{word}备份"), Choice("b", "放弃"))))
+
+    chat.script = script
+    await chat.say(f"@{name} do it", contact=asker)
+    await chat.say("@dev lose it")
+    await chat.release()
+    goes_on.set()
+    await chat.pause()
+    assert "是不是在答 #1" in await chat.say(word)
+    assert "是不是在答 #1" in await chat.say(word, quote=chat.quote_of("是不是在答"))
+    assert len(chat.calls) == 2 and chat.store.jobs.is_held(Lane(OWNER, "dev"))
+
+
 async def test_a_word_after_a_question_leaves_the_dead_letters_counted(chat):
     goes_on = asyncio.Event()
 

@@ -107,11 +107,14 @@ def _question_in_the_way(message: Message, services: Services) -> int | None:
     """
     if message.mentioned:
         return None
-    open = [] if message.incoming.quote else services.questions.open_for(message.tx, message.sender)
-    numbers = [_question_before(message), *(each.number for each in open if each.question.topic is Topic.CHOICE)]
+    open = services.questions.open_for(message.tx, message.sender)
+    choices = [] if message.quoted.lane else [each.number for each in open if each.question.topic is Topic.CHOICE]
+    guests = [each.number for each in open if each.asker.is_guests(message.settings)]  # filed under the owner's lane
     meant = map(message.host_of, message.meant)
     broken = [lane for lane in meant if message.store.jobs.is_held(lane) or going_on.broken_off(message.tx, lane)]
-    return next((each for each in numbers if each and message.store.questions.lane_of(each) not in broken), None)
+    numbers = filter(None, [_question_before(message), *choices])
+    lane_of = message.store.questions.lane_of
+    return next((each for each in numbers if each in guests or lane_of(each) not in broken), None)
 
 
 def _question_before(message: Message) -> int | None:
