@@ -507,6 +507,28 @@ async def test_neither_a_guests_question_nor_a_quote_of_no_conversation_ends_the
     assert len(chat.calls) == 2 and chat.store.jobs.is_held(Lane(OWNER, "dev"))
 
 
+@pytest.mark.parametrize("word", ["重试", "跳过", "继续"])
+@pytest.mark.parametrize("quotes", [False, True])
+async def test_a_guests_question_that_has_ended_is_not_taken_for_that_of_the_held_turn(chat, word, quotes):
+    goes_on = asyncio.Event()
+
+    async def script(host):
+        await goes_on.wait()
+        await host.ask(Question(Topic.CHOICE, "What now?", choices=(Choice("a", f"{word}备份"), Choice("b", "放弃"))))
+
+    chat.script = script
+    await chat.say("@dev do it", contact=GUEST)
+    await chat.say("@dev lose it")
+    await chat.release()
+    goes_on.set()
+    await chat.pause()
+    await chat.say("/cancel", contact=GUEST)
+    await chat.pause()
+    assert not chat.store.questions.open()
+    assert "是不是在答 #1" in await chat.say(word, quote=chat.quote_of("What now?") if quotes else None)
+    assert len(chat.calls) == 2 and chat.store.jobs.is_held(Lane(OWNER, "dev"))
+
+
 async def test_a_word_after_a_question_leaves_the_dead_letters_counted(chat):
     goes_on = asyncio.Event()
 

@@ -109,7 +109,7 @@ def _question_in_the_way(message: Message, services: Services) -> int | None:
         return None
     open = services.questions.open_for(message.tx, message.sender)
     choices = [] if message.quoted.lane else [each.number for each in open if each.question.topic is Topic.CHOICE]
-    guests = [each.number for each in open if each.asker.is_guests(message.settings)]  # filed under the owner's lane
+    guests = services.questions.of_guests(message.tx, message.sender)
     meant = map(message.host_of, message.meant)
     broken = [lane for lane in meant if message.store.jobs.is_held(lane) or going_on.broken_off(message.tx, lane)]
     numbers = filter(None, [_question_before(message), *choices])

@@ -22,6 +22,8 @@ MOST_AT_ONCE = 20
 GATHERING_SECONDS = 0.05  # so that a flood is known before any of it is shown
 _FLOOD_SECONDS = 5
 _ACKNOWLEDGEMENT_SECONDS = 2
+_OF_GUESTS = "questions of guests"
+_MOST_OF_GUESTS = 200
 FOREVER = float("inf")
 
 
@@ -99,6 +101,10 @@ class Questions:
                 else:
                     self.lapse(tx, each.number)
         return found
+
+    def of_guests(self, tx: Tx, owner: str) -> list[int]:
+        """The latest, open or not. They are filed under the owner's lanes, so their rows do not tell."""
+        return tx.store.contacts.menu(owner, _OF_GUESTS)
 
     def decide(self, tx: Tx, open: OpenQuestion, decision: Decision, move: Move = Move.ANSWER) -> None:
         if not _move(tx, open.number, move):
@@ -242,6 +248,8 @@ class Questions:
         tx.post(reply)
         if guest:
             tx.post(Reply.of(guest, ReplyKind.NOTICE, about_answers.GUEST_WAITS))
+            numbers = [*self.of_guests(tx, open.lane.contact), number]
+            tx.store.contacts.set_menu(open.lane.contact, _OF_GUESTS, numbers[-_MOST_OF_GUESTS:])
 
     async def _wait(self, open: OpenQuestion) -> Decision:
         clock = asyncio.get_running_loop().time
