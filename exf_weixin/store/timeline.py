@@ -24,7 +24,7 @@ class Timeline(Table):
         ).fetchall()
         in_flight = self._run(
             f"""SELECT fixed_at, fixed_at, ?, {_OF_REPLY} FROM bubbles INDEXED BY bubbles_one_in_flight
-                CROSS JOIN pieces ON bubble_id = bubbles.id CROSS JOIN replies ON replies.id = reply_id
+                LEFT JOIN pieces ON bubble_id = bubbles.id LEFT JOIN replies ON replies.id = reply_id
                 WHERE bubbles.contact = ? AND sent_at IS NULL AND fixed_at NOT NULL""",
             Event.SHOWN,
             contact,

@@ -229,3 +229,10 @@ def test_a_skip_that_withdraws_an_unsent_question_about_a_limit_names_the_steere
     held = [Lag(7), Say(OWNER, ("pal",), (Act.LOSE_RECEIPT, Act.MEET_A_LIMIT), seconds=5), Wait(900)]
     record = check([*held, Say(OWNER, ("pal",)), Command(OWNER, "/continue"), Wait(2), Command(OWNER, "/skip")])
     assert any(about_jobs.skipped("m0;") + about_jobs.skipped_with_it(1) in bubble.text for bubble in record.bubbles)
+
+
+def test_a_bare_yes_does_not_count_behind_the_line_about_a_refused_reply():
+    turns = [Say(OWNER, ("ops",), (Act.ANSWER_BANNED,), 0.2), Say(GUEST, ("dev",), (Act.ASK_AND_GO_ON,), 1), Wait(3.5)]
+    record = check([*turns, Command(OWNER, "同意 1"), Wait(7), Command(OWNER, "同意")])
+    assert any(about_delivery.undeliverable(ReplyKind.ANSWER) in bubble.text for bubble in record.bubbles)
+    assert not record.totals["decisions, yes"]

@@ -88,6 +88,8 @@ class Bubbles:
                 self._tx.shown(reply, at, since)
             else:
                 store.timeline.add(reply.contact, at, Event.SHOWN, reply.id, since)
+        if not pieces:  # a line of the channel's own also comes between a question and its answer
+            store.timeline.add(bubble.contact, at, Event.SHOWN, None, since)
         if bubble.tests_piece:
             self.bury(bubble.tests_piece, "WeChat refuses this reply while it takes others")
         store.after_commit(lambda: self._delete(files))
@@ -144,10 +146,9 @@ class Bubbles:
 
     def _may_have_shown(self, bubble: Bubble) -> None:
         """A bare yes may then be meant for it, and must not land on an earlier question."""
-        for reply in self._store.outbox.in_bubble(bubble.id):
-            self._store.timeline.add(
-                reply.contact, self._tx.now(), Event.SHOWN, reply.id, self._delivery.fixed_at(bubble)
-            )
+        reply_ids: list[int | None] = [reply.id for reply in self._store.outbox.in_bubble(bubble.id)]
+        for id in reply_ids or [None]:
+            self._store.timeline.add(bubble.contact, self._tx.now(), Event.SHOWN, id, self._delivery.fixed_at(bubble))
 
     def _dissolve(self, bubble: Bubble, *, refused: bool) -> None:
         """Its pieces wait again, unless they put a request that has ended meanwhile."""
