@@ -208,7 +208,8 @@ def _overtook(seen, agent, first, second):
 def each_reply_shows_once(seen):
     replies = defaultdict(list)
     for (words, agent), runs in seen.runs.items():
-        if sum(bool(seen.showings[run.answer]) for run in runs) > 1:
+        # Words that are retried can enter the same turn again, once that goes on, and then share its one answer.
+        if len({run.answer for run in runs if seen.showings[run.answer]}) > 1:
             yield f"{agent} answered {words} twice"
         for mark in (mark for run in runs if not run.joined for mark in (run.answer, run.ending)):
             replies[mark, runs[0].message.contact] = seen.showings[mark]
