@@ -6,8 +6,8 @@ They go by what the phones and the agents saw. The store is asked only for what 
 from collections import Counter, defaultdict
 from itertools import combinations, pairwise
 
-from exf_weixin.model import Ending, Reason, ReplyKind, Status
-from exf_weixin.phrases import about_answers, about_delivery, about_turns
+from exf_weixin.model import Ending, Reason, Status
+from exf_weixin.phrases import about_answers, about_turns
 from tests.simulation import phone
 from tests.simulation.addressing import was_kept, words_enter_a_terminal_once, words_go_where_they_were_sent
 from tests.simulation.agents import FILLER, SMALL_TALK
@@ -89,7 +89,7 @@ class Evidence:
         words = self.commands(later.contact, RETRY) + [
             done for done in self.record.operations if done.action == "retry"
         ]
-        set_aside = self.times_told(later.contact, about_delivery.undeliverable(ReplyKind.ANSWER), earlier.at)
+        set_aside = self.times_told(later.contact, phone.UNDELIVERABLE, earlier.at)
         return set_aside and any(earlier.at < getattr(word, "stamped", word.at) < later.at for word in words)
 
     def answers_to(self, message, agent):
@@ -157,7 +157,7 @@ def the_sender_is_told(seen):
         (letter.contact, letter.ended_at) for letter in seen.undeliverable if not _was_removed(seen, letter.contact)
     }
     for contact, count in Counter(contact for contact, _ in burials).items():
-        if seen.times_told(contact, about_delivery.undeliverable(ReplyKind.ANSWER)) < count:
+        if seen.times_told(contact, phone.UNDELIVERABLE) < count:
             yield f"not each of the {count} times that a reply was undeliverable"
 
 

@@ -3,10 +3,11 @@
 import re
 from functools import partial
 
-from exf_weixin.model import Reason
-from exf_weixin.phrases import about_answers, about_going_on, about_jobs, about_schedules, about_tools
+from exf_weixin.model import Reason, ReplyKind
+from exf_weixin.phrases import about_answers, about_delivery, about_going_on, about_jobs, about_schedules, about_tools
 
 _GAP = "\ue000"  # stands for the part of a phrase that varies
+UNDELIVERABLE = about_delivery.undeliverable(ReplyKind.ANSWER).partition("`")[0]  # a guest is shown another command
 _REQUEST = re.compile(r"\w+ #(\d+)：.*?(command \d+;)", re.DOTALL)
 _SPEAKER = re.compile(r"(?:\w+ #\d+：)?【(.*?)】")
 

@@ -2,9 +2,10 @@
 
 import pytest
 
+from exf_weixin.base import hints
 from exf_weixin.model import ReplyKind
 from exf_weixin.phrases import about_delivery, about_jobs
-from tests.simulation.phone import answers_in, requests_shown
+from tests.simulation.phone import UNDELIVERABLE, answers_in, requests_shown
 from tests.simulation.search import check
 from tests.simulation.steps import (
     AWAY,
@@ -236,3 +237,10 @@ def test_a_bare_yes_does_not_count_behind_the_line_about_a_refused_reply():
     record = check([*turns, Command(OWNER, "同意 1"), Wait(7), Command(OWNER, "同意")])
     assert any(about_delivery.undeliverable(ReplyKind.ANSWER) in bubble.text for bubble in record.bubbles)
     assert not record.totals["decisions, yes"]
+
+
+def test_the_line_about_a_refused_reply_shows_a_guest_no_path(monkeypatch):
+    monkeypatch.setattr(hints, "launcher", lambda: "python3 /home/me/scripts/exf-weixin")
+    record = check([Say(GUEST, ("dev",), (Act.ANSWER_BANNED,)), Wait(5), Command(GUEST, "/more"), Wait(10)])
+    (line,) = (bubble.text for bubble in record.bubbles if UNDELIVERABLE in bubble.text)
+    assert "`exf-weixin pending`" in line

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
+from exf_weixin.base.hints import without_our_path
 from exf_weixin.base.tasks import log_fault
 from exf_weixin.channels.weixin import budget
 from exf_weixin.channels.weixin.client import Receipt
@@ -63,6 +64,8 @@ class Bubbles:
         if not window or not draft:
             return None
         self._delivery.set_window(contact, budget.spent(window))
+        if draft.tests_piece and contact != settings.owner:  # it is no reply, so it has not passed through `Tx.post`
+            draft = draft._replace(text=without_our_path(draft.text))
         item = text_item(draft.text) if draft.text else uploaded[draft.pieces[0].id]
         return self._delivery.fix(
             contact, f"exf-weixin:{uuid.uuid4().hex}", item, draft.pieces, draft.tests_piece, self._tx.now()
