@@ -13,6 +13,7 @@ from pathlib import Path
 from rich.cells import cell_len, chop_cells
 
 from exf_weixin.desk import terminal_side
+from exf_weixin.engine.core.context import Channel
 from exf_weixin.gate.client import bare_python
 from tests.bench.rig import new_bridge
 from tests.support.bridge import until
@@ -48,7 +49,7 @@ def converse(bridge):
         hook.stdin.close()
         return hook
 
-    bridge.configure(agents={})
+    bridge.configure(agents={}, snapshots=False)  # or the log that the stand-ins keep would count as a change
     script(bridge, SHOP, "shop")
     script(bridge, "speak(session, '没发现问题。')", "codex")
     (record := bridge.root / ".claude" / "sessions" / f"{os.getpid()}.json").parent.mkdir(parents=True)
@@ -57,6 +58,7 @@ def converse(bridge):
     bridge.start()
     line = plugin("line")
     say("@shop 修一下登录的 bug，改完让 @codex 审一下", "npm test")
+    time.sleep(Channel.longest_lag + 1)  # a yes with no number counts only once the request can have been read
     say("同意", "没发现问题")
     say("我走了", "我回来了")
     at_the_desk(hook_event_name="Began").wait()
