@@ -252,7 +252,7 @@ def histories_are_true_and_short(seen):
 
 def _was_read_as_finished(seen, run, by):
     broken_off = f"{run.answer}\n\n{about_turns.ENDINGS[Ending.BROKEN_OFF]}"
-    if (job := seen.jobs.get((run.message.words, run.agent))) and job.status is Status.CANCELLED:
+    if (job := seen.jobs.get((run.message.words, run.agent))) and job.status in (Status.CANCELLED, Status.DISCARDED):
         return False  # a long answer has that line in a later bubble
     return any(bubble.at < by and broken_off not in bubble.text for bubble in seen.showings[run.answer])
 
