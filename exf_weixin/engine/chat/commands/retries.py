@@ -18,20 +18,17 @@ _RECENT_SECONDS = 86_400
 _REPEAT_SECONDS = 15
 
 
-def _is_offered(message: Message, services: Services) -> bool:
-    """Also while the conversation is held: queued behind that, 重试 would have its agent do the task once more."""
-    return message.contact.offer is Offer.RETRY or (_is_held(message) and not message.in_draft)
-
-
 def _is_held(message: Message) -> bool:
     return any(message.store.jobs.is_held(message.host_of(lane)) for lane in message.meant)
 
 
 def _counts_as(name: str) -> Callable[[Message, Services], bool]:
-    """Also when it is said again at once: the agent would take it for an order to do its task twice, or to leave it."""
+    """After a notice; and while the conversation is held or the word is repeated, since its agent would obey it too."""
 
     def counts(message: Message, services: Services) -> bool:
-        return _is_offered(message, services) or (_is_repeated(message, name) and not message.in_draft)
+        if message.contact.offer is Offer.RETRY:
+            return True
+        return not message.in_draft and (_is_held(message) or _is_repeated(message, name))
 
     return counts
 
