@@ -16,7 +16,7 @@ from exf_weixin.model import Attachment, Conversation, Exchange, Job, Origin, Re
 from exf_weixin.phrases import for_agents, for_models
 from exf_weixin.store import Store
 
-_LATE_SECONDS = 120
+LATE_SECONDS = 120
 _RUN_CHARS = 6000
 _REPORTS = ("/context", "/cost", "/stats", "/usage", "/compact")  # an agent's own commands that do no work
 
@@ -98,7 +98,7 @@ def _opening(context: Context, job: Job, spec: AgentSpec, conversation: Conversa
         return Prompt(_going_on(context.store, job, turn))
     written_at = job.written_at or job.queued_at
     now = context.now()
-    is_late = now - written_at > _LATE_SECONDS or date.fromtimestamp(written_at) < date.fromtimestamp(now)
+    is_late = now - written_at > LATE_SECONDS or date.fromtimestamp(written_at) < date.fromtimestamp(now)
     if spec.is_model and job.origin is Origin.MESSAGE and is_late:
         # It sets reminders, and 明天 may have become today.
         late = for_models.written_earlier(datetime.fromtimestamp(written_at))

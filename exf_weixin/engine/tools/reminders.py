@@ -7,6 +7,7 @@ from typing import Annotated
 
 from exf_weixin.base.errors import ScheduleError, UserError
 from exf_weixin.engine.core.context import Context, Tx
+from exf_weixin.engine.lanes.prompts import LATE_SECONDS
 from exf_weixin.engine.schedules import book, reading, reminders, timing
 from exf_weixin.engine.schedules.timing import Timing
 from exf_weixin.engine.tools.call import Call
@@ -16,7 +17,6 @@ from exf_weixin.phrases import about_schedules, about_tools
 
 _At = Annotated[str, "One time: ISO 8601 in local time such as 2027-03-01T09:00, or Chinese such as '20 分钟后'."]
 _Cron = Annotated[str, "Instead of `at`, to repeat: five fields in local time, such as '0 9 * * 1-5'."]
-_LATE_SECONDS = 120
 
 
 @tool(everyone)
@@ -108,7 +108,7 @@ def _timing(call: Call, at: str, cron: str) -> Timing:
 def _refuse_if_it_has_shifted(at: str, from_now: Timing, written_at: float) -> None:
     """Of a late message, a model may pass on the user's own 20 分钟后, or what is left of them. Only it knows."""
     with suppress(ScheduleError):
-        if abs((as_written := reading.exactly(at, written_at)).next_at - from_now.next_at) > _LATE_SECONDS:
+        if abs((as_written := reading.exactly(at, written_at)).next_at - from_now.next_at) > LATE_SECONDS:
             raise UserError(
                 "usage",
                 f"Nothing was set. Counted from when the user wrote, that is {_local(as_written.next_at)}; counted "
