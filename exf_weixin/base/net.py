@@ -3,8 +3,8 @@
 import logging
 import os
 import ssl
-from functools import cache
-from http.cookiejar import CookieJar, DefaultCookiePolicy
+from functools import cache, lru_cache
+from http.cookiejar import CookieJar
 from pathlib import Path
 
 import httpx
@@ -25,6 +25,13 @@ _CONNECT_SECONDS = 10
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log each URL, which can hold a secret
 
+parsed_url = lru_cache(maxsize=32)(httpx.URL)  # for the few addresses that every message goes through
+
+
+class _NoCookies(CookieJar):
+    def extract_cookies(self, response: object, request: object) -> None:
+        """A jar that refuses them by its policy would still parse every response."""
+
 
 @cache
 def _tls() -> ssl.SSLContext:
@@ -37,8 +44,7 @@ def _tls() -> ssl.SSLContext:
 
 def http_client(proxy: str | None = None) -> httpx.AsyncClient:
     """It keeps no cookies, and sends only the headers that it is given: a compressed stream may be held back."""
-    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-    client = httpx.AsyncClient(verify=_tls(), proxy=proxy, trust_env=False, cookies=no_cookies)
+    client = httpx.AsyncClient(verify=_tls(), proxy=proxy, trust_env=False, cookies=_NoCookies())
     client.headers.clear()
     client.headers["User-Agent"] = f"exf-weixin/{__version__}"
     return client

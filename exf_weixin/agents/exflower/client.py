@@ -13,7 +13,7 @@ import httpx
 from exf_weixin.agents.responses import TURNED_AWAY, body_of, complaint, json_headers, not_connected, retry_after
 from exf_weixin.agents.spec import EXFLOWER_KEY_VARIABLE
 from exf_weixin.base.errors import AgentError, Cause, Outcome
-from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
+from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, parsed_url, timeout
 from exf_weixin.base.setting_rules import public_url
 from exf_weixin.base.text import as_text, well_formed
 from exf_weixin.model import Answer, Json
@@ -110,8 +110,8 @@ class ExFlower:
         return Answer(message.get("content") or "", str(message.get("thinking") or ""), steps=steps)
 
     async def _request(self, method: str, path: str, body: bytes | None = None) -> httpx.Response:
-        headers = json_headers(self._key)
-        return await self._http.request(method, self.url + path, content=body, headers=headers, timeout=self._timeout)
+        url, headers = parsed_url(self.url + path), json_headers(self._key)
+        return await self._http.request(method, url, content=body, headers=headers, timeout=self._timeout)
 
     async def _read(self, path: str) -> Json:
         try:

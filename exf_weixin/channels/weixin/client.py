@@ -16,7 +16,7 @@ import httpx
 
 from exf_weixin import __version__
 from exf_weixin.base.language import N_
-from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, timeout
+from exf_weixin.base.net import NOT_CONNECTED, describe, http_client, parsed_url, timeout
 from exf_weixin.base.text import excerpt, object_in
 from exf_weixin.channels.weixin.clock import ServerClock
 from exf_weixin.config import Config
@@ -144,7 +144,7 @@ class ILink:
         asked_at = time.time()
         try:
             response = await self.http.request(
-                method, self._base + path, content=body, headers=headers, timeout=timeout(seconds)
+                method, parsed_url(self._base + path), content=body, headers=headers, timeout=timeout(seconds)
             )
         except (*NOT_CONNECTED, UnicodeError) as error:
             raise WeChatError(Failure.NOT_CONNECTED, describe(error)) from None
