@@ -146,19 +146,20 @@ class Lanes:
 
     async def _wait_until_ready(self, job: Job, woken: asyncio.Event) -> bool:
         """False if the head of the lane changed meanwhile."""
-        store, clock = self._core.store, asyncio.get_running_loop().time
-        due = clock() + lifecycle.wait_before(job, self._core.now())
+        core, store, clock = self._core, self._core.store, asyncio.get_running_loop().time
+        due = clock() + lifecycle.wait_before(job, core.now())
         while True:
             woken.clear()
+            conversation = self._conversation(job)
             if (seconds := due - clock()) > 0:
                 self._backing_off.add(job.lane)
-            elif in_turn.awaited_by(self._core, job, self._runs) or self._waits_for_its_files(job):
+            elif in_turn.awaited_by(core, job, self._runs) or workspaces.is_being_rewritten(core, conversation):
                 self._behind_others.add(job.lane)
-            elif self._waits_for_a_terminals_turn(job):
+            elif self._waits_for_a_terminals_turn(job, conversation):
                 if store.jobs.next_to_steer(job.lane):
                     await self._change_head(job, _let_steering_pass)
                     return False
-            elif self._has_all_it_needs(job):
+            elif self._has_all_it_needs(job, conversation):
                 return True
             await wait_for_event(woken, seconds if seconds > 0 else None)
             self._backing_off.discard(job.lane)
@@ -170,14 +171,11 @@ class Lanes:
         """Also while one that was stopped is still ending."""
         return bool((running := self._running.get(job.lane)) and running.claim.job.key in (job.key, job.joined))
 
-    def _waits_for_its_files(self, job: Job) -> bool:
-        return workspaces.is_being_rewritten(self._core, self._conversation(job))
-
-    def _waits_for_a_terminals_turn(self, job: Job) -> bool:
-        terminal = not job.may_steer and self._relay.holding(self._conversation(job))
+    def _waits_for_a_terminals_turn(self, job: Job, conversation: Conversation) -> bool:
+        terminal = not job.may_steer and self._relay.holding(conversation)
         return bool(terminal and terminal.way_in and terminal.is_working)
 
-    def _has_all_it_needs(self, job: Job) -> bool:
+    def _has_all_it_needs(self, job: Job, conversation: Conversation) -> bool:
         store = self._core.store
         if self._shells.runs_in(job.lane):  # its output goes with the turn
             return False
@@ -185,7 +183,7 @@ class Lanes:
             return False
         if (trial := store.trials.get(job.lane)) and not all(each.base for each in store.trials.of_batch(trial.batch)):
             return False  # those of one /try are announced together, and no answer may come before that
-        return not self._relay.may_reconnect(self._conversation(job))
+        return not self._relay.may_reconnect(conversation)
 
     def _conversation(self, job: Job) -> Conversation:
         conversations = self._core.store.conversations
