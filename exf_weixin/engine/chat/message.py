@@ -40,6 +40,10 @@ class Message:
         return finding.names_for(self.tx, self.sender)
 
     @cached_property
+    def _has_closed_sessions(self) -> bool:
+        return self.is_owner and bool(finding.closed(self.tx, self.sender))
+
+    @cached_property
     def _names_with_the_closed(self) -> Names[Lane]:
         return finding.names_for(self.tx, self.sender, closed_too=True)
 
@@ -133,7 +137,7 @@ class Message:
     def read_mentions(self, text: str, *, spoken: bool = False) -> Address[Lane] | Unknown:
         """The name of a session that has closed is unknown as a whole, even if it begins with a name that is open."""
         found = address(text, self.names, spoken=spoken)
-        if not (self.is_owner and starts_with_at(text)):
+        if not (starts_with_at(text) and self._has_closed_sessions):
             return found
         wider = address(text, self._names_with_the_closed)
         if isinstance(wider, Address) and (closed := next(filter(self._is_closed, wider.mentioned), None)):
