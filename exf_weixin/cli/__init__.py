@@ -18,7 +18,6 @@ from exf_weixin.base.language import N_, _, set_reader, translate
 from exf_weixin.base.text import well_formed
 from exf_weixin.cli.output import COMPLETION_VARIABLE, Invocation, echo, global_options, print_json
 
-_OBJECTS_BETWEEN_COLLECTIONS = 5000  # with Python's 700, every import and every message waits for one
 _MODULES = {
     "chat": ("chat", "ask"),
     "login": ("login", "login-status", "login-wait"),
@@ -82,7 +81,6 @@ root = _Commands(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # or Python would look through all that it has loaded, just before it ends
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -10,10 +10,10 @@ from pathlib import Path
 
 sys.modules["httpx._main"] = sys.modules["opentelemetry"] = None  # as `daemon run` does before it loads these
 
+from exf_weixin.__main__ import main  # noqa: E402
 from exf_weixin.agents.acp.driver import AcpSession  # noqa: E402
 from exf_weixin.agents.exflower.driver import ExFlowerSession  # noqa: E402
 from exf_weixin.channels.weixin.client import ILink  # noqa: E402
-from exf_weixin.cli import main  # noqa: E402
 from exf_weixin.engine.core.context import Core  # noqa: E402
 from exf_weixin.engine.lanes.attempts import Attempt  # noqa: E402
 
