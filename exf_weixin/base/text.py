@@ -10,7 +10,6 @@ from exf_weixin.model import MAX_TEXT_BYTES, Json
 
 NUMERALS = "零一二三四五六七八九十百两"
 _ECHO_CHARS = 8
-_FILLERS = re.compile(r"^(?:(?:[嗯呃哎唉]+|那个)[,。、. ]*)+| ?[吧啊呀]$")
 # What a terminal obeys, and the marks that make it show a line in another order.
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # With every encoding to choose from, short Chinese texts are misread.
@@ -24,7 +23,7 @@ def fold(text: str) -> str:
 
 def without_fillers(folded: str) -> str:
     """A spoken word without the 嗯 before it and the 吧 after it."""
-    return _FILLERS.sub("", folded)
+    return re.sub(r"^(?:(?:[嗯呃哎唉]+|那个)[,。、. ]*)+| ?[吧啊呀]$", "", folded)
 
 
 def spoken_number(written: str) -> int:

@@ -103,17 +103,16 @@ USUAL_VARIABLES = {provider.variable for provider in PROVIDERS.values() if provi
         *("TOGETHER", "FIREWORKS", "CEREBRAS", "KIMI", "ZHIPU", "ZAI", "MINIMAX", "SILICONFLOW", "ARK", "OLLAMA"),
     )
 }
-_NOT_FOR_CHAT = re.compile(
-    r"embed|rerank|minilm|paraphrase|whisper|dall-e|moderation|realtime|cogview|cogvideo"
-    r"|\b(bge|gte|e5|tts|asr|image)\b",
-    re.IGNORECASE,
+# Patterns for the names of models. They are compiled on use, since every command loads this file.
+_NOT_FOR_CHAT = (
+    r"(?i)embed|rerank|minilm|paraphrase|whisper|dall-e|moderation|realtime|cogview|cogvideo"
+    r"|\b(bge|gte|e5|tts|asr|image)\b"
 )
-_SEEING = re.compile(
-    r"\b(vl|vision|llava|pixtral)\b|deepseek-flash|qwen3\.[5-9]-(flash|plus)|qwen3\.[89]-max|kimi-k(2\.[5-9]|[3-9])"
-    r"|glm-[\d.]+v\b|glm-5\.[3-9]-flash|gpt-(4o|4\.1|[5-9])|claude-|gemini-",
-    re.IGNORECASE,
+_SEEING = (
+    r"(?i)\b(vl|vision|llava|pixtral)\b|deepseek-flash|qwen3\.[5-9]-(flash|plus)|qwen3\.[89]-max|kimi-k(2\.[5-9]|[3-9])"
+    r"|glm-[\d.]+v\b|glm-5\.[3-9]-flash|gpt-(4o|4\.1|[5-9])|claude-|gemini-"
 )
-_SPECIALISED = re.compile(r"\b(mt|ocr|audio|omni|math|coder?|character|guard)\b", re.IGNORECASE)
+_SPECIALISED = r"(?i)\b(mt|ocr|audio|omni|math|coder?|character|guard)\b"
 
 
 def profile_of(name: str | None, base_url: str) -> Provider:
@@ -124,16 +123,16 @@ def profile_of(name: str | None, base_url: str) -> Provider:
 
 
 def chat_models(listed: Sequence[str]) -> list[str]:
-    return [model for model in listed if not _NOT_FOR_CHAT.search(model)]
+    return [model for model in listed if not re.search(_NOT_FOR_CHAT, model)]
 
 
 def named_as_seeing(model: str) -> bool:
-    return bool(_SEEING.search(model)) and not _SPECIALISED.search(model)
+    return bool(re.search(_SEEING, model)) and not re.search(_SPECIALISED, model)
 
 
 def everyday_model(provider: Provider, models: Sequence[str]) -> str:
     """The newest of the most preferred family, or else the first."""
-    models = [model for model in models if not _SPECIALISED.search(model)] or models
+    models = [model for model in models if not re.search(_SPECIALISED, model)] or models
     for pattern in provider.preferred:
         if family := [model for model in models if re.search(pattern, model)]:
             return max(family, key=lambda model: [int(number) for number in re.findall(r"\d+", model)[:2]])
