@@ -37,6 +37,8 @@ def is_host(name: str) -> bool:
 
 @dataclass(frozen=True)
 class AgentSpec:
+    """One agent of config.json. Its class says what its kind can do."""
+
     kind: ClassVar[str]  # also the name of its package
     local: ClassVar[bool] = False  # a program on one of the user's computers, with a directory and access to files
     is_model: ClassVar[bool] = False  # we run its loop of tool calls
@@ -117,6 +119,8 @@ class AgentSpec:
 
 @dataclass(frozen=True)
 class ProgramSpec(AgentSpec):
+    """An agent that is a program which we start."""
+
     local = True
     preset: str | None = None
     command: tuple[str, ...] = ()

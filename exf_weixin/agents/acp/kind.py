@@ -21,6 +21,8 @@ _SWITCHES = {
 
 @dataclass(frozen=True)
 class AcpSpec(ProgramSpec):
+    """A program that speaks the Agent Client Protocol."""
+
     kind = "acp"
 
     provider: str | None = None  # Claude Code runs on this one's key

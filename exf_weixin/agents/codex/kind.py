@@ -12,6 +12,8 @@ FIRST_WITH_A_WRITER_LOCK = (0, 150)  # 0.146 wrote into a chat that was open els
 
 @dataclass(frozen=True)
 class CodexSpec(ProgramSpec):
+    """Codex, through its app server."""
+
     kind = "codex"
     has_chats = True
 

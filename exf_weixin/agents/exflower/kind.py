@@ -9,6 +9,8 @@ from exf_weixin.model import Json
 
 @dataclass(frozen=True)
 class ExFlowerSpec(AgentSpec):
+    """An agent that runs in the ExFlower app."""
+
     kind = "exflower"
     has_task_ids = True
 

@@ -21,6 +21,8 @@ _VARIABLE = Rule(
 
 @dataclass(frozen=True)
 class ModelSpec(AgentSpec):
+    """A model behind an API that is compatible with OpenAI's."""
+
     kind = "openai"
     is_model = True
     opens_paths = False
