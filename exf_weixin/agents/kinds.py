@@ -1,32 +1,33 @@
 """The list of kinds, and reading an agent from config.json. `status` loads this: import nothing heavy."""
 
+from importlib import import_module
 from pathlib import Path
 
-from exf_weixin.agents.acp.kind import AcpSpec
-from exf_weixin.agents.codex.kind import CodexSpec
-from exf_weixin.agents.echo.kind import EchoSpec
-from exf_weixin.agents.exflower.kind import ExFlowerSpec
-from exf_weixin.agents.openai.kind import ModelSpec
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec
 from exf_weixin.base.setting_rules import SettingError, checked, is_text, one_of, plain_alias
 from exf_weixin.model import Json
 
-KINDS: dict[str, type[AgentSpec]] = {
-    kind.kind: kind for kind in (ExFlowerSpec, AcpSpec, CodexSpec, ModelSpec, EchoSpec)
-}
+# Each kind's package, and the class in its `kind.py`.
+KINDS = {"exflower": "ExFlowerSpec", "acp": "AcpSpec", "codex": "CodexSpec", "openai": "ModelSpec", "echo": "EchoSpec"}
+
+
+def kind_named(name: str) -> type[AgentSpec]:
+    """Loaded on use, since most people have agents of one or two kinds."""
+    kind: type[AgentSpec] = getattr(import_module(f"exf_weixin.agents.{name}.kind"), KINDS[name])
+    return kind
 
 
 def kind_of(entry: Json, id: str) -> type[AgentSpec]:
     """The kind that an entry names, or that its preset, command or provider implies. With none it is ExFlower."""
     given = checked(entry, {"kind": one_of(*KINDS), "preset": one_of(*PRESETS)}, f"agents.{id}.")
     if "preset" in given:
-        return KINDS[PRESETS[given["preset"]].kind]
+        return kind_named(PRESETS[given["preset"]].kind)
     if "kind" in given:
-        return KINDS[given["kind"]]
+        return kind_named(given["kind"])
     if entry.get("provider"):
-        return ModelSpec
-    return ExFlowerSpec if entry.get("command") in (None, "") else AcpSpec
+        return kind_named("openai")
+    return kind_named("exflower" if entry.get("command") in (None, "") else "acp")
 
 
 def read_agent(id: str, entry: object, shared: Json, folder: Path) -> AgentSpec:

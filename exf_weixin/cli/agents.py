@@ -5,7 +5,7 @@ import shlex
 
 import click
 
-from exf_weixin.agents.kinds import KINDS, kind_of
+from exf_weixin.agents.kinds import KINDS, kind_named, kind_of
 from exf_weixin.agents.openai.providers import PROVIDERS
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.agents.spec import AgentSpec, ProgramSpec
@@ -72,7 +72,8 @@ def add(run: Invocation, /, id: str, alias: str | None, cwd: str | None, **given
         if entry["preset"] != "claude":
             raise click.UsageError("Only --preset claude can run on a --provider.")
         ways = {"preset"}
-    kind = kind_of(entry, id) if ways else KINDS.get(given["kind"] or "")
+    given_kind = kind_named(given["kind"]) if given["kind"] else None
+    kind = kind_of(entry, id) if ways else given_kind
     if not kind or len(ways) > 1 or given["kind"] not in (None, kind.kind):
         raise click.UsageError("Give one of --preset, --command, --provider and --kind.")
     lacks_provider = ways and "provider" in kind.rules() and "provider" not in entry

@@ -1,6 +1,6 @@
 import re
 
-from exf_weixin.agents.kinds import KINDS
+from exf_weixin.agents.kinds import KINDS, kind_named
 from exf_weixin.agents.presets import PRESETS
 from exf_weixin.base.errors import Cause
 from exf_weixin.config import schema
@@ -17,7 +17,7 @@ def test_the_command_reference_is_what_help_prints():
 
 def test_the_manual_names_every_setting_preset_and_reason():
     manual = "".join(PAGES.values())
-    agent_settings = {key for kind in KINDS.values() for key in kind.rules()}
+    agent_settings = {key for name in KINDS for key in kind_named(name).rules()}
     names = [*schema._SETTINGS, *agent_settings, *PRESETS, *Reason, *(cause.code for cause in Cause)]
     assert [name for name in names if f"`{name}" not in manual] == []
 
