@@ -2,7 +2,7 @@
 
 import gc
 
-_OBJECTS_BETWEEN_COLLECTIONS = 5000  # with Python's 700, every import and every message waits for one
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # with Python's 700, a short command spends a twentieth of its time on them
 
 
 def main() -> None:

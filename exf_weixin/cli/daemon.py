@@ -111,6 +111,7 @@ def daemon() -> None:
 @pass_invocation
 def run_(run: Invocation, once: bool, allow_first: bool, env_file: Path | None) -> None:
     """Run until interrupted. One daemon runs in a home."""
+    gc.set_threshold(5000)  # more often than in a short command, since garbage counts as the daemon's memory
     set_reader(is_person=False)  # what it stores and logs is English
     if env_file:
         os.environ.update(read_json(env_file, "bad_service", N_("Run `exf-weixin service install` again.")) or {})
