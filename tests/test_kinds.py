@@ -4,7 +4,7 @@ import ast
 from pathlib import Path
 
 import exf_weixin
-from exf_weixin.agents.kinds import KINDS
+from exf_weixin.agents.kinds import KINDS, kind_named
 
 SOURCE = Path(exf_weixin.__file__).parent
 
@@ -26,3 +26,7 @@ def test_no_module_outside_agents_compares_a_kinds_name():
     assert sorted(comparisons(sample)) == [1, 2, 3]
     modules = [path for path in SOURCE.rglob("*.py") if SOURCE / "agents" not in path.parents]
     assert modules and [(path.name, line) for path in modules for line in comparisons(path.read_bytes())] == []
+
+
+def test_each_listed_kind_loads_under_its_own_name():
+    assert [kind_named(name).kind for name in KINDS] == list(KINDS)
