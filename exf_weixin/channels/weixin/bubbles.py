@@ -97,9 +97,11 @@ class Bubbles:
             self.bury(bubble.tests_piece, "WeChat refuses this reply while it takes others")
         store.after_commit(lambda: self._delete(files))
 
-    def refused(self, bubble: Bubble, serial: int, why: str) -> None:
+    def refused(self, bubble: Bubble, serial: int, why: str, *, maybe_sent: bool) -> None:
         contact, pieces = bubble.contact, self._delivery.pieces_in(bubble.id)
         window = self._delivery.window(contact)
+        if maybe_sent:  # only the repeat was refused
+            self._may_have_shown(bubble)
         self._dissolve(bubble, refused=bool(window and window.serial == serial))
         if window:
             self._delivery.set_window(contact, window := budget.refused(window, serial, pieces))

@@ -174,7 +174,7 @@ class Sender:
             why = str(error)
             if self._wrote_within_a_day(bubble.contact):
                 self._health.report("refused", _THROTTLED.format(why=why))
-            await core.commit(lambda tx: Bubbles(tx).refused(bubble, window.serial, why))
+            await core.commit(lambda tx: Bubbles(tx).refused(bubble, window.serial, why, maybe_sent=maybe_sent))
         else:
             self._end_throttle(bubble.contact)
             self._health.report("refused", None)
