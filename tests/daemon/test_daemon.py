@@ -241,6 +241,20 @@ def test_a_request_that_wechat_will_not_take_is_denied_and_cannot_come_back(brid
     assert bridge.cli("pending")["deadLetters"] == []
 
 
+def test_the_word_for_a_retry_sends_a_refused_answer_again_and_does_not_reach_its_agent(bridge, wechat, exflower):
+    wechat.banned = exflower.answers["deploy"] = "forbidden"
+    bridge.start()
+    wechat.say("@项项 deploy")
+    until(lambda: wechat.refusals, "the refusal")
+    wechat.say("/more")
+    bridge.reads("已搁置")
+    until(lambda: bridge.cli("pending")["deadLetters"], "the dead letter")
+    wechat.banned = None
+    wechat.say("重试")
+    bridge.reads("forbidden")
+    assert len(exflower.calls) == 1
+
+
 def test_what_waits_for_a_removed_guest_becomes_a_dead_letter(bridge, wechat):
     bridge.configure(allowFrom=["guest@im"])
     wechat.say("@项项 hello", "guest@im")

@@ -12,6 +12,7 @@ from exf_weixin.model import (
     Conversation,
     Job,
     Lane,
+    Offer,
     Origin,
     Question,
     Reason,
@@ -77,6 +78,8 @@ def keep_undeliverable(tx: Tx, key: str, reply: Reply, why: str) -> None:
     job = Job(key, reply.contact, reply.agent_id, reply.text, tx.now(), file=reply.file, track=reply.track)
     job = job._replace(last_error=why, origin=Origin.REPLY)
     tx.store.jobs.add(lifecycle.bury(job, Reason.UNDELIVERABLE, tx.now()))
+    if tx.settings().role(reply.contact):  # or their 重试 would reach the agent, which would do its task again
+        tx.store.contacts.update(reply.contact, offer=Offer.RETRY)
 
 
 def obstacle(context: Context, job: Job) -> str | None:
