@@ -87,6 +87,7 @@ class Piece(NamedTuple):
     file: str | None = None
     refusals: int = 0
     track: str = ""
+    question: int | None = None  # as in its reply
 
 
 class Bubble(NamedTuple):

@@ -128,7 +128,7 @@ class Delivery(Table):
 
     def _pieces(self, condition: str, *values: object) -> list[Piece]:
         rows = self._run(
-            f"""SELECT pieces.id, kind, agent_id, pieces.text, pieces.file, refusals, track
+            f"""SELECT pieces.id, kind, agent_id, pieces.text, pieces.file, refusals, track, question
                 FROM pieces CROSS JOIN replies ON replies.id = reply_id WHERE {condition}""",
             *values,
         )

@@ -69,13 +69,14 @@ def next_bubble(
     if draft is None or left(window) > 1 + kept:
         return draft
     if not draft.text:
-        return Draft(text=about_delivery.MORE_WAITS)  # a file cannot carry the note
+        return Draft(text=about_delivery.budget_spent(more_waits=True))  # a file cannot carry the note
     more = len(waiting) > len(draft.pieces) + (draft.tests_piece is not None)
     if not more and any(piece.kind is ReplyKind.WINDOW for piece in draft.pieces):
         return draft
-    return draft._replace(
-        text=draft.text + _JOINER + (about_delivery.MORE_WAITS if more else about_delivery.MORE_MAY_FOLLOW)
-    )
+    # Under a question, the 好 that comes to mind would be a yes.
+    asks = any(piece.question is not None for piece in draft.pieces)
+    note = about_delivery.budget_spent(more_waits=more, any_word_will_do=not asks)
+    return draft._replace(text=draft.text + _JOINER + note)
 
 
 def fits(waiting: Sequence[Piece], sends: int, chars: int) -> bool:

@@ -13,7 +13,7 @@ BUBBLE_CHARS = 4000
 OPEN = Window("token")
 WINDOWS = [Window("token", 0, used, closed) for used in range(SENDS_PER_WINDOW + 1) for closed in (False, True)]
 SHAPES = [
-    Piece(0, ReplyKind.REQUEST, "a", "may I"),
+    Piece(0, ReplyKind.REQUEST, "a", "may I", question=1),
     Piece(0, ReplyKind.COMMAND, "", "done"),
     Piece(0, ReplyKind.ANSWER, "a", "short"),
     Piece(0, ReplyKind.ANSWER, "b", "short"),
@@ -47,8 +47,15 @@ def test_the_last_bubble_and_no_other_says_how_to_get_more():
         if draft := next_bubble(window, queue, uploaded):
             assert ("/more" in draft.text) == (window.used == SENDS_PER_WINDOW - 1)
             left_behind = len(queue) - len(draft.pieces) - bool(draft.tests_piece)
-            assert ("/more" in draft.text and left_behind > 0) == (about_delivery.MORE_WAITS in draft.text)
+            assert ("/more" in draft.text and left_behind > 0) == ("还有内容没发完" in draft.text)
             assert len(draft.text) <= BUBBLE_CHARS
+
+
+@pytest.mark.parametrize("kind", [ReplyKind.REQUEST, ReplyKind.NOTICE, ReplyKind.COMMAND])
+def test_the_last_bubble_asks_for_any_word_only_where_that_would_answer_no_question(kind):
+    last, piece = OPEN._replace(used=SENDS_PER_WINDOW - 1), Piece(1, kind, "a", "may I")
+    assert "随便回一句" in next_bubble(last, [piece], ()).text
+    assert "随便回一句" not in next_bubble(last, [piece._replace(question=1)], ()).text
 
 
 def test_a_bubble_holds_the_next_pieces_of_one_agent_in_order():
