@@ -1,5 +1,7 @@
 """Work that nobody watches: a yes in advance, a turn that broke off, and a usage limit."""
 
+from collections.abc import Sequence
+
 from exf_weixin.model import Report
 from exf_weixin.phrases import about_turns, code, label, mention_of
 from exf_weixin.phrases.about_schedules import moment
@@ -46,6 +48,15 @@ def how_to(name: str) -> str:
 
 def going_on(name: str, task: str) -> str:
     return f"好，{label(name)}接着做{mention_of(task)}。"
+
+
+def gone_on_by_itself(name: str, task: str) -> str:
+    return f"{label(name)}的用量恢复了，接着做{mention_of(task)}。"
+
+
+def may_have_missed(added: Sequence[str]) -> str:
+    words = "、".join(mention_of(text, "附件") for text in added)
+    return f"你中途补充的{words}，它中断前可能还没看到，我没有替你重发。要紧的话请再发一遍。" if added else ""
 
 
 def already_going_on(name: str) -> str:

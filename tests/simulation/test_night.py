@@ -8,6 +8,7 @@ from exf_weixin.engine.lanes import limits, prompts
 from exf_weixin.engine.questions import askers, asking
 from exf_weixin.engine.queue import entrance, going_on, lifecycle, outcomes
 from exf_weixin.model import Decision, Verdict
+from exf_weixin.phrases import about_going_on
 from tests.simulation.record import NO
 from tests.simulation.search import check, simulate
 from tests.simulation.steps import DAY, OWNER, Act, BePatient, Command, Crash, Decide, Restart, Say, Wait
@@ -72,6 +73,17 @@ def test_auto_waits_out_one_limit_only():
 @pytest.mark.parametrize("schedule", [NEVER_ARRIVED, STEERED_IN_VAIN])
 def test_going_on_does_not_pass_over_words_that_never_arrived(schedule):
     assert len(check(schedule).missed) == 1
+
+
+@pytest.mark.parametrize(
+    "schedule",
+    [
+        (*order(seconds=9), *order(), Restart(), Wait(2), *GO_ON),
+        (*order(Act.MEET_A_LIMIT, seconds=5), *order(), Wait(10), Command(OWNER, "A"), Wait(DAY / 2)),
+    ],
+)
+def test_going_on_names_the_steered_words_which_the_agent_may_not_have_seen(schedule):
+    assert sum(about_going_on.may_have_missed(["m1;"]) in bubble.text for bubble in check(schedule).bubbles) == 1
 
 
 def test_going_on_does_not_take_up_a_task_that_was_skipped():

@@ -11,7 +11,19 @@ from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.questions.askers import Asker
 from exf_weixin.engine.queue import entrance, going_on, lifecycle, outcomes
 from exf_weixin.engine.turns.scope import Turns
-from exf_weixin.model import Choice, Conversation, Decision, Job, Origin, Question, Reason, Report, Topic
+from exf_weixin.model import (
+    Choice,
+    Conversation,
+    Decision,
+    Job,
+    Origin,
+    Question,
+    Reason,
+    Reply,
+    ReplyKind,
+    Report,
+    Topic,
+)
 from exf_weixin.phrases import about_going_on, about_jobs, for_agents
 
 _WAIT = ""  # the id of that choice; the others are teammates' ids
@@ -56,8 +68,9 @@ async def wait_out(turns: Turns, job: Job, woken: asyncio.Event) -> None:
 def _go_on_unless_overtaken(tx: Tx, job: Job) -> None:
     if tx.store.turns.any_asked_since(job.key, job.conversation_id or 0):
         outcomes.set_aside_unfinished(tx, job, Reason.REJECTED, about_going_on.overtaken_at_the_desk)
-    else:
-        going_on.go_on(tx, job, keeps_grant=True)
+    elif in_doubt := going_on.go_on(tx, job, keeps_grant=True):
+        text = about_going_on.gone_on_by_itself(names.name_at(tx, job.lane), job.text) + in_doubt
+        tx.post(Reply.of(job.lane, ReplyKind.NOTICE, text))
 
 
 def _question(context: Context, job: Job) -> Question:

@@ -44,8 +44,11 @@ def _may_wake_another_task(context: Context, job: Job, turn: TurnRecord) -> bool
     return bool(before and before.ending is not Ending.FINISHED)
 
 
-def go_on(tx: Tx, job: Job, *, keeps_grant: bool = False) -> None:
-    """Words that were steered into the turn are in its session too, so they stay a part of it."""
+def go_on(tx: Tx, job: Job, *, keeps_grant: bool = False) -> str:
+    """Words that were steered into the turn stay a part of it. Returns what the owner must be told of those, if any.
+
+    Claude and Codex keep such words in memory until their current step ends, so the session may lack them.
+    """
     jobs, now = tx.store.jobs, tx.now()
     _, *steered = jobs.with_its_turn(job)
     keeps_grant = keeps_grant and not jobs.next_to_steer(job.lane)  # words written during the wait steer the turn
@@ -54,6 +57,7 @@ def go_on(tx: Tx, job: Job, *, keeps_grant: bool = False) -> None:
         jobs.save(lifecycle.steer(lifecycle.retry(each, now), job.key))
     names.claim(tx, tx.store.conversations.get(job.conversation_id or 0))
     tx.wake(job.lane)
+    return about_going_on.may_have_missed([each.text for each in steered])
 
 
 def how_to(context: Context, job: Job) -> str:
