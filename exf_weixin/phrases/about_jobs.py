@@ -188,7 +188,7 @@ def retry_entry(alias: str, text: str, reason: Reason | None) -> str:
 
 def retry_menu(entries: Sequence[str], older: int) -> str:
     more = f"\n\n更早的还有 {older} 条，可在电脑上用 {hint('pending')} 查看。" if older else ""
-    return f"要重试哪一条？\n{numbered(entries)}\n\n回复序号，或发 /retry all 全部重试（已跳过的除外）。{more}"
+    return f"要重试哪一条？\n{numbered(entries)}\n\n回复序号，或说「全部重试」（/retry all，已跳过的除外）。{more}"
 
 
 def skip_menu(entries: Sequence[str]) -> str:

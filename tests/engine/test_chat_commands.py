@@ -168,6 +168,22 @@ async def test_retry_all_leaves_out_what_was_skipped_and_old_dead_letters_until_
     assert [text for _, text in chat.calls[3:]] == ["refuse new", "refuse old"]
 
 
+@pytest.mark.parametrize(
+    ("said", "run"),
+    [
+        *((said, ["refuse b"]) for said in ("2", "二", "第二个。", "嗯，第2条吧")),
+        *((said, ["refuse a", "refuse b"]) for said in ("全部重试", "都重试。")),
+        ("两个", ["两个"]),
+    ],
+)
+async def test_a_list_can_be_answered_as_one_speaks(chat, said, run):
+    await chat.say("@项项 refuse a", "refuse b")
+    await chat.release()
+    assert "要重试哪一条" in await chat.say("重试")
+    await chat.say(said)
+    assert [text for _, text in chat.calls[2:]] == run
+
+
 async def test_a_bare_number_picks_after_a_notice_but_not_after_an_answer(chat):
     await chat.say("@项项 hold", "/codex")
     await chat.release()

@@ -5,9 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from exf_weixin.base.text import NUMERALS, spoken_number
 from exf_weixin.engine.chat import addressees, submitting
-from exf_weixin.engine.chat.arguments import plain
+from exf_weixin.engine.chat.arguments import plain, position_in
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.conversations import finding, opening
@@ -33,7 +32,6 @@ _OPEN_SECONDS = 1800
 _MOST_CHOICES = 20
 _NEVER_MIND = ("算了", "取消", "不发了", "不用了", "都不是", "/cancel")
 _SPEAKING = (ReplyKind.ANSWER, ReplyKind.DESK, ReplyKind.REQUEST)
-_POSITION = re.compile(rf"(?:发?给|选)?\s*[第#]?\s*([0-9]{{1,3}}|[{NUMERALS}]{{1,3}})\s*[个号]?吧?")
 
 
 class _Asked(NamedTuple):
@@ -77,7 +75,7 @@ def adds_something(message: Message, words: str) -> bool:
     if not (asked := _asked(message)) or not asked.insists:
         return True
     is_repeat = any(_is_same(job.text, words) for job in _kept(message, asked))
-    return not (is_repeat or reading.is_bare(words) or _position(words) is not None)
+    return not (is_repeat or reading.is_bare(words) or position_in(words) is not None)
 
 
 def ask_which(message: Message, kept: Sequence[Job], choices: Sequence[Lane]) -> None:
@@ -104,7 +102,7 @@ def take_choice(message: Message) -> Lane | None:
     is_open = _was_just_asked(message, asked) or (asked.insists and not _is_old(message, asked))
     if not is_open or not (lane := _chosen(message, asked)):
         return None
-    if _is_old(message, asked) and _position(message.incoming.text) is None:
+    if _is_old(message, asked) and position_in(message.incoming.text) is None:
         return None  # a name alone only changes the conversation
     if message.is_stale or _is_old(message, asked):
         raise Refused("stale", about_conversations.CHOICE_TOO_LATE)
@@ -192,7 +190,7 @@ def _was_just_asked(message: Message, asked: _Asked) -> bool:
 
 def _chosen(message: Message, asked: _Asked) -> Lane | None:
     text = message.incoming.text[:100]
-    if (position := _position(text)) is not None:
+    if (position := position_in(text)) is not None:
         if asked.reply_id and not message.store.outbox.may_have_been_shown(asked.reply_id):
             return None  # its writer has not seen what the number stands for
         is_ours = not message.open_list and message.incoming.written_at >= asked.at - message.tx.channel.longest_lag
@@ -204,11 +202,6 @@ def _chosen(message: Message, asked: _Asked) -> Lane | None:
         if (closed := message.closed_session(name)) and list(closed) in asked.choices:
             return closed
     return None
-
-
-def _position(text: str) -> int | None:
-    found = _POSITION.fullmatch(plain(text[:20]))
-    return spoken_number(found[1]) if found else None
 
 
 def _is_same(one: str, other: str) -> bool:

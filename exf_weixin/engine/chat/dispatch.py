@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from exf_weixin.agents.base import HasCommands
 from exf_weixin.base.text import excerpt, fold
-from exf_weixin.engine.chat.arguments import number, plain
+from exf_weixin.engine.chat.arguments import plain, position_in
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.parsing import Call, is_for_the_shell, parse_command
@@ -19,12 +19,13 @@ from exf_weixin.phrases import about_commands
 
 _SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
 _SETTLING = ("retry", "skip", "continue")
+_RETRY_ALL = ("全部重试", "都重试", "全都重试", "全部")
 _NEAR_MISS = "near miss"
 _AGAIN_SECONDS = 600
 
 
 def picks_from_list(message: Message) -> bool:
-    return bool(message.open_list) and not message.quoted.lane and number(message.incoming.text) is not None
+    return bool(message.open_list) and not message.quoted.lane and position_in(message.incoming.text) is not None
 
 
 def run_command(message: Message, services: Services) -> bool:
@@ -65,7 +66,9 @@ def suggest_command(message: Message, services: Services) -> bool:
 def _meant(message: Message, services: Services) -> Call | None:
     incoming, aliases = message.incoming, message.settings.config.command_aliases
     if message.open_list and picks_from_list(message):
-        return Call(COMMANDS[message.open_list.command], incoming.text.strip())
+        return Call(COMMANDS[message.open_list.command], str(position_in(incoming.text)))
+    if message.open_list and message.open_list.command == "retry" and plain(incoming.text[:20]) in _RETRY_ALL:
+        return Call(COMMANDS["retry"], "all")
     if message.open_list and message.open_list.command == "cancel" and (named := _only_a_name(message)):
         return Call(COMMANDS["cancel"], mentioned=(named,))
     call = parse_command(incoming.text, aliases, message.opening, spoken=incoming.spoken)
