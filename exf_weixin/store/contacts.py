@@ -49,18 +49,18 @@ class Contacts(Table):
         self._run("INSERT OR REPLACE INTO menus VALUES (?, ?, ?)", contact, name, as_json(entries))
 
     def open_menu(self, contact: str) -> OpenList | None:
-        """The list from which a bare number picks: none once an agent's answer has been shown below it."""
+        """The list from which a bare number picks: none once an answer or a question has been shown below it."""
         if not (stored := self.menu(contact, _OPEN)):
             return None
-        answer_follows = self._value(
-            """SELECT kind = 'answer' FROM timeline JOIN replies ON replies.id = reply_id
-               WHERE timeline.contact = ?1 AND (reply_id = ?2 OR kind = 'answer')
+        is_superseded = self._value(
+            """SELECT kind IN ('answer', 'request') FROM timeline JOIN replies ON replies.id = reply_id
+               WHERE timeline.contact = ?1 AND (reply_id = ?2 OR kind IN ('answer', 'request'))
                    AND NOT EXISTS (SELECT 1 FROM replies WHERE id = ?2 AND ended_at IS NULL)
                ORDER BY position DESC LIMIT 1""",
             contact,
             stored[1],
         )
-        return None if answer_follows else OpenList(*stored)
+        return None if is_superseded else OpenList(*stored)
 
     def set_open_menu(self, contact: str, menu: OpenList | None) -> None:
         if menu:

@@ -184,6 +184,17 @@ async def test_a_list_can_be_answered_as_one_speaks(chat, said, run):
     assert [text for _, text in chat.calls[2:]] == run
 
 
+@pytest.mark.parametrize("said", ["2", "第二个", "1号"])
+async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(chat, said):
+    await chat.say("@项项 refuse a", "refuse b")
+    await chat.release()
+    await chat.say("/retry")
+    await chat.engine.core.commit(lambda tx: tx.post(Reply(OWNER, ReplyKind.REQUEST, "which database?")))
+    await chat.until(lambda: not chat.store.outbox.count_waiting())
+    await chat.say(said)
+    assert [text for _, text in chat.calls[2:]] == [said]
+
+
 async def test_a_bare_number_picks_after_a_notice_but_not_after_an_answer(chat):
     await chat.say("@项项 hold", "/codex")
     await chat.release()
