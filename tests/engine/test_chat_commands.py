@@ -172,7 +172,7 @@ async def test_retry_all_leaves_out_what_was_skipped_and_old_dead_letters_until_
     ("said", "run"),
     [
         *((said, ["refuse b"]) for said in ("2", "二", "第二个。", "嗯，第2条吧")),
-        *((said, ["refuse a", "refuse b"]) for said in ("全部重试", "都重试。")),
+        *((said, ["refuse a", "refuse b"]) for said in ("全部重试", "都重试。", "嗯，全部重试吧。")),
         ("两个", ["两个"]),
     ],
 )
@@ -182,6 +182,14 @@ async def test_a_list_can_be_answered_as_one_speaks(chat, said, run):
     assert "要重试哪一条" in await chat.say("重试")
     await chat.say(said)
     assert [text for _, text in chat.calls[2:]] == run
+
+
+async def test_the_word_for_retrying_all_said_twice_runs_each_once_and_reaches_no_agent(chat):
+    await chat.say("@项项 refuse a", "refuse b")
+    await chat.release()
+    for _ in range(2):
+        await chat.say("全部重试")
+    assert [text for _, text in chat.calls[2:]] == ["refuse a", "refuse b"]
 
 
 @pytest.mark.parametrize("said", ["2", "第二个", "1号"])

@@ -19,7 +19,6 @@ from exf_weixin.phrases import about_commands
 
 _SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
 _SETTLING = ("retry", "skip", "continue")
-_RETRY_ALL = ("全部重试", "都重试", "全都重试", "全部")
 _NEAR_MISS = "near miss"
 _AGAIN_SECONDS = 600
 
@@ -67,8 +66,6 @@ def _meant(message: Message, services: Services) -> Call | None:
     incoming, aliases = message.incoming, message.settings.config.command_aliases
     if message.open_list and picks_from_list(message):
         return Call(COMMANDS[message.open_list.command], str(position_in(incoming.text)))
-    if message.open_list and message.open_list.command == "retry" and plain(incoming.text[:20]) in _RETRY_ALL:
-        return Call(COMMANDS["retry"], "all")
     if message.open_list and message.open_list.command == "cancel" and (named := _only_a_name(message)):
         return Call(COMMANDS["cancel"], mentioned=(named,))
     call = parse_command(incoming.text, aliases, message.opening, spoken=incoming.spoken)

@@ -16,6 +16,7 @@ _MENU_SIZE = 20
 _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
 _REPEAT_SECONDS = 15
+_WORDS_FOR_ALL = ("全部重试", "都重试", "全都重试")
 
 
 def _is_held(message: Message) -> bool:
@@ -47,7 +48,7 @@ def _note_use(message: Message, name: str) -> None:
     "retry",
     "[NAME] [N | all]",
     unspaced=Start.NUMBER,
-    timely_words=("重试", "重试一下"),
+    timely_words=("重试", "重试一下", *_WORDS_FOR_ALL),
     when=_counts_as("retry"),
     daily=True,
     help="重试没办成的消息",
@@ -62,7 +63,9 @@ def retry(message: Message, argument: str, services: Services) -> None:
     )
     if not candidates:
         raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
-    if plain(rest) in ALL:
+    if message.word in _WORDS_FOR_ALL:
+        chosen = [] if _is_repeated(message, "retry") else _recent(message, candidates)
+    elif plain(rest) in ALL:
         chosen = _recent(message, candidates)
     else:
         meant = candidates if plain(rest) else [job for job in candidates if _is_fresh(message, job)]
