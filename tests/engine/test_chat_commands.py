@@ -192,6 +192,17 @@ async def test_the_word_for_retrying_all_said_twice_runs_each_once_and_reaches_n
     assert [text for _, text in chat.calls[2:]] == ["refuse a", "refuse b"]
 
 
+@pytest.mark.parametrize("word", ["重试", "跳过"])
+async def test_a_word_under_the_notice_of_one_failure_does_not_settle_an_earlier_one(chat, word):
+    await chat.say("@红红 lose deploy")
+    await chat.say("@项项 refuse this")
+    await chat.release()
+    for key, age in (("m0", 900), ("m1", 800)):
+        chat.store.jobs.save((job := chat.store.jobs.get(key))._replace(ended_at=job.ended_at - age))
+    assert "哪一条" in await chat.say(word)
+    assert len(chat.calls) == 2 and chat.store.jobs.count_held() == 1
+
+
 @pytest.mark.parametrize("said", ["2", "第二个", "1号"])
 async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(chat, said):
     await chat.say("@项项 refuse a", "refuse b")

@@ -144,7 +144,7 @@ def _belongs_to(job: Job, lane: Lane) -> bool:
 def _chosen(message: Message, candidates: list[Job], argument: str, command: str) -> list[Job]:
     """Empty when the list must be shown. A number means what it meant in the last list, whatever has changed since."""
     if not plain(argument):
-        return candidates if len(candidates) == 1 and not _may_be_for_another(message, command) else []
+        return candidates if len(candidates) == 1 and not _may_be_for_another(message, candidates[0], command) else []
     if (position := number(argument)) is None:
         raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
     menu = lists.entries(message, "retry") or [job.key for job in candidates[-_MENU_SIZE:]]
@@ -152,12 +152,21 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
     return [job for job in candidates if job.key == key]
 
 
-def _may_be_for_another(message: Message, command: str) -> bool:
-    """A bare word that no notice has just asked for: a repeat, under an unknown quote, or after another spoke."""
-    is_asked_for = message.contact.offer is Offer.RETRY and not _is_repeated(message, command)
-    if not message.word or is_asked_for or message.singled_out:
+def _may_be_for_another(message: Message, job: Job, command: str) -> bool:
+    """A bare word under a later failure's notice, or with none: a repeat, an unknown quote, or after another spoke."""
+    if not message.word or message.singled_out:
         return False
+    if message.contact.offer is Offer.RETRY and not _is_repeated(message, command):
+        return _has_another_failed_since(message, job)
     return not _is_held(message) or message.quoted.missing or bool(choosing.doubt(message))
+
+
+def _has_another_failed_since(message: Message, job: Job) -> bool:
+    return any(
+        (other.ended_at or 0) > (job.ended_at or 0)
+        for other in message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT)
+        if not other.dismissed and other.reason not in (Reason.SKIPPED, Reason.UNADDRESSED)
+    )
 
 
 def _is_fresh(message: Message, job: Job) -> bool:
