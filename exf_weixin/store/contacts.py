@@ -53,8 +53,8 @@ class Contacts(Table):
         if not (stored := self.menu(contact, _OPEN)):
             return None
         is_superseded = self._value(
-            """SELECT kind IN ('answer', 'request') FROM timeline JOIN replies ON replies.id = reply_id
-               WHERE timeline.contact = ?1 AND (reply_id = ?2 OR kind IN ('answer', 'request'))
+            """SELECT kind IN ('answer', 'desk', 'request') FROM timeline JOIN replies ON replies.id = reply_id
+               WHERE timeline.contact = ?1 AND (reply_id = ?2 OR kind IN ('answer', 'desk', 'request'))
                    AND NOT EXISTS (SELECT 1 FROM replies WHERE id = ?2 AND ended_at IS NULL)
                ORDER BY position DESC LIMIT 1""",
             contact,

@@ -203,12 +203,13 @@ async def test_a_word_under_the_notice_of_one_failure_does_not_settle_an_earlier
     assert len(chat.calls) == 2 and chat.store.jobs.count_held() == 1
 
 
+@pytest.mark.parametrize("kind", [ReplyKind.REQUEST, ReplyKind.DESK])
 @pytest.mark.parametrize("said", ["2", "第二个", "1号"])
-async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(chat, said):
+async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(chat, said, kind):
     await chat.say("@项项 refuse a", "refuse b")
     await chat.release()
     await chat.say("/retry")
-    await chat.engine.core.commit(lambda tx: tx.post(Reply(OWNER, ReplyKind.REQUEST, "which database?")))
+    await chat.engine.core.commit(lambda tx: tx.post(Reply(OWNER, kind, "which database?")))
     await chat.until(lambda: not chat.store.outbox.count_waiting())
     await chat.say(said)
     assert [text for _, text in chat.calls[2:]] == [said]
