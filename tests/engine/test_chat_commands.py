@@ -203,6 +203,16 @@ async def test_a_word_under_the_notice_of_one_failure_does_not_settle_an_earlier
     assert len(chat.calls) == 2 and chat.store.jobs.count_held() == 1
 
 
+@pytest.mark.parametrize("said", ["全部重试", "/retry all"])
+async def test_all_under_the_list_of_one_conversation_is_what_that_list_shows(chat, said):
+    await chat.say("@红红 lose deploy")
+    await chat.say("@项项 refuse a", "refuse b")
+    await chat.release()
+    assert "deploy" not in await chat.say("/retry 项项")
+    await chat.say(said)
+    assert [text for _, text in chat.calls[3:]] == ["refuse a", "refuse b"]
+
+
 @pytest.mark.parametrize("kind", [ReplyKind.REQUEST, ReplyKind.DESK])
 @pytest.mark.parametrize("said", ["2", "第二个", "1号"])
 async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(chat, said, kind):
