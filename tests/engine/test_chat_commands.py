@@ -213,6 +213,17 @@ async def test_all_under_the_list_of_one_conversation_is_what_that_list_shows(ch
     assert [text for _, text in chat.calls[3:]] == ["refuse a", "refuse b"]
 
 
+@pytest.mark.parametrize("word", ["重试", "全部重试", "跳过"])
+async def test_a_word_below_another_agents_answer_settles_no_held_message(chat, word):
+    await chat.say("@红红 lose deploy")
+    asks = Reply(OWNER, ReplyKind.ANSWER, "要重试还是跳过？", "xiang")
+    await chat.engine.core.commit(lambda tx: tx.post(asks))
+    await chat.until(lambda: not chat.store.outbox.count_waiting())
+    assert "哪一条" in await chat.say(word)
+    assert len(chat.calls) == 1 and chat.store.jobs.count_held() == 1
+    assert "哪一条" not in await chat.say(word)
+
+
 @pytest.mark.parametrize("kind", [ReplyKind.REQUEST, ReplyKind.DESK])
 @pytest.mark.parametrize("said", ["2", "第二个", "1号"])
 async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(chat, said, kind):

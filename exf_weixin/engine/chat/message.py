@@ -57,6 +57,12 @@ class Message:
         """The chat before this message."""
         return self.store.timeline.recent(self.sender)
 
+    @property
+    def last_shown(self) -> Moment | None:
+        """The last bubble on the phone when this message was written."""
+        shown = (each for each in reversed(self.timeline) if each.event is Event.SHOWN)
+        return next((each for each in shown if each.at <= self.incoming.written_at), None)
+
     @cached_property
     def current(self) -> Lane | None:
         """As before this message."""
