@@ -184,10 +184,10 @@ async def test_a_list_can_be_answered_as_one_speaks(chat, said, run):
     assert [text for _, text in chat.calls[2:]] == run
 
 
-async def test_the_word_for_retrying_all_said_twice_runs_each_once_and_reaches_no_agent(chat):
+async def test_the_word_for_retrying_all_said_again_and_again_runs_each_once_and_reaches_no_agent(chat):
     await chat.say("@项项 refuse a", "refuse b")
     await chat.release()
-    for _ in range(2):
+    for _ in range(3):
         await chat.say("全部重试")
     assert [text for _, text in chat.calls[2:]] == ["refuse a", "refuse b"]
 

@@ -64,8 +64,7 @@ def retry(message: Message, argument: str, services: Services) -> None:
     if not candidates:
         raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
     if message.word in _WORDS_FOR_ALL:
-        is_repeat = _is_repeated(message, "retry") and not _answers_the_list(message)
-        chosen = [] if is_repeat else _recent(message, candidates)
+        chosen = [] if _is_repeated(message, "retry") else _recent(message, candidates)
     elif plain(rest) in ALL:
         chosen = _recent(message, candidates)
     else:
@@ -193,14 +192,11 @@ def _is_fresh(message: Message, job: Job) -> bool:
     return bool(same) and not job.dismissed and 0 <= message.tx.now() - (job.ended_at or 0) <= _FRESH_SECONDS
 
 
-def _answers_the_list(message: Message) -> bool:
-    return bool(message.open_list and message.open_list.command == "retry")
-
-
 def _recent(message: Message, candidates: list[Job]) -> list[Job]:
     """What `all` means: not what they skipped, a stray yes, or an old dead letter that was not listed again."""
     listed, since = lists.entries(message, "retry"), message.tx.now() - _RECENT_SECONDS
-    if _answers_the_list(message) and len(listed) < _MENU_SIZE:  # it may be of one conversation alone
+    answers_the_list = message.open_list and message.open_list.command == "retry"
+    if answers_the_list and len(listed) < _MENU_SIZE:  # it may be of one conversation alone
         candidates = [job for job in candidates if job.key in listed]
     return [
         job
