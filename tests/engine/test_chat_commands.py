@@ -224,6 +224,17 @@ async def test_a_word_below_another_agents_answer_settles_no_held_message(chat, 
     assert "哪一条" not in await chat.say(word)
 
 
+async def test_a_number_written_before_the_list_was_renumbered_picks_nothing(chat):
+    await chat.say("@红红 lose deploy")
+    await chat.say("@项项 refuse a", "refuse b")
+    await chat.release()
+    await chat.say("/retry 项项")
+    await chat.say("/retry", "1")
+    assert len(chat.calls) == 3
+    await chat.say("1")
+    assert chat.calls[3:] == [("hong", "lose deploy")]
+
+
 @pytest.mark.parametrize("kind", [ReplyKind.REQUEST, ReplyKind.DESK])
 @pytest.mark.parametrize("said", ["2", "第二个", "1号"])
 async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(chat, said, kind):

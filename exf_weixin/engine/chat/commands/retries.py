@@ -16,6 +16,7 @@ _MENU_SIZE = 20
 _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
 _REPEAT_SECONDS = 15
+_RENUMBERED = "retry list renumbered"
 _WORDS_FOR_ALL = ("全部重试", "都重试", "全都重试")
 
 
@@ -148,6 +149,8 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
         return candidates if len(candidates) == 1 and not _may_be_for_another(message, candidates[0], command) else []
     if (position := number(argument)) is None:
         raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
+    if any(message.incoming.written_at < at <= message.tx.now() for at in lists.entries(message, _RENUMBERED)):
+        return []
     menu = lists.entries(message, "retry") or [job.key for job in candidates[-_MENU_SIZE:]]
     key = menu[position - 1] if 1 <= position <= len(menu) else None
     return [job for job in candidates if job.key == key]
@@ -213,7 +216,9 @@ def _failed_since_written(message: Message, job: Job) -> bool:
 
 
 def _list(message: Message, name: str, text: str, jobs: list[Job]) -> None:
-    keys = [job.key for job in jobs]
+    keys, before = [job.key for job in jobs], lists.entries(message, "retry")
+    if keys[: len(before)] != before:  # a number that is already on its way was meant for the list before
+        message.store.contacts.set_menu(message.sender, _RENUMBERED, [message.tx.now()])
     lists.show(message.tx, message.sender, name, text, keys)
     message.store.contacts.set_menu(message.sender, "retry", keys)  # /retry N and /skip N read the same list
     message.store.contacts.update(message.sender, offer=Offer.RETRY)
