@@ -50,6 +50,10 @@ def going_on(name: str, task: str) -> str:
     return f"好，{label(name)}接着做{mention_of(task)}。"
 
 
+def for_whom(broken_off: str, other: str) -> str:
+    return f"不确定是让谁继续，所以什么都没做。请说「@{broken_off} 继续」或「@{other} 继续」。"
+
+
 def gone_on_by_itself(name: str, task: str) -> str:
     return f"{label(name)}的用量恢复了，接着做{mention_of(task)}。"
 

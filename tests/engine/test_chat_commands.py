@@ -217,7 +217,8 @@ async def test_all_under_the_list_of_one_conversation_is_what_that_list_shows(ch
 async def test_a_word_below_another_agents_answer_settles_no_held_message(chat, word):
     await chat.say("@红红 lose deploy")
     asks = Reply(OWNER, ReplyKind.ANSWER, "要重试还是跳过？", "xiang")
-    await chat.engine.core.commit(lambda tx: tx.post(asks))
+    below = Reply(OWNER, ReplyKind.ASIDE, "its file", "xiang"), Reply(OWNER, ReplyKind.NOTE, "a reminder")
+    await chat.engine.core.commit(lambda tx: [tx.post(each) for each in (asks, *below)])
     await chat.until(lambda: not chat.store.outbox.count_waiting())
     assert "哪一条" in await chat.say(word)
     assert len(chat.calls) == 1 and chat.store.jobs.count_held() == 1

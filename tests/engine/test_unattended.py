@@ -11,7 +11,7 @@ from exf_weixin.channels.weixin.budget import UNASKED
 from exf_weixin.engine.questions import asking
 from exf_weixin.engine.queue import going_on
 from exf_weixin.engine.schedules.ticker import Ticker
-from exf_weixin.model import TERMINAL, Answer, Question, Reason, ReplyKind, Report, Topic
+from exf_weixin.model import TERMINAL, Answer, Question, Reason, Reply, ReplyKind, Report, Topic
 from exf_weixin.phrases.about_going_on import done_so_far
 from exf_weixin.phrases.for_agents import GO_ON, NO_REPLY
 from tests.engine.chat import OWNER
@@ -146,6 +146,16 @@ async def test_words_that_were_steered_in_go_on_with_their_turn(chat):
     await chat.restart()
     await chat.say("继续")
     assert chat.calls == [("dev", "hold on"), ("dev", GO_ON)] and chat.store.jobs.live() == []
+
+
+async def test_the_word_below_another_agents_answer_needs_a_name(chat):
+    await chat.say("@dev hold on")
+    await chat.restart()
+    await chat.engine.core.commit(lambda tx: tx.post(Reply(OWNER, ReplyKind.ANSWER, "要继续吗？", "ops")))
+    await chat.until(lambda: not chat.store.outbox.count_waiting())
+    assert "「@dev 继续」或「@ops 继续」" in await chat.say("继续") and len(chat.calls) == 1
+    await chat.say("@dev 继续")
+    assert chat.calls[1:] == [("dev", GO_ON)]
 
 
 async def test_otherwise_the_word_is_an_ordinary_message(chat):

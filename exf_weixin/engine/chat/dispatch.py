@@ -14,7 +14,7 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.conversations.mentions import Address, Unknown
 from exf_weixin.engine.questions import reading
 from exf_weixin.engine.queue import going_on
-from exf_weixin.model import TERMINAL, Lane, Topic
+from exf_weixin.model import TERMINAL, Event, Lane, Topic
 from exf_weixin.phrases import about_commands
 
 _SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
@@ -121,7 +121,8 @@ def _question_before(message: Message) -> int | None:
     """The one that is quoted, or else was the last bubble when the message was written. It may have lapsed since."""
     if message.incoming.quote:
         return message.quoted.question
-    return last.question if (last := message.last_shown) else None
+    shown = (each for each in reversed(message.timeline) if each.event is Event.SHOWN)
+    return next((each.question for each in shown if each.at <= message.incoming.written_at), None)
 
 
 def _only_a_name(message: Message) -> Lane | None:

@@ -15,6 +15,9 @@ from exf_weixin.engine.turns import foreign_text
 from exf_weixin.model import ConversationKind, Event, Incoming, Lane, Moment, Offer, Reply, ReplyKind, Role
 from exf_weixin.phrases import about_agents, about_commands, about_conversations, about_files, about_trials
 
+_ANSWERS = (ReplyKind.ANSWER, ReplyKind.DESK)
+_TURNS_IN_A_TALK = (*_ANSWERS, ReplyKind.REQUEST, ReplyKind.NOTICE, ReplyKind.COMMAND, ReplyKind.BOARD)
+
 
 class Message:
     def __init__(self, tx: Tx, incoming: Incoming) -> None:
@@ -58,10 +61,15 @@ class Message:
         return self.store.timeline.recent(self.sender)
 
     @property
-    def last_shown(self) -> Moment | None:
-        """The last bubble on the phone when this message was written."""
-        shown = (each for each in reversed(self.timeline) if each.event is Event.SHOWN)
-        return next((each for each in shown if each.at <= self.incoming.written_at), None)
+    def may_answer(self) -> Lane | None:
+        """The conversation whose answer stands right above a command's bare word. It may have asked 要继续吗？"""
+        if not self.word or self.singled_out:
+            return None
+        for each in reversed(self.timeline):
+            # A receipt can come long after the phone showed the bubble.
+            if each.kind in _TURNS_IN_A_TALK and min(each.at, each.since or each.at) <= self.incoming.written_at:
+                return each.lane if each.kind in _ANSWERS else None
+        return None
 
     @cached_property
     def current(self) -> Lane | None:

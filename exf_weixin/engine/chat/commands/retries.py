@@ -9,7 +9,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import entrance
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, ReplyKind, Status
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, Status
 from exf_weixin.phrases import about_commands, about_jobs, about_shell
 
 _MENU_SIZE = 20
@@ -73,7 +73,8 @@ def retry(message: Message, argument: str, services: Services) -> None:
         if not plain(rest):  # words that were only kept give way to what has failed
             meant = [job for job in meant if job.reason is not Reason.UNADDRESSED] or meant
         chosen = _chosen(message, meant, rest, "retry")
-    if not chosen or any(_failed_since_written(message, job) or _may_answer_another(message, job) for job in chosen):
+    in_doubt = any(_failed_since_written(message, job) or message.may_answer not in (None, job.lane) for job in chosen)
+    if not chosen or in_doubt:
         shown = candidates[-_MENU_SIZE:]
         _list(message, "retry", about_jobs.retry_menu(_lines(message, shown), len(candidates) - len(shown)), shown)
         return
@@ -121,7 +122,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
     if not candidates:
         raise Refused("nothing_to_skip", about_jobs.NOTHING_TO_SKIP)
     chosen = _chosen(message, candidates, rest, "skip")
-    if not chosen or _may_answer_another(message, chosen[0]):
+    if not chosen or message.may_answer not in (None, chosen[0].lane):
         _list(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
         return
     for job in chosen:
@@ -163,14 +164,6 @@ def _may_be_for_another(message: Message, job: Job, command: str) -> bool:
     if message.contact.offer is Offer.RETRY and not _is_repeated(message, command):
         return _has_another_failed_since(message, job)
     return not _is_held(message) or message.quoted.missing or bool(choosing.doubt(message))
-
-
-def _may_answer_another(message: Message, job: Job) -> bool:
-    """A bare word right below another conversation's answer, which may have ended in 要重试还是跳过？"""
-    if not message.word or message.singled_out:
-        return False
-    last = message.last_shown
-    return bool(last and last.kind in (ReplyKind.ANSWER, ReplyKind.DESK) and last.lane != job.lane)
 
 
 def _has_another_failed_since(message: Message, job: Job) -> bool:

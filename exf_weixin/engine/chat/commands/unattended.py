@@ -72,6 +72,8 @@ def continue_(message: Message, argument: str, services: Services) -> None:
         raise message.unknown(argument)
     message.require_fresh("continue")
     if job := _broken_off(message, addressee.lane):
+        if (other := message.may_answer) and other != job.lane:
+            raise Refused("in_doubt", about_going_on.for_whom(addressee.name, message.name_at(other)))
         in_doubt = going_on.go_on(message.tx, job)
         message.say_after_notices(about_going_on.going_on(addressee.name, job.text) + in_doubt, about=addressee.lane)
     elif _has_just_gone_on(message, addressee.lane):
