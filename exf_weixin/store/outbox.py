@@ -34,6 +34,11 @@ class Outbox(Table):
         self._run("DELETE FROM pieces WHERE reply_id = ? AND bubble_id IS NULL", id)
         self.end(id, now, sent=False)
 
+    def came_after(self, id: int, at: float, now: float) -> bool:
+        """Whether it still waited `at` that time. An end after `now` only shows that the clock was set back."""
+        sql = "SELECT 1 FROM replies WHERE id = ? AND (ended_at IS NULL OR ended_at > ? AND ended_at <= ?)"
+        return bool(self._row(sql, id, at, now))
+
     def was_sent(self, id: int) -> bool | None:
         """None while it waits."""
         state = self._value("SELECT state FROM replies WHERE id = ? AND ended_at IS NOT NULL", id)

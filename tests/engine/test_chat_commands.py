@@ -236,6 +236,19 @@ async def test_a_number_written_before_the_list_was_renumbered_picks_nothing(cha
     assert chat.calls[3:] == [("hong", "lose deploy")]
 
 
+@pytest.mark.parametrize("said", ["/retry all", "/retry 1"])
+async def test_nothing_answers_a_changed_list_that_has_not_reached_the_phone(chat, said):
+    await chat.say("@红红 refuse old")
+    await chat.say("@项项 refuse a", "refuse b")
+    await chat.release()
+    chat.store.jobs.save(chat.store.jobs.get("m0")._replace(ended_at=0))
+    await chat.say("/retry 项项")
+    chat.reachable = False
+    await chat.say("/retry")
+    await chat.say(said)
+    assert len(chat.calls) == 3
+
+
 @pytest.mark.parametrize("kind", [ReplyKind.REQUEST, ReplyKind.DESK])
 @pytest.mark.parametrize("said", ["2", "第二个", "1号"])
 async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(chat, said, kind):

@@ -13,14 +13,15 @@ from exf_weixin.store.contacts import OpenList
 
 def show(
     tx: Tx, contact: str, command: str, text: str, entries: Sequence[object], *, about: Lane | None = None
-) -> None:
-    """Sends `text`, and keeps an entry, as JSON, for each of its numbers.
+) -> int:
+    """Sends `text`, and keeps an entry, as JSON, for each of its numbers. Returns the reply's id.
 
     A bare number N then means `/command N`, until the next message or an agent's answer.
     """
     tx.store.contacts.set_menu(contact, command, entries)
     reply_id = tx.post(Reply.of(about or Lane(contact, ""), ReplyKind.COMMAND, text))
     tx.store.contacts.set_open_menu(contact, OpenList(command, reply_id) if entries else None)
+    return reply_id
 
 
 def entries(message: Message, command: str) -> list[Any]:

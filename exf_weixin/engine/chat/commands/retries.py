@@ -16,7 +16,8 @@ _MENU_SIZE = 20
 _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
 _REPEAT_SECONDS = 15
-_RENUMBERED = "retry list renumbered"
+# Each holds a reply's id: of the list that last changed the entries, and of that which last changed their numbers.
+_CHANGED_BY, _RENUMBERED_BY = "retry list changed by", "retry list renumbered by"
 _WORDS_FOR_ALL = ("全部重试", "都重试", "全都重试")
 
 
@@ -150,7 +151,7 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
         return candidates if len(candidates) == 1 and not _may_be_for_another(message, candidates[0], command) else []
     if (position := number(argument)) is None:
         raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
-    if any(message.incoming.written_at < at <= message.tx.now() for at in lists.entries(message, _RENUMBERED)):
+    if _was_unseen(message, _RENUMBERED_BY):  # then the number was meant for the list before
         return []
     menu = lists.entries(message, "retry") or [job.key for job in candidates[-_MENU_SIZE:]]
     key = menu[position - 1] if 1 <= position <= len(menu) else None
@@ -190,7 +191,8 @@ def _is_fresh(message: Message, job: Job) -> bool:
 
 def _recent(message: Message, candidates: list[Job]) -> list[Job]:
     """What `all` means: not what they skipped, a stray yes, or an old dead letter that was not listed again."""
-    listed, since = lists.entries(message, "retry"), message.tx.now() - _RECENT_SECONDS
+    listed = [] if _was_unseen(message, _CHANGED_BY) else lists.entries(message, "retry")
+    since = message.tx.now() - _RECENT_SECONDS
     answers_the_list = message.open_list and message.open_list.command == "retry"
     if answers_the_list and len(listed) < _MENU_SIZE:  # it may be of one conversation alone
         candidates = [job for job in candidates if job.key in listed]
@@ -210,11 +212,19 @@ def _failed_since_written(message: Message, job: Job) -> bool:
 
 def _list(message: Message, name: str, text: str, jobs: list[Job]) -> None:
     keys, before = [job.key for job in jobs], lists.entries(message, "retry")
-    if keys[: len(before)] != before:  # a number that is already on its way was meant for the list before
-        message.store.contacts.set_menu(message.sender, _RENUMBERED, [message.tx.now()])
-    lists.show(message.tx, message.sender, name, text, keys)
+    reply_id = lists.show(message.tx, message.sender, name, text, keys)
+    if keys != before:
+        message.store.contacts.set_menu(message.sender, _CHANGED_BY, [reply_id])
+    if keys[: len(before)] != before:
+        message.store.contacts.set_menu(message.sender, _RENUMBERED_BY, [reply_id])
     message.store.contacts.set_menu(message.sender, "retry", keys)  # /retry N and /skip N read the same list
     message.store.contacts.update(message.sender, offer=Offer.RETRY)
+
+
+def _was_unseen(message: Message, change: str) -> bool:
+    """Whether the list with that change had yet to reach the phone when the message was written."""
+    written_at, now = message.incoming.written_at, message.tx.now()
+    return any(message.store.outbox.came_after(id, written_at, now) for id in lists.entries(message, change))
 
 
 def _lines(message: Message, jobs: list[Job]) -> list[str]:
