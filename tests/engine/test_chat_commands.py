@@ -249,6 +249,13 @@ async def test_nothing_answers_a_changed_list_that_has_not_reached_the_phone(cha
     assert len(chat.calls) == 3
 
 
+@pytest.mark.parametrize("word", ["重试", "跳过"])
+async def test_a_word_for_an_agent_with_no_failure_reaches_it_whatever_else_is_held(chat, word):
+    await chat.say("@红红 lose deploy")
+    assert f"echo: {word}" in await chat.say(f"@项项 {word}")
+    assert chat.store.jobs.count_held() == 1
+
+
 @pytest.mark.parametrize("kind", [ReplyKind.REQUEST, ReplyKind.DESK])
 @pytest.mark.parametrize("said", ["2", "第二个", "1号"])
 async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(chat, said, kind):

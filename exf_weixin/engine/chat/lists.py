@@ -11,9 +11,7 @@ from exf_weixin.phrases import about_commands
 from exf_weixin.store.contacts import OpenList
 
 
-def show(
-    tx: Tx, contact: str, command: str, text: str, entries: Sequence[object], *, about: Lane | None = None
-) -> int:
+def show(tx: Tx, contact: str, command: str, text: str, entries: Sequence[object], *, about: Lane | None = None) -> int:
     """Sends `text`, and keeps an entry, as JSON, for each of its numbers. Returns the reply's id.
 
     A bare number N then means `/command N`, until the next message or an agent's answer.

@@ -25,11 +25,17 @@ def _is_held(message: Message) -> bool:
     return any(message.store.jobs.is_held(message.host_of(lane)) for lane in message.meant)
 
 
+def _names_one_with_no_failure(message: Message) -> bool:
+    failed = message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT)
+    named = [*message.singled_out, *map(message.host_of, message.singled_out)]
+    return bool(named) and not any(_belongs_to(job, lane) for job in failed for lane in named)
+
+
 def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     """After a notice; and while the conversation is held or the word is repeated, since its agent would obey it too."""
 
     def counts(message: Message, services: Services) -> bool:
-        if message.contact.offer is Offer.RETRY:
+        if message.contact.offer is Offer.RETRY and not _names_one_with_no_failure(message):
             return True
         return not message.in_draft and (_is_held(message) or _is_repeated(message, name))
 
@@ -115,7 +121,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
-    if not held and not plain(argument) and (count := jobs.count_set_aside(message.sender)):
+    if not (held or plain(argument) or message.may_answer) and (count := jobs.count_set_aside(message.sender)):
         jobs.dismiss(message.sender)
         _note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
