@@ -220,9 +220,10 @@ async def test_a_word_below_another_agents_answer_settles_no_held_message(chat, 
     below = Reply(OWNER, ReplyKind.ASIDE, "its file", "xiang"), Reply(OWNER, ReplyKind.NOTE, "a reminder")
     await chat.engine.core.commit(lambda tx: [tx.post(each) for each in (asks, *below)])
     await chat.until(lambda: not chat.store.outbox.count_waiting())
-    assert "哪一条" in await chat.say(word)
+    for _ in range(2):
+        assert "哪一条" in await chat.say(word)
     assert len(chat.calls) == 1 and chat.store.jobs.count_held() == 1
-    assert "哪一条" not in await chat.say(word)
+    assert "哪一条" not in await chat.say(word, age=-4)
 
 
 async def test_a_number_written_before_the_list_was_renumbered_picks_nothing(chat):

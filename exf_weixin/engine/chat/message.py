@@ -15,6 +15,7 @@ from exf_weixin.engine.turns import foreign_text
 from exf_weixin.model import ConversationKind, Event, Incoming, Lane, Moment, Offer, Reply, ReplyKind, Role
 from exf_weixin.phrases import about_agents, about_commands, about_conversations, about_files, about_trials
 
+_READING_SECONDS = 3
 _ANSWERS = (ReplyKind.ANSWER, ReplyKind.DESK)
 _TURNS_IN_A_TALK = (*_ANSWERS, ReplyKind.REQUEST, ReplyKind.NOTICE, ReplyKind.COMMAND, ReplyKind.BOARD)
 
@@ -65,9 +66,12 @@ class Message:
         """The conversation whose answer stands right above a command's bare word. It may have asked 要继续吗？"""
         if not self.word or self.singled_out:
             return None
+        written_at = self.incoming.written_at
         for each in reversed(self.timeline):
+            if each.kind is ReplyKind.COMMAND and not each.lane and each.at > written_at - _READING_SECONDS:
+                continue  # a word that is sent twice has not answered our reply to the first
             # A receipt can come long after the phone showed the bubble.
-            if each.kind in _TURNS_IN_A_TALK and min(each.at, each.since or each.at) <= self.incoming.written_at:
+            if each.kind in _TURNS_IN_A_TALK and min(each.at, each.since or each.at) <= written_at:
                 return each.lane if each.kind in _ANSWERS else None
         return None
 
