@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from exf_weixin.base.errors import Cause
 from exf_weixin.engine.chat.commands import COMMANDS
-from exf_weixin.model import Lane, Reason, Reply, ReplyKind
+from exf_weixin.model import Lane, Reason, Reply, ReplyKind, Status
 from exf_weixin.phrases import about_commands, about_jobs
 from tests.engine.chat import GUEST, OWNER
 
@@ -255,6 +255,13 @@ async def test_a_word_for_an_agent_with_no_failure_reaches_it_whatever_else_is_h
     await chat.say("@红红 lose deploy")
     assert f"echo: {word}" in await chat.say(f"@项项 {word}")
     assert chat.store.jobs.count_held() == 1
+
+
+@pytest.mark.parametrize("said", ["/retry 1", "/skip 1"])
+async def test_a_number_sent_twice_with_no_list_settles_one_message(chat, said):
+    await chat.say("@项项 lose a", "@红红 lose b")
+    await chat.say(said, said)
+    assert chat.store.jobs.get("m1").status is Status.HELD and chat.calls.count(("hong", "lose b")) == 1
 
 
 @pytest.mark.parametrize("kind", [ReplyKind.REQUEST, ReplyKind.DESK])

@@ -159,7 +159,9 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
         raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
     if _was_unseen(message, _RENUMBERED_BY):  # then the number was meant for the list before
         return []
-    menu = lists.entries(message, "retry") or [job.key for job in candidates[-_MENU_SIZE:]]
+    if not (menu := lists.entries(message, "retry")):
+        # Kept, or a second copy of the message would find the rest renumbered.
+        message.store.contacts.set_menu(message.sender, "retry", menu := [job.key for job in candidates[-_MENU_SIZE:]])
     key = menu[position - 1] if 1 <= position <= len(menu) else None
     return [job for job in candidates if job.key == key]
 
