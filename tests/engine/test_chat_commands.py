@@ -223,7 +223,7 @@ async def test_a_word_below_another_agents_answer_settles_no_held_message(chat, 
     for _ in range(2):
         assert "哪一条" in await chat.say(word)
     assert len(chat.calls) == 1 and chat.store.jobs.count_held() == 1
-    assert "哪一条" not in await chat.say(word, age=-4)
+    assert "哪一条" not in await chat.say(word, age=-16)
 
 
 async def test_a_number_written_before_the_list_was_renumbered_picks_nothing(chat):
@@ -262,6 +262,15 @@ async def test_a_number_sent_twice_with_no_list_settles_one_message(chat, said):
     await chat.say("@项项 lose a", "@红红 lose b")
     await chat.say(said, said)
     assert chat.store.jobs.get("m1").status is Status.HELD and chat.calls.count(("hong", "lose b")) == 1
+
+
+async def test_the_word_for_retrying_all_said_twice_does_not_answer_the_list_of_old_letters(chat):
+    await chat.say("@项项 refuse old")
+    await chat.release()
+    chat.store.jobs.save(chat.store.jobs.get("m0")._replace(ended_at=0))
+    for _ in range(2):
+        assert "refuse old" in await chat.say("全部重试")
+    assert len(chat.calls) == 1
 
 
 @pytest.mark.parametrize("kind", [ReplyKind.REQUEST, ReplyKind.DESK])

@@ -71,8 +71,11 @@ def retry(message: Message, argument: str, services: Services) -> None:
     )
     if not candidates:
         raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
-    if message.word in _WORDS_FOR_ALL:
-        chosen = [] if _is_repeated(message, "retry") else _recent(message, candidates)
+    if message.word in _WORDS_FOR_ALL and _is_repeated(message, "retry"):
+        chosen = []
+    elif message.word in _WORDS_FOR_ALL:
+        chosen = _recent(message, candidates)
+        _note_use(message, "retry")  # also if it only draws the list, which its second copy must not answer
     elif plain(rest) in ALL:
         chosen = _recent(message, candidates)
     else:
