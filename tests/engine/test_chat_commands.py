@@ -273,6 +273,14 @@ async def test_the_word_for_retrying_all_said_twice_does_not_answer_the_list_of_
     assert len(chat.calls) == 1
 
 
+@pytest.mark.parametrize("word", ["重试", "跳过"])
+async def test_a_word_repeated_without_its_name_leaves_the_other_held_message(chat, word):
+    await chat.say("@项项 lose a")
+    await chat.say("@红红 lose b")
+    await chat.say(f"@项项 {word}", word)
+    assert chat.store.jobs.get("m1").status is Status.HELD and chat.calls.count(("hong", "lose b")) == 1
+
+
 @pytest.mark.parametrize("kind", [ReplyKind.REQUEST, ReplyKind.DESK])
 @pytest.mark.parametrize("said", ["2", "第二个", "1号"])
 async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(chat, said, kind):

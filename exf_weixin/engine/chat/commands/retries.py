@@ -44,8 +44,13 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
 
 def _is_repeated(message: Message, name: str) -> bool:
     """Written before the last one was answered, as while the daemon was down, or just after that."""
-    times = message.store.contacts.menu(message.sender, f"last {name}")
+    times = _last_use(message, name)
     return bool(times) and min(times) <= message.incoming.written_at < max(times) + _REPEAT_SECONDS
+
+
+def _last_use(message: Message, name: str) -> list[float]:
+    """When it was written, and when it was carried out."""
+    return message.store.contacts.menu(message.sender, f"last {name}")
 
 
 def _note_use(message: Message, name: str) -> None:
@@ -173,7 +178,10 @@ def _may_be_for_another(message: Message, job: Job, command: str) -> bool:
     """A bare word under a later failure's notice, or with none: a repeat, an unknown quote, or after another spoke."""
     if not message.word or message.singled_out:
         return False
-    if message.contact.offer is Offer.RETRY and not _is_repeated(message, command):
+    if _is_repeated(message, command):
+        if (job.ended_at or 0) < min(_last_use(message, command)):  # the first copy has passed over this one
+            return True
+    elif message.contact.offer is Offer.RETRY:
         return _has_another_failed_since(message, job)
     return not _is_held(message) or message.quoted.missing or bool(choosing.doubt(message))
 
