@@ -281,6 +281,23 @@ async def test_a_word_repeated_without_its_name_leaves_the_other_held_message(ch
     assert chat.store.jobs.get("m1").status is Status.HELD and chat.calls.count(("hong", "lose b")) == 1
 
 
+@pytest.mark.parametrize(("word", "calls"), [("重试", ["lose a", "lose a"]), ("跳过", ["lose a", "lose b"])])
+async def test_a_repeated_word_settles_no_failure_that_has_not_been_told(chat, word, calls):
+    await chat.say("@项项 lose a", "lose b")
+    chat.reachable = False
+    for _ in range(2):
+        await chat.say(word)
+    assert [text for _, text in chat.calls] == calls and chat.store.jobs.count_held() == 1
+
+
+async def test_a_repeated_word_for_skipping_dismisses_no_dead_letter(chat):
+    await chat.say("@红红 refuse backup")
+    await chat.release()
+    await chat.say("@项项 lose deploy")
+    await chat.say("跳过", "跳过")
+    assert not chat.store.jobs.get("m0").dismissed and chat.store.jobs.count_held() == 0
+
+
 @pytest.mark.parametrize("kind", [ReplyKind.REQUEST, ReplyKind.DESK])
 @pytest.mark.parametrize("said", ["2", "第二个", "1号"])
 async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(chat, said, kind):

@@ -9,7 +9,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import entrance
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, Status
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, ReplyKind, Status
 from exf_weixin.phrases import about_commands, about_jobs, about_shell
 
 _MENU_SIZE = 20
@@ -18,6 +18,7 @@ _RECENT_SECONDS = 86_400
 _REPEAT_SECONDS = 15
 # Each holds a reply's id: of the list that last changed the entries, and of that which last changed their numbers.
 _CHANGED_BY, _RENUMBERED_BY = "retry list changed by", "retry list renumbered by"
+_WAS_FOR_ALL = "last word was for all"
 _WORDS_FOR_ALL = ("全部重试", "都重试", "全都重试")
 
 
@@ -55,6 +56,7 @@ def _last_use(message: Message, name: str) -> list[float]:
 
 def _note_use(message: Message, name: str) -> None:
     message.store.contacts.set_menu(message.sender, f"last {name}", [message.incoming.written_at, message.tx.now()])
+    message.store.contacts.set_menu(message.sender, _WAS_FOR_ALL, [True] if message.word in _WORDS_FOR_ALL else [])
 
 
 @command(
@@ -76,20 +78,14 @@ def retry(message: Message, argument: str, services: Services) -> None:
     )
     if not candidates:
         raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
-    if message.word in _WORDS_FOR_ALL and _is_repeated(message, "retry"):
-        chosen = []
-    elif message.word in _WORDS_FOR_ALL:
-        chosen = _recent(message, candidates)
-        _note_use(message, "retry")  # also if it only draws the list, which its second copy must not answer
-    elif plain(rest) in ALL:
+    if message.word in _WORDS_FOR_ALL or plain(rest) in ALL:
         chosen = _recent(message, candidates)
     else:
         meant = candidates if plain(rest) else [job for job in candidates if _is_fresh(message, job)]
         if not plain(rest):  # words that were only kept give way to what has failed
             meant = [job for job in meant if job.reason is not Reason.UNADDRESSED] or meant
         chosen = _chosen(message, meant, rest, "retry")
-    in_doubt = any(_failed_since_written(message, job) or message.may_answer not in (None, job.lane) for job in chosen)
-    if not chosen or in_doubt:
+    if not chosen or any(_is_in_doubt(message, job, "retry") for job in chosen):
         shown = candidates[-_MENU_SIZE:]
         _list(message, "retry", about_jobs.retry_menu(_lines(message, shown), len(candidates) - len(shown)), shown)
         return
@@ -129,7 +125,8 @@ def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
-    if not (held or plain(argument) or message.may_answer) and (count := jobs.count_set_aside(message.sender)):
+    may_be_stray = message.may_answer or (message.word and _is_repeated(message, "skip"))
+    if not (held or plain(argument) or may_be_stray) and (count := jobs.count_set_aside(message.sender)):
         jobs.dismiss(message.sender)
         _note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
@@ -137,7 +134,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
     if not candidates:
         raise Refused("nothing_to_skip", about_jobs.NOTHING_TO_SKIP)
     chosen = _chosen(message, candidates, rest, "skip")
-    if not chosen or message.may_answer not in (None, chosen[0].lane):
+    if not chosen or _is_in_doubt(message, chosen[0], "skip"):
         _list(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
         return
     for job in chosen:
@@ -162,7 +159,7 @@ def _belongs_to(job: Job, lane: Lane) -> bool:
 def _chosen(message: Message, candidates: list[Job], argument: str, command: str) -> list[Job]:
     """Empty when the list must be shown. A number means what it meant in the last list, whatever has changed since."""
     if not plain(argument):
-        return candidates if len(candidates) == 1 and not _may_be_for_another(message, candidates[0], command) else []
+        return candidates if len(candidates) == 1 and not _may_be_for_another(message, candidates[0]) else []
     if (position := number(argument)) is None:
         raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
     if _was_unseen(message, _RENUMBERED_BY):  # then the number was meant for the list before
@@ -174,14 +171,30 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
     return [job for job in candidates if job.key == key]
 
 
-def _may_be_for_another(message: Message, job: Job, command: str) -> bool:
-    """A bare word under a later failure's notice, or with none: a repeat, an unknown quote, or after another spoke."""
+def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
+    """Whether the sender may not have meant to settle this job, though it is the one that their message picks."""
+    is_below_another = message.may_answer not in (None, job.lane)
+    return is_below_another or _failed_since_written(message, job) or _is_second_copy(message, job, command)
+
+
+def _is_second_copy(message: Message, job: Job, command: str) -> bool:
+    """A repeated word counts only for a name or an "all" that it adds, or for a new failure that has been told."""
+    if not (message.word and _is_repeated(message, command)):
+        return False
+    if (job.ended_at or 0) < min(_last_use(message, command)):
+        adds_all = message.word in _WORDS_FOR_ALL and not lists.entries(message, _WAS_FOR_ALL)
+        return not (message.singled_out or adds_all)
+    written_at = message.incoming.written_at
+    return message.has_unread_notice or any(
+        each.kind is ReplyKind.NOTICE and each.at > written_at for each in message.timeline
+    )
+
+
+def _may_be_for_another(message: Message, job: Job) -> bool:
+    """A bare word under a later failure's notice, or with no notice: under an unknown quote, or after another spoke."""
     if not message.word or message.singled_out:
         return False
-    if _is_repeated(message, command):
-        if (job.ended_at or 0) < min(_last_use(message, command)):  # the first copy has passed over this one
-            return True
-    elif message.contact.offer is Offer.RETRY:
+    if message.contact.offer is Offer.RETRY:
         return _has_another_failed_since(message, job)
     return not _is_held(message) or message.quoted.missing or bool(choosing.doubt(message))
 
@@ -232,6 +245,8 @@ def _failed_since_written(message: Message, job: Job) -> bool:
 def _list(message: Message, name: str, text: str, jobs: list[Job]) -> None:
     keys, before = [job.key for job in jobs], lists.entries(message, "retry")
     reply_id = lists.show(message.tx, message.sender, name, text, keys)
+    if message.word and not _is_repeated(message, name):
+        _note_use(message, name)  # so that its second copy does not answer the list
     if keys != before:
         message.store.contacts.set_menu(message.sender, _CHANGED_BY, [reply_id])
     if keys[: len(before)] != before:
