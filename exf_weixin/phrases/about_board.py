@@ -64,7 +64,7 @@ def footer(questions: Sequence[str], dead: int, draft: int | None) -> list[str]:
     if len(questions) > len(lines):
         lines.append(f"脚本还有 {len(questions) - len(lines)} 个问题在等你。")
     if dead:
-        lines.append(f"有 {dead} 条消息被搁置，发 /retry 查看，发 /skip 不再提醒。")
+        lines.append(f"有 {dead} 条消息被搁置。要重试就发 /retry，发 /skip 不再提醒。")
     if draft is not None:
         lines.append(about_commands.collected(draft))
     return lines

@@ -209,7 +209,7 @@ def skipped(text: str) -> str:
 
 
 def dismissed(count: int) -> str:
-    return f"好，这 {count} 条搁置的消息不再提醒。它们还留着，发 /retry 能看到。"
+    return f"好，这 {count} 条搁置的消息不再提醒。它们还留着，要重试就发 /retry。"
 
 
 def with_steered(count: int) -> str:
