@@ -2,24 +2,18 @@
 
 from collections.abc import Callable
 
-from exf_weixin.engine.chat import choosing, lists
+from exf_weixin.engine.chat import choosing, repeats, retry_list
 from exf_weixin.engine.chat.arguments import ALL, name_before_number, number, plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import entrance
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, ReplyKind, Status
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, Status
 from exf_weixin.phrases import about_commands, about_jobs, about_shell
 
-_MENU_SIZE = 20
 _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
-_REPEAT_SECONDS = 15
-# Each holds a reply's id: of the list that last changed the entries, and of that which last changed their numbers.
-_CHANGED_BY, _RENUMBERED_BY = "retry list changed by", "retry list renumbered by"
-_WAS_FOR_ALL = "last word was for all"
-_WORDS_FOR_ALL = ("全部重试", "都重试", "全都重试")
 
 
 def _is_held(message: Message) -> bool:
@@ -38,32 +32,16 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     def counts(message: Message, services: Services) -> bool:
         if message.contact.offer is Offer.RETRY and not _names_one_with_no_failure(message):
             return True
-        return not message.in_draft and (_is_held(message) or _is_repeated(message, name))
+        return not message.in_draft and (_is_held(message) or repeats.is_repeated(message, name))
 
     return counts
-
-
-def _is_repeated(message: Message, name: str) -> bool:
-    """Written before the last one was answered, as while the daemon was down, or just after that."""
-    times = _last_use(message, name)
-    return bool(times) and min(times) <= message.incoming.written_at < max(times) + _REPEAT_SECONDS
-
-
-def _last_use(message: Message, name: str) -> list[float]:
-    """When it was written, and when it was carried out."""
-    return message.store.contacts.menu(message.sender, f"last {name}")
-
-
-def _note_use(message: Message, name: str) -> None:
-    message.store.contacts.set_menu(message.sender, f"last {name}", [message.incoming.written_at, message.tx.now()])
-    message.store.contacts.set_menu(message.sender, _WAS_FOR_ALL, [True] if message.word in _WORDS_FOR_ALL else [])
 
 
 @command(
     "retry",
     "[NAME] [N | all]",
     unspaced=Start.NUMBER,
-    timely_words=("重试", "重试一下", *_WORDS_FOR_ALL),
+    timely_words=("重试", "重试一下", *repeats.WORDS_FOR_ALL),
     when=_counts_as("retry"),
     daily=True,
     help="重试没办成的消息",
@@ -78,7 +56,7 @@ def retry(message: Message, argument: str, services: Services) -> None:
     )
     if not candidates:
         raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
-    if message.word in _WORDS_FOR_ALL or plain(rest) in ALL:
+    if message.word in repeats.WORDS_FOR_ALL or plain(rest) in ALL:
         chosen = _recent(message, candidates)
     else:
         meant = candidates if plain(rest) else [job for job in candidates if _is_fresh(message, job)]
@@ -86,8 +64,10 @@ def retry(message: Message, argument: str, services: Services) -> None:
             meant = [job for job in meant if job.reason is not Reason.UNADDRESSED] or meant
         chosen = _chosen(message, meant, rest, "retry")
     if not chosen or any(_is_in_doubt(message, job, "retry") for job in chosen):
-        shown = candidates[-_MENU_SIZE:]
-        _list(message, "retry", about_jobs.retry_menu(_lines(message, shown), len(candidates) - len(shown)), shown)
+        shown = candidates[-retry_list.SIZE :]
+        retry_list.show(
+            message, "retry", about_jobs.retry_menu(_lines(message, shown), len(candidates) - len(shown)), shown
+        )
         return
     if chosen[0].reason is Reason.UNADDRESSED:
         choosing.ask_for_a_name(message, [message.store.jobs.get(chosen[0].key) or chosen[0]], None)
@@ -105,7 +85,7 @@ def retry(message: Message, argument: str, services: Services) -> None:
             raise Refused(obstacle, about_shell.refused(message.name_at(chosen[0].lane), obstacle))
         full = obstacle == "queue_full"
         raise Refused(obstacle, about_commands.QUEUE_FULL if full else about_jobs.cannot_retry(_shown(chosen[0])))
-    _note_use(message, "retry")
+    repeats.note_use(message, "retry")
     about = retried[0].lane if len(retried) == 1 else None  # so that a 停 right after it finds that work
     message.say_after_notices(
         about_jobs.retrying([_shown(job) for job in retried], len(chosen) - len(retried)), about=about
@@ -125,21 +105,21 @@ def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
-    may_be_stray = message.may_answer or (message.word and _is_repeated(message, "skip"))
+    may_be_stray = message.may_answer or (message.word and repeats.is_repeated(message, "skip"))
     if not (held or plain(argument) or may_be_stray) and (count := jobs.count_set_aside(message.sender)):
         jobs.dismiss(message.sender)
-        _note_use(message, "skip")
+        repeats.note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
         return
     if not candidates:
         raise Refused("nothing_to_skip", about_jobs.NOTHING_TO_SKIP)
     chosen = _chosen(message, candidates, rest, "skip")
     if not chosen or _is_in_doubt(message, chosen[0], "skip"):
-        _list(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
+        retry_list.show(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
         return
     for job in chosen:
         steered = entrance.skip(message.tx, job)
-        _note_use(message, "skip")
+        repeats.note_use(message, "skip")
         message.say_after_notices(about_jobs.skipped(job.text) + about_jobs.skipped_with_it(steered))
 
 
@@ -162,32 +142,14 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
         return candidates if len(candidates) == 1 and not _may_be_for_another(message, candidates[0]) else []
     if (position := number(argument)) is None:
         raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
-    if _was_unseen(message, _RENUMBERED_BY):  # then the number was meant for the list before
-        return []
-    if not (menu := lists.entries(message, "retry")):
-        # Kept, or a second copy of the message would find the rest renumbered.
-        message.store.contacts.set_menu(message.sender, "retry", menu := [job.key for job in candidates[-_MENU_SIZE:]])
-    key = menu[position - 1] if 1 <= position <= len(menu) else None
+    key = retry_list.key_at(message, position, candidates)
     return [job for job in candidates if job.key == key]
 
 
 def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
     """Whether the sender may not have meant to settle this job, though it is the one that their message picks."""
     is_below_another = message.may_answer not in (None, job.lane)
-    return is_below_another or _failed_since_written(message, job) or _is_second_copy(message, job, command)
-
-
-def _is_second_copy(message: Message, job: Job, command: str) -> bool:
-    """A repeated word counts only for a name or an "all" that it adds, or for a new failure that has been told."""
-    if not (message.word and _is_repeated(message, command)):
-        return False
-    if (job.ended_at or 0) < min(_last_use(message, command)):
-        adds_all = message.word in _WORDS_FOR_ALL and not lists.entries(message, _WAS_FOR_ALL)
-        return not (message.singled_out or adds_all)
-    written_at = message.incoming.written_at
-    return message.has_unread_notice or any(
-        each.kind is ReplyKind.NOTICE and each.at > written_at for each in message.timeline
-    )
+    return is_below_another or _failed_since_written(message, job) or repeats.is_second_copy(message, job, command)
 
 
 def _may_be_for_another(message: Message, job: Job) -> bool:
@@ -223,10 +185,10 @@ def _is_fresh(message: Message, job: Job) -> bool:
 
 def _recent(message: Message, candidates: list[Job]) -> list[Job]:
     """What `all` means: not what they skipped, a stray yes, or an old dead letter that was not listed again."""
-    listed = [] if _was_unseen(message, _CHANGED_BY) else lists.entries(message, "retry")
+    listed = retry_list.keys_seen(message)
     since = message.tx.now() - _RECENT_SECONDS
     answers_the_list = message.open_list and message.open_list.command == "retry"
-    if answers_the_list and len(listed) < _MENU_SIZE:  # it may be of one conversation alone
+    if answers_the_list and len(listed) < retry_list.SIZE:  # it may be of one conversation alone
         candidates = [job for job in candidates if job.key in listed]
     return [
         job
@@ -240,25 +202,6 @@ def _recent(message: Message, candidates: list[Job]) -> list[Job]:
 def _failed_since_written(message: Message, job: Job) -> bool:
     """Then the sender cannot have meant it. A time in the future only shows that the clock was set back."""
     return message.incoming.written_at < (job.ended_at or 0) <= message.tx.now()
-
-
-def _list(message: Message, name: str, text: str, jobs: list[Job]) -> None:
-    keys, before = [job.key for job in jobs], lists.entries(message, "retry")
-    reply_id = lists.show(message.tx, message.sender, name, text, keys)
-    if message.word and not _is_repeated(message, name):
-        _note_use(message, name)  # so that its second copy does not answer the list
-    if keys != before:
-        message.store.contacts.set_menu(message.sender, _CHANGED_BY, [reply_id])
-    if keys[: len(before)] != before:
-        message.store.contacts.set_menu(message.sender, _RENUMBERED_BY, [reply_id])
-    message.store.contacts.set_menu(message.sender, "retry", keys)  # /retry N and /skip N read the same list
-    message.store.contacts.update(message.sender, offer=Offer.RETRY)
-
-
-def _was_unseen(message: Message, change: str) -> bool:
-    """Whether the list with that change had yet to reach the phone when the message was written."""
-    written_at, now = message.incoming.written_at, message.tx.now()
-    return any(message.store.outbox.came_after(id, written_at, now) for id in lists.entries(message, change))
 
 
 def _lines(message: Message, jobs: list[Job]) -> list[str]:
