@@ -264,12 +264,13 @@ async def test_a_number_sent_twice_with_no_list_settles_one_message(chat, said):
     assert chat.store.jobs.get("m1").status is Status.HELD and chat.calls.count(("hong", "lose b")) == 1
 
 
-async def test_the_word_for_retrying_all_said_twice_does_not_answer_the_list_of_old_letters(chat):
+@pytest.mark.parametrize("said", ["全部重试", "@项项 全部重试"])
+async def test_the_word_for_retrying_all_said_twice_does_not_answer_the_list_of_old_letters(chat, said):
     await chat.say("@项项 refuse old")
     await chat.release()
     chat.store.jobs.save(chat.store.jobs.get("m0")._replace(ended_at=0))
     for _ in range(2):
-        assert "refuse old" in await chat.say("全部重试")
+        assert "refuse old" in await chat.say(said)
     assert len(chat.calls) == 1
 
 
@@ -281,7 +282,13 @@ async def test_a_word_repeated_without_its_name_leaves_the_other_held_message(ch
     assert chat.store.jobs.get("m1").status is Status.HELD and chat.calls.count(("hong", "lose b")) == 1
 
 
-@pytest.mark.parametrize(("word", "calls"), [("重试", ["lose a", "lose a"]), ("跳过", ["lose a", "lose b"])])
+@pytest.mark.parametrize(
+    ("word", "calls"),
+    [
+        *((word, ["lose a", "lose a"]) for word in ("重试", "/retry")),
+        *((word, ["lose a", "lose b"]) for word in ("跳过", "/skip")),
+    ],
+)
 async def test_a_repeated_word_settles_no_failure_that_has_not_been_told(chat, word, calls):
     await chat.say("@项项 lose a", "lose b")
     chat.reachable = False

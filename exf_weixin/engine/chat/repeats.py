@@ -6,7 +6,6 @@ from exf_weixin.model import Job, ReplyKind
 
 WORDS_FOR_ALL = ("全部重试", "都重试", "全都重试")
 _REPEAT_SECONDS = 15
-_WAS_FOR_ALL = "last word was for all"
 
 
 def is_repeated(message: Message, name: str) -> bool:
@@ -17,16 +16,23 @@ def is_repeated(message: Message, name: str) -> bool:
 
 def note_use(message: Message, name: str) -> None:
     message.store.contacts.set_menu(message.sender, f"last {name}", [message.incoming.written_at, message.tx.now()])
-    message.store.contacts.set_menu(message.sender, _WAS_FOR_ALL, [True] if message.word in WORDS_FOR_ALL else [])
+    _note_scope(message, name)
 
 
-def is_second_copy(message: Message, job: Job, command: str) -> bool:
-    """A repeated word counts only for a name or an "all" that it adds, or for a new failure that has been told."""
-    if not (message.word and is_repeated(message, command)):
+def note_list(message: Message, name: str) -> None:
+    """A word that only draws the list counts as used, so that its second copy does not answer that list."""
+    if message.word and not is_repeated(message, name):
+        note_use(message, name)
+    else:
+        _note_scope(message, name)
+
+
+def is_second_copy(message: Message, job: Job, name: str) -> bool:
+    """A repeat counts only for a new failure that has been told, or for a name or an "all" that it adds."""
+    if not is_repeated(message, name):
         return False
-    if (job.ended_at or 0) < min(_last_use(message, command)):
-        adds_all = message.word in WORDS_FOR_ALL and not lists.entries(message, _WAS_FOR_ALL)
-        return not (message.singled_out or adds_all)
+    if (job.ended_at or 0) < min(_last_use(message, name)):
+        return bool(message.word) and _scope(message) in ([], lists.entries(message, f"scope of {name}"))
     written_at = message.incoming.written_at
     return message.has_unread_notice or any(
         each.kind is ReplyKind.NOTICE and each.at > written_at for each in message.timeline
@@ -35,4 +41,13 @@ def is_second_copy(message: Message, job: Job, command: str) -> bool:
 
 def _last_use(message: Message, name: str) -> list[float]:
     """When it was written, and when it was carried out."""
-    return message.store.contacts.menu(message.sender, f"last {name}")
+    return lists.entries(message, f"last {name}")
+
+
+def _scope(message: Message) -> list[object]:
+    """What it says beyond the bare word."""
+    return [*map(list, message.singled_out), *(["all"] if message.word in WORDS_FOR_ALL else [])]
+
+
+def _note_scope(message: Message, name: str) -> None:
+    message.store.contacts.set_menu(message.sender, f"scope of {name}", _scope(message))

@@ -12,8 +12,7 @@ _CHANGED_BY, _RENUMBERED_BY = "retry list changed by", "retry list renumbered by
 def show(message: Message, name: str, text: str, jobs: list[Job]) -> None:
     keys, before = [job.key for job in jobs], lists.entries(message, "retry")
     reply_id = lists.show(message.tx, message.sender, name, text, keys)
-    if message.word and not repeats.is_repeated(message, name):
-        repeats.note_use(message, name)  # so that its second copy does not answer the list
+    repeats.note_list(message, name)
     if keys != before:
         message.store.contacts.set_menu(message.sender, _CHANGED_BY, [reply_id])
     if keys[: len(before)] != before:
