@@ -226,10 +226,20 @@ def test_whatever_ends_the_wait_for_a_limit_names_the_steered_words(word):
     assert any(about_jobs.skipped_with_it(1) in bubble.text for bubble in record.bubbles)
 
 
-def test_a_skip_that_withdraws_an_unsent_question_about_a_limit_names_the_steered_words():
+def skip_after_going_on(seconds):
+    """The turn that goes on meets a limit about 12 s after /continue is written."""
     held = [Lag(7), Say(OWNER, ("pal",), (Act.LOSE_RECEIPT, Act.MEET_A_LIMIT), seconds=5), Wait(900)]
-    record = check([*held, Say(OWNER, ("pal",)), Command(OWNER, "/continue"), Wait(2), Command(OWNER, "/skip")])
+    return check([*held, Say(OWNER, ("pal",)), Command(OWNER, "/continue"), Wait(seconds), Command(OWNER, "/skip")])
+
+
+def test_a_skip_that_withdraws_an_unsent_question_about_a_limit_names_the_steered_words():
+    record = skip_after_going_on(13)
     assert any(about_jobs.skipped("m0;") + about_jobs.skipped_with_it(1) in bubble.text for bubble in record.bubbles)
+
+
+def test_a_skip_that_was_written_before_the_failure_only_shows_the_list():
+    shown = "".join(bubble.text for bubble in skip_after_going_on(2).bubbles)
+    assert "要跳过哪一条" in shown and about_jobs.skipped("m0;") not in shown
 
 
 def test_a_bare_yes_does_not_count_behind_the_line_about_a_refused_reply():
