@@ -11,7 +11,9 @@ from exf_weixin.config import parse_config
 from exf_weixin.engine.assembly import Engine
 from exf_weixin.engine.core.context import Channel, Core
 from exf_weixin.engine.core.settings import Settings
+from exf_weixin.engine.questions.askers import Asker
 from exf_weixin.model import Answer, Chat, Choice, Incoming, Option, Question, Quote, Topic
+from exf_weixin.phrases import about_questions
 from exf_weixin.store import Store
 
 OWNER, GUEST = "owner", "guest"
@@ -96,7 +98,7 @@ class ChatRig(Channel):
         self.store = Store.open(self.home.database)
         self.turns, self.decisions, self.replies, self.sessions, self.answers = [], [], [], [], {}
         self.questions, self.steered, self.steering, self.script = {}, [], False, None
-        self._unshown = set()
+        self._unshown, self._scripts = set(), []
         self.stored_chats = [Chat(f"chat-{n}", f"title {n}", str(root)) for n in (1, 2)]
         self.released, self.reachable, self._keys = asyncio.Event(), True, itertools.count()
         self.engine = Engine(Core(self.home, self.store, self.settings, self), self)
@@ -121,6 +123,11 @@ class ChatRig(Channel):
     def call(self, host, tool, **arguments):
         calls = host.scope.calls
         return calls.begin(self.engine.tools.call(host.scope, calls.job, tool, arguments))
+
+    async def ask_as_a_script(self, title):
+        asker = Asker(about_questions.SCRIPT)
+        self._scripts.append(asyncio.ensure_future(self.engine.questions.ask(asker, Question(Topic.CONFIRM, title))))
+        await self.until(lambda: any(title in reply.text for reply in self.replies))
 
     def quote_of(self, text):
         return Quote(reply_ids=(next(reply.id for reply in reversed(self.replies) if text in reply.text),))

@@ -226,6 +226,22 @@ async def test_a_word_below_another_agents_answer_settles_no_held_message(chat, 
     assert "哪一条" not in await chat.say(word, age=-16)
 
 
+async def show(chat, *replies):
+    await chat.engine.core.commit(lambda tx: [tx.post(each) for each in replies])
+    await chat.until(lambda: not chat.store.outbox.count_waiting())
+
+
+@pytest.mark.parametrize("word", ["重试", "跳过", "继续"])
+@pytest.mark.parametrize("below", [(), (Reply(OWNER, ReplyKind.NOTE, "a reminder"),)])
+async def test_a_word_that_may_answer_a_question_is_refused_however_often_it_is_sent(chat, word, below):
+    await chat.say("@dev lose deploy")
+    await chat.ask_as_a_script("备份失败了，怎么办？")
+    await show(chat, *below)
+    for seconds_later in (0, 0, 60):
+        assert "是不是在答 #1" in await chat.say(word, age=-seconds_later)
+    assert len(chat.calls) == 1 and chat.store.jobs.count_held() == 1
+
+
 async def test_a_number_written_before_the_list_was_renumbered_picks_nothing(chat):
     await chat.say("@红红 lose deploy")
     await chat.say("@项项 refuse a", "refuse b")

@@ -153,8 +153,8 @@ async def test_the_word_below_another_agents_answer_needs_a_name(chat):
     await chat.restart()
     await chat.engine.core.commit(lambda tx: tx.post(Reply(OWNER, ReplyKind.ANSWER, "要继续吗？", "ops")))
     await chat.until(lambda: not chat.store.outbox.count_waiting())
-    for _ in range(2):
-        assert "「@dev 继续」或「@ops 继续」" in await chat.say("继续") and len(chat.calls) == 1
+    for seconds_later in (0, 0, 60):
+        assert "「@dev 继续」或「@ops 继续」" in await chat.say("继续", age=-seconds_later) and len(chat.calls) == 1
     await chat.say("@dev 继续")
     assert chat.calls[1:] == [("dev", GO_ON)]
 

@@ -112,7 +112,8 @@ def _question_in_the_way(message: Message, services: Services) -> int | None:
     guests = services.questions.of_guests(message.tx, message.sender)
     meant = map(message.host_of, message.meant)
     broken = [lane for lane in meant if message.store.jobs.is_held(lane) or going_on.broken_off(message.tx, lane)]
-    numbers = filter(None, [_question_before(message), *choices])
+    above = None if message.incoming.quote else message.bubble_above
+    numbers = filter(None, [_question_before(message), above and above.question, *choices])
     lane_of = message.store.questions.lane_of
     return next((each for each in numbers if each in guests or lane_of(each) not in broken), None)
 

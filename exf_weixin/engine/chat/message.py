@@ -61,19 +61,24 @@ class Message:
         """The chat before this message."""
         return self.store.timeline.recent(self.sender)
 
+    @cached_property
+    def bubble_above(self) -> Moment | None:
+        """The one that a bare 重试, 跳过 or 继续 would be a reply to."""
+        written_at = self.incoming.written_at
+        for each in reversed(self.timeline):
+            is_only_ours = each.kind is ReplyKind.COMMAND and not (each.lane or each.question)
+            if is_only_ours and (not self.contact.offer or each.at > written_at - _READING_SECONDS):
+                continue  # it offered no such word, or was not read yet: so a word sent twice means the same twice
+            # A receipt can come long after the phone showed the bubble.
+            if each.kind in _TURNS_IN_A_TALK and min(each.at, each.since or each.at) <= written_at:
+                return each
+        return None
+
     @property
     def may_answer(self) -> Lane | None:
         """The conversation whose answer stands right above a command's bare word. It may have asked 要继续吗？"""
-        if not self.word or self.singled_out:
-            return None
-        written_at = self.incoming.written_at
-        for each in reversed(self.timeline):
-            if each.kind is ReplyKind.COMMAND and not each.lane and each.at > written_at - _READING_SECONDS:
-                continue  # a word that is sent twice has not answered our reply to the first
-            # A receipt can come long after the phone showed the bubble.
-            if each.kind in _TURNS_IN_A_TALK and min(each.at, each.since or each.at) <= written_at:
-                return each.lane if each.kind in _ANSWERS else None
-        return None
+        above = self.bubble_above if self.word and not self.singled_out else None
+        return above.lane if above and above.kind in _ANSWERS else None
 
     @cached_property
     def current(self) -> Lane | None:
