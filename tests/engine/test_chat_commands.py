@@ -242,6 +242,16 @@ async def test_a_word_that_may_answer_a_question_is_refused_however_often_it_is_
     assert len(chat.calls) == 1 and chat.store.jobs.count_held() == 1
 
 
+@pytest.mark.parametrize("word", ["重试", "跳过"])
+async def test_a_word_below_another_conversations_notice_settles_no_held_message(chat, word):
+    await chat.say("@红红 lose deploy")
+    await show(chat, Reply(OWNER, ReplyKind.NOTICE, "错过了定时任务", "xiang"))
+    assert "哪一条" in await chat.say(word)
+    assert len(chat.calls) == 1 and chat.store.jobs.count_held() == 1
+    await chat.say("第一个")
+    assert len(chat.calls) == 2 if word == "重试" else chat.store.jobs.count_held() == 0
+
+
 async def test_a_number_written_before_the_list_was_renumbered_picks_nothing(chat):
     await chat.say("@红红 lose deploy")
     await chat.say("@项项 refuse a", "refuse b")

@@ -9,7 +9,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import entrance
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, Status
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, ReplyKind, Status
 from exf_weixin.phrases import about_commands, about_jobs, about_shell
 
 _FRESH_SECONDS = 600
@@ -153,9 +153,12 @@ def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
 
 
 def _may_be_for_another(message: Message, job: Job) -> bool:
-    """A bare word under a later failure's notice, or with no notice: under an unknown quote, or after another spoke."""
+    """A bare word under another's notice, or with no notice: under an unknown quote, or after another spoke."""
     if not message.word or message.singled_out:
         return False
+    above = message.bubble_above
+    if above and above.kind is ReplyKind.NOTICE and above.lane and not _belongs_to(job, above.lane):
+        return True
     if message.contact.offer is Offer.RETRY:
         return _has_another_failed_since(message, job)
     return not _is_held(message) or message.quoted.missing or bool(choosing.doubt(message))
