@@ -49,18 +49,9 @@ class Contacts(Table):
         self._run("INSERT OR REPLACE INTO menus VALUES (?, ?, ?)", contact, name, as_json(entries))
 
     def open_menu(self, contact: str) -> OpenList | None:
-        """The list from which a bare number picks: none once an answer or a question has been shown below it."""
-        if not (stored := self.menu(contact, _OPEN)):
-            return None
-        is_superseded = self._value(
-            """SELECT kind IN ('answer', 'desk', 'request') FROM timeline JOIN replies ON replies.id = reply_id
-               WHERE timeline.contact = ?1 AND (reply_id = ?2 OR kind IN ('answer', 'desk', 'request'))
-                   AND NOT EXISTS (SELECT 1 FROM replies WHERE id = ?2 AND ended_at IS NULL)
-               ORDER BY position DESC LIMIT 1""",
-            contact,
-            stored[1],
-        )
-        return None if is_superseded else OpenList(*stored)
+        """The list that answered their last message."""
+        stored = self.menu(contact, _OPEN)
+        return OpenList(*stored) if stored else None
 
     def set_open_menu(self, contact: str, menu: OpenList | None) -> None:
         if menu:

@@ -13,6 +13,14 @@ class Timeline(Table):
     ) -> None:
         self._run("INSERT INTO timeline VALUES (NULL, ?, ?, ?, ?, ?)", contact, at, event, reply_id, since)
 
+    def is_superseded(self, contact: str, reply_id: int) -> bool:
+        """Whether an answer or a question has been shown below that reply. A number could then be meant for that."""
+        sql = """SELECT kind IN ('answer', 'desk', 'request') FROM timeline JOIN replies ON replies.id = reply_id
+                 WHERE timeline.contact = ?1 AND (reply_id = ?2 OR kind IN ('answer', 'desk', 'request'))
+                     AND NOT EXISTS (SELECT 1 FROM replies WHERE id = ?2 AND ended_at IS NULL)
+                 ORDER BY position DESC LIMIT 1"""
+        return bool(self._value(sql, contact, reply_id))
+
     def recent(self, contact: str) -> list[Moment]:
         """Oldest first. A bubble whose receipt has not come may be on the phone, so it is the last."""
         recorded = self._run(

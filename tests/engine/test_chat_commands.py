@@ -203,12 +203,17 @@ async def test_a_word_under_the_notice_of_one_failure_does_not_settle_an_earlier
     assert len(chat.calls) == 2 and chat.store.jobs.count_held() == 1
 
 
-@pytest.mark.parametrize("said", ["全部重试", "/retry all"])
-async def test_all_under_the_list_of_one_conversation_is_what_that_list_shows(chat, said):
+@pytest.mark.parametrize(
+    ("said", "below"),
+    [("全部重试", None), ("/retry all", None), ("/retry all", ReplyKind.ANSWER), ("/retry all", ReplyKind.REQUEST)],
+)
+async def test_all_under_the_list_of_one_conversation_is_what_that_list_shows(chat, said, below):
     await chat.say("@红红 lose deploy")
     await chat.say("@项项 refuse a", "refuse b")
     await chat.release()
     assert "deploy" not in await chat.say("/retry 项项")
+    if below:
+        await show(chat, Reply(OWNER, below, "the daily report", "ops"))
     await chat.say(said)
     assert [text for _, text in chat.calls[3:]] == ["refuse a", "refuse b"]
 

@@ -29,7 +29,9 @@ class Message:
         self.agents = self.settings.agents_for(self.sender)
         self.quoted = Quoted()
         self.takes_over_foreign_text = False  # in the quotes of a draft, or of words that were kept
-        self.open_list = tx.store.contacts.open_menu(self.sender)
+        self.last_list = shown = tx.store.contacts.open_menu(self.sender)
+        is_superseded = shown and tx.store.timeline.is_superseded(self.sender, shown.reply_id)
+        self.open_list = None if is_superseded else shown  # a bare number picks from it
         self.in_draft = tx.store.drafts.size(self.sender) is not None  # as before this message
         self.mentioned: tuple[Lane, ...] = ()  # before a command
         self.word = ""  # of a command that was given by one of its own words

@@ -190,7 +190,7 @@ def _recent(message: Message, candidates: list[Job]) -> list[Job]:
     """What `all` means: not what they skipped, a stray yes, or an old dead letter that was not listed again."""
     listed = retry_list.keys_seen(message)
     since = message.tx.now() - _RECENT_SECONDS
-    answers_the_list = message.open_list and message.open_list.command == "retry"
+    answers_the_list = message.last_list and message.last_list.command == "retry"
     if answers_the_list and len(listed) < retry_list.SIZE:  # it may be of one conversation alone
         candidates = [job for job in candidates if job.key in listed]
     return [
