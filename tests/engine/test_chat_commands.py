@@ -348,6 +348,15 @@ async def test_a_number_below_a_question_does_not_pick_from_the_list_above_it(ch
     assert [text for _, text in chat.calls[2:]] == [said]
 
 
+async def test_a_number_that_quotes_a_scripts_question_does_not_pick_from_the_list(chat):
+    await chat.say("@项项 refuse a", "refuse b")
+    await chat.release()
+    await chat.ask_as_a_script("how many workers?")
+    await chat.say("/retry")
+    await chat.say("2", quote=chat.quote_of("how many workers?"))
+    assert chat.calls.count(("xiang", "refuse b")) == 1
+
+
 async def test_a_bare_number_picks_after_a_notice_but_not_after_an_answer(chat):
     await chat.say("@项项 hold", "/codex")
     await chat.release()

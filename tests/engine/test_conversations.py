@@ -61,6 +61,21 @@ async def test_an_answer_that_is_neither_gets_the_question_again(chat, admin, ne
     assert chat.calls == [("dev", "删吧")] and admin.entered == []
 
 
+async def test_a_number_below_a_later_answer_sends_no_kept_words(chat, admin):
+    await chat.say("删吧")
+    await admin.turn("list them", "1. 日志\n2. 缓存\n删哪个？")
+    assert "是发给谁的" in await chat.say("2") and chat.calls == admin.entered == []
+    await chat.say("2")
+    assert chat.calls == [("dev", "删吧")]
+
+
+async def test_a_number_that_quotes_a_scripts_question_sends_no_kept_words(chat, admin):
+    await chat.ask_as_a_script("how many workers?")
+    await chat.say("删吧")
+    await chat.say("2", quote=chat.quote_of("how many workers?"))
+    assert ("dev", "删吧") not in chat.calls and Reason.UNADDRESSED in chat.dead_reasons
+
+
 async def test_a_burst_is_kept_whole_and_in_order(chat, admin):
     await chat.say("删吧", "日志留着")
     await chat.say("/status")

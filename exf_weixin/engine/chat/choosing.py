@@ -97,7 +97,7 @@ def ask_for_a_name(message: Message, kept: Sequence[Job], name: str | None) -> N
 
 def take_choice(message: Message) -> Lane | None:
     """If the message answers the question with a number or a name, send the kept words there."""
-    if not (asked := _asked(message, however_old=True)) or (message.incoming.quote and message.quoted.lane):
+    if not (asked := _asked(message, however_old=True)) or message.quoted.lane or message.quoted.question:
         return None
     is_open = _was_just_asked(message, asked) or (asked.insists and not _is_old(message, asked))
     if not is_open or not (lane := _chosen(message, asked)):
@@ -193,6 +193,8 @@ def _chosen(message: Message, asked: _Asked) -> Lane | None:
     if (position := position_in(text)) is not None:
         if asked.reply_id and not message.store.outbox.may_have_been_shown(asked.reply_id):
             return None  # its writer has not seen what the number stands for
+        if asked.reply_id and message.store.timeline.is_superseded(message.sender, asked.reply_id):
+            return None
         is_ours = not message.open_list and message.incoming.written_at >= asked.at - message.tx.channel.longest_lag
         return Lane(*asked.choices[position - 1]) if is_ours and 1 <= position <= len(asked.choices) else None
     for name in (bare := plain(text).lstrip("@ "), re.sub(r"^发?给\s*@?", "", bare)):

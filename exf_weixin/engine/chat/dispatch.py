@@ -24,7 +24,8 @@ _AGAIN_SECONDS = 600
 
 
 def picks_from_list(message: Message) -> bool:
-    return bool(message.open_list) and not message.quoted.lane and position_in(message.incoming.text) is not None
+    quotes_another = message.quoted.lane or message.quoted.question
+    return bool(message.open_list) and not quotes_another and position_in(message.incoming.text) is not None
 
 
 def run_command(message: Message, services: Services) -> bool:
