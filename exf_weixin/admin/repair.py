@@ -118,6 +118,8 @@ def _require_retriable(tx: Tx, job: Job) -> None:
             raise UserError(code, f"{job.contact} is neither the owner nor a guest any more.")
         case "agent_removed":
             raise UserError(code, f"The agent {job.agent_id} is gone or closed to {job.contact}. Add it again.")
+        case "running":
+            raise UserError(code, f"Another run of the same schedule has not ended. Retry {job.key} after that.")
         case str() if job.origin is Origin.SHELL and code != "queue_full":
             raise UserError("cannot_start", f"The shell command {job.key} cannot start now. /retry in WeChat says why.")
         case str():

@@ -8,6 +8,7 @@ from exf_weixin.base.text import iso_time
 from exf_weixin.engine.chat.refusals import explained
 from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.core.context import Tx
+from exf_weixin.engine.queue import scheduled_runs
 from exf_weixin.engine.queue.entrance import QueueFull
 from exf_weixin.engine.schedules import book, reading, reminders, timing
 from exf_weixin.model import Json, Schedule
@@ -53,7 +54,7 @@ def run_now(tx: Tx, id: int) -> str | None:
     if (schedule := find(tx, id)).is_reminder:
         reminders.deliver(tx, schedule, tx.now())
         return None
-    if book.is_running(tx, schedule):
+    if scheduled_runs.is_running(tx, schedule):
         raise UserError("running", f"The last run of schedule {id} has not ended. See `exf-weixin pending`.")
     try:
         job = book.run(tx, schedule._replace(auto=False), uuid.uuid4().hex[:12])  # that yes was for its own times

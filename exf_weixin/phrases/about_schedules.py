@@ -187,6 +187,10 @@ def passed_over(alias: str, text: str, why: str) -> str:
     return f"{label(alias)}的定时任务{mention_of(text)}这次没有运行：{why}。"
 
 
+def would_overlap(text: str) -> str:
+    return f"定时任务{mention_of(text)}的另一次还没结束，所以这次没有执行。还需要的话，请等它结束后再说。"
+
+
 def superseded(alias: str, text: str) -> str:
     return f"{label(alias)}的定时任务{mention_of(text)}又到时间了，照常运行。上次中断的那一次已跳过。"
 

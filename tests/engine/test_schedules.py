@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from exf_weixin.admin import repair
+from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.engine.schedules.ticker import Ticker
 from exf_weixin.model import Media, Reason
 from exf_weixin.phrases import about_schedules, for_agents
@@ -66,3 +68,36 @@ async def test_a_handed_over_answer_brings_the_files_that_it_was_about(chat):
 
 async def test_a_guest_is_not_pointed_to_the_owners_command(chat):
     assert await chat.say("/schedules", contact="guest") == "还没有提醒。"
+
+
+@pytest.fixture
+async def two_failed_runs(chat):
+    """A run takes until `chat.released`. The first two fail at once."""
+    failures = [Outcome.UNCERTAIN] * 2
+
+    async def script(host):
+        host.step("copying")
+        if failures:
+            raise AgentError(failures.pop(), Cause.CRASHED)
+        await chat.released.wait()
+
+    chat.script = script
+    await chat.say("/every 每 1 小时 @dev do backup")
+    for hours in (1, 2):
+        await after(chat, hours * HOUR + 1)
+    assert len(chat.calls) == 2
+
+
+async def test_a_run_is_not_retried_while_the_next_is_under_way(chat, two_failed_runs):
+    await after(chat, 3 * HOUR + 1)
+    assert "另一次还没结束" in await chat.say("/retry 1", age=-4 * HOUR) and len(chat.calls) == 3
+    with pytest.raises(UserError, match="Another run"), chat.engine.core.transaction() as tx:
+        repair.retry(tx, chat.store.jobs.dead()[0].key, force=True, daemon_runs=True)
+    await chat.release()
+    await chat.say("/retry 1", age=-5 * HOUR)
+    assert len(chat.calls) == 4
+
+
+async def test_two_runs_of_a_schedule_are_not_retried_together(chat, two_failed_runs):
+    await chat.say("/retry 1", age=-2 * HOUR - 60)
+    assert "另一次还没结束" in await chat.say("/retry 2", age=-2 * HOUR - 120) and len(chat.calls) == 3

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from exf_weixin.base.text import excerpt
 from exf_weixin.engine.conversations import names, opening
 from exf_weixin.engine.core.context import Context, Tx
-from exf_weixin.engine.queue import effects, going_on, lifecycle, shell_jobs
+from exf_weixin.engine.queue import effects, going_on, lifecycle, scheduled_runs, shell_jobs
 from exf_weixin.model import (
     MAX_WAITING_PER_CONTACT,
     Conversation,
@@ -99,6 +99,8 @@ def obstacle(context: Context, job: Job) -> str | None:
         return "agent_removed"
     if job.status is Status.DEAD and store.jobs.count_live(job.contact) >= MAX_WAITING_PER_CONTACT:
         return "queue_full"
+    if scheduled_runs.would_overlap(context, job):
+        return "running"
     if job.origin is Origin.SHELL:
         return shell_jobs.obstacle(context, store.conversations.get(job.conversation_id))
     return None

@@ -3,7 +3,7 @@
 from exf_weixin.base.errors import Mistake, ScheduleError
 from exf_weixin.engine.conversations import names, opening
 from exf_weixin.engine.core.context import Context, Tx
-from exf_weixin.engine.queue import entrance, going_on, outcomes
+from exf_weixin.engine.queue import entrance, going_on, outcomes, scheduled_runs
 from exf_weixin.engine.schedules import arrival, reminders
 from exf_weixin.engine.schedules.timing import Timing
 from exf_weixin.model import Conversation, Job, Lane, Origin, Reason, Reply, ReplyKind, Role, Schedule, Status, place_of
@@ -35,7 +35,7 @@ def add(tx: Tx, schedule: Schedule) -> Schedule:
 
 def remove(tx: Tx, schedule: Schedule) -> None:
     """A run that waits for a usage limit ends with it, or it would begin again hours after its owner's word."""
-    for run in filter(going_on.waits_for_a_limit, _live_runs(tx, schedule)):
+    for run in filter(going_on.waits_for_a_limit, scheduled_runs.live(tx, schedule)):
         also = about_jobs.skipped_with_it(entrance.stop_held(tx, run))
         tx.post(Reply.of(run.lane, ReplyKind.NOTICE, about_going_on.wait_ended(whose(tx, schedule), run.text) + also))
     tx.store.schedules.remove(schedule.id)
@@ -101,29 +101,16 @@ def why_paused(context: Context, schedule: Schedule) -> str:
     return about_schedules.RESULTS_WAIT if undelivered >= MOST_UNDELIVERED else ""
 
 
-def is_running(context: Context, schedule: Schedule) -> bool:
-    return any(job.status is Status.QUEUED or going_on.waits_for_a_limit(job) for job in _live_runs(context, schedule))
-
-
 def lapse_its_requests(tx: Tx, schedule: Schedule) -> None:
     """A run that still waits for an answer when the next time comes gives way to that.
 
     One that asks about a limit waits while that lasts, since the next run would only ask the same.
     """
     asking = {Lane(each.contact, each.agent_id, each.track) for each in tx.store.questions.open()}
-    for run in _live_runs(tx, schedule):
+    for run in scheduled_runs.live(tx, schedule):
         asks_about_a_past_limit = going_on.asks_about_a_limit(run) and (run.resets_at or 0) <= tx.now()
         if asks_about_a_past_limit or (run.lane in asking and run.status is Status.QUEUED):
             outcomes.lapse(tx, run)
-
-
-def _live_runs(context: Context, schedule: Schedule) -> list[Job]:
-    """What a person has written to an earlier run does not count."""
-    runs = (job for job in context.store.jobs.live_of(schedule.contact) if job.origin is Origin.SCHEDULE)
-    conversations = context.store.conversations
-    return [
-        job for job in runs if job.conversation_id and conversations.get(job.conversation_id).schedule_id == schedule.id
-    ]
 
 
 def run(tx: Tx, schedule: Schedule, occasion: str, set_aside: Reason | None = None) -> Job | None:
@@ -131,7 +118,7 @@ def run(tx: Tx, schedule: Schedule, occasion: str, set_aside: Reason | None = No
     if tx.store.jobs.exists(key := f"schedule-{schedule.id}-{occasion}"):
         return None
     # Held runs would otherwise pile up, and one /retry all would start them together.
-    for held in (job for job in _live_runs(tx, schedule) if job.status is Status.HELD):
+    for held in (job for job in scheduled_runs.live(tx, schedule) if job.status is Status.HELD):
         also = about_jobs.skipped_with_it(entrance.skip(tx, held))
         text = about_schedules.superseded(whose(tx, schedule), schedule.text) + also
         tx.post(Reply.of(held.lane, ReplyKind.NOTICE, text))

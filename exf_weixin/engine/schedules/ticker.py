@@ -4,6 +4,7 @@ import asyncio
 
 from exf_weixin.base.tasks import Workers
 from exf_weixin.engine.core.context import Core, Tx
+from exf_weixin.engine.queue import scheduled_runs
 from exf_weixin.engine.queue.entrance import QueueFull
 from exf_weixin.engine.schedules import book, reminders
 from exf_weixin.engine.schedules.timing import following
@@ -87,7 +88,7 @@ def _start(tx: Tx, schedule: Schedule, due: float) -> str:
     if hindrance := book.why_paused(tx, schedule):
         return hindrance
     book.lapse_its_requests(tx, schedule)
-    if book.is_running(tx, schedule):
+    if scheduled_runs.is_running(tx, schedule):
         return about_schedules.STILL_RUNNING
     try:
         with tx.store.savepoint():

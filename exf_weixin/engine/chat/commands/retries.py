@@ -10,7 +10,7 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import entrance
 from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, ReplyKind, Status
-from exf_weixin.phrases import about_commands, about_jobs, about_shell
+from exf_weixin.phrases import about_commands, about_jobs, about_schedules, about_shell
 
 _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
@@ -81,10 +81,7 @@ def retry(message: Message, argument: str, services: Services) -> None:
             entrance.requeue(message.tx, job)
             retried.append(job)
     if obstacle and not retried:
-        if obstacle in about_shell.OBSTACLES:
-            raise Refused(obstacle, about_shell.refused(message.name_at(chosen[0].lane), obstacle))
-        full = obstacle == "queue_full"
-        raise Refused(obstacle, about_commands.QUEUE_FULL if full else about_jobs.cannot_retry(_shown(chosen[0])))
+        raise Refused(obstacle, _why_not(message, chosen[0], obstacle))
     repeats.note_use(message, "retry")
     about = retried[0].lane if len(retried) == 1 else None  # so that a 停 right after it finds that work
     message.say_after_notices(
@@ -205,6 +202,14 @@ def _recent(message: Message, candidates: list[Job]) -> list[Job]:
 def _failed_since_written(message: Message, job: Job) -> bool:
     """Then the sender cannot have meant it. A time in the future only shows that the clock was set back."""
     return message.incoming.written_at < (job.ended_at or 0) <= message.tx.now()
+
+
+def _why_not(message: Message, job: Job, obstacle: str) -> str:
+    if obstacle in about_shell.OBSTACLES:
+        return about_shell.refused(message.name_at(job.lane), obstacle)
+    if obstacle == "running":
+        return about_schedules.would_overlap(job.text)
+    return about_commands.QUEUE_FULL if obstacle == "queue_full" else about_jobs.cannot_retry(_shown(job))
 
 
 def _lines(message: Message, jobs: list[Job]) -> list[str]:

@@ -6,9 +6,9 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
-from exf_weixin.engine.queue import going_on
+from exf_weixin.engine.queue import going_on, scheduled_runs
 from exf_weixin.model import Job, Lane, Reason, Status
-from exf_weixin.phrases import about_going_on, about_turns
+from exf_weixin.phrases import about_going_on, about_schedules, about_turns
 
 _REPEAT_SECONDS = 30
 
@@ -74,6 +74,8 @@ def continue_(message: Message, argument: str, services: Services) -> None:
     if job := _broken_off(message, addressee.lane):
         if (other := message.may_answer) and other != job.lane:
             raise Refused("in_doubt", about_going_on.for_whom(addressee.name, message.name_at(other)))
+        if scheduled_runs.would_overlap(message.tx, job):
+            raise Refused("running", about_schedules.would_overlap(job.text))
         in_doubt = going_on.go_on(message.tx, job)
         message.say_after_notices(about_going_on.going_on(addressee.name, job.text) + in_doubt, about=addressee.lane)
     elif _has_just_gone_on(message, addressee.lane):
