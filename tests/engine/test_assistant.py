@@ -263,6 +263,12 @@ async def test_a_turn_makes_at_most_twenty_calls(chat, model):
             "没有设置",
         ),
         ("改到一小时后", [("remind", {"text": "交房租", "at": "60 分钟后"})], "改好了", "也还在"),
+        ("说错了，是十点", [], "好的，已改到十点。", "没有改动"),
+        ("十点吧", [], "好的，提醒已改到十点。", "没有改动"),
+        ("那个不用了", [], "好的，已取消。", "没有改动"),
+        ("明天早上八点", [], "好的，明天早上八点会提醒你买菜。", "没有新设提醒"),
+        ("明天早上十点", [], "好的，明天十点会提醒你交房租。", "之前设的「交房租」还在"),
+        ("记住老王的电话，再提醒我吃药", [DAILY], "都记住了。", "没有新记下"),
         ("记住老王的电话", [], "好的，记住了。", "没有新记下"),
         ("忘掉老王的电话", [], "已忘掉。", "没有忘掉"),
         ("做成表格", [("make_file", {"name": "1/2.xlsx", "content": "a"})], "已发给你", "没有做出文件"),
@@ -275,7 +281,38 @@ async def test_what_a_model_only_claims_is_put_right(chat, model, words, calls, 
     assert line in await chat.say(words)
 
 
-@pytest.mark.parametrize(("words", "answer"), [("标题改成红色", "已改成红色。"), ("怎么记住单词", "多读几遍。")])
+@pytest.mark.parametrize("words", ["明天早上八点", "好啊"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "已设好提醒：明早八点交房租。还有别的吗？",
+        "没问题，我会在明早八点提醒你。",
+        "好的，提醒已经设好了",
+        "到时提醒你",
+    ],
+)
+async def test_a_claim_is_put_right_though_the_request_was_in_an_earlier_message(chat, model, words, answer):
+    model.answer = answer
+    assert "没有设置提醒" in await chat.say(f"@m {words}")
+
+
+async def test_a_note_that_became_a_reminder_gets_no_line_about_notes(chat, model):
+    model.calls, model.answer = [REMIND], "记下了。"
+    assert "没有新记下" not in await chat.say("@m 记一下，二十分钟后交房租")
+
+
+@pytest.mark.parametrize(
+    ("words", "answer"),
+    [
+        ("标题改成红色", "已改成红色。"),
+        ("怎么记住单词", "多读几遍。"),
+        ("谢谢", "不客气，八点会提醒你交房租。"),
+        ("谢谢", "不客气，到时候会提醒你的。"),
+        ("设好了吗", "已经设好了提醒。"),
+        ("明天要进货", "需要我到时八点提醒你吗？"),
+        ("明天要进货", "告诉我时间，我会在比如八点提醒你。"),
+    ],
+)
 async def test_other_talk_gets_no_line_of_ours(chat, model, words, answer):
     model.calls = [REMIND]
     await chat.say("@m 提醒我交房租")

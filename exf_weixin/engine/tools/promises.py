@@ -10,6 +10,7 @@ from exf_weixin.phrases import about_schedules, about_tools
 
 _CHARS_READ = 500
 _CLAUSE_END = re.compile(r"[，。！？；,!?;\n]")
+_SENTENCE_END = re.compile(r"(?<=[。！？!?\n])")
 _ASKS_TO_BE_REMINDED = re.compile(
     r"提醒(?:一?下)?我(?!们)|[设定订加].{0,6}(?:提醒|闹钟)|[点分半后]钟? ?(?:记得)?(?:[叫喊]我|提醒)"
     r"|[叫喊]我起床|[叫喊]醒我|(?i:remind me)"
@@ -28,13 +29,22 @@ _LIKELY_ANOTHER_MATTER = re.compile(
 _SAYS_WILL_REMIND = re.compile(
     r"[会将时].{0,16}(?:提醒|[叫喊]醒?)[你您]|已.{0,8}[设定订加]|[设定订]好了|(?i:(?:will|'ll) remind you)"
 )
+_SAYS_SET = re.compile(
+    r"已.{0,8}[设定订加].{0,20}(?:提醒|闹钟)|(?:提醒|闹钟)(?:已经?[为帮给]?[你您]?[设定订加]|[设定订]好了)"
+)
+_PROMISES_TO_REMIND = re.compile(r"[会将时].{0,16}(?:提醒|[叫喊]醒?)[你您]")
+_IS_NO_CLAIM = re.compile(r"吗|[？?]|如果|的话|可以|就会|告诉我|没|未|不能|无法|之前|刚才|已有")
+_IS_A_QUESTION = re.compile(r"[吗呢？?]|没有?。?$|哪些|什么|怎么|几[个点]")
 _NOT_TO_FORGET = re.compile(r"(?:别|不要)(?:让我)?忘")
 _MOVE = r"改[到成为在]|推迟|提前|延后|挪到"
 _ASKS_TO_MOVE = re.compile(_MOVE)
+_CORRECTS = re.compile(r"错了|不对|不是")
 _ASKS_TO_DROP = re.compile(r"取消|删|不要了|不用|别提醒|关掉")
 _SAYS_CHANGED = re.compile(rf"已.{{0,16}}(?:{_MOVE}|改好|取消|删|关)|(?:改好|取消|删掉|删除|关掉)了")
-_OF_A_REMINDER = re.compile(r"提醒|闹钟|[\d一二两三四五六七八九十] ?点|\d:\d\d")
+_A_TIME = re.compile(r"[\d一二两三四五六七八九十] ?点|\d:\d\d")
+_OF_A_REMINDER = re.compile(rf"提醒|闹钟|{_A_TIME.pattern}")
 _ASKS_TO_NOTE = re.compile(r"记住|记一下|记下|记着")
+_NAMES_WHAT_TO_NOTE = re.compile(rf"(?:{_ASKS_TO_NOTE.pattern}).{{3}}")
 _SAYS_NOTED = re.compile(r"记[住下好]了|已.{0,4}记[住下录]|会记住")
 _ASKS_TO_FORGET = re.compile(r"忘掉|忘了吧|不用记|别记")
 _ASKS_FOR_A_FILE = re.compile(r"(?i)word|excel|pdf|文件|文档|表格?发")
@@ -61,7 +71,7 @@ def not_kept(context: Context, job: Job, answer: str) -> list[str]:
 
 def _of_reminders(context: Context, contact: str, words: str, answer: str, calls: Sequence[ToolCall]) -> Iterator[str]:
     done, failed, standing = _done(calls), _failed(calls), book.of(context, contact)
-    named = [each for each in standing if (what := reminders.subject(each.text)) and what in words]
+    named = _named_in(words, standing)
     is_asked_for = any(_asks_for_a_reminder(clause, answer) for clause in _CLAUSE_END.split(words))
     if done & {"remind", "schedule"}:
         if "unschedule" not in done and _ASKS_TO_MOVE.search(words) and standing:
@@ -71,11 +81,38 @@ def _of_reminders(context: Context, contact: str, words: str, answer: str, calls
         yield about_tools.no_further_reminder(*_worded(named[-1]))
     elif is_asked_for or "remind" in failed:
         yield _none_set(context, contact)
-    elif standing and "unschedule" not in done:
-        is_about_one = named or _OF_A_REMINDER.search(f"{words}\n{answer}")
-        is_wanted = _ASKS_TO_MOVE.search(words) or _ASKS_TO_DROP.search(words)
-        if "unschedule" in failed or (is_about_one and is_wanted and _SAYS_CHANGED.search(answer)):
-            yield about_tools.NO_REMINDER_CHANGED
+    elif standing and "unschedule" not in done and ("unschedule" in failed or _claims_a_change(words, answer, named)):
+        yield about_tools.NO_REMINDER_CHANGED
+    elif "list_schedules" not in done | failed and _claims_a_new_one(words, answer, standing):
+        meant = _named_in(answer, standing) or standing
+        yield about_tools.no_further_reminder(*_worded(meant[-1])) if meant else _none_set(context, contact)
+
+
+def _named_in(text: str, standing: Sequence[Schedule]) -> list[Schedule]:
+    return [each for each in standing if (what := reminders.subject(each.text)) and what in text]
+
+
+def _claims_a_change(words: str, answer: str, named: Sequence[Schedule]) -> bool:
+    # A model has nothing but reminders and schedules to cancel.
+    is_about_one = named or _OF_A_REMINDER.search(f"{words}\n{answer}") or "取消" in answer
+    is_wanted = any(asks.search(words) for asks in (_ASKS_TO_MOVE, _ASKS_TO_DROP, _CORRECTS))
+    is_claimed = any("提醒" in each and _SAYS_CHANGED.search(each) for each in _claims(words, answer))
+    return is_claimed or bool(is_about_one and is_wanted and _SAYS_CHANGED.search(answer))
+
+
+def _claims_a_new_one(words: str, answer: str, standing: Sequence[Schedule]) -> bool:
+    """A request often takes two messages, and the second is only 明天八点 or 好啊."""
+    claims = _claims(words, answer)
+    repeats_an_old_one = _named_in(answer, standing) and not _A_TIME.search(words)
+    promises = [each for each in claims if _PROMISES_TO_REMIND.search(each) and (_A_TIME.search(each) or not standing)]
+    return any(map(_SAYS_SET.search, claims)) or bool(promises and not repeats_an_old_one)
+
+
+def _claims(words: str, answer: str) -> list[str]:
+    """The answer's sentences that could say what has just been done."""
+    if _IS_A_QUESTION.search(words) or _LIKELY_ANOTHER_MATTER.search(words):
+        return []
+    return [each for each in _SENTENCE_END.split(answer.replace("没问题", "")) if not _IS_NO_CLAIM.search(each)]
 
 
 def _none_set(context: Context, contact: str) -> str:
@@ -91,8 +128,11 @@ def _asks_for_a_reminder(clause: str, answer: str) -> bool:
 
 
 def _of_notes(words: str, answer: str, calls: Sequence[ToolCall]) -> Iterator[str]:
-    if _done(calls) or any(call.name == "remember" and call.result.line for call in calls):
+    if any(call.name in ("remember", "forget") and call.result.line for call in calls):
         return  # our own line says what became of it
+    if _done(calls):  # then 记一下 may have meant a reminder
+        others = (each for each in _CLAUSE_END.split(words) if not _OF_A_REMINDER.search(each))
+        words = "，".join(filter(_NAMES_WHAT_TO_NOTE.search, others))
     if _ASKS_TO_FORGET.search(words):
         if _SAYS_FORGOTTEN.search(answer):
             yield about_tools.NOTHING_FORGOTTEN
