@@ -23,7 +23,7 @@ UNTIL_IT_IS_CLOSED = "到这个终端关闭为止"
 STOPPED = "已让它停下。已经启动的命令可能还在跑。"
 LEFT_WAITING = "暂时不能在手机上答了：连接器停止了。它还在电脑上等着，连接器恢复后会再通知你"
 WAITS_AT_THE_DESK = "在电脑上等你答复"
-OPEN, WORKING, WAITING = "开着", "正在工作", "在等答复"
+OPEN, WORKING, WAITING, HELD = "开着", "正在工作", "在等答复", "在等你决定"
 STATES = {"idle": OPEN, "busy": WORKING, "active": WORKING, "waiting": WAITING}
 
 

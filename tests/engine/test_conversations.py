@@ -144,6 +144,13 @@ async def test_a_session_from_another_directory_gets_a_name_and_one_from_the_sam
     assert chat.last_turn.conversation.cwd == str(other)
 
 
+async def test_a_session_whose_turn_broke_off_is_not_listed_as_working(chat):
+    await chat.say("@dev lose it")
+    chat.stored_chats = [Chat("session-1", "lose it", str(chat.project), updated_at=1)]
+    shown = await chat.say("/sessions dev")
+    assert "在等你决定" in shown and "正在工作" not in shown
+
+
 async def test_a_schedule_keeps_what_it_was_set_with(chat):
     (other := chat.project.parent / "other").mkdir()
     await chat.say("@dev the plan", f"/cwd {other}", "/model Large")

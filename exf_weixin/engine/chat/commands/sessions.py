@@ -23,7 +23,7 @@ from exf_weixin.engine.conversations import finding, names, opening
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.terminals import storing
 from exf_weixin.engine.terminals.session import TerminalSession
-from exf_weixin.model import Chat, Conversation, Lane
+from exf_weixin.model import Chat, Conversation, Lane, Status
 from exf_weixin.phrases import about_desk, about_jobs
 
 _LISTED = 15
@@ -181,8 +181,9 @@ def _line(work: Work, found: _Found) -> str:
     own = core.store.conversations.of_session(contact, chat.id)
     holder = own if own and own.holds_name else core.store.conversations.chat_holding(contact, chat.id)
     name = names.name_of(core, holder) if holder else core.settings().alias(found.agent_id)
-    is_working = holder and chat.status != "waiting" and core.store.jobs.head(holder.lane)
-    state = about_desk.WORKING if is_working else about_desk.STATES.get(chat.status, "")
+    state = about_desk.STATES.get(chat.status, "")
+    if holder and chat.status != "waiting" and (head := core.store.jobs.head(holder.lane)):
+        state = about_desk.HELD if head.status is Status.HELD else about_desk.WORKING
     return about_desk.entry(
         name, PurePath(chat.cwd).name, chat.title, chat.updated_at and core.now() - chat.updated_at, state
     )
