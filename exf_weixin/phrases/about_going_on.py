@@ -37,7 +37,7 @@ def done_so_far(report: Report) -> str:
     if report.files:
         lines.append(about_turns.edited_files(report.files, report.file_count, _FILES_NAMED))
     if report.not_granted:
-        lines += ("没得到同意、没有执行的：", code("\n".join(report.not_granted[-_STEPS_SHOWN:])))
+        lines += ("这一轮里没得到同意、没有执行的：", code("\n".join(report.not_granted[-_STEPS_SHOWN:])))
     return "".join(f"{line}\n" for line in lines)
 
 
