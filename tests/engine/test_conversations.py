@@ -591,3 +591,17 @@ async def test_repeats_that_no_reply_has_come_between_settle_nothing_else(chat, 
     await chat.release()
     assert chat.calls.count(("ops", "lose that")) == 1 and chat.store.jobs.is_held(Lane(OWNER, "ops"))
     assert word not in [job.text for job in chat.store.jobs.live()] and ("dev", word) not in chat.calls
+
+
+async def test_a_number_that_quotes_the_question_picks_from_it_below_a_later_answer(chat, admin):
+    await chat.say("删吧")
+    await admin.turn("list them", "删哪个？")
+    await chat.say("2", quote=chat.quote_of("是发给谁的"))
+    assert chat.calls == [("dev", "删吧")]
+
+
+async def test_a_number_that_no_longer_picks_a_name_says_that_the_kept_words_were_not_sent(chat):
+    await chat.say("@项项 hold", "@nobody 删吧")
+    await chat.release()
+    assert "之前的「删吧」没有发出" in await chat.say("1")
+    assert chat.calls == [("xiang", "hold"), ("xiang", "1")]

@@ -150,7 +150,8 @@ def settle(message: Message, words: str, quoted: str) -> tuple[str, tuple[int, .
     if same:
         entrance.take_back(message.tx, same)
         message.takes_over_foreign_text |= same.quotes_foreign_text and not quoted
-    if asked.insists and (left := [job.text for job in kept if job is not same]):
+    may_think_them_sent = asked.insists or position_in(words[:100]) is not None
+    if may_think_them_sent and (left := [job.text for job in kept if job is not same]):
         message.say(about_conversations.left_unsent(left))
     _close(message)
     return (quoted or same.quoted, same.attachments) if same else (quoted, ())
@@ -193,7 +194,8 @@ def _chosen(message: Message, asked: _Asked) -> Lane | None:
     if (position := position_in(text)) is not None:
         if asked.reply_id and not message.store.outbox.may_have_been_shown(asked.reply_id):
             return None  # its writer has not seen what the number stands for
-        if asked.reply_id and message.store.timeline.is_superseded(message.sender, asked.reply_id):
+        is_quoted = message.incoming.quote and asked.reply_id in message.incoming.quote.reply_ids
+        if asked.reply_id and not is_quoted and message.store.timeline.is_superseded(message.sender, asked.reply_id):
             return None
         is_ours = not message.open_list and message.incoming.written_at >= asked.at - message.tx.channel.longest_lag
         return Lane(*asked.choices[position - 1]) if is_ours and 1 <= position <= len(asked.choices) else None
