@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from exf_weixin.base.errors import Cause
+from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.engine.chat.commands import COMMANDS
 from exf_weixin.model import Lane, Reason, Reply, ReplyKind, Status
 from exf_weixin.phrases import about_commands, about_jobs
@@ -372,3 +372,17 @@ async def test_passing_an_answer_of_which_only_a_preview_is_kept_says_so(chat):
     await chat.say("@dev " + "长" * 200)
     await chat.until(lambda: not chat.store.jobs.live())
     assert "只转了开头" in await chat.say("/pass ops")
+
+
+async def test_all_includes_what_has_failed_below_the_list(chat):
+    async def fail_later(host):
+        await chat.released.wait()
+        raise AgentError(Outcome.REJECTED, Cause.CRASHED)
+
+    chat.script = fail_later
+    await chat.say("@项项 refuse a", "refuse b", "@红红 do c")
+    await chat.say("/retry")
+    await chat.release()
+    before = len(chat.calls)
+    await chat.say("/retry all")
+    assert sorted(text for _, text in chat.calls[before:]) == ["do c", "refuse a", "refuse b"]

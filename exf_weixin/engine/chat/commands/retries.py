@@ -187,9 +187,8 @@ def _recent(message: Message, candidates: list[Job]) -> list[Job]:
     """What `all` means: not what they skipped, a stray yes, or an old dead letter that was not listed again."""
     listed = retry_list.keys_seen(message)
     since = message.tx.now() - _RECENT_SECONDS
-    answers_the_list = message.last_list and message.last_list.command == "retry"
-    if answers_the_list and len(listed) < retry_list.SIZE:  # it may be of one conversation alone
-        candidates = [job for job in candidates if job.key in listed]
+    if len(listed) < retry_list.SIZE:
+        candidates = [job for job in candidates if job.key in listed or not _was_left_off_the_list(message, job)]
     return [
         job
         for job in candidates
@@ -197,6 +196,13 @@ def _recent(message: Message, candidates: list[Job]) -> list[Job]:
         and not job.dismissed
         and (not job.reason or (job.ended_at or 0) > since or job.key in listed)
     ]
+
+
+def _was_left_off_the_list(message: Message, job: Job) -> bool:
+    """The list that the message answers may be of one conversation alone. A later failure was not left off it."""
+    if not (shown := message.last_list) or shown.command != "retry":
+        return False
+    return message.store.outbox.came_after(shown.reply_id, job.ended_at or 0, message.tx.now())
 
 
 def _failed_since_written(message: Message, job: Job) -> bool:
