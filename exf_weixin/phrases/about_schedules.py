@@ -188,7 +188,7 @@ def passed_over(alias: str, text: str, why: str) -> str:
 
 
 def would_overlap(text: str) -> str:
-    return f"定时任务{mention_of(text)}的另一次还没结束，所以这次没有执行。还需要的话，请等它结束后再说。"
+    return f"定时任务{mention_of(text)}的另一次还没结束，所以这次没有执行。还需要的话，请等它结束后发 /retry。"
 
 
 def superseded(alias: str, text: str) -> str:

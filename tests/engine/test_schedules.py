@@ -101,3 +101,9 @@ async def test_a_run_is_not_retried_while_the_next_is_under_way(chat, two_failed
 async def test_two_runs_of_a_schedule_are_not_retried_together(chat, two_failed_runs):
     await chat.say("/retry 1", age=-2 * HOUR - 60)
     assert "另一次还没结束" in await chat.say("/retry 2", age=-2 * HOUR - 120) and len(chat.calls) == 3
+
+
+async def test_the_word_still_counts_after_a_run_was_not_retried(chat, two_failed_runs):
+    await after(chat, 3 * HOUR + 1)
+    assert "另一次还没结束" in await chat.say("/retry 1", age=-4 * HOUR)
+    assert "backup" in await chat.say("重试", age=-5 * HOUR) and len(chat.calls) == 3

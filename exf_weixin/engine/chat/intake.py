@@ -32,7 +32,7 @@ class Intake:
             message = Message(tx, incoming)
             needs_board = incoming is last_of[incoming.contact] and morning.needs_board(message)
             if refusal := self._try(message):
-                message.say(refusal.phrase, about=refusal.about)
+                message.say(refusal.phrase, refusal.offer, about=refusal.about)
                 refusals.append(refusal.code)
             elif message.stale_texts:
                 stale[incoming.contact] += message.stale_texts

@@ -2,15 +2,15 @@
 
 from exf_weixin.base.errors import UserError
 from exf_weixin.base.language import N_
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Lane
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Lane, Offer
 
 
 class Refused(Exception):
     """Undoes whatever the message has done so far. `phrase` tells the sender why."""
 
-    def __init__(self, code: str, phrase: str, about: Lane | None = None) -> None:
+    def __init__(self, code: str, phrase: str, about: Lane | None = None, offer: Offer = Offer.NOTHING) -> None:
         super().__init__(code)
-        self.code, self.phrase, self.about = code, phrase, about
+        self.code, self.phrase, self.about, self.offer = code, phrase, about, offer
 
 
 def explained(code: str, aliases: list[str]) -> UserError:

@@ -81,7 +81,7 @@ def retry(message: Message, argument: str, services: Services) -> None:
             entrance.requeue(message.tx, job)
             retried.append(job)
     if obstacle and not retried:
-        raise Refused(obstacle, _why_not(message, chosen[0], obstacle))
+        raise Refused(obstacle, _why_not(message, chosen[0], obstacle), offer=Offer.RETRY)
     repeats.note_use(message, "retry")
     about = retried[0].lane if len(retried) == 1 else None  # so that a 停 right after it finds that work
     message.say_after_notices(
