@@ -296,9 +296,19 @@ async def test_a_claim_is_put_right_though_the_request_was_in_an_earlier_message
     assert "没有设置提醒" in await chat.say(f"@m {words}")
 
 
-async def test_a_note_that_became_a_reminder_gets_no_line_about_notes(chat, model):
+@pytest.mark.parametrize(
+    ("words", "answer"),
+    [("你好", "你好！我能记事，也会按时提醒你。"), ("介绍下这款手表", "心率异常时它会提醒你。")],
+)
+async def test_what_can_remind_is_no_claim(chat, model, words, answer):
+    model.answer = answer
+    assert (await chat.say(f"@m {words}")).endswith(answer)
+
+
+@pytest.mark.parametrize("words", ["记一下，二十分钟后交房租", "帮我记一下明天下午交房租"])
+async def test_a_note_that_became_a_reminder_gets_no_line_about_notes(chat, model, words):
     model.calls, model.answer = [REMIND], "记下了。"
-    assert "没有新记下" not in await chat.say("@m 记一下，二十分钟后交房租")
+    assert "没有新记下" not in await chat.say(f"@m {words}")
 
 
 @pytest.mark.parametrize(
@@ -308,6 +318,8 @@ async def test_a_note_that_became_a_reminder_gets_no_line_about_notes(chat, mode
         ("怎么记住单词", "多读几遍。"),
         ("谢谢", "不客气，八点会提醒你交房租。"),
         ("谢谢", "不客气，到时候会提醒你的。"),
+        ("说说放假的新闻", "政府已发布相关安排，提醒大家错峰出行。"),
+        ("说说今天的新闻", "航班已取消，机场提醒旅客改签。"),
         ("设好了吗", "已经设好了提醒。"),
         ("明天要进货", "需要我到时八点提醒你吗？"),
         ("明天要进货", "告诉我时间，我会在比如八点提醒你。"),

@@ -40,8 +40,9 @@ _MOVE = r"改[到成为在]|推迟|提前|延后|挪到"
 _ASKS_TO_MOVE = re.compile(_MOVE)
 _CORRECTS = re.compile(r"错了|不对|不是")
 _ASKS_TO_DROP = re.compile(r"取消|删|不要了|不用|别提醒|关掉")
-_SAYS_CHANGED = re.compile(rf"已.{{0,16}}(?:{_MOVE}|改好|取消|删|关)|(?:改好|取消|删掉|删除|关掉)了")
+_SAYS_CHANGED = re.compile(rf"已.{{0,16}}(?:{_MOVE}|改好|取消|删|关[掉闭])|(?:改好|取消|删掉|删除|关掉)了")
 _A_TIME = re.compile(r"[\d一二两三四五六七八九十] ?点|\d:\d\d")
+_AT_THAT_TIME = re.compile(r"到时|届时|(?:分钟|小时)[之以]?后|[今明后][天早晚]")
 _OF_A_REMINDER = re.compile(rf"提醒|闹钟|{_A_TIME.pattern}")
 _ASKS_TO_NOTE = re.compile(r"记住|记一下|记下|记着")
 _NAMES_WHAT_TO_NOTE = re.compile(rf"(?:{_ASKS_TO_NOTE.pattern}).{{3}}")
@@ -84,7 +85,7 @@ def _of_reminders(context: Context, contact: str, words: str, answer: str, calls
     elif standing and "unschedule" not in done and ("unschedule" in failed or _claims_a_change(words, answer, named)):
         yield about_tools.NO_REMINDER_CHANGED
     elif "list_schedules" not in done | failed and _claims_a_new_one(words, answer, standing):
-        meant = _named_in(answer, standing) or standing
+        meant = _named_in(answer, standing) or (standing if len(standing) == 1 else [])
         yield about_tools.no_further_reminder(*_worded(meant[-1])) if meant else _none_set(context, contact)
 
 
@@ -96,7 +97,8 @@ def _claims_a_change(words: str, answer: str, named: Sequence[Schedule]) -> bool
     # A model has nothing but reminders and schedules to cancel.
     is_about_one = named or _OF_A_REMINDER.search(f"{words}\n{answer}") or "取消" in answer
     is_wanted = any(asks.search(words) for asks in (_ASKS_TO_MOVE, _ASKS_TO_DROP, _CORRECTS))
-    is_claimed = any("提醒" in each and _SAYS_CHANGED.search(each) for each in _claims(words, answer))
+    clauses = _CLAUSE_END.split("\n".join(_claims(words, answer)))
+    is_claimed = any("提醒" in each and _SAYS_CHANGED.search(each) for each in clauses)
     return is_claimed or bool(is_about_one and is_wanted and _SAYS_CHANGED.search(answer))
 
 
@@ -104,7 +106,9 @@ def _claims_a_new_one(words: str, answer: str, standing: Sequence[Schedule]) -> 
     """A request often takes two messages, and the second is only 明天八点 or 好啊."""
     claims = _claims(words, answer)
     repeats_an_old_one = _named_in(answer, standing) and not _A_TIME.search(words)
-    promises = [each for each in claims if _PROMISES_TO_REMIND.search(each) and (_A_TIME.search(each) or not standing)]
+    # Without a time, it only tells what the model or some device can do.
+    timed = (each for each in claims if _A_TIME.search(each) or (_AT_THAT_TIME.search(each) and not standing))
+    promises = list(filter(_PROMISES_TO_REMIND.search, timed))
     return any(map(_SAYS_SET.search, claims)) or bool(promises and not repeats_an_old_one)
 
 
@@ -130,6 +134,8 @@ def _asks_for_a_reminder(clause: str, answer: str) -> bool:
 def _of_notes(words: str, answer: str, calls: Sequence[ToolCall]) -> Iterator[str]:
     if any(call.name in ("remember", "forget") and call.result.line for call in calls):
         return  # our own line says what became of it
+    if _done(calls) & {"remind", "schedule"} and not _ASKS_TO_BE_REMINDED.search(words):
+        return  # 记一下 was the request for the reminder
     if _done(calls):  # then 记一下 may have meant a reminder
         others = (each for each in _CLAUSE_END.split(words) if not _OF_A_REMINDER.search(each))
         words = "，".join(filter(_NAMES_WHAT_TO_NOTE.search, others))
