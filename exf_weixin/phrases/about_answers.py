@@ -141,8 +141,9 @@ def denied(number: int, *, with_reason: bool, reason_lost: bool) -> str:
     return f"已拒绝 #{number}" + ("，但理由没法转告。" if reason_lost else "，理由会转告它。" if with_reason else "。")
 
 
-def still_open(numbers: Sequence[int]) -> str:
-    return f"这条按普通消息处理，不算答复。{still_waits(numbers)}"
+def still_open(numbers: Sequence[int], *, is_held_up: bool) -> str:
+    fate = "这条不算答复，要等你答复之后才会处理。" if is_held_up else "这条按普通消息处理，不算答复。"
+    return fate + still_waits(numbers)
 
 
 def still_waits(numbers: Sequence[int]) -> str:

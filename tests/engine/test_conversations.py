@@ -605,3 +605,8 @@ async def test_a_number_that_no_longer_picks_a_name_says_that_the_kept_words_wer
     await chat.release()
     assert "之前的「删吧」没有发出" in await chat.say("1")
     assert chat.calls == [("xiang", "hold"), ("xiang", "1")]
+
+
+async def test_words_behind_a_question_are_said_to_wait_for_its_answer(chat):
+    await chat.say("@dev ask")
+    assert "要等你答复之后才会处理" in await chat.say("再跑一下测试") and len(chat.calls) == 1

@@ -34,8 +34,9 @@ def remind(message: Message, services: Services) -> None:
     """After an ordinary message to a conversation that waits for an answer."""
     lanes = {each.lane for each in message.sent_to}
     open = services.questions.open_for(message.tx, message.sender) if lanes else []
-    if numbers := [each.number for each in open if lanes & set(each.asker.holds_up) or each.question.takes_text]:
-        message.say(about_answers.still_open(numbers), question=0)
+    in_the_way = [each for each in open if lanes & set(each.asker.holds_up)]
+    if numbers := [each.number for each in open if each in in_the_way or each.question.takes_text]:
+        message.say(about_answers.still_open(numbers, is_held_up=bool(in_the_way)), question=0)
 
 
 def _land(message: Message, services: Services, found: Address[Lane], command: Said | None) -> bool:
