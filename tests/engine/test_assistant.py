@@ -398,3 +398,14 @@ async def test_a_file_that_the_disk_has_no_room_for_is_said_to_be_that(chat, mod
     model.calls = [("make_file", {"name": "账.txt", "content": "三百"})]
     shown = await chat.say("@m 做成文件")
     assert "磁盘空间不够" in shown and "再说一遍" not in shown
+
+
+async def test_a_models_dead_letters_can_be_retried_by_voice_after_other_talk(chat, model):
+    model.failures = [Outcome.REJECTED]
+    await chat.say("@m 写个菜单")
+    await chat.say("在吗")
+    assert "写个菜单" in await chat.say("重试") and model.prompt.endswith("在吗")
+    await chat.say("第一个")
+    assert model.prompt.endswith("写个菜单")
+    await chat.say("重试", age=-60)
+    assert model.prompt.endswith("重试")

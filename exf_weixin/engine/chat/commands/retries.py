@@ -26,13 +26,25 @@ def _names_one_with_no_failure(message: Message) -> bool:
     return bool(named) and not any(_belongs_to(job, lane) for job in failed for lane in named)
 
 
+def _unsettled(message: Message) -> list[Job]:
+    failed = message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT)
+    return [job for job in failed if not job.dismissed and job.reason not in (Reason.SKIPPED, Reason.UNADDRESSED)]
+
+
+def _is_for_a_model_that_failed(message: Message) -> bool:
+    """A model never saw the messages that failed, and someone who only speaks cannot fall back on /retry."""
+    models = [lane for lane in message.meant if (spec := message.agents.get(lane.agent_id)) and spec.is_model]
+    return any(_belongs_to(job, lane) for lane in models for job in _unsettled(message))
+
+
 def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     """After a notice; and while the conversation is held or the word is repeated, since its agent would obey it too."""
 
     def counts(message: Message, services: Services) -> bool:
         if message.contact.offer is Offer.RETRY and not _names_one_with_no_failure(message):
             return True
-        return not message.in_draft and (_is_held(message) or repeats.is_repeated(message, name))
+        is_about_ours = name == "retry" and _is_for_a_model_that_failed(message)
+        return not message.in_draft and (_is_held(message) or repeats.is_repeated(message, name) or is_about_ours)
 
     return counts
 
@@ -46,7 +58,8 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     daily=True,
     help="重试没办成的消息",
     manual="Run a held message again, or one set aside in the last ten minutes; older ones are listed. "
-    "The word counts right after a notice, while the conversation is held, and when it is repeated at once. "
+    "The word counts right after a notice, while the conversation is held or a model has dead letters, "
+    "and when it is repeated at once. "
     "Where it [could be an answer](unattended.md#going-on), it needs the name.",
 )
 def retry(message: Message, argument: str, services: Services) -> None:
@@ -96,7 +109,8 @@ def retry(message: Message, argument: str, services: Services) -> None:
     timely_words=("跳过",),
     when=_counts_as("skip"),
     help="跳过没办成的消息",
-    manual="Set a held message aside. With none, stop counting the dead letters. The word counts as 重试 does.",
+    manual="Set a held message aside. With none, stop counting the dead letters. "
+    "The word counts right after a notice or a list, and while the conversation is held.",
 )
 def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
@@ -162,11 +176,7 @@ def _may_be_for_another(message: Message, job: Job) -> bool:
 
 
 def _has_another_failed_since(message: Message, job: Job) -> bool:
-    return any(
-        (other.ended_at or 0) > (job.ended_at or 0)
-        for other in message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT)
-        if not other.dismissed and other.reason not in (Reason.SKIPPED, Reason.UNADDRESSED)
-    )
+    return any((other.ended_at or 0) > (job.ended_at or 0) for other in _unsettled(message))
 
 
 def _is_fresh(message: Message, job: Job) -> bool:
