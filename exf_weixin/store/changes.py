@@ -9,9 +9,12 @@ from exf_weixin.store.table import Table, as_json, json_fields
 
 _COLUMNS = "contact, agent_id, track, conversation_id, directory, began_at, turn_id, file_count, details"
 _DETAILS = ("title", "marks", "gap", "ended_late", "beside", "spared", "shared", "by_command", "reversal", "reversing")
+_OF_ITS_CONVERSATION = "FROM conversations WHERE conversations.id = conversation_id"
+_BY_A_SCHEDULE = f"file_count > 0 AND (SELECT kind {_OF_ITS_CONVERSATION}) = 'schedule'"
+# What a schedule's run has changed also belongs to its agent's chat.
 # A kept trial has no turn, and belongs to every conversation of its project.
-_PLACE = """contact = ? AND (agent_id = ? AND track = ? OR turn_id IS NULL)
-    AND coalesce((SELECT host FROM conversations WHERE conversations.id = conversation_id), '') = ? AND directory = ?"""
+_PLACE = f"""contact = ?1 AND directory = ?5 AND coalesce((SELECT host {_OF_ITS_CONVERSATION}), '') = ?4
+    AND (agent_id = ?2 AND (track = ?3 OR ?3 = '' AND {_BY_A_SCHEDULE}) OR turn_id IS NULL)"""
 
 
 def _changeset(row: Sequence[Any]) -> Changeset:
@@ -44,7 +47,7 @@ class Changes(Table):
 
     def to_undo(self, lane: Lane, host: str, directory: str, limit: int) -> list[Changeset]:
         """Those that have changed something, or may have, newest first."""
-        condition = f"{_PLACE} AND undone IS NULL AND file_count IS NOT 0 ORDER BY id DESC LIMIT ?"
+        condition = f"{_PLACE} AND undone IS NULL AND file_count IS NOT 0 ORDER BY id DESC LIMIT ?6"
         return self._all(condition, *lane, host, directory, limit)
 
     def to_redo(self, lane: Lane, host: str, directory: str) -> Changeset | None:

@@ -14,6 +14,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.computers import hosts, ssh
 from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.computers.remote import RemoteWorkspace
+from exf_weixin.engine.schedules import book
 from exf_weixin.engine.turns import recording
 from exf_weixin.model import Answer, Question, Topic
 from exf_weixin.project.snapshots import taking
@@ -663,3 +664,28 @@ async def test_a_restart_says_once_that_an_unconfirmed_undo_was_not_done(project
     await chat.restart()
     told = chat.replies if reachable else chat.store.outbox.uncut(chat.replies[-1].contact)
     assert sum("/undo 还没确认" in reply.text for reply in told) == 1 and project.files()["b.txt"] == "new"
+
+
+async def test_an_agents_name_reaches_what_its_schedule_has_changed(project):
+    async def run_changing(files):
+        async def script(host):
+            project.write(files)
+            return f"ran {len(chat.turns)}"
+
+        chat.script, answer = script, f"ran {len(chat.turns) + 1}"
+        await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], answer))
+        await chat.until(lambda: any(answer in each.text for each in chat.replies) and not chat.store.changes.unended())
+
+    chat, before = project.chat, project.files()
+    await project.turn({"day.txt": "day"})
+    await chat.say("/every 每 1 小时 @dev do nightly")
+    await run_changing({"night.txt": "night"})
+    await run_changing({})
+    assert "nightly" in await project.say("/log dev") and "night.txt" in await project.say("/diff dev turn")
+    await chat.say("@dev")
+    assert "更早" not in await project.undo() and project.files() == {**before, "day.txt": "day"}
+    await project.say("/redo dev")
+    assert "night.txt" in project.files()
+    await project.undo()
+    await project.undo()
+    assert project.files() == before

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from exf_weixin.engine.chat import looking
 from exf_weixin.engine.chat.slow_commands import Work
 from exf_weixin.engine.core import outgoing, workspaces
 from exf_weixin.model import TurnRecord
@@ -37,7 +38,7 @@ class Comparer:
         self._work, self._store = work, work.core.store
         self.workspace = workspaces.of(work.core, work.conversation)
         self._is_ours = outgoing.ours(work.core.home, self.workspace)
-        latest = self._store.turns.latest(work.lane)
+        latest = looking.last_turn(work.core, work.conversation)
         host = self._store.conversations.get(latest.conversation_id).host if latest and latest.conversation_id else ""
         self._latest = latest if latest and (host, latest.cwd) == (self.workspace.host, work.conversation.cwd) else None
         self.last_turn = Span(is_a_turn=True, turn_id=self._latest.id if self._latest else 0)

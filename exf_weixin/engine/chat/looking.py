@@ -6,7 +6,8 @@ from exf_weixin.engine.chat import addressees
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
-from exf_weixin.model import Event, TurnRecord
+from exf_weixin.engine.core.context import Context
+from exf_weixin.model import Conversation, Event, TurnRecord
 from exf_weixin.phrases import about_workspace
 
 
@@ -33,6 +34,17 @@ def subject_of(message: Message, argument: str, *, needs_directory: bool) -> Sub
     if needs_directory:
         directory_of(subject.addressee)
     return subject
+
+
+def last_turn(context: Context, conversation: Conversation) -> TurnRecord | None:
+    """For an agent's chat, that can be a later run of its schedule, if the run changed files in the same directory."""
+    store, lane = context.store, conversation.lane
+    own = store.turns.latest(lane)
+    if lane.track or not conversation.cwd or (own and not own.ended_at):
+        return own
+    changed = store.changes.to_undo(lane, conversation.host, conversation.cwd, 1)
+    turn_id = (changed[0].turn_id or 0) if changed else 0
+    return store.turns.get(turn_id) if turn_id > (own.id if own else 0) else own
 
 
 def directory_of(addressee: Addressee) -> str:

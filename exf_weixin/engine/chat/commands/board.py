@@ -153,6 +153,7 @@ def log(message: Message, argument: str, services: Services) -> None:
         raise message.unknown(argument)
     if not turn:
         scope = services.turns.running.get(addressee.lane)
-        turn = scope.record if scope and not scope.record.is_command else message.store.turns.latest(addressee.lane)
+        is_running = scope and not scope.record.is_command
+        turn = scope.record if scope and is_running else looking.last_turn(message.tx, addressee.conversation)
     text = about_turns.log(addressee.name, turn) if turn else about_turns.no_log(addressee.name)
     message.say(text, about=addressee.lane)

@@ -114,7 +114,7 @@ async def _offer(work: Work) -> Conclusion:
         beyond = await workspaces.call(comparing.beyond, directory.repository, changeset.steps, reported)
     if not plan.differences:
         return _passing_over(work, changeset, None, moved_in)
-    latest = work.core.store.turns.latest(work.lane)
+    latest = looking.last_turn(work.core, work.conversation)
     title = about_undo.title(_task(work, changeset), is_latest=not turn or turn == latest)
     detail = about_undo.detail(plan.differences, changeset, *beyond, moved_in=moved_in)
     if _has_an_earlier_part(work, changeset):
