@@ -32,7 +32,8 @@ _REPLIES_TO_ATTEMPTS = (
     about_answers.answered_before(_GAP),
     about_answers.stale(_GAP),
     about_answers.none_there([_GAP]),
-    about_answers.still_open([_GAP]),
+    about_answers.still_open([_GAP], is_held_up=True),
+    about_answers.still_open([_GAP], is_held_up=False),
     about_answers.set_aside(_GAP, _GAP),
 )
 _REPLY_TO_AN_ATTEMPT = re.compile("|".join(map(_beginning, _REPLIES_TO_ATTEMPTS)))
