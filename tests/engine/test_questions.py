@@ -68,7 +68,7 @@ async def test_the_reason_for_a_no_reaches_the_agent(chat):
 
 async def test_other_words_are_an_ordinary_message_and_the_reply_names_the_open_number(chat):
     await chat.say("@dev ask make")
-    assert await chat.say("顺便看看测试") == about_answers.still_open([1])
+    assert await chat.say("顺便看看测试") == about_answers.still_open([1], is_held_up=True)
     await chat.say("同意 1")
     assert chat.calls[-1] == ("dev", "顺便看看测试")
 

@@ -114,8 +114,8 @@ async def test_the_word_that_a_notice_offers_counts_after_the_message_that_fetch
     await chat.say("refuse it")
     chat.reachable = True
     await chat.say("在吗")
-    await chat.say("重试")
-    assert chat.calls[-1] == ("m", "重试" if was_shown else "refuse it")
+    assert ("要重试哪一条" in await chat.say("重试")) is was_shown
+    assert chat.calls[-1] == ("m", "在吗" if was_shown else "refuse it")
 
 
 @pytest.mark.usefixtures("only_a_model")
