@@ -10,8 +10,9 @@ from exf_weixin.store.table import Table, as_json, json_fields
 _COLUMNS = "contact, agent_id, track, conversation_id, directory, began_at, turn_id, file_count, details"
 _DETAILS = ("title", "marks", "gap", "ended_late", "beside", "spared", "shared", "by_command", "reversal", "reversing")
 _OF_ITS_CONVERSATION = "FROM conversations WHERE conversations.id = conversation_id"
-_BY_A_SCHEDULE = f"file_count > 0 AND (SELECT kind {_OF_ITS_CONVERSATION}) = 'schedule'"
-# What a schedule's run has changed also belongs to its agent's chat.
+_BY_A_SCHEDULE = f"""file_count > 0 AND NOT coalesce(json_array_length(details, '$.beside'), 0)
+    AND (SELECT kind {_OF_ITS_CONVERSATION}) = 'schedule'"""
+# What a schedule's run has changed also belongs to its agent's chat, unless it may be the work of another beside it.
 # A kept trial has no turn, and belongs to every conversation of its project.
 _PLACE = f"""contact = ?1 AND directory = ?5 AND coalesce((SELECT host {_OF_ITS_CONVERSATION}), '') = ?4
     AND (agent_id = ?2 AND (track = ?3 OR ?3 = '' AND {_BY_A_SCHEDULE}) OR turn_id IS NULL)"""

@@ -689,3 +689,25 @@ async def test_an_agents_name_reaches_what_its_schedule_has_changed(project):
     await project.undo()
     await project.undo()
     assert project.files() == before
+
+
+async def test_a_run_during_a_turn_does_not_pass_for_the_last_turn(project):
+    async def script(host):
+        if chat.last_turn.text == "do nightly":
+            project.write({"b.txt": "the owner's turn wrote this meanwhile"})
+            return "checked"
+        project.write({"a.txt": "a"})
+        await chat.released.wait()
+        return "done"
+
+    chat, before = project.chat, project.files()
+    chat.script = script
+    await chat.say("/every 每 1 小时 @dev do nightly", "@dev do it")
+    await chat.until(lambda: "a.txt" in project.files())
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "1"))
+    await chat.until(lambda: any("checked" in each.text for each in chat.replies))
+    await chat.release()
+    await chat.until(lambda: any("done" in each.text for each in chat.replies))
+    assert "nightly" not in await project.say("/log")
+    await project.undo()
+    assert project.files() == before
