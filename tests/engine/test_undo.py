@@ -666,7 +666,8 @@ async def test_a_restart_says_once_that_an_unconfirmed_undo_was_not_done(project
     assert sum("/undo 还没确认" in reply.text for reply in told) == 1 and project.files()["b.txt"] == "new"
 
 
-async def test_an_agents_name_reaches_what_its_schedule_has_changed(project):
+@pytest.mark.parametrize("turns_to_it", [False, True])
+async def test_an_agents_name_reaches_what_its_schedule_has_changed(project, turns_to_it):
     async def run_changing(files):
         async def script(host):
             project.write(files)
@@ -682,7 +683,8 @@ async def test_an_agents_name_reaches_what_its_schedule_has_changed(project):
     await run_changing({"night.txt": "night"})
     await run_changing({})
     assert "nightly" in await project.say("/log dev") and "night.txt" in await project.say("/diff dev turn")
-    await chat.say("@dev")
+    if turns_to_it:
+        await chat.say("@dev")
     assert "更早" not in await project.undo() and project.files() == {**before, "day.txt": "day"}
     await project.say("/redo dev")
     assert "night.txt" in project.files()

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
-from exf_weixin.engine.chat import looking
+from exf_weixin.engine.chat import addressees, looking
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import Message
@@ -17,7 +17,7 @@ from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.turns.directories import Directory
-from exf_weixin.model import TurnRecord
+from exf_weixin.model import ConversationKind, TurnRecord
 from exf_weixin.model.snapshots import REDOING, UNDOING, Changeset, Gap
 from exf_weixin.phrases import about_undo, for_agents
 from exf_weixin.project.selection import all_inside
@@ -65,14 +65,27 @@ def redo(message: Message, argument: str, services: Services) -> None:
 
 
 def _subject(message: Message, argument: str, name: str) -> tuple[Addressee, TurnRecord | None]:
-    addressee, turn, rest, _ = looking.subject_of(message, argument, needs_directory=True)
+    addressee, turn, rest, is_a_guess = looking.subject_of(message, argument, needs_directory=True)
     if plain(rest):
         raise message.unknown(argument)
+    if is_a_guess and (chat := _chat_that_includes(message, addressee)):
+        addressee = chat
     message.require_fresh(name)
     # A task that was sent just before has no turn yet, and the turn before it would pass for the last.
     if (head := message.store.jobs.head(addressee.lane)) and lifecycle.phase(head) is lifecycle.Phase.WAITING:
         raise Refused("busy", about_undo.task_waits(addressee.name, head.text), addressee.lane)
     return addressee, turn
+
+
+def _chat_that_includes(message: Message, run: Addressee) -> Addressee | None:
+    """The chat of a schedule's agent, if its changes include the run's. From there, /undo can go further back."""
+    there, changes = run.conversation, message.store.changes
+    if there.kind is not ConversationKind.SCHEDULE or there.program or message.store.jobs.head(run.lane.chat):
+        return None
+    if not (chat := addressees.at(message.tx, run.lane.chat)) or chat.conversation.place != there.place:
+        return None
+    own, chats = (changes.to_undo(each.lane, there.host, there.cwd or "", 1) for each in (run, chat))
+    return chat if own in ([], chats) else None
 
 
 @contextmanager
