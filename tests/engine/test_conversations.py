@@ -610,3 +610,8 @@ async def test_a_number_that_no_longer_picks_a_name_says_that_the_kept_words_wer
 async def test_words_behind_a_question_are_said_to_wait_for_its_answer(chat):
     await chat.say("@dev ask")
     assert "要等你答复之后才会处理" in await chat.say("再跑一下测试") and len(chat.calls) == 1
+
+
+async def test_words_that_one_of_their_recipients_takes_up_at_once_are_not_said_to_wait(chat):
+    await chat.say("@dev ask")
+    assert "按普通消息处理" in await chat.say("@dev @红红 看看日志") and ("hong", "看看日志") in chat.calls

@@ -34,9 +34,16 @@ def remind(message: Message, services: Services) -> None:
     """After an ordinary message to a conversation that waits for an answer."""
     lanes = {each.lane for each in message.sent_to}
     open = services.questions.open_for(message.tx, message.sender) if lanes else []
-    in_the_way = [each for each in open if lanes & set(each.asker.holds_up)]
-    if numbers := [each.number for each in open if each in in_the_way or each.question.takes_text]:
-        message.say(about_answers.still_open(numbers, is_held_up=bool(in_the_way)), question=0)
+    if numbers := [each.number for each in open if lanes & set(each.asker.holds_up) or each.question.takes_text]:
+        asking = {lane for each in open for lane in each.asker.holds_up}
+        is_held_up = lanes <= asking and all(_is_behind_another(message, lane) for lane in lanes)
+        message.say(about_answers.still_open(numbers, is_held_up=is_held_up), question=0)
+
+
+def _is_behind_another(message: Message, lane: Lane) -> bool:
+    """A question that an agent asks between turns keeps no message from running."""
+    head = message.store.jobs.head(lane)
+    return bool(head and head.message_key != message.incoming.key)
 
 
 def _land(message: Message, services: Services, found: Address[Lane], command: Said | None) -> bool:
