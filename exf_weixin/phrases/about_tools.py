@@ -55,6 +55,10 @@ def no_further_reminder(text: str, when: str) -> str:
     return f"（这次没有新设提醒。之前设的{mention_of(text)}还在：{when}。）"
 
 
+def none_beside(count: int) -> str:
+    return f"（这次没有新设提醒。之前设的 {count} 个都还在。）"
+
+
 def still_set(text: str, when: str) -> str:
     return f"（之前设的{mention_of(text)}也还在：{when}。不要的话，请说一声。）"
 

@@ -409,3 +409,10 @@ async def test_a_models_dead_letters_can_be_retried_by_voice_after_other_talk(ch
     assert model.prompt.endswith("写个菜单")
     await chat.say("重试", age=-60)
     assert model.prompt.endswith("重试")
+
+
+async def test_a_claim_that_names_none_of_several_reminders_is_not_answered_as_if_none_were_set(chat, model):
+    model.calls = [REMIND, DAILY]
+    await chat.say("@m 提醒我交房租和吃药")
+    model.calls, model.answer = [], "不客气！提醒已经设好了。"
+    assert "之前设的 2 个都还在" in await chat.say("好的谢谢")
