@@ -713,3 +713,21 @@ async def test_a_run_during_a_turn_does_not_pass_for_the_last_turn(project):
     assert "nightly" not in await project.say("/log")
     await project.undo()
     assert project.files() == before
+
+
+async def test_a_run_that_is_undone_under_both_its_names_at_once_can_be_redone(project):
+    async def script(host):
+        project.write({"night.txt": "night"})
+        return "ran"
+
+    chat = project.chat
+    chat.script = script
+    await chat.say("/every 每 1 小时 @dev do nightly")
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "1"))
+    await chat.until(lambda: any("ran" in each.text for each in chat.replies) and not chat.store.changes.unended())
+    await project.say("/undo dev·定时", "#1")
+    await project.say("/undo dev", "#2")
+    await project.say("同意 1 2", "已撤销")
+    assert "night.txt" not in project.files()
+    await project.say("/redo dev")
+    assert "night.txt" in project.files()

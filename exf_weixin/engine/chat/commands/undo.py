@@ -239,6 +239,7 @@ async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | N
     await wait_for_quiet(work.turns, work.conversation)
     with refusing(work):
         async with directory.lock:
+            _require_unreversed(work, changeset)
             plan = await _plan(work, changeset)
             if listed is not None and any(each.path not in listed for each in plan.differences):
                 raise Refused("changed", about_undo.changed_meanwhile(work.name))
@@ -264,6 +265,16 @@ async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | N
         work.say(tx, (about_undo.undone if is_undone else about_undo.redone)(work.name, task, len(paths)))
 
     return conclude
+
+
+def _require_unreversed(work: Work, changeset: Changeset) -> None:
+    """Several conversations can reach one changeset. A second, empty step would replace the one that /redo needs."""
+    now = work.core.store.changes.get(changeset.id)
+    if now and (now.is_undone, now.reversing) == (changeset.is_undone, changeset.reversing):
+        return
+    if changeset.is_undone:
+        raise Refused("nothing_to_redo", about_undo.nothing_to_redo(work.name))
+    raise Refused("nothing_to_undo", about_undo.undone_already(work.name))
 
 
 def _task(work: Work, changeset: Changeset) -> str:
