@@ -141,10 +141,3 @@ async def test_every_with_only_a_time_of_day_is_not_guessed_to_be_daily(chat, wo
     shown = await chat.say(f"/every 9:00 {words}")
     assert "没有设置" in shown and "/every 每天 9:00" in shown
     assert chat.store.schedules.all() == []
-
-
-@pytest.mark.usefixtures("only_a_model")
-async def test_try_once_more_below_a_notice_is_a_retry(chat):
-    await chat.say("refuse it")
-    await chat.say("再试一次。", spoken=True)
-    assert chat.calls == [("m", "refuse it")] * 2

@@ -53,7 +53,7 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     "retry",
     "[NAME] [N | all]",
     unspaced=Start.NUMBER,
-    timely_words=("重试", "重试一下", "再试一次", *repeats.WORDS_FOR_ALL),
+    timely_words=("重试", "重试一下", *repeats.WORDS_FOR_ALL),
     when=_counts_as("retry"),
     daily=True,
     help="重试没办成的消息",
