@@ -416,3 +416,13 @@ async def test_a_claim_that_names_none_of_several_reminders_is_not_answered_as_i
     await chat.say("@m 提醒我交房租和吃药")
     model.calls, model.answer = [], "不客气！提醒已经设好了。"
     assert "之前设的 2 个都还在" in await chat.say("好的谢谢")
+
+
+async def test_the_word_said_again_below_a_list_picks_none_of_it(chat, model):
+    model.failures = [Outcome.REJECTED]
+    await chat.say("@m 写首诗")
+    chat.engine.core.now = lambda: time.time() + 7200
+    await chat.say("@dev lose deploy", age=-7200)
+    await chat.say("@m 起个名字", age=-7210)
+    assert "要重试哪一条" in await chat.say("重试", age=-7220)
+    assert "要重试哪一条" in await chat.say("重试", age=-7260) and chat.calls.count(("dev", "lose deploy")) == 1

@@ -164,11 +164,14 @@ def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
 
 
 def _may_be_for_another(message: Message, job: Job) -> bool:
-    """A bare word under another's notice, or with no notice: under an unknown quote, or after another spoke."""
+    """A bare word under a list or another's notice; or with no notice: under an unknown quote, or after another."""
     if not message.word or message.singled_out:
         return False
     above = message.bubble_above
-    if above and above.kind is ReplyKind.NOTICE and above.lane and not _belongs_to(job, above.lane):
+    if above and above.kind is ReplyKind.NOTICE:
+        if above.lane and not _belongs_to(job, above.lane):
+            return True
+    elif message.last_list and message.last_list.command == "retry" and len(retry_list.keys_seen(message)) > 1:
         return True
     if message.contact.offer is Offer.RETRY:
         return _has_another_failed_since(message, job)
