@@ -187,8 +187,9 @@ def passed_over(alias: str, text: str, why: str) -> str:
     return f"{label(alias)}的定时任务{mention_of(text)}这次没有运行：{why}。"
 
 
-def would_overlap(text: str) -> str:
-    return f"定时任务{mention_of(text)}的另一次还没结束，所以这次没有执行。还需要的话，请等它结束后发 /retry。"
+def would_overlap(text: str, *, was_to_go_on: bool = False) -> str:
+    again = "，再引用那条通知说「继续」" if was_to_go_on else "发 /retry"
+    return f"定时任务{mention_of(text)}的另一次还没结束，所以这次没有执行。还需要的话，请等它结束后{again}。"
 
 
 def superseded(alias: str, text: str) -> str:

@@ -107,3 +107,11 @@ async def test_the_word_still_counts_after_a_run_was_not_retried(chat, two_faile
     await after(chat, 3 * HOUR + 1)
     assert "另一次还没结束" in await chat.say("/retry 1", age=-4 * HOUR)
     assert "backup" in await chat.say("重试", age=-5 * HOUR) and len(chat.calls) == 3
+
+
+async def test_a_run_that_cannot_go_on_yet_is_not_advised_to_start_over(chat):
+    await chat.say("/every 每 1 小时 @dev ask send")
+    for hours in (1, 2):
+        await after(chat, hours * HOUR + 1)
+    refusal = await chat.say("/continue", quote=chat.quote_of("「继续」"), age=-2 * HOUR - 60)
+    assert "另一次还没结束" in refusal and "「继续」" in refusal and "/retry" not in refusal

@@ -75,7 +75,7 @@ def continue_(message: Message, argument: str, services: Services) -> None:
         if (other := message.may_answer) and other != job.lane:
             raise Refused("in_doubt", about_going_on.for_whom(addressee.name, message.name_at(other)))
         if scheduled_runs.would_overlap(message.tx, job):
-            raise Refused("running", about_schedules.would_overlap(job.text))
+            raise Refused("running", about_schedules.would_overlap(job.text, was_to_go_on=True))
         in_doubt = going_on.go_on(message.tx, job)
         message.say_after_notices(about_going_on.going_on(addressee.name, job.text) + in_doubt, about=addressee.lane)
     elif _has_just_gone_on(message, addressee.lane):
