@@ -731,3 +731,18 @@ async def test_a_run_that_is_undone_under_both_its_names_at_once_can_be_redone(p
     assert "night.txt" not in project.files()
     await project.say("/redo dev")
     assert "night.txt" in project.files()
+
+
+async def test_a_run_that_changed_nothing_leaves_undo_with_the_current_conversation(project):
+    async def script(host):
+        return "sunny"
+
+    chat = project.chat
+    await project.turn({"report.txt": "report"}, "ops")
+    await chat.say("/every 每 1 小时 @ops do weather")
+    await project.turn({"title.txt": "title"})
+    chat.script = script
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "1"))
+    await chat.until(lambda: any("sunny" in each.text for each in chat.replies) and not chat.store.changes.unended())
+    await project.undo()
+    assert "report.txt" in project.files() and "title.txt" not in project.files()

@@ -68,8 +68,8 @@ def _subject(message: Message, argument: str, name: str) -> tuple[Addressee, Tur
     addressee, turn, rest, is_a_guess = looking.subject_of(message, argument, needs_directory=True)
     if plain(rest):
         raise message.unknown(argument)
-    if is_a_guess and (chat := _chat_that_includes(message, addressee)):
-        addressee = chat
+    if is_a_guess and addressee.conversation.kind is ConversationKind.SCHEDULE:
+        addressee = _instead_of_the_run(message, addressee) or addressee
     message.require_fresh(name)
     # A task that was sent just before has no turn yet, and the turn before it would pass for the last.
     if (head := message.store.jobs.head(addressee.lane)) and lifecycle.phase(head) is lifecycle.Phase.WAITING:
@@ -77,15 +77,22 @@ def _subject(message: Message, argument: str, name: str) -> tuple[Addressee, Tur
     return addressee, turn
 
 
-def _chat_that_includes(message: Message, run: Addressee) -> Addressee | None:
-    """The chat of a schedule's agent, if its changes include the run's. From there, /undo can go further back."""
-    there, changes = run.conversation, message.store.changes
-    if there.kind is not ConversationKind.SCHEDULE or there.program or message.store.jobs.head(run.lane.chat):
+def _instead_of_the_run(message: Message, run: Addressee) -> Addressee | None:
+    """Below a run's answer: its agent's chat, from where /undo goes further back, if that includes the run's changes.
+
+    A run that has changed nothing leaves the current conversation as the one that is meant.
+    """
+    changes, place = message.store.changes, (run.conversation.host, run.conversation.cwd or "")
+    own = [each for each in changes.to_undo(run.lane, *place, _LOOKED_BACK) if each.turn_id]
+    undone = changes.to_redo(run.lane, *place)
+    if not own and not (undone and undone.turn_id):
+        current = message.addressee() if message.current else None
+        return current if current and current.conversation.cwd else None
+    if run.conversation.program or message.store.jobs.head(run.lane.chat):
         return None
-    if not (chat := addressees.at(message.tx, run.lane.chat)) or chat.conversation.place != there.place:
+    if not (chat := addressees.at(message.tx, run.lane.chat)) or chat.conversation.place != run.conversation.place:
         return None
-    own, chats = (changes.to_undo(each.lane, there.host, there.cwd or "", 1) for each in (run, chat))
-    return chat if own in ([], chats) else None
+    return chat if not own or own[:1] == changes.to_undo(chat.lane, *place, 1) else None
 
 
 @contextmanager
