@@ -426,3 +426,10 @@ async def test_the_word_said_again_below_a_list_picks_none_of_it(chat, model):
     await chat.say("@m 起个名字", age=-7210)
     assert "要重试哪一条" in await chat.say("重试", age=-7220)
     assert "要重试哪一条" in await chat.say("重试", age=-7260) and chat.calls.count(("dev", "lose deploy")) == 1
+
+
+async def test_a_reminder_that_was_removed_gets_no_line_about_new_ones(chat, model):
+    model.calls = [REMIND, DAILY]
+    await chat.say("@m 提醒我交房租和吃药")
+    model.calls, model.answer = [("unschedule", {"id": chat.store.schedules.all()[0].id})], "已取消您设置的提醒。"
+    assert "没有新设" not in await chat.say("房租那个不要了") and len(chat.store.schedules.all()) == 1

@@ -84,7 +84,7 @@ def _of_reminders(context: Context, contact: str, words: str, answer: str, calls
         yield _none_set(context, contact)
     elif standing and "unschedule" not in done and ("unschedule" in failed or _claims_a_change(words, answer, named)):
         yield about_tools.NO_REMINDER_CHANGED
-    elif "list_schedules" not in done | failed and _claims_a_new_one(words, answer, standing):
+    elif not {"list_schedules", "unschedule"} & (done | failed) and _claims_a_new_one(words, answer, standing):
         if meant := _named_in(answer, standing) or (standing if len(standing) == 1 else []):
             yield about_tools.no_further_reminder(*_worded(meant[-1]))
         else:
