@@ -6,6 +6,7 @@ import pytest
 
 from exf_weixin.admin import repair
 from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
+from exf_weixin.engine.schedules import book
 from exf_weixin.engine.schedules.ticker import Ticker
 from exf_weixin.model import Media, Reason
 from exf_weixin.phrases import about_schedules, for_agents
@@ -115,3 +116,22 @@ async def test_a_run_that_cannot_go_on_yet_is_not_advised_to_start_over(chat):
         await after(chat, hours * HOUR + 1)
     refusal = await chat.say("/continue", quote=chat.quote_of("「继续」"), age=-2 * HOUR - 60)
     assert "另一次还没结束" in refusal and "「继续」" in refusal and "/retry" not in refusal
+
+
+@pytest.fixture
+async def broken_run(chat):
+    await chat.say("/every 每 1 小时 @dev hold upgrade", "@ops hello")
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "1"))
+    await chat.pause()
+    await chat.restart()
+
+
+@pytest.mark.parametrize("said", ["@dev 继续", "/continue dev"])
+async def test_an_agents_name_goes_on_with_its_broken_run_once(chat, broken_run, said):
+    assert "upgrade" in await chat.say(said, said)
+    assert len(chat.calls) == 3 and chat.last_turn.conversation.lane.track and chat.store.jobs.count_held() == 0
+
+
+async def test_the_word_is_for_a_chat_that_has_answered_since_its_run_broke_off(chat, broken_run):
+    await chat.say("@dev 讲个故事")
+    assert await chat.say("继续") == "echo: 继续" and chat.store.jobs.count_held() == 1

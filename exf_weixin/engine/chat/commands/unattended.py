@@ -7,7 +7,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import going_on, scheduled_runs
-from exf_weixin.model import Job, Lane, Reason, Status
+from exf_weixin.model import Job, Lane, Origin, Reason, Status
 from exf_weixin.phrases import about_going_on, about_schedules, about_turns
 
 _REPEAT_SECONDS = 30
@@ -45,9 +45,31 @@ def _can_go_on(message: Message, services: Services) -> bool:
     if message.in_draft or message.quoted.missing:
         return False
     return any(
-        _broken_off(message, lane) or _has_just_gone_on(message, lane) or _is_stuck(message, lane)
+        _is_concerned(message, lane) or _is_stuck(message, lane) or _is_for_its_run(message, lane)
         for lane in map(message.host_of, message.meant)
     )
+
+
+def _is_concerned(message: Message, lane: Lane) -> bool:
+    return bool(_broken_off(message, lane)) or _has_just_gone_on(message, lane)
+
+
+def _run_in_place_of(message: Message, lane: Lane) -> Job | None:
+    """An agent's name stands for a run of its schedule, unless its chat has work of its own."""
+    if lane.track or message.store.jobs.head(lane) or _is_concerned(message, lane):
+        return None
+    jobs = message.store.jobs.live_of(message.sender)
+    runs = [job for job in jobs if job.origin is Origin.SCHEDULE and job.lane.chat == lane]
+    just_gone_on = [run for run in runs if _has_just_gone_on(message, run.lane)]
+    return next(reversed(just_gone_on or [run for run in runs if _broken_off(message, run.lane)]), None)
+
+
+def _is_for_its_run(message: Message, lane: Lane) -> bool:
+    """Not if the chat has answered since the run began, for it may have asked 要继续吗？"""
+    if message.incoming.quote or not (run := _run_in_place_of(message, lane)):
+        return False
+    own, its = message.store.turns.latest(lane), message.store.turns.latest(run.lane)
+    return not (own and its) or (own.ended_at or 0) < its.began_at
 
 
 def _is_stuck(message: Message, lane: Lane) -> bool:
@@ -71,6 +93,8 @@ def continue_(message: Message, argument: str, services: Services) -> None:
     if plain(rest):
         raise message.unknown(argument)
     message.require_fresh("continue")
+    if run := _run_in_place_of(message, addressee.lane):
+        addressee = message.addressee(run.lane)
     if job := _broken_off(message, addressee.lane):
         if (other := message.may_answer) and other != job.lane:
             raise Refused("in_doubt", about_going_on.for_whom(addressee.name, message.name_at(other)))
