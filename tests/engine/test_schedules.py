@@ -135,3 +135,11 @@ async def test_an_agents_name_goes_on_with_its_broken_run_once(chat, broken_run,
 async def test_the_word_is_for_a_chat_that_has_answered_since_its_run_broke_off(chat, broken_run):
     await chat.say("@dev 讲个故事")
     assert await chat.say("继续") == "echo: 继续" and chat.store.jobs.count_held() == 1
+
+
+async def test_a_bare_word_below_a_broken_run_is_not_kept_as_words_for_it(chat):
+    await chat.say("/every 每 1 小时 @dev ask upgrade", "@ops hello")
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "1"))
+    await chat.pause()
+    await chat.restart()
+    assert "@dev·定时 继续" in await chat.say("继续") and len(chat.calls) == 2 and chat.dead_reasons == []

@@ -1,6 +1,6 @@
 """/auto and /continue: a yes given in advance, and going on with what broke off."""
 
-from exf_weixin.engine.chat import routing
+from exf_weixin.engine.chat import choosing, routing
 from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
@@ -44,10 +44,17 @@ def _can_go_on(message: Message, services: Services) -> bool:
     """Otherwise 继续 is for the agent."""
     if message.in_draft or message.quoted.missing:
         return False
-    return any(
+    return bool(_broken_among_the_choices(message)) or any(
         _is_concerned(message, lane) or _is_stuck(message, lane) or _is_for_its_run(message, lane)
         for lane in map(message.host_of, message.meant)
     )
+
+
+def _broken_among_the_choices(message: Message) -> Lane | None:
+    """If 继续 were kept as words and then sent there, it would wait behind the very turn that it is about."""
+    if message.singled_out or any(_is_concerned(message, message.host_of(lane)) for lane in message.meant):
+        return None
+    return next((lane for lane in choosing.doubt(message) if _broken_off(message, lane)), None)
 
 
 def _is_concerned(message: Message, lane: Lane) -> bool:
@@ -93,6 +100,8 @@ def continue_(message: Message, argument: str, services: Services) -> None:
     if plain(rest):
         raise message.unknown(argument)
     message.require_fresh("continue")
+    if message.word and (broken := _broken_among_the_choices(message)):
+        raise Refused("in_doubt", about_going_on.for_whom(message.name_at(broken), addressee.name))
     if run := _run_in_place_of(message, addressee.lane):
         addressee = message.addressee(run.lane)
     if job := _broken_off(message, addressee.lane):
