@@ -126,15 +126,21 @@ async def broken_run(chat):
     await chat.restart()
 
 
-@pytest.mark.parametrize("said", ["@dev 继续", "/continue dev"])
-async def test_an_agents_name_goes_on_with_its_broken_run_once(chat, broken_run, said):
-    assert "upgrade" in await chat.say(said, said)
+async def test_an_agents_name_goes_on_with_its_broken_run_once(chat, broken_run):
+    assert "upgrade" in await chat.say("/continue dev", "/continue dev")
     assert len(chat.calls) == 3 and chat.last_turn.conversation.lane.track and chat.store.jobs.count_held() == 0
 
 
-async def test_the_word_is_for_a_chat_that_has_answered_since_its_run_broke_off(chat, broken_run):
-    await chat.say("@dev 讲个故事")
-    assert await chat.say("继续") == "echo: 继续" and chat.store.jobs.count_held() == 1
+async def test_an_agents_name_goes_on_with_a_run_whose_request_lapsed(chat):
+    await chat.say("/every 每 1 小时 @dev ask send")
+    await after(chat, HOUR + 1)
+    await chat.engine.core.commit(lambda tx: book.lapse_its_requests(tx, tx.store.schedules.all()[0]))
+    await chat.pause()
+    assert "接着做「ask send」" in await chat.say("/continue dev", age=-HOUR - 60) and len(chat.calls) == 2
+
+
+async def test_the_word_with_an_agents_name_is_for_its_chat_and_not_for_its_run(chat, broken_run):
+    assert await chat.say("@dev 继续") == "echo: 继续" and chat.store.jobs.count_held() == 1
 
 
 async def test_a_bare_word_below_a_broken_run_is_not_kept_as_words_for_it(chat):

@@ -7,7 +7,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import going_on, scheduled_runs
-from exf_weixin.model import Job, Lane, Origin, Reason, Status
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Origin, Reason, Status
 from exf_weixin.phrases import about_going_on, about_schedules, about_turns
 
 _REPEAT_SECONDS = 30
@@ -45,8 +45,7 @@ def _can_go_on(message: Message, services: Services) -> bool:
     if message.in_draft or message.quoted.missing:
         return False
     return bool(_broken_among_the_choices(message)) or any(
-        _is_concerned(message, lane) or _is_stuck(message, lane) or _is_for_its_run(message, lane)
-        for lane in map(message.host_of, message.meant)
+        _is_concerned(message, lane) or _is_stuck(message, lane) for lane in map(message.host_of, message.meant)
     )
 
 
@@ -62,21 +61,14 @@ def _is_concerned(message: Message, lane: Lane) -> bool:
 
 
 def _run_in_place_of(message: Message, lane: Lane) -> Job | None:
-    """An agent's name stands for a run of its schedule, unless its chat has work of its own."""
-    if lane.track or message.store.jobs.head(lane) or _is_concerned(message, lane):
+    """For /continue, an agent's name stands for a run of its schedule. The word may answer its chat's 要继续吗？"""
+    jobs = message.store.jobs
+    if message.word or lane.track or jobs.head(lane) or _is_concerned(message, lane):
         return None
-    jobs = message.store.jobs.live_of(message.sender)
-    runs = [job for job in jobs if job.origin is Origin.SCHEDULE and job.lane.chat == lane]
+    unfinished = (*jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT), *jobs.live_of(message.sender))
+    runs = [job for job in unfinished if job.origin is Origin.SCHEDULE and job.lane.chat == lane and not job.dismissed]
     just_gone_on = [run for run in runs if _has_just_gone_on(message, run.lane)]
     return next(reversed(just_gone_on or [run for run in runs if _broken_off(message, run.lane)]), None)
-
-
-def _is_for_its_run(message: Message, lane: Lane) -> bool:
-    """Not if the chat has answered since the run began, for it may have asked 要继续吗？"""
-    if message.incoming.quote or not (run := _run_in_place_of(message, lane)):
-        return False
-    own, its = message.store.turns.latest(lane), message.store.turns.latest(run.lane)
-    return not (own and its) or (own.ended_at or 0) < its.began_at
 
 
 def _is_stuck(message: Message, lane: Lane) -> bool:
@@ -93,7 +85,7 @@ def _is_stuck(message: Message, lane: Lane) -> bool:
     owner_only=True,
     help="接着做中断的那一轮，说「继续」也行",
     manual="[Go on](unattended.md#going-on) with a turn that a crash, a limit or a lapse broke off. "
-    "The words count only if there is one.",
+    "The words count only if there is one. With the slash, an agent's name also reaches its schedule's run.",
 )
 def continue_(message: Message, argument: str, services: Services) -> None:
     addressee, rest = message.addressee_and_rest(argument)
