@@ -746,3 +746,13 @@ async def test_a_run_that_changed_nothing_leaves_undo_with_the_current_conversat
     await chat.until(lambda: any("sunny" in each.text for each in chat.replies) and not chat.store.changes.unended())
     await project.undo()
     assert "report.txt" in project.files() and "title.txt" not in project.files()
+
+
+async def test_a_run_without_snapshots_is_not_taken_to_have_changed_nothing(project):
+    chat = project.chat
+    chat.raw["agents"]["ops"]["snapshots"] = False
+    await chat.say("/every 每 1 小时 @ops report")
+    await project.turn({"title.txt": "title"})
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "1"))
+    await chat.until(lambda: any("echo: report" in each.text for each in chat.replies))
+    assert "ops·定时" in await project.undo() and "title.txt" in project.files()

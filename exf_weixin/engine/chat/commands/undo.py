@@ -86,6 +86,8 @@ def _instead_of_the_run(message: Message, run: Addressee) -> Addressee | None:
     own = [each for each in changes.to_undo(run.lane, *place, _LOOKED_BACK) if each.turn_id]
     undone = changes.to_redo(run.lane, *place)
     if not own and not (undone and undone.turn_id):
+        if not ((turn := message.store.turns.latest(run.lane)) and changes.of_turn(turn.id)):
+            return None  # with no snapshots, nothing is known of what it changed
         current = message.addressee() if message.current else None
         return current if current and current.conversation.cwd else None
     if run.conversation.program or message.store.jobs.head(run.lane.chat):
