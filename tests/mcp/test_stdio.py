@@ -72,7 +72,11 @@ async def test_the_real_codex_needs_no_wechat(fresh, codex, model):
 
 @pytest.mark.parametrize("ending", ["close", "interrupt", "kill"])
 def test_no_codex_outlives_the_server(fresh, codex, model, ending):
-    with Rpc(fresh.spawn("mcp", stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=fresh.project)) as server:
+    def as_in_a_terminal():  # the children of a shell's background job ignore an interrupt
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with Rpc(fresh.spawn("mcp", **pipes, cwd=fresh.project, preexec_fn=as_in_a_terminal)) as server:
         server.call(
             "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "t", "version": "1"}
         )
