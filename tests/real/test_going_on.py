@@ -1,10 +1,10 @@
 """The real agents go on in the same session after a kill or a limit, once, on the owner's word."""
 
 import time
-from datetime import datetime
 
 import pytest
 
+from exf_weixin.phrases.about_schedules import moment
 from tests.support.bridge import alive, settle, until
 from tests.support.desk import question
 from tests.support.kit import movable_clock
@@ -56,7 +56,7 @@ def test_a_limit_is_a_question_and_a_goes_on_when_it_ends(name, bridge, wechat, 
     server.limited_until = int(time.time()) + 2 * HOUR
     bridge.start()
     wechat.say(f"@{name} ORDER-7 translate the manual")
-    bridge.reads(f"{datetime.fromtimestamp(server.limited_until):%H:%M} 恢复", seconds=90)
+    bridge.reads(f"{moment(server.limited_until)} 恢复", seconds=90)
     assert "自动继续" in bridge.exchange(f"/answer {question(bridge, '用量已到上限')} A")
     assert not any("hit your" in bubble.text for bubble in wechat.bubbles)
     server.limited_until, asked = 0, len(server.requests)
