@@ -433,3 +433,14 @@ async def test_a_reminder_that_was_removed_gets_no_line_about_new_ones(chat, mod
     await chat.say("@m 提醒我交房租和吃药")
     model.calls, model.answer = [("unschedule", {"id": chat.store.schedules.all()[0].id})], "已取消您设置的提醒。"
     assert "没有新设" not in await chat.say("房租那个不要了") and len(chat.store.schedules.all()) == 1
+
+
+async def test_a_change_of_which_only_the_removal_was_made_is_put_right(chat, model):
+    model.calls = [REMIND]
+    await chat.say("@m 提醒我交房租")
+    model.calls, model.answer = [("unschedule", {"id": chat.store.schedules.all()[0].id})], "好的，已改到九点。"
+    assert "还没有设置提醒" in await chat.say("改到九点") and chat.store.schedules.all() == []
+    model.calls = [REMEMBER]
+    await chat.say("@m 记住这个")
+    model.calls, model.answer = [("forget", {"id": next(iter(chat.store.notes.of(OWNER)))})], "好的，已记住还欠 100。"
+    assert "没有新记下" in await chat.say("李姐还了 200，记住还差 100") and not chat.store.notes.of(OWNER)

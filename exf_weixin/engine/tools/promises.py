@@ -78,6 +78,8 @@ def _of_reminders(context: Context, contact: str, words: str, answer: str, calls
         if "unschedule" not in done and _ASKS_TO_MOVE.search(words) and standing:
             *earlier, new = sorted(standing, key=lambda each: each.id)
             yield from (about_tools.still_set(*_worded(each)) for each in earlier if each.text == new.text)
+    elif "unschedule" in done and _ASKS_TO_MOVE.search(words) and _ASKS_TO_MOVE.search(answer):
+        yield _none_set(context, contact)  # a change takes two calls, and only the first was made
     elif is_asked_for and named:
         yield about_tools.no_further_reminder(*_worded(named[-1]))
     elif is_asked_for or "remind" in failed:
@@ -134,8 +136,9 @@ def _asks_for_a_reminder(clause: str, answer: str) -> bool:
 
 
 def _of_notes(words: str, answer: str, calls: Sequence[ToolCall]) -> Iterator[str]:
-    if any(call.name in ("remember", "forget") and call.result.line for call in calls):
-        return  # our own line says what became of it
+    told = {call.name for call in calls if call.result.line}  # our own line says what became of these
+    if "remember" in told or ("forget" in told and _ASKS_TO_FORGET.search(words)):
+        return
     if _done(calls) & {"remind", "schedule"} and not _ASKS_TO_BE_REMINDED.search(words):
         return  # 记一下 was the request for the reminder
     if _done(calls):  # then 记一下 may have meant a reminder
