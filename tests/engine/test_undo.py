@@ -19,7 +19,7 @@ from exf_weixin.engine.turns import recording
 from exf_weixin.model import Answer, Question, Topic
 from exf_weixin.project.snapshots import taking
 from exf_weixin.project.snapshots.repository import Repository
-from tests.engine.chat import ScriptedSession
+from tests.engine.chat import OWNER, ScriptedSession
 from tests.engine.desk import Terminal
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]
@@ -756,3 +756,38 @@ async def test_a_run_without_snapshots_is_not_taken_to_have_changed_nothing(proj
     await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "1"))
     await chat.until(lambda: any("echo: report" in each.text for each in chat.replies))
     assert "ops·定时" in await project.undo() and "title.txt" in project.files()
+
+
+async def run_that_writes(project):
+    async def script(host):
+        project.write({"night.txt": "night"})
+        return "ran"
+
+    chat = project.chat
+    chat.script = script
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "1"))
+    await chat.until(lambda: any("ran" in each.text for each in chat.replies) and not chat.store.changes.unended())
+
+
+@pytest.mark.parametrize("name", ["dev", "dev·定时"])
+async def test_both_a_run_and_its_agents_chat_hear_of_its_undo(project, name):
+    chat = project.chat
+    await chat.say("/every 每 1 小时 @dev do nightly")
+    await run_that_writes(project)
+    await project.say(f"/undo {name}")
+    await project.say("同意")
+    for each in ("dev·定时", "dev"):
+        await chat.say(f"@{each} next")
+        await chat.until(lambda: not chat.store.jobs.live_of(OWNER))
+        assert chat.last_turn.context.count("has undone") == 1 and "night.txt" in chat.last_turn.context
+
+
+async def test_undo_stays_with_a_runs_agent_after_passing_over_the_run(project):
+    await project.turn({"report.txt": "report"}, "ops")
+    await project.chat.say("/every 每 1 小时 @ops do nightly")
+    await project.turn({"title.txt": "title"})
+    await run_that_writes(project)
+    project.write({"night.txt": None})
+    assert "再发一次" in await project.undo()
+    await project.undo()
+    assert "report.txt" not in project.files() and "title.txt" in project.files()

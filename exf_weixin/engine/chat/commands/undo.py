@@ -86,10 +86,11 @@ def _instead_of_the_run(message: Message, run: Addressee) -> Addressee | None:
     own = [each for each in changes.to_undo(run.lane, *place, _LOOKED_BACK) if each.turn_id]
     undone = changes.to_redo(run.lane, *place)
     if not own and not (undone and undone.turn_id):
-        if not ((turn := message.store.turns.latest(run.lane)) and changes.of_turn(turn.id)):
+        if not ((turn := message.store.turns.latest(run.lane)) and (last := changes.of_turn(turn.id))):
             return None  # with no snapshots, nothing is known of what it changed
-        current = message.addressee() if message.current else None
-        return current if current and current.conversation.cwd else None
+        if not last.is_undone:  # otherwise /undo has passed over it, and offered to go further back
+            current = message.addressee() if message.current else None
+            return current if current and current.conversation.cwd else None
     if run.conversation.program or message.store.jobs.head(run.lane.chat):
         return None
     if not (chat := addressees.at(message.tx, run.lane.chat)) or chat.conversation.place != run.conversation.place:
@@ -269,11 +270,21 @@ async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | N
         is_undone, task = not changeset.is_undone, _task(work, changeset)
         tx.store.changes.save(changeset._replace(reversal=step, reversing=()))
         tx.store.changes.set_undone(changeset.id, is_undone=is_undone)
-        current = tx.store.conversations.current(work.lane) or work.conversation
-        tx.store.briefings.add(current.id, for_agents.reversed_changes(task, paths, is_undone=is_undone))
+        for told in _who_knows_of(tx, work, changeset):
+            tx.store.briefings.add(told, for_agents.reversed_changes(task, paths, is_undone=is_undone))
         work.say(tx, (about_undo.undone if is_undone else about_undo.redone)(work.name, task, len(paths)))
 
     return conclude
+
+
+def _who_knows_of(tx: Tx, work: Work, changeset: Changeset) -> set[int]:
+    """The conversations' ids. A schedule's run may go on, and its agent's chat hears of what it did."""
+    ids = {(tx.store.conversations.current(work.lane) or work.conversation).id}
+    if (run := tx.store.conversations.current(changeset.lane)) and run.kind is ConversationKind.SCHEDULE:
+        ids.add(run.id)
+        if chat := addressees.at(tx, run.lane.chat):
+            ids.add(chat.conversation.id)
+    return ids
 
 
 def _require_unreversed(work: Work, changeset: Changeset) -> None:
