@@ -61,6 +61,11 @@ class Turns(Table):
         """An agent's own commands, such as /usage, aside."""
         return self._first(f"{IN_LANE} AND NOT is_command ORDER BY id DESC", *lane)
 
+    def latest_of_agent(self, lane: Lane) -> TurnRecord | None:
+        """In any of the conversations that this contact has with this agent."""
+        last = "SELECT max(id) FROM turns WHERE contact = ? AND agent_id = ?"
+        return self._first(f"id = ({last})", lane.contact, lane.agent_id)
+
     def of_the_job_before(self, turn: TurnRecord) -> TurnRecord | None:
         """In the same conversation."""
         others = "conversation_id = ? AND id < ? AND job_key IS NOT ? AND NOT is_command"

@@ -149,3 +149,14 @@ async def test_a_bare_word_below_a_broken_run_is_not_kept_as_words_for_it(chat):
     await chat.pause()
     await chat.restart()
     assert "@dev·定时 继续" in await chat.say("继续") and len(chat.calls) == 2 and chat.dead_reasons == []
+
+
+@pytest.mark.parametrize("command", ["/continue", "/continue dev"])
+async def test_a_run_is_not_revived_for_an_agent_that_has_worked_since(chat, command):
+    await chat.say("/every 每 1 小时 @dev ask send")
+    await after(chat, HOUR + 1)
+    await chat.engine.core.commit(lambda tx: book.lapse_its_requests(tx, tx.store.schedules.all()[0]))
+    await chat.pause()
+    await chat.say("@dev hold refactor", age=-HOUR - 30)
+    await chat.say("停", age=-HOUR - 40)
+    assert "send" not in await chat.say(command, age=-HOUR - 60) and len(chat.calls) == 2

@@ -7,7 +7,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import going_on, scheduled_runs
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Origin, Reason, Status
+from exf_weixin.model import Job, Lane, Origin, Reason, Status
 from exf_weixin.phrases import about_going_on, about_schedules, about_turns
 
 _REPEAT_SECONDS = 30
@@ -60,15 +60,15 @@ def _is_concerned(message: Message, lane: Lane) -> bool:
     return bool(_broken_off(message, lane)) or _has_just_gone_on(message, lane)
 
 
-def _run_in_place_of(message: Message, lane: Lane) -> Job | None:
-    """For /continue, an agent's name stands for a run of its schedule. The word may answer its chat's 要继续吗？"""
-    jobs = message.store.jobs
-    if message.word or lane.track or jobs.head(lane) or _is_concerned(message, lane):
+def _run_in_place_of(message: Message, lane: Lane) -> Lane | None:
+    """For /continue, an agent stands for a schedule's run if that was its last turn. The word may answer 要继续吗？"""
+    if message.word or message.quoted.lane or lane.track or message.store.jobs.head(lane):
         return None
-    unfinished = (*jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT), *jobs.live_of(message.sender))
-    runs = [job for job in unfinished if job.origin is Origin.SCHEDULE and job.lane.chat == lane and not job.dismissed]
-    just_gone_on = [run for run in runs if _has_just_gone_on(message, run.lane)]
-    return next(reversed(just_gone_on or [run for run in runs if _broken_off(message, run.lane)]), None)
+    turn = message.store.turns.latest_of_agent(lane)
+    job = message.store.jobs.get(turn.job_key) if turn and turn.job_key else None
+    if not job or job.origin is not Origin.SCHEDULE or job.dismissed or _is_concerned(message, lane):
+        return None
+    return job.lane if _is_concerned(message, job.lane) else None
 
 
 def _is_stuck(message: Message, lane: Lane) -> bool:
@@ -85,7 +85,7 @@ def _is_stuck(message: Message, lane: Lane) -> bool:
     owner_only=True,
     help="接着做中断的那一轮，说「继续」也行",
     manual="[Go on](unattended.md#going-on) with a turn that a crash, a limit or a lapse broke off. "
-    "The words count only if there is one. With the slash, an agent's name also reaches its schedule's run.",
+    "The words count only if there is one. The slash also reaches a schedule's run that was the agent's last turn.",
 )
 def continue_(message: Message, argument: str, services: Services) -> None:
     addressee, rest = message.addressee_and_rest(argument)
@@ -95,7 +95,7 @@ def continue_(message: Message, argument: str, services: Services) -> None:
     if message.word and (broken := _broken_among_the_choices(message)):
         raise Refused("in_doubt", about_going_on.for_whom(message.name_at(broken), addressee.name))
     if run := _run_in_place_of(message, addressee.lane):
-        addressee = message.addressee(run.lane)
+        addressee = message.addressee(run)
     if job := _broken_off(message, addressee.lane):
         if (other := message.may_answer) and other != job.lane:
             raise Refused("in_doubt", about_going_on.for_whom(addressee.name, message.name_at(other)))
