@@ -444,3 +444,15 @@ async def test_a_change_of_which_only_the_removal_was_made_is_put_right(chat, mo
     await chat.say("@m 记住这个")
     model.calls, model.answer = [("forget", {"id": next(iter(chat.store.notes.of(OWNER)))})], "好的，已记住还欠 100。"
     assert "没有新记下" in await chat.say("李姐还了 200，记住还差 100") and not chat.store.notes.of(OWNER)
+
+
+@pytest.mark.parametrize("word", ["重试", "跳过"])
+async def test_the_word_below_a_list_of_one_leaves_alone_what_is_not_on_it(chat, model, word):
+    model.failures = [Outcome.REJECTED]
+    await chat.say("@m 写首诗")
+    chat.engine.core.now = lambda: time.time() + 7200
+    await chat.say("@dev lose deploy", age=-7200)
+    await chat.say("@m 起个名字", age=-7210)
+    assert "deploy" not in await chat.say("@m 重试", age=-7220)
+    assert "哪一条" in await chat.say(word, age=-7260)
+    assert chat.calls.count(("dev", "lose deploy")) == 1 and chat.store.jobs.count_held() == 1

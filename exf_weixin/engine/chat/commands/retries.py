@@ -171,7 +171,7 @@ def _may_be_for_another(message: Message, job: Job) -> bool:
     if above and above.kind is ReplyKind.NOTICE:
         if above.lane and not _belongs_to(job, above.lane):
             return True
-    elif message.last_list and message.last_list.command == "retry" and len(retry_list.keys_seen(message)) > 1:
+    elif message.last_list and message.last_list.command == "retry" and set(retry_list.keys_seen(message)) - {job.key}:
         return True
     if message.contact.offer is Offer.RETRY:
         return _has_another_failed_since(message, job)
