@@ -456,3 +456,38 @@ async def test_the_word_below_a_list_of_one_leaves_alone_what_is_not_on_it(chat,
     assert "deploy" not in await chat.say("@m 重试", age=-7220)
     assert "哪一条" in await chat.say(word, age=-7260)
     assert chat.calls.count(("dev", "lose deploy")) == 1 and chat.store.jobs.count_held() == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "answer", "wants_another"),
+    [
+        ("说错了，是九点", "好的，已为您设置明天九点的提醒。", True),
+        ("改到九点", "好的，已改好，明天九点会提醒你。", True),
+        ("改成九点", "好的，已为您把提醒调整为明天九点。", True),
+        ("还是九点吧", "好的。", True),
+        ("八点的不要了，改到后天", "好的。", True),
+        ("会议推迟了，把提醒取消吧", "好的，会议推迟，提醒已取消。", False),
+        ("取消八点的提醒", "好的。", False),
+        ("八点的会开完了", "好的，提醒已删除。", False),
+    ],
+)
+async def test_a_removal_is_not_left_to_pass_for_a_move(chat, model, words, answer, wants_another):
+    model.calls = [REMIND]
+    await chat.say("@m 提醒我交房租")
+    model.calls, model.answer = [("unschedule", {"id": chat.store.schedules.all()[0].id})], answer
+    assert ("还没有设置提醒" in await chat.say(words)) is wants_another
+
+
+@pytest.mark.parametrize("words", ["记一下明天八点交房租，另外记住我对花生过敏", "八点交房租，记住我对花生过敏"])
+async def test_a_reminder_does_not_pass_for_the_note_beside_it(chat, model, words):
+    model.calls, model.answer = [REMIND], "好的，都记住了。"
+    assert "没有新记下" in await chat.say(f"@m {words}")
+
+
+async def test_half_of_a_change_to_a_note_is_put_right(chat, model):
+    model.calls = [REMEMBER]
+    await chat.say("@m 记住这个")
+    model.calls, model.answer = [("remember", {"text": "住在上海"})], "已忘掉北京，也记住了上海。"
+    assert "没有忘掉" in await chat.say("忘掉我住北京，记住我现在住上海")
+    model.calls = [("forget", {"id": next(iter(chat.store.notes.of(OWNER)))})]
+    assert "没有新记下" in await chat.say("忘掉我住北京，记住我现在住杭州")

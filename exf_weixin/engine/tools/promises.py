@@ -38,6 +38,7 @@ _IS_A_QUESTION = re.compile(r"[吗呢？?]|没有?。?$|哪些|什么|怎么|几
 _NOT_TO_FORGET = re.compile(r"(?:别|不要)(?:让我)?忘")
 _MOVE = r"改[到成为在]|推迟|提前|延后|挪到"
 _ASKS_TO_MOVE = re.compile(_MOVE)
+_SAYS_WHERE_TO = re.compile(rf"(?:{_MOVE})[^了，。]")
 _CORRECTS = re.compile(r"错了|不对|不是")
 _ASKS_TO_DROP = re.compile(r"取消|删|不要了|不用|别提醒|关掉")
 _SAYS_CHANGED = re.compile(rf"已.{{0,16}}(?:{_MOVE}|改好|取消|删|关[掉闭])|(?:改好|取消|删掉|删除|关掉)了")
@@ -78,7 +79,7 @@ def _of_reminders(context: Context, contact: str, words: str, answer: str, calls
         if "unschedule" not in done and _ASKS_TO_MOVE.search(words) and standing:
             *earlier, new = sorted(standing, key=lambda each: each.id)
             yield from (about_tools.still_set(*_worded(each)) for each in earlier if each.text == new.text)
-    elif "unschedule" in done and _ASKS_TO_MOVE.search(words) and _ASKS_TO_MOVE.search(answer):
+    elif "unschedule" in done and _wants_another_time(words, answer):
         yield _none_set(context, contact)  # a change takes two calls, and only the first was made
     elif is_asked_for and named:
         yield about_tools.no_further_reminder(*_worded(named[-1]))
@@ -91,6 +92,14 @@ def _of_reminders(context: Context, contact: str, words: str, answer: str, calls
             yield about_tools.no_further_reminder(*_worded(meant[-1]))
         else:
             yield about_tools.none_beside(len(standing)) if standing else _none_set(context, contact)
+
+
+def _wants_another_time(words: str, answer: str) -> bool:
+    if _ASKS_TO_DROP.search(words):
+        return bool(_SAYS_WHERE_TO.search(words))
+    if _ASKS_TO_MOVE.search(words) or _CORRECTS.search(words):
+        return True
+    return bool(_A_TIME.search(words)) and not _ASKS_TO_DROP.search(answer)
 
 
 def _named_in(text: str, standing: Sequence[Schedule]) -> list[Schedule]:
@@ -137,18 +146,21 @@ def _asks_for_a_reminder(clause: str, answer: str) -> bool:
 
 def _of_notes(words: str, answer: str, calls: Sequence[ToolCall]) -> Iterator[str]:
     told = {call.name for call in calls if call.result.line}  # our own line says what became of these
-    if "remember" in told or ("forget" in told and _ASKS_TO_FORGET.search(words)):
-        return
-    if _done(calls) & {"remind", "schedule"} and not _ASKS_TO_BE_REMINDED.search(words):
-        return  # 记一下 was the request for the reminder
-    if _done(calls):  # then 记一下 may have meant a reminder
-        others = (each for each in _CLAUSE_END.split(words) if not _OF_A_REMINDER.search(each))
-        words = "，".join(filter(_NAMES_WHAT_TO_NOTE.search, others))
-    if _ASKS_TO_FORGET.search(words):
-        if _SAYS_FORGOTTEN.search(answer):
-            yield about_tools.NOTHING_FORGOTTEN
-    elif _ASKS_TO_NOTE.search(words) and _SAYS_NOTED.search(answer):
+    could_be_a_note = "forget" not in told and _done(calls) <= {"remember"}
+    if could_be_a_note and _ASKS_TO_FORGET.search(words) and _SAYS_FORGOTTEN.search(answer):
+        yield about_tools.NOTHING_FORGOTTEN
+    if "remember" not in told and _asks_for_a_note(words, _done(calls)) and _SAYS_NOTED.search(answer):
         yield about_tools.NOTHING_NOTED
+
+
+def _asks_for_a_note(words: str, done: set[str]) -> bool:
+    clauses = [each for each in _CLAUSE_END.split(words) if not _ASKS_TO_FORGET.search(each)]
+    if not done:
+        return any(map(_ASKS_TO_NOTE.search, clauses))
+    if done & {"remind", "schedule"} and not _ASKS_TO_BE_REMINDED.search(words):
+        # The first 记一下, or the first time, was the request for the reminder.
+        clauses = [each for each in clauses if _ASKS_TO_NOTE.search(each) or _A_TIME.search(each)][1:]
+    return any(_NAMES_WHAT_TO_NOTE.search(each) and not _OF_A_REMINDER.search(each) for each in clauses)
 
 
 def _done(calls: Sequence[ToolCall]) -> set[str]:
