@@ -129,6 +129,10 @@ def agreed_for_turn(number: int, name: str) -> str:
     return f"已同意 #{number}。{label(name)}这一轮之后的权限请求也都同意，直到它做完或你再插话。"
 
 
+def yes_for_turn_ended(name: str) -> str:
+    return f"已收回「都同意」：{label(name)}之后的权限请求会再问你，已经放行的收不回。要它停下就说「停」。"
+
+
 def chosen(number: int, names: Sequence[str]) -> str:
     return f"#{number} 已选：{'、'.join(excerpt(name, 200) for name in names)}"
 

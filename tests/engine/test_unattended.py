@@ -371,3 +371,43 @@ async def test_the_word_to_go_on_does_not_wait_behind_a_message_that_cannot(chat
     assert "没法接着做" in await chat.say("继续")
     await chat.say("/skip")
     assert len(chat.calls) == 1
+
+
+async def agreed_for_the_turn(chat, how):
+    """An agent that cannot be steered has been granted one request, and makes another when it is released."""
+
+    async def script(host):
+        for _ in range(2):
+            chat.decisions.append(await host.ask(Question(Topic.PERMISSION, "run", "drop table")))
+            await chat.released.wait()
+
+    chat.script = script
+    for text in ["@dev /auto do"] if how == "/auto" else ["@dev do", "都同意"]:
+        await chat.say(text)
+    assert chat.verdicts == ["yes"]
+
+
+@pytest.mark.parametrize("how", ["/auto", "都同意"])
+@pytest.mark.parametrize("said", ["不行", "不同意", "不要不要", "别", "不对", "@dev 拒绝", "/deny", "先别删表"])
+async def test_second_thoughts_end_a_yes_for_the_turn(chat, how, said):
+    await agreed_for_the_turn(chat, how)
+    assert ("已收回" in await chat.say(said)) is (said != "先别删表")
+    await chat.release()
+    assert chat.verdicts == ["yes"] and "drop table" in chat.replies[-1].text
+
+
+@pytest.mark.parametrize("how", ["/auto", "都同意"])
+@pytest.mark.parametrize("said", ["好的", "/later 再跑测试", "/auto 再跑测试", "@ops 不行", "@ops 你好", "/compact"])
+async def test_what_is_no_second_thought_leaves_a_yes_for_the_turn(chat, how, said):
+    await agreed_for_the_turn(chat, how)
+    await chat.say(said)
+    await chat.say("@dev 不行", contact="guest")
+    await chat.release()
+    assert chat.verdicts == ["yes"] * 2
+
+
+@pytest.mark.parametrize("said", ["不行", "先别删表"])
+async def test_second_thoughts_in_the_same_burst_end_a_yes_in_advance(chat, said):
+    asks(chat, "drop table")
+    await chat.say("@dev /auto do", said)
+    assert chat.verdicts == []

@@ -120,6 +120,8 @@ def take_choice(message: Message) -> Lane | None:
     if not (kept := [job for job in kept if job.origin is not Origin.SHELL]):  # a command answers for itself
         return lane
     message.sent_to.append(chosen)
+    if any(job.may_steer for job in kept):
+        message.writes_into.append(chosen.lane)
     held = submitting.behind_held(message, chosen) if message.store.jobs.is_held(chosen.lane) else ""
     sent = about_conversations.sent([job.text for job in kept], chosen.name)
     message.say(sent + held, Offer.RETRY if held else Offer.NOTHING, about=chosen.lane)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from exf_weixin.base.tasks import log_fault
 from exf_weixin.base.text import too_long
 from exf_weixin.engine.chat import choosing, dispatch, morning, quotes, routing
-from exf_weixin.engine.chat.answers import landing
+from exf_weixin.engine.chat.answers import landing, withdrawing
 from exf_weixin.engine.chat.attachments import WAITING_SECONDS, Attachments
 from exf_weixin.engine.chat.commands import drafts
 from exf_weixin.engine.chat.message import Message
@@ -62,6 +62,7 @@ class Intake:
                 store.contacts.set_open_menu(message.sender, None)
                 with store.savepoint():
                     self._take_words(message)
+                    withdrawing.after_words(message, self._services)
         except Refused as refusal:
             if dispatch.picks_from_list(message):  # a wrong number leaves the list open
                 store.contacts.set_open_menu(message.sender, message.open_list)

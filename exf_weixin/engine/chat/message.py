@@ -37,6 +37,7 @@ class Message:
         self.word = ""  # of a command that was given by one of its own words
         self.stale_texts: list[str] = []
         self.sent_to: list[Addressee] = []
+        self.writes_into: list[Lane] = []  # where its words are for the running turn, if there is one
         self.wants_agent_ready = False  # the next message would otherwise wait for a cold start
         self.event = Event.WROTE  # how the timeline records it
 

@@ -8,6 +8,7 @@ from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.conversations.mentions import named_in
+from exf_weixin.engine.lanes.prompts import is_slash_command
 from exf_weixin.engine.queue import entrance, going_on, in_turn
 from exf_weixin.model import Conversation, Job, Lane, Offer, Origin, Reason
 from exf_weixin.phrases import about_commands, about_going_on, about_jobs, about_team
@@ -37,6 +38,8 @@ def submit(
         message.say(about_team.in_turn([each.name for each in recipients if each.conversation in sharing]))
     for each in () if set_aside else recipients:
         message.sent_to.append(each)
+        if not later and not is_slash_command(text):
+            message.writes_into.append(each.lane)
         if message.store.jobs.is_held(each.lane):
             message.say(behind_held(message, each), Offer.RETRY, about=each.lane)
         elif (head := message.store.jobs.head(each.lane)) and head.cause == Cause.NO_BALANCE.code:

@@ -90,6 +90,7 @@ _SLIGHT = [
     (re.compile(rf"(?:[嗯哎]{_PAUSE}*)?{_repeated('(?:不[用要对是]?|算)了?吧?')}(?:{_PAUSE}*谢谢)?"), Act.NO),
 ]
 _BARE = re.compile(_repeated(f"{_YES}|{_SOFT_YES}|{_NO}|{_SOFT_NO}|{_GRUNTS}|都同意"))
+_NEGATION = re.compile(r"[不别]|拒绝|\bno?\b")
 
 
 def read(text: str, open_numbers: Container[int] = ()) -> Said:
@@ -152,6 +153,11 @@ def could_answer(text: str) -> bool:
 def is_bare(text: str) -> bool:
     """A yes, a no or a grunt, which means nothing without the question that it answers."""
     return bool(_BARE.fullmatch(_short(text)))
+
+
+def is_a_bare_no(text: str) -> bool:
+    """Also one too slight to answer a request, such as 别 or 不对."""
+    return is_bare(text) and bool(_NEGATION.search(_short(text)))
 
 
 def letters(text: str) -> list[int]:

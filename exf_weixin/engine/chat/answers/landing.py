@@ -4,7 +4,7 @@ import asyncio
 
 from exf_weixin.engine.chat import addressees, choosing, submitting
 from exf_weixin.engine.chat.addressees import Addressee
-from exf_weixin.engine.chat.answers import deciding, explaining
+from exf_weixin.engine.chat.answers import deciding, explaining, withdrawing
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.conversations.mentions import Address
@@ -68,7 +68,8 @@ def _land(message: Message, services: Services, found: Address[Lane], command: S
     ruling = rule(written, candidates, message.timeline, message.tx.channel.longest_lag)
     message.event = ruling.event
     deciding.carry_out(message, services.questions, ruling, open)
-    lines = explaining.why_not(message, ruling, open, written.mentioned)
+    withdrawn = withdrawing.after_a_no(message, services, ruling, found.text, written.mentioned)
+    lines = withdrawn or explaining.why_not(message, ruling, open, written.mentioned)
     about = open.get(ruling.steps[0].number or 0) if ruling.steps else None
     if ruling.keep:
         lines.append(_keep(message, found, ruling, about, list(open.values())))
