@@ -305,7 +305,16 @@ async def test_what_can_remind_is_no_claim(chat, model, words, answer):
     assert (await chat.say(f"@m {words}")).endswith(answer)
 
 
-@pytest.mark.parametrize("words", ["记一下，二十分钟后交房租", "帮我记一下明天下午交房租"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "记一下，二十分钟后交房租",
+        "帮我记一下明天下午交房租",
+        "明天八点交房租，帮我记一下这件事",
+        "明天八点去医院，帮我记一下别忘了",
+        "记一下，明天八点体检，记着带身份证",
+    ],
+)
 async def test_a_note_that_became_a_reminder_gets_no_line_about_notes(chat, model, words):
     model.calls, model.answer = [REMIND], "记下了。"
     assert "没有新记下" not in await chat.say(f"@m {words}")
@@ -468,6 +477,12 @@ async def test_the_word_below_a_list_of_one_leaves_alone_what_is_not_on_it(chat,
         ("八点的不要了，改到后天", "好的。", True),
         ("会议推迟了，把提醒取消吧", "好的，会议推迟，提醒已取消。", False),
         ("取消八点的提醒", "好的。", False),
+        ("不用八点了，九点吧", "已改到明天九点提醒你。", True),
+        ("八点的不要了，换成九点", "好的。", True),
+        ("九点吧", "已取消八点的提醒，改为明天九点提醒你。", True),
+        ("我已经提前交了，不用提醒了", "好的。", False),
+        ("会议推迟到下个月了，把提醒取消吧", "好的，已取消。", False),
+        ("八点的会不开了", "好的，到时就不提醒你了。", False),
         ("八点的会开完了", "好的，提醒已删除。", False),
     ],
 )
@@ -491,3 +506,19 @@ async def test_half_of_a_change_to_a_note_is_put_right(chat, model):
     assert "没有忘掉" in await chat.say("忘掉我住北京，记住我现在住上海")
     model.calls = [("forget", {"id": next(iter(chat.store.notes.of(OWNER)))})]
     assert "没有新记下" in await chat.say("忘掉我住北京，记住我现在住杭州")
+
+
+@pytest.mark.parametrize("words", ["改到九点", "说错了是九点"])
+async def test_a_move_over_two_turns_says_each_time_which_reminders_stand(chat, model, words):
+    model.calls = [("remind", {"text": "进货", "at": "明天 8:00"})]
+    await chat.say("@m 明天八点提醒我进货")
+    model.calls = [("remind", {"text": "去进货", "at": "明天 9:00"})]
+    assert "也还在" in await chat.say(words)
+    model.calls = [("unschedule", {"id": min(each.id for each in chat.store.schedules.all())})]
+    shown = await chat.say("对，改到九点，八点的不要了")
+    assert "「去进货」还在" in shown and "还没有设置" not in shown
+
+
+async def test_a_reminder_does_not_pass_for_the_forgetting_beside_it(chat, model):
+    model.calls, model.answer = [REMIND], "已忘掉你住北京，到时提醒你。"
+    assert "没有忘掉" in await chat.say("@m 忘掉我住北京，明天八点提醒我搬家")

@@ -36,17 +36,18 @@ _PROMISES_TO_REMIND = re.compile(r"[会将时].{0,16}(?:提醒|[叫喊]醒?)[你
 _IS_NO_CLAIM = re.compile(r"吗|[？?]|如果|的话|可以|就会|告诉我|没|未|不能|无法|之前|刚才|已有")
 _IS_A_QUESTION = re.compile(r"[吗呢？?]|没有?。?$|哪些|什么|怎么|几[个点]")
 _NOT_TO_FORGET = re.compile(r"(?:别|不要)(?:让我)?忘")
-_MOVE = r"改[到成为在]|推迟|提前|延后|挪到"
+_MOVE = r"[改换][到成为在]|推迟|提前|延后|挪到"
 _ASKS_TO_MOVE = re.compile(_MOVE)
-_SAYS_WHERE_TO = re.compile(rf"(?:{_MOVE})[^了，。]")
+_ASKS_TO_REPLACE = re.compile(r"[改换挪][到成为在]")
 _CORRECTS = re.compile(r"错了|不对|不是")
-_ASKS_TO_DROP = re.compile(r"取消|删|不要了|不用|别提醒|关掉")
+_ASKS_TO_DROP = re.compile(r"取消|删|不要了|不用|[别不]再?提醒|关掉")
 _SAYS_CHANGED = re.compile(rf"已.{{0,16}}(?:{_MOVE}|改好|取消|删|关[掉闭])|(?:改好|取消|删掉|删除|关掉)了")
 _A_TIME = re.compile(r"[\d一二两三四五六七八九十] ?点|\d:\d\d")
 _AT_THAT_TIME = re.compile(r"到时|届时|(?:分钟|小时)[之以]?后|[今明后][天早晚]")
 _OF_A_REMINDER = re.compile(rf"提醒|闹钟|{_A_TIME.pattern}")
 _ASKS_TO_NOTE = re.compile(r"记住|记一下|记下|记着")
 _NAMES_WHAT_TO_NOTE = re.compile(rf"(?:{_ASKS_TO_NOTE.pattern}).{{3}}")
+_IS_A_FURTHER_NOTE = re.compile(r"记住(?!这|别忘)|另外|还有|顺便")
 _SAYS_NOTED = re.compile(r"记[住下好]了|已.{0,4}记[住下录]|会记住")
 _ASKS_TO_FORGET = re.compile(r"忘掉|忘了吧|不用记|别记")
 _ASKS_FOR_A_FILE = re.compile(r"(?i)word|excel|pdf|文件|文档|表格?发")
@@ -76,11 +77,12 @@ def _of_reminders(context: Context, contact: str, words: str, answer: str, calls
     named = _named_in(words, standing)
     is_asked_for = any(_asks_for_a_reminder(clause, answer) for clause in _CLAUSE_END.split(words))
     if done & {"remind", "schedule"}:
-        if "unschedule" not in done and _ASKS_TO_MOVE.search(words) and standing:
+        if "unschedule" not in done and (_ASKS_TO_MOVE.search(words) or _CORRECTS.search(words)) and standing:
             *earlier, new = sorted(standing, key=lambda each: each.id)
-            yield from (about_tools.still_set(*_worded(each)) for each in earlier if each.text == new.text)
+            yield from (about_tools.still_set(*_worded(each)) for each in earlier if _are_alike(each, new))
     elif "unschedule" in done and _wants_another_time(words, answer):
-        yield _none_set(context, contact)  # a change takes two calls, and only the first was made
+        # A change takes two calls. The other was not made, or was made in an earlier turn.
+        yield _no_new_one(context, contact, answer, standing)
     elif is_asked_for and named:
         yield about_tools.no_further_reminder(*_worded(named[-1]))
     elif is_asked_for or "remind" in failed:
@@ -88,18 +90,26 @@ def _of_reminders(context: Context, contact: str, words: str, answer: str, calls
     elif standing and "unschedule" not in done and ("unschedule" in failed or _claims_a_change(words, answer, named)):
         yield about_tools.NO_REMINDER_CHANGED
     elif not {"list_schedules", "unschedule"} & (done | failed) and _claims_a_new_one(words, answer, standing):
-        if meant := _named_in(answer, standing) or (standing if len(standing) == 1 else []):
-            yield about_tools.no_further_reminder(*_worded(meant[-1]))
-        else:
-            yield about_tools.none_beside(len(standing)) if standing else _none_set(context, contact)
+        yield _no_new_one(context, contact, answer, standing)
+
+
+def _no_new_one(context: Context, contact: str, answer: str, standing: Sequence[Schedule]) -> str:
+    if meant := _named_in(answer, standing) or (standing if len(standing) == 1 else []):
+        return about_tools.no_further_reminder(*_worded(meant[-1]))
+    return about_tools.none_beside(len(standing)) if standing else _none_set(context, contact)
 
 
 def _wants_another_time(words: str, answer: str) -> bool:
-    if _ASKS_TO_DROP.search(words):
-        return bool(_SAYS_WHERE_TO.search(words))
-    if _ASKS_TO_MOVE.search(words) or _CORRECTS.search(words):
+    kept = (each for each in _CLAUSE_END.split(answer) if not _ASKS_TO_DROP.search(each))
+    if any(map(_A_TIME.search, kept)) or _ASKS_TO_REPLACE.search(words):
         return True
-    return bool(_A_TIME.search(words)) and not _ASKS_TO_DROP.search(answer)
+    is_dropped = _ASKS_TO_DROP.search(f"{words}\n{answer}")
+    return not is_dropped and any(sign.search(words) for sign in (_ASKS_TO_MOVE, _CORRECTS, _A_TIME))
+
+
+def _are_alike(one: Schedule, other: Schedule) -> bool:
+    """A model may word the same errand as 进货 and as 去进货."""
+    return bool(_named_in(one.text, [other]) or _named_in(other.text, [one]))
 
 
 def _named_in(text: str, standing: Sequence[Schedule]) -> list[Schedule]:
@@ -146,7 +156,7 @@ def _asks_for_a_reminder(clause: str, answer: str) -> bool:
 
 def _of_notes(words: str, answer: str, calls: Sequence[ToolCall]) -> Iterator[str]:
     told = {call.name for call in calls if call.result.line}  # our own line says what became of these
-    could_be_a_note = "forget" not in told and _done(calls) <= {"remember"}
+    could_be_a_note = "forget" not in told and "unschedule" not in _done(calls)
     if could_be_a_note and _ASKS_TO_FORGET.search(words) and _SAYS_FORGOTTEN.search(answer):
         yield about_tools.NOTHING_FORGOTTEN
     if "remember" not in told and _asks_for_a_note(words, _done(calls)) and _SAYS_NOTED.search(answer):
@@ -159,7 +169,8 @@ def _asks_for_a_note(words: str, done: set[str]) -> bool:
         return any(map(_ASKS_TO_NOTE.search, clauses))
     if done & {"remind", "schedule"} and not _ASKS_TO_BE_REMINDED.search(words):
         # The first 记一下, or the first time, was the request for the reminder.
-        clauses = [each for each in clauses if _ASKS_TO_NOTE.search(each) or _A_TIME.search(each)][1:]
+        later = [each for each in clauses if _ASKS_TO_NOTE.search(each) or _A_TIME.search(each)][1:]
+        clauses = list(filter(_IS_A_FURTHER_NOTE.search, later))
     return any(_NAMES_WHAT_TO_NOTE.search(each) and not _OF_A_REMINDER.search(each) for each in clauses)
 
 
