@@ -30,6 +30,10 @@ def after_earlier(text: str, earlier: Sequence[tuple[str, Status]], *, is_same: 
     return text + "".join(before)
 
 
+def undone(text: str) -> str:
+    return f"{text}\n\n这个任务之前做过一次，但之后你撤销过相关的改动。同意就会再做一遍。"
+
+
 def in_turn(names: Sequence[str]) -> str:
     return f"它们共用一个目录，为免互相覆盖，按顺序一个一个做：{' → '.join(names)}。"
 

@@ -55,6 +55,11 @@ class Changes(Table):
         undone = self._all(f"{_PLACE} AND undone IS NOT NULL ORDER BY undone DESC", *lane, host, directory)
         return next((each for each in undone if each.reversal), None)
 
+    def any_undone(self, job_keys: tuple[str, str], since: float) -> bool:
+        """Whether /undo has taken back a turn of either job that ended after that time."""
+        turn = "SELECT 1 FROM turns WHERE turns.id = turn_id AND job_key IN (?, ?) AND ended_at >= ?"
+        return any(each.reversal for each in self._all(f"undone IS NOT NULL AND EXISTS ({turn})", *job_keys, since))
+
     def unended(self) -> list[Changeset]:
         found = self._all("file_count IS NULL AND json_extract(details, '$.gap') IS NULL")
         return [each for each in found if each.is_open]

@@ -791,3 +791,25 @@ async def test_undo_stays_with_a_runs_agent_after_passing_over_the_run(project):
     assert "再发一次" in await project.undo()
     await project.undo()
     assert "report.txt" not in project.files() and "title.txt" in project.files()
+
+
+@pytest.mark.parametrize("name", ["dev", "ops·受托"])
+async def test_a_retried_asker_does_not_get_the_answer_of_a_task_that_was_undone(project, name):
+    async def script(host):
+        if chat.last_turn.text == "do help":
+            project.write({"mate.txt": "mate"})
+            return "helped"
+        answer = await chat.call(host, "ask_agent", agent="ops", text="do help")
+        if failures:
+            raise AgentError(failures.pop(), Cause.CRASHED)
+        return f"it said {answer}"
+
+    chat, failures = project.chat, [Outcome.UNCERTAIN]
+    chat.script = script
+    await project.say("@dev do 让 @ops 帮忙", until="中断")
+    await project.say(f"/undo {name}")
+    await project.say("同意")
+    assert "mate.txt" not in project.files()
+    await project.say("/retry", until="撤销过")
+    await project.say("同意", until="it said")
+    assert "mate.txt" in project.files() and chat.calls.count(("ops", "do help")) == 2

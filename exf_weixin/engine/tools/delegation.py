@@ -37,7 +37,10 @@ async def ask_agent(call: Call, name: str, text: str) -> Result:
         raise UserError("no_answer", "This needs the user's yes, and a script runs this turn. Do it yourself.")
     earlier = _earlier_tasks(core, turn, job, teammate)
     same = next((task for task in reversed(earlier) if _is_same(task.text, text)), None)
-    if same and same.status in (Status.QUEUED, Status.DONE):
+    if same and same.status is Status.DONE and core.store.changes.any_undone((job.key, same.key), same.queued_at):
+        await call.require_yes(Question(Topic.DELEGATION, about_team.task_for(teammate.alias), about_team.undone(text)))
+        same = None  # its answer would tell of work that may be gone
+    elif same and same.status in (Status.QUEUED, Status.DONE):
         pass  # it gets that task's answer, and nothing runs again
     elif in_doubt := [same] if same else [each for each in earlier if not _is_awaited_here(each, turn)]:
         detail = about_team.after_earlier(text, [(task.text, task.status) for task in in_doubt], is_same=bool(same))
