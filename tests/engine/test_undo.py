@@ -813,3 +813,16 @@ async def test_a_retried_asker_does_not_get_the_answer_of_a_task_that_was_undone
     await project.say("/retry", until="撤销过")
     await project.say("同意", until="it said")
     assert "mate.txt" in project.files() and chat.calls.count(("ops", "do help")) == 2
+
+
+async def test_a_turn_before_a_task_for_a_teammate_does_not_pass_for_the_last(project):
+    async def script(host):
+        if chat.last_turn.text == "do help":
+            return project.write({"mate.txt": "mate"})
+        return f"it said {await chat.call(host, 'ask_agent', agent='ops', text='do help')}"
+
+    chat = project.chat
+    await project.turn({"old.txt": "old"}, "ops")
+    chat.script = script
+    await project.say("@dev do 让 @ops 帮忙", until="it said")
+    assert "更早的" in await project.say("/undo ops")

@@ -137,8 +137,7 @@ async def _offer(work: Work) -> Conclusion:
         beyond = await workspaces.call(comparing.beyond, directory.repository, changeset.steps, reported)
     if not plan.differences:
         return _passing_over(work, changeset, None, moved_in)
-    latest = looking.last_turn(work.core, work.conversation)
-    title = about_undo.title(_task(work, changeset), is_latest=not turn or turn == latest)
+    title = about_undo.title(_task(work, changeset), is_latest=not turn or _is_latest(work, turn))
     detail = about_undo.detail(plan.differences, changeset, *beyond, moved_in=moved_in)
     if _has_an_earlier_part(work, changeset):
         detail += f"\n{about_undo.ONLY_A_PART}"
@@ -150,6 +149,16 @@ async def _offer(work: Work) -> Conclusion:
         work.commands.store(tx, work.lane, work.conversation_id, _undo, *arguments)
 
     return lambda tx: work.commands.confirmations.ask(tx, "undo", work.conversation, title, detail, on_yes)
+
+
+def _is_latest(work: Work, turn: TurnRecord) -> bool:
+    """Not if its agent has since changed that directory outside its chat, as in a task for a teammate."""
+    store = work.core.store
+    last = None if work.lane.track else store.turns.latest_of_agent(work.lane)
+    since = store.changes.of_turn(last.id) if last and last.began_at > (turn.ended_at or turn.began_at) else None
+    if since and since.file_count and not since.is_undone and since.directory == work.conversation.cwd:
+        return False
+    return turn == looking.last_turn(work.core, work.conversation)
 
 
 def _directory(work: Work) -> Directory:
