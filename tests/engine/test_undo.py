@@ -826,3 +826,11 @@ async def test_a_turn_before_a_task_for_a_teammate_does_not_pass_for_the_last(pr
     chat.script = script
     await project.say("@dev do 让 @ops 帮忙", until="it said")
     assert "更早的" in await project.say("/undo ops")
+
+
+async def test_undo_waits_for_a_terminal_that_was_working_at_a_restart(project):
+    await project.turn({"dev.txt": "dev"})
+    await (await Terminal(project.chat, "project").open()).type("long")
+    await project.chat.restart()
+    shown = await project.say("/undo dev")
+    assert "【project】" in shown and "请你确认" not in shown

@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.conversations.names import name_at
+from exf_weixin.engine.core import workspaces
+from exf_weixin.engine.core.context import Core
 from exf_weixin.engine.turns.scope import Turns
 from exf_weixin.model import Conversation
 from exf_weixin.phrases import about_undo
@@ -24,5 +26,12 @@ async def wait_for_quiet(turns: Turns, conversation: Conversation) -> None:
 def require_quiet(turns: Turns, conversation: Conversation) -> None:
     if running := turns.working_in(conversation):
         raise Refused("busy", about_undo.busy(running.asker.name), conversation.lane)
-    if other := turns.command_in(conversation):
+    if other := turns.command_in(conversation) or _terminal_at_work(turns.core, conversation):
         raise Refused("busy", about_undo.busy(name_at(turns.core, other.lane)), conversation.lane)
+
+
+def _terminal_at_work(core: Core, conversation: Conversation) -> Conversation | None:
+    """One that was working at a restart has no scope until it is heard from again."""
+    working = {turn.conversation_id for turn in core.store.turns.running()}
+    terminals = (each for each in core.store.conversations.in_terminals() if each.id in working and each.cwd)
+    return next((each for each in terminals if workspaces.overlap(core, conversation, each)), None)
