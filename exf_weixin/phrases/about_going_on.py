@@ -73,6 +73,10 @@ def nothing(name: str, *, is_held: bool) -> str:
     return f"{label(name)}最近的一轮没有中断，没什么要接着做的。有新的要求，直接告诉它。"
 
 
+def only_elsewhere(name: str) -> str:
+    return f"{label(name)}中断的不是这个对话。要接着做，请引用那条中断通知说「继续」。"
+
+
 def lapsed(name: str, task: str) -> str:
     return f"{label(name)}的请求一直没等到答复，{mention_of(task)}先停下了，没有当作拒绝。"
 

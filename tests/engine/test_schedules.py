@@ -160,3 +160,21 @@ async def test_a_run_is_not_revived_for_an_agent_that_has_worked_since(chat, com
     await chat.say("@dev hold refactor", age=-HOUR - 30)
     await chat.say("停", age=-HOUR - 40)
     assert "send" not in await chat.say(command, age=-HOUR - 60) and len(chat.calls) == 2
+
+
+@pytest.mark.parametrize("said", ["/continue dev", "@dev /continue", "@dev 继续"])
+async def test_a_quoted_run_goes_on_also_under_its_agents_name(chat, broken_run, said):
+    await chat.say("@dev hello")
+    assert "引用" in await chat.say("/continue dev")
+    assert "接着做「hold upgrade」" in await chat.say(said, quote=chat.quote_of("upgrade」中断"))
+    assert chat.last_turn.conversation.lane.track and chat.store.jobs.count_held() == 0
+
+
+async def test_a_run_whose_notice_has_not_arrived_does_not_go_on_for_its_agents_name(chat):
+    await chat.say("/every 每 1 小时 @dev hold upgrade", "@dev hello")
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "1"))
+    await chat.pause()
+    chat.reachable = False
+    await chat.restart()
+    await chat.say("/continue")
+    assert len(chat.calls) == 2 and chat.store.jobs.count_held() == 1

@@ -1,6 +1,7 @@
 """/auto and /continue: a yes given in advance, and going on with what broke off."""
 
 from exf_weixin.engine.chat import choosing, routing
+from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
@@ -45,7 +46,10 @@ def _can_go_on(message: Message, services: Services) -> bool:
     if message.in_draft or message.quoted.missing:
         return False
     return bool(_broken_among_the_choices(message)) or any(
-        _is_concerned(message, lane) or _is_stuck(message, lane) for lane in map(message.host_of, message.meant)
+        _is_concerned(message, lane)
+        or _is_stuck(message, lane)
+        or (message.quoted.lane and _run_in_place_of(message, lane))
+        for lane in map(message.host_of, message.meant)
     )
 
 
@@ -61,14 +65,20 @@ def _is_concerned(message: Message, lane: Lane) -> bool:
 
 
 def _run_in_place_of(message: Message, lane: Lane) -> Lane | None:
-    """For /continue, an agent stands for a schedule's run if that was its last turn. The word may answer 要继续吗？"""
-    if message.word or message.quoted.lane or lane.track or message.store.jobs.head(lane):
+    """An agent stands for its run that is quoted. For /continue, also for a schedule's run that was its last turn.
+
+    The word is not enough for that, since it may answer the chat's 要继续吗？
+    """
+    if lane.track or _is_concerned(message, lane):
+        return None
+    if quoted := message.quoted.lane:
+        return quoted if quoted.chat == lane and _is_concerned(message, quoted) else None
+    if message.word or message.has_unread_notice or message.store.jobs.head(lane):
         return None
     turn = message.store.turns.latest_of_agent(lane)
     job = message.store.jobs.get(turn.job_key) if turn and turn.job_key else None
-    if not job or job.origin is not Origin.SCHEDULE or job.dismissed or _is_concerned(message, lane):
-        return None
-    return job.lane if _is_concerned(message, job.lane) else None
+    is_a_run = job and job.origin is Origin.SCHEDULE and not job.dismissed
+    return job.lane if job and is_a_run and _is_concerned(message, job.lane) else None
 
 
 def _is_stuck(message: Message, lane: Lane) -> bool:
@@ -106,8 +116,16 @@ def continue_(message: Message, argument: str, services: Services) -> None:
     elif _has_just_gone_on(message, addressee.lane):
         message.say_after_notices(about_going_on.already_going_on(addressee.name), about=addressee.lane)
     else:
-        is_held = message.store.jobs.is_held(addressee.lane)
-        raise Refused("nothing_to_continue", about_going_on.nothing(addressee.name, is_held=is_held), addressee.lane)
+        raise Refused("nothing_to_continue", _why_not(message, addressee), addressee.lane)
+
+
+def _why_not(message: Message, addressee: Addressee) -> str:
+    jobs = message.store.jobs
+    if jobs.is_held(addressee.lane):
+        return about_going_on.nothing(addressee.name, is_held=True)
+    if any(job.status is Status.HELD and job.lane.chat == addressee.lane for job in jobs.live_of(message.sender)):
+        return about_going_on.only_elsewhere(addressee.name)
+    return about_going_on.nothing(addressee.name, is_held=False)
 
 
 def _broken_off(message: Message, lane: Lane) -> Job | None:
