@@ -411,3 +411,10 @@ async def test_second_thoughts_in_the_same_burst_end_a_yes_in_advance(chat, said
     asks(chat, "drop table")
     await chat.say("@dev /auto do", said)
     assert chat.verdicts == []
+
+
+async def test_a_guests_word_does_not_wait_behind_the_turn_that_they_then_skip(chat):
+    await chat.say("@dev lose it", contact="guest")
+    assert "没法接着做" in await chat.say("继续", contact="guest")
+    await chat.say("/skip", contact="guest")
+    assert chat.calls == [("dev", "lose it")]

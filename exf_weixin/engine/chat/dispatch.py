@@ -15,7 +15,7 @@ from exf_weixin.engine.conversations.mentions import Address, Unknown
 from exf_weixin.engine.questions import reading
 from exf_weixin.engine.queue import going_on
 from exf_weixin.model import TERMINAL, Event, Lane, Topic
-from exf_weixin.phrases import about_commands
+from exf_weixin.phrases import about_commands, about_going_on
 
 _SLASHED_WORD = re.compile(r"/[a-z][a-z-]{1,20}(?![\w/.-])", re.ASCII)
 _SETTLING = ("retry", "skip", "continue")
@@ -78,6 +78,8 @@ def _meant(message: Message, services: Services) -> Call | None:
     if isinstance(found := message.opening, Unknown) and is_owners_now and is_for_the_shell(found.text, aliases):
         raise message.unknown(found.name)  # or it would be kept as words for an agent
     if call and call.word and call.command.owner_only and not message.is_owner:
+        if call.command.name == "continue" and not message.in_draft:
+            _refuse_behind_a_held_turn(message, call.mentioned or message.meant)
         return None  # from a guest, 我走了 is just something to say
     if call and call.word in call.command.timely_words and call.command.when:
         message.mentioned = call.mentioned
@@ -87,6 +89,12 @@ def _meant(message: Message, services: Services) -> Call | None:
         if call.command.name in _SETTLING and (asked := _question_in_the_way(message, services)):
             raise Refused("in_doubt", about_commands.may_be_an_answer(call.word, asked, call.command.name))
     return call
+
+
+def _refuse_behind_a_held_turn(message: Message, lanes: tuple[Lane, ...]) -> None:
+    """A guest cannot go on. Queued as words, 继续 would take up the very task that they then skip."""
+    if held := next(filter(message.store.jobs.is_held, lanes), None):
+        raise Refused("nothing_to_continue", about_going_on.nothing(message.name_at(held), is_held=True), held)
 
 
 def _names_a_choice(message: Message, services: Services, call: Call) -> bool:
