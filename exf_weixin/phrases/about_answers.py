@@ -129,8 +129,11 @@ def agreed_for_turn(number: int, name: str) -> str:
     return f"已同意 #{number}。{label(name)}这一轮之后的权限请求也都同意，直到它做完或你再插话。"
 
 
-def yes_for_turn_ended(name: str) -> str:
-    return f"已收回「都同意」：{label(name)}之后的权限请求会再问你，已经放行的收不回。要它停下就说「停」。"
+def yes_for_turn_ended(names: Sequence[str], *, by_words: bool) -> str:
+    asks_again = f"{'、'.join(map(label, names))}之后的权限请求会再问你"
+    if by_words:
+        return f"你插了话，「都同意」到此为止：{asks_again}。"
+    return f"已收回「都同意」：{asks_again}，已经放行的收不回。要停下就说「停」。"
 
 
 def chosen(number: int, names: Sequence[str]) -> str:

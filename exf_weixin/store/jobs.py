@@ -186,6 +186,10 @@ class Jobs(Table):
     def live_of(self, contact: str) -> list[Job]:
         return self._brief(f"WHERE contact = ? AND {_LIVE} ORDER BY position", contact)
 
+    def with_auto(self, contact: str) -> list[Job]:
+        """The live ones that have a yes in advance."""
+        return self._all(f"WHERE contact = ? AND {_LIVE} AND auto ORDER BY position", contact)
+
     def dead(self, limit: int = -1) -> list[Job]:
         """The latest `limit`, oldest first."""
         return self._brief(f"WHERE {_DEAD} ORDER BY ended_at DESC, position DESC LIMIT ?", limit)[::-1]

@@ -10,6 +10,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.channels.weixin.budget import UNASKED
 from exf_weixin.engine.questions import asking
 from exf_weixin.engine.queue import going_on
+from exf_weixin.engine.schedules import book
 from exf_weixin.engine.schedules.ticker import Ticker
 from exf_weixin.model import TERMINAL, Answer, Question, Reason, Reply, ReplyKind, Report, Topic
 from exf_weixin.phrases.about_going_on import done_so_far
@@ -382,16 +383,19 @@ async def agreed_for_the_turn(chat, how):
             await chat.released.wait()
 
     chat.script = script
-    for text in ["@dev /auto do"] if how == "/auto" else ["@dev do", "都同意"]:
+    for text in ["@dev /auto do"] if how == "/auto" else ["@dev do", how]:
         await chat.say(text)
     assert chat.verdicts == ["yes"]
 
 
 @pytest.mark.parametrize("how", ["/auto", "都同意"])
-@pytest.mark.parametrize("said", ["不行", "不同意", "不要不要", "别", "不对", "@dev 拒绝", "/deny", "先别删表"])
+@pytest.mark.parametrize(
+    "said", ["不行", "不同意", "不要不要", "别", "不对", "@dev 拒绝", "/deny", "先别删表", "同意 1，但别删表"]
+)
 async def test_second_thoughts_end_a_yes_for_the_turn(chat, how, said):
     await agreed_for_the_turn(chat, how)
-    assert ("已收回" in await chat.say(said)) is (said != "先别删表")
+    shown = await chat.say(said)
+    assert "【dev】之后的权限请求会再问你" in shown and "不确定" not in shown
     await chat.release()
     assert chat.verdicts == ["yes"] and "drop table" in chat.replies[-1].text
 
@@ -418,3 +422,66 @@ async def test_a_guests_word_does_not_wait_behind_the_turn_that_they_then_skip(c
     assert "没法接着做" in await chat.say("继续", contact="guest")
     await chat.say("/skip", contact="guest")
     assert chat.calls == [("dev", "lose it")]
+
+
+@pytest.mark.parametrize(("said", "age"), [("不行", 0), ("先别部署", 0), ("先别部署", 48 * HOUR)])
+async def test_second_thoughts_end_a_yes_in_advance_that_waits_behind_another_turn(chat, said, age):
+    await chat.say("@dev hold on", "/auto ask deploy")
+    assert "会再问你" in await chat.say(said, age=age)
+    await chat.release()
+    assert chat.verdicts == [] and ("dev", "ask deploy") in chat.calls
+
+
+@pytest.mark.parametrize("said", ["@dev 不行", "/deny", "不行，别删表", "先别删表"])
+@pytest.mark.parametrize("whose", ["a run", "a teammate's task"])
+async def test_second_thoughts_end_the_yes_for_work_outside_the_chat(chat, whose, said):
+    async def script(host):
+        if chat.last_turn.text != "do twice":
+            return await chat.call(host, "ask_agent", agent="dev", text="do twice")
+        for _ in range(2):
+            chat.decisions.append(await host.ask(Question(Topic.PERMISSION, "run", "drop table")))
+            await chat.released.wait()
+        return "done"
+
+    chat.script = script
+    if whose == "a run":
+        await chat.say("@dev hello", "/every 每 1 小时 @dev do twice")
+        await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "1"))
+        await chat.pause()
+    else:
+        await chat.say("@ops do 让 @dev 做")
+    await chat.say("都同意 1")
+    assert "会再问你" in await chat.say(said)
+    await chat.release()
+    assert chat.verdicts == ["yes"]
+
+
+async def test_anothers_open_question_does_not_keep_a_no_from_ending_the_yes_above_it(chat):
+    await chat.say("@ops ask make")
+    await agreed_for_the_turn(chat, "都同意 2")
+    assert "【dev】之后的权限请求会再问你" in await chat.say("不同意")
+    await chat.release()
+    assert chat.verdicts == ["yes"]
+
+
+@pytest.mark.parametrize("said", ["拒绝", "拒绝 1"])
+async def test_a_no_to_anothers_question_leaves_a_yes_for_the_turn(chat, said):
+    await agreed_for_the_turn(chat, "/auto")
+    await chat.say("@ops ask make")
+    await chat.say(said)
+    await chat.release()
+    assert chat.verdicts == ["yes", "no", "yes"]
+
+
+async def test_words_in_one_burst_with_a_yes_for_the_turn_end_it(chat):
+    asks(chat, "ls", "drop table")
+    await chat.say("@dev do")
+    await chat.say("都同意", "先别删表")
+    assert chat.verdicts == ["yes"]
+
+
+async def test_a_task_keeps_all_its_words_when_its_yes_in_advance_ends(chat):
+    task = "很长的任务" * 500
+    await chat.say("@dev hold on", f"/auto {task}", "不行")
+    await chat.release()
+    assert ("dev", task) in chat.calls

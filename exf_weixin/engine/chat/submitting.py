@@ -28,6 +28,8 @@ def submit(
 
     `own_words` are what the person typed or spoke, where that is more than this message, as for a draft.
     """
+    if not later and set_aside is not Reason.SET_ASIDE and not is_slash_command(text):
+        message.writes_into += [each.lane for each in recipients]
     if message.is_stale and not set_aside:
         set_aside = Reason.STALE
         message.stale_texts.append(text)
@@ -38,8 +40,6 @@ def submit(
         message.say(about_team.in_turn([each.name for each in recipients if each.conversation in sharing]))
     for each in () if set_aside else recipients:
         message.sent_to.append(each)
-        if not later and not is_slash_command(text):
-            message.writes_into.append(each.lane)
         if message.store.jobs.is_held(each.lane):
             message.say(behind_held(message, each), Offer.RETRY, about=each.lane)
         elif (head := message.store.jobs.head(each.lane)) and head.cause == Cause.NO_BALANCE.code:

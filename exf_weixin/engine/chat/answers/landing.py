@@ -69,7 +69,10 @@ def _land(message: Message, services: Services, found: Address[Lane], command: S
     message.event = ruling.event
     deciding.carry_out(message, services.questions, ruling, open)
     withdrawn = withdrawing.after_a_no(message, services, ruling, found.text, written.mentioned)
-    lines = withdrawn or explaining.why_not(message, ruling, open, written.mentioned)
+    if withdrawn and withdrawing.finds_nothing_open(ruling) and (not ruling.keep or reading.is_bare(found.text)):
+        message.say(withdrawn)  # which is all that it asked for
+        return True
+    lines = [*explaining.why_not(message, ruling, open, written.mentioned), withdrawn]
     about = open.get(ruling.steps[0].number or 0) if ruling.steps else None
     if ruling.keep:
         lines.append(_keep(message, found, ruling, about, list(open.values())))

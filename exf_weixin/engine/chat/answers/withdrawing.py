@@ -1,4 +1,9 @@
-"""Ends a yes for the whole turn when the owner has second thoughts, even if their words never reach that turn."""
+"""Ends a yes for the whole turn when the owner has second thoughts, even if their words never reach that turn.
+
+In doubt it is ended, since that costs only one more question. The owner is always told.
+"""
+
+from collections.abc import Callable
 
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
@@ -10,33 +15,57 @@ from exf_weixin.phrases import about_answers
 
 
 def after_words(message: Message, services: Services) -> None:
-    """They may have to wait for the turn's end, since not every agent can be steered."""
-    for lane in message.writes_into:
-        _withdraw(message, services, lane)
+    """They are also about the tasks that their conversation waits for, and about its run if they stand below that."""
+    if not (lanes := message.writes_into) or not _may_have_a_yes(message, services):
+        return
+    jobs, meant = message.store.jobs, set(lanes)
+    if (above := _lane_above(message)) and above.chat in lanes:
+        meant.add(above)
+    for job in jobs.live_of(message.sender):  # a task comes after its asker
+        if job.asker and (asker := jobs.get(job.asker)) and asker.lane in meant:
+            meant.add(job.lane)
+    if names := _withdraw(message, services, meant.__contains__):
+        message.say(about_answers.yes_for_turn_ended(names, by_words=True))
 
 
-def after_a_no(message: Message, services: Services, ruling: Ruling, text: str, named: tuple[Lane, ...]) -> list[str]:
-    """For a no that has found no open question. Returns what its writer is told."""
-    is_a_no = ruling.said.act is Act.NO or reading.is_a_bare_no(text)
-    if (
-        not is_a_no
-        or not (ruling.steps or ruling.keep)
-        or any(step.finding is not Finding.ENDED for step in ruling.steps)
-    ):
-        return []
-    numbered = [message.store.questions.lane_of(step.number) for step in ruling.steps if step.number]
-    meant = numbered or named or (message.current, message.bubble_above and message.bubble_above.lane)
-    own = dict.fromkeys(message.host_of(lane) for lane in meant if lane and lane.contact == message.sender)
-    return [
-        about_answers.yes_for_turn_ended(message.name_at(lane)) for lane in own if _withdraw(message, services, lane)
-    ]
+def after_a_no(message: Message, services: Services, ruling: Ruling, text: str, named: tuple[Lane, ...]) -> str:
+    """For a no, or a yes with a condition, that has decided no question. Returns what its writer is told."""
+    objects = ruling.said.act in (Act.NO, Act.HEDGE) or reading.is_a_bare_no(text)
+    if not objects or not (ruling.steps or ruling.keep) or any(step.decision for step in ruling.steps):
+        return ""
+    meant: list[Lane | None] = [message.store.questions.lane_of(step.number) for step in ruling.steps if step.number]
+    if not ruling.said.numbers and not named and not finds_nothing_open(ruling):
+        meant.append(_lane_above(message))  # more likely it was for the open question, so the others stand
+    meant = meant or list(named)
+    names = _withdraw(message, services, lambda lane: not meant or lane in meant or lane.chat in meant)
+    return about_answers.yes_for_turn_ended(names, by_words=False) if names else ""
 
 
-def _withdraw(message: Message, services: Services, lane: Lane) -> bool:
-    """False if there was no such yes."""
-    head, scope = message.store.jobs.head(lane), services.turns.running.get(lane)
-    if head and head.auto:
-        message.store.jobs.save(head._replace(auto=False))
-    if scope:
-        message.tx.after_commit(scope.consent.take_back)  # also after a 都同意 earlier in the same batch
-    return bool((head and head.auto) or (scope and scope.consent.yes_for_turn))
+def finds_nothing_open(ruling: Ruling) -> bool:
+    return all(step.finding is Finding.ENDED for step in ruling.steps)
+
+
+def _lane_above(message: Message) -> Lane | None:
+    """The last conversation that had a bubble. Our replies to earlier attempts at a no have none."""
+    return next((each.lane for each in reversed(message.timeline) if each.lane), None)
+
+
+def _may_have_a_yes(message: Message, services: Services) -> bool:
+    """A turn whose request still waits may have got its yes earlier in the same batch."""
+    consents = (scope.consent for scope in services.turns.running.values())
+    return any(each.yes_for_turn or each.waiting for each in consents) or bool(
+        message.store.jobs.with_auto(message.sender)
+    )
+
+
+def _withdraw(message: Message, services: Services, is_meant: Callable[[Lane], bool]) -> list[str]:
+    """From the turns that run and from those that wait. Returns the names of the conversations that had a yes."""
+    agreed = [job for job in message.store.jobs.with_auto(message.sender) if is_meant(job.lane)]
+    for job in agreed:
+        message.store.jobs.save(job._replace(auto=False))
+    lanes = [job.lane for job in agreed]
+    for lane, scope in services.turns.running.items():
+        if lane.contact == message.sender and is_meant(lane):
+            lanes += [lane] if scope.consent.yes_for_turn else []
+            message.tx.after_commit(scope.consent.take_back)  # also after a 都同意 earlier in the same batch
+    return [message.name_at(lane) for lane in dict.fromkeys(lanes)]
