@@ -405,7 +405,9 @@ async def test_a_file_that_the_disk_has_no_room_for_is_said_to_be_that(chat, mod
 
     monkeypatch.setattr("exf_weixin.engine.tools.files.stage", stage)
     model.calls = [("make_file", {"name": "账.txt", "content": "三百"})]
-    shown = await chat.say("@m 做成文件")
+    await chat.say("@m 做成文件")
+    await chat.until(lambda: chat.replies and not chat.store.jobs.live())
+    shown = "\n".join(reply.text for reply in chat.replies)
     assert "磁盘空间不够" in shown and "再说一遍" not in shown
 
 
