@@ -196,3 +196,9 @@ async def test_nothing_is_granted_to_a_guest_who_was_removed_meanwhile(chat):
     del chat.raw["allowFrom"]
     await chat.say("/approve")
     assert chat.verdicts == [NO]
+
+
+async def test_the_opposite_of_a_yes_for_the_turn_is_a_no(chat):
+    await chat.say("@dev ask make")
+    await chat.say("都不同意")
+    assert chat.verdicts == [Verdict.NO]

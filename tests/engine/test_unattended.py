@@ -390,7 +390,8 @@ async def agreed_for_the_turn(chat, how):
 
 @pytest.mark.parametrize("how", ["/auto", "都同意"])
 @pytest.mark.parametrize(
-    "said", ["不行", "不同意", "不要不要", "别", "不对", "@dev 拒绝", "/deny", "先别删表", "同意 1，但别删表"]
+    "said",
+    ["不行", "不同意", "都不同意", "不要不要", "别", "不对", "@dev 拒绝", "/deny", "先别删表", "同意 1，但别删表"],
 )
 async def test_second_thoughts_end_a_yes_for_the_turn(chat, how, said):
     await agreed_for_the_turn(chat, how)
