@@ -12,7 +12,7 @@ from exf_weixin.engine.questions import asking
 from exf_weixin.engine.queue import going_on
 from exf_weixin.engine.schedules import book
 from exf_weixin.engine.schedules.ticker import Ticker
-from exf_weixin.model import TERMINAL, Answer, Question, Reason, Reply, ReplyKind, Report, Topic
+from exf_weixin.model import TERMINAL, Answer, Lane, Question, Reason, Reply, ReplyKind, Report, Topic
 from exf_weixin.phrases.about_going_on import done_so_far
 from exf_weixin.phrases.for_agents import GO_ON, NO_REPLY
 from tests.engine.chat import OWNER
@@ -486,3 +486,15 @@ async def test_a_task_keeps_all_its_words_when_its_yes_in_advance_ends(chat):
     await chat.say("@dev hold on", f"/auto {task}", "不行")
     await chat.release()
     assert ("dev", task) in chat.calls
+
+
+async def test_words_that_wait_for_a_choice_end_a_yes_for_the_turn_and_can_still_be_sent(chat):
+    await chat.say("@ops hold on")
+    await agreed_for_the_turn(chat, "/auto")
+    await chat.engine.core.commit(lambda tx: tx.post(Reply.of(Lane(OWNER, "ops"), ReplyKind.ANSWER, "ready")))
+    await chat.pause()
+    shown = await chat.say("先别删表", age=-10)
+    assert "发给谁" in shown and "会再问你" in shown
+    assert "先别删表" in await chat.say("2", age=-15) and chat.dead_reasons == []
+    await chat.release()
+    assert chat.verdicts == ["yes"]

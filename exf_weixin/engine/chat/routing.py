@@ -26,6 +26,7 @@ def route(
         return
     mentioned, words = found.mentioned or addressed, found.text
     if not (mentioned or message.quoted.lane or message.quoted.missing) and (choices := choosing.doubt(message)):
+        message.writes_into += () if later else choices  # an objection cannot wait for the choice
         if choosing.adds_something(message, words):
             kept = submitting.keep_unaddressed(message, words, quoted, own_words=text, later=later)
         else:
