@@ -498,3 +498,11 @@ async def test_words_that_wait_for_a_choice_end_a_yes_for_the_turn_and_can_still
     assert "先别删表" in await chat.say("2", age=-15) and chat.dead_reasons == []
     await chat.release()
     assert chat.verdicts == ["yes"]
+
+
+@pytest.mark.parametrize("said", ["/auto off", "/auto 关", "@dev /auto OFF"])
+async def test_turning_a_yes_in_advance_off_is_no_task(chat, said):
+    await agreed_for_the_turn(chat, "/auto")
+    assert "已收回" in await chat.say(said) and "不用关" in await chat.say(said)
+    await chat.release()
+    assert chat.verdicts == ["yes"] and chat.store.jobs.count_live() == 1

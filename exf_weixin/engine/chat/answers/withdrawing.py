@@ -3,7 +3,7 @@
 In doubt it is ended, since that costs only one more question. The owner is always told.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
@@ -36,7 +36,11 @@ def after_a_no(message: Message, services: Services, ruling: Ruling, text: str, 
     meant: list[Lane | None] = [message.store.questions.lane_of(step.number) for step in ruling.steps if step.number]
     if not ruling.said.numbers and not named and not finds_nothing_open(ruling):
         meant.append(_lane_above(message))  # more likely it was for the open question, so the others stand
-    meant = meant or list(named)
+    return on_request(message, services, meant or named)
+
+
+def on_request(message: Message, services: Services, meant: Collection[Lane | None]) -> str:
+    """With none meant, from every conversation. An agent also stands for its runs and tasks."""
     names = _withdraw(message, services, lambda lane: not meant or lane in meant or lane.chat in meant)
     return about_answers.yes_for_turn_ended(names, by_words=False) if names else ""
 

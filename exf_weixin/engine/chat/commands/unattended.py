@@ -2,6 +2,7 @@
 
 from exf_weixin.engine.chat import choosing, routing
 from exf_weixin.engine.chat.addressees import Addressee
+from exf_weixin.engine.chat.answers import withdrawing
 from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
@@ -12,6 +13,7 @@ from exf_weixin.model import Job, Lane, Origin, Reason, Status
 from exf_weixin.phrases import about_going_on, about_schedules, about_turns
 
 _REPEAT_SECONDS = 30
+_OFF = ("off", "stop", "cancel", "no", "关", "关闭", "关掉", "取消", "停", "停止")
 
 
 @command(
@@ -20,11 +22,15 @@ _REPEAT_SECONDS = 30
     unspaced=Start.CHINESE,
     owner_only=True,
     help="交代一件事，这一轮的权限请求都预先同意",
-    manual="The message, with [都同意 given in advance](unattended.md#auto). Only typed in WeChat",
+    manual="The message, with [都同意 given in advance](unattended.md#auto). Only typed in WeChat. "
+    "`/auto off` takes it back",
 )
 def auto(message: Message, argument: str, services: Services) -> None:
     if not argument:
         raise misuse("auto")
+    if plain(argument) in _OFF:
+        message.say(withdrawing.on_request(message, services, message.singled_out) or about_going_on.AUTO_IS_OFF)
+        return
     if message.incoming.spoken:
         raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
     if message.in_draft:
