@@ -7,6 +7,7 @@ from exf_weixin.model import Question, Topic
 from exf_weixin.phrases import label, mention_of
 
 YES, NO = "同意", "拒绝"
+UNSENT = "还没发出的那条"
 NONE_OPEN = "现在没有等你答复的请求，之前的都已结束，这条不会生效。"
 NOT_ASKED_YET = "你发这条时，上一条命令还没处理完，所以不算数，也没有交给助手。要你确认的话，请看过后再答复。"
 NOTHING_ASKED = "上一条命令没有要你确认的事，所以这条不算数，也没有交给助手。"

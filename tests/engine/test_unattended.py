@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from itertools import product
 
 import pytest
 
@@ -391,7 +392,20 @@ async def agreed_for_the_turn(chat, how):
 @pytest.mark.parametrize("how", ["/auto", "都同意"])
 @pytest.mark.parametrize(
     "said",
-    ["不行", "不同意", "都不同意", "不要不要", "别", "不对", "@dev 拒绝", "/deny", "先别删表", "同意 1，但别删表"],
+    [
+        "不行",
+        "不同意",
+        "都不同意",
+        "不要不要",
+        "别",
+        "不对",
+        "@dev 拒绝",
+        "/deny",
+        "先别删表",
+        "同意 1，但别删表",
+        "@deev 先别删表",
+        "/data 别删",
+    ],
 )
 async def test_second_thoughts_end_a_yes_for_the_turn(chat, how, said):
     await agreed_for_the_turn(chat, how)
@@ -433,8 +447,13 @@ async def test_second_thoughts_end_a_yes_in_advance_that_waits_behind_another_tu
     assert chat.verdicts == [] and ("dev", "ask deploy") in chat.calls
 
 
-@pytest.mark.parametrize("said", ["@dev 不行", "/deny", "不行，别删表", "先别删表"])
-@pytest.mark.parametrize("whose", ["a run", "a teammate's task"])
+@pytest.mark.parametrize(
+    ("whose", "said"),
+    [
+        *product(["a run", "a task"], ["@dev 不行", "/deny", "不同意", "不行，别删表", "先别删表"]),
+        *product(["a task"], ["@ops /auto off", "@ops 不同意", "@ops /deny"]),
+    ],
+)
 async def test_second_thoughts_end_the_yes_for_work_outside_the_chat(chat, whose, said):
     async def script(host):
         if chat.last_turn.text != "do twice":
@@ -455,6 +474,42 @@ async def test_second_thoughts_end_the_yes_for_work_outside_the_chat(chat, whose
     assert "会再问你" in await chat.say(said)
     await chat.release()
     assert chat.verdicts == ["yes"]
+
+
+@pytest.mark.parametrize("said", ["不同意", "@dev 不行"])
+async def test_a_no_ends_the_yes_of_a_run_that_has_shown_no_bubble(chat, said):
+    await chat.say("@dev hello", "/every 每 1 小时 /auto @dev hold on")
+    await later(chat, HOUR + 1)
+    assert "【dev·定时】之后的权限请求会再问你" in await chat.say(said, age=-HOUR - 60)
+    assert not chat.store.jobs.with_auto(OWNER)
+
+
+async def test_a_no_in_a_draft_ends_a_yes_for_the_turn(chat):
+    await agreed_for_the_turn(chat, "/auto")
+    await chat.say("/begin")
+    assert "已收回" in await chat.say("不同意")
+    await chat.release()
+    assert chat.verdicts == ["yes"]
+
+
+async def test_a_yes_in_advance_that_waits_for_a_name_can_be_turned_off(chat):
+    assert "发给谁" in await chat.say("/auto @deev ask deploy")
+    assert "已收回" in await chat.say("/auto off")
+    await chat.say("/retry")
+    await chat.say("dev")
+    assert chat.calls == [("dev", "ask deploy")] and chat.verdicts == []
+
+
+@pytest.mark.parametrize("task", ["关闭旧的端口", "stop the server", "取消 过期的订单"])
+async def test_a_task_may_begin_with_a_word_for_off(chat, task):
+    await chat.say(f"@dev /auto {task}")
+    assert chat.calls == [("dev", task)]
+
+
+async def test_a_no_that_ends_a_yes_is_still_kept_for_the_agent_that_it_may_answer(chat):
+    await agreed_for_the_turn(chat, "/auto")
+    await chat.say("@ops hold on")
+    assert "没有交给【ops】" in await chat.say("不要") and chat.dead_reasons == [Reason.SET_ASIDE]
 
 
 async def test_anothers_open_question_does_not_keep_a_no_from_ending_the_yes_above_it(chat):
@@ -500,7 +555,9 @@ async def test_words_that_wait_for_a_choice_end_a_yes_for_the_turn_and_can_still
     assert chat.verdicts == ["yes"]
 
 
-@pytest.mark.parametrize("said", ["/auto off", "/auto 关", "@dev /auto OFF"])
+@pytest.mark.parametrize(
+    "said", ["/auto off", "/auto 关", "@dev /auto OFF", "/auto off dev", "/auto off @dev", "/auto 关掉吧"]
+)
 async def test_turning_a_yes_in_advance_off_is_no_task(chat, said):
     await agreed_for_the_turn(chat, "/auto")
     assert "已收回" in await chat.say(said) and "不用关" in await chat.say(said)

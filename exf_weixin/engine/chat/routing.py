@@ -21,6 +21,7 @@ def route(
     if isinstance(found := message.read_mentions(text, spoken=spoken), Unknown):
         if not (message.is_owner and message.agents and found.text.strip()):
             raise message.unknown(found.name)
+        message.writes_into += () if later else message.meant  # the name may be a slip for the current one
         kept = submitting.keep_unaddressed(message, found.text, quoted, own_words=text, later=later)
         choosing.ask_for_a_name(message, kept, found.name)
         return

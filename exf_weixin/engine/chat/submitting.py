@@ -28,7 +28,8 @@ def submit(
 
     `own_words` are what the person typed or spoke, where that is more than this message, as for a draft.
     """
-    if not later and set_aside is not Reason.SET_ASIDE and not is_slash_command(text):
+    is_only_a_command = is_slash_command(text) and len(text.split(maxsplit=1)) == 1  # unlike /data 别删
+    if not later and set_aside is not Reason.SET_ASIDE and not is_only_a_command:
         message.writes_into += [each.lane for each in recipients]
     if message.is_stale and not set_aside:
         set_aside = Reason.STALE

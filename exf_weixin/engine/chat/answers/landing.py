@@ -69,13 +69,11 @@ def _land(message: Message, services: Services, found: Address[Lane], command: S
     message.event = ruling.event
     deciding.carry_out(message, services.questions, ruling, open)
     withdrawn = withdrawing.after_a_no(message, services, ruling, found.text, written.mentioned)
-    if withdrawn and withdrawing.finds_nothing_open(ruling) and (not ruling.keep or reading.is_bare(found.text)):
-        message.say(withdrawn)  # which is all that it asked for
-        return True
-    lines = [*explaining.why_not(message, ruling, open, written.mentioned), withdrawn]
+    is_understood = bool(withdrawn) and withdrawing.finds_nothing_open(ruling)
+    lines = [*([] if is_understood else explaining.why_not(message, ruling, open, written.mentioned)), withdrawn]
     about = open.get(ruling.steps[0].number or 0) if ruling.steps else None
     if ruling.keep:
-        lines.append(_keep(message, found, ruling, about, list(open.values())))
+        lines.append(_keep(message, found, ruling, about, list(open.values()), is_understood=is_understood))
     if lines := [line for line in lines if line]:
         # A quote of a reply about one question answers it, so that needs the question to be on the phone.
         number = about.number if about and len(ruling.steps) == 1 else 0
@@ -140,7 +138,13 @@ def _was_speaking(message: Message, lane: Lane) -> bool:
 
 
 def _keep(
-    message: Message, found: Address[Lane], ruling: Ruling, about: OpenQuestion | None, open: list[OpenQuestion]
+    message: Message,
+    found: Address[Lane],
+    ruling: Ruling,
+    about: OpenQuestion | None,
+    open: list[OpenQuestion],
+    *,
+    is_understood: bool,
 ) -> str:
     """Sets the words aside, and returns what their writer is told of that."""
     own = _conversation_of(message, about)
@@ -153,7 +157,7 @@ def _keep(
     if about and ruling.steps[0].finding is Finding.ABOUT_A_PLAN:
         about.remarks.append(kept[0].key)  # at once, for the next message of the same batch
         return ""
-    if ruling.steps:
+    if ruling.steps or is_understood:
         return about_answers.kept(words, recipients[0].name)
     lanes = {each.lane for each in recipients}
     numbers = [each.number for each in open if lanes & set(each.asker.holds_up) and each.shown_at]

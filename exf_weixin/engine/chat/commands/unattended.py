@@ -1,5 +1,7 @@
 """/auto and /continue: a yes given in advance, and going on with what broke off."""
 
+import re
+
 from exf_weixin.engine.chat import choosing, routing
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.answers import withdrawing
@@ -13,7 +15,7 @@ from exf_weixin.model import Job, Lane, Origin, Reason, Status
 from exf_weixin.phrases import about_going_on, about_schedules, about_turns
 
 _REPEAT_SECONDS = 30
-_OFF = ("off", "stop", "cancel", "no", "关", "关闭", "关掉", "取消", "停", "停止")
+_OFF = re.compile(r"(?:off|stop|cancel|no|关[闭掉了]?|取消|停[止下]?)[吧了]?")
 
 
 @command(
@@ -28,8 +30,8 @@ _OFF = ("off", "stop", "cancel", "no", "关", "关闭", "关掉", "取消", "停
 def auto(message: Message, argument: str, services: Services) -> None:
     if not argument:
         raise misuse("auto")
-    if plain(argument) in _OFF:
-        message.say(withdrawing.on_request(message, services, message.singled_out) or about_going_on.AUTO_IS_OFF)
+    if (meant := _to_turn_off(message, argument)) is not None:
+        message.say(withdrawing.on_request(message, services, meant) or about_going_on.AUTO_IS_OFF)
         return
     if message.incoming.spoken:
         raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
@@ -45,6 +47,17 @@ def auto(message: Message, argument: str, services: Services) -> None:
         is_denied = each.spec.permissions == "deny" and not (conversation and conversation.in_terminal)
         effect = about_going_on.nothing_to_agree_to if is_denied else about_going_on.agreed_in_advance
         message.say((about_turns.later(each.name) if waits else "") + effect(each.name), about=each.lane)
+
+
+def _to_turn_off(message: Message, argument: str) -> tuple[Lane, ...] | None:
+    """Those that `off` or `off NAME` names. None for a task, such as 关闭旧的端口."""
+    word, _, rest = plain(argument[:200]).partition(" ")
+    if not _OFF.fullmatch(word):
+        return None
+    if not rest:
+        return message.singled_out
+    named, rest = message.names.leading(rest.lstrip("@ "))
+    return (named,) if named and not rest else None
 
 
 def _can_go_on(message: Message, services: Services) -> bool:
