@@ -202,3 +202,13 @@ async def test_the_opposite_of_a_yes_for_the_turn_is_a_no(chat):
     await chat.say("@dev ask make")
     await chat.say("都不同意")
     assert chat.verdicts == [Verdict.NO]
+
+
+@pytest.mark.parametrize("objection", ["不要删这个", "先别删", "等一下，这个不能删", "同意，但先备份"])
+async def test_a_soft_word_below_the_reply_to_an_objection_is_no_yes(chat, objection):
+    await chat.say("@dev ask rm orders")
+    await chat.say(objection)
+    for _ in range(2):
+        assert "编号" in await chat.say("好的") and chat.verdicts == []
+    await chat.say("同意 1")
+    assert chat.verdicts == [Verdict.YES]

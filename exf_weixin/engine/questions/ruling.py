@@ -189,6 +189,9 @@ class _Case:
             return Step(Finding.UNFIT if fitting.misfit(only.question, said) else Finding.TOO_SOON, only.number)
         if is_soft_word and written.at - put_at > SOFT_WORDS_SECONDS and not self._is_late(only):
             return Step(Finding.FADED, only.number)
+        wrote_since = any(each.event is Event.WROTE and each.at > put_at for each in self._timeline)
+        if is_soft_word and said.act is not Act.NO and wrote_since:
+            return Step(Finding.UNCLEAR)  # after 先别删 and our reminder, 好的 only acknowledges the reminder
         if said.act is not Act.NO and self._may_be_refused(only):
             return Step(Finding.MAYBE_REFUSED, only.number)
         return self._counted(only)
