@@ -8,6 +8,7 @@ from exf_weixin.phrases.about_schedules import moment
 
 AUTO_MUST_BE_TYPED = "/auto 会预先同意所有权限请求，所以只认打字。这条没有执行，请打字再发一次。"
 AUTO_IS_OFF = "正在做的和排队的都没有预先同意，不用关。定时任务里写的 /auto，要用 /unschedule 删掉重设。"
+REST_NOT_SENT = "后面的话没有发出，要说的话请单独发一条。"
 AUTO_IN_A_DRAFT = (
     "正在攒消息，/auto 不能只管其中一条，所以这条没有执行。请先发 /done 或 /cancel，再把整件事写在 /auto 后面。"
 )

@@ -556,10 +556,23 @@ async def test_words_that_wait_for_a_choice_end_a_yes_for_the_turn_and_can_still
 
 
 @pytest.mark.parametrize(
-    "said", ["/auto off", "/auto 关", "@dev /auto OFF", "/auto off dev", "/auto off @dev", "/auto 关掉吧"]
+    "said",
+    [
+        "/auto off",
+        "/auto 关",
+        "@dev /auto OFF",
+        "/auto off dev",
+        "/auto off @dev",
+        "/auto 关掉吧",
+        "/auto off 删表前先问我",
+    ],
 )
 async def test_turning_a_yes_in_advance_off_is_no_task(chat, said):
     await agreed_for_the_turn(chat, "/auto")
     assert "已收回" in await chat.say(said) and "不用关" in await chat.say(said)
     await chat.release()
     assert chat.verdicts == ["yes"] and chat.store.jobs.count_live() == 1
+
+
+async def test_there_is_no_switch_to_turn_a_yes_in_advance_on(chat):
+    assert "/auto" in await chat.say("@dev /auto on") and chat.calls == []

@@ -28,10 +28,12 @@ _OFF = re.compile(r"(?:off|stop|cancel|no|关[闭掉了]?|取消|停[止下]?)[�
     "`/auto off` takes it back",
 )
 def auto(message: Message, argument: str, services: Services) -> None:
-    if not argument:
+    if not argument or plain(argument[:20]) in ("on", "开", "开启", "打开"):
         raise misuse("auto")
-    if (meant := _to_turn_off(message, argument)) is not None:
-        message.say(withdrawing.on_request(message, services, meant) or about_going_on.AUTO_IS_OFF)
+    if off := _to_turn_off(message, argument):
+        meant, has_more = off
+        told = withdrawing.on_request(message, services, meant) or about_going_on.AUTO_IS_OFF
+        message.say(told + (about_going_on.REST_NOT_SENT if has_more else ""))
         return
     if message.incoming.spoken:
         raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
@@ -49,15 +51,15 @@ def auto(message: Message, argument: str, services: Services) -> None:
         message.say((about_turns.later(each.name) if waits else "") + effect(each.name), about=each.lane)
 
 
-def _to_turn_off(message: Message, argument: str) -> tuple[Lane, ...] | None:
-    """Those that `off` or `off NAME` names. None for a task, such as 关闭旧的端口."""
+def _to_turn_off(message: Message, argument: str) -> tuple[tuple[Lane, ...], bool] | None:
+    """Whom `off [NAME]` means, and whether other words follow. None for a task, such as 取消 过期的订单."""
     word, _, rest = plain(argument[:200]).partition(" ")
     if not _OFF.fullmatch(word):
         return None
-    if not rest:
-        return message.singled_out
     named, rest = message.names.leading(rest.lstrip("@ "))
-    return (named,) if named and not rest else None
+    if rest and word != "off":
+        return None
+    return (named,) if named else message.singled_out, bool(rest)
 
 
 def _can_go_on(message: Message, services: Services) -> bool:
