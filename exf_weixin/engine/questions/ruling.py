@@ -81,6 +81,8 @@ class Ruling(NamedTuple):
 
     @property
     def event(self) -> Event:
+        if any(step.finding is Finding.HEDGED for step in self.steps):
+            return Event.WROTE  # a condition, which a later 好的 does not take back
         if not self.steps or self.said.act is not Act.NO:
             return Event.ANSWERED if self.steps or self.keep else Event.WROTE
         if any(step.decision for step in self.steps):
@@ -190,7 +192,7 @@ class _Case:
         if is_soft_word and written.at - put_at > SOFT_WORDS_SECONDS and not self._is_late(only):
             return Step(Finding.FADED, only.number)
         wrote_since = any(each.event is Event.WROTE and each.at > put_at for each in self._timeline)
-        if is_soft_word and said.act is not Act.NO and wrote_since:
+        if is_soft_word and said.act is not Act.NO and wrote_since and only.holds_up:
             return Step(Finding.UNCLEAR)  # after 先别删 and our reminder, 好的 only acknowledges the reminder
         if said.act is not Act.NO and self._may_be_refused(only):
             return Step(Finding.MAYBE_REFUSED, only.number)
