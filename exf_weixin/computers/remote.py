@@ -76,6 +76,10 @@ class RemoteWorkspace(Workspace):
                 found[path] = entry._replace(written_at=int(seconds))
         return [found.get(path) for path in whole]
 
+    def flagged_hidden(self, paths: Sequence[str]) -> set[str]:
+        """GNU's `stat` reports no flags, so asking it would waste a round trip."""
+        return set() if self._host.login.has_gnu_stat else super().flagged_hidden(paths)
+
     def children(self, folders: Sequence[str]) -> list[list[Child]]:
         listings = decode(self._checked(words("exf_children", *map(self._whole, folders)))).split("//\0")[:-1]
         entries = ([entry.split("/") for entry in listing.split("\0")[:-1]] for listing in listings)

@@ -40,8 +40,8 @@ def hidden(workspace: Workspace, paths: Sequence[PurePath], directory: PurePath)
     """Those of these absolute paths that are hidden, or lie in a hidden folder that `directory` does not."""
     chains = {path: able_to_hide(path, directory) for path in paths}
     parts = list({part for chain in chains.values() for part in chain})
-    entries = zip(parts, workspace.look([str(part) for part in parts]), strict=True)
-    hiding = {part for part, entry in entries if part.name.startswith(".") or (entry and entry.is_flagged_hidden)}
+    flagged = workspace.flagged_hidden([str(part) for part in parts])
+    hiding = {part for part in parts if part.name.startswith(".") or str(part) in flagged}
     return {path for path, chain in chains.items() if not hiding.isdisjoint(chain)}
 
 

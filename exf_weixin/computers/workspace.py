@@ -115,6 +115,9 @@ class Workspace(ABC):
     def look(self, paths: Sequence[str]) -> list[Entry | None]:
         """None for what is missing. A link is not followed."""
 
+    def flagged_hidden(self, paths: Sequence[str]) -> set[str]:
+        return {path for path, entry in zip(paths, self.look(paths), strict=True) if entry and entry.is_flagged_hidden}
+
     @abstractmethod
     def children(self, folders: Sequence[str]) -> list[list[Child]]:
         """Of each folder, those whose names start with no dot. Empty for one that cannot be read."""

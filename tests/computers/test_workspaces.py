@@ -9,8 +9,9 @@ import psutil
 import pytest
 
 from exf_weixin.base.reaper import is_alive
+from exf_weixin.computers import hosts, secret_files
 from exf_weixin.computers.places import workspace_at
-from exf_weixin.computers.workspace import Child, Kind, Move, NoProgram
+from exf_weixin.computers.workspace import Child, Entry, Kind, Move, NoProgram
 from exf_weixin.model import ShellEnding, ShellOrder
 from tests.support.bridge import until
 
@@ -50,6 +51,16 @@ def test_links_are_followed_as_the_system_does(workspace, root):
     paths = [".", "deep/../x", "out/passwd", f"{ODD}/b", "gone", "../..", "/"]
     assert workspace.resolve(paths) == [Path(os.path.realpath(root / path)) for path in paths]
     assert [entry.kind for entry in workspace.look(["deep", "deep/.", "gone"])] == [Kind.LINK, Kind.FOLDER, Kind.LINK]
+
+
+def test_a_folder_that_macos_flags_hides_its_files(workspace, root, tmp_path, monkeypatch):
+    if workspace.host:
+        host = hosts.named(workspace.host, tmp_path / "connector")
+        monkeypatch.setattr(host, "_login", host.login._replace(has_gnu_stat=False))
+    flagged = Entry(Kind.FOLDER, 0, 0o700, "", is_flagged_hidden=True)
+    monkeypatch.setattr(workspace, "look", lambda paths: [flagged if p.endswith("Library") else None for p in paths])
+    paths = [root / "Library" / "notes", root / ".config" / "notes", root / "docs" / "notes"]
+    assert secret_files.hidden(workspace, paths, root) == set(paths[:2])
 
 
 def test_moving_and_removing(workspace, root):
