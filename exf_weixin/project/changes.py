@@ -81,21 +81,24 @@ def commit_of(workspace: Workspace, revision: str) -> str | None:
 
 
 def _open(workspace: Workspace) -> Git:
-    directory, own_git = workspace.look([".", ".git"])
-    if not directory:
-        raise Unreadable(f"{workspace.directory} is missing")
-    refusal = NoRepository(Outside.UNREADABLE if own_git else Outside.NO_REPOSITORY)
     git = Git(workspace, time.monotonic() + SECONDS)
     try:
         place = git.run("rev-parse", "--is-inside-work-tree", "--show-prefix", may_fail=True)
-    except NoGit:
-        raise refusal from None
+    except (NoGit, FileNotFoundError, NotADirectoryError):
+        raise _why_not_open(workspace) from None
     is_inside, _, prefix = place.partition("\n")
     if is_inside != "true":
-        raise refusal
+        raise _why_not_open(workspace)
     if prefix.strip() and git.run("check-ignore", ".", may_fail=True):
         raise NoRepository(Outside.IGNORED)
     return git
+
+
+def _why_not_open(workspace: Workspace) -> NoRepository | Unreadable:
+    directory, own_git = workspace.look([".", ".git"])
+    if not directory:
+        return Unreadable(f"{workspace.directory} is missing")
+    return NoRepository(Outside.UNREADABLE if own_git else Outside.NO_REPOSITORY)
 
 
 def _ignored(git: Git, reported: Sequence[str]) -> list[str]:
