@@ -204,7 +204,9 @@ async def test_the_opposite_of_a_yes_for_the_turn_is_a_no(chat):
     assert chat.verdicts == [Verdict.NO]
 
 
-@pytest.mark.parametrize("objection", ["不要删这个", "先别删", "等一下，这个不能删", "同意，但先备份"])
+@pytest.mark.parametrize(
+    "objection", ["不要删这个", "先别删", "等一下，这个不能删", "同意，但先备份", "别", "不用了", "不对", "拒绝 11"]
+)
 async def test_a_soft_word_below_the_reply_to_an_objection_is_no_yes(chat, objection):
     await chat.say("@dev ask rm orders")
     await chat.say(objection)
@@ -212,3 +214,16 @@ async def test_a_soft_word_below_the_reply_to_an_objection_is_no_yes(chat, objec
         assert "编号" in await chat.say("好的") and chat.verdicts == []
     await chat.say("同意 1")
     assert chat.verdicts == [Verdict.YES]
+
+
+async def test_a_soft_word_after_words_about_a_plan_is_no_yes(chat):
+    chat.questions["it"] = PLAN
+    await chat.say("@dev ask it")
+    await chat.say("先别动 orders 表")
+    assert "编号" in await chat.say("好的") and chat.verdicts == []
+
+
+async def test_a_soft_word_after_a_condition_is_no_yes_to_a_script(chat):
+    await chat.ask_as_a_script("Drop orders?")
+    await chat.say("同意，但先备份")
+    assert "编号" in await chat.say("好的") and len(chat.store.questions.open()) == 1

@@ -834,3 +834,14 @@ async def test_undo_waits_for_a_terminal_that_was_working_at_a_restart(project):
     await project.chat.restart()
     shown = await project.say("/undo dev")
     assert "【project】" in shown and "请你确认" not in shown
+
+
+@pytest.mark.parametrize(
+    ("between", "left"), [("同意，但 a.txt 留着", "edited"), ("/undo", LINES)], ids=["hedge", "again"]
+)
+async def test_a_soft_word_confirms_after_the_same_command_but_not_after_a_condition(project, between, left):
+    await project.turn({"a.txt": "edited"})
+    await project.say("/undo", "请你确认")
+    await project.say(between)
+    await project.say("好的")
+    assert project.files()["a.txt"] == left

@@ -18,15 +18,15 @@ class Confirmations:
     def __init__(self, turns: Turns) -> None:
         self._turns = turns
         self._open: dict[Lane, tuple[Question, asyncio.Task[Decision]]] = {}
-        self._commanded_at: dict[str, float] = {}
+        self.commanded_at: dict[str, float] = {}
 
     def note_command(self, message: Message) -> None:
         """For one that usually asks, so that people send the yes along. Call before it can be refused."""
-        self._commanded_at[message.sender] = message.incoming.written_at
+        self.commanded_at[message.sender] = message.incoming.written_at
 
     def follows_a_command(self, message: Message) -> bool:
         """Whether it was written right behind such a command, with no other message between."""
-        at = self._commanded_at.get(message.sender)
+        at = self.commanded_at.get(message.sender)
         if at is None or message.incoming.written_at - at > _RIGHT_BEHIND_SECONDS:
             return False
         return not any(each.event.is_written and each.at > at for each in message.timeline)

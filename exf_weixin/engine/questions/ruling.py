@@ -45,6 +45,7 @@ class Candidate(NamedTuple):
     seconds: float = float("inf")  # how long it waits from then
     holds_up: tuple[Lane, ...] = ()
     shown_by: float | None = None  # a later time for that, where the clock has been moved or stopped since
+    commanded_at: float = 0  # for a command's own question: when that command was last written
 
 
 class Finding(Enum):
@@ -64,6 +65,7 @@ class Finding(Enum):
 
 
 _NOT_YET = (Finding.UNCLEAR, Finding.TOO_SOON, Finding.MAYBE_REFUSED, Finding.STALE)
+_MISSED = {Finding.TOO_SOON, Finding.UNCLEAR, Finding.FADED, Finding.ENDED}  # a no may have been for an open question
 
 
 class Step(NamedTuple):
@@ -81,14 +83,15 @@ class Ruling(NamedTuple):
 
     @property
     def event(self) -> Event:
-        if any(step.finding is Finding.HEDGED for step in self.steps):
-            return Event.WROTE  # a condition, which a later 好的 does not take back
-        if not self.steps or self.said.act is not Act.NO:
-            return Event.ANSWERED if self.steps or self.keep else Event.WROTE
+        said, findings = self.said, {step.finding for step in self.steps}
+        if not (self.steps or self.keep):
+            return Event.WROTE
         if any(step.decision for step in self.steps):
-            return Event.DENIED
-        in_vain = (Finding.TOO_SOON, Finding.UNCLEAR, Finding.FADED)
-        return Event.DENIED_IN_VAIN if any(step.finding in in_vain for step in self.steps) else Event.ANSWERED
+            return Event.DENIED if said.act is Act.NO else Event.ANSWERED
+        if said.act is Act.HEDGE or Finding.ABOUT_A_PLAN in findings:
+            return Event.WROTE  # perhaps an objection, which a later 好的 does not take back
+        is_a_no = said.act is Act.NO or reading.is_a_bare_no(said.text)
+        return Event.DENIED_IN_VAIN if is_a_no and (not findings or findings & _MISSED) else Event.ANSWERED
 
 
 def rule(written: Written, questions: Sequence[Candidate], timeline: Sequence[Moment], lag: float) -> Ruling:
@@ -191,8 +194,7 @@ class _Case:
             return Step(Finding.UNFIT if fitting.misfit(only.question, said) else Finding.TOO_SOON, only.number)
         if is_soft_word and written.at - put_at > SOFT_WORDS_SECONDS and not self._is_late(only):
             return Step(Finding.FADED, only.number)
-        wrote_since = any(each.event is Event.WROTE and each.at > put_at for each in self._timeline)
-        if is_soft_word and said.act is not Act.NO and wrote_since and only.holds_up:
+        if is_soft_word and said.act is not Act.NO and self._wrote_since(only):
             return Step(Finding.UNCLEAR)  # after 先别删 and our reminder, 好的 only acknowledges the reminder
         if said.act is not Act.NO and self._may_be_refused(only):
             return Step(Finding.MAYBE_REFUSED, only.number)
@@ -301,6 +303,12 @@ class _Case:
     def _is_late(self, candidate: Candidate) -> bool:
         """The question's timer stands still while the computer sleeps."""
         return self._written.at - (candidate.shown_at or 0) > candidate.seconds
+
+    def _wrote_since(self, candidate: Candidate) -> bool:
+        """Other words, since it was last put. To send its command again is to want it still."""
+        put_at = max(_earliest(each) for each in self._bubbles if _puts(each, candidate.number))
+        since = max(put_at, candidate.commanded_at)
+        return any(each.event is Event.WROTE and each.at > since for each in self._timeline)
 
     def _may_be_refused(self, candidate: Candidate) -> bool:
         """Whether the last no since it was first shown did not count."""

@@ -64,7 +64,7 @@ def _land(message: Message, services: Services, found: Address[Lane], command: S
         message.say(about_answers.NOTHING_ASKED)
         return True
     written = _written(message, found, command, open)
-    candidates = [_candidate(message, each) for each in open.values()]
+    candidates = [_candidate(message, services, each) for each in open.values()]
     ruling = rule(written, candidates, message.timeline, message.tx.channel.longest_lag)
     message.event = ruling.event
     deciding.carry_out(message, services.questions, ruling, open)
@@ -114,7 +114,7 @@ def _speaking_for(message: Message, lane: Lane, open: dict[int, OpenQuestion]) -
     return lanes + [each.lane for each in askers if each and each.kind in one_offs and not each.program]
 
 
-def _candidate(message: Message, open: OpenQuestion) -> Candidate:
+def _candidate(message: Message, services: Services, open: OpenQuestion) -> Candidate:
     """The clock may have been moved since the question was shown, so that time is worked out from the loop's."""
     shown_at = moved = open.shown_at
     if shown_at is not None:
@@ -122,7 +122,8 @@ def _candidate(message: Message, open: OpenQuestion) -> Candidate:
         moved = by_the_loop if abs(by_the_loop - shown_at) > 0.1 else shown_at
         shown_at = min(shown_at, moved)
     lane = open.lane if open.lane.agent_id else None
-    return Candidate(open.number, open.question, lane, shown_at, open.seconds, open.asker.holds_up, moved)
+    commanded_at = services.slow_commands.confirmations.commanded_at.get(message.sender, 0) if open.asker.command else 0
+    return Candidate(open.number, open.question, lane, shown_at, open.seconds, open.asker.holds_up, moved, commanded_at)
 
 
 def _was_speaking(message: Message, lane: Lane) -> bool:
