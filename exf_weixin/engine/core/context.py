@@ -69,6 +69,7 @@ class Core(Context):
         self.lane_changed: Signal[[Lane]] = Signal()  # this and the next are sent after the commit
         self.schedules_changed: Signal[[]] = Signal()
         self.reply_ended: Signal[[Tx, Reply]] = Signal()  # it was shown, or never will be
+        self._commits_held_up = 0
 
     @contextmanager
     def transaction(self) -> Iterator["Tx"]:
@@ -95,11 +96,22 @@ class Core(Context):
                     raise
                 failed = True
                 self.channel.storage_trouble(error)
-                await asyncio.sleep(_COMMIT_RETRY_SECONDS)
+                self._commits_held_up += 1
+                try:
+                    await asyncio.sleep(_COMMIT_RETRY_SECONDS)
+                finally:
+                    self._commits_held_up -= 1
             else:
                 if failed:
                     self.channel.storage_trouble(None)
                 return result
+
+    async def catch_up(self) -> None:
+        """Wait until no commit is held up by failing storage."""
+        import asyncio
+
+        while self._commits_held_up:
+            await asyncio.sleep(_COMMIT_RETRY_SECONDS)
 
 
 class Tx(Context):

@@ -68,6 +68,8 @@ class Questions:
 
         Cancelling this withdraws the question. A message given to `cancel` replaces the asker's `ending`.
         """
+        if asker.consent.yes_for_turn:
+            await self._core.catch_up()  # a no may have arrived, and be waiting for room on the disk
         decision = without_asking(asker, question, self._core.settings())
         if not decision:
             on_waiting()
