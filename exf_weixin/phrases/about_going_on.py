@@ -7,7 +7,6 @@ from exf_weixin.phrases import about_turns, code, label, mention_of
 from exf_weixin.phrases.about_schedules import moment
 
 AUTO_MUST_BE_TYPED = "/auto 会预先同意所有权限请求，所以只认打字。这条没有执行，请打字再发一次。"
-AUTO_IS_OFF = "正在做的和排队的都没有预先同意，不用关。定时任务里写的 /auto，要用 /unschedule 删掉重设。"
 REST_NOT_SENT = "后面的话没有发出，要说的话请单独发一条。"
 AUTO_IN_A_DRAFT = (
     "正在攒消息，/auto 不能只管其中一条，所以这条没有执行。请先发 /done 或 /cancel，再把整件事写在 /auto 后面。"
@@ -23,6 +22,14 @@ _STEPS_SHOWN, _FILES_NAMED = 3, 5
 
 def agreed_in_advance(name: str) -> str:
     return f"{label(name)}这一轮的{AUTO}，直到它做完或你再插话。计划、提问和队友的请求仍会问你。"
+
+
+def auto_is_off(names: Sequence[str]) -> str:
+    others = "要收回其他对话的，单独发 /auto off。" if names else ""
+    return (
+        f"{'、'.join(map(label, names))}正在做的和排队的都没有预先同意，不用关。{others}"
+        "定时任务里写的 /auto，要用 /unschedule 删掉重设。"
+    )
 
 
 def done_so_far(report: Report) -> str:

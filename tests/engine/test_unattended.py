@@ -1,6 +1,7 @@
 """Long waits, a yes in advance, going on, and usage limits."""
 
 import asyncio
+import errno
 import time
 from itertools import product
 
@@ -9,11 +10,12 @@ import pytest
 from exf_weixin.admin.idleness import _under_way
 from exf_weixin.base.errors import AgentError, Cause, Outcome, UserError
 from exf_weixin.channels.weixin.budget import UNASKED
+from exf_weixin.engine.core import context
 from exf_weixin.engine.questions import asking
 from exf_weixin.engine.queue import going_on
 from exf_weixin.engine.schedules import book
 from exf_weixin.engine.schedules.ticker import Ticker
-from exf_weixin.model import TERMINAL, Answer, Lane, Question, Reason, Reply, ReplyKind, Report, Topic
+from exf_weixin.model import TERMINAL, Answer, Incoming, Lane, Question, Reason, Reply, ReplyKind, Report, Topic
 from exf_weixin.phrases.about_going_on import done_so_far
 from exf_weixin.phrases.for_agents import GO_ON, NO_REPLY
 from tests.engine.chat import OWNER
@@ -476,7 +478,7 @@ async def test_second_thoughts_end_the_yes_for_work_outside_the_chat(chat, whose
     assert chat.verdicts == ["yes"]
 
 
-@pytest.mark.parametrize("said", ["不同意", "@dev 不行"])
+@pytest.mark.parametrize("said", ["不同意", "不同意，别删表", "@dev 不行"])
 async def test_a_no_ends_the_yes_of_a_run_that_has_shown_no_bubble(chat, said):
     await chat.say("@dev hello", "/every 每 1 小时 /auto @dev hold on")
     await later(chat, HOUR + 1)
@@ -492,15 +494,18 @@ async def test_a_no_in_a_draft_ends_a_yes_for_the_turn(chat):
     assert chat.verdicts == ["yes"]
 
 
-async def test_a_yes_in_advance_that_waits_for_a_name_can_be_turned_off(chat):
+@pytest.mark.parametrize("said", ["/auto off", "/auto off dev"])
+async def test_a_yes_in_advance_that_waits_for_a_name_can_be_turned_off(chat, said):
     assert "发给谁" in await chat.say("/auto @deev ask deploy")
-    assert "已收回" in await chat.say("/auto off")
+    assert "已收回" in await chat.say(said)
     await chat.say("/retry")
     await chat.say("dev")
     assert chat.calls == [("dev", "ask deploy")] and chat.verdicts == []
 
 
-@pytest.mark.parametrize("task", ["关闭旧的端口", "stop the server", "取消 过期的订单"])
+@pytest.mark.parametrize(
+    "task", ["关闭旧的端口", "stop the server", "取消 过期的订单", "off-by-one 修一下", "notify me", "不要改接口"]
+)
 async def test_a_task_may_begin_with_a_word_for_off(chat, task):
     await chat.say(f"@dev /auto {task}")
     assert chat.calls == [("dev", task)]
@@ -565,6 +570,14 @@ async def test_words_that_wait_for_a_choice_end_a_yes_for_the_turn_and_can_still
         "/auto off @dev",
         "/auto 关掉吧",
         "/auto off 删表前先问我",
+        "/auto off，删表前先问我",
+        "/auto off删表前先问我",
+        "/auto off\n删表前先问我",
+        "/auto 关闭，删表前先问我",
+        "/auto 取消\n删表前先问我",
+        "/auto @dev off",
+        "/auto dev off",
+        "/auto 收回",
     ],
 )
 async def test_turning_a_yes_in_advance_off_is_no_task(chat, said):
@@ -574,5 +587,31 @@ async def test_turning_a_yes_in_advance_off_is_no_task(chat, said):
     assert chat.verdicts == ["yes"] and chat.store.jobs.count_live() == 1
 
 
-async def test_there_is_no_switch_to_turn_a_yes_in_advance_on(chat):
-    assert "/auto" in await chat.say("@dev /auto on") and chat.calls == []
+async def test_turning_off_another_conversation_is_no_all_clear(chat):
+    await agreed_for_the_turn(chat, "/auto")
+    shown = await chat.say("/auto off ops")
+    assert "【ops】正在做的" in shown and "其他对话" in shown
+
+
+@pytest.mark.parametrize("said", ["@dev /auto on", "/auto @dev on"])
+async def test_there_is_no_switch_to_turn_a_yes_in_advance_on(chat, said):
+    assert "/auto" in await chat.say(said) and chat.calls == []
+
+
+async def test_a_request_does_not_overtake_a_no_that_waits_for_room_on_the_disk(chat, monkeypatch):
+    monkeypatch.setattr(context, "_COMMIT_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(chat, "storage_trouble", lambda error: None)
+    await agreed_for_the_turn(chat, "/auto")
+    has_room = False
+
+    def receive(tx):
+        if not has_room:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        chat.engine.receive(tx, [Incoming("no", OWNER, time.time(), "不同意")])
+
+    receiving = asyncio.ensure_future(chat.engine.core.commit(receive))
+    await chat.release()
+    has_room = True
+    await receiving
+    await chat.until(lambda: chat.store.questions.open() or len(chat.verdicts) > 1)
+    assert chat.verdicts == ["yes"]

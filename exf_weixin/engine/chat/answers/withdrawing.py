@@ -29,9 +29,7 @@ def after_a_no(message: Message, services: Services, ruling: Ruling, text: str, 
     said = ruling.said
     objects = said.act in (Act.NO, Act.HEDGE) or reading.is_a_bare_no(text)
     # A slight no that goes on to an idle agent answers that agent.
-    is_for_us = (
-        ruling.steps or ruling.keep or named or (said.act is Act.NO and said.form is Form.EXPLICIT and not said.text)
-    )
+    is_for_us = ruling.steps or ruling.keep or named or (said.act is Act.NO and said.form is Form.EXPLICIT)
     if not objects or not is_for_us or any(step.decision for step in ruling.steps):
         return ""
     meant: list[Lane | None] = [message.store.questions.lane_of(step.number) for step in ruling.steps if step.number]
@@ -43,7 +41,7 @@ def after_a_no(message: Message, services: Services, ruling: Ruling, text: str, 
 def on_request(message: Message, services: Services, meant: Collection[Lane | None]) -> str:
     """With none meant, from every conversation. An agent also stands for its runs and tasks."""
     names = _withdraw(message, services, lambda lane: not meant or lane in meant or lane.chat in meant)
-    if not meant and _withdraw_from_unsent(message):
+    if _withdraw_from_unsent(message):
         names.append(about_answers.UNSENT)
     return about_answers.yes_for_turn_ended(names, by_words=False) if names else ""
 
@@ -83,7 +81,7 @@ def _withdraw(message: Message, services: Services, is_meant: Callable[[Lane], b
 
 
 def _withdraw_from_unsent(message: Message) -> bool:
-    """An /auto that waits for its writer to say whom it is for."""
+    """An /auto that waits for its writer to say whom it is for. That may be any conversation."""
     jobs = message.store.jobs
     kept = (job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.reason is Reason.UNADDRESSED)
     agreed = [job for each in kept if each.auto and (job := jobs.get(each.key))]

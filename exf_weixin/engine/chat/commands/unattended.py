@@ -15,7 +15,9 @@ from exf_weixin.model import Job, Lane, Origin, Reason, Status
 from exf_weixin.phrases import about_going_on, about_schedules, about_turns
 
 _REPEAT_SECONDS = 30
-_OFF = re.compile(r"(?:off|stop|cancel|no|关[闭掉了]?|取消|停[止下]?)[吧了]?")
+_ON = ("on", "开", "开启", "打开")
+_OFF = re.compile(r"off(?![a-z0-9_-])|(?:stop|cancel|no|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?(?![\w-])")
+_PAUSES = ",.。;:!、"
 
 
 @command(
@@ -25,14 +27,16 @@ _OFF = re.compile(r"(?:off|stop|cancel|no|关[闭掉了]?|取消|停[止下]?)[�
     owner_only=True,
     help="交代一件事，这一轮的权限请求都预先同意",
     manual="The message, with [都同意 given in advance](unattended.md#auto). Only typed in WeChat. "
-    "`/auto off` takes it back",
+    "`/auto off [NAME]` takes it back",
 )
 def auto(message: Message, argument: str, services: Services) -> None:
-    if not argument or plain(argument[:20]) in ("on", "开", "开启", "打开"):
+    named, words = message.names.leading(argument[:200])
+    if not argument or plain(words) in _ON:
         raise misuse("auto")
-    if off := _to_turn_off(message, argument):
+    if off := _to_turn_off(message, named, plain(words)):
         meant, has_more = off
-        told = withdrawing.on_request(message, services, meant) or about_going_on.AUTO_IS_OFF
+        told = withdrawing.on_request(message, services, meant)
+        told = told or about_going_on.auto_is_off([message.name_at(lane) for lane in meant])
         message.say(told + (about_going_on.REST_NOT_SENT if has_more else ""))
         return
     if message.incoming.spoken:
@@ -51,15 +55,16 @@ def auto(message: Message, argument: str, services: Services) -> None:
         message.say((about_turns.later(each.name) if waits else "") + effect(each.name), about=each.lane)
 
 
-def _to_turn_off(message: Message, argument: str) -> tuple[tuple[Lane, ...], bool] | None:
+def _to_turn_off(message: Message, named_first: Lane | None, words: str) -> tuple[tuple[Lane, ...], bool] | None:
     """Whom `off [NAME]` means, and whether other words follow. None for a task, such as 取消 过期的订单."""
-    word, _, rest = plain(argument[:200]).partition(" ")
-    if not _OFF.fullmatch(word):
+    if not (off := _OFF.match(words)):
         return None
-    named, rest = message.names.leading(rest.lstrip("@ "))
-    if rest and word != "off":
+    after = words[off.end() :].lstrip(" ")
+    named_last, rest = message.names.leading(after.lstrip(_PAUSES).strip())
+    if rest and off[0] != "off" and after[0] not in f"{_PAUSES}\r\n":
         return None
-    return (named,) if named else message.singled_out, bool(rest)
+    named = tuple(lane for lane in (named_first, named_last) if lane)
+    return named or message.singled_out, bool(rest)
 
 
 def _can_go_on(message: Message, services: Services) -> bool:
