@@ -32,7 +32,7 @@ _SAYS_WILL_REMIND = re.compile(
 _SAYS_SET = re.compile(
     r"已.{0,8}[设定订加].{0,20}(?:提醒|闹钟)|(?:提醒|闹钟)(?:已经?[为帮给]?[你您]?[设定订加]|[设定订]好了)"
 )
-_PROMISES_TO_REMIND = re.compile(r"[会将时].{0,16}(?:提醒|[叫喊]醒?)[你您]")
+_PROMISES_TO_REMIND = re.compile(r"[会将时点半分\d].{0,16}(?:提醒|[叫喊]醒?)[你您]")
 _IS_NO_CLAIM = re.compile(r"吗|[？?]|如果|的话|可以|就会|告诉我|没|未|不能|无法|之前|刚才|已有")
 _IS_A_QUESTION = re.compile(r"[吗呢？?]|没有?。?$|哪些|什么|怎么|几[个点]")
 _NOT_TO_FORGET = re.compile(r"(?:别|不要)(?:让我)?忘")
@@ -41,11 +41,14 @@ _ASKS_TO_MOVE = re.compile(_MOVE)
 _ASKS_TO_REPLACE = re.compile(r"[改换挪][到成为在]")
 _CORRECTS = re.compile(r"错了|不对|不是")
 _ASKS_TO_DROP = re.compile(r"取消|删|不要了|不用|[别不]再?提醒|关掉")
-_SAYS_CHANGED = re.compile(rf"已.{{0,16}}(?:{_MOVE}|改好|取消|删|关[掉闭])|(?:改好|取消|删掉|删除|关掉)了")
+_SAYS_CHANGED = re.compile(
+    rf"已.{{0,16}}(?:{_MOVE}|改好|取消|删|关[掉闭])|(?:改好|取消|删掉|删除|关掉|(?:{_MOVE}).{{0,12}})了"
+)
 _A_TIME = re.compile(r"[\d一二两三四五六七八九十] ?点|\d:\d\d")
 _AT_THAT_TIME = re.compile(r"到时|届时|(?:分钟|小时)[之以]?后|[今明后][天早晚]")
 _OF_A_REMINDER = re.compile(rf"提醒|闹钟|{_A_TIME.pattern}")
-_ASKS_TO_NOTE = re.compile(r"记住|记一下|记下|记着")
+_ASKS_TO_NOTE = re.compile(r"记住|记录?一下|记下|记着|记一笔|记个账")
+_ORDERS_A_NOTE = re.compile(rf"^(?:请|你|麻烦|[帮给替]我)*(?:{_ASKS_TO_NOTE.pattern})")
 _NAMES_WHAT_TO_NOTE = re.compile(rf"(?:{_ASKS_TO_NOTE.pattern}).{{3}}")
 _IS_A_FURTHER_NOTE = re.compile(r"记住(?!这|别忘)|另外|还有|顺便")
 _SAYS_NOTED = re.compile(r"记[住下好]了|已.{0,4}记[住下录]|会记住")
@@ -119,10 +122,13 @@ def _named_in(text: str, standing: Sequence[Schedule]) -> list[Schedule]:
 def _claims_a_change(words: str, answer: str, named: Sequence[Schedule]) -> bool:
     # A model has nothing but reminders and schedules to cancel.
     is_about_one = named or _OF_A_REMINDER.search(f"{words}\n{answer}") or "取消" in answer
-    is_wanted = any(asks.search(words) for asks in (_ASKS_TO_MOVE, _ASKS_TO_DROP, _CORRECTS))
+    is_ordered = any(asks.search(words) for asks in (_ASKS_TO_MOVE, _ASKS_TO_DROP))
+    is_wanted = is_ordered or _CORRECTS.search(words) or _A_TIME.search(words)
     clauses = _CLAUSE_END.split("\n".join(_claims(words, answer)))
     is_claimed = any("提醒" in each and _SAYS_CHANGED.search(each) for each in clauses)
-    return is_claimed or bool(is_about_one and is_wanted and _SAYS_CHANGED.search(answer))
+    # After a plain order, any answer that neither asks nor declines passes for "done".
+    is_taken_up = is_ordered and any(clauses) and (named or "提醒" in f"{words}\n{answer}")
+    return bool(is_claimed or is_taken_up or (is_about_one and is_wanted and _SAYS_CHANGED.search(answer)))
 
 
 def _claims_a_new_one(words: str, answer: str, standing: Sequence[Schedule]) -> bool:
@@ -159,7 +165,10 @@ def _of_notes(words: str, answer: str, calls: Sequence[ToolCall]) -> Iterator[st
     could_be_a_note = "forget" not in told and "unschedule" not in _done(calls)
     if could_be_a_note and _ASKS_TO_FORGET.search(words) and _SAYS_FORGOTTEN.search(answer):
         yield about_tools.NOTHING_FORGOTTEN
-    if "remember" not in told and _asks_for_a_note(words, _done(calls)) and _SAYS_NOTED.search(answer):
+    seems_noted = _SAYS_NOTED.search(answer) or (
+        not calls and _ORDERS_A_NOTE.match(words) and any(_claims(words, answer))
+    )
+    if "remember" not in told and _asks_for_a_note(words, _done(calls)) and seems_noted:
         yield about_tools.NOTHING_NOTED
 
 
