@@ -24,6 +24,13 @@ def agreed_in_advance(name: str) -> str:
     return f"{label(name)}这一轮的{AUTO}，直到它做完或你再插话。计划、提问和队友的请求仍会问你。"
 
 
+def command_after_auto(command: str) -> str:
+    return (
+        f"/auto 后面要写交代的事，不能接 {command}，所以这条没有执行。"
+        "要定时又预先同意，把 /auto 写在时间后面，比如：/at 明天 4:00 /auto 迁移数据库"
+    )
+
+
 def auto_is_off(names: Sequence[str]) -> str:
     others = "要收回其他对话的，单独发 /auto off。" if names else ""
     return (

@@ -615,3 +615,14 @@ async def test_a_request_does_not_overtake_a_no_that_waits_for_room_on_the_disk(
     await receiving
     await chat.until(lambda: chat.store.questions.open() or len(chat.verdicts) > 1)
     assert chat.verdicts == ["yes"]
+
+
+@pytest.mark.parametrize("said", ["/auto /at 明天 4:00 迁库", "/auto @dev /every每天 4:00 迁库", "/auto /try 迁库"])
+async def test_a_command_after_a_yes_in_advance_is_not_run_at_once_as_a_task(chat, said):
+    await chat.say("@dev hello")
+    assert "没有执行" in await chat.say(said) and chat.calls == [("dev", "hello")]
+
+
+async def test_a_task_with_a_yes_in_advance_may_begin_with_a_path(chat):
+    await chat.say("@dev /auto /log/app.txt 太大了")
+    assert chat.calls == [("dev", "/log/app.txt 太大了")]

@@ -9,7 +9,7 @@ from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.chat.table import Start, command, misuse
+from exf_weixin.engine.chat.table import SLASHES, Start, command, misuse
 from exf_weixin.engine.queue import going_on, scheduled_runs
 from exf_weixin.model import Job, Lane, Origin, Reason, Status
 from exf_weixin.phrases import about_going_on, about_schedules, about_turns
@@ -17,6 +17,7 @@ from exf_weixin.phrases import about_going_on, about_schedules, about_turns
 _REPEAT_SECONDS = 30
 _ON = ("on", "开", "开启", "打开")
 _OFF = re.compile(r"off(?![a-z0-9_-])|(?:stop|cancel|no|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?(?![\w-])")
+_SLASHED = re.compile(r"/[a-z]+(?![a-z_/.-])")
 _PAUSES = ",.。;:!、"
 
 
@@ -43,6 +44,8 @@ def auto(message: Message, argument: str, services: Services) -> None:
         raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
     if message.in_draft:
         raise Refused("collecting", about_going_on.AUTO_IN_A_DRAFT)
+    if (inner := _SLASHED.match(plain(words))) and inner[0] in SLASHES:
+        raise Refused("usage", about_going_on.command_after_auto(inner[0]))  # as a task, /at … would run at once
     routing.route(message, argument, message.quoted.context, later=True, addressed=message.mentioned)
     for job in message.store.jobs.of_message(message.sender, message.incoming.key):
         if job.status is Status.QUEUED or job.reason is Reason.UNADDRESSED:
