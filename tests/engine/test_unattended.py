@@ -577,6 +577,10 @@ async def test_words_that_wait_for_a_choice_end_a_yes_for_the_turn_and_can_still
         "/auto 取消\n删表前先问我",
         "/auto @dev off",
         "/auto dev off",
+        "/auto @dev：off",
+        "/auto @ops @dev off",
+        "/auto off @ops @dev",
+        "/auto @deev off",
         "/auto 收回",
     ],
 )
@@ -617,7 +621,15 @@ async def test_a_request_does_not_overtake_a_no_that_waits_for_room_on_the_disk(
     assert chat.verdicts == ["yes"]
 
 
-@pytest.mark.parametrize("said", ["/auto /at 明天 4:00 迁库", "/auto @dev /every每天 4:00 迁库", "/auto /try 迁库"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "/auto /at 明天 4:00 迁库",
+        "/auto @dev /every每天 4:00 迁库",
+        "/auto /try 迁库",
+        *(f"/auto {names}/at 明天 4:00 迁库" for names in ("@dev：", "@dev @ops ", "@deev ")),
+    ],
+)
 async def test_a_command_after_a_yes_in_advance_is_not_run_at_once_as_a_task(chat, said):
     await chat.say("@dev hello")
     assert "没有执行" in await chat.say(said) and chat.calls == [("dev", "hello")]

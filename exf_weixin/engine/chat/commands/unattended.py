@@ -10,6 +10,7 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import SLASHES, Start, command, misuse
+from exf_weixin.engine.conversations.mentions import Unknown
 from exf_weixin.engine.queue import going_on, scheduled_runs
 from exf_weixin.model import Job, Lane, Origin, Reason, Status
 from exf_weixin.phrases import about_going_on, about_schedules, about_turns
@@ -31,7 +32,7 @@ _PAUSES = ",.。;:!、"
     "`/auto off [NAME]` takes it back",
 )
 def auto(message: Message, argument: str, services: Services) -> None:
-    named, words = message.names.leading(argument[:200])
+    named, words = _after_any_names(message, argument[:200])
     if not argument or plain(words) in _ON:
         raise misuse("auto")
     if off := _to_turn_off(message, named, plain(words)):
@@ -58,16 +59,26 @@ def auto(message: Message, argument: str, services: Services) -> None:
         message.say((about_turns.later(each.name) if waits else "") + effect(each.name), about=each.lane)
 
 
-def _to_turn_off(message: Message, named_first: Lane | None, words: str) -> tuple[tuple[Lane, ...], bool] | None:
+def _after_any_names(message: Message, text: str) -> tuple[tuple[Lane, ...], str]:
+    """As routing reads them, so that no form of address slips past a check of the words. One name needs no @."""
+    found = message.read_mentions(text)
+    if isinstance(found, Unknown):
+        return (), found.text
+    if found.mentioned:
+        return found.mentioned, found.text
+    named, rest = message.names.leading(text)
+    return (named,) if named else (), rest
+
+
+def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) -> tuple[tuple[Lane, ...], bool] | None:
     """Whom `off [NAME]` means, and whether other words follow. None for a task, such as 取消 过期的订单."""
     if not (off := _OFF.match(words)):
         return None
     after = words[off.end() :].lstrip(" ")
-    named_last, rest = message.names.leading(after.lstrip(_PAUSES).strip())
+    named_last, rest = _after_any_names(message, after.lstrip(_PAUSES).strip())
     if rest and off[0] != "off" and after[0] not in f"{_PAUSES}\r\n":
         return None
-    named = tuple(lane for lane in (named_first, named_last) if lane)
-    return named or message.singled_out, bool(rest)
+    return (*named_first, *named_last) or message.singled_out, bool(rest)
 
 
 def _can_go_on(message: Message, services: Services) -> bool:
