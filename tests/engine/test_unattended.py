@@ -638,3 +638,14 @@ async def test_a_command_after_a_yes_in_advance_is_not_run_at_once_as_a_task(cha
 async def test_a_task_with_a_yes_in_advance_may_begin_with_a_path(chat):
     await chat.say("@dev /auto /log/app.txt 太大了")
     assert chat.calls == [("dev", "/log/app.txt 太大了")]
+
+
+@pytest.mark.parametrize("said", ["不同意 1 点迁移，先别删表", "@dev 拒绝 1", "拒绝 7", "不同意两点迁移，先别删表"])
+async def test_a_no_with_a_number_of_nothing_open_ends_a_yes_for_the_turn_and_says_so_once(chat, said):
+    await chat.say("@ops ask make")
+    await chat.say("拒绝 1")
+    chat.decisions.clear()
+    await agreed_for_the_turn(chat, "/auto")
+    assert (await chat.say(said)).count("会再问你") == 1
+    await chat.release()
+    assert chat.verdicts == ["yes"]

@@ -38,6 +38,7 @@ class Message:
         self.stale_texts: list[str] = []
         self.sent_to: list[Addressee] = []
         self.writes_into: list[Lane] = []  # where its words are for the running turn, if there is one
+        self.withdrawn_from: set[Lane] = set()  # whose yes for the turn it has ended
         self.wants_agent_ready = False  # the next message would otherwise wait for a cold start
         self.event = Event.WROTE  # how the timeline records it
 

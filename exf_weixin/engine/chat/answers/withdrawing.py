@@ -33,9 +33,11 @@ def after_a_no(message: Message, services: Services, ruling: Ruling, text: str, 
     if not objects or not is_for_us or any(step.decision for step in ruling.steps):
         return ""
     meant: list[Lane | None] = [message.store.questions.lane_of(step.number) for step in ruling.steps if step.number]
+    if finds_nothing_open(ruling) and (said.text or None in meant):
+        meant = []  # the number is a slip, or part of the words, as in 不同意 2 点迁移
     if not said.numbers and not named and not finds_nothing_open(ruling):
         meant.append(_lane_above(message))  # more likely it was for the open question, so the others stand
-    return on_request(message, services, meant or named)
+    return on_request(message, services, [*meant, *named])
 
 
 def on_request(message: Message, services: Services, meant: Collection[Lane | None]) -> str:
@@ -77,7 +79,9 @@ def _withdraw(message: Message, services: Services, is_meant: Callable[[Lane], b
         if lane.contact == message.sender and (is_meant(lane) or lane in tasks):
             lanes += [lane] if scope.consent.yes_for_turn else []
             message.tx.after_commit(scope.consent.take_back)  # also after a 都同意 earlier in the same batch
-    return [message.name_at(lane) for lane in dict.fromkeys(lanes)]
+    untold = [lane for lane in dict.fromkeys(lanes) if lane not in message.withdrawn_from]
+    message.withdrawn_from.update(untold)
+    return list(map(message.name_at, untold))
 
 
 def _withdraw_from_unsent(message: Message) -> bool:
