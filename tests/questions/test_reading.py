@@ -49,3 +49,8 @@ def test_no_answer_of_an_agent_can_look_like_a_request(text):
 def test_the_spaces_inside_the_name_of_a_choice_count(text, positions):
     choices = tuple(Choice(name, name) for name in ("1", "2", "12", "Use Redis"))
     assert picked(text, Question(Topic.CHOICE, "Which?", choices=choices)) == positions
+
+
+@pytest.mark.parametrize("text", ["我拒绝了他的邀请，帮我写封信", "拒绝了他的邀请怎么办", "我不同意这个观点，帮我反驳"])
+def test_a_sentence_about_some_other_no_is_no_answer(text):
+    assert read(text).act is Act.PICK
