@@ -15,7 +15,7 @@ from exf_weixin.engine.questions import asking
 from exf_weixin.engine.queue import going_on
 from exf_weixin.engine.schedules import book
 from exf_weixin.engine.schedules.ticker import Ticker
-from exf_weixin.model import TERMINAL, Answer, Incoming, Lane, Question, Reason, Reply, ReplyKind, Report, Topic
+from exf_weixin.model import TERMINAL, Answer, Lane, Question, Reason, Reply, ReplyKind, Report, Topic
 from exf_weixin.phrases.about_going_on import done_so_far
 from exf_weixin.phrases.for_agents import GO_ON, NO_REPLY
 from tests.engine.chat import OWNER
@@ -602,21 +602,22 @@ async def test_there_is_no_switch_to_turn_a_yes_in_advance_on(chat, said):
     assert "/auto" in await chat.say(said) and chat.calls == []
 
 
-async def test_a_request_does_not_overtake_a_no_that_waits_for_room_on_the_disk(chat, monkeypatch):
+async def test_a_request_does_not_overtake_a_no_behind_a_batch_that_waits_for_room_on_the_disk(chat, monkeypatch):
     monkeypatch.setattr(context, "_COMMIT_RETRY_SECONDS", 0.01)
     monkeypatch.setattr(chat, "storage_trouble", lambda error: None)
     await agreed_for_the_turn(chat, "/auto")
-    has_room = False
+    chat.longest_lag, has_room = 3, False
 
     def receive(tx):
         if not has_room:
             raise OSError(errno.ENOSPC, "No space left on device")
-        chat.engine.receive(tx, [Incoming("no", OWNER, time.time(), "不同意")])
 
     receiving = asyncio.ensure_future(chat.engine.core.commit(receive))
     await chat.release()
     has_room = True
     await receiving
+    await asyncio.sleep(0.05)  # the next poll
+    await chat.say("不同意")
     await chat.until(lambda: chat.store.questions.open() or len(chat.verdicts) > 1)
     assert chat.verdicts == ["yes"]
 

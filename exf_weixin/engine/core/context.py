@@ -69,7 +69,7 @@ class Core(Context):
         self.lane_changed: Signal[[Lane]] = Signal()  # this and the next are sent after the commit
         self.schedules_changed: Signal[[]] = Signal()
         self.reply_ended: Signal[[Tx, Reply]] = Signal()  # it was shown, or never will be
-        self._commits_held_up = 0
+        self._failed_tick = float("-inf")  # of the last commit that failed, on the event loop's clock
 
     @contextmanager
     def transaction(self) -> Iterator["Tx"]:
@@ -96,21 +96,19 @@ class Core(Context):
                     raise
                 failed = True
                 self.channel.storage_trouble(error)
-                self._commits_held_up += 1
-                try:
-                    await asyncio.sleep(_COMMIT_RETRY_SECONDS)
-                finally:
-                    self._commits_held_up -= 1
+                self._failed_tick = asyncio.get_running_loop().time()
+                await asyncio.sleep(_COMMIT_RETRY_SECONDS)
             else:
                 if failed:
                     self.channel.storage_trouble(None)
                 return result
 
     async def catch_up(self) -> None:
-        """Wait until no commit is held up by failing storage."""
+        """After storage has failed, wait for the commits that it held up, and for the messages behind them."""
         import asyncio
 
-        while self._commits_held_up:
+        seconds = 2 * _COMMIT_RETRY_SECONDS + self.channel.longest_lag
+        while asyncio.get_running_loop().time() < self._failed_tick + seconds:
             await asyncio.sleep(_COMMIT_RETRY_SECONDS)
 
 
