@@ -127,7 +127,8 @@ def _claims_a_change(words: str, answer: str, named: Sequence[Schedule]) -> bool
     clauses = _CLAUSE_END.split("\n".join(_claims(words, answer)))
     is_claimed = any("提醒" in each and _SAYS_CHANGED.search(each) for each in clauses)
     # After a plain order, any answer that neither asks nor declines passes for "done".
-    is_taken_up = is_ordered and any(clauses) and (named or "提醒" in f"{words}\n{answer}")
+    is_plain = is_ordered and (_OF_A_REMINDER.search(words) or _ASKS_TO_REPLACE.search(words))
+    is_taken_up = is_plain and any(clauses) and (named or "提醒" in f"{words}\n{answer}")
     return bool(is_claimed or is_taken_up or (is_about_one and is_wanted and _SAYS_CHANGED.search(answer)))
 
 
