@@ -386,3 +386,13 @@ async def test_all_includes_what_has_failed_below_the_list(chat):
     before = len(chat.calls)
     await chat.say("/retry all")
     assert sorted(text for _, text in chat.calls[before:]) == ["do c", "refuse a", "refuse b"]
+
+
+@pytest.mark.parametrize("others", [(), ("@ops hold on",)])
+@pytest.mark.parametrize("said", ["/cancel all dev", "全部停", "@dev 全部停"])
+async def test_stopping_everything_drops_what_waits_behind_a_held_turn(chat, others, said):
+    await chat.say("@dev lose it", "/auto drop the table", *others)
+    shown = await chat.say(said)
+    assert "已取消【dev】的「drop the table」" in shown and "/skip" in shown
+    await chat.say("/skip dev")
+    assert ("dev", "drop the table") not in chat.calls and not chat.store.jobs.head(Lane("owner", "dev"))

@@ -34,8 +34,9 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     named = [message.host_of(lane) for lane in message.singled_out]
     if (stopped := _just_stopped(message)) and (not named or stopped in named):
         return True
-    busy, meant = _busy(message, services), named or filter(None, [message.current])
-    if _word(message) in _FIRM and (_broken_off_since(message) or any(map(message.store.jobs.is_held, meant))):
+    busy = _busy(message, services, everything=_word(message) in _EVERYWHERE)
+    meant = named or filter(None, [message.current])
+    if _is_firm(message) and (_broken_off_since(message) or any(map(message.store.jobs.is_held, meant))):
         return True
     if named:
         return any(_work_of(lane, busy) for lane in named)
@@ -64,8 +65,10 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         message.say(about_commands.DRAFT_DROPPED)
         return
     named, everything = _arguments(message, argument)
-    busy, stopped = _busy(message, services), _just_stopped(message)
-    if busy and not named and _word(message) in _EVERYWHERE:
+    is_everywhere = _word(message) in _EVERYWHERE
+    everything |= is_everywhere and bool(named)
+    busy, stopped = _busy(message, services, everything=everything or is_everywhere), _just_stopped(message)
+    if busy and not named and is_everywhere:
         _stop_everywhere(message, services, list(busy))
         return
     if stopped and named in (None, stopped) and not everything and not _works_on_at_the_desk(busy.get(stopped)):
@@ -84,8 +87,9 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         entries = [about_conversations.at_work(busy[each].name, _task(busy[each])) for each in choices]
         text = about_conversations.stop_which(entries)
         lists.show(message.tx, message.sender, "cancel", text, choices)
-    elif _word(message) in _FIRM and (held := _offered_to_go_on(message, lane)):
+    elif _is_firm(message) and (held := _offered_to_go_on(message, lane)):
         also = about_jobs.skipped_with_it(entrance.stop_held(message.tx, held))
+        also += about_commands.queue_goes_on(store.jobs.count_in(lane))
         _note_stop(message, lane)
         message.say_after_notices(about_going_on.stopped(message.name_at(lane), held.text) + also, about=lane)
     else:
@@ -106,8 +110,11 @@ def _arguments(message: Message, argument: str) -> tuple[Lane | None, bool]:
     return named or message.quoted.lane, all_first or bool(plain(rest))
 
 
-def _busy(message: Message, services: Services) -> dict[Lane, Standing]:
-    """The conversations that have something to stop. A guest's request is theirs to stop, and the owner's to refuse."""
+def _busy(message: Message, services: Services, *, everything: bool) -> dict[Lane, Standing]:
+    """The conversations that have something to stop. A guest's request is theirs to stop, and the owner's to refuse.
+
+    With `everything`, so have those whose messages wait behind a held one.
+    """
     open = services.questions.open_for(message.tx, message.sender)
     asking = {each.lane for each in open if not each.asker.is_guests(message.settings)}
 
@@ -115,7 +122,8 @@ def _busy(message: Message, services: Services) -> dict[Lane, Standing]:
         if _word(message) in _WORDS and _is_a_later_run(each, message.incoming.written_at):
             return False
         runs = bool(each.turn and each.turn.ended_at is None)
-        will_run = any(job.status is Status.QUEUED or going_on.waits_for_a_limit(job) for job in each.jobs[:1])
+        jobs = each.jobs if everything else each.jobs[:1]
+        will_run = any(job.status is Status.QUEUED or going_on.waits_for_a_limit(job) for job in jobs)
         return runs or will_run or bool(each.shell) or each.lane in asking
 
     found = standings(message.tx, message.sender)
@@ -161,6 +169,10 @@ def _word(message: Message) -> str:
     return plain(message.opening.text) if isinstance(message.opening, Address) else ""
 
 
+def _is_firm(message: Message) -> bool:
+    return _word(message) in (*_FIRM, *_EVERYWHERE)
+
+
 def _at_hand(message: Message, busy: dict[Lane, Standing], *, only_requests: bool = False) -> Lane | None:
     """The current conversation if it works, or else the one whose bubble is the last."""
     if message.current and (current := message.host_of(message.current)) in busy:
@@ -185,7 +197,8 @@ def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False
 
 def _stop_everywhere(message: Message, services: Services, lanes: list[Lane]) -> None:
     for lane in lanes:
-        if standing := _busy(message, services).get(lane):  # a teammate's task may have ended with its asker's
+        # A teammate's task may have ended with its asker's.
+        if standing := _busy(message, services, everything=True).get(lane):
             _stop(message, services, standing, everything=True)
 
 
@@ -217,6 +230,7 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
         )
         text = about_commands.cancelled(standing.name, doomed[0].text, count, left, runs_on=runs_on)
         text += about_team.next_in_turn(message.name_at(following[0].lane)) if following else ""
+        text += about_commands.still_held(standing.name) if store.jobs.is_held(lane) else ""
         message.say(text, about=lane if lane.track else None)
     if at_desk and addressee and standing.turn:
         if scope:
