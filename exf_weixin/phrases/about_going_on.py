@@ -25,10 +25,9 @@ def agreed_in_advance(name: str) -> str:
 
 
 def command_after_auto(command: str) -> str:
-    return (
-        f"/auto 后面要写交代的事，不能接 {command}，所以这条没有执行。"
-        "要定时又预先同意，把 /auto 写在时间后面，比如：/at 明天 4:00 /auto 迁移数据库"
-    )
+    timed = "要定时又预先同意，把 /auto 写在时间后面，比如：/at 明天 4:00 /auto 迁移数据库"
+    advice = {"/at": timed, "/every": timed, "/continue": "要接着做又预先同意，发 /auto 继续。"}
+    return f"/auto 后面要写交代的事，不能接 {command}，所以这条没有执行。{advice.get(command, '')}"
 
 
 def auto_is_off(names: Sequence[str]) -> str:

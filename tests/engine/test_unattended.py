@@ -650,3 +650,22 @@ async def test_a_no_with_a_number_of_nothing_open_ends_a_yes_for_the_turn_and_sa
     assert (await chat.say(said)).count("会再问你") == 1
     await chat.release()
     assert chat.verdicts == ["yes"]
+
+
+@pytest.mark.parametrize("said", ["/auto 继续", "/auto @dev 继续做。", "@dev /auto 继续"])
+async def test_going_on_can_come_with_a_yes_in_advance(chat, said):
+    async def run(turn, host):
+        await host.starting("session")
+        chat.turns.append(("dev", turn))
+        chat.decisions.append(await host.ask(Question(Topic.PERMISSION, "run", "drop table")))
+        return Answer("done")
+
+    await chat.say("@dev lose it")
+    chat.sessions[-1].run = run
+    assert "预先同意" in await chat.say(said)
+    assert chat.verdicts == ["yes"] and GO_ON in chat.last_turn.text and chat.store.jobs.live() == []
+
+
+async def test_with_nothing_broken_off_the_word_for_going_on_is_a_task(chat):
+    await chat.say("/auto @dev 继续")
+    assert chat.calls == [("dev", "继续")]

@@ -19,6 +19,7 @@ _REPEAT_SECONDS = 30
 _ON = ("on", "开", "开启", "打开")
 _OFF = re.compile(r"off(?![a-z0-9_-])|(?:stop|cancel|no|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?(?![\w-])")
 _SLASHED = re.compile(r"/[a-z]+(?![a-z_/.-])")
+_GO_ON = ("继续", "继续吧", "请继续", "你继续", "继续做", "继续继续", "接着做")
 _PAUSES = ",.。;:!、"
 
 
@@ -45,6 +46,8 @@ def auto(message: Message, argument: str, services: Services) -> None:
         raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
     if message.in_draft:
         raise Refused("collecting", about_going_on.AUTO_IN_A_DRAFT)
+    if plain(words) in _GO_ON and _go_on_with_a_yes(message, services, named or message.mentioned):
+        return
     if (inner := _SLASHED.match(plain(words))) and inner[0] in SLASHES:
         raise Refused("usage", about_going_on.command_after_auto(inner[0]))  # as a task, /at … would run at once
     routing.route(message, argument, message.quoted.context, later=True, addressed=message.mentioned)
@@ -53,10 +56,27 @@ def auto(message: Message, argument: str, services: Services) -> None:
             message.store.jobs.save(job._replace(auto=True))
     for each in (each for each in message.sent_to if each.spec.local):
         waits = message.store.jobs.count_in(each.lane) > 1 or each.lane in services.turns.running
-        conversation = message.store.conversations.current(each.lane)
-        is_denied = each.spec.permissions == "deny" and not (conversation and conversation.in_terminal)
-        effect = about_going_on.nothing_to_agree_to if is_denied else about_going_on.agreed_in_advance
-        message.say((about_turns.later(each.name) if waits else "") + effect(each.name), about=each.lane)
+        message.say((about_turns.later(each.name) if waits else "") + _effect_of_a_yes(message, each), about=each.lane)
+
+
+def _effect_of_a_yes(message: Message, addressee: Addressee) -> str:
+    conversation = message.store.conversations.current(addressee.lane)
+    is_denied = addressee.spec.permissions == "deny" and not (conversation and conversation.in_terminal)
+    return (about_going_on.nothing_to_agree_to if is_denied else about_going_on.agreed_in_advance)(addressee.name)
+
+
+def _go_on_with_a_yes(message: Message, services: Services, named: tuple[Lane, ...]) -> bool:
+    """False if nothing has broken off, so that 继续 is a task like any other."""
+    before = message.mentioned
+    message.mentioned, message.word = named, _GO_ON[0]
+    if not _can_go_on(message, services):
+        message.mentioned, message.word = before, ""
+        return False
+    each_alone: list[tuple[Lane, ...]] = [(lane,) for lane in named]
+    for mentioned in each_alone or [()]:
+        message.mentioned = mentioned
+        _go_on(message, message.addressee_and_rest("")[0], with_a_yes=True)
+    return True
 
 
 def _after_any_names(message: Message, text: str) -> tuple[tuple[Lane, ...], str]:
@@ -129,7 +149,7 @@ def _is_stuck(message: Message, lane: Lane) -> bool:
 @command(
     "continue",
     "[NAME]",
-    timely_words=("继续", "继续吧", "请继续", "接着做"),
+    timely_words=_GO_ON,
     when=_can_go_on,
     for_each=True,
     owner_only=True,
@@ -141,6 +161,10 @@ def continue_(message: Message, argument: str, services: Services) -> None:
     addressee, rest = message.addressee_and_rest(argument)
     if plain(rest):
         raise message.unknown(argument)
+    _go_on(message, addressee)
+
+
+def _go_on(message: Message, addressee: Addressee, *, with_a_yes: bool = False) -> None:
     message.require_fresh("continue")
     if message.word and (broken := _broken_among_the_choices(message)):
         raise Refused("in_doubt", about_going_on.for_whom(message.name_at(broken), addressee.name))
@@ -152,7 +176,11 @@ def continue_(message: Message, argument: str, services: Services) -> None:
         if scheduled_runs.would_overlap(message.tx, job):
             raise Refused("running", about_schedules.would_overlap(job.text, was_to_go_on=True))
         in_doubt = going_on.go_on(message.tx, job)
-        message.say_after_notices(about_going_on.going_on(addressee.name, job.text) + in_doubt, about=addressee.lane)
+        told = about_going_on.going_on(addressee.name, job.text) + in_doubt
+        if with_a_yes and (resumed := message.store.jobs.get(job.key)):
+            message.store.jobs.save(resumed._replace(auto=True))
+            told += _effect_of_a_yes(message, addressee)
+        message.say_after_notices(told, about=addressee.lane)
     elif _has_just_gone_on(message, addressee.lane):
         message.say_after_notices(about_going_on.already_going_on(addressee.name), about=addressee.lane)
     else:
