@@ -652,7 +652,9 @@ async def test_a_no_with_a_number_of_nothing_open_ends_a_yes_for_the_turn_and_sa
     assert chat.verdicts == ["yes"]
 
 
-@pytest.mark.parametrize("said", ["/auto 继续", "/auto @dev 继续做。", "@dev /auto 继续"])
+@pytest.mark.parametrize(
+    "said", ["/auto 继续", "/auto @dev 继续做。", "@dev /auto 继续", "/auto 嗯，继续啊", "/auto 接着做吧"]
+)
 async def test_going_on_can_come_with_a_yes_in_advance(chat, said):
     async def run(turn, host):
         await host.starting("session")
@@ -669,3 +671,9 @@ async def test_going_on_can_come_with_a_yes_in_advance(chat, said):
 async def test_with_nothing_broken_off_the_word_for_going_on_is_a_task(chat):
     await chat.say("/auto @dev 继续")
     assert chat.calls == [("dev", "继续")]
+
+
+async def test_a_mistyped_name_lets_nobody_else_go_on_with_a_yes(chat):
+    await chat.say("@dev lose it")
+    assert "opz" in await chat.say("/auto @opz 继续") and chat.calls == [("dev", "lose it")]
+    assert not chat.store.jobs.with_auto(OWNER)

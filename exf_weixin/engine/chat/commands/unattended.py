@@ -2,6 +2,7 @@
 
 import re
 
+from exf_weixin.base.text import without_fillers
 from exf_weixin.engine.chat import choosing, routing
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.answers import withdrawing
@@ -46,8 +47,11 @@ def auto(message: Message, argument: str, services: Services) -> None:
         raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
     if message.in_draft:
         raise Refused("collecting", about_going_on.AUTO_IN_A_DRAFT)
-    if plain(words) in _GO_ON and _go_on_with_a_yes(message, services, named or message.mentioned):
-        return
+    if without_fillers(plain(words).replace(" ", "")) in _GO_ON:
+        if isinstance(found := message.read_mentions(argument), Unknown):
+            raise message.unknown(found.name)
+        if _go_on_with_a_yes(message, services, named or message.mentioned):
+            return
     if (inner := _SLASHED.match(plain(words))) and inner[0] in SLASHES:
         raise Refused("usage", about_going_on.command_after_auto(inner[0]))  # as a task, /at … would run at once
     routing.route(message, argument, message.quoted.context, later=True, addressed=message.mentioned)
@@ -182,7 +186,13 @@ def _go_on(message: Message, addressee: Addressee, *, with_a_yes: bool = False) 
             told += _effect_of_a_yes(message, addressee)
         message.say_after_notices(told, about=addressee.lane)
     elif _has_just_gone_on(message, addressee.lane):
-        message.say_after_notices(about_going_on.already_going_on(addressee.name), about=addressee.lane)
+        told = about_going_on.already_going_on(addressee.name)
+        is_too_late = with_a_yes and all(
+            each.lane != addressee.lane for each in message.store.jobs.with_auto(message.sender)
+        )
+        message.say_after_notices(
+            told + (about_going_on.TOO_LATE_FOR_A_YES if is_too_late else ""), about=addressee.lane
+        )
     else:
         raise Refused("nothing_to_continue", _why_not(message, addressee), addressee.lane)
 
