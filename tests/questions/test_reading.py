@@ -25,8 +25,11 @@ YES, NO, EXPLICIT, SOFT = Act.YES, Act.NO, Form.EXPLICIT, Form.SOFT
         (Said(Act.YES_FOR_TURN, EXPLICIT), ["都同意", "全部同意。"]),
         (Said(NO, EXPLICIT), ["拒绝", "不同意。", "我不同意", "不同意啊", "不同意了"]),
         (Said(NO, SOFT), ["不行", "No."]),
-        (Said(NO, EXPLICIT, (), "先备份"), ["拒绝 先备份", "拒绝，先备份", "我不同意，先备份", "不同意啊，先备份"]),
-        (Said(NO, EXPLICIT, (7,), "先备份"), ["拒绝 7 先备份", "拒绝#7，先备份"]),
+        (
+            Said(NO, EXPLICIT, (), "先备份"),
+            ["拒绝 先备份", "拒绝，先备份", "我不同意，先备份", "不同意啊，先备份", "我不同意了，先备份"],
+        ),
+        (Said(NO, EXPLICIT, (7,), "先备份"), ["拒绝 7 先备份", "拒绝#7，先备份", "我拒绝7，先备份"]),
     ],
 )
 def test_the_ways_to_say_it(said, spellings):

@@ -71,7 +71,7 @@ _WHOLE_MESSAGE = [
     (re.compile(rf"{_repeated(_SOFT_NO)}(?:{_PAUSE}*#\s*(?P<number>\d{{1,15}}))?"), Act.NO, Form.SOFT),
 ]
 # 我不同意这个观点 and 拒绝了他的邀请 are sentences about something else.
-_NO_BEFORE_A_REASON = rf"我(?:拒绝|不同意)[啊呀]?(?={_PAUSE})|(?:拒绝|不同意)(?:[了吧啊呀](?={_PAUSE})|(?![了过]))"
+_NO_BEFORE_A_REASON = rf"我?(?:拒绝|不同意)(?:[了吧啊呀](?={_PAUSE})|(?={_PAUSE}|[#＃\d]))|(?:拒绝|不同意)(?![了过])"
 _WITH_REASON = [
     (
         re.compile(
