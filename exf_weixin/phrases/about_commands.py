@@ -92,22 +92,23 @@ def cleared(alias: str, *, files_dropped: bool) -> str:
 
 def cancelled(alias: str, first: str, count: int, left: int, *, runs_on: bool) -> str:
     what = (mention_of(first) + (f"等 {count} 条消息" if count > 1 else "")) if first else f" {count} 条消息"
-    done = f"已取消{label(alias)}的{what}。{queue_goes_on(left)}"
+    done = f"已取消{label(alias)}的{what}。{queue_goes_on(alias, left)}"
     return done + ("ExFlower 里已开始的任务停不下来，需要的话请在电脑上停止。" if runs_on else "")
 
 
-def queue_goes_on(count: int) -> str:
-    return f"后面排队的 {count} 条会接着做，都不要就发 /cancel all。" if count else ""
+def queue_goes_on(alias: str, count: int) -> str:
+    return f"后面排队的 {count} 条会接着做，都不要就发 /cancel {alias} all。" if count else ""
 
 
 def still_held(alias: str) -> str:
     return f"{label(alias)}有一条消息在等你决定：发 /retry 重试，或发 /skip 跳过。"
 
 
-def nothing_to_cancel(alias: str, busy: Sequence[str], *, held: bool) -> str:
+def nothing_to_cancel(alias: str, busy: Sequence[str], *, held: bool, everything: bool) -> str:
     if held:
         return still_held(alias)
-    return f"{label(alias)}现在没有任务。" + (f"要停止{label(busy[0])}，请发 /cancel {busy[0]}" if busy else "")
+    also = " all" if everything else ""
+    return f"{label(alias)}现在没有任务。" + (f"要停止{label(busy[0])}，请发 /cancel {busy[0]}{also}" if busy else "")
 
 
 def files_passed(names: Sequence[str]) -> str:

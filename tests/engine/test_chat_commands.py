@@ -396,3 +396,10 @@ async def test_stopping_everything_drops_what_waits_behind_a_held_turn(chat, oth
     assert "已取消【dev】的「drop the table」" in shown and "/skip" in shown
     await chat.say("/skip dev")
     assert ("dev", "drop the table") not in chat.calls and not chat.store.jobs.head(Lane("owner", "dev"))
+
+
+async def test_the_advice_for_dropping_the_rest_names_its_conversation(chat):
+    await chat.say("@dev hold one", "hold two", "three", "@ops hold other")
+    assert "都不要就发 /cancel dev all。" in await chat.say("@dev 停")
+    await chat.say("/cancel dev all")
+    assert [job.text for job in chat.store.jobs.live()] == ["hold other"]

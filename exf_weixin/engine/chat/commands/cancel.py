@@ -89,12 +89,14 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         lists.show(message.tx, message.sender, "cancel", text, choices)
     elif _is_firm(message) and (held := _offered_to_go_on(message, lane)):
         also = about_jobs.skipped_with_it(entrance.stop_held(message.tx, held))
-        also += about_commands.queue_goes_on(store.jobs.count_in(lane))
+        also += about_commands.queue_goes_on(message.name_at(lane), store.jobs.count_in(lane))
         _note_stop(message, lane)
         message.say_after_notices(about_going_on.stopped(message.name_at(lane), held.text) + also, about=lane)
     else:
         others, name = [each.name for each in busy.values()], message.addressee(lane).name
-        message.say(about_commands.nothing_to_cancel(name, others, held=store.jobs.is_held(lane)))
+        message.say(
+            about_commands.nothing_to_cancel(name, others, held=store.jobs.is_held(lane), everything=everything)
+        )
 
 
 def _arguments(message: Message, argument: str) -> tuple[Lane | None, bool]:
