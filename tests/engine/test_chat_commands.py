@@ -403,3 +403,11 @@ async def test_the_advice_for_dropping_the_rest_names_its_conversation(chat):
     assert "都不要就发 /cancel dev all。" in await chat.say("@dev 停")
     await chat.say("/cancel dev all")
     assert [job.text for job in chat.store.jobs.live()] == ["hold other"]
+
+
+@pytest.mark.parametrize("quoted", ["echo: working", "echo: idle"])
+async def test_a_quote_does_not_narrow_a_stop_for_everything(chat, quoted):
+    await chat.say("@红红 idle", "@dev working")
+    await chat.say("@dev hold one", "@ops hold two")
+    await chat.say("全部停", quote=chat.quote_of(quoted))
+    assert chat.store.jobs.live() == [] and ("hong", "全部停") not in chat.calls

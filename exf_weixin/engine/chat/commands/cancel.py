@@ -31,7 +31,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     """Otherwise 算了 is just something that people say."""
     if message.in_draft:
         return False
-    named = [message.host_of(lane) for lane in message.singled_out]
+    named = [message.host_of(lane) for lane in _singled_out(message)]
     if (stopped := _just_stopped(message)) and (not named or stopped in named):
         return True
     busy = _busy(message, services, everything=_word(message) in _EVERYWHERE)
@@ -107,9 +107,9 @@ def _arguments(message: Message, argument: str) -> tuple[Lane | None, bool]:
     named, rest = message.leading(after.strip() if all_first else argument)
     if plain(rest) not in ("", *ALL):
         raise misuse("cancel") if named else message.unknown(rest.split()[0])
-    if not named:
+    if not named and _word(message) not in _EVERYWHERE:
         message.require_quote()
-    return named or message.quoted.lane, all_first or bool(plain(rest))
+    return named or next(iter(_singled_out(message)), None), all_first or bool(plain(rest))
 
 
 def _busy(message: Message, services: Services, *, everything: bool) -> dict[Lane, Standing]:
@@ -169,6 +169,11 @@ def _note_stop(message: Message, lane: Lane) -> None:
 
 def _word(message: Message) -> str:
     return plain(message.opening.text) if isinstance(message.opening, Address) else ""
+
+
+def _singled_out(message: Message) -> tuple[Lane, ...]:
+    """A quote does not narrow 全部停: it only shows what has alarmed its writer."""
+    return message.mentioned if _word(message) in _EVERYWHERE else message.singled_out
 
 
 def _is_firm(message: Message) -> bool:
