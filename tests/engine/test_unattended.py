@@ -677,3 +677,19 @@ async def test_a_mistyped_name_lets_nobody_else_go_on_with_a_yes(chat):
     await chat.say("@dev lose it")
     assert "opz" in await chat.say("/auto @opz 继续") and chat.calls == [("dev", "lose it")]
     assert not chat.store.jobs.with_auto(OWNER)
+
+
+@pytest.mark.parametrize("said", ["@dev @ops 继续", "@ops @dev /auto 继续"])
+async def test_one_of_two_goes_on_though_the_other_has_nothing_to_go_on_with(chat, said):
+    await chat.say("@ops hello", "@dev lose it")
+    assert "【ops】最近的一轮没有中断" in await chat.say(said) and chat.calls[-1] == ("dev", GO_ON)
+
+
+async def test_a_yes_that_comes_after_the_turn_has_gone_on_is_said_not_to_count(chat):
+    async def run(turn, host):
+        await chat.released.wait()
+
+    await chat.say("@dev lose it")
+    chat.sessions[-1].run = run
+    await chat.say("继续")
+    assert "没有预先同意" in await chat.say("/auto 继续")

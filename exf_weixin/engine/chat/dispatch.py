@@ -35,9 +35,10 @@ def run_command(message: Message, services: Services) -> bool:
     command, message.word = call.command, call.word
     if command.owner_only:
         message.require_owner()
-    each_alone: list[tuple[Lane, ...]] = [(lane,) for lane in call.mentioned] if command.for_each else []
-    for mentioned in each_alone or [call.mentioned]:
-        message.mentioned = mentioned
+    if command.for_each:
+        message.for_each(call.mentioned, lambda: command.run(message, call.argument, services))
+    else:
+        message.mentioned = call.mentioned
         command.run(message, call.argument, services)
     message.store.meta.count_processed()
     return True

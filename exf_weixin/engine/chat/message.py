@@ -1,6 +1,6 @@
 """One message as the engine sees it: who wrote it, which conversations it means, and how to answer it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from exf_weixin.base.text import excerpt, fold
@@ -92,6 +92,22 @@ class Message:
     @property
     def addressed(self) -> Lane | None:
         return next(iter(self.mentioned), None)
+
+    def for_each(self, lanes: tuple[Lane, ...], run: Callable[[], None]) -> None:
+        """Runs a command as if each were mentioned alone. A refusal for one takes nothing back from the others."""
+        alone: list[tuple[Lane, ...]] = [(lane,) for lane in lanes] or [()]
+        refusals = []
+        for mentioned in alone:
+            self.mentioned = mentioned
+            try:
+                with self.store.savepoint():
+                    run()
+            except Refused as refusal:
+                refusals.append(refusal)
+        if len(refusals) == len(alone):
+            raise refusals[0]
+        for each in refusals:
+            self.say(each.phrase, each.offer, about=each.about)
 
     @property
     def singled_out(self) -> tuple[Lane, ...]:

@@ -76,10 +76,7 @@ def _go_on_with_a_yes(message: Message, services: Services, named: tuple[Lane, .
     if not _can_go_on(message, services):
         message.mentioned, message.word = before, ""
         return False
-    each_alone: list[tuple[Lane, ...]] = [(lane,) for lane in named]
-    for mentioned in each_alone or [()]:
-        message.mentioned = mentioned
-        _go_on(message, message.addressee_and_rest("")[0], with_a_yes=True)
+    message.for_each(named, lambda: _go_on(message, message.addressee_and_rest("")[0], with_a_yes=True))
     return True
 
 
