@@ -23,7 +23,7 @@ YES, NO, EXPLICIT, SOFT = Act.YES, Act.NO, Form.EXPLICIT, Form.SOFT
         (Said(YES, EXPLICIT, (7,), then="然后提交"), ["同意 7，然后提交", "同意7然后提交"]),
         (Said(YES, SOFT), ["好的", "可以。", "行", "OK", "ｏｋ", "Yes!", "好的好的"]),
         (Said(Act.YES_FOR_TURN, EXPLICIT), ["都同意", "全部同意。"]),
-        (Said(NO, EXPLICIT), ["拒绝", "不同意。", "我不同意", "不同意啊", "不同意了"]),
+        (Said(NO, EXPLICIT), ["拒绝", "不同意。", "我不同意", "不同意啊", "不同意了", "都拒绝", "全部拒绝"]),
         (Said(NO, SOFT), ["不行", "No."]),
         (
             Said(NO, EXPLICIT, (), "先备份"),
