@@ -628,6 +628,7 @@ async def test_a_request_does_not_overtake_a_no_behind_a_batch_that_waits_for_ro
         "/auto /at 明天 4:00 迁库",
         "/auto @dev /every每天 4:00 迁库",
         "/auto /try 迁库",
+        "/auto 重试",
         *(f"/auto {names}/at 明天 4:00 迁库" for names in ("@dev：", "@dev @ops ", "@deev ")),
     ],
 )

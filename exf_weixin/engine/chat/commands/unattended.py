@@ -10,7 +10,7 @@ from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.chat.table import SLASHES, Start, command, misuse
+from exf_weixin.engine.chat.table import SLASHES, WORDS, Start, command, misuse
 from exf_weixin.engine.conversations.mentions import Unknown
 from exf_weixin.engine.queue import going_on, scheduled_runs
 from exf_weixin.model import Job, Lane, Origin, Reason, Status
@@ -47,7 +47,10 @@ def auto(message: Message, argument: str, services: Services) -> None:
         raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
     if message.in_draft:
         raise Refused("collecting", about_going_on.AUTO_IN_A_DRAFT)
-    if without_fillers(plain(words).replace(" ", "")) in _GO_ON:
+    word = without_fillers(plain(words).replace(" ", ""))
+    if word in WORDS and WORDS[word].name in ("retry", "skip"):
+        raise Refused("usage", about_going_on.command_after_auto(f"「{word}」"))
+    if word in _GO_ON:
         if isinstance(found := message.read_mentions(argument), Unknown):
             raise message.unknown(found.name)
         if _go_on_with_a_yes(message, services, named or message.mentioned):
