@@ -411,3 +411,10 @@ async def test_a_quote_does_not_narrow_a_stop_for_everything(chat, quoted):
     await chat.say("@dev hold one", "@ops hold two")
     await chat.say("全部停", quote=chat.quote_of(quoted))
     assert chat.store.jobs.live() == [] and ("hong", "全部停") not in chat.calls
+
+
+@pytest.mark.parametrize("said", ["全部停吧", "嗯，全部停。"])
+async def test_a_filler_does_not_narrow_a_stop_for_everything(chat, said):
+    await chat.say("@dev hold one", "@ops hold two")
+    await chat.say(said, spoken=True)
+    assert chat.store.jobs.live() == []

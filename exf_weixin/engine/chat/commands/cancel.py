@@ -1,7 +1,7 @@
 """Stopping a turn."""
 
 from exf_weixin.engine.chat import addressees, lists
-from exf_weixin.engine.chat.arguments import ALL, number, plain
+from exf_weixin.engine.chat.arguments import ALL, as_a_word, number, plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
@@ -168,7 +168,7 @@ def _note_stop(message: Message, lane: Lane) -> None:
 
 
 def _word(message: Message) -> str:
-    return plain(message.opening.text) if isinstance(message.opening, Address) else ""
+    return as_a_word(message.opening.text) if isinstance(message.opening, Address) else ""
 
 
 def _singled_out(message: Message) -> tuple[Lane, ...]:

@@ -2,11 +2,10 @@
 
 import re
 
-from exf_weixin.base.text import without_fillers
 from exf_weixin.engine.chat import choosing, routing
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.answers import withdrawing
-from exf_weixin.engine.chat.arguments import plain
+from exf_weixin.engine.chat.arguments import as_a_word, plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
@@ -47,7 +46,7 @@ def auto(message: Message, argument: str, services: Services) -> None:
         raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
     if message.in_draft:
         raise Refused("collecting", about_going_on.AUTO_IN_A_DRAFT)
-    word = without_fillers(plain(words).replace(" ", ""))
+    word = as_a_word(words)
     if word in WORDS and WORDS[word].name in ("retry", "skip"):
         raise Refused("usage", about_going_on.command_after_auto(f"「{word}」"))
     if word in _GO_ON:
