@@ -19,11 +19,6 @@ def plain(argument: str) -> str:
     return fold(argument).strip(_CLOSING)
 
 
-def as_a_word(text: str) -> str:
-    """As a command's own words are listed. Voice input puts spaces around Latin words, and fillers around any."""
-    return without_fillers(plain(text).replace(" ", "").removeprefix("/"))
-
-
 def number(word: str) -> int | None:
     found = re.fullmatch(r"#?([0-9]{1,15})", plain(word))
     return int(found[1]) if found else None

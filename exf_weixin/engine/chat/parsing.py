@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from exf_weixin.base.text import fold, without_fillers
+from exf_weixin.base.text import fold
 from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES, WORDS
-from exf_weixin.engine.chat.table import Command, Start
+from exf_weixin.engine.chat.table import Command, Start, as_a_word
 from exf_weixin.engine.conversations.mentions import Address, Unknown
 from exf_weixin.model import Lane
 
@@ -53,9 +53,7 @@ def _call(text: str, aliases: Mapping[str, str], spoken: bool) -> Call | None:
     if len(text) <= _LONGEST_WORD:
         if name := aliases.get(fold(text)) or aliases.get(plain(text)):
             return Call(COMMANDS[name])
-        # Voice input puts spaces around Latin words.
-        word = plain(text).replace(" ", "").removeprefix("/")
-        if command := WORDS.get(word) or WORDS.get(word := without_fillers(word)):
+        if command := WORDS.get(word := as_a_word(text)):
             return Call(command, word="" if plain(text) in SLASHES else word)
     if found := _SLASHED.match(text):
         word = plain(found[1][:_LONGEST_WORD])

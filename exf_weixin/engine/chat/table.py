@@ -4,6 +4,8 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from exf_weixin.base.text import without_fillers
+from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
@@ -80,6 +82,12 @@ def command(
         return run
 
     return declare
+
+
+def as_a_word(text: str) -> str:
+    """As `WORDS` would list it. Voice input puts spaces around Latin words, and fillers around any."""
+    word = plain(text).replace(" ", "").removeprefix("/")
+    return word if word in WORDS else without_fillers(word)
 
 
 def in_order() -> list[Command]:

@@ -1,11 +1,11 @@
 """Stopping a turn."""
 
 from exf_weixin.engine.chat import addressees, lists
-from exf_weixin.engine.chat.arguments import ALL, as_a_word, number, plain
+from exf_weixin.engine.chat.arguments import ALL, number, plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
-from exf_weixin.engine.chat.table import command, misuse
+from exf_weixin.engine.chat.table import as_a_word, command, misuse
 from exf_weixin.engine.conversations.board import Standing, standings
 from exf_weixin.engine.conversations.mentions import Address
 from exf_weixin.engine.queue import entrance, going_on, in_turn

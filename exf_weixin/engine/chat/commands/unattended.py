@@ -5,11 +5,11 @@ import re
 from exf_weixin.engine.chat import choosing, routing
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.answers import withdrawing
-from exf_weixin.engine.chat.arguments import as_a_word, plain
+from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.chat.table import SLASHES, WORDS, Start, command, misuse
+from exf_weixin.engine.chat.table import SLASHES, WORDS, Start, as_a_word, command, misuse
 from exf_weixin.engine.conversations.mentions import Unknown
 from exf_weixin.engine.queue import going_on, scheduled_runs
 from exf_weixin.model import Job, Lane, Origin, Reason, Status
