@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 
@@ -142,14 +142,6 @@ def wake_ups(pids, seconds):
     before = [switches(pid) for pid in pids]
     time.sleep(seconds)
     return [(switches(pid) - count) / seconds for pid, count in zip(pids, before, strict=True)]
-
-
-def processes_running(bridge, script):
-    def is_one(process):
-        with suppress(psutil.Error):
-            return script in " ".join(process.cmdline()) and process.environ().get("HOME") == str(bridge.root)
-
-    return list(filter(is_one, psutil.process_iter()))
 
 
 def ratio(what, ours, reference, most):

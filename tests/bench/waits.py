@@ -17,7 +17,7 @@ from exf_weixin.gate import pipe
 from exf_weixin.gate.client import bare_python
 from tests.bench import rig
 from tests.bench.rig import added, ratio, size
-from tests.support.bridge import ACP_AGENT, until
+from tests.support.bridge import ACP_AGENT, processes_of, until
 from tests.support.fakes.anthropic import FakeAnthropic
 from tests.support.fakes.model import FakeModel
 from tests.support.real_agents import Codex, Rpc, use_claude, use_opencode
@@ -129,7 +129,7 @@ def tools():
             server.call("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "bench"})
             assert "send_file" in json.dumps(server.call("tools/list"))
             took = (time.perf_counter() - began) * 1000
-            sizes.append(until(lambda: rig.processes_running(bridge, pipe.__file__), "it")[0].memory_info().rss / 2**20)
+            sizes.append(until(lambda: processes_of(bridge.root, pipe.__file__), "it")[0].memory_info().rss / 2**20)
         return took
 
     with rig.running_bridge() as bridge:

@@ -14,7 +14,7 @@ import pytest
 from exf_weixin.daemon.housekeeping import DAY
 from exf_weixin.phrases import about_answers, about_files
 from exf_weixin.store import Store
-from tests.support.bridge import alive, settle, until
+from tests.support.bridge import alive, processes_of, settle, until
 from tests.support.fakes.ilink import OWNER, FakeILink
 from tests.support.fakes.server import DROP_AFTER, Response
 from tests.support.marks import needs_file_modes, not_on_windows
@@ -59,10 +59,9 @@ def test_the_current_agent_is_started_ahead_without_a_session(bridge):
     bridge.add_acp_agent()
     bridge.configure(defaultAgent="dev")
     bridge.start()
-    daemon = psutil.Process(bridge.daemon.pid)
-    until(lambda: any("acp_agent" in " ".join(each.cmdline()) for each in daemon.children(True)), "the agent")
+    until(lambda: processes_of(bridge.root, "acp_agent"), "the agent")
     settle()
-    started = [each.pid for each in daemon.children(True)]
+    started = [each.pid for each in processes_of(bridge.root, "acp_agent")]
     assert bridge.acp("new") == [] and "echo: hi" in bridge.exchange("hi")
     assert bridge.acp("prompt")[0]["pid"] in started
 

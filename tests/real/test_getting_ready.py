@@ -8,7 +8,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from tests.support.bridge import end_processes_of, settle, until
+from tests.support.bridge import end_processes_of, kill_all, settle, until
 from tests.support.real_agents import add_real_agent, each_opencode, needs
 
 claude = pytest.mark.parametrize("name", [pytest.param("claude", marks=needs("claude", "claude-agent-acp"))])
@@ -48,8 +48,7 @@ def asked(anthropic, text):
 
 
 def kill_everything(bridge):
-    for process in [daemon := psutil.Process(bridge.daemon.pid), *daemon.children(recursive=True)]:
-        process.kill()
+    kill_all([daemon := psutil.Process(bridge.daemon.pid), *daemon.children(recursive=True)])
     end_processes_of(bridge.root)
 
 
