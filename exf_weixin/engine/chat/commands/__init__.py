@@ -1,10 +1,12 @@
 """The chat commands. Importing this package fills the table."""
 
 from exf_weixin.engine.chat.commands import (  # noqa: F401
+    auto,
     away,
     board,
     cancel,
     codex,
+    continuing,
     diff,
     drafts,
     export,
@@ -22,7 +24,6 @@ from exf_weixin.engine.chat.commands import (  # noqa: F401
     shell,
     talk,
     trials,
-    unattended,
     undo,
     workspace,
 )

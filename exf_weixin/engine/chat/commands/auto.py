@@ -1,0 +1,86 @@
+"""/auto: a task with a yes given in advance."""
+
+import re
+
+from exf_weixin.engine.chat import routing
+from exf_weixin.engine.chat.answers import withdrawing
+from exf_weixin.engine.chat.arguments import plain
+from exf_weixin.engine.chat.commands import continuing
+from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.chat.services import Services
+from exf_weixin.engine.chat.table import SLASHES, WORDS, Start, as_a_word, command, misuse
+from exf_weixin.engine.conversations.mentions import Unknown
+from exf_weixin.model import Lane, Reason, Status
+from exf_weixin.phrases import about_going_on, about_turns
+
+_ON = ("on", "开", "开启", "打开")
+_OFF = re.compile(r"off(?![a-z0-9_-])|(?:stop|cancel|no|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?(?![\w-])")
+_SLASHED = re.compile(r"/[a-z]+(?![a-z_/.-])")
+_PAUSES = ",.。;:!、"
+
+
+@command(
+    "auto",
+    "TEXT",
+    unspaced=Start.CHINESE,
+    owner_only=True,
+    help="交代一件事，这一轮的权限请求都预先同意",
+    manual="The message, with [都同意 given in advance](unattended.md#auto). Only typed in WeChat. "
+    "`/auto off [NAME]` takes it back",
+)
+def auto(message: Message, argument: str, services: Services) -> None:
+    named, words = _after_any_names(message, argument[:200])
+    if not argument or plain(words) in _ON:
+        raise misuse("auto")
+    if off := _to_turn_off(message, named, plain(words)):
+        meant, has_more = off
+        told = withdrawing.on_request(message, services, meant)
+        told = told or about_going_on.auto_is_off([message.name_at(lane) for lane in meant])
+        message.say(told + (about_going_on.REST_NOT_SENT if has_more else ""))
+        return
+    if message.incoming.spoken:
+        raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
+    if message.in_draft:
+        raise Refused("collecting", about_going_on.AUTO_IN_A_DRAFT)
+    word = as_a_word(words)
+    if word in WORDS and WORDS[word].name in ("retry", "skip"):
+        raise Refused("usage", about_going_on.command_after_auto(f"「{word}」"))
+    if word in continuing.WORDS:
+        if isinstance(found := message.read_mentions(argument), Unknown):
+            raise message.unknown(found.name)
+        if continuing.go_on_with_a_yes(message, services, named or message.mentioned):
+            return
+    if (inner := _SLASHED.match(plain(words))) and inner[0] in SLASHES:
+        raise Refused("usage", about_going_on.command_after_auto(inner[0]))  # as a task, /at … would run at once
+    routing.route(message, argument, message.quoted.context, later=True, addressed=message.mentioned)
+    for job in message.store.jobs.of_message(message.sender, message.incoming.key):
+        if job.status is Status.QUEUED or job.reason is Reason.UNADDRESSED:
+            message.store.jobs.save(job._replace(auto=True))
+    for each in (each for each in message.sent_to if each.spec.local):
+        waits = message.store.jobs.count_in(each.lane) > 1 or each.lane in services.turns.running
+        message.say(
+            (about_turns.later(each.name) if waits else "") + continuing.effect_of_a_yes(message, each), about=each.lane
+        )
+
+
+def _after_any_names(message: Message, text: str) -> tuple[tuple[Lane, ...], str]:
+    """As routing reads them, so that no form of address slips past a check of the words. One name needs no @."""
+    found = message.read_mentions(text)
+    if isinstance(found, Unknown):
+        return (), found.text
+    if found.mentioned:
+        return found.mentioned, found.text
+    named, rest = message.names.leading(text)
+    return (named,) if named else (), rest
+
+
+def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) -> tuple[tuple[Lane, ...], bool] | None:
+    """Whom `off [NAME]` means, and whether other words follow. None for a task, such as 取消 过期的订单."""
+    if not (off := _OFF.match(words)):
+        return None
+    after = words[off.end() :].lstrip(" ")
+    named_last, rest = _after_any_names(message, after.lstrip(_PAUSES).strip())
+    if rest and off[0] != "off" and after[0] not in f"{_PAUSES}\r\n":
+        return None
+    return (*named_first, *named_last) or message.singled_out, bool(rest)
