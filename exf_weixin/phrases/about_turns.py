@@ -45,6 +45,10 @@ def later(alias: str) -> str:
     return f"好，等{label(alias)}做完这一轮再交给它。"
 
 
+def time_after_later(command: str) -> str:
+    return f"/later 不能定时，所以这条没有执行。要定时，去掉 /later，直接发 {command} 和后面的话。"
+
+
 def latest_step(report: Report) -> str:
     """The agent's own list says more than its last tool call."""
     return f"{report.plan.position}/{report.plan.total} {report.plan.title}" if report.plan else report.last_step

@@ -630,9 +630,11 @@ async def test_a_request_does_not_overtake_a_no_behind_a_batch_that_waits_for_ro
         "/auto /try 迁库",
         "/auto 重试",
         *(f"/auto {names}/at 明天 4:00 迁库" for names in ("@dev：", "@dev @ops ", "@deev ")),
+        "/later /at 明天 4:00 迁库",
+        "/later @dev /every每天 4:00 迁库",
     ],
 )
-async def test_a_command_after_a_yes_in_advance_is_not_run_at_once_as_a_task(chat, said):
+async def test_a_command_after_auto_or_later_is_not_run_at_once_as_a_task(chat, said):
     await chat.say("@dev hello")
     assert "没有执行" in await chat.say(said) and chat.calls == [("dev", "hello")]
 

@@ -187,6 +187,16 @@ class Message:
             return Unknown(self.name_at(closed), wider.text)
         return found
 
+    def after_any_names(self, text: str) -> tuple[tuple[Lane, ...], str]:
+        """As routing reads them, so that no form of address slips past a check of the words. One name needs no @."""
+        found = self.read_mentions(text)
+        if isinstance(found, Unknown):
+            return (), found.text
+        if found.mentioned:
+            return found.mentioned, found.text
+        named, rest = self.names.leading(text)
+        return (named,) if named else (), rest
+
     def address(self, text: str, *, spoken: bool = False) -> Address[Lane]:
         if isinstance(found := self.read_mentions(text, spoken=spoken), Unknown):
             raise self.unknown(found.name)

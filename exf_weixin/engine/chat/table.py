@@ -1,5 +1,6 @@
 """The one table of chat commands. Parsing, /help, usage errors and the manual all read it."""
 
+import re
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
@@ -88,6 +89,12 @@ def as_a_word(text: str) -> str:
     """As `WORDS` would list it. Voice input puts spaces around Latin words, and fillers around any."""
     word = plain(text).replace(" ", "").removeprefix("/")
     return word if word in WORDS else without_fillers(word)
+
+
+def leading_slash(text: str) -> str | None:
+    """The command of ours that another command's text begins with, as it is spelled there."""
+    found = re.match(r"/[a-z]+(?![a-z_/.-])", plain(text))
+    return found[0] if found and found[0] in SLASHES else None
 
 
 def in_order() -> list[Command]:

@@ -9,14 +9,13 @@ from exf_weixin.engine.chat.commands import continuing
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.chat.table import SLASHES, WORDS, Start, as_a_word, command, misuse
+from exf_weixin.engine.chat.table import WORDS, Start, as_a_word, command, leading_slash, misuse
 from exf_weixin.engine.conversations.mentions import Unknown
 from exf_weixin.model import Lane, Reason, Status
 from exf_weixin.phrases import about_going_on, about_turns
 
 _ON = ("on", "开", "开启", "打开")
 _OFF = re.compile(r"off(?![a-z0-9_-])|(?:stop|cancel|no|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?(?![\w-])")
-_SLASHED = re.compile(r"/[a-z]+(?![a-z_/.-])")
 _PAUSES = ",.。;:!、"
 
 
@@ -30,7 +29,7 @@ _PAUSES = ",.。;:!、"
     "`/auto off [NAME]` takes it back",
 )
 def auto(message: Message, argument: str, services: Services) -> None:
-    named, words = _after_any_names(message, argument[:200])
+    named, words = message.after_any_names(argument[:200])
     if not argument or plain(words) in _ON:
         raise misuse("auto")
     if off := _to_turn_off(message, named, plain(words)):
@@ -51,28 +50,16 @@ def auto(message: Message, argument: str, services: Services) -> None:
             raise message.unknown(found.name)
         if continuing.go_on_with_a_yes(message, services, named or message.mentioned):
             return
-    if (inner := _SLASHED.match(plain(words))) and inner[0] in SLASHES:
-        raise Refused("usage", about_going_on.command_after_auto(inner[0]))  # as a task, /at … would run at once
+    if inner := leading_slash(words):
+        raise Refused("usage", about_going_on.command_after_auto(inner))  # as a task, /at … would run at once
     routing.route(message, argument, message.quoted.context, later=True, addressed=message.mentioned)
     for job in message.store.jobs.of_message(message.sender, message.incoming.key):
         if job.status is Status.QUEUED or job.reason is Reason.UNADDRESSED:
             message.store.jobs.save(job._replace(auto=True))
     for each in (each for each in message.sent_to if each.spec.local):
         waits = message.store.jobs.count_in(each.lane) > 1 or each.lane in services.turns.running
-        message.say(
-            (about_turns.later(each.name) if waits else "") + continuing.effect_of_a_yes(message, each), about=each.lane
-        )
-
-
-def _after_any_names(message: Message, text: str) -> tuple[tuple[Lane, ...], str]:
-    """As routing reads them, so that no form of address slips past a check of the words. One name needs no @."""
-    found = message.read_mentions(text)
-    if isinstance(found, Unknown):
-        return (), found.text
-    if found.mentioned:
-        return found.mentioned, found.text
-    named, rest = message.names.leading(text)
-    return (named,) if named else (), rest
+        when = about_turns.later(each.name) if waits else ""
+        message.say(when + continuing.effect_of_a_yes(message, each), about=each.lane)
 
 
 def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) -> tuple[tuple[Lane, ...], bool] | None:
@@ -80,7 +67,7 @@ def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) ->
     if not (off := _OFF.match(words)):
         return None
     after = words[off.end() :].lstrip(" ")
-    named_last, rest = _after_any_names(message, after.lstrip(_PAUSES).strip())
+    named_last, rest = message.after_any_names(after.lstrip(_PAUSES).strip())
     if rest and off[0] != "off" and after[0] not in f"{_PAUSES}\r\n":
         return None
     return (*named_first, *named_last) or message.singled_out, bool(rest)

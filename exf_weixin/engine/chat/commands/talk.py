@@ -5,7 +5,7 @@ from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.chat.table import Start, command, misuse
+from exf_weixin.engine.chat.table import Start, command, leading_slash, misuse
 from exf_weixin.engine.conversations import opening
 from exf_weixin.engine.conversations.mentions import Address
 from exf_weixin.engine.queue import entrance, going_on
@@ -98,6 +98,8 @@ def more(message: Message, argument: str, services: Services) -> None:
 def later(message: Message, argument: str, services: Services) -> None:
     if not argument:
         raise misuse("later")
+    if (inner := leading_slash(message.after_any_names(argument[:200])[1])) in ("/at", "/every"):
+        raise Refused("usage", about_turns.time_after_later(inner))  # as a task, it would run before its time
     routing.route(message, argument, message.quoted.context, later=True, addressed=message.mentioned)
     for each in message.sent_to:
         waits = message.store.jobs.count_in(each.lane) > 1 or each.lane in services.turns.running
