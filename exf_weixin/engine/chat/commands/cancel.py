@@ -34,7 +34,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     named = [message.host_of(lane) for lane in _singled_out(message)]
     if (stopped := _just_stopped(message)) and (not named or stopped in named):
         return True
-    busy = _busy(message, services, everything=_word(message) in _EVERYWHERE)
+    busy = _busy(message, services, everything=_is_everywhere(message))
     meant = named or filter(None, [message.current])
     if _is_firm(message) and (_broken_off_since(message) or any(map(message.store.jobs.is_held, meant))):
         return True
@@ -65,7 +65,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         message.say(about_commands.DRAFT_DROPPED)
         return
     named, everything = _arguments(message, argument)
-    is_everywhere = _word(message) in _EVERYWHERE
+    is_everywhere = _is_everywhere(message)
     everything |= is_everywhere and bool(named)
     busy, stopped = _busy(message, services, everything=everything or is_everywhere), _just_stopped(message)
     if busy and not named and is_everywhere:
@@ -107,7 +107,7 @@ def _arguments(message: Message, argument: str) -> tuple[Lane | None, bool]:
     named, rest = message.leading(after.strip() if all_first else argument)
     if plain(rest) not in ("", *ALL):
         raise misuse("cancel") if named else message.unknown(rest.split()[0])
-    if not named and _word(message) not in _EVERYWHERE:
+    if not named and not _is_everywhere(message):
         message.require_quote()
     return named or next(iter(_singled_out(message)), None), all_first or bool(plain(rest))
 
@@ -171,9 +171,13 @@ def _word(message: Message) -> str:
     return as_a_word(message.opening.text) if isinstance(message.opening, Address) else ""
 
 
+def _is_everywhere(message: Message) -> bool:
+    return _word(message) in _EVERYWHERE
+
+
 def _singled_out(message: Message) -> tuple[Lane, ...]:
     """A quote does not narrow 全部停: it only shows what has alarmed its writer."""
-    return message.mentioned if _word(message) in _EVERYWHERE else message.singled_out
+    return message.mentioned if _is_everywhere(message) else message.singled_out
 
 
 def _is_firm(message: Message) -> bool:
