@@ -57,3 +57,8 @@ def test_the_spaces_inside_the_name_of_a_choice_count(text, positions):
 @pytest.mark.parametrize("text", ["我拒绝了他的邀请，帮我写封信", "拒绝了他的邀请怎么办", "我不同意这个观点，帮我反驳"])
 def test_a_sentence_about_some_other_no_is_no_answer(text):
     assert read(text).act is Act.PICK
+
+
+@pytest.mark.parametrize("text", ["不同意删除 orders 表", "拒绝执行这条命令", "我不同意2点迁移", "不同意2号迁移"])
+def test_a_no_with_no_pause_is_passed_on_whole(text):
+    assert (read(text).act, read(text).text) == (NO, text)
