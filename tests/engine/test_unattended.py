@@ -696,3 +696,11 @@ async def test_a_yes_that_comes_after_the_turn_has_gone_on_is_said_not_to_count(
     chat.sessions[-1].run = run
     await chat.say("继续")
     assert "没有预先同意" in await chat.say("/auto 继续")
+
+
+@pytest.mark.parametrize("quotes", [True, False])
+async def test_a_stop_for_everything_reaches_what_broke_off_elsewhere(chat, quotes):
+    await chat.say("@dev lose it", "@ops hello")
+    shown = await chat.say("全部停", quote=chat.quote_of("lose it") if quotes else None)
+    assert "不再继续" in shown and chat.store.jobs.live() == []
+    assert chat.calls == [("dev", "lose it"), ("ops", "hello")]

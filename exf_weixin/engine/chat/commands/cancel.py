@@ -35,7 +35,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     if (stopped := _just_stopped(message)) and (not named or stopped in named):
         return True
     busy = _busy(message, services, everything=_is_everywhere(message))
-    meant = named or filter(None, [message.current])
+    meant = named or (_held(message) if _is_everywhere(message) else filter(None, [message.current]))
     if _is_firm(message) and (_broken_off_since(message) or any(map(message.store.jobs.is_held, meant))):
         return True
     if named:
@@ -68,8 +68,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     is_everywhere = _is_everywhere(message)
     everything |= is_everywhere and bool(named)
     busy, stopped = _busy(message, services, everything=everything or is_everywhere), _just_stopped(message)
-    if busy and not named and is_everywhere:
-        _stop_everywhere(message, services, list(busy))
+    if is_everywhere and not named and _stop_everywhere(message, services, list(busy)):
         return
     if stopped and named in (None, stopped) and not everything and not _works_on_at_the_desk(busy.get(stopped)):
         _note_stop(message, stopped)
@@ -88,10 +87,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         text = about_conversations.stop_which(entries)
         lists.show(message.tx, message.sender, "cancel", text, choices)
     elif _is_firm(message) and (held := _offered_to_go_on(message, lane)):
-        also = about_jobs.skipped_with_it(entrance.stop_held(message.tx, held))
-        also += about_commands.queue_goes_on(message.name_at(lane), store.jobs.count_in(lane))
-        _note_stop(message, lane)
-        message.say_after_notices(about_going_on.stopped(message.name_at(lane), held.text) + also, about=lane)
+        _give_up(message, held)
     else:
         others, name = [each.name for each in busy.values()], message.addressee(lane).name
         message.say(
@@ -136,6 +132,10 @@ def _is_a_later_run(standing: Standing, written_at: float) -> bool:
     """A schedule's run that nobody could have meant by then."""
     is_new = any(job.origin is Origin.SCHEDULE and job.queued_at > written_at for job in standing.jobs[:1])
     return is_new and not (standing.turn and standing.turn.began_at < written_at)
+
+
+def _held(message: Message) -> list[Lane]:
+    return [job.lane for job in message.store.jobs.live_of(message.sender) if job.status is Status.HELD]
 
 
 def _broken_off_since(message: Message) -> Lane | None:
@@ -206,11 +206,24 @@ def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False
     return one_offs
 
 
-def _stop_everywhere(message: Message, services: Services, lanes: list[Lane]) -> None:
-    for lane in lanes:
+def _stop_everywhere(message: Message, services: Services, busy: list[Lane]) -> bool:
+    """False if there is nothing to stop. A turn that has broken off is given up only while nothing works."""
+    for lane in busy:
         # A teammate's task may have ended with its asker's.
         if standing := _busy(message, services, everything=True).get(lane):
             _stop(message, services, standing, everything=True)
+    broken = [] if busy else [job for lane in _held(message) if (job := _offered_to_go_on(message, lane))]
+    for job in broken:
+        _give_up(message, job)
+    return bool(busy or broken)
+
+
+def _give_up(message: Message, held: Job) -> None:
+    name = message.name_at(held.lane)
+    also = about_jobs.skipped_with_it(entrance.stop_held(message.tx, held))
+    also += about_commands.queue_goes_on(name, message.store.jobs.count_in(held.lane))
+    _note_stop(message, held.lane)
+    message.say_after_notices(about_going_on.stopped(name, held.text) + also, about=held.lane)
 
 
 def _stop(message: Message, services: Services, standing: Standing, *, everything: bool) -> None:
