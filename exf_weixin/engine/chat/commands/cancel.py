@@ -68,11 +68,14 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     is_everywhere = _is_everywhere(message)
     everything |= is_everywhere and bool(named)
     busy, stopped = _busy(message, services, everything=everything or is_everywhere), _just_stopped(message)
-    if is_everywhere and not named and _stop_everywhere(message, services, list(busy)):
+    if busy and not named and is_everywhere:
+        _stop_everywhere(message, services, list(busy))
         return
     if stopped and named in (None, stopped) and not everything and not _works_on_at_the_desk(busy.get(stopped)):
         _note_stop(message, stopped)
         message.say(about_conversations.just_stopped(message.name_at(stopped)))
+        return
+    if is_everywhere and not named and _give_up_everywhere(message):
         return
     meant = named or stopped or (None if everything else _at_hand(message, busy) or _broken_off_since(message))
     if not meant and not message.current and not busy:
@@ -206,16 +209,21 @@ def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False
     return one_offs
 
 
-def _stop_everywhere(message: Message, services: Services, busy: list[Lane]) -> bool:
-    """False if there is nothing to stop. A turn that has broken off is given up only while nothing works."""
-    for lane in busy:
+def _stop_everywhere(message: Message, services: Services, lanes: list[Lane]) -> None:
+    for lane in lanes:
         # A teammate's task may have ended with its asker's.
         if standing := _busy(message, services, everything=True).get(lane):
             _stop(message, services, standing, everything=True)
-    broken = [] if busy else [job for lane in _held(message) if (job := _offered_to_go_on(message, lane))]
-    for job in broken:
-        _give_up(message, job)
-    return bool(busy or broken)
+
+
+def _give_up_everywhere(message: Message) -> bool:
+    """False if nothing has broken off."""
+    found = False
+    for lane in _held(message):
+        if job := _offered_to_go_on(message, lane):
+            _give_up(message, job)
+            found = True
+    return found
 
 
 def _give_up(message: Message, held: Job) -> None:
