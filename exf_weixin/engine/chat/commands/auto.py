@@ -42,17 +42,18 @@ def auto(message: Message, argument: str, services: Services) -> None:
         raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
     if message.in_draft:
         raise Refused("collecting", about_going_on.AUTO_IN_A_DRAFT)
-    word = as_a_word(words)
+    word, addressed = as_a_word(words), message.mentioned
     if word in WORDS and WORDS[word].name in ("retry", "skip"):
         raise Refused("usage", about_going_on.command_after_auto(f"「{word}」"))
     if word in continuing.WORDS:
         if isinstance(found := message.read_mentions(argument), Unknown):
             raise message.unknown(found.name)
-        if continuing.go_on_with_a_yes(message, services, named or message.mentioned):
+        argument, addressed = words, named or addressed
+        if continuing.go_on_with_a_yes(message, services, addressed):
             return
     if inner := leading_slash(words):
         raise Refused("usage", about_going_on.command_after_auto(inner))  # as a task, /at … would run at once
-    routing.route(message, argument, message.quoted.context, later=True, addressed=message.mentioned)
+    routing.route(message, argument, message.quoted.context, later=True, addressed=addressed)
     for job in message.store.jobs.of_message(message.sender, message.incoming.key):
         if job.status is Status.QUEUED or job.reason is Reason.UNADDRESSED:
             message.store.jobs.save(job._replace(auto=True))
