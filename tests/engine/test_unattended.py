@@ -705,3 +705,12 @@ async def test_a_stop_for_everything_reaches_what_broke_off_elsewhere(chat, quot
     shown = await chat.say("全部停", quote=chat.quote_of("lose it") if quotes else None)
     assert "不再继续" in shown and chat.store.jobs.live() == []
     assert chat.calls == [("dev", "lose it"), ("ops", "hello")]
+
+
+@pytest.mark.parametrize(("word", "runs"), [("重试", 2), ("/retry", 2), ("跳过", 1), ("/skip", 1)])
+async def test_a_decision_for_two_names_settles_both_and_no_other(chat, word, runs):
+    await chat.say("@dev lose one", "@ops lose two", "@红红 lose three")
+    shown = await chat.say(f"@dev @ops {word}")
+    assert [chat.calls.count(each) for each in (("dev", "lose one"), ("ops", "lose two"))] == [runs, runs]
+    assert chat.calls.count(("hong", "lose three")) == 1 and chat.store.jobs.is_held(Lane(OWNER, "hong"))
+    assert runs == 2 or ("lose one" in shown and "lose two" in shown and len(chat.store.jobs.live()) == 1)

@@ -125,7 +125,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
     if not candidates:
         raise Refused("nothing_to_skip", about_jobs.NOTHING_TO_SKIP)
     chosen = _chosen(message, candidates, rest, "skip")
-    if not chosen or _is_in_doubt(message, chosen[0], "skip"):
+    if not chosen or any(_is_in_doubt(message, job, "skip") for job in chosen):
         retry_list.show(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
         return
     for job in chosen:
@@ -135,11 +135,12 @@ def skip(message: Message, argument: str, services: Services) -> None:
 
 
 def _narrowed(message: Message, jobs: list[Job], argument: str) -> tuple[list[Job], str]:
-    """The jobs that the sender can have meant: all, or those of the conversation that they name or quote."""
+    """The jobs that the sender can have meant: all, or those of the conversations that they name or quote."""
     named, rest = name_before_number(message, argument)
     if not named and message.quoted.lane and number(rest) is None:
         named = message.quoted.lane
-    return [job for job in jobs if not named or _belongs_to(job, named)], rest
+    lanes = message.mentioned or tuple(filter(None, [named]))
+    return [job for job in jobs if not lanes or any(_belongs_to(job, lane) for lane in lanes)], rest
 
 
 def _belongs_to(job: Job, lane: Lane) -> bool:
@@ -150,6 +151,9 @@ def _belongs_to(job: Job, lane: Lane) -> bool:
 def _chosen(message: Message, candidates: list[Job], argument: str, command: str) -> list[Job]:
     """Empty when the list must be shown. A number means what it meant in the last list, whatever has changed since."""
     if not plain(argument):
+        if len(message.mentioned) > 1:
+            has_a_choice = any(sum(_belongs_to(job, lane) for job in candidates) > 1 for lane in message.mentioned)
+            return [] if has_a_choice else candidates
         return candidates if len(candidates) == 1 and not _may_be_for_another(message, candidates[0]) else []
     if (position := number(argument)) is None:
         raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
