@@ -29,7 +29,7 @@ _WORDS = (*_FIRM, *_EVERYWHERE, *_MILD)
 
 def _has_a_turn(message: Message, services: Services) -> bool:
     """Otherwise 算了 is just something that people say."""
-    if message.in_draft:
+    if message.in_draft and not _is_firm(message):
         return False
     named = [message.host_of(lane) for lane in _singled_out(message)]
     if (stopped := _just_stopped(message)) and (not named or stopped in named):
@@ -59,7 +59,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
 )
 def cancel(message: Message, argument: str, services: Services) -> None:
     store = message.store
-    if not argument and not message.addressed and message.in_draft:
+    if message.in_draft and not (argument or message.addressed or message.word):
         store.drafts.take(message.sender)
         store.attachments.claim(message.sender)
         message.say(about_commands.DRAFT_DROPPED)
