@@ -27,7 +27,12 @@ def agreed_in_advance(name: str) -> str:
 
 def command_after_auto(command: str) -> str:
     timed = "要定时又预先同意，把 /auto 写在时间后面，比如：/at 明天 4:00 /auto 迁移数据库"
-    advice = {"/at": timed, "/every": timed, "/continue": "要接着做又预先同意，发 /auto 继续。"}
+    advice = {
+        "/at": timed,
+        "/every": timed,
+        "/continue": "要接着做又预先同意，发 /auto 继续。",
+        "/later": "/auto 本来就会等这一轮做完，去掉 /later 再发。",
+    }
     return f"/auto 后面要写交代的事，不能接 {command}，所以这条没有执行。{advice.get(command, '')}"
 
 

@@ -16,7 +16,7 @@ MISTAKES = {
     "\n/every 每天 9:00 整理资讯\n/every 每周一 早上九点 写周报\n"
     "/every 每 2 小时 看一下服务\n/at 明天 8:30 提醒我开会\n/at 20 分钟后 看构建结果",
     Mistake.BAD_CRON: "没看懂这个 cron 表达式，它应该有五项，比如 0 9 * * 1-5。",
-    Mistake.AMBIGUOUS: "这个时间有两种理解，没有设置。请写明上午还是晚上，或者写成 21:00 这样。",
+    Mistake.AMBIGUOUS: "这个时间有两种理解，没有设置。请说成「晚上九点」「明天凌晨一点」，或者写成 21:00 这样。",
     Mistake.VAGUE: "这个时间不够确切，没有设置。请给一个准数，比如「90 分钟后」「每 2 天」。",
     Mistake.NO_TIME_OF_DAY: "还差几点，或者没看懂是几点，没有设置。请写上，比如「明天 8:30」「每天早上九点」。",
     Mistake.UNCLEAR_END: "后面的话像是还在说时间，怕弄错，没有设置。你指的是什么时候？\n"
@@ -185,6 +185,10 @@ def kept_for_retry(alias: str, text: str, at: float, why: str) -> str:
 
 def passed_over(alias: str, text: str, why: str) -> str:
     return f"{label(alias)}的定时任务{mention_of(text)}这次没有运行：{why}。"
+
+
+def command_as_task(command: str) -> str:
+    return f"「{command}」不能定时，没有设置。定时任务在单独的对话里运行，请把要做的事写完整。"
 
 
 def would_overlap(text: str, *, was_to_go_on: bool = False) -> str:

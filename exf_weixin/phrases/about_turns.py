@@ -45,8 +45,11 @@ def later(alias: str) -> str:
     return f"好，等{label(alias)}做完这一轮再交给它。"
 
 
-def time_after_later(command: str) -> str:
-    return f"/later 不能定时，所以这条没有执行。要定时，去掉 /later，直接发 {command} 和后面的话。"
+def command_after_later(command: str) -> str:
+    advice = (
+        "/auto 本来就会等这一轮做完，去掉 /later 再发。" if command == "/auto" else f"要用 {command}，请去掉 /later。"
+    )
+    return f"/later 后面要写交代的事，不能接命令，所以这条没有执行。{advice}"
 
 
 def latest_step(report: Report) -> str:

@@ -16,6 +16,7 @@ from exf_weixin.engine.queue import going_on
 from exf_weixin.engine.schedules import book
 from exf_weixin.engine.schedules.ticker import Ticker
 from exf_weixin.model import TERMINAL, Answer, Lane, Question, Reason, Reply, ReplyKind, Report, Topic
+from exf_weixin.phrases import about_schedules
 from exf_weixin.phrases.about_going_on import done_so_far
 from exf_weixin.phrases.for_agents import GO_ON, NO_REPLY
 from tests.engine.chat import OWNER
@@ -631,6 +632,8 @@ async def test_a_request_does_not_overtake_a_no_behind_a_batch_that_waits_for_ro
         "/auto 重试",
         *(f"/auto {names}/at 明天 4:00 迁库" for names in ("@dev：", "@dev @ops ", "@deev ")),
         "/later /at 明天 4:00 迁库",
+        "/later /auto 迁库",
+        "/later /undo",
         "/later @dev /every每天 4:00 迁库",
     ],
 )
@@ -714,3 +717,10 @@ async def test_a_decision_for_two_names_settles_both_and_no_other(chat, word, ru
     assert [chat.calls.count(each) for each in (("dev", "lose one"), ("ops", "lose two"))] == [runs, runs]
     assert chat.calls.count(("hong", "lose three")) == 1 and chat.store.jobs.is_held(Lane(OWNER, "hong"))
     assert runs == 2 or ("lose one" in shown and "lose two" in shown and len(chat.store.jobs.live()) == 1)
+
+
+@pytest.mark.parametrize("task", ["@dev /auto 继续", "继续", "全部停", "/cancel", "/auto /undo"])
+async def test_a_command_is_not_taken_for_the_task_of_a_schedule(chat, task):
+    await chat.say("@dev hello")
+    assert "不能定时" in await chat.say(f"/at 2小时后 {task}")
+    assert about_schedules.NONE in await chat.say("/schedules")

@@ -9,7 +9,7 @@ from exf_weixin.engine.chat.arguments import number
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.chat.table import Start, command, misuse
+from exf_weixin.engine.chat.table import WORDS, Start, as_a_word, command, leading_slash, misuse
 from exf_weixin.engine.conversations.mentions import Address
 from exf_weixin.engine.schedules import book, reading, reminders
 from exf_weixin.engine.schedules.timing import Timing
@@ -108,10 +108,18 @@ def _make(message: Message, argument: str, name: str, read: Callable[[str, float
 def _draft(message: Message, words: str, timing: Timing, mentioned: tuple[Lane, ...]) -> Schedule:
     if reminders.is_one(words):
         return book.reminder(message.sender, words, timing)
+    if inner := leading_slash(words[:200]) or _word_about_a_turn(words):
+        raise Refused("usage", about_schedules.command_as_task(inner))
     runner, *others = message.recipients(mentioned)
     if others:
         raise Refused("usage", about_schedules.ONE_AGENT)
     return book.draft(runner.conversation, words, timing)
+
+
+def _word_about_a_turn(words: str) -> str | None:
+    """A run has a conversation of its own, where 继续 or 停 would reach no other turn."""
+    meant = WORDS.get(word := as_a_word(words[:200]))
+    return word if meant and meant.name in ("continue", "cancel", "retry", "skip") else None
 
 
 def _entry(message: Message, schedule: Schedule) -> str:
