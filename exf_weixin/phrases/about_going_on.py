@@ -94,6 +94,13 @@ def nothing(name: str, *, is_held: bool) -> str:
     return f"{label(name)}最近的一轮没有中断，没什么要接着做的。有新的要求，直接告诉它。"
 
 
+def auto_for_which(name: str) -> str:
+    return (
+        f"{label(name)}中断的不是这个对话，所以这条没有执行。要接着做那件事，请引用那条中断通知发 /auto 继续；"
+        "要在这个对话里做，请把事情写完整。"
+    )
+
+
 def only_elsewhere(name: str) -> str:
     return f"{label(name)}中断的不是这个对话。要接着做，请引用那条中断通知说「继续」。"
 

@@ -143,6 +143,11 @@ async def test_the_word_with_an_agents_name_is_for_its_chat_and_not_for_its_run(
     assert await chat.say("@dev 继续") == "echo: 继续" and chat.store.jobs.count_held() == 1
 
 
+async def test_going_on_with_a_yes_does_not_go_to_the_chat_in_place_of_its_broken_run(chat, broken_run):
+    assert "没有执行" in await chat.say("@dev /auto 继续") and len(chat.calls) == 2
+    assert "接着做「hold upgrade」" in await chat.say("/auto 继续", quote=chat.quote_of("upgrade」中断"))
+
+
 async def test_a_bare_word_below_a_broken_run_is_not_kept_as_words_for_it(chat):
     await chat.say("/every 每 1 小时 @dev ask upgrade", "@ops hello")
     await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "1"))

@@ -83,6 +83,8 @@ def go_on_with_a_yes(message: Message, services: Services, named: tuple[Lane, ..
     before = message.mentioned
     message.mentioned, message.word = named, WORDS[0]
     if not _can_go_on(message, services):
+        if lane := next((lane for lane in message.meant if _is_held_elsewhere(message, lane)), None):
+            raise Refused("in_doubt", about_going_on.auto_for_which(message.name_at(lane)))
         message.mentioned, message.word = before, ""
         return False
     message.for_each(named, lambda: _go_on(message, message.addressee_and_rest("")[0], with_a_yes=True))
@@ -125,12 +127,17 @@ def _go_on(message: Message, addressee: Addressee, *, with_a_yes: bool = False) 
 
 
 def _why_not(message: Message, addressee: Addressee) -> str:
-    jobs = message.store.jobs
-    if jobs.is_held(addressee.lane):
+    if message.store.jobs.is_held(addressee.lane):
         return about_going_on.nothing(addressee.name, is_held=True)
-    if any(job.status is Status.HELD and job.lane.chat == addressee.lane for job in jobs.live_of(message.sender)):
+    if _is_held_elsewhere(message, addressee.lane):
         return about_going_on.only_elsewhere(addressee.name)
     return about_going_on.nothing(addressee.name, is_held=False)
+
+
+def _is_held_elsewhere(message: Message, chat: Lane) -> bool:
+    """In another conversation of the same agent, such as a schedule's run."""
+    held = (job.lane for job in message.store.jobs.live_of(message.sender) if job.status is Status.HELD)
+    return any(lane != chat and lane.chat == chat for lane in held)
 
 
 def _broken_off(message: Message, lane: Lane) -> Job | None:
