@@ -427,3 +427,11 @@ async def test_a_stop_counts_while_a_draft_is_open_and_keeps_the_draft(chat, sai
     assert chat.store.jobs.live() == []
     await chat.say("/done")
     assert chat.calls[-1] == ("dev", "first part\n\n算了")
+
+
+async def test_each_of_two_names_is_answered_for_and_neither_is_advised_again(chat):
+    shown = await chat.say("@dev @ops /continue")
+    assert "【dev】" in shown and "【ops】" in shown
+    await chat.say("@dev hold one")
+    shown = await chat.say("@dev @ops 停")
+    assert "已取消【dev】" in shown and "【ops】现在没有任务" in shown and "/cancel" not in shown

@@ -105,6 +105,7 @@ class Message:
             except Refused as refusal:
                 refusals.append(refusal)
         if len(refusals) == len(alone):
+            refusals[0].phrase = "\n".join(dict.fromkeys(each.phrase for each in refusals))
             raise refusals[0]
         for each in refusals:
             self.say(each.phrase, each.offer, about=each.about)

@@ -92,7 +92,9 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     elif _is_firm(message) and (held := _offered_to_go_on(message, lane)):
         _give_up(message, held)
     else:
-        others, name = [each.name for each in busy.values()], message.addressee(lane).name
+        also_named = message.opening.mentioned if isinstance(message.opening, Address) else ()
+        others = [each.name for each in busy.values() if each.lane not in also_named]
+        name = message.addressee(lane).name
         message.say(
             about_commands.nothing_to_cancel(name, others, held=store.jobs.is_held(lane), everything=everything)
         )

@@ -15,7 +15,7 @@ from exf_weixin.store.contacts import Recipient
     "begin",
     "[TEXT]",
     help="开始把几条消息攒成一条",
-    manual="Collect messages and files into one prompt; `/cancel` drops them",
+    manual="Collect messages and files into one prompt; `/cancel` drops them, and 停 still stops a turn",
 )
 def begin(message: Message, argument: str, services: Services) -> None:
     size = message.store.drafts.size(message.sender)
