@@ -63,7 +63,7 @@ async def test_free_text_answers_a_question_that_takes_it(chat):
 async def test_the_reason_for_a_no_reaches_the_agent(chat):
     await chat.say("@dev ask make")
     await chat.say("拒绝 先备份")
-    assert chat.verdicts == [NO] and chat.calls[-1] == ("dev", "先备份")
+    assert chat.verdicts == [NO] and chat.calls[-1] == ("dev", "拒绝 先备份")
 
 
 async def test_other_words_are_an_ordinary_message_and_the_reply_names_the_open_number(chat):

@@ -25,11 +25,6 @@ YES, NO, EXPLICIT, SOFT = Act.YES, Act.NO, Form.EXPLICIT, Form.SOFT
         (Said(Act.YES_FOR_TURN, EXPLICIT), ["都同意", "全部同意。"]),
         (Said(NO, EXPLICIT), ["拒绝", "不同意。", "我不同意", "不同意啊", "不同意了", "都拒绝", "全部拒绝"]),
         (Said(NO, SOFT), ["不行", "No."]),
-        (
-            Said(NO, EXPLICIT, (), "先备份"),
-            ["拒绝 先备份", "拒绝，先备份", "我不同意，先备份", "不同意啊，先备份", "我不同意了，先备份"],
-        ),
-        (Said(NO, EXPLICIT, (7,), "先备份"), ["拒绝 7 先备份", "拒绝#7，先备份", "我拒绝7，先备份"]),
     ],
 )
 def test_the_ways_to_say_it(said, spellings):
@@ -59,6 +54,13 @@ def test_a_sentence_about_some_other_no_is_no_answer(text):
     assert read(text).act is Act.PICK
 
 
-@pytest.mark.parametrize("text", ["不同意删除 orders 表", "拒绝执行这条命令", "我不同意2点迁移", "不同意2号迁移"])
-def test_a_no_with_no_pause_is_passed_on_whole(text):
-    assert (read(text).act, read(text).text) == (NO, text)
+@pytest.mark.parametrize(
+    ("numbers", "spellings"),
+    [
+        ((), ["拒绝 先备份", "拒绝，先备份", "我不同意，先备份", "不同意啊，先备份", "我不同意了，先备份"]),
+        ((), ["不同意删除 orders 表", "拒绝执行这条命令", "我不同意2点迁移", "不同意 push 到 main"]),
+        ((7,), ["拒绝 7 先备份", "拒绝#7，先备份", "我拒绝7，先备份", "不同意 7 张表都删"]),
+    ],
+)
+def test_a_no_with_a_reason_is_passed_on_whole(numbers, spellings):
+    assert [read(words) for words in spellings] == [Said(NO, EXPLICIT, numbers, words) for words in spellings]

@@ -77,11 +77,11 @@ _WITH_REASON = [
         re.compile(
             rf"(?s)(?:{_NO_BEFORE_A_REASON})"
             rf"(?:\s*(?P<mark>[#＃])?(?P<number>\d{{1,15}}|[{NUMERALS}]{{1,5}})"
-            rf"(?:号|(?={_PAUSE})|(?(mark)(?!\d)|(?!))))?(?P<pause>{_PAUSE}*)(?P<reason>.+)"
+            rf"(?:号|(?={_PAUSE})|(?(mark)(?!\d)|(?!))))?{_PAUSE}*(?P<reason>.+)"
         ),
         Form.EXPLICIT,
     ),
-    (re.compile(rf"(?s)(?:不行|不可以|(?i:no)(?=[,，]))(?P<pause>{_PAUSE}+)(?P<reason>.+)"), Form.SOFT),
+    (re.compile(rf"(?s)(?:不行|不可以|(?i:no)(?=[,，])){_PAUSE}+(?P<reason>.+)"), Form.SOFT),
 ]
 _AND_THEN = re.compile(r"顺便|另外|然后")
 _BEGINS_WITH_A_YES = re.compile(
@@ -105,8 +105,8 @@ def read(text: str, open_numbers: Container[int] = ()) -> Said:
         return said
     for pattern, form in _WITH_REASON:
         if (found := pattern.fullmatch(text)) and found["reason"].strip("?？吗" + _CLOSING):
-            reason = found["reason"] if found["pause"] else text  # cut short, 不同意删表 would say the opposite
-            return Said(Act.NO, form, _numbers(found.groupdict().get("number")), reason)
+            # Passed on whole: without its first word, 不同意 删表 would say the opposite.
+            return Said(Act.NO, form, _numbers(found.groupdict().get("number")), text)
     if found := re.fullmatch(r"(?s)[#＃](\d{1,15})[\s:：,，]+(.+)", text):
         return Said(Act.PICK, Form.SOFT, (int(found[1]),), found[2])
     if _BEGINS_WITH_A_YES.match(fold(text[:_LONGEST]).lstrip(_QUOTES)):
