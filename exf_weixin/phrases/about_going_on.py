@@ -36,6 +36,13 @@ def command_after_auto(command: str) -> str:
     return f"/auto 后面要写交代的事，不能接 {command}，所以这条没有执行。{advice.get(command, '')}"
 
 
+def name_without_at(name: str) -> str:
+    return (
+        f"不确定是不是要交给{label(name)}，所以这条没有执行。是的话，名字前面加上 @：/auto @{name} …；"
+        "不是的话，在 /auto 后面先 @ 要交给的那一位。"
+    )
+
+
 def auto_is_off(names: Sequence[str]) -> str:
     others = "要收回其他对话的，单独发 /auto off。" if names else ""
     return (

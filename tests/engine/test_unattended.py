@@ -724,3 +724,15 @@ async def test_a_command_is_not_taken_for_the_task_of_a_schedule(chat, task):
     await chat.say("@dev hello")
     assert "不能定时" in await chat.say(f"/at 2小时后 {task}")
     assert about_schedules.NONE in await chat.say("/schedules")
+
+
+@pytest.mark.parametrize("said", ["/auto dev 清理旧文件", "/auto dev 继续，先备份", "/at 2小时后 /auto dev 清理旧文件"])
+async def test_a_yes_in_advance_does_not_go_to_the_current_agent_when_another_is_named(chat, said):
+    await chat.say("@ops")
+    assert "/auto @dev" in await chat.say(said) and chat.calls == [] and not chat.store.schedules.all()
+
+
+@pytest.mark.parametrize(("said", "runner"), [("/auto @ops dev 分支删掉", "ops"), ("/auto dev 分支删掉", "dev")])
+async def test_a_task_with_a_yes_may_begin_with_a_name_when_it_is_clear_who_is_meant(chat, said, runner):
+    await chat.say("@dev", said)
+    assert chat.calls == [(runner, "dev 分支删掉")]

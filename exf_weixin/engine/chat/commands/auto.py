@@ -10,7 +10,7 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import WORDS, Start, as_a_word, command, leading_slash, misuse
-from exf_weixin.engine.conversations.mentions import Unknown
+from exf_weixin.engine.conversations.mentions import Unknown, starts_with_at
 from exf_weixin.model import Lane, Reason, Status
 from exf_weixin.phrases import about_going_on, about_turns
 
@@ -53,6 +53,8 @@ def auto(message: Message, argument: str, services: Services) -> None:
             return
     if inner := leading_slash(words):
         raise Refused("usage", about_going_on.command_after_auto(inner))  # as a task, /at … would run at once
+    if not addressed:
+        refuse_a_bare_name(message, argument)
     routing.route(message, argument, message.quoted.context, later=True, addressed=addressed)
     for job in message.store.jobs.of_message(message.sender, message.incoming.key):
         if job.status is Status.QUEUED or job.reason is Reason.UNADDRESSED:
@@ -61,6 +63,13 @@ def auto(message: Message, argument: str, services: Services) -> None:
         waits = message.store.jobs.count_in(each.lane) > 1 or each.lane in services.turns.running
         when = about_turns.later(each.name) if waits else ""
         message.say(when + continuing.effect_of_a_yes(message, each), about=each.lane)
+
+
+def refuse_a_bare_name(message: Message, task: str) -> None:
+    """In `/auto blog 清理旧文件`, blog may say who is meant. The task must not run elsewhere with a yes."""
+    named, _ = message.after_any_names(task[:200])
+    if named and not starts_with_at(task) and message.meant != named:
+        raise Refused("in_doubt", about_going_on.name_without_at(message.name_at(named[0])))
 
 
 def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) -> tuple[tuple[Lane, ...], bool] | None:

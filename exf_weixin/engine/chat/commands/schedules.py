@@ -6,6 +6,7 @@ from collections.abc import Callable
 from exf_weixin.base.errors import ScheduleError
 from exf_weixin.engine.chat import attachments, lists
 from exf_weixin.engine.chat.arguments import number
+from exf_weixin.engine.chat.commands.auto import refuse_a_bare_name
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
@@ -91,7 +92,10 @@ def _make(message: Message, argument: str, name: str, read: Callable[[str, float
             raise misuse(name)
         message.require_quote()
         words = before.text.removesuffix(from_the_time) + after.text
-        wanted = _draft(message, words, timings[0], after.mentioned or before.mentioned or message.mentioned)
+        mentioned = after.mentioned or before.mentioned or message.mentioned
+        if auto and not mentioned:
+            refuse_a_bare_name(message, words)
+        wanted = _draft(message, words, timings[0], mentioned)
         wanted = wanted._replace(
             quoted=message.quoted.context,
             attachments=attachments.take(message.tx, message.sender),
