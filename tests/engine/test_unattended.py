@@ -736,3 +736,10 @@ async def test_a_yes_in_advance_does_not_go_to_the_current_agent_when_another_is
 async def test_a_task_with_a_yes_may_begin_with_a_name_when_it_is_clear_who_is_meant(chat, said, runner):
     await chat.say("@dev", said)
     assert chat.calls == [(runner, "dev 分支删掉")]
+
+
+@pytest.mark.parametrize("command", ["/retry", "/skip"])
+async def test_a_decision_for_two_names_that_fits_only_one_is_shown_as_a_list(chat, command):
+    await chat.say("@dev lose one")
+    assert "1. 【dev】" in await chat.say(f"@dev @ops {command}")
+    assert chat.calls == [("dev", "lose one")] and chat.store.jobs.is_held(Lane(OWNER, "dev"))

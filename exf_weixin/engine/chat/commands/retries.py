@@ -117,7 +117,8 @@ def skip(message: Message, argument: str, services: Services) -> None:
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
     may_be_stray = message.may_answer or (message.word and repeats.is_repeated(message, "skip"))
-    if not (held or plain(argument) or may_be_stray) and (count := jobs.count_set_aside(message.sender)):
+    is_for_all = not (held or plain(argument) or message.mentioned or may_be_stray)
+    if is_for_all and (count := jobs.count_set_aside(message.sender)):
         jobs.dismiss(message.sender)
         repeats.note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
@@ -152,8 +153,8 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
     """Empty when the list must be shown. A number means what it meant in the last list, whatever has changed since."""
     if not plain(argument):
         if len(message.mentioned) > 1:
-            has_a_choice = any(sum(_belongs_to(job, lane) for job in candidates) > 1 for lane in message.mentioned)
-            return [] if has_a_choice else candidates
+            has_one_each = all(sum(_belongs_to(job, lane) for job in candidates) == 1 for lane in message.mentioned)
+            return candidates if has_one_each else []
         return candidates if len(candidates) == 1 and not _may_be_for_another(message, candidates[0]) else []
     if (position := number(argument)) is None:
         raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
