@@ -72,7 +72,7 @@ def maybe_refused(number: int, example: str) -> str:
 
 
 def which(summaries: Sequence[str], unsent: int, example: str) -> str:
-    doubt = "不确定你答的是哪一个" if len(summaries) + unsent > 1 else "中间隔了别的消息，不确定你答的是不是这个"
+    doubt = "不确定你答的是哪一个" if len(summaries) + unsent > 1 else "不确定你答的是不是这个"
     intro = f"{doubt}，所以还没生效，请带上编号答复。"
     more = f"另外还有 {unsent} 个。\n" if unsent else ""
     return f"{intro}\n" + "".join(f"{each}\n" for each in summaries) + f"{more}比如：{example}"

@@ -88,4 +88,4 @@ def requests_refused(name: str, numbers: Sequence[int], *, by_agent: bool) -> st
 
 
 def just_stopped(name: str) -> str:
-    return f"{label(name)}刚才已经停了。还要停别的任务，请发 /cancel"
+    return f"{label(name)}刚才已经停了。还要停别的任务，请 @ 它再说「停」，或者说「全部停」。"

@@ -13,7 +13,7 @@ AUTO_IN_A_DRAFT = (
 )
 TOO_LATE_FOR_A_YES = "这一轮没有预先同意；等它来问时，可以回「都同意」。"
 AUTO = "权限请求都预先同意"
-AUTO_IN_EACH_RUN = f"每次运行的{AUTO}。\n"
+AUTO_IN_EACH_RUN = f"运行时的{AUTO}。\n"
 WHEN_IT_ENDS = "等用量恢复后自动继续"
 OTHER_WAYS = "也可以发「继续」现在就试，或发 /retry 从头再做。"
 HOW_TO_BY_QUOTING = "引用这条回复「继续」，从断的地方接着做。"

@@ -97,15 +97,19 @@ def lettered(choices: Sequence[Choice]) -> str:
 
 def summary(number: int, name: str, question: Question) -> str:
     """For a list, which must not be mistaken for the whole question."""
+    return f"#{number} {label(name)}\n{code(excerpt(_beginning(question), 120))}"
+
+
+def _beginning(question: Question) -> str:
     detail = question.detail[:1000]
     if question.topic is Topic.CONFIRM:  # its list of files is fenced already
         detail = detail.replace("```\n", "")
-    return f"#{number} {label(name)}\n{code(excerpt(whole(question._replace(detail=detail)), 120))}"
+    return whole(question._replace(detail=detail))
 
 
 def gist(question: Question) -> str:
     """A few words of it, for the board."""
-    subject = question.title if question.is_diff else whole(question._replace(detail=question.detail[:1000]))
+    subject = question.title if question.is_diff else _beginning(question)
     return _inline(masked_excerpt(subject, 60).replace("`", "'"))
 
 

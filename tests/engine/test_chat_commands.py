@@ -423,7 +423,7 @@ async def test_a_filler_does_not_narrow_a_stop_for_everything(chat, said):
 @pytest.mark.parametrize("said", ["停", "全部停"])
 async def test_a_stop_counts_while_a_draft_is_open_and_keeps_the_draft(chat, said):
     await chat.say("@dev hold one", "/begin", "first part", "算了")
-    await chat.say(said)
+    assert "/cancel" not in await chat.say(said, said)  # which would drop the draft
     assert chat.store.jobs.live() == []
     await chat.say("/done")
     assert chat.calls[-1] == ("dev", "first part\n\n算了")
