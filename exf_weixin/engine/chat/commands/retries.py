@@ -117,9 +117,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
     may_be_stray = message.may_answer or (message.word and repeats.is_repeated(message, "skip"))
-    is_for_all = not (held or plain(argument) or message.mentioned or may_be_stray)
-    if is_for_all and (count := jobs.count_set_aside(message.sender)):
-        jobs.dismiss(message.sender)
+    if not (held or plain(rest) or may_be_stray) and (count := _dismiss(message, argument)):
         repeats.note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
         return
@@ -133,6 +131,19 @@ def skip(message: Message, argument: str, services: Services) -> None:
         steered = entrance.skip(message.tx, job)
         repeats.note_use(message, "skip")
         message.say_after_notices(about_jobs.skipped(job.text) + about_jobs.skipped_with_it(steered))
+
+
+def _dismiss(message: Message, argument: str) -> int:
+    """Stops counting the dead letters of those who are named, or else all. Returns how many they were."""
+    jobs = message.store.jobs
+    if not (message.mentioned or plain(argument)):
+        count = jobs.count_set_aside(message.sender)
+        jobs.dismiss(message.sender)
+        return count
+    listed, _ = _narrowed(message, _unsettled(message), argument)
+    for job in filter(None, (jobs.get(each.key) for each in listed)):
+        jobs.save(job._replace(dismissed=True))
+    return len(listed)
 
 
 def _narrowed(message: Message, jobs: list[Job], argument: str) -> tuple[list[Job], str]:
