@@ -435,3 +435,8 @@ async def test_each_of_two_names_is_answered_for_and_neither_is_advised_again(ch
     await chat.say("@dev hold one")
     shown = await chat.say("@dev @ops 停")
     assert "已取消【dev】" in shown and "【ops】现在没有任务" in shown and "/cancel" not in shown
+
+
+async def test_a_draft_that_waits_behind_a_request_is_said_to_wait(chat):
+    await chat.say("@dev ask deploy", "/begin", "and then the docs")
+    assert "要等你答复之后才会处理" in await chat.say("/done")
