@@ -159,7 +159,7 @@ async def test_the_reason_for_a_no_does_not_bring_a_teammates_own_permissions_ba
     chat.raw["agents"]["ops"]["permissions"] = "allow"
     calling(chat, "ask_agent", agent="ops", text="ask rm")
     await chat.say("@dev do 让 @ops 清理")
-    await chat.say("拒绝，ask rm")
+    await chat.say("/deny ask rm")
     assert chat.calls[-1] == ("ops", "ask rm") and chat.verdicts == ["no"]
 
 
