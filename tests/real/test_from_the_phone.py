@@ -84,3 +84,15 @@ def test_a_background_command_holds_codexs_chat_and_the_phone_is_told(agent, bri
     assert "echo: next" in bridge.exchange("next")
     wechat.say("/new")
     bridge.reads("「sleep 321」也一并结束了")
+
+
+@pytest.mark.parametrize("name", [CLAUDE])
+def test_words_that_waited_for_an_answer_reach_the_model_in_order(name, agent, bridge, wechat):
+    wechat.say("[[shell touch db]]")
+    number = question(bridge, "touch db")
+    bridge.exchange("use MySQL")
+    bridge.exchange("rather PostgreSQL")
+    settle(0.6)  # a turn cannot be steered in its first half second
+    wechat.say(f"同意 {number}")
+    until(lambda: "use MySQL" in str(agent) and "rather PostgreSQL" in str(agent), "both", 30)
+    assert str(agent).index("use MySQL") < str(agent).index("rather PostgreSQL")

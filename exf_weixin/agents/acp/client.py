@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 QUIET_SECONDS = 2  # then what an agent has said between turns is taken to be complete
 _WORKING_SECONDS = 60  # the same while one of its tools runs
+_ANSWER_SECONDS = 0.1  # for our answer to be written, and for the agent to close its request
 _ARGUMENTS_SECONDS = 0.3  # OpenCode sends an MCP tool's arguments just after asking
 _MODE_UPDATE = re.compile(r"\[MODE_UPDATE] (\S+)")  # how Gemini tells of a new mode
 # These reach us unparsed, as extensions, so that the user hears of one that the SDK would refuse in silence.
@@ -178,6 +179,7 @@ class Client:
         """The result of `question`, or None if the turn ended first."""
         asking = asyncio.ensure_future(question)
         self._asking[asking] = transcript
+        transcript.open_requests += 1
         if transcript is self._ending:
             asking.cancel()
         try:
@@ -186,6 +188,7 @@ class Client:
         finally:
             asking.cancel()
             del self._asking[asking]
+            asyncio.get_running_loop().call_later(_ANSWER_SECONDS, transcript.close_request)
             if transcript.listener is self._around.listener and not self._later:
                 # A turn began meanwhile, so nothing else would end what this question belongs to.
                 self._tasks.spawn(self._around.listener.deliver(Answer("")))

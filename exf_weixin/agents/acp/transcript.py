@@ -2,6 +2,7 @@
 
 import base64
 from collections import OrderedDict
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -31,6 +32,8 @@ class Transcript:
         self.open_calls: OrderedDict[str, Call] = OrderedDict()
         self.utterances = 0  # its words and new tool calls, each of which takes a call of its model
         self.used_tools = False
+        self.open_requests = 0  # as the agent sees it
+        self.on_request_closed: Callable[[], None] | None = None
         self._message_id: str | None = None
         self._thinking = ""
         self._patches: list[str] = []
@@ -56,6 +59,11 @@ class Transcript:
                 self._add_call(update)
                 for result in contents_of(update) if update.status != "in_progress" else ():
                     await self._keep(result, from_tool=True)
+
+    def close_request(self) -> None:
+        self.open_requests -= 1
+        if self.on_request_closed:
+            self.on_request_closed()
 
     def known(self, call: ToolCall) -> Call:
         """A request may name its tool call only by id, so what was said of that call before fills the gaps."""

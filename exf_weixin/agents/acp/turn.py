@@ -37,6 +37,7 @@ class RunningTurn:
     def __init__(self, link: Link, host: Host) -> None:
         self._link, self._host = link, host
         self.transcript = Transcript(host)
+        self.transcript.on_request_closed = host.open_to_steering
         self._prompts: list[asyncio.Future[Any]] = []
         self._added: list[_AddedPrompt] = []
         self._is_open = False
@@ -44,7 +45,9 @@ class RunningTurn:
 
     @property
     def steerable(self) -> bool:
-        return self._is_open and not all(prompt.done() for prompt in self._prompts)
+        """While a request is open, Claude puts steered words off, and later ones would overtake them."""
+        would_be_put_off = self._link.has_steering_method and self.transcript.open_requests
+        return self._is_open and not would_be_put_off and not all(prompt.done() for prompt in self._prompts)
 
     async def run(self, turn: Turn) -> Answer:
         link, notes = self._link, self.transcript.notes
