@@ -38,7 +38,7 @@ def command_after_auto(command: str) -> str:
 
 def name_without_at(name: str) -> str:
     return (
-        f"不确定是不是要交给{label(name)}，所以这条没有执行。是的话，名字前面加上 @：/auto @{name} …；"
+        f"不确定是不是要交给{label(name)}，所以这条没有执行。是的话，把名字写成 @{name}，整条再发一次；"
         "不是的话，在 /auto 后面先 @ 要交给的那一位。"
     )
 

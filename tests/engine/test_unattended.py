@@ -726,10 +726,12 @@ async def test_a_command_is_not_taken_for_the_task_of_a_schedule(chat, task):
     assert about_schedules.NONE in await chat.say("/schedules")
 
 
-@pytest.mark.parametrize("said", ["/auto dev 清理旧文件", "/auto dev 继续，先备份", "/at 2小时后 /auto dev 清理旧文件"])
+@pytest.mark.parametrize(
+    "said", ["/auto dev 清理旧文件", "/auto dev，继续", "/auto dev清理旧文件", "/at 2小时后 /auto dev：清理旧文件"]
+)
 async def test_a_yes_in_advance_does_not_go_to_the_current_agent_when_another_is_named(chat, said):
     await chat.say("@ops")
-    assert "/auto @dev" in await chat.say(said) and chat.calls == [] and not chat.store.schedules.all()
+    assert "写成 @dev" in await chat.say(said) and chat.calls == [] and not chat.store.schedules.all()
 
 
 @pytest.mark.parametrize(("said", "runner"), [("/auto @ops dev 分支删掉", "ops"), ("/auto dev 分支删掉", "dev")])
