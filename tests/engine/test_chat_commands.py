@@ -437,6 +437,7 @@ async def test_each_of_two_names_is_answered_for_and_neither_is_advised_again(ch
     assert "已取消【dev】" in shown and "【ops】现在没有任务" in shown and "/cancel" not in shown
 
 
-async def test_a_draft_that_waits_behind_a_request_is_said_to_wait(chat):
-    await chat.say("@dev ask deploy", "/begin", "and then the docs")
-    assert "要等你答复之后才会处理" in await chat.say("/done")
+@pytest.mark.parametrize("said", [("/begin", "the docs", "/done"), ("/pass dev",), ("/auto the docs",), ("/later x",)])
+async def test_a_task_that_waits_behind_a_request_is_said_to_wait(chat, said):
+    await chat.say("@ops hello", "@dev ask deploy")
+    assert "#1 还在等你" in await chat.say(*said)

@@ -80,7 +80,10 @@ class Intake:
             raise Refused("too_large", about_commands.TEXT_TOO_LONG)
         message.quoted = quotes.resolve(message.tx, incoming)
         self.attachments.add(message.tx, incoming, message.quoted.media)
-        if choosing.take_never_mind(message) or dispatch.run_command(message, services):
+        if choosing.take_never_mind(message):
+            return
+        if dispatch.run_command(message, services):
+            landing.remind(message, services, is_a_command=True)
             return
         if not message.in_draft and choosing.take_choice(message):
             landing.remind(message, services)

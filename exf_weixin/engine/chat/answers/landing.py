@@ -30,11 +30,16 @@ def take_command(message: Message, services: Services, said: Said) -> None:
     _land(message, services, Address(message.mentioned, said.text), said)
 
 
-def remind(message: Message, services: Services) -> None:
-    """After an ordinary message to a conversation that waits for an answer."""
+def remind(message: Message, services: Services, *, is_a_command: bool = False) -> None:
+    """After a task for a conversation that waits for an answer, or words that a question could have taken."""
     lanes = {each.lane for each in message.sent_to}
     open = services.questions.open_for(message.tx, message.sender) if lanes else []
-    if numbers := [each.number for each in open if lanes & set(each.asker.holds_up) or each.question.takes_text]:
+    numbers = [
+        each.number
+        for each in open
+        if lanes & set(each.asker.holds_up) or (each.question.takes_text and not is_a_command)
+    ]
+    if numbers:
         asking = {lane for each in open for lane in each.asker.holds_up}
         is_held_up = lanes <= asking and all(_is_behind_another(message, lane) for lane in lanes)
         message.say(about_answers.still_open(numbers, is_held_up=is_held_up), question=0)

@@ -1,7 +1,6 @@
 """Collecting several messages into one."""
 
 from exf_weixin.engine.chat import pasted_keys, routing
-from exf_weixin.engine.chat.answers import landing
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
@@ -102,4 +101,3 @@ def done(message: Message, argument: str, services: Services) -> None:
     if is_in_doubt and not message.quoted.lane:
         message.quoted = message.quoted._replace(missing=True)
     routing.route(message, words, "\n".join(filter(None, quotes)), addressed=message.mentioned)
-    landing.remind(message, services)
