@@ -57,7 +57,7 @@ FILES_FOLLOW = "[用户补发了附件，属于上一条消息]"
 
 
 def refusal(what: str) -> str:
-    return f"[用户拒绝了你的请求：{what}。下面是用户说的话]"
+    return f"[用户拒绝了你的请求：{what}。下面是用户拒绝时说的话]"
 
 
 def directory(host: str, cwd: str | None, hosts_of_readers: Sequence[str]) -> str:

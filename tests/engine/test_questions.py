@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from exf_weixin.engine.questions import asking
-from exf_weixin.model import TERMINAL, Choice, Question, Quote, Reason, Topic, Verdict
+from exf_weixin.model import TERMINAL, Answer, Choice, Question, Quote, Reason, Topic, Verdict
 from exf_weixin.phrases import about_answers, about_questions
 from tests.engine.chat import GUEST, OWNER
 
@@ -227,3 +227,26 @@ async def test_a_soft_word_after_a_condition_is_no_yes_to_a_script(chat):
     await chat.ask_as_a_script("Drop orders?")
     await chat.say("同意，但先备份")
     assert "编号" in await chat.say("好的") and len(chat.store.questions.open()) == 1
+
+
+@pytest.mark.parametrize("said", ["拒绝 1 2 先备份", "拒绝1、2，先备份", "拒绝1和2，先备份。", "/deny 1 2 先备份"])
+async def test_a_no_with_a_reason_refuses_each_number_that_it_lists(chat, said):
+    await chat.say("@dev ask make", "@ops ask rm")
+    await chat.say(said)
+    assert chat.verdicts == [NO, NO]
+    assert sorted(agent for agent, text in chat.calls if "先备份" in text) == ["dev", "ops"]
+
+
+async def test_the_reason_for_two_requests_of_one_turn_is_passed_on_once(chat):
+    async def run(turn, host):
+        if turn.text == "both":
+            await asyncio.gather(*(host.ask(Question(Topic.PERMISSION, each)) for each in ("make", "rm")))
+        reasons.append(turn.text)
+        return Answer("done")
+
+    reasons = []
+    await chat.say("@dev hello")
+    chat.sessions[-1].run = run
+    await chat.say("both")
+    shown = await chat.say("/deny 1 2 先备份")
+    assert "已拒绝 #1" in shown and "已拒绝 #2" in shown and reasons == ["both", "先备份"]

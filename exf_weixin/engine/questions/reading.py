@@ -83,6 +83,7 @@ _WITH_REASON = [
     ),
     (re.compile(rf"(?s)(?:不行|不可以|(?i:no)(?=[,，])){_PAUSE}+(?P<reason>.+)"), Form.SOFT),
 ]
+_SEVERAL = re.compile(rf"[#＃]?\d{{1,15}}(?:[\s,，、和跟]+[#＃]?\d{{1,15}})+{_PAUSE}+")
 _AND_THEN = re.compile(r"顺便|另外|然后")
 _BEGINS_WITH_A_YES = re.compile(
     rf"(?:(?:嗯+|{_SOFT_YES}){_PAUSE}*)?(?:{_NUMBER}{_PAUSE}*)?(?:我|这一?轮)?(?:全?都|全部)?同意"
@@ -105,14 +106,24 @@ def read(text: str, open_numbers: Container[int] = ()) -> Said:
         return said
     for pattern, form in _WITH_REASON:
         if (found := pattern.fullmatch(text)) and found["reason"].strip("?？吗" + _CLOSING):
+            several = several_first(re.sub(rf"^(?:{_NO})\s*", "", text), open_numbers)[0]
             # Passed on whole: without its first word, 不同意 删表 would say the opposite.
-            return Said(Act.NO, form, _numbers(found.groupdict().get("number")), text)
+            return Said(Act.NO, form, several or _numbers(found.groupdict().get("number")), text)
     if found := re.fullmatch(r"(?s)[#＃](\d{1,15})[\s:：,，]+(.+)", text):
         return Said(Act.PICK, Form.SOFT, (int(found[1]),), found[2])
     if _BEGINS_WITH_A_YES.match(fold(text[:_LONGEST]).lstrip(_QUOTES)):
         found = _NUMBERED_HEDGE.match(fold(text[:_LONGEST]))
         return Said(Act.HEDGE, Form.EXPLICIT, _numbers(found["number"] if found else None), text)
     return Said(Act.PICK, Form.LETTER if letters(text) else Form.SOFT, text=text)
+
+
+def several_first(text: str, open_numbers: Container[int]) -> tuple[tuple[int, ...], str]:
+    """The open numbers that `3、4，太危险了` lists, and the words after them. No numbers unless all are open."""
+    found = _SEVERAL.match(text[:_LONGEST])
+    numbers = _numbers(found[0]) if found else ()
+    if found and all(each in open_numbers for each in numbers):
+        return numbers, text[found.end() :]
+    return (), text
 
 
 def as_a_nod(text: str) -> Said | None:

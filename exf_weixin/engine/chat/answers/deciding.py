@@ -1,10 +1,12 @@
 """Gives askers what a ruling has decided. The phone is told what each really gets."""
 
+from collections.abc import Iterable, Iterator
+
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.questions.askers import is_coverable
 from exf_weixin.engine.questions.asking import OpenQuestion, Questions
 from exf_weixin.engine.questions.reading import Act
-from exf_weixin.engine.questions.ruling import Finding, Ruling
+from exf_weixin.engine.questions.ruling import Finding, Ruling, Step
 from exf_weixin.engine.questions.states import Move, State
 from exf_weixin.engine.queue import entrance
 from exf_weixin.model import Decision, Job, Reply, ReplyKind, Status, Verdict
@@ -15,7 +17,7 @@ _YES = Decision(Verdict.YES)
 
 def carry_out(message: Message, questions: Questions, ruling: Ruling, open: dict[int, OpenQuestion]) -> None:
     agreed_once = []
-    for finding, number, decision in ruling.steps:
+    for finding, number, decision in _with_each_reason_once(ruling.steps, open):
         if finding in (Finding.FADED, Finding.STALE):
             questions.put_again(message.tx, open[number or 0])
         elif decision and _is_open(message, each := open[number or 0]):
@@ -33,6 +35,18 @@ def carry_out(message: Message, questions: Questions, ruling: Ruling, open: dict
     elif agreed_once:
         reply = Reply(message.sender, ReplyKind.COMMAND, about_answers.agreed(agreed_once), question=agreed_once[-1])
         questions.acknowledge_unless_followed(message.tx, reply)
+
+
+def _with_each_reason_once(steps: Iterable[Step], open: dict[int, OpenQuestion]) -> Iterator[Step]:
+    """The reason for a no can become a message, which one conversation must not get twice."""
+    told = set()
+    for step in steps:
+        decision, each = step.decision, open.get(step.number or 0)
+        if each and decision and decision.verdict is Verdict.NO and not each.question.takes_reason:
+            yield step._replace(decision=decision._replace(text="")) if each.lane in told else step
+            told.add(each.lane)
+        else:
+            yield step
 
 
 def _is_open(message: Message, open: OpenQuestion) -> bool:

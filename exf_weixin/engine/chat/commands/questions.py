@@ -7,7 +7,7 @@ from exf_weixin.engine.chat.arguments import number, plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
-from exf_weixin.engine.questions.reading import Act, Form, Said
+from exf_weixin.engine.questions.reading import Act, Form, Said, several_first
 
 _WIDER = {"always": Act.ALWAYS, "turn": Act.YES_FOR_TURN}
 # 7 B, 7，B and 7B, but neither 10:30 nor 3个
@@ -42,7 +42,10 @@ def approve(message: Message, argument: str, services: Services) -> None:
 def deny(message: Message, argument: str, services: Services) -> None:
     numbers = [number(word) for word in re.split(r"[\s,、]+", plain(argument[:200]))]
     if None in numbers:
-        take_command(message, services, Said(Act.NO, Form.EXPLICIT, *_number_first(argument)))
+        open = [each.number for each in services.questions.open_for(message.tx, message.sender)]
+        several, reason = several_first(argument, open)
+        wanted, reason = (several, reason) if several else _number_first(argument)
+        take_command(message, services, Said(Act.NO, Form.EXPLICIT, wanted, reason))
     else:
         take_command(
             message, services, Said(Act.NO, Form.EXPLICIT, tuple(dict.fromkeys(each or 0 for each in numbers)))
