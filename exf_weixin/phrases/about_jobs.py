@@ -188,7 +188,8 @@ def retry_entry(alias: str, text: str, reason: Reason | None) -> str:
 
 def retry_menu(entries: Sequence[str], older: int) -> str:
     more = f"\n\n更早的还有 {older} 条，可在电脑上用 {hint('pending')} 查看。" if older else ""
-    return f"要重试哪一条？\n{numbered(entries)}\n\n回复序号，或说「全部重试」（/retry all，已跳过的除外）。{more}"
+    how = "回复序号，或说「全部重试」（/retry all；已跳过的、不确定是答复什么或给谁的，只能按序号）。"
+    return f"要重试哪一条？\n{numbered(entries)}\n\n{how}{more}"
 
 
 def skip_menu(entries: Sequence[str]) -> str:

@@ -747,8 +747,11 @@ async def test_a_decision_for_two_names_that_fits_only_one_is_shown_as_a_list(ch
     assert chat.calls == [("dev", "lose one")] and chat.store.jobs.is_held(Lane(OWNER, "dev"))
 
 
-@pytest.mark.parametrize("said", ["@dev /skip", "/skip dev"])
-async def test_a_skip_with_a_name_leaves_the_dead_letters_of_others(chat, said):
-    await chat.say("@dev refuse one", "@ops refuse two")
-    assert chat.store.jobs.count_set_aside(OWNER) == 2 and "不再提醒" in await chat.say(said)
-    assert [job.text for job in chat.store.jobs.retriable(OWNER, 9) if not job.dismissed] == ["refuse two"]
+@pytest.mark.parametrize("said", ["@dev /skip", "/skip dev", "/skip"])
+async def test_a_skip_with_a_name_or_a_quote_leaves_the_failures_of_others(chat, said):
+    await chat.say("@dev refuse one")
+    await chat.say("@ops refuse two", "@红红 lose three")
+    quote = chat.quote_of("refuse one") if said == "/skip" else None
+    assert chat.store.jobs.count_set_aside(OWNER) == 2 and "不再提醒" in await chat.say(said, quote=quote)
+    left = {job.text for job in chat.store.jobs.retriable(OWNER, 9) if not job.dismissed}
+    assert left == {"refuse two", "lose three"}

@@ -117,7 +117,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
     may_be_stray = message.may_answer or (message.word and repeats.is_repeated(message, "skip"))
-    if not (held or plain(rest) or may_be_stray) and (count := _dismiss(message, argument)):
+    if not (candidates or plain(rest) or may_be_stray) and (count := _dismiss(message, argument)):
         repeats.note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
         return
@@ -134,9 +134,9 @@ def skip(message: Message, argument: str, services: Services) -> None:
 
 
 def _dismiss(message: Message, argument: str) -> int:
-    """Stops counting the dead letters of those who are named, or else all. Returns how many they were."""
+    """Stops counting the dead letters of those who are named or quoted, or else all. Returns how many they were."""
     jobs = message.store.jobs
-    if not (message.mentioned or plain(argument)):
+    if not (message.singled_out or plain(argument)):
         count = jobs.count_set_aside(message.sender)
         jobs.dismiss(message.sender)
         return count
