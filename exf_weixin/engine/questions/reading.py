@@ -83,7 +83,12 @@ _WITH_REASON = [
     ),
     (re.compile(rf"(?s)(?:不行|不可以|(?i:no)(?=[,，])){_PAUSE}+(?P<reason>.+)"), Form.SOFT),
 ]
-_SEVERAL = re.compile(rf"[#＃]?\d{{1,15}}(?:[\s,，、和跟]+[#＃]?\d{{1,15}})+{_PAUSE}+")
+_LISTED = r"[#＃]?\d{1,15}+号?"
+# In 拒绝 5，6 张表还在用 and 拒绝 1，2 同意, the second figure belongs to the words after it.
+_SEVERAL = re.compile(
+    rf"(?:{_LISTED}(?:[\s、和跟]+{_LISTED})++|{_LISTED}(?:[\s,，、和跟]+{_LISTED})++(?=\s*[^\w\s]))"
+    rf"{_PAUSE}++(?!{_YES}|{_SOFT_YES})"
+)
 _AND_THEN = re.compile(r"顺便|另外|然后")
 _BEGINS_WITH_A_YES = re.compile(
     rf"(?:(?:嗯+|{_SOFT_YES}){_PAUSE}*)?(?:{_NUMBER}{_PAUSE}*)?(?:我|这一?轮)?(?:全?都|全部)?同意"
