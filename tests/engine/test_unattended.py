@@ -674,7 +674,7 @@ async def test_going_on_can_come_with_a_yes_in_advance(chat, said):
     assert chat.verdicts == ["yes"] and GO_ON in chat.last_turn.text and chat.store.jobs.live() == []
 
 
-@pytest.mark.parametrize("said", ["/auto @dev 继续", "/auto dev 继续", "@dev /auto 继续"])
+@pytest.mark.parametrize("said", ["/auto @dev 继续", "/auto dev 继续", "/auto dev，继续", "@dev /auto 继续"])
 async def test_with_nothing_broken_off_the_word_for_going_on_is_a_task(chat, said):
     await chat.say("@ops", said)
     assert chat.calls == [("dev", "继续")]
@@ -727,7 +727,7 @@ async def test_a_command_is_not_taken_for_the_task_of_a_schedule(chat, task):
 
 
 @pytest.mark.parametrize(
-    "said", ["/auto dev 清理旧文件", "/auto dev，继续", "/auto dev清理旧文件", "/at 2小时后 /auto dev：清理旧文件"]
+    "said", ["/auto dev 清理旧文件", "/auto 【dev】清理", "/auto dev清理旧文件", "/at 2小时后 /auto dev：清理旧文件"]
 )
 async def test_a_yes_in_advance_does_not_go_to_the_current_agent_when_another_is_named(chat, said):
     await chat.say("@ops")
@@ -755,3 +755,12 @@ async def test_a_skip_with_a_name_or_a_quote_leaves_the_failures_of_others(chat,
     assert chat.store.jobs.count_set_aside(OWNER) == 2 and "不再提醒" in await chat.say(said, quote=quote)
     left = {job.text for job in chat.store.jobs.retriable(OWNER, 9) if not job.dismissed}
     assert left == {"refuse two", "lose three"}
+
+
+@pytest.mark.parametrize("said", ["/auto dev关闭", "/auto dev，off", "/auto 【dev】关闭"])
+@pytest.mark.parametrize("current", ["@dev", "@ops"])
+async def test_a_yes_in_advance_is_taken_back_however_the_name_is_joined(chat, said, current):
+    await chat.say("/auto @dev hold on", current)
+    assert chat.store.jobs.with_auto(OWNER)
+    await chat.say(said)
+    assert not chat.store.jobs.with_auto(OWNER) and [job.text for job in chat.store.jobs.live()] == ["hold on"]

@@ -16,6 +16,7 @@ from exf_weixin.model import ConversationKind, Event, Incoming, Lane, Moment, Of
 from exf_weixin.phrases import about_agents, about_commands, about_conversations, about_files, about_trials
 
 _READING_SECONDS = 3
+_BEFORE_A_NAME, _AFTER_A_NAME = '【「“"', '】」”",，:：、 \u3000\t\r\n'
 _ANSWERS = (ReplyKind.ANSWER, ReplyKind.DESK)
 _TURNS_IN_A_TALK = (*_ANSWERS, ReplyKind.REQUEST, ReplyKind.NOTICE, ReplyKind.COMMAND, ReplyKind.BOARD)
 
@@ -195,8 +196,10 @@ class Message:
             return (), found.text
         if found.mentioned:
             return found.mentioned, found.text
-        named, rest = self.names.leading(text)
-        return (named,) if named else (), rest
+        bare = text.lstrip(_BEFORE_A_NAME)
+        if not (named := self.names.match(bare)):
+            return (), text
+        return (named[0],), bare[named[1] :].lstrip(_AFTER_A_NAME)
 
     def address(self, text: str, *, spoken: bool = False) -> Address[Lane]:
         if isinstance(found := self.read_mentions(text, spoken=spoken), Unknown):

@@ -67,9 +67,9 @@ def auto(message: Message, argument: str, services: Services) -> None:
 
 def refuse_a_bare_name(message: Message, task: str) -> None:
     """In `/auto blog 清理旧文件`, blog may say who is meant. The task must not run elsewhere with a yes."""
-    found = None if starts_with_at(task) else message.names.match(task)
-    if found and message.meant != (found[0],):
-        raise Refused("in_doubt", about_going_on.name_without_at(message.name_at(found[0])))
+    named, _ = message.after_any_names(task[:200])
+    if named and not starts_with_at(task) and message.meant != named:
+        raise Refused("in_doubt", about_going_on.name_without_at(message.name_at(named[0])))
 
 
 def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) -> tuple[tuple[Lane, ...], bool] | None:
