@@ -250,3 +250,10 @@ async def test_the_reason_for_two_requests_of_one_turn_is_passed_on_once(chat):
     await chat.say("both")
     shown = await chat.say("/deny 1 2 先备份")
     assert "已拒绝 #1" in shown and "已拒绝 #2" in shown and reasons == ["both", "先备份"]
+
+
+async def test_a_guests_request_does_not_use_up_the_reason_for_the_owners(chat):
+    await chat.say("@dev ask make", contact=GUEST)
+    await chat.say("@dev ask rm")
+    await chat.say("/deny 1 2 先备份")
+    assert chat.verdicts == [NO, NO] and chat.calls.count(("dev", "先备份")) == 1

@@ -43,8 +43,9 @@ def _with_each_reason_once(steps: Iterable[Step], open: dict[int, OpenQuestion])
     for step in steps:
         decision, each = step.decision, open.get(step.number or 0)
         if each and decision and decision.verdict is Verdict.NO and not each.question.takes_reason:
-            yield step._replace(decision=decision._replace(text="")) if each.lane in told else step
-            told.add(each.lane)
+            asked_in = each.asker.conversation and each.asker.conversation.id  # a guest's is listed in the owner's lane
+            yield step._replace(decision=decision._replace(text="")) if asked_in in told else step
+            told.add(asked_in)
         else:
             yield step
 
