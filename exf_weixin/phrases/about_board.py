@@ -59,12 +59,14 @@ def question(number: int, whose: str, gist: str) -> str:
     return f"{whose}#{number} 在等你答复：{gist}"
 
 
-def footer(questions: Sequence[str], dead: int, draft: int | None) -> list[str]:
+def footer(questions: Sequence[str], dead: int, draft: int | None, *, any_held: bool) -> list[str]:
     lines = list(questions[:_QUESTIONS_SHOWN])
     if len(questions) > len(lines):
         lines.append(f"脚本还有 {len(questions) - len(lines)} 个问题在等你。")
     if dead:
-        lines.append(f"有 {dead} 条消息被搁置。要重试就发 /retry，发 /skip 不再提醒。")
+        # While a message is held, both commands would be about that one.
+        advice = "先处理上面等你决定的。" if any_held else "要重试就发 /retry，发 /skip 不再提醒。"
+        lines.append(f"有 {dead} 条消息被搁置。{advice}")
     if draft is not None:
         lines.append(about_commands.collected(draft))
     return lines

@@ -764,3 +764,10 @@ async def test_a_yes_in_advance_is_taken_back_however_the_name_is_joined(chat, s
     assert chat.store.jobs.with_auto(OWNER)
     await chat.say(said)
     assert not chat.store.jobs.with_auto(OWNER) and [job.text for job in chat.store.jobs.live()] == ["hold on"]
+
+
+async def test_the_board_offers_no_skip_for_dead_letters_while_it_would_hit_a_held_turn(chat):
+    await chat.say("@ops refuse one")
+    assert "/skip 不再提醒" in await chat.say("/status")
+    await chat.say("@dev lose it")
+    assert "有 1 条消息被搁置。先处理" in await chat.say("/status")

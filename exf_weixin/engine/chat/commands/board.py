@@ -71,6 +71,7 @@ def board(message: Message, services: Services, only: Sequence[Lane] = ()) -> st
         [_question(each, phrases.label(each.asker.name)) for each in elsewhere],
         0 if only else store.jobs.count_set_aside(sender),
         store.drafts.size(sender),
+        any_held=any(job.status is Status.HELD for each in found for job in each.jobs[:1]),
     )
     current = message.current and message.name_at(message.host_of(message.current))
     picks = [number for number, each in open.items() if each.question.topic is Topic.CHOICE]
