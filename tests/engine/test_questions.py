@@ -257,3 +257,17 @@ async def test_a_guests_request_does_not_use_up_the_reason_for_the_owners(chat):
     await chat.say("@dev ask rm")
     await chat.say("/deny 1 2 先备份")
     assert chat.verdicts == [NO, NO] and chat.calls.count(("dev", "先备份")) == 1
+
+
+@pytest.mark.parametrize("said", ["拒绝1、2太危险了", "拒绝 1，2 同意", "拒绝1，同意2"])
+async def test_a_number_that_is_left_open_in_the_reason_for_a_no_is_named(chat, said):
+    await chat.say("@dev ask make", "@ops ask rm")
+    assert "#2 还在等你" in await chat.say(said) and chat.verdicts == [NO]
+
+
+@pytest.mark.parametrize("said", ["拒绝 1 2 太危险", "/deny 1 2 太危险"])
+async def test_a_number_that_was_answered_does_not_keep_the_next_from_being_refused(chat, said):
+    await chat.say("@dev ask make", "@ops ask rm")
+    await chat.say("同意 1")
+    await chat.say(said)
+    assert chat.verdicts == [YES, NO] and not chat.dead_reasons

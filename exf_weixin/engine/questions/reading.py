@@ -123,12 +123,17 @@ def read(text: str, open_numbers: Container[int] = ()) -> Said:
 
 
 def several_first(text: str, open_numbers: Container[int]) -> tuple[tuple[int, ...], str]:
-    """The open numbers that `3、4，太危险了` lists, and the words after them. No numbers unless all are open."""
+    """The numbers that `3、4，太危险了` lists, and the words after them. None unless the further ones are open."""
     found = _SEVERAL.match(text[:_LONGEST])
     numbers = _numbers(found[0]) if found else ()
-    if found and all(each in open_numbers for each in numbers):
+    if found and all(each in open_numbers for each in numbers[1:]):
         return numbers, text[found.end() :]
     return (), text
+
+
+def figures_in(text: str) -> tuple[int, ...]:
+    """Those near its start."""
+    return tuple(dict.fromkeys(map(int, re.findall(r"\d+", text[:_LONGEST]))))
 
 
 def as_a_nod(text: str) -> Said | None:

@@ -79,13 +79,23 @@ def _land(message: Message, services: Services, found: Address[Lane], command: S
     about = open.get(ruling.steps[0].number or 0) if ruling.steps else None
     if ruling.keep:
         lines.append(_keep(message, found, ruling, about, list(open.values()), is_understood=is_understood))
+    if left := _named_but_left_open(ruling, open):
+        lines.append(about_answers.still_waits(left))
     if lines := [line for line in lines if line]:
         # A quote of a reply about one question answers it, so that needs the question to be on the phone.
-        number = about.number if about and len(ruling.steps) == 1 else 0
+        number = about.number if about and len(ruling.steps) == 1 and not left else 0
         message.say("\n".join(lines), about=about.lane if about and number else None, question=number)
     if ruling.said.then and not ruling.keep and ruling.steps:
         _send_the_rest(message, found, ruling, open)
     return bool(ruling.steps or ruling.keep)
+
+
+def _named_but_left_open(ruling: Ruling, open: dict[int, OpenQuestion]) -> list[int]:
+    """In 拒绝1，同意2, the second half is only the reason. Its writer must learn that #2 still waits."""
+    if ruling.said.act is not reading.Act.NO or not (ruling.said.text and ruling.said.numbers):
+        return []
+    ruled = {step.number for step in ruling.steps}
+    return [each for each in reading.figures_in(ruling.said.text) if each in open and each not in ruled]
 
 
 def _written(message: Message, found: Address[Lane], command: Said | None, open: dict[int, OpenQuestion]) -> Written:
