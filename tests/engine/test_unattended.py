@@ -757,7 +757,7 @@ async def test_a_skip_with_a_name_or_a_quote_leaves_the_failures_of_others(chat,
     assert left == {"refuse two", "lose three"}
 
 
-@pytest.mark.parametrize("said", ["/auto dev关闭", "/auto dev，off", "/auto 【dev】关闭"])
+@pytest.mark.parametrize("said", ["/auto dev关闭", "/auto dev。off", "/auto 《dev》关闭", "/auto off，ops目录别删"])
 @pytest.mark.parametrize("current", ["@dev", "@ops"])
 async def test_a_yes_in_advance_is_taken_back_however_the_name_is_joined(chat, said, current):
     await chat.say("/auto @dev hold on", current)
@@ -771,3 +771,7 @@ async def test_the_board_offers_no_skip_for_dead_letters_while_it_would_hit_a_he
     assert "/skip 不再提醒" in await chat.say("/status")
     await chat.say("@dev lose it")
     assert "有 1 条消息被搁置。先处理" in await chat.say("/status")
+
+
+async def test_a_name_without_at_does_not_take_the_word_for_going_on_from_the_one_addressed(chat):
+    assert "没有执行" in await chat.say("@dev /auto ops继续") and chat.calls == []

@@ -1,5 +1,6 @@
 """One message as the engine sees it: who wrote it, which conversations it means, and how to answer it."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -16,7 +17,7 @@ from exf_weixin.model import ConversationKind, Event, Incoming, Lane, Moment, Of
 from exf_weixin.phrases import about_agents, about_commands, about_conversations, about_files, about_trials
 
 _READING_SECONDS = 3
-_BEFORE_A_NAME, _AFTER_A_NAME = '【「“"', '】」”",，:：、 \u3000\t\r\n'
+_AROUND_A_NAME = re.compile(r"^[^\w/／]+")  # such as the brackets and the comma in 【blog】，
 _ANSWERS = (ReplyKind.ANSWER, ReplyKind.DESK)
 _TURNS_IN_A_TALK = (*_ANSWERS, ReplyKind.REQUEST, ReplyKind.NOTICE, ReplyKind.COMMAND, ReplyKind.BOARD)
 
@@ -196,10 +197,10 @@ class Message:
             return (), found.text
         if found.mentioned:
             return found.mentioned, found.text
-        bare = text.lstrip(_BEFORE_A_NAME)
+        bare = _AROUND_A_NAME.sub("", text)
         if not (named := self.names.match(bare)):
             return (), text
-        return (named[0],), bare[named[1] :].lstrip(_AFTER_A_NAME)
+        return (named[0],), _AROUND_A_NAME.sub("", bare[named[1] :])
 
     def address(self, text: str, *, spoken: bool = False) -> Address[Lane]:
         if isinstance(found := self.read_mentions(text, spoken=spoken), Unknown):

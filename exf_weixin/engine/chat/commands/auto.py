@@ -48,6 +48,8 @@ def auto(message: Message, argument: str, services: Services) -> None:
     if word in continuing.WORDS:
         if isinstance(found := message.read_mentions(argument), Unknown):
             raise message.unknown(found.name)
+        if message.singled_out:
+            refuse_a_bare_name(message, argument)
         argument, addressed = words, named or addressed
         if continuing.go_on_with_a_yes(message, services, addressed):
             return
@@ -77,7 +79,10 @@ def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) ->
     if not (off := _OFF.match(words)):
         return None
     after = words[off.end() :].lstrip(" ")
-    named_last, rest = message.after_any_names(after.lstrip(_PAUSES).strip())
+    following = after.lstrip(_PAUSES).strip()
+    named_last, rest = message.after_any_names(following)
+    if rest and not starts_with_at(following):
+        named_last = ()  # in `off，api目录别删`, api only begins a sentence
     if rest and off[0] != "off" and after[0] not in f"{_PAUSES}\r\n":
         return None
     return (*named_first, *named_last) or message.singled_out, bool(rest)
