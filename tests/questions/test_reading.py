@@ -71,6 +71,7 @@ def test_a_no_with_a_reason_is_passed_on_whole(numbers, spellings):
     [
         ((1, 2), ["拒绝1号和2号，太危险了", "拒绝 1，2，先备份", "拒绝 1 2 先备份"]),
         ((1,), ["拒绝 1，2 同意", "拒绝 1 2 可以", "拒绝 1，2 张表还在用", "拒绝 1，2，同意", "拒绝 1 3 先备份"]),
+        ((1,), ["拒绝 1，2:30 以后再跑", "拒绝 1 2.0 版本还在用"]),
     ],
 )
 def test_which_numbers_stand_before_the_reason_for_a_no(numbers, spellings):
