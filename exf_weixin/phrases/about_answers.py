@@ -34,6 +34,10 @@ def none_there(numbers: Sequence[int]) -> str:
     return f"那个请求已经结束，这条不会生效。{still_waits(numbers)}"
 
 
+def of_another(number: int, summary: str, example: str) -> str:
+    return f"#{number} 不是你点名的那一位问的，所以这条对它没有生效。\n{summary}\n要答复它，去掉名字，发{example}。"
+
+
 def too_soon(number: int, summary: str, example: str) -> str:
     return f"#{number} 刚刚才到，不确定你答的是不是它，所以还没生效。\n{summary}\n是的话请带上编号：{example}"
 

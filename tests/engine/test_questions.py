@@ -271,3 +271,10 @@ async def test_a_number_that_was_answered_does_not_keep_the_next_from_being_refu
     await chat.say("同意 1")
     await chat.say(said)
     assert chat.verdicts == [YES, NO] and not chat.dead_reasons
+
+
+@pytest.mark.parametrize(("word", "verdict"), [("同意", YES), ("拒绝", NO)])
+async def test_the_number_that_does_not_fit_the_name_is_the_one_said_not_to_count(chat, word, verdict):
+    await chat.say("@dev ask make", "@ops ask rm")
+    shown = await chat.say(f"@dev {word} 1 2")
+    assert chat.verdicts == [verdict] and "#2 不是你点名的" in shown and f"「{word} 1」" not in shown

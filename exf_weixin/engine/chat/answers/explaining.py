@@ -18,7 +18,13 @@ def why_not(message: Message, ruling: Ruling, open: dict[int, OpenQuestion], men
     meant = [each for each in open.values() if each.lane in mentioned] or list(open.values())
     steps = dict.fromkeys(step for step in ruling.steps if not step.decision)
     said = ruling.said
-    lines = [_line(message, step, said, open) if step.number else _unnumbered(step, said, meant) for step in steps]
+    ruled = {step.number for step in ruling.steps}
+    of_others = [open[number] for number in said.numbers if mentioned and number in open and number not in ruled]
+    lines = [_line(message, step, said, open) for step in steps if step.number]
+    if of_others and Step(Finding.UNCLEAR) in steps:
+        lines += [about_answers.of_another(each.number, _summary(each), _example(said, each)) for each in of_others]
+    else:
+        lines += [_unnumbered(step, said, meant) for step in steps if not step.number]
     is_too_late = said.act is not Act.NO and any(step.finding is Finding.ENDED for step in steps)
     return lines + (_ways_to_be_asked_again(message) if is_too_late and message.is_owner else [])
 
