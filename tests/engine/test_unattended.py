@@ -674,7 +674,10 @@ async def test_going_on_can_come_with_a_yes_in_advance(chat, said):
     assert chat.verdicts == ["yes"] and GO_ON in chat.last_turn.text and chat.store.jobs.live() == []
 
 
-@pytest.mark.parametrize("said", ["/auto @dev 继续", "/auto dev 继续", "/auto dev，继续", "@dev /auto 继续"])
+@pytest.mark.parametrize(
+    "said",
+    ["/auto @dev 继续", "/auto dev 继续", "/auto dev，继续", "/auto 继续 dev", "/auto 继续 @dev", "@dev /auto 继续"],
+)
 async def test_with_nothing_broken_off_the_word_for_going_on_is_a_task(chat, said):
     await chat.say("@ops", said)
     assert chat.calls == [("dev", "继续")]

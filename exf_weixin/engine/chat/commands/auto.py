@@ -29,6 +29,7 @@ _PAUSES = ",.。;:!、"
     "`/auto off [NAME]` takes it back",
 )
 def auto(message: Message, argument: str, services: Services) -> None:
+    argument = _with_its_name_first(message, argument)
     named, words = message.after_any_names(argument[:200])
     if not argument or plain(words) in _ON:
         raise misuse("auto")
@@ -72,6 +73,15 @@ def refuse_a_bare_name(message: Message, task: str) -> None:
     named, _ = message.after_any_names(task[:200])
     if named and not starts_with_at(task) and message.meant != named:
         raise Refused("in_doubt", about_going_on.name_without_at(message.name_at(named[0])))
+
+
+def _with_its_name_first(message: Message, argument: str) -> str:
+    """`继续 blog` is the order that /continue teaches."""
+    word, _, after = argument[:200].partition(" ")
+    if word not in continuing.WORDS:
+        return argument
+    named, rest = message.after_any_names(after.strip())
+    return f"{after.strip()} {word}" if named and not rest else argument
 
 
 def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) -> tuple[tuple[Lane, ...], bool] | None:
