@@ -36,9 +36,10 @@ def command_after_auto(command: str) -> str:
     return f"/auto 后面要写交代的事，不能接 {command}，所以这条没有执行。{advice.get(command, '')}"
 
 
-def name_without_at(name: str) -> str:
+def name_out_of_place(name: str) -> str:
     return (
-        f"不确定是不是要交给{label(name)}，所以这条没有执行。是的话，把名字写成 @{name}，整条再发一次；"
+        f"不确定是不是要交给{label(name)}，所以这条没有执行。"
+        f"是的话，把名字写成 @{name}，紧跟在 /auto 后面，整条再发一次；"
         "不是的话，在 /auto 后面先 @ 要交给的那一位。"
     )
 

@@ -676,7 +676,7 @@ async def test_going_on_can_come_with_a_yes_in_advance(chat, said):
 
 @pytest.mark.parametrize(
     "said",
-    ["/auto @dev 继续", "/auto dev 继续", "/auto dev，继续", "/auto 继续 dev", "/auto 继续 @dev", "@dev /auto 继续"],
+    ["/auto @dev 继续", "/auto dev 继续", "/auto dev，继续", "/auto 继续 dev", "/auto 继续@dev", "@dev /auto 继续"],
 )
 async def test_with_nothing_broken_off_the_word_for_going_on_is_a_task(chat, said):
     await chat.say("@ops", said)
@@ -778,3 +778,15 @@ async def test_the_board_offers_no_skip_for_dead_letters_while_it_would_hit_a_he
 
 async def test_a_name_without_at_does_not_take_the_word_for_going_on_from_the_one_addressed(chat):
     assert "没有执行" in await chat.say("@dev /auto ops继续") and chat.calls == []
+
+
+@pytest.mark.parametrize("after", [" @deev", " @dev 先跑测试", " dev吧", "，dev ops"])
+async def test_going_on_with_an_unclear_name_gives_the_current_agent_no_yes(chat, after):
+    await chat.say("@ops")
+    assert "dev" in await chat.say(f"/auto 继续{after}") and chat.calls == []
+
+
+async def test_a_quote_does_not_keep_a_named_yes_from_being_taken_back(chat):
+    await chat.say("@ops hello", "/auto @dev hold on")
+    await chat.say("/auto off dev 先别删", quote=chat.quote_of("echo: hello"))
+    assert not chat.store.jobs.with_auto(OWNER)

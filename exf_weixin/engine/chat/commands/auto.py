@@ -16,6 +16,9 @@ from exf_weixin.phrases import about_going_on, about_turns
 
 _ON = ("on", "开", "开启", "打开")
 _OFF = re.compile(r"off(?![a-z0-9_-])|(?:stop|cancel|no|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?(?![\w-])")
+_GO_ON_AND_MORE = re.compile(
+    rf"({'|'.join(sorted(continuing.WORDS, key=len, reverse=True))})[\s,，:：]*(.+)", re.DOTALL
+)
 _PAUSES = ",.。;:!、"
 
 
@@ -72,16 +75,22 @@ def refuse_a_bare_name(message: Message, task: str) -> None:
     """In `/auto blog 清理旧文件`, blog may say who is meant. The task must not run elsewhere with a yes."""
     named, _ = message.after_any_names(task[:200])
     if named and not starts_with_at(task) and message.meant != named:
-        raise Refused("in_doubt", about_going_on.name_without_at(message.name_at(named[0])))
+        raise Refused("in_doubt", about_going_on.name_out_of_place(message.name_at(named[0])))
 
 
 def _with_its_name_first(message: Message, argument: str) -> str:
-    """`继续 blog` is the order that /continue teaches."""
-    word, _, after = argument[:200].partition(" ")
-    if word not in continuing.WORDS:
+    """`继续 blog` is the order that /continue teaches. With more words after the name, it is unclear who is meant."""
+    if not (found := _GO_ON_AND_MORE.fullmatch(argument[:200])):
         return argument
-    named, rest = message.after_any_names(after.strip())
-    return f"{after.strip()} {word}" if named and not rest else argument
+    word, after = found.groups()
+    if isinstance(mention := message.read_mentions(after), Unknown):
+        raise message.unknown(mention.name)
+    named, rest = message.after_any_names(after)
+    if named and not rest:
+        return f"{after} {word}"
+    if named and not message.mentioned and message.meant != named:
+        raise Refused("in_doubt", about_going_on.name_out_of_place(message.name_at(named[0])))
+    return argument
 
 
 def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) -> tuple[tuple[Lane, ...], bool] | None:
@@ -91,8 +100,8 @@ def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) ->
     after = words[off.end() :].lstrip(" ")
     following = after.lstrip(_PAUSES).strip()
     named_last, rest = message.after_any_names(following)
-    if rest and not starts_with_at(following):
-        named_last = ()  # in `off，api目录别删`, api only begins a sentence
     if rest and off[0] != "off" and after[0] not in f"{_PAUSES}\r\n":
         return None
+    if named_last and rest and not starts_with_at(following):
+        return (), True  # in `off，api目录别删`, api may only begin a sentence, so all are meant
     return (*named_first, *named_last) or message.singled_out, bool(rest)
