@@ -14,6 +14,7 @@ _QUOTES = "「」“”\"'"  # copied along with the words that a bubble suggest
 _NODS = re.compile(r"(?:\s*(?:[👌👍✅🙂😊][\U0001f3fb-\U0001f3ff\ufe0f]?|\[(?:ok|好的|强|微笑|抱拳)]))+$")
 _PAUSE = r"[\s,，。.!！、:：;；]"
 _FIGURES = rf"\d{{1,15}}+|[{NUMERALS}]{{1,5}}+"
+_ENDS_THERE = r"(?![.:：]\d)"  # 4.0 and 2:30 are no request's number
 _ONE_NUMBER = rf"(?:第|#)?\s*(?:{_FIGURES})(?:\s*(?:号|个|条))?(?:请求)?"
 _NUMBER = rf"(?P<number>{_ONE_NUMBER}(?:(?:[\s,、和跟]++|(?=[#第])|(?<=号)){_ONE_NUMBER})*)"
 _YES = "我?同意[了吧的啊]?"
@@ -76,14 +77,14 @@ _WITH_REASON = [
     (
         re.compile(
             rf"(?s)(?:{_NO_BEFORE_A_REASON})"
-            rf"(?:\s*(?P<mark>[#＃])?(?P<number>\d{{1,15}}|[{NUMERALS}]{{1,5}})"
+            rf"(?:\s*(?P<mark>[#＃])?(?P<number>\d{{1,15}}|[{NUMERALS}]{{1,5}}){_ENDS_THERE}"
             rf"(?:号|(?={_PAUSE})|(?(mark)(?!\d)|(?!))))?{_PAUSE}*(?P<reason>.+)"
         ),
         Form.EXPLICIT,
     ),
     (re.compile(rf"(?s)(?:不行|不可以|(?i:no)(?=[,，])){_PAUSE}+(?P<reason>.+)"), Form.SOFT),
 ]
-_LISTED = r"[#＃]?\d{1,15}+号?(?![.:：]\d)"  # not 4.0 or 2:30
+_LISTED = rf"[#＃]?\d{{1,15}}+号?{_ENDS_THERE}"
 # In 拒绝 5，6 张表还在用 and 拒绝 1，2 同意, the second figure belongs to the words after it.
 _SEVERAL = re.compile(
     rf"(?:{_LISTED}(?:[\s、和跟]+{_LISTED})++|{_LISTED}(?:[\s,，、和跟]+{_LISTED})++(?=\s*[^\w\s]))"
