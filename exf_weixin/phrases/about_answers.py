@@ -35,7 +35,7 @@ def none_there(numbers: Sequence[int]) -> str:
 
 
 def of_another(number: int, summary: str, example: str) -> str:
-    return f"#{number} 不是你点名的那一位问的，所以这条对它没有生效。\n{summary}\n要答复它，去掉名字，发{example}。"
+    return f"#{number} 不是你点名或引用的那一位问的，所以这条对它没有生效。\n{summary}\n要答复它，单独发{example}。"
 
 
 def too_soon(number: int, summary: str, example: str) -> str:

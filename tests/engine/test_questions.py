@@ -277,4 +277,4 @@ async def test_a_number_that_was_answered_does_not_keep_the_next_from_being_refu
 async def test_the_number_that_does_not_fit_the_name_is_the_one_said_not_to_count(chat, word, verdict):
     await chat.say("@dev ask make", "@ops ask rm")
     shown = await chat.say(f"@dev {word} 1 2")
-    assert chat.verdicts == [verdict] and "#2 不是你点名的" in shown and f"「{word} 1」" not in shown
+    assert chat.verdicts == [verdict] and "#2 不是你点名或引用的" in shown and f"「{word} 1」" not in shown
