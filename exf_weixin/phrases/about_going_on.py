@@ -11,6 +11,7 @@ REST_NOT_SENT = "后面的话没有发出，要说的话请单独发一条。"
 AUTO_IN_A_DRAFT = (
     "正在攒消息，/auto 不能只管其中一条，所以这条没有执行。请先发 /done 或 /cancel，再把整件事写在 /auto 后面。"
 )
+AUTO_FOR_WHOM = "不确定是要交给谁，所以这条没有执行。请在 /auto 后面先 @ 要交给的那一位，再写要做的事。"
 TOO_LATE_FOR_A_YES = "这一轮没有预先同意；等它来问时，可以回「都同意」。"
 AUTO = "权限请求都预先同意"
 AUTO_IN_EACH_RUN = f"运行时的{AUTO}。\n"

@@ -780,13 +780,24 @@ async def test_a_name_without_at_does_not_take_the_word_for_going_on_from_the_on
     assert "没有执行" in await chat.say("@dev /auto ops继续") and chat.calls == []
 
 
-@pytest.mark.parametrize("after", [" @deev", " @dev 先跑测试", " dev吧", "，dev ops"])
+@pytest.mark.parametrize("after", [" @deev", "。@deev", " @dev 先跑测试", " dev吧", "，dev ops"])
 async def test_going_on_with_an_unclear_name_gives_the_current_agent_no_yes(chat, after):
     await chat.say("@ops")
-    assert "dev" in await chat.say(f"/auto 继续{after}") and chat.calls == []
+    assert "没有执行" in await chat.say(f"/auto 继续{after}") and chat.calls == []
 
 
 async def test_a_quote_does_not_keep_a_named_yes_from_being_taken_back(chat):
     await chat.say("@ops hello", "/auto @dev hold on")
     await chat.say("/auto off dev 先别删", quote=chat.quote_of("echo: hello"))
     assert not chat.store.jobs.with_auto(OWNER)
+
+
+async def test_a_task_for_a_named_agent_may_mention_a_file_after_the_word_for_going_on(chat):
+    await chat.say("@dev /auto 继续做 @src/order.py")
+    assert chat.calls == [("dev", "继续做 @src/order.py")]
+
+
+async def test_a_mention_keeps_others_their_yes_whatever_follows_off(chat):
+    await chat.say("/auto @dev hold one", "/auto @ops hold two")
+    await chat.say("@dev /auto off，红红的目录别删")
+    assert [job.agent_id for job in chat.store.jobs.with_auto(OWNER)] == ["ops"]

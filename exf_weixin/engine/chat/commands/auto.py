@@ -17,7 +17,7 @@ from exf_weixin.phrases import about_going_on, about_turns
 _ON = ("on", "开", "开启", "打开")
 _OFF = re.compile(r"off(?![a-z0-9_-])|(?:stop|cancel|no|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?(?![\w-])")
 _GO_ON_AND_MORE = re.compile(
-    rf"({'|'.join(sorted(continuing.WORDS, key=len, reverse=True))})[\s,，:：]*(.+)", re.DOTALL
+    rf"({'|'.join(sorted(continuing.WORDS, key=len, reverse=True))})[\s,，。:：]*(.+)", re.DOTALL
 )
 _PAUSES = ",.。;:!、"
 
@@ -83,8 +83,8 @@ def _with_its_name_first(message: Message, argument: str) -> str:
     if not (found := _GO_ON_AND_MORE.fullmatch(argument[:200])):
         return argument
     word, after = found.groups()
-    if isinstance(mention := message.read_mentions(after), Unknown):
-        raise message.unknown(mention.name)
+    if not message.mentioned and isinstance(message.read_mentions(after), Unknown):
+        raise Refused("in_doubt", about_going_on.AUTO_FOR_WHOM)
     named, rest = message.after_any_names(after)
     if named and not rest:
         return f"{after} {word}"
@@ -103,5 +103,7 @@ def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) ->
     if rest and off[0] != "off" and after[0] not in f"{_PAUSES}\r\n":
         return None
     if named_last and rest and not starts_with_at(following):
-        return (), True  # in `off，api目录别删`, api may only begin a sentence, so all are meant
+        # In `off，api目录别删`, api may only begin a sentence. So it can add to who is meant, but narrows nothing.
+        surely = named_first or message.singled_out
+        return (*surely, *named_last) if surely else (), True
     return (*named_first, *named_last) or message.singled_out, bool(rest)
