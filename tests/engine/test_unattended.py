@@ -801,3 +801,9 @@ async def test_a_mention_keeps_others_their_yes_whatever_follows_off(chat):
     await chat.say("/auto @dev hold one", "/auto @ops hold two")
     await chat.say("@dev /auto off，红红的目录别删")
     assert [job.agent_id for job in chat.store.jobs.with_auto(OWNER)] == ["ops"]
+
+
+async def test_a_task_with_a_yes_behind_a_held_turn_is_not_said_to_follow_by_itself(chat):
+    await chat.say("@dev lose it")
+    shown = await chat.say("/auto 再跑测试")
+    assert "还在等你决定" in shown and "做完这一轮" not in shown
