@@ -14,7 +14,7 @@ _QUOTES = "「」“”\"'"  # copied along with the words that a bubble suggest
 _NODS = re.compile(r"(?:\s*(?:[👌👍✅🙂😊][\U0001f3fb-\U0001f3ff\ufe0f]?|\[(?:ok|好的|强|微笑|抱拳)]))+$")
 _PAUSE = r"[\s,，。.!！、:：;；]"
 _FIGURES = rf"\d{{1,15}}+|[{NUMERALS}]{{1,5}}+"
-_ENDS_THERE = r"(?!\.\d|[:：]\d\d(?!\d))"  # 4.0 and 2:30 are no request's number
+_ENDS_THERE = r"(?![.:]\d|：\d\d(?!\d))"  # 4.0 and 2:30 are no request's number
 _ONE_NUMBER = rf"(?:第|#)?\s*(?:{_FIGURES})(?:\s*(?:号|个|条))?(?:请求)?"
 _NUMBER = rf"(?P<number>{_ONE_NUMBER}(?:(?:[\s,、和跟]++|(?=[#第])|(?<=号)){_ONE_NUMBER})*)"
 _YES = "我?同意[了吧的啊]?"
