@@ -722,7 +722,9 @@ async def test_a_decision_for_two_names_settles_both_and_no_other(chat, word, ru
     assert runs == 2 or ("lose one" in shown and "lose two" in shown and len(chat.store.jobs.live()) == 1)
 
 
-@pytest.mark.parametrize("task", ["@dev /auto 继续", "继续", "全部停", "/cancel", "/auto /undo"])
+@pytest.mark.parametrize(
+    "task", ["@dev /auto 继续", "继续", "全部停", "/cancel", "/auto /undo", "/auto off", "@dev /auto 关闭"]
+)
 async def test_a_command_is_not_taken_for_the_task_of_a_schedule(chat, task):
     await chat.say("@dev hello")
     assert "不能定时" in await chat.say(f"/at 2小时后 {task}")
@@ -807,3 +809,10 @@ async def test_a_task_with_a_yes_behind_a_held_turn_is_not_said_to_follow_by_its
     await chat.say("@dev lose it")
     shown = await chat.say("/auto 再跑测试")
     assert "还在等你决定" in shown and "做完这一轮" not in shown
+
+
+@pytest.mark.parametrize("said", ["@dev /auto off，@ops 也是", "@dev /auto off @ops", "/auto dev off ops"])
+async def test_off_reaches_the_names_on_both_of_its_sides(chat, said):
+    await chat.say("/auto @dev hold one", "/auto @ops hold two")
+    await chat.say(said)
+    assert not chat.store.jobs.with_auto(OWNER)

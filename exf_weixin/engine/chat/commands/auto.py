@@ -78,12 +78,18 @@ def refuse_a_bare_name(message: Message, task: str) -> None:
         raise Refused("in_doubt", about_going_on.name_out_of_place(message.name_at(named[0])))
 
 
+def is_about_the_yes(message: Message, text: str) -> bool:
+    """Whether the words after /auto turn it on or off, and so are no task."""
+    named, words = message.after_any_names(text[:200])
+    return plain(words) in _ON or bool(_to_turn_off(message, named, plain(words)))
+
+
 def _with_its_name_first(message: Message, argument: str) -> str:
     """`继续 blog` is the order that /continue teaches. With more words after the name, it is unclear who is meant."""
     if not (found := _GO_ON_AND_MORE.fullmatch(argument[:200])):
         return argument
     word, after = found.groups()
-    if not message.mentioned and isinstance(message.read_mentions(after), Unknown):
+    if not message.singled_out and isinstance(message.read_mentions(after), Unknown):
         raise Refused("in_doubt", about_going_on.AUTO_FOR_WHOM)
     named, rest = message.after_any_names(after)
     if named and not rest:
@@ -102,8 +108,7 @@ def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) ->
     named_last, rest = message.after_any_names(following)
     if rest and off[0] != "off" and after[0] not in f"{_PAUSES}\r\n":
         return None
-    if named_last and rest and not starts_with_at(following):
-        # In `off，api目录别删`, api may only begin a sentence. So it can add to who is meant, but narrows nothing.
-        surely = named_first or message.singled_out
-        return (*surely, *named_last) if surely else (), True
-    return (*named_first, *named_last) or message.singled_out, bool(rest)
+    surely = (*message.mentioned, *named_first)
+    if named_last and rest and not starts_with_at(following) and not surely:
+        return (), True  # in `off，api目录别删`, api may only begin a sentence, so it narrows nothing
+    return tuple(dict.fromkeys((*surely, *named_last, *message.singled_out))), bool(rest)
