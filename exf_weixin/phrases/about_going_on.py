@@ -22,8 +22,9 @@ ASKED_AGAIN_LATER = "先不用答：连接器停止了，恢复后会再问你"
 _STEPS_SHOWN, _FILES_NAMED = 3, 5
 
 
-def agreed_in_advance(name: str) -> str:
-    return f"{label(name)}这一轮的{AUTO}，直到它做完或你再插话。计划、提问和队友的请求仍会问你。"
+def agreed_in_advance(name: str, *, waits: bool) -> str:
+    turn = "做这一条（不含前面的）时" if waits else "这一轮"
+    return f"{label(name)}{turn}的{AUTO}，直到它做完或你再插话。计划、提问和队友的请求仍会问你。"
 
 
 def command_after_auto(command: str) -> str:

@@ -808,7 +808,12 @@ async def test_a_mention_keeps_others_their_yes_whatever_follows_off(chat):
 async def test_a_task_with_a_yes_behind_a_held_turn_is_not_said_to_follow_by_itself(chat):
     await chat.say("@dev lose it")
     shown = await chat.say("/auto 再跑测试")
-    assert "还在等你决定" in shown and "做完这一轮" not in shown
+    assert "还在等你决定" in shown and "这一轮" not in shown and "不含前面的" in shown
+
+
+async def test_a_yes_that_ended_with_its_turn_is_not_said_to_end_at_the_next_words(chat):
+    await chat.say("/auto @dev lose it")
+    assert "都同意" not in await chat.say("早")
 
 
 @pytest.mark.parametrize("said", ["@dev /auto off，@ops 也是", "@dev /auto off @ops", "/auto dev off ops"])

@@ -10,7 +10,8 @@ from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.questions import reading
 from exf_weixin.engine.questions.reading import Act, Form
 from exf_weixin.engine.questions.ruling import Finding, Ruling
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Lane, Reason
+from exf_weixin.engine.queue import going_on
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Lane, Reason, Status
 from exf_weixin.phrases import about_answers
 
 
@@ -74,7 +75,8 @@ def _withdraw(message: Message, services: Services, is_meant: Callable[[Lane], b
     agreed = [job for job in jobs.with_auto(message.sender) if is_meant(job.lane)]
     for job in agreed:
         jobs.save(job._replace(auto=False))
-    lanes = [job.lane for job in agreed]
+    # A turn that has broken off has lost its yes already, unless it only waits for a limit to end.
+    lanes = [job.lane for job in agreed if job.status is not Status.HELD or going_on.waits_for_a_limit(job)]
     for lane, scope in services.turns.running.items():
         if lane.contact == message.sender and (is_meant(lane) or lane in tasks):
             lanes += [lane] if scope.consent.yes_for_turn else []

@@ -68,7 +68,7 @@ def auto(message: Message, argument: str, services: Services) -> None:
     for each in (each for each in message.sent_to if each.spec.local):
         waits = message.store.jobs.count_in(each.lane) > 1 or each.lane in services.turns.running
         when = about_turns.later(each.name) if waits and not message.store.jobs.is_held(each.lane) else ""
-        message.say(when + continuing.effect_of_a_yes(message, each), about=each.lane)
+        message.say(when + continuing.effect_of_a_yes(message, each, waits=waits), about=each.lane)
 
 
 def refuse_a_bare_name(message: Message, task: str) -> None:

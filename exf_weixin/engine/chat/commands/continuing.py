@@ -91,10 +91,12 @@ def go_on_with_a_yes(message: Message, services: Services, named: tuple[Lane, ..
     return True
 
 
-def effect_of_a_yes(message: Message, addressee: Addressee) -> str:
+def effect_of_a_yes(message: Message, addressee: Addressee, *, waits: bool = False) -> str:
     conversation = message.store.conversations.current(addressee.lane)
     is_denied = addressee.spec.permissions == "deny" and not (conversation and conversation.in_terminal)
-    return (about_going_on.nothing_to_agree_to if is_denied else about_going_on.agreed_in_advance)(addressee.name)
+    if is_denied:
+        return about_going_on.nothing_to_agree_to(addressee.name)
+    return about_going_on.agreed_in_advance(addressee.name, waits=waits)
 
 
 def _go_on(message: Message, addressee: Addressee, *, with_a_yes: bool = False) -> None:
