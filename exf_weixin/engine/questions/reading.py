@@ -84,7 +84,7 @@ _WITH_REASON = [
     ),
     (re.compile(rf"(?s)(?:不行|不可以|(?i:no)(?=[,，])){_PAUSE}+(?P<reason>.+)"), Form.SOFT),
 ]
-_LISTED = rf"[#＃]?\d{{1,15}}+号?{_ENDS_THERE}"
+_LISTED = rf"(?:[#＃]\d{{1,15}}+|\d{{1,15}}+{_ENDS_THERE})号?"
 # In 拒绝 5，6 张表还在用 and 拒绝 1，2 同意, the second figure belongs to the words after it.
 _SEVERAL = re.compile(
     rf"(?:{_LISTED}(?:[\s、和跟]+{_LISTED})++|{_LISTED}(?:[\s,，、和跟]+{_LISTED})++(?=\s*[^\w\s]))"
