@@ -23,7 +23,7 @@ _STEPS_SHOWN, _FILES_NAMED = 3, 5
 
 
 def agreed_in_advance(name: str, *, waits: bool) -> str:
-    turn = "做这一条（不含前面的）时" if waits else "这一轮"
+    turn = "做到这一条时" if waits else "这一轮"
     return f"{label(name)}{turn}的{AUTO}，直到它做完或你再插话。计划、提问和队友的请求仍会问你。"
 
 

@@ -723,7 +723,8 @@ async def test_a_decision_for_two_names_settles_both_and_no_other(chat, word, ru
 
 
 @pytest.mark.parametrize(
-    "task", ["@dev /auto 继续", "继续", "全部停", "/cancel", "/auto /undo", "/auto off", "@dev /auto 关闭"]
+    "task",
+    ["@dev /auto 继续", "继续", "全部停", "/cancel", "/auto /undo", "/auto off", "@dev /auto 关闭", "/auto 继续 ops"],
 )
 async def test_a_command_is_not_taken_for_the_task_of_a_schedule(chat, task):
     await chat.say("@dev hello")
@@ -799,16 +800,17 @@ async def test_a_task_for_a_named_agent_may_mention_a_file_after_the_word_for_go
     assert chat.calls == [("dev", "继续做 @src/order.py")]
 
 
-async def test_a_mention_keeps_others_their_yes_whatever_follows_off(chat):
+@pytest.mark.parametrize("said", ["@dev /auto off，还有 @ops", "/auto off，@dev 也是", "/auto off @dev ops"])
+async def test_off_with_other_words_after_it_ends_every_yes(chat, said):
     await chat.say("/auto @dev hold one", "/auto @ops hold two")
-    await chat.say("@dev /auto off，红红的目录别删")
-    assert [job.agent_id for job in chat.store.jobs.with_auto(OWNER)] == ["ops"]
+    shown = await chat.say(said)
+    assert not chat.store.jobs.with_auto(OWNER) and "【dev】、【ops】" in shown
 
 
 async def test_a_task_with_a_yes_behind_a_held_turn_is_not_said_to_follow_by_itself(chat):
     await chat.say("@dev lose it")
     shown = await chat.say("/auto 再跑测试")
-    assert "还在等你决定" in shown and "这一轮" not in shown and "不含前面的" in shown
+    assert "还在等你决定" in shown and "这一轮" not in shown and "做到这一条时" in shown
 
 
 async def test_a_yes_that_ended_with_its_turn_is_not_said_to_end_at_the_next_words(chat):

@@ -78,10 +78,10 @@ def refuse_a_bare_name(message: Message, task: str) -> None:
         raise Refused("in_doubt", about_going_on.name_out_of_place(message.name_at(named[0])))
 
 
-def is_about_the_yes(message: Message, text: str) -> bool:
-    """Whether the words after /auto turn it on or off, and so are no task."""
-    named, words = message.after_any_names(text[:200])
-    return plain(words) in _ON or bool(_to_turn_off(message, named, plain(words)))
+def is_no_task(message: Message, text: str) -> bool:
+    """Whether the words after /auto turn it on or off, or go on with a turn."""
+    named, words = message.after_any_names(_with_its_name_first(message, text)[:200])
+    return plain(words) in (*_ON, *continuing.WORDS) or bool(_to_turn_off(message, named, plain(words)))
 
 
 def _with_its_name_first(message: Message, argument: str) -> str:
@@ -89,7 +89,7 @@ def _with_its_name_first(message: Message, argument: str) -> str:
     if not (found := _GO_ON_AND_MORE.fullmatch(argument[:200])):
         return argument
     word, after = found.groups()
-    if not message.singled_out and isinstance(message.read_mentions(after), Unknown):
+    if not message.mentioned and isinstance(message.read_mentions(after), Unknown):
         raise Refused("in_doubt", about_going_on.AUTO_FOR_WHOM)
     named, rest = message.after_any_names(after)
     if named and not rest:
@@ -104,11 +104,9 @@ def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) ->
     if not (off := _OFF.match(words)):
         return None
     after = words[off.end() :].lstrip(" ")
-    following = after.lstrip(_PAUSES).strip()
-    named_last, rest = message.after_any_names(following)
+    named_last, rest = message.after_any_names(after.lstrip(_PAUSES).strip())
     if rest and off[0] != "off" and after[0] not in f"{_PAUSES}\r\n":
         return None
-    surely = (*message.mentioned, *named_first)
-    if named_last and rest and not starts_with_at(following) and not surely:
-        return (), True  # in `off，api目录别删`, api may only begin a sentence, so it narrows nothing
-    return tuple(dict.fromkeys((*surely, *named_last, *message.singled_out))), bool(rest)
+    if rest:
+        return (), True  # the other words may name more, or a name may only begin their sentence: so all are meant
+    return tuple(dict.fromkeys((*named_first, *named_last, *message.singled_out))), False

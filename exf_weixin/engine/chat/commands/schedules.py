@@ -7,7 +7,7 @@ from exf_weixin.base.errors import ScheduleError
 from exf_weixin.base.text import excerpt
 from exf_weixin.engine.chat import attachments, lists
 from exf_weixin.engine.chat.arguments import number
-from exf_weixin.engine.chat.commands.auto import is_about_the_yes, refuse_a_bare_name
+from exf_weixin.engine.chat.commands.auto import is_no_task, refuse_a_bare_name
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
@@ -94,7 +94,7 @@ def _make(message: Message, argument: str, name: str, read: Callable[[str, float
         message.require_quote()
         words = before.text.removesuffix(from_the_time) + after.text
         mentioned = after.mentioned or before.mentioned or message.mentioned
-        if auto and is_about_the_yes(message, words):
+        if auto and is_no_task(message, words):
             raise Refused("usage", about_schedules.command_as_task(f"/auto {excerpt(words)}"))
         if auto and not mentioned:
             refuse_a_bare_name(message, words)
