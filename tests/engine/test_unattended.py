@@ -823,3 +823,14 @@ async def test_off_reaches_the_names_on_both_of_its_sides(chat, said):
     await chat.say("/auto @dev hold one", "/auto @ops hold two")
     await chat.say(said)
     assert not chat.store.jobs.with_auto(OWNER)
+
+
+@pytest.mark.parametrize("said", ["off @opz", "@opz off", "关闭 dev ops", "取消 @ops 的", "关闭 全部", "全部关闭"])
+async def test_off_in_doubt_ends_every_yes_and_is_no_task(chat, said):
+    await chat.say("@dev hello", "/auto @dev hold one", "/auto @ops hold two")
+    await chat.say(f"/auto {said}", quote=chat.quote_of("echo: hello"))
+    assert not chat.store.jobs.with_auto(OWNER) and len(chat.store.jobs.live()) == 2
+
+
+async def test_a_named_schedule_with_a_yes_may_go_on_with_work_on_another_name(chat):
+    assert "已设好" in await chat.say("/at 2小时后 @dev /auto 继续 ops 的重构")

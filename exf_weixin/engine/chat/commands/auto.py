@@ -4,7 +4,7 @@ import re
 
 from exf_weixin.engine.chat import routing
 from exf_weixin.engine.chat.answers import withdrawing
-from exf_weixin.engine.chat.arguments import plain
+from exf_weixin.engine.chat.arguments import ALL, plain
 from exf_weixin.engine.chat.commands import continuing
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
@@ -15,7 +15,10 @@ from exf_weixin.model import Lane, Reason, Status
 from exf_weixin.phrases import about_going_on, about_turns
 
 _ON = ("on", "开", "开启", "打开")
-_OFF = re.compile(r"off(?![a-z0-9_-])|(?:stop|cancel|no|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?(?![\w-])")
+_OFF = re.compile(
+    r"off(?![a-z0-9_-])|"
+    r"(?P<all>全?都|全部)?(?:stop|cancel|no|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?(?![\w-])"
+)
 _GO_ON_AND_MORE = re.compile(
     rf"({'|'.join(sorted(continuing.WORDS, key=len, reverse=True))})[\s,，。:：]*(.+)", re.DOTALL
 )
@@ -36,7 +39,7 @@ def auto(message: Message, argument: str, services: Services) -> None:
     named, words = message.after_any_names(argument[:200])
     if not argument or plain(words) in _ON:
         raise misuse("auto")
-    if off := _to_turn_off(message, named, plain(words)):
+    if off := _to_turn_off(message, argument):
         meant, has_more = off
         told = withdrawing.on_request(message, services, meant)
         told = told or about_going_on.auto_is_off([message.name_at(lane) for lane in meant])
@@ -78,10 +81,10 @@ def refuse_a_bare_name(message: Message, task: str) -> None:
         raise Refused("in_doubt", about_going_on.name_out_of_place(message.name_at(named[0])))
 
 
-def is_no_task(message: Message, text: str) -> bool:
+def is_no_task(message: Message, text: str, *, is_addressed: bool) -> bool:
     """Whether the words after /auto turn it on or off, or go on with a turn."""
-    named, words = message.after_any_names(_with_its_name_first(message, text)[:200])
-    return plain(words) in (*_ON, *continuing.WORDS) or bool(_to_turn_off(message, named, plain(words)))
+    _, words = message.after_any_names((text if is_addressed else _with_its_name_first(message, text))[:200])
+    return plain(words) in (*_ON, *continuing.WORDS) or bool(_to_turn_off(message, text))
 
 
 def _with_its_name_first(message: Message, argument: str) -> str:
@@ -99,14 +102,21 @@ def _with_its_name_first(message: Message, argument: str) -> str:
     return argument
 
 
-def _to_turn_off(message: Message, named_first: tuple[Lane, ...], words: str) -> tuple[tuple[Lane, ...], bool] | None:
-    """Whom `off [NAME]` means, and whether other words follow. None for a task, such as 取消 过期的订单."""
-    if not (off := _OFF.match(words)):
+def _to_turn_off(message: Message, text: str) -> tuple[tuple[Lane, ...], bool] | None:
+    """Whom `off [NAME]` means, and whether other words follow. None for a task, such as 取消 过期的订单.
+
+    In doubt all are meant: other words may name more, and a name that is unknown may be anybody's.
+    """
+    named_first, words = message.after_any_names(text[:200])
+    if not (off := _OFF.match(words := plain(words))):
         return None
     after = words[off.end() :].lstrip(" ")
-    named_last, rest = message.after_any_names(after.lstrip(_PAUSES).strip())
-    if rest and off[0] != "off" and after[0] not in f"{_PAUSES}\r\n":
+    following = after.lstrip(_PAUSES).strip()
+    named_last, rest = message.after_any_names(following)
+    has_unknown_name = any(isinstance(message.read_mentions(each), Unknown) for each in (text, following))
+    is_for_all = has_unknown_name or rest in ALL or off["all"]
+    if rest and not (off[0] == "off" or named_last or is_for_all or after[0] in f"{_PAUSES}\r\n"):
         return None
-    if rest:
-        return (), True  # the other words may name more, or a name may only begin their sentence: so all are meant
+    if rest or is_for_all:
+        return (), rest not in ("", *ALL)
     return tuple(dict.fromkeys((*named_first, *named_last, *message.singled_out))), False

@@ -94,7 +94,7 @@ def _make(message: Message, argument: str, name: str, read: Callable[[str, float
         message.require_quote()
         words = before.text.removesuffix(from_the_time) + after.text
         mentioned = after.mentioned or before.mentioned or message.mentioned
-        if auto and is_no_task(message, words):
+        if auto and is_no_task(message, words, is_addressed=bool(mentioned)):
             raise Refused("usage", about_schedules.command_as_task(f"/auto {excerpt(words)}"))
         if auto and not mentioned:
             refuse_a_bare_name(message, words)
