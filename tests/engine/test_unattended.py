@@ -505,7 +505,11 @@ async def test_a_yes_in_advance_that_waits_for_a_name_can_be_turned_off(chat, sa
 
 
 @pytest.mark.parametrize(
-    "task", ["关闭旧的端口", "stop the server", "取消 过期的订单", "off-by-one 修一下", "notify me", "不要改接口"]
+    "task",
+    [
+        *("关闭旧的端口", "stop the server", "取消 过期的订单", "off-by-one 修一下", "notify me", "不要改接口"),
+        *("取消 @Transactional 注解", "停止 ops 的容器", "关闭所有调试日志", "关于缓存的测试"),
+    ],
 )
 async def test_a_task_may_begin_with_a_word_for_off(chat, task):
     await chat.say(f"@dev /auto {task}")
@@ -724,7 +728,18 @@ async def test_a_decision_for_two_names_settles_both_and_no_other(chat, word, ru
 
 @pytest.mark.parametrize(
     "task",
-    ["@dev /auto 继续", "继续", "全部停", "/cancel", "/auto /undo", "/auto off", "@dev /auto 关闭", "/auto 继续 ops"],
+    [
+        "@dev /auto 继续",
+        "继续",
+        "全部停",
+        "/cancel",
+        "/auto /undo",
+        "/auto off",
+        "@dev /auto 关闭",
+        "/auto 继续 ops",
+        "@dev /auto 继续 dev",
+        "/auto 关闭全部",
+    ],
 )
 async def test_a_command_is_not_taken_for_the_task_of_a_schedule(chat, task):
     await chat.say("@dev hello")
@@ -825,7 +840,21 @@ async def test_off_reaches_the_names_on_both_of_its_sides(chat, said):
     assert not chat.store.jobs.with_auto(OWNER)
 
 
-@pytest.mark.parametrize("said", ["off @opz", "@opz off", "关闭 dev ops", "取消 @ops 的", "关闭 全部", "全部关闭"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "off @opz",
+        "@opz off",
+        "关闭 dev ops",
+        "取消 @ops 的",
+        "关闭ops",
+        "关闭全部",
+        "全部关闭",
+        "all off",
+        "关闭 所有",
+        "关闭 ops，先别删",
+    ],
+)
 async def test_off_in_doubt_ends_every_yes_and_is_no_task(chat, said):
     await chat.say("@dev hello", "/auto @dev hold one", "/auto @ops hold two")
     await chat.say(f"/auto {said}", quote=chat.quote_of("echo: hello"))

@@ -4,7 +4,7 @@ import re
 
 from exf_weixin.engine.chat import routing
 from exf_weixin.engine.chat.answers import withdrawing
-from exf_weixin.engine.chat.arguments import ALL, plain
+from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.commands import continuing
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
@@ -15,14 +15,16 @@ from exf_weixin.model import Lane, Reason, Status
 from exf_weixin.phrases import about_going_on, about_turns
 
 _ON = ("on", "开", "开启", "打开")
+_EVERYONE = re.compile(r"全部|所有|全?都|all\b")
 _OFF = re.compile(
-    r"off(?![a-z0-9_-])|"
-    r"(?P<all>全?都|全部)?(?:stop|cancel|no|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?(?![\w-])"
+    rf"(?P<all>{_EVERYONE.pattern})? ?"
+    r"(?P<word>(?:off|stop|cancel|no)(?![a-z0-9_-])|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?"
 )
+_BETWEEN_NAMES = re.compile(r"^[\s,.。;:!、和跟的]+")
 _GO_ON_AND_MORE = re.compile(
     rf"({'|'.join(sorted(continuing.WORDS, key=len, reverse=True))})[\s,，。:：]*(.+)", re.DOTALL
 )
-_PAUSES = ",.。;:!、"
+_PAUSES = tuple(",.。;:!\r\n")
 
 
 @command(
@@ -35,7 +37,7 @@ _PAUSES = ",.。;:!、"
     "`/auto off [NAME]` takes it back",
 )
 def auto(message: Message, argument: str, services: Services) -> None:
-    argument = _with_its_name_first(message, argument)
+    argument = _with_its_name_first(message, argument, is_addressed=bool(message.mentioned))
     named, words = message.after_any_names(argument[:200])
     if not argument or plain(words) in _ON:
         raise misuse("auto")
@@ -83,21 +85,21 @@ def refuse_a_bare_name(message: Message, task: str) -> None:
 
 def is_no_task(message: Message, text: str, *, is_addressed: bool) -> bool:
     """Whether the words after /auto turn it on or off, or go on with a turn."""
-    _, words = message.after_any_names((text if is_addressed else _with_its_name_first(message, text))[:200])
+    _, words = message.after_any_names(_with_its_name_first(message, text, is_addressed=is_addressed)[:200])
     return plain(words) in (*_ON, *continuing.WORDS) or bool(_to_turn_off(message, text))
 
 
-def _with_its_name_first(message: Message, argument: str) -> str:
+def _with_its_name_first(message: Message, argument: str, *, is_addressed: bool) -> str:
     """`继续 blog` is the order that /continue teaches. With more words after the name, it is unclear who is meant."""
     if not (found := _GO_ON_AND_MORE.fullmatch(argument[:200])):
         return argument
     word, after = found.groups()
-    if not message.mentioned and isinstance(message.read_mentions(after), Unknown):
+    if not is_addressed and isinstance(message.read_mentions(after), Unknown):
         raise Refused("in_doubt", about_going_on.AUTO_FOR_WHOM)
     named, rest = message.after_any_names(after)
     if named and not rest:
         return f"{after} {word}"
-    if named and not message.mentioned and message.meant != named:
+    if named and not is_addressed and message.meant != named:
         raise Refused("in_doubt", about_going_on.name_out_of_place(message.name_at(named[0])))
     return argument
 
@@ -111,12 +113,25 @@ def _to_turn_off(message: Message, text: str) -> tuple[tuple[Lane, ...], bool] |
     if not (off := _OFF.match(words := plain(words))):
         return None
     after = words[off.end() :].lstrip(" ")
-    following = after.lstrip(_PAUSES).strip()
-    named_last, rest = message.after_any_names(following)
-    has_unknown_name = any(isinstance(message.read_mentions(each), Unknown) for each in (text, following))
-    is_for_all = has_unknown_name or rest in ALL or off["all"]
-    if rest and not (off[0] == "off" or named_last or is_for_all or after[0] in f"{_PAUSES}\r\n"):
-        return None
-    if rest or is_for_all:
-        return (), rest not in ("", *ALL)
+    named_last, rest, is_for_all = _names_after_off(message, after)
+    if rest:
+        is_another_sentence = after.removesuffix(rest).rstrip(" ").endswith(_PAUSES)
+        return ((), True) if off["word"] == "off" or is_another_sentence else None
+    if is_for_all or off["all"] or isinstance(message.read_mentions(text), Unknown):
+        return (), False
     return tuple(dict.fromkeys((*named_first, *named_last, *message.singled_out))), False
+
+
+def _names_after_off(message: Message, text: str) -> tuple[list[Lane], str, bool]:
+    """Those that `text` begins with, the rest, and whether all are meant."""
+    lanes: list[Lane] = []
+    is_for_all = False
+    while text := _BETWEEN_NAMES.sub("", text):
+        if everyone := _EVERYONE.match(text):
+            is_for_all, text = True, text[everyone.end() :]
+            continue
+        named, rest = message.after_any_names(text)
+        if rest == text:
+            break
+        lanes, text, is_for_all = [*lanes, *named], rest, is_for_all or not named
+    return lanes, text, is_for_all
