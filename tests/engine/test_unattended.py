@@ -853,6 +853,15 @@ async def test_off_reaches_the_names_on_both_of_its_sides(chat, said):
         "all off",
         "关闭 所有",
         "关闭 ops，先别删",
+        "关闭，所有操作都先问我",
+        "取消，都别跑了",
+        "关闭，ops目录别删",
+        "关闭 dev，ops 继续跑",
+        "stop. All commands need my OK",
+        "stop dev and ops",
+        "关闭 ops 吧",
+        "关闭 ops 的自动同意",
+        "全部关闭 谢谢",
     ],
 )
 async def test_off_in_doubt_ends_every_yes_and_is_no_task(chat, said):

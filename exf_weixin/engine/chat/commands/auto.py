@@ -20,11 +20,11 @@ _OFF = re.compile(
     rf"(?P<all>{_EVERYONE.pattern})? ?"
     r"(?P<word>(?:off|stop|cancel|no)(?![a-z0-9_-])|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?"
 )
-_BETWEEN_NAMES = re.compile(r"^[\s,.。;:!、和跟的]+")
+_BETWEEN_NAMES = re.compile(r"^(?:[\s,.。;:!、和跟的吧了啊]|and\b|谢谢|自动|预先|同意)+")
 _GO_ON_AND_MORE = re.compile(
     rf"({'|'.join(sorted(continuing.WORDS, key=len, reverse=True))})[\s,，。:：]*(.+)", re.DOTALL
 )
-_PAUSES = tuple(",.。;:!\r\n")
+_PAUSES = frozenset(",.。;:!\r\n")
 
 
 @command(
@@ -115,7 +115,7 @@ def _to_turn_off(message: Message, text: str) -> tuple[tuple[Lane, ...], bool] |
     after = words[off.end() :].lstrip(" ")
     named_last, rest, is_for_all = _names_after_off(message, after)
     if rest:
-        is_another_sentence = after.removesuffix(rest).rstrip(" ").endswith(_PAUSES)
+        is_another_sentence = not _PAUSES.isdisjoint(after.removesuffix(rest))
         return ((), True) if off["word"] == "off" or is_another_sentence else None
     if is_for_all or off["all"] or isinstance(message.read_mentions(text), Unknown):
         return (), False
