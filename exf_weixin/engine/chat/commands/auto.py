@@ -20,11 +20,13 @@ _OFF = re.compile(
     rf"(?P<all>{_EVERYONE.pattern})? ?"
     r"(?P<word>(?:off|stop|cancel|no)(?![a-z0-9_-])|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?"
 )
-_BETWEEN_NAMES = re.compile(r"^(?:[\s,.。;:!、和跟的吧了啊]|and\b|谢谢|自动|预先|同意)+")
+_PAUSE = re.compile(r"[,。;!?、~—(\r\n]|[.:](?![a-z0-9])")  # none in api.py or api:8080
+_EMOJI = r"\[\w+]|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]"
+_FILLER = r"[\s和跟的吧了啊呀]|and\b|please\b|一下|谢谢|自动|预先|模式|都?同意"
+_BETWEEN_NAMES = re.compile(rf"^(?:{_PAUSE.pattern}|{_EMOJI}|{_FILLER})+")
 _GO_ON_AND_MORE = re.compile(
     rf"({'|'.join(sorted(continuing.WORDS, key=len, reverse=True))})[\s,，。:：]*(.+)", re.DOTALL
 )
-_PAUSES = frozenset(",.。;:!\r\n")
 
 
 @command(
@@ -115,7 +117,7 @@ def _to_turn_off(message: Message, text: str) -> tuple[tuple[Lane, ...], bool] |
     after = words[off.end() :].lstrip(" ")
     named_last, rest, is_for_all = _names_after_off(message, after)
     if rest:
-        is_another_sentence = not _PAUSES.isdisjoint(after.removesuffix(rest))
+        is_another_sentence = any(pause.start() < len(after) - len(rest) for pause in _PAUSE.finditer(after))
         return ((), True) if off["word"] == "off" or is_another_sentence else None
     if is_for_all or off["all"] or isinstance(message.read_mentions(text), Unknown):
         return (), False
