@@ -531,6 +531,15 @@ async def test_anothers_open_question_does_not_keep_a_no_from_ending_the_yes_abo
     assert chat.verdicts == ["yes"]
 
 
+async def test_a_no_that_is_too_soon_for_anothers_question_ends_the_yes(chat):
+    await agreed_for_the_turn(chat, "/auto")
+    chat.longest_lag = 5
+    await chat.say("@ops ask make")
+    assert "【dev】之后的权限请求会再问你" in await chat.say("不同意")
+    await chat.release()
+    assert chat.verdicts == ["yes"]
+
+
 @pytest.mark.parametrize("said", ["拒绝", "拒绝 1"])
 async def test_a_no_to_anothers_question_leaves_a_yes_for_the_turn(chat, said):
     await agreed_for_the_turn(chat, "/auto")

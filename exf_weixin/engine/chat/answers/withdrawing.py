@@ -36,8 +36,8 @@ def after_a_no(message: Message, services: Services, ruling: Ruling, text: str, 
     meant: list[Lane | None] = [message.store.questions.lane_of(step.number) for step in ruling.steps if step.number]
     if finds_nothing_open(ruling) and (said.text or None in meant):
         meant = []  # the number is a slip, or part of the words, as in 不同意 2 点迁移
-    if not said.numbers and not named and not finds_nothing_open(ruling):
-        meant.append(_lane_above(message))  # more likely it was for the open question, so the others stand
+    if not said.numbers and not named:
+        meant = []  # it has answered no question, so it may be about any yes
     return on_request(message, services, [*meant, *named])
 
 
