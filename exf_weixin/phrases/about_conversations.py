@@ -87,5 +87,7 @@ def requests_refused(name: str, numbers: Sequence[int], *, by_agent: bool) -> st
     return refused + ("它留在后台的事要说「新对话」才会结束。" if by_agent else "")
 
 
-def just_stopped(name: str) -> str:
+def just_stopped(name: str, next_task: str | None) -> str:
+    if next_task is not None:
+        return f"{label(name)}刚才已经停了一件，接下来是「{excerpt(next_task)}」。这件也要停，就发「@{name} 停」。"
     return f"{label(name)}刚才已经停了。还要停别的任务，请 @ 它再说「停」，或者说「全部停」。"

@@ -441,3 +441,12 @@ async def test_each_of_two_names_is_answered_for_and_neither_is_advised_again(ch
 async def test_a_task_that_waits_behind_a_request_is_said_to_wait(chat, said):
     await chat.say("@ops hello", "@dev ask deploy")
     assert "#1 还在等你" in await chat.say(*said)
+
+
+async def test_a_repeated_stop_names_the_task_that_runs_on(chat):
+    chat.longest_lag = 5
+    await chat.say("@dev hold one", "/later hold two")
+    await chat.say("停")
+    assert "接下来是「hold two」" in await chat.say("停")
+    await chat.say("@dev 停")
+    assert chat.store.jobs.live() == []

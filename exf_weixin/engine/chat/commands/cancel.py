@@ -73,7 +73,8 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         return
     if stopped and named in (None, stopped) and not everything and not _works_on_at_the_desk(busy.get(stopped)):
         _note_stop(message, stopped)
-        message.say(about_conversations.just_stopped(message.name_at(stopped)))
+        following = next((job.text for job in busy[stopped].jobs), None) if stopped in busy else None
+        message.say(about_conversations.just_stopped(message.name_at(stopped), following))
         return
     if is_everywhere and not named and _give_up_everywhere(message):
         return
