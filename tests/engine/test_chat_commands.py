@@ -450,3 +450,14 @@ async def test_a_repeated_stop_names_the_task_that_runs_on(chat):
     assert "接下来是「hold two」" in await chat.say("停")
     await chat.say("@dev 停")
     assert chat.store.jobs.live() == []
+
+
+async def test_a_stop_that_is_kept_up_reaches_the_next_task(chat):
+    chat.longest_lag = 5
+    await chat.say("@dev hold one", "/later hold two")
+    await chat.say("停")
+    now = chat.engine.core.now
+    for seconds, left in ((3, 1), (6, 0)):
+        chat.engine.core.now = lambda seconds=seconds: now() + seconds
+        await chat.say("停", age=-seconds)
+        assert len(chat.store.jobs.live()) == left

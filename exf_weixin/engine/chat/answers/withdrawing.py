@@ -34,10 +34,10 @@ def after_a_no(message: Message, services: Services, ruling: Ruling, text: str, 
     if not objects or not is_for_us or any(step.decision for step in ruling.steps):
         return ""
     meant: list[Lane | None] = [message.store.questions.lane_of(step.number) for step in ruling.steps if step.number]
-    if finds_nothing_open(ruling) and (said.text or None in meant):
-        meant = []  # the number is a slip, or part of the words, as in 不同意 2 点迁移
-    if not said.numbers and not named:
-        meant = []  # it has answered no question, so it may be about any yes
+    # A number may be a slip, or part of the words, as in 不同意 2 点迁移.
+    has_a_stray_number = finds_nothing_open(ruling) and (said.text or None in meant)
+    if has_a_stray_number or not (said.numbers or named):
+        meant = []  # it may be about any yes
     return on_request(message, services, [*meant, *named])
 
 

@@ -72,7 +72,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         _stop_everywhere(message, services, list(busy))
         return
     if stopped and named in (None, stopped) and not everything and not _works_on_at_the_desk(busy.get(stopped)):
-        _note_stop(message, stopped)
+        _note_repeat(message)
         following = next((job.text for job in busy[stopped].jobs), None) if stopped in busy else None
         message.say(about_conversations.just_stopped(message.name_at(stopped), following))
         return
@@ -171,6 +171,12 @@ def _works_on_at_the_desk(standing: Standing | None) -> bool:
 
 def _note_stop(message: Message, lane: Lane) -> None:
     message.store.contacts.set_menu(message.sender, _STOPPED, [lane, message.tx.now(), message.incoming.key])
+
+
+def _note_repeat(message: Message) -> None:
+    """The time stays that of the stop, or one who keeps saying 停 would never be heard again."""
+    lane, at, _ = message.store.contacts.menu(message.sender, _STOPPED)
+    message.store.contacts.set_menu(message.sender, _STOPPED, [lane, at, message.incoming.key])
 
 
 def _word(message: Message) -> str:
