@@ -254,3 +254,10 @@ def test_the_line_about_a_refused_reply_shows_a_guest_no_path(monkeypatch):
     record = check([Say(GUEST, ("dev",), (Act.ANSWER_BANNED,)), Wait(5), Command(GUEST, "/more"), Wait(10)])
     (line,) = (bubble.text for bubble in record.bubbles if UNDELIVERABLE in bubble.text)
     assert "`exf-weixin pending`" in line
+
+
+def test_a_repeated_stop_spares_the_task_that_a_terminal_has_begun_since():
+    stopped = [Open("shop"), Wait(1), Tell("shop", seconds=60), Wait(6), Command(OWNER, "停"), Wait(1)]
+    record = check([*stopped, AtTheDesk(Deed.TYPE, seconds=60), Wait(1), Command(OWNER, "停"), Wait(9)])
+    shown = "\n".join(bubble.text for bubble in record.bubbles)
+    assert shown.count("已让它停下") == 1 and "接下来是" in shown

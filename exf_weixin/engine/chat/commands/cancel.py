@@ -71,9 +71,14 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     if busy and not named and is_everywhere:
         _stop_everywhere(message, services, list(busy))
         return
-    if stopped and named in (None, stopped) and not everything and not _works_on_at_the_desk(busy.get(stopped)):
+    if (
+        stopped
+        and named in (None, stopped)
+        and not everything
+        and not _works_on_at_the_desk(message, busy.get(stopped))
+    ):
         _note_repeat(message)
-        following = next((job.text for job in busy[stopped].jobs), None) if stopped in busy else None
+        following = _what_follows(message, busy.get(stopped))
         message.say(about_conversations.just_stopped(message.name_at(stopped), following))
         return
     if is_everywhere and not named and _give_up_everywhere(message):
@@ -165,8 +170,18 @@ def _just_stopped(message: Message) -> Lane | None:
     return None
 
 
-def _works_on_at_the_desk(standing: Standing | None) -> bool:
-    return bool(standing and not standing.jobs and standing.turn and standing.turn.ended_at is None)
+def _works_on_at_the_desk(message: Message, standing: Standing | None) -> bool:
+    """Whether a terminal is still in the very turn that was told to stop."""
+    _, stopped_at, _ = message.store.contacts.menu(message.sender, _STOPPED)
+    turn = standing.turn if standing and not standing.jobs else None
+    return bool(turn and turn.ended_at is None and turn.began_at <= stopped_at)
+
+
+def _what_follows(message: Message, standing: Standing | None) -> str | None:
+    """The task after the one that was stopped. A terminal's has no job."""
+    _, stopped_at, _ = message.store.contacts.menu(message.sender, _STOPPED)
+    has_begun = standing and standing.turn and standing.turn.began_at > stopped_at
+    return _task(standing) if standing and (standing.jobs or has_begun) else None
 
 
 def _note_stop(message: Message, lane: Lane) -> None:
