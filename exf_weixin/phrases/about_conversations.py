@@ -89,5 +89,6 @@ def requests_refused(name: str, numbers: Sequence[int], *, by_agent: bool) -> st
 
 def just_stopped(name: str, next_task: str | None) -> str:
     if next_task is not None:
-        return f"{label(name)}刚才已经停了一件，接下来是「{excerpt(next_task)}」。这件也要停，就发「@{name} 停」。"
+        what = f"「{excerpt(next_task)}」" if next_task else "另一件"
+        return f"{label(name)}刚才已经停了一件，接下来是{what}。这件也要停，就发「@{name} 停」。"
     return f"{label(name)}刚才已经停了。还要停别的任务，请 @ 它再说「停」。"

@@ -1,5 +1,7 @@
 """Stopping a turn that runs a command while words wait for it, and stopping the daemon under one."""
 
+import time
+
 import pytest
 
 from tests.support.bridge import settle, until
@@ -72,3 +74,15 @@ def test_the_daemons_end_is_no_answer_at_the_desk(name, window, bridge, wechat):
     bridge.start()
     bridge.reads("还在电脑上等着")
     assert "已在电脑上处理" not in wechat.transcript()
+
+
+@pytest.mark.parametrize("name", CLAUDE)
+def test_a_repeated_stop_names_the_task_that_has_begun_and_not_the_one_behind_it(name, window, bridge, wechat):
+    start_a_command(name, window, bridge)
+    for task in ("touch second", "touch third"):
+        bridge.exchange(f"@project /later {asks_to_run(name, task)}")
+    wechat.say("停")
+    stopped_at = time.time()
+    question(bridge, "touch second")
+    wechat.say("停", age=time.time() - stopped_at - 1)  # however slow the terminal was
+    assert "touch second" in bridge.bubble("接下来是").text.partition("接下来是")[2]

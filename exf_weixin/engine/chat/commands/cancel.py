@@ -180,8 +180,9 @@ def _works_on_at_the_desk(message: Message, standing: Standing | None) -> bool:
 def _what_follows(message: Message, standing: Standing | None) -> str | None:
     """The task after the one that was stopped. A terminal's has no job."""
     _, stopped_at, _ = message.store.contacts.menu(message.sender, _STOPPED)
-    has_begun = standing and standing.turn and standing.turn.began_at > stopped_at
-    return _task(standing) if standing and (standing.jobs or has_begun) else None
+    if standing and (turn := standing.turn) and turn.ended_at is None and turn.began_at > stopped_at:
+        return turn.task
+    return standing.jobs[0].text if standing and standing.jobs else None
 
 
 def _note_stop(message: Message, lane: Lane) -> None:
