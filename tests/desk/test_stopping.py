@@ -1,7 +1,5 @@
 """Stopping a turn that runs a command while words wait for it, and stopping the daemon under one."""
 
-import time
-
 import pytest
 
 from tests.support.bridge import settle, until
@@ -81,8 +79,7 @@ def test_a_repeated_stop_names_the_task_that_has_begun_and_not_the_one_behind_it
     start_a_command(name, window, bridge)
     for task in ("touch second", "touch third"):
         bridge.exchange(f"@project /later {asks_to_run(name, task)}")
-    wechat.say("停")
-    stopped_at = time.time()
+    written_at = wechat.say("停")["create_time_ms"]
     question(bridge, "touch second")
-    wechat.say("停", age=time.time() - stopped_at - 1)  # however slow the terminal was
+    wechat.say("停", create_time_ms=written_at + 1000)  # however slow the terminal was
     assert "touch second" in bridge.bubble("接下来是").text.partition("接下来是")[2]
