@@ -845,3 +845,12 @@ async def test_a_soft_word_confirms_after_the_same_command_but_not_after_a_condi
     await project.say(between)
     await project.say("好的")
     assert project.files()["a.txt"] == left
+
+
+async def test_a_bare_redo_takes_back_the_last_undo_though_another_is_current(project):
+    await project.turn({"day.txt": "day"})
+    await project.chat.say("@ops")
+    await project.say("/undo dev", "#1")
+    await project.say("同意 1", "已撤销")
+    await project.say("/redo", "又回来了")
+    assert "day.txt" in project.files()

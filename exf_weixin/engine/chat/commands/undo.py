@@ -17,7 +17,7 @@ from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.turns.directories import Directory
-from exf_weixin.model import ConversationKind, TurnRecord
+from exf_weixin.model import ConversationKind, Lane, TurnRecord
 from exf_weixin.model.snapshots import REDOING, UNDOING, Changeset, Gap
 from exf_weixin.phrases import about_undo, for_agents
 from exf_weixin.project.selection import all_inside
@@ -25,6 +25,7 @@ from exf_weixin.project.snapshots import comparing, merging, restoring
 from exf_weixin.project.snapshots.merging import Conflict, Plan
 from exf_weixin.project.snapshots.repository import NoSnapshot
 
+_LAST_UNDO = "last undo"
 _LOOKED_BACK = 50  # turns
 
 
@@ -57,9 +58,12 @@ def undo(message: Message, argument: str, services: Services) -> None:
     for_each=True,
     owner_only=True,
     help="把刚撤销的改动改回来",
-    manual="Take the last `/undo` back",
+    manual="Take the last `/undo` back, in whichever conversation that was",
 )
 def redo(message: Message, argument: str, services: Services) -> None:
+    last = message.store.contacts.menu(message.sender, _LAST_UNDO)
+    if last and not (argument or message.mentioned or message.incoming.quote):
+        message.mentioned = (Lane(*last),)  # an undo by name does not make its conversation the current one
     addressee, _ = _subject(message, argument, "redo")
     services.slow_commands.add(message, addressee, _redo)
 
@@ -279,6 +283,8 @@ async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | N
         is_undone, task = not changeset.is_undone, _task(work, changeset)
         tx.store.changes.save(changeset._replace(reversal=step, reversing=()))
         tx.store.changes.set_undone(changeset.id, is_undone=is_undone)
+        if is_undone:
+            tx.store.contacts.set_menu(work.lane.contact, _LAST_UNDO, list(work.lane))
         for told in _who_knows_of(tx, work, changeset):
             tx.store.briefings.add(told, for_agents.reversed_changes(task, paths, is_undone=is_undone))
         work.say(tx, (about_undo.undone if is_undone else about_undo.redone)(work.name, task, len(paths)))
