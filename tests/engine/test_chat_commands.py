@@ -461,3 +461,11 @@ async def test_a_stop_that_is_kept_up_reaches_the_next_task(chat):
         chat.engine.core.now = lambda seconds=seconds: now() + seconds
         await chat.say("停", age=-seconds)
         assert len(chat.store.jobs.live()) == left
+
+
+async def test_a_stop_by_name_that_is_sent_twice_is_no_task_and_switches_to_nobody(chat):
+    chat.longest_lag = 5
+    await chat.say("@dev hold one", "@ops hello")
+    await chat.say("@dev 停")
+    assert "没有任务" in await chat.say("@dev 停")
+    assert chat.calls == [("dev", "hold one"), ("ops", "hello")] and chat.store.contacts.get(OWNER).agent_id == "ops"

@@ -32,8 +32,8 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     if message.in_draft and not _is_firm(message):
         return False
     named = [message.host_of(lane) for lane in _singled_out(message)]
-    if (stopped := _just_stopped(message)) and (not named or stopped in named):
-        return True
+    if (stopped := _just_stopped(message, also_by_name=True)) and (not named or stopped in named):
+        return True  # sent twice, it must not become a task
     busy = _busy(message, services, everything=_is_everywhere(message))
     meant = named or (_held(message) if _is_everywhere(message) else filter(None, [message.current]))
     if _is_firm(message) and (_broken_off_since(message) or any(map(message.store.jobs.is_held, meant))):
@@ -160,11 +160,11 @@ def _offered_to_go_on(message: Message, lane: Lane) -> Job | None:
     return job if job and job.status is Status.HELD and (job.ended_at or 0) <= message.incoming.written_at else None
 
 
-def _just_stopped(message: Message) -> Lane | None:
+def _just_stopped(message: Message, *, also_by_name: bool = False) -> Lane | None:
     """A stop right after another, and written before that one was seen, is a repeat. It must stop nothing else."""
     match message.store.contacts.menu(message.sender, _STOPPED):
         case [lane, at, key] if at <= message.tx.now() and key == message.contact.message_key:
-            is_bare = not message.mentioned and _word(message) in _WORDS
+            is_bare = (also_by_name or not message.mentioned) and _word(message) in _WORDS
             seen_at = at + (message.tx.channel.longest_lag if is_bare else 0)
             return Lane(*lane) if message.incoming.written_at < seen_at else None
     return None
