@@ -807,8 +807,10 @@ async def test_a_retried_asker_does_not_get_the_answer_of_a_task_that_was_undone
     chat, failures = project.chat, [Outcome.UNCERTAIN]
     chat.script = script
     await project.say("@dev do 让 @ops 帮忙", until="中断")
-    await project.say(f"/undo {name}")
-    await project.say("同意")
+    # The teammate's turn ends by itself, before or after that notice.
+    await chat.until(lambda: any("helped" in each.text for each in chat.replies) and not chat.store.changes.unended())
+    await project.say(f"/undo {name}", until="请你确认")
+    await project.say("同意", until="已撤销")
     assert "mate.txt" not in project.files()
     await project.say("/retry", until="撤销过")
     await project.say("同意", until="it said")
