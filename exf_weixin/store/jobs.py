@@ -186,6 +186,9 @@ class Jobs(Table):
     def live_of(self, contact: str) -> list[Job]:
         return self._brief(f"WHERE contact = ? AND {_LIVE} ORDER BY position", contact)
 
+    def held_of(self, contact: str) -> list[Job]:
+        return [job for job in self.live_of(contact) if job.status is Status.HELD]
+
     def with_auto(self, contact: str) -> list[Job]:
         """The live ones that have a yes in advance."""
         return self._all(f"WHERE contact = ? AND {_LIVE} AND auto ORDER BY position", contact)

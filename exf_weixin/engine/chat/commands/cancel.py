@@ -146,12 +146,12 @@ def _is_a_later_run(standing: Standing, written_at: float) -> bool:
 
 
 def _held(message: Message) -> list[Lane]:
-    return [job.lane for job in message.store.jobs.live_of(message.sender) if job.status is Status.HELD]
+    return [job.lane for job in message.store.jobs.held_of(message.sender)]
 
 
 def _broken_off_since(message: Message) -> Lane | None:
     """A turn that was still taken to be running when the message was written."""
-    held = (job for job in message.store.jobs.live_of(message.sender) if job.status is Status.HELD)
+    held = message.store.jobs.held_of(message.sender)
     return next((job.lane for job in held if (job.ended_at or 0) > message.incoming.written_at), None)
 
 

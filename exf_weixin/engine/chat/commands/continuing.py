@@ -138,8 +138,7 @@ def _why_not(message: Message, addressee: Addressee) -> str:
 
 def _is_held_elsewhere(message: Message, chat: Lane) -> bool:
     """In another conversation of the same agent, such as a schedule's run."""
-    held = (job.lane for job in message.store.jobs.live_of(message.sender) if job.status is Status.HELD)
-    return any(lane != chat and lane.chat == chat for lane in held)
+    return any(job.lane != chat and job.lane.chat == chat for job in message.store.jobs.held_of(message.sender))
 
 
 def _broken_off(message: Message, lane: Lane) -> Job | None:
