@@ -206,6 +206,14 @@ async def test_stop_stops_the_terminal_whose_bubble_is_last_and_asks_between_two
     assert about_desk.STOPPED in await chat.say("2") and (admin.aborts, other.aborts) == (0, 1)
 
 
+async def test_the_list_of_what_to_stop_names_a_terminals_turn_and_not_what_waits_behind_it(chat, admin):
+    for terminal in (admin, await Terminal(chat, "web").open()):
+        await terminal.type("typed at the desk")
+    await chat.say("@admin /later from the phone", "@dev hello")
+    shown = await chat.say("停")
+    assert shown.count("typed at the desk") == 2 and "from the phone" not in shown
+
+
 async def test_thirty_terminals_fit_one_bubble_with_what_waits_first(chat, admin):
     terminals = [await Terminal(chat, f"project-{'x' * 20}").open() for _ in range(30)]
     for terminal in terminals:

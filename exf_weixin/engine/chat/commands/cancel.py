@@ -305,8 +305,10 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
 
 
 def _task(standing: Standing) -> str:
-    job = next(iter(standing.jobs), standing.shell)
-    return job.text if job else standing.turn.task if standing.turn else ""
+    turn, job = standing.turn, next(iter(standing.jobs), standing.shell)
+    if turn and turn.ended_at is None and not turn.job_key:  # typed at the desk, so the jobs only wait behind it
+        return turn.task
+    return job.text if job else turn.task if turn else ""
 
 
 @slow_work("stop")
