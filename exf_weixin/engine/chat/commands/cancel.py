@@ -1,5 +1,7 @@
 """Stopping a turn."""
 
+from typing import NamedTuple
+
 from exf_weixin.engine.chat import addressees, lists
 from exf_weixin.engine.chat.arguments import ALL, number, plain
 from exf_weixin.engine.chat.message import Message
@@ -27,12 +29,17 @@ _EVERYWHERE = ("全部停", "全部停止", "全部停下", "全停", "都停", 
 _WORDS = (*_FIRM, *_EVERYWHERE, *_MILD)
 
 
+class _Stop(NamedTuple):
+    lane: Lane
+    at: float
+
+
 def _has_a_turn(message: Message, services: Services) -> bool:
     """Otherwise 算了 is just something that people say."""
     if message.in_draft and not _is_firm(message):
         return False
     named = [message.host_of(lane) for lane in _singled_out(message)]
-    if (stopped := _just_stopped(message, also_by_name=True)) and (not named or stopped in named):
+    if (stopped := _just_stopped(message, also_by_name=True)) and (not named or stopped.lane in named):
         return True  # sent twice, it must not become a task
     busy = _busy(message, services, everything=_is_everywhere(message))
     meant = named or (_held(message) if _is_everywhere(message) else filter(None, [message.current]))
@@ -73,17 +80,19 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         return
     if (
         stopped
-        and named in (None, stopped)
+        and named in (None, stopped.lane)
         and not everything
-        and not _works_on_at_the_desk(message, busy.get(stopped))
+        and not _works_on_at_the_desk(stopped, busy.get(stopped.lane))
     ):
-        _note_repeat(message)
-        following = _what_follows(message, busy.get(stopped))
-        message.say(about_conversations.just_stopped(message.name_at(stopped), following))
+        _note(message, stopped)  # at its own time, or one who keeps saying 停 would never be heard again
+        following = _what_follows(stopped, busy.get(stopped.lane))
+        message.say(about_conversations.just_stopped(message.name_at(stopped.lane), following))
         return
     if is_everywhere and not named and _give_up_everywhere(message):
         return
-    meant = named or stopped or (None if everything else _at_hand(message, busy) or _broken_off_since(message))
+    meant = named or (stopped.lane if stopped else None)
+    if not meant and not everything:
+        meant = _at_hand(message, busy) or _broken_off_since(message)
     if not meant and not message.current and not busy:
         message.addressee()  # which says that there is none
     lane = message.host_of(meant or message.current or next(iter(busy)))
@@ -160,39 +169,35 @@ def _offered_to_go_on(message: Message, lane: Lane) -> Job | None:
     return job if job and job.status is Status.HELD and (job.ended_at or 0) <= message.incoming.written_at else None
 
 
-def _just_stopped(message: Message, *, also_by_name: bool = False) -> Lane | None:
+def _just_stopped(message: Message, *, also_by_name: bool = False) -> _Stop | None:
     """A stop right after another, and written before that one was seen, is a repeat. It must stop nothing else."""
     match message.store.contacts.menu(message.sender, _STOPPED):
         case [lane, at, key] if at <= message.tx.now() and key == message.contact.message_key:
             is_bare = (also_by_name or not message.mentioned) and _word(message) in _WORDS
             seen_at = at + (message.tx.channel.longest_lag if is_bare else 0)
-            return Lane(*lane) if message.incoming.written_at < seen_at else None
+            return _Stop(Lane(*lane), at) if message.incoming.written_at < seen_at else None
     return None
 
 
-def _works_on_at_the_desk(message: Message, standing: Standing | None) -> bool:
+def _works_on_at_the_desk(stop: _Stop, standing: Standing | None) -> bool:
     """Whether a terminal is still in the very turn that was told to stop."""
-    _, stopped_at, _ = message.store.contacts.menu(message.sender, _STOPPED)
     turn = standing.turn if standing and not standing.jobs else None
-    return bool(turn and turn.ended_at is None and turn.began_at <= stopped_at)
+    return bool(turn and turn.ended_at is None and turn.began_at <= stop.at)
 
 
-def _what_follows(message: Message, standing: Standing | None) -> str | None:
+def _what_follows(stop: _Stop, standing: Standing | None) -> str | None:
     """The task after the one that was stopped. A terminal's has no job."""
-    _, stopped_at, _ = message.store.contacts.menu(message.sender, _STOPPED)
-    if standing and (turn := standing.turn) and turn.ended_at is None and turn.began_at > stopped_at:
+    if standing and (turn := standing.turn) and turn.ended_at is None and turn.began_at > stop.at:
         return turn.task
     return standing.jobs[0].text if standing and standing.jobs else None
 
 
 def _note_stop(message: Message, lane: Lane) -> None:
-    message.store.contacts.set_menu(message.sender, _STOPPED, [lane, message.tx.now(), message.incoming.key])
+    _note(message, _Stop(lane, message.tx.now()))
 
 
-def _note_repeat(message: Message) -> None:
-    """The time stays that of the stop, or one who keeps saying 停 would never be heard again."""
-    lane, at, _ = message.store.contacts.menu(message.sender, _STOPPED)
-    message.store.contacts.set_menu(message.sender, _STOPPED, [lane, at, message.incoming.key])
+def _note(message: Message, stop: _Stop) -> None:
+    message.store.contacts.set_menu(message.sender, _STOPPED, [*stop, message.incoming.key])
 
 
 def _word(message: Message) -> str:
