@@ -17,6 +17,7 @@ from exf_weixin.model import ConversationKind, Event, Incoming, Lane, Moment, Of
 from exf_weixin.phrases import about_agents, about_commands, about_conversations, about_files, about_trials
 
 _READING_SECONDS = 3
+_START_CHARS = 200
 _AROUND_A_NAME = re.compile(r"^[^\w/／]+")  # such as the brackets and the comma in 【blog】，
 _ANSWERS = (ReplyKind.ANSWER, ReplyKind.DESK)
 _TURNS_IN_A_TALK = (*_ANSWERS, ReplyKind.REQUEST, ReplyKind.NOTICE, ReplyKind.COMMAND, ReplyKind.BOARD)
@@ -201,6 +202,10 @@ class Message:
         if not (named := self.names.match(bare)):
             return (), text
         return (named[0],), _AROUND_A_NAME.sub("", bare[named[1] :])
+
+    def names_at_the_start(self, text: str) -> tuple[tuple[Lane, ...], str]:
+        """With only the first words after them, so that a check of those costs no more in a long message."""
+        return self.after_any_names(text[:_START_CHARS])
 
     def address(self, text: str, *, spoken: bool = False) -> Address[Lane]:
         if isinstance(found := self.read_mentions(text, spoken=spoken), Unknown):

@@ -5,25 +5,16 @@ import re
 from exf_weixin.engine.chat import routing
 from exf_weixin.engine.chat.answers import withdrawing
 from exf_weixin.engine.chat.arguments import plain
-from exf_weixin.engine.chat.commands import continuing
+from exf_weixin.engine.chat.commands import auto_off, continuing
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import WORDS, Start, as_a_word, command, leading_slash, misuse
 from exf_weixin.engine.conversations.mentions import Unknown, starts_with_at
-from exf_weixin.model import Lane, Reason, Status
+from exf_weixin.model import Reason, Status
 from exf_weixin.phrases import about_going_on, about_turns
 
 _ON = ("on", "开", "开启", "打开")
-_EVERYONE = re.compile(r"全部|所有|全?都|all\b")
-_OFF = re.compile(
-    rf"(?P<all>{_EVERYONE.pattern})? ?"
-    r"(?P<word>(?:off|stop|cancel|no)(?![a-z0-9_-])|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?"
-)
-_PAUSE = re.compile(r"[,。;!?、~—(\r\n]|[.:](?![a-z0-9])")  # none in api.py or api:8080
-_EMOJI = r"\[\w+]|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]"
-_FILLER = r"[\s和跟的吧了啊呀]|and\b|please\b|一下|谢谢|自动|预先|模式|都?同意"
-_BETWEEN_NAMES = re.compile(rf"^(?:{_PAUSE.pattern}|{_EMOJI}|{_FILLER})+")
 _GO_ON_AND_MORE = re.compile(
     rf"({'|'.join(sorted(continuing.WORDS, key=len, reverse=True))})[\s,，。:：]*(.+)", re.DOTALL
 )
@@ -40,14 +31,13 @@ _GO_ON_AND_MORE = re.compile(
 )
 def auto(message: Message, argument: str, services: Services) -> None:
     argument = _with_its_name_first(message, argument, is_addressed=bool(message.mentioned))
-    named, words = message.after_any_names(argument[:200])
+    named, words = message.names_at_the_start(argument)
     if not argument or plain(words) in _ON:
         raise misuse("auto")
-    if off := _to_turn_off(message, argument):
-        meant, has_more = off
-        told = withdrawing.on_request(message, services, meant)
-        told = told or about_going_on.auto_is_off([message.name_at(lane) for lane in meant])
-        message.say(told + (about_going_on.REST_NOT_SENT if has_more else ""))
+    if off := auto_off.read(message, argument):
+        told = withdrawing.on_request(message, services, off.lanes)
+        told = told or about_going_on.auto_is_off([message.name_at(lane) for lane in off.lanes])
+        message.say(told + (about_going_on.REST_NOT_SENT if off.has_more_words else ""))
         return
     if message.incoming.spoken:
         raise Refused("typed_only", about_going_on.AUTO_MUST_BE_TYPED)
@@ -80,15 +70,15 @@ def auto(message: Message, argument: str, services: Services) -> None:
 
 def refuse_a_bare_name(message: Message, task: str) -> None:
     """In `/auto blog 清理旧文件`, blog may say who is meant. The task must not run elsewhere with a yes."""
-    named, _ = message.after_any_names(task[:200])
+    named, _ = message.names_at_the_start(task)
     if named and not starts_with_at(task) and message.meant != named:
         raise Refused("in_doubt", about_going_on.name_out_of_place(message.name_at(named[0])))
 
 
 def is_no_task(message: Message, text: str, *, is_addressed: bool) -> bool:
     """Whether the words after /auto turn it on or off, or go on with a turn."""
-    _, words = message.after_any_names(_with_its_name_first(message, text, is_addressed=is_addressed)[:200])
-    return plain(words) in (*_ON, *continuing.WORDS) or bool(_to_turn_off(message, text))
+    _, words = message.names_at_the_start(_with_its_name_first(message, text, is_addressed=is_addressed))
+    return plain(words) in (*_ON, *continuing.WORDS) or bool(auto_off.read(message, text))
 
 
 def _with_its_name_first(message: Message, argument: str, *, is_addressed: bool) -> str:
@@ -104,36 +94,3 @@ def _with_its_name_first(message: Message, argument: str, *, is_addressed: bool)
     if named and not is_addressed and message.meant != named:
         raise Refused("in_doubt", about_going_on.name_out_of_place(message.name_at(named[0])))
     return argument
-
-
-def _to_turn_off(message: Message, text: str) -> tuple[tuple[Lane, ...], bool] | None:
-    """Whom `off [NAME]` means, and whether other words follow. None for a task, such as 取消 过期的订单.
-
-    In doubt all are meant: other words may name more, and a name that is unknown may be anybody's.
-    """
-    named_first, words = message.after_any_names(text[:200])
-    if not (off := _OFF.match(words := plain(words))):
-        return None
-    after = words[off.end() :].lstrip(" ")
-    named_last, rest, is_for_all = _names_after_off(message, after)
-    if rest:
-        is_another_sentence = any(pause.start() < len(after) - len(rest) for pause in _PAUSE.finditer(after))
-        return ((), True) if off["word"] == "off" or is_another_sentence else None
-    if is_for_all or off["all"] or isinstance(message.read_mentions(text), Unknown):
-        return (), False
-    return tuple(dict.fromkeys((*named_first, *named_last, *message.singled_out))), False
-
-
-def _names_after_off(message: Message, text: str) -> tuple[list[Lane], str, bool]:
-    """Those that `text` begins with, the rest, and whether all are meant."""
-    lanes: list[Lane] = []
-    is_for_all = False
-    while text := _BETWEEN_NAMES.sub("", text):
-        if everyone := _EVERYONE.match(text):
-            is_for_all, text = True, text[everyone.end() :]
-            continue
-        named, rest = message.after_any_names(text)
-        if rest == text:
-            break
-        lanes, text, is_for_all = [*lanes, *named], rest, is_for_all or not named
-    return lanes, text, is_for_all

@@ -98,7 +98,7 @@ def more(message: Message, argument: str, services: Services) -> None:
 def later(message: Message, argument: str, services: Services) -> None:
     if not argument:
         raise misuse("later")
-    if inner := leading_slash(message.after_any_names(argument[:200])[1]):
+    if inner := leading_slash(message.names_at_the_start(argument)[1]):
         raise Refused("usage", about_turns.command_after_later(inner))  # as a task, /at … would run before its time
     routing.route(message, argument, message.quoted.context, later=True, addressed=message.mentioned)
     for each in message.sent_to:
