@@ -13,10 +13,10 @@ _OFF = re.compile(
     rf"(?P<all>{_EVERYONE.pattern})? ?"
     r"(?P<word>(?:off|stop|cancel|no)(?![a-z0-9_-])|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?"
 )
-_PAUSE = re.compile(r"[,。;!?、~—(\r\n]|[.:](?![a-z0-9])")  # none in api.py or api:8080
-_EMOJI = r"\[\w+]|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]"
-_FILLER = r"[\s和跟的吧了啊呀]|and\b|please\b|一下|谢谢|自动|预先|模式|都?同意"
-_BETWEEN_NAMES = re.compile(rf"^(?:{_PAUSE.pattern}|{_EMOJI}|{_FILLER})+")
+_EMOJI = r"\[[\u4e00-\u9fff]+]|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]"
+_PAUSE = re.compile(rf"[,。;!?、~—(\r\n]|[.:](?![a-z0-9])|{_EMOJI}")  # none in api.py or api:8080
+_FILLER = r"\[\w+]|[\s和跟的吧了啊呀]|and\b|please\b|一下|谢谢|自动|预先|模式|都?同意"
+_BETWEEN_NAMES = re.compile(rf"^(?:{_PAUSE.pattern}|{_FILLER})+")
 
 
 class Off(NamedTuple):
@@ -36,7 +36,8 @@ def read(message: Message, text: str) -> Off | None:
     named_last, rest, is_for_all = _names_after_off(message, after)
     if rest:
         is_another_sentence = any(pause.start() < len(after) - len(rest) for pause in _PAUSE.finditer(after))
-        return Off(has_more_words=True) if off["word"] == "off" or is_another_sentence else None
+        ends_with_a_dot = off["word"].isascii() and words.startswith(".", off.end())  # stop.Ask me first
+        return Off(has_more_words=True) if off["word"] == "off" or is_another_sentence or ends_with_a_dot else None
     if is_for_all or off["all"] or isinstance(message.read_mentions(text), Unknown):
         return Off()
     return Off(tuple(dict.fromkeys((*named_first, *named_last, *message.singled_out))))
