@@ -12,7 +12,7 @@ import psutil
 from tests.soak.accounting import Accounting
 from tests.soak.ledger import ACP, GUEST, Ledger
 from tests.soak.people import Network, Operator, Phones
-from tests.support.bridge import alive, until
+from tests.support.bridge import alive, processes_of, until
 from tests.support.fakes.ilink import OWNER
 
 _STALL_SECONDS = 120
@@ -117,9 +117,9 @@ class Soak:
             assert time.monotonic() < deadline, f"{left} messages and {replies} replies are stuck"
 
     def _survivors(self):
-        for process in psutil.process_iter():
+        for process in processes_of(self._bridge.root):
             with suppress(psutil.Error):
-                if process.environ().get("HOME") == str(self._bridge.root) and alive(process.pid):
+                if alive(process.pid):
                     yield f"{process.cmdline()} still runs after `stop`"
 
     def _logged_faults(self):
