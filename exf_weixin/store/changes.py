@@ -55,6 +55,11 @@ class Changes(Table):
         undone = self._all(f"{_PLACE} AND undone IS NOT NULL ORDER BY undone DESC", *lane, host, directory)
         return next((each for each in undone if each.reversal), None)
 
+    def undone_by(self, contact: str) -> list[Changeset]:
+        """Those that /redo can bring back, the last undone first."""
+        undone = self._all("contact = ? AND undone IS NOT NULL ORDER BY undone DESC", contact)
+        return [each for each in undone if each.reversal]
+
     def any_undone(self, job_keys: tuple[str, str], since: float) -> bool:
         """Whether /undo has taken back a turn of either job that ended after that time."""
         turn = "SELECT 1 FROM turns WHERE turns.id = turn_id AND job_key IN (?, ?) AND ended_at >= ?"

@@ -17,6 +17,7 @@ from exf_weixin.computers.remote import RemoteWorkspace
 from exf_weixin.engine.schedules import book
 from exf_weixin.engine.turns import recording
 from exf_weixin.model import Answer, Question, Topic
+from exf_weixin.phrases import about_undo
 from exf_weixin.project.snapshots import taking
 from exf_weixin.project.snapshots.repository import Repository
 from tests.engine.chat import OWNER, ScriptedSession
@@ -856,3 +857,57 @@ async def test_a_bare_redo_takes_back_the_last_undo_though_another_is_current(pr
     await project.say("同意 1", "已撤销")
     await project.say("/redo", "又回来了")
     assert "day.txt" in project.files()
+
+
+async def undo_in_another_project(project, tmp_path):
+    """Leaves `dev` current. Returns the file whose writing was undone."""
+    (other := tmp_path / "other").mkdir()
+    await project.say(f"@ops /cwd {other}")
+    await project.turn(lambda: (other / "bad.txt").write_text("bad"), "ops")
+    await project.undo()
+    return other / "bad.txt"
+
+
+async def test_a_second_redo_names_the_next_undo_and_skips_none(project, tmp_path):
+    await project.turn({"old.txt": "old"})
+    await project.undo()
+    elsewhere = await undo_in_another_project(project, tmp_path)
+    await project.turn({"new.txt": "new"})
+    await project.undo()
+    await project.say("/redo", "又回来了")
+    assert "【ops】" in await project.say("/redo", "文件没有动") and not elsewhere.exists()
+    await project.say("/redo", "又回来了")
+    assert elsewhere.exists() and "new.txt" in project.files() and "old.txt" not in project.files()
+
+
+async def test_a_redo_behind_an_undo_that_did_not_happen_changes_nothing(project, tmp_path):
+    elsewhere = await undo_in_another_project(project, tmp_path)
+    await project.turn({"new.txt": "new"})
+    await project.say("/undo", "请你确认")
+    assert about_undo.NOT_UNDONE_YET in await project.say("/redo")
+    await project.say("拒绝")
+    assert "文件没有动" in await project.say("/redo")
+    assert not elsewhere.exists() and "new.txt" in project.files()
+
+
+async def test_a_redo_that_comes_with_the_yes_takes_that_undo_back(project, tmp_path):
+    elsewhere = await undo_in_another_project(project, tmp_path)
+    await project.turn({"new.txt": "new"})
+    await project.say("/undo", "#2")
+    await project.chat.say("同意 2", "/redo")
+    await project.chat.until(lambda: "又回来了" in project.chat.replies[-1].text)
+    assert not elsewhere.exists() and "new.txt" in project.files()
+
+
+async def test_a_redo_follows_an_undo_by_quote_into_the_earlier_directory(project, tmp_path):
+    await project.turn({"first.txt": "first"})
+    quote = project.chat.quote_of("done")
+    (other := tmp_path / "other").mkdir()
+    await project.say(f"/cwd {other}")
+    await project.turn(lambda: (other / "bad.txt").write_text("bad"))
+    await project.undo()
+    await project.chat.say("/undo", quote=quote)
+    await project.chat.until(lambda: "#2" in project.chat.replies[-1].text)
+    await project.say("同意 2", "已撤销")
+    await project.say("/redo", "又回来了")
+    assert "first.txt" in project.files() and not (other / "bad.txt").exists()

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import NamedTuple
 
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.conversations.names import name_of
@@ -14,10 +15,16 @@ _SECONDS = 600
 _RIGHT_BEHIND_SECONDS = 15
 
 
+class _Asked(NamedTuple):
+    command: str
+    question: Question
+    task: asyncio.Task[Decision]
+
+
 class Confirmations:
     def __init__(self, turns: Turns) -> None:
         self._turns = turns
-        self._open: dict[Lane, tuple[Question, asyncio.Task[Decision]]] = {}
+        self._open: dict[Lane, _Asked] = {}
         self.commanded_at: dict[str, float] = {}
 
     def note_command(self, message: Message) -> None:
@@ -32,11 +39,15 @@ class Confirmations:
         return not any(each.event.is_written and each.at > at for each in message.timeline)
 
     def is_open(self, lane: Lane, title: str, detail: str) -> bool:
-        asked, task = self._open.get(lane, (None, None))
-        return bool(task and not task.done() and asked == Question(Topic.CONFIRM, title, detail))
+        asked = self._open.get(lane)
+        return bool(asked and not asked.task.done() and asked.question == Question(Topic.CONFIRM, title, detail))
+
+    def waits_in(self, lane: Lane, command: str) -> bool:
+        asked = self._open.get(lane)
+        return bool(asked and not asked.task.done() and asked.command == command)
 
     def waits_for(self, contact: str) -> bool:
-        return any(lane.contact == contact and not task.done() for lane, (_, task) in self._open.items())
+        return any(lane.contact == contact and not asked.task.done() for lane, asked in self._open.items())
 
     def ask(
         self, tx: Tx, command: str, conversation: Conversation, title: str, detail: str, on_yes: Callable[[Tx], object]
@@ -49,7 +60,7 @@ class Confirmations:
                 on_yes(tx)
 
         def is_the_latest() -> bool:
-            return self._open[lane][0] is question
+            return self._open[lane].question is question
 
         asker = Asker(
             name_of(tx, conversation), conversation, command=command, decided=decided, still_waits=is_the_latest
@@ -58,7 +69,8 @@ class Confirmations:
 
         def put() -> None:
             if lane in self._open:
-                self._open[lane][1].cancel()
-            self._open[lane] = question, self._turns.tasks.spawn(self._turns.questions.ask(asker, question, _SECONDS))
+                self._open[lane].task.cancel()
+            asking = self._turns.tasks.spawn(self._turns.questions.ask(asker, question, _SECONDS))
+            self._open[lane] = _Asked(command, question, asking)
 
         tx.after_commit(put)

@@ -17,7 +17,7 @@ from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.turns.directories import Directory
-from exf_weixin.model import ConversationKind, Lane, TurnRecord
+from exf_weixin.model import Conversation, ConversationKind, Reply, ReplyKind, TurnRecord
 from exf_weixin.model.snapshots import REDOING, UNDOING, Changeset, Gap
 from exf_weixin.phrases import about_undo, for_agents
 from exf_weixin.project.selection import all_inside
@@ -26,6 +26,7 @@ from exf_weixin.project.snapshots.merging import Conflict, Plan
 from exf_weixin.project.snapshots.repository import NoSnapshot
 
 _LAST_UNDO = "last undo"
+_BARE = "bare"  # a /redo with no name and no quote
 _LOOKED_BACK = 50  # turns
 
 
@@ -48,7 +49,9 @@ def _has_a_directory(message: Message, services: Services) -> bool:
 )
 def undo(message: Message, argument: str, services: Services) -> None:
     services.slow_commands.confirmations.note_command(message)
-    addressee, turn = _subject(message, argument, "undo")
+    addressee, turn = _subject(message, argument)
+    _require_ready(message, addressee, "undo")
+    _point_redo_at(message.tx, addressee.conversation)
     services.slow_commands.add(message, addressee, _offer, *([str(turn.id)] if turn else []))
 
 
@@ -61,24 +64,38 @@ def undo(message: Message, argument: str, services: Services) -> None:
     manual="Take the last `/undo` back, in whichever conversation that was",
 )
 def redo(message: Message, argument: str, services: Services) -> None:
-    last = message.store.contacts.menu(message.sender, _LAST_UNDO)
-    if last and not (argument or message.mentioned or message.incoming.quote):
-        message.mentioned = (Lane(*last),)  # an undo by name does not make its conversation the current one
-    addressee, _ = _subject(message, argument, "redo")
-    services.slow_commands.add(message, addressee, _redo)
+    is_bare = not (argument or message.mentioned or message.incoming.quote)
+    addressee = (_of_the_last_undo(message) if is_bare else None) or _subject(message, argument)[0]
+    _require_ready(message, addressee, "redo")
+    services.slow_commands.add(message, addressee, _redo, *([_BARE] if is_bare else []))
 
 
-def _subject(message: Message, argument: str, name: str) -> tuple[Addressee, TurnRecord | None]:
+def _point_redo_at(tx: Tx, conversation: Conversation) -> None:
+    """An undo by name or by quote does not make its conversation the current one."""
+    tx.store.contacts.set_menu(conversation.lane.contact, _LAST_UNDO, [conversation.id])
+
+
+def _of_the_last_undo(message: Message) -> Addressee | None:
+    match message.store.contacts.menu(message.sender, _LAST_UNDO):
+        case [conversation_id]:
+            return addressees.of(message.tx, message.store.conversations.find(conversation_id))
+    return None
+
+
+def _subject(message: Message, argument: str) -> tuple[Addressee, TurnRecord | None]:
     addressee, turn, rest, is_a_guess = looking.subject_of(message, argument, needs_directory=True)
     if plain(rest):
         raise message.unknown(argument)
     if is_a_guess and addressee.conversation.kind is ConversationKind.SCHEDULE:
         addressee = _instead_of_the_run(message, addressee) or addressee
-    message.require_fresh(name)
+    return addressee, turn
+
+
+def _require_ready(message: Message, addressee: Addressee, command_name: str) -> None:
+    message.require_fresh(command_name)
     # A task that was sent just before has no turn yet, and the turn before it would pass for the last.
     if (head := message.store.jobs.head(addressee.lane)) and lifecycle.phase(head) is lifecycle.Phase.WAITING:
         raise Refused("busy", about_undo.task_waits(addressee.name, head.text), addressee.lane)
-    return addressee, turn
 
 
 def _instead_of_the_run(message: Message, run: Addressee) -> Addressee | None:
@@ -237,9 +254,34 @@ async def _undo(work: Work) -> Conclusion:
 
 @slow_work(REDOING, left_unfinished=_redo_left_unfinished)
 async def _redo(work: Work) -> Conclusion:
-    if not (changeset := _to_redo(work)):
+    changeset = _to_redo(work)
+    if _BARE in work.arguments and not (changeset and changeset.reversing):
+        if work.commands.confirmations.waits_in(work.lane, "undo"):
+            return work.pointing_back(about_undo.NOT_UNDONE_YET)
+        if (last := _last_undone(work)) and last[0] != changeset:
+            return _naming_it_first(work, *last)
+    if not changeset:
         raise Refused("nothing_to_redo", about_undo.nothing_to_redo(work.name))
     return await _reverse(work, changeset)
+
+
+def _last_undone(work: Work) -> tuple[Changeset, Addressee] | None:
+    """In any conversation that is still there. A trial that was kept or dropped has no directory."""
+    for changeset in work.core.store.changes.undone_by(work.lane.contact):
+        its = addressees.of(work.core, work.core.store.conversations.find(changeset.conversation_id))
+        if its and its.conversation.cwd == changeset.directory:
+            return changeset, its
+    return None
+
+
+def _naming_it_first(work: Work, changeset: Changeset, its: Addressee) -> Conclusion:
+    """/redo asks for no yes, so it does not go on to another project unannounced."""
+
+    def conclude(tx: Tx) -> None:
+        _point_redo_at(tx, its.conversation)
+        tx.post(Reply.of(its.lane, ReplyKind.COMMAND, about_undo.next_to_redo(its.name, _task(work, changeset))))
+
+    return conclude
 
 
 async def _plan(work: Work, changeset: Changeset) -> Plan:
@@ -284,7 +326,7 @@ async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | N
         tx.store.changes.save(changeset._replace(reversal=step, reversing=()))
         tx.store.changes.set_undone(changeset.id, is_undone=is_undone)
         if is_undone:
-            tx.store.contacts.set_menu(work.lane.contact, _LAST_UNDO, list(work.lane))
+            _point_redo_at(tx, work.conversation)
         for told in _who_knows_of(tx, work, changeset):
             tx.store.briefings.add(told, for_agents.reversed_changes(task, paths, is_undone=is_undone))
         work.say(tx, (about_undo.undone if is_undone else about_undo.redone)(work.name, task, len(paths)))
