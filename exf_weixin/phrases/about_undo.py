@@ -47,7 +47,7 @@ def nothing(name: str, *, is_quoted: bool) -> str:
 
 
 def nothing_to_redo(name: str) -> str:
-    return f"{label(name)}没有撤销过的改动。"
+    return f"{label(name)}没有要改回来的改动了。"
 
 
 def undone_already(name: str) -> str:

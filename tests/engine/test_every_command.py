@@ -152,7 +152,7 @@ def checks(*names, ways=WAYS):
 @checks("undo", "redo")
 async def _(scene, name):
     shown = await scene.command(name)
-    assert f"【{scene.name}】" in shown and ("关掉了快照" if name == "undo" else "没有撤销过") in shown
+    assert f"【{scene.name}】" in shown and ("关掉了快照" if name == "undo" else "没有要改回来的") in shown
 
 
 @checks("try", ways=("mention", "quote"))

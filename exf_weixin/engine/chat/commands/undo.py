@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 
 from exf_weixin.engine.chat import addressees, looking
 from exf_weixin.engine.chat.addressees import Addressee
@@ -258,16 +259,16 @@ async def _redo(work: Work) -> Conclusion:
     if _BARE in work.arguments and not (changeset and changeset.reversing):
         if work.commands.confirmations.waits_in(work.lane, "undo"):
             return work.pointing_back(about_undo.NOT_UNDONE_YET)
-        if (last := _last_undone(work)) and last[0] != changeset:
-            return _naming_it_first(work, *last)
+        if later := _undone_after(work, changeset):
+            return _naming_it_first(work, *later)
     if not changeset:
         raise Refused("nothing_to_redo", about_undo.nothing_to_redo(work.name))
     return await _reverse(work, changeset)
 
 
-def _last_undone(work: Work) -> tuple[Changeset, Addressee] | None:
-    """In any conversation that is still there. A trial that was kept or dropped has no directory."""
-    for changeset in work.core.store.changes.undone_by(work.lane.contact):
+def _undone_after(work: Work, own: Changeset | None) -> tuple[Changeset, Addressee] | None:
+    """The last one, in any conversation that is still there. A trial that was kept or dropped has no directory."""
+    for changeset in takewhile(lambda each: each != own, work.core.store.changes.undone_by(work.lane.contact)):
         its = addressees.of(work.core, work.core.store.conversations.find(changeset.conversation_id))
         if its and its.conversation.cwd == changeset.directory:
             return changeset, its
