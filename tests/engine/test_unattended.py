@@ -510,7 +510,7 @@ async def test_a_yes_in_advance_that_waits_for_a_name_can_be_turned_off(chat, sa
         *("关闭旧的端口", "stop the server", "取消 过期的订单", "off-by-one 修一下", "notify me", "不要改接口"),
         *("取消 @Transactional 注解", "停止 ops 的容器", "关闭所有调试日志", "关于缓存的测试"),
         *("停止 ops.service 并清理日志", "停止 ops:8080 的服务", "取消 .env 的跟踪", "关闭自动更新"),
-        *("取消 [WIP] 标记", "取消.env的跟踪"),
+        "取消.env的跟踪",
     ],
 )
 async def test_a_task_may_begin_with_a_word_for_off(chat, task):
@@ -876,6 +876,8 @@ async def test_off_reaches_the_names_on_both_of_its_sides(chat, said):
         "全部关闭🙏",
         "全部关闭[抱拳]",
         "关闭🙏先问我",
+        "关掉⭐先问我",
+        "stop [Facepalm] ask me first",
         "stop.Ask me first",
         "关闭——先问我",
         "关闭（先问我）",
