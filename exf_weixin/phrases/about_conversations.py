@@ -87,6 +87,10 @@ def requests_refused(name: str, numbers: Sequence[int], *, by_agent: bool) -> st
     return refused + ("它留在后台的事要说「新对话」才会结束。" if by_agent else "")
 
 
+def still_working(names: Sequence[str]) -> str:
+    return f"{''.join(map(label, names))}还在做。也要停，就发「@{names[0]} 停」。"
+
+
 def just_stopped(name: str, next_task: str | None) -> str:
     if next_task is not None:
         what = f"「{excerpt(next_task)}」" if next_task else "另一件"

@@ -467,5 +467,6 @@ async def test_a_stop_by_name_that_is_sent_twice_is_no_task_and_switches_to_nobo
     chat.longest_lag = 5
     await chat.say("@dev hold one", "@ops hello")
     await chat.say("@dev 停")
-    assert "没有任务" in await chat.say("@dev 停")
+    for _ in range(2):
+        assert "没有任务" in await chat.say("@dev 停")
     assert chat.calls == [("dev", "hold one"), ("ops", "hello")] and chat.store.contacts.get(OWNER).agent_id == "ops"

@@ -911,3 +911,15 @@ async def test_a_redo_follows_an_undo_by_quote_into_the_earlier_directory(projec
     await project.say("同意 2", "已撤销")
     await project.say("/redo", "又回来了")
     assert "first.txt" in project.files() and not (other / "bad.txt").exists()
+
+
+async def test_a_stop_that_a_forgotten_undo_takes_says_who_still_works(project, tmp_path):
+    chat = project.chat
+    (other := tmp_path / "other").mkdir()
+    await project.say(f"@ops /cwd {other}")
+    await project.turn({"new.txt": "new"})
+    await project.say("/undo", "请你确认")
+    chat.script = None
+    await chat.say("@ops hold on", "@dev")
+    shown = await chat.say("停")
+    assert "已拒绝【dev】" in shown and "【ops】还在做" in shown

@@ -100,6 +100,8 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     if len(found) == 1 or (found and everything):
         for each in found:
             _stop(message, services, busy[each], everything=everything)
+        if not named and _only_asks(busy[found[0]]):
+            _name_what_works_on(message, busy)
     elif choices := found or ([] if meant or everything else list(busy)):
         entries = [about_conversations.at_work(busy[each].name, _task(busy[each])) for each in choices]
         text = about_conversations.stop_which(entries)
@@ -107,6 +109,8 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     elif _is_firm(message) and (held := _offered_to_go_on(message, lane)):
         _give_up(message, held)
     else:
+        if repeated := _just_stopped(message, also_by_name=True):
+            _note(message, repeated)  # or a third would become a task
         also_named = message.opening.mentioned if isinstance(message.opening, Address) else ()
         others = [each.name for each in busy.values() if each.lane not in also_named]
         name = message.addressee(lane).name
@@ -237,6 +241,16 @@ def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False
     if lane in busy:
         return [lane, *one_offs] if everything else [lane]
     return one_offs
+
+
+def _only_asks(standing: Standing) -> bool:
+    return not (standing.jobs or standing.shell or (standing.turn and standing.turn.ended_at is None))
+
+
+def _name_what_works_on(message: Message, busy: dict[Lane, Standing]) -> None:
+    """A forgotten question has taken the stop, which may have been meant for work elsewhere."""
+    if working := [each.name for each in busy.values() if not _only_asks(each)]:
+        message.say(about_conversations.still_working(working))
 
 
 def _stop_everywhere(message: Message, services: Services, lanes: list[Lane]) -> None:
