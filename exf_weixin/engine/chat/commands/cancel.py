@@ -109,7 +109,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     elif _is_firm(message) and (held := _offered_to_go_on(message, lane)):
         _give_up(message, held)
     else:
-        if repeated := _just_stopped(message, also_by_name=True):
+        if (repeated := _just_stopped(message, also_by_name=True)) and repeated.lane == lane:
             _note(message, repeated)  # or a third would become a task
         also_named = message.opening.mentioned if isinstance(message.opening, Address) else ()
         others = [each.name for each in busy.values() if each.lane not in also_named]
