@@ -9,6 +9,8 @@ AGAIN = "再发一次 /undo，可以撤销更早的一轮。"
 ONLY_A_PART = "这件事中断过，上面只是接着做之后的改动。要撤销中断之前的，撤销后再发一次 /undo。"
 ASKED_ALREADY = "这次撤销已经在等你确认了。"
 NOT_UNDONE_YET = "这次撤销还在等你确认，文件没有动。不想撤销了，就回「拒绝」。"
+REDO_ASKED_ALREADY = "要不要改回来，已经在等你确认了。"
+UNDONE_EARLIER = "这是更早的一次撤销，所以先问你。"
 _NAMED = 5
 _GAPS = {
     Gap.OFF: "配置里关掉了快照",
@@ -133,8 +135,8 @@ def undone(name: str, task: str, count: int) -> str:
     return f"{label(name)}已撤销{_turn(task)}，恢复了 {count} 个文件。想改回来，发 /redo。"
 
 
-def next_to_redo(name: str, task: str) -> str:
-    return f"文件没有动。还能改回来的，最近一次是{label(name)}{_turn(task)}。要改回它，就再发一次 /redo。"
+def title_of_redo(task: str) -> str:
+    return f"把{_turn(task)}的改动改回来"
 
 
 def redone(name: str, task: str, count: int) -> str:

@@ -868,15 +868,16 @@ async def undo_in_another_project(project, tmp_path):
     return other / "bad.txt"
 
 
-async def test_a_second_redo_names_the_next_undo_and_skips_none(project, tmp_path):
+async def test_a_second_redo_asks_about_the_next_undo_and_skips_none(project, tmp_path):
     await project.turn({"old.txt": "old"})
     await project.undo()
     elsewhere = await undo_in_another_project(project, tmp_path)
     await project.turn({"new.txt": "new"})
     await project.undo()
     await project.say("/redo", "又回来了")
-    assert "【ops】" in await project.say("/redo", "文件没有动") and not elsewhere.exists()
-    await project.say("/redo", "又回来了")
+    assert "【ops】" in await project.say("/redo", "请你确认")
+    assert about_undo.REDO_ASKED_ALREADY in await project.say("/redo") and not elsewhere.exists()
+    await project.say("同意 4", "又回来了")
     assert elsewhere.exists() and "new.txt" in project.files() and "old.txt" not in project.files()
 
 
@@ -884,9 +885,10 @@ async def test_a_redo_behind_an_undo_that_did_not_happen_changes_nothing(project
     elsewhere = await undo_in_another_project(project, tmp_path)
     await project.turn({"new.txt": "new"})
     await project.say("/undo", "请你确认")
-    assert about_undo.NOT_UNDONE_YET in await project.say("/redo")
+    for said in ("/redo", "@dev /redo"):
+        assert about_undo.NOT_UNDONE_YET in await project.say(said)
     await project.say("拒绝")
-    assert "文件没有动" in await project.say("/redo")
+    assert "【ops】" in await project.say("/redo", "请你确认")
     assert not elsewhere.exists() and "new.txt" in project.files()
 
 
@@ -923,3 +925,13 @@ async def test_a_stop_that_a_forgotten_undo_takes_says_who_still_works(project, 
     await chat.say("@ops hold on", "@dev")
     shown = await chat.say("停")
     assert "已拒绝【dev】" in shown and "【ops】还在做" in shown
+
+
+@pytest.mark.parametrize("said", ["/redo", "/redo dev"])
+async def test_a_redo_that_is_sent_twice_brings_back_no_change_from_another_occasion(project, said):
+    for name in ("bad.txt", "good.txt"):
+        await project.turn({name: name})
+        await project.undo()
+    await project.chat.say(said, said)
+    await project.chat.until(lambda: "请你确认" in project.chat.replies[-1].text)
+    assert "good.txt" in project.files() and "bad.txt" not in project.files()

@@ -18,7 +18,7 @@ from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.engine.turns.directories import Directory
-from exf_weixin.model import Conversation, ConversationKind, Reply, ReplyKind, TurnRecord
+from exf_weixin.model import Conversation, ConversationKind, TurnRecord
 from exf_weixin.model.snapshots import REDOING, UNDOING, Changeset, Gap
 from exf_weixin.phrases import about_undo, for_agents
 from exf_weixin.project.selection import all_inside
@@ -27,7 +27,9 @@ from exf_weixin.project.snapshots.merging import Conflict, Plan
 from exf_weixin.project.snapshots.repository import NoSnapshot
 
 _LAST_UNDO = "last undo"
+_LAST_REDO = "last redo"
 _BARE = "bare"  # a /redo with no name and no quote
+_CONFIRMED = "confirmed"
 _LOOKED_BACK = 50  # turns
 
 
@@ -253,36 +255,50 @@ async def _undo(work: Work) -> Conclusion:
     return await _reverse(work, changeset, listed=set(json.loads(work.arguments[1])))
 
 
-@slow_work(REDOING, left_unfinished=_redo_left_unfinished)
+@slow_work(REDOING, may_ask=True, left_unfinished=_redo_left_unfinished)
 async def _redo(work: Work) -> Conclusion:
+    """It needs no yes for the undo that was just made. An earlier one may have been meant to stay, so it asks."""
     changeset = _to_redo(work)
-    if _BARE in work.arguments and not (changeset and changeset.reversing):
+    if _CONFIRMED in work.arguments:
+        changeset = changeset if changeset and str(changeset.id) in work.arguments else None
+    elif not (changeset and changeset.reversing):
         if work.commands.confirmations.waits_in(work.lane, "undo"):
             return work.pointing_back(about_undo.NOT_UNDONE_YET)
-        if later := _undone_after(work, changeset):
-            return _naming_it_first(work, *later)
+        if _BARE in work.arguments and (later := _undone_after(work, changeset)):
+            return _offer_to_redo(work, *later)
+        if changeset and _is_older_than_the_last_redo(work, changeset):
+            return _offer_to_redo(work, changeset, work.conversation)
     if not changeset:
         raise Refused("nothing_to_redo", about_undo.nothing_to_redo(work.name))
     return await _reverse(work, changeset)
 
 
-def _undone_after(work: Work, own: Changeset | None) -> tuple[Changeset, Addressee] | None:
+def _undone_after(work: Work, own: Changeset | None) -> tuple[Changeset, Conversation] | None:
     """The last one, in any conversation that is still there. A trial that was kept or dropped has no directory."""
     for changeset in takewhile(lambda each: each != own, work.core.store.changes.undone_by(work.lane.contact)):
         its = addressees.of(work.core, work.core.store.conversations.find(changeset.conversation_id))
         if its and its.conversation.cwd == changeset.directory:
-            return changeset, its
+            return changeset, its.conversation
     return None
 
 
-def _naming_it_first(work: Work, changeset: Changeset, its: Addressee) -> Conclusion:
-    """/redo asks for no yes, so it does not go on to another project unannounced."""
+def _is_older_than_the_last_redo(work: Work, changeset: Changeset) -> bool:
+    """Turns that were undone in a row come back oldest first, so an older one was undone on another occasion."""
+    store = work.core.store
+    redone = (store.changes.get(id) for id in store.contacts.menu(work.lane.contact, _LAST_REDO))
+    return any(each and each.directory == changeset.directory and changeset.id < each.id for each in redone)
 
-    def conclude(tx: Tx) -> None:
-        _point_redo_at(tx, its.conversation)
-        tx.post(Reply.of(its.lane, ReplyKind.COMMAND, about_undo.next_to_redo(its.name, _task(work, changeset))))
 
-    return conclude
+def _offer_to_redo(work: Work, changeset: Changeset, conversation: Conversation) -> Conclusion:
+    confirmations, lane = work.commands.confirmations, conversation.lane
+    title, detail = about_undo.title_of_redo(_task(work, changeset)), about_undo.UNDONE_EARLIER
+    if confirmations.is_open(lane, title, detail):
+        return work.pointing_back(about_undo.REDO_ASKED_ALREADY)
+
+    def on_yes(tx: Tx) -> None:
+        work.commands.store(tx, lane, conversation.id, _redo, _CONFIRMED, str(changeset.id))
+
+    return lambda tx: confirmations.ask(tx, "redo", conversation, title, detail, on_yes)
 
 
 async def _plan(work: Work, changeset: Changeset) -> Plan:
@@ -326,8 +342,8 @@ async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | N
         is_undone, task = not changeset.is_undone, _task(work, changeset)
         tx.store.changes.save(changeset._replace(reversal=step, reversing=()))
         tx.store.changes.set_undone(changeset.id, is_undone=is_undone)
-        if is_undone:
-            _point_redo_at(tx, work.conversation)
+        _point_redo_at(tx, work.conversation)
+        tx.store.contacts.set_menu(work.lane.contact, _LAST_REDO, [] if is_undone else [changeset.id])
         for told in _who_knows_of(tx, work, changeset):
             tx.store.briefings.add(told, for_agents.reversed_changes(task, paths, is_undone=is_undone))
         work.say(tx, (about_undo.undone if is_undone else about_undo.redone)(work.name, task, len(paths)))
