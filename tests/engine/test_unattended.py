@@ -878,6 +878,8 @@ async def test_off_reaches_the_names_on_both_of_its_sides(chat, said):
         "关闭🙏先问我",
         "关掉⭐先问我",
         "stop [Facepalm] ask me first",
+        "关闭🆗先问我",
+        "stop [Let Down] ask me first",
         "stop.Ask me first",
         "关闭——先问我",
         "关闭（先问我）",

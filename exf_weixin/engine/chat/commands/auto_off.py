@@ -13,7 +13,7 @@ _OFF = re.compile(
     rf"(?P<all>{_EVERYONE.pattern})? ?"
     r"(?P<word>(?:off|stop|cancel|no)(?![a-z0-9_-])|关[闭掉]?|取消|停[止下]?|收回|撤[销回]|不要)[吧了]?"
 )
-_EMOJI = r"\[\w+]|[\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f300-\U0001faff]"
+_EMOJI = r"\[[\w !]+]|[\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f000-\U0001faff]"
 _PAUSE = re.compile(rf"[,。;!?、~—(\r\n]|[.:](?![a-z0-9])|{_EMOJI}")  # none in api.py or api:8080
 _FILLER = r"[\s和跟的吧了啊呀]|and\b|please\b|一下|谢谢|自动|预先|模式|都?同意"
 _BETWEEN_NAMES = re.compile(rf"^(?:{_PAUSE.pattern}|{_FILLER})+")
