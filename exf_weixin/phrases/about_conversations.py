@@ -88,7 +88,8 @@ def requests_refused(name: str, numbers: Sequence[int], *, by_agent: bool) -> st
 
 
 def still_working(names: Sequence[str]) -> str:
-    return f"{''.join(map(label, names))}还在做。也要停，就发「@{names[0]} 停」。"
+    stop = f"@{names[0]} 停" if len(names) == 1 else "全部停"
+    return f"{''.join(map(label, names))}还在做。也要停，就发「{stop}」。"
 
 
 def just_stopped(name: str, next_task: str | None) -> str:
