@@ -470,3 +470,16 @@ async def test_a_stop_by_name_that_is_sent_twice_is_no_task_and_switches_to_nobo
     for _ in range(2):
         assert "没有任务" in await chat.say("@dev 停")
     assert chat.calls == [("dev", "hold one"), ("ops", "hello")] and chat.store.contacts.get(OWNER).agent_id == "ops"
+
+
+@pytest.mark.parametrize("said", ["dev停", "Dev 停。", "dev，别改了", "让dev停下吧", "dev stop"])
+async def test_a_name_and_a_word_for_stop_need_no_at_sign(chat, said):
+    await chat.say("@dev hold one", "@ops hold two")
+    assert "已取消【dev】" in await chat.say(said)
+    assert [job.text for job in chat.store.jobs.live()] == ["hold two"]
+
+
+@pytest.mark.parametrize("said", ["dev停车场在哪", "dev取消", "devstop"])
+async def test_other_words_after_a_bare_name_stop_nothing(chat, said):
+    await chat.say("@dev hold one", "@ops hello", said)
+    assert chat.calls[-1] == ("ops", said) and len(chat.store.jobs.live()) == 1

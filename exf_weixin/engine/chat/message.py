@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from exf_weixin.base.text import excerpt, fold
-from exf_weixin.engine.chat import addressees
+from exf_weixin.engine.chat import addressees, stop_words
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.quotes import Quoted
 from exf_weixin.engine.chat.refusals import Refused
@@ -61,7 +61,8 @@ class Message:
     @cached_property
     def opening(self) -> Address[Lane] | Unknown:
         """The mentions that it starts with, and the words after them."""
-        return self.read_mentions(self.incoming.text, spoken=self.incoming.spoken)
+        text, spoken = self.incoming.text, self.incoming.spoken
+        return stop_words.after_a_bare_name(text, self.names) or self.read_mentions(text, spoken=spoken)
 
     @cached_property
     def timeline(self) -> list[Moment]:

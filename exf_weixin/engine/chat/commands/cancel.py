@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from exf_weixin.engine.chat import addressees, lists
+from exf_weixin.engine.chat import addressees, lists, stop_words
 from exf_weixin.engine.chat.arguments import ALL, number, plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
@@ -23,10 +23,6 @@ from exf_weixin.phrases import (
 )
 
 _STOPPED = "stopped"
-_MILD = ("取消", "算了")  # also said in passing, so they reach no work that the chat is not about
-_FIRM = ("停", "停止", "停下", "停一下", "停停", "停停停", "先停", "别改了", "别做了", "stop")
-_EVERYWHERE = ("全部停", "全部停止", "全部停下", "全停", "都停", "都停下")
-_WORDS = (*_FIRM, *_EVERYWHERE, *_MILD)
 
 
 class _Stop(NamedTuple):
@@ -47,7 +43,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
         return True
     if named:
         return any(_work_of(lane, busy) for lane in named)
-    if _word(message) in _MILD:
+    if _word(message) in stop_words.MILD:
         return _at_hand(message, busy, only_requests=True) is not None
     return bool(busy)
 
@@ -55,7 +51,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
 @command(
     "cancel",
     "[NAME] [all]",
-    timely_words=_WORDS,
+    timely_words=stop_words.ALL,
     when=_has_a_turn,
     for_each=True,
     daily=True,
@@ -141,7 +137,7 @@ def _busy(message: Message, services: Services, *, everything: bool) -> dict[Lan
     asking = {each.lane for each in open if not each.asker.is_guests(message.settings)}
 
     def is_busy(each: Standing) -> bool:
-        if _word(message) in _WORDS and _is_a_later_run(each, message.incoming.written_at):
+        if _word(message) in stop_words.ALL and _is_a_later_run(each, message.incoming.written_at):
             return False
         runs = bool(each.turn and each.turn.ended_at is None)
         jobs = each.jobs if everything else each.jobs[:1]
@@ -177,7 +173,7 @@ def _just_stopped(message: Message, *, also_by_name: bool = False) -> _Stop | No
     """A stop right after another, and written before that one was seen, is a repeat. It must stop nothing else."""
     match message.store.contacts.menu(message.sender, _STOPPED):
         case [lane, at, key] if at <= message.tx.now() and key == message.contact.message_key:
-            is_bare = (also_by_name or not message.mentioned) and _word(message) in _WORDS
+            is_bare = (also_by_name or not message.mentioned) and _word(message) in stop_words.ALL
             seen_at = at + (message.tx.channel.longest_lag if is_bare else 0)
             return _Stop(Lane(*lane), at) if message.incoming.written_at < seen_at else None
     return None
@@ -209,7 +205,7 @@ def _word(message: Message) -> str:
 
 
 def _is_everywhere(message: Message) -> bool:
-    return _word(message) in _EVERYWHERE
+    return _word(message) in stop_words.EVERYWHERE
 
 
 def _singled_out(message: Message) -> tuple[Lane, ...]:
@@ -218,7 +214,7 @@ def _singled_out(message: Message) -> tuple[Lane, ...]:
 
 
 def _is_firm(message: Message) -> bool:
-    return _word(message) in (*_FIRM, *_EVERYWHERE)
+    return _word(message) in (*stop_words.FIRM, *stop_words.EVERYWHERE)
 
 
 def _at_hand(message: Message, busy: dict[Lane, Standing], *, only_requests: bool = False) -> Lane | None:
