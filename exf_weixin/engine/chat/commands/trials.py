@@ -102,7 +102,8 @@ def _trials_meant(message: Message, argument: str, name: str) -> list[Conversati
     usual = next(iter(open.values())) if name == "keep" and len(open) == 1 else message.current
     for lane in (meant := dict.fromkeys(lanes or filter(None, [message.quoted.lane or usual]))):
         if lane not in open.values():
-            raise Refused("no_trial", about_trials.which(name, message.name_at(lane), list(open)))
+            named = message.name_at(lane) if lanes or message.quoted.lane else ""
+            raise Refused("no_trial", about_trials.which(name, named, list(open)))
         if copies.is_in_use(message.tx, lane):
             raise Refused("busy", about_trials.still_working(message.name_at(lane)), lane)
     if not meant:
