@@ -136,7 +136,7 @@ def undone(name: str, task: str, count: int) -> str:
 
 
 def title_of_redo(task: str) -> str:
-    return f"把{_turn(task)}的改动改回来"
+    return f"把{_turn(task)}的改动改回来？"
 
 
 def redone(name: str, task: str, count: int) -> str:
