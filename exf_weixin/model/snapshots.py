@@ -65,6 +65,8 @@ class Changeset(NamedTuple):
     is_undone: bool = False  # or passed over, if it has a gap
     reversal: tuple[str, ...] = ()  # the step of the last /undo or /redo
     reversing: tuple[str, ...] = ()  # that of one which has begun and not ended
+    undone_at: float = 0
+    is_settled: bool = False  # another undo came on a later occasion, so /redo asks before it goes on to this one
     id: int = 0
 
     @property

@@ -10,7 +10,7 @@ ONLY_A_PART = "这件事中断过，上面只是接着做之后的改动。要�
 ASKED_ALREADY = "这次撤销已经在等你确认了。"
 NOT_UNDONE_YET = "这次撤销还在等你确认，文件没有动。不想撤销了，就回「拒绝」。"
 REDO_ASKED_ALREADY = "要不要改回来，已经在等你确认了。"
-UNDONE_EARLIER = "这是更早的一次撤销，所以先问你。"
+MAY_BE_ANOTHER = "不确定你要改回的是不是这一次，所以先问你。"
 _NAMED = 5
 _GAPS = {
     Gap.OFF: "配置里关掉了快照",

@@ -8,7 +8,10 @@ from exf_weixin.model.snapshots import Changeset, Gap
 from exf_weixin.store.table import Table, as_json, json_fields
 
 _COLUMNS = "contact, agent_id, track, conversation_id, directory, began_at, turn_id, file_count, details"
-_DETAILS = ("title", "marks", "gap", "ended_late", "beside", "spared", "shared", "by_command", "reversal", "reversing")
+_DETAILS = (
+    *("title", "marks", "gap", "ended_late", "beside", "spared", "shared", "by_command"),
+    *("reversal", "reversing", "undone_at", "is_settled"),
+)
 _OF_ITS_CONVERSATION = "FROM conversations WHERE conversations.id = conversation_id"
 _BY_A_SCHEDULE = f"""file_count > 0 AND NOT coalesce(json_array_length(details, '$.beside'), 0)
     AND (SELECT kind {_OF_ITS_CONVERSATION}) = 'schedule'"""

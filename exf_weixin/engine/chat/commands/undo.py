@@ -27,9 +27,9 @@ from exf_weixin.project.snapshots.merging import Conflict, Plan
 from exf_weixin.project.snapshots.repository import NoSnapshot
 
 _LAST_UNDO = "last undo"
-_LAST_REDO = "last redo"
 _BARE = "bare"  # a /redo with no name and no quote
 _CONFIRMED = "confirmed"
+_IN_A_ROW_SECONDS = 600
 _LOOKED_BACK = 50  # turns
 
 
@@ -67,6 +67,7 @@ def undo(message: Message, argument: str, services: Services) -> None:
     manual="Take the last `/undo` back, in whichever conversation that was",
 )
 def redo(message: Message, argument: str, services: Services) -> None:
+    services.slow_commands.confirmations.note_command(message)
     is_bare = not (argument or message.mentioned or message.incoming.quote)
     addressee = (_of_the_last_undo(message) if is_bare else None) or _subject(message, argument)[0]
     _require_ready(message, addressee, "redo")
@@ -266,7 +267,7 @@ async def _redo(work: Work) -> Conclusion:
             return work.pointing_back(about_undo.NOT_UNDONE_YET)
         if _BARE in work.arguments and (later := _undone_after(work, changeset)):
             return _offer_to_redo(work, *later)
-        if changeset and _is_older_than_the_last_redo(work, changeset):
+        if changeset and changeset.is_settled:
             return _offer_to_redo(work, changeset, work.conversation)
     if not changeset:
         raise Refused("nothing_to_redo", about_undo.nothing_to_redo(work.name))
@@ -282,16 +283,16 @@ def _undone_after(work: Work, own: Changeset | None) -> tuple[Changeset, Convers
     return None
 
 
-def _is_older_than_the_last_redo(work: Work, changeset: Changeset) -> bool:
-    """Turns that were undone in a row come back oldest first, so an older one was undone on another occasion."""
-    store = work.core.store
-    redone = (store.changes.get(id) for id in store.contacts.menu(work.lane.contact, _LAST_REDO))
-    return any(each and each.directory == changeset.directory and changeset.id < each.id for each in redone)
+def _settle_the_undo_before(tx: Tx, work: Work, changeset: Changeset) -> None:
+    """Unless this one goes further back right after it, so that the two are one occasion."""
+    if before := _to_redo(work):
+        is_in_a_row = before.undone_at > max(changeset.began_at, tx.now() - _IN_A_ROW_SECONDS)
+        tx.store.changes.save(before._replace(is_settled=before.is_settled or not is_in_a_row))
 
 
 def _offer_to_redo(work: Work, changeset: Changeset, conversation: Conversation) -> Conclusion:
     confirmations, lane = work.commands.confirmations, conversation.lane
-    title, detail = about_undo.title_of_redo(_task(work, changeset)), about_undo.UNDONE_EARLIER
+    title, detail = about_undo.title_of_redo(_task(work, changeset)), about_undo.MAY_BE_ANOTHER
     if confirmations.is_open(lane, title, detail):
         return work.pointing_back(about_undo.REDO_ASKED_ALREADY)
 
@@ -340,10 +341,12 @@ async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | N
 
     def conclude(tx: Tx) -> None:
         is_undone, task = not changeset.is_undone, _task(work, changeset)
-        tx.store.changes.save(changeset._replace(reversal=step, reversing=()))
+        if is_undone:
+            _settle_the_undo_before(tx, work, changeset)
+        undone_at = tx.now() if is_undone else 0
+        tx.store.changes.save(changeset._replace(reversal=step, reversing=(), undone_at=undone_at, is_settled=False))
         tx.store.changes.set_undone(changeset.id, is_undone=is_undone)
         _point_redo_at(tx, work.conversation)
-        tx.store.contacts.set_menu(work.lane.contact, _LAST_REDO, [] if is_undone else [changeset.id])
         for told in _who_knows_of(tx, work, changeset):
             tx.store.briefings.add(told, for_agents.reversed_changes(task, paths, is_undone=is_undone))
         work.say(tx, (about_undo.undone if is_undone else about_undo.redone)(work.name, task, len(paths)))
