@@ -472,14 +472,26 @@ async def test_a_stop_by_name_that_is_sent_twice_is_no_task_and_switches_to_nobo
     assert chat.calls == [("dev", "hold one"), ("ops", "hello")] and chat.store.contacts.get(OWNER).agent_id == "ops"
 
 
-@pytest.mark.parametrize("said", ["dev停", "Dev 停。", "dev，别改了", "让dev停下吧", "dev stop"])
+@pytest.mark.parametrize("said", ["dev停", "Dev 停。", "dev：停 一下", "让dev停下吧", "dev stop"])
 async def test_a_name_and_a_word_for_stop_need_no_at_sign(chat, said):
     await chat.say("@dev hold one", "@ops hold two")
     assert "已取消【dev】" in await chat.say(said)
     assert [job.text for job in chat.store.jobs.live()] == ["hold two"]
 
 
-@pytest.mark.parametrize("said", ["dev停车场在哪", "dev取消", "devstop"])
+@pytest.mark.parametrize("said", ["dev停车场在哪", "dev取消", "dev别改了", "devstop"])
 async def test_other_words_after_a_bare_name_stop_nothing(chat, said):
     await chat.say("@dev hold one", "@ops hello", said)
     assert chat.calls[-1] == ("ops", said) and len(chat.store.jobs.live()) == 1
+
+
+async def test_a_stop_after_the_bare_name_of_an_idle_agent_reaches_no_other(chat):
+    await chat.say("/auto @ops hold two")
+    assert "【dev】现在没有任务" in await chat.say("dev停")
+    assert [job.text for job in chat.store.jobs.live()] == ["hold two"] and chat.store.jobs.with_auto(OWNER)
+
+
+async def test_a_stop_after_several_bare_names_stops_each(chat):
+    await chat.say("@dev hold one", "@ops hold two")
+    await chat.say("dev和ops停")
+    assert chat.store.jobs.live() == []

@@ -6,7 +6,7 @@ import pytest
 
 from exf_weixin.base.errors import UserError
 from exf_weixin.model import Answer
-from tests.engine.chat import GUEST
+from tests.engine.chat import GUEST, OWNER
 
 pytestmark = pytest.mark.anyio
 
@@ -172,3 +172,15 @@ async def test_a_task_that_the_owner_cancelled_starts_again_only_on_a_yes(chat):
     chat.script = script
     await chat.say("@dev do 让 @ops 发布")
     assert "之前交过一次" in await chat.say("/cancel ops") and deploys(chat) == 1
+
+
+@pytest.mark.parametrize("said", ["@ops 停", "让ops停一下"])
+async def test_a_stop_of_a_teammate_that_is_sent_again_is_no_task(chat, said):
+    chat.longest_lag = 5
+    calling(chat, "ask_agent", agent="ops", text="hold")
+    await chat.say("@dev do 让 @ops 做")
+    assert "已取消" in await chat.say(said)
+    calls = list(chat.calls)
+    for _ in range(2):
+        assert "没有任务" in await chat.say(said)
+    assert chat.calls == calls and chat.store.contacts.get(OWNER).agent_id == "dev"

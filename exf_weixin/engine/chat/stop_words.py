@@ -7,7 +7,8 @@ from exf_weixin.engine.conversations.mentions import Address, Names
 from exf_weixin.model import Lane
 
 MILD = ("取消", "算了")  # also said in passing, so they reach no work that the chat is not about
-FIRM = ("停", "停止", "停下", "停一下", "停停", "停停停", "先停", "别改了", "别做了", "stop")
+_AFTER_A_NAME = ("停", "停止", "停下", "停一下", "停停", "停停停", "先停", "stop")
+FIRM = (*_AFTER_A_NAME, "别改了", "别做了")  # api别改了 may tell the current agent to leave the api alone
 EVERYWHERE = ("全部停", "全部停止", "全部停下", "全停", "都停", "都停下")
 ALL = (*FIRM, *EVERYWHERE, *MILD)
 
@@ -21,6 +22,10 @@ def after_a_bare_name(text: str, names: Names[Lane]) -> Address[Lane] | None:
         return None
     text = without_fillers(_AROUND_THE_WORDS.sub("", fold(text)))
     for spelling in (text, text.lstrip("让叫 ")):
-        if (found := names.match(spelling)) and (word := spelling[found[1] :].lstrip(" ,")) in FIRM:
-            return Address((found[0],), word)
+        named, rest = [], spelling
+        while found := names.match(rest):
+            named.append(found[0])
+            rest = rest[found[1] :].lstrip(" ,:、和跟")
+        if named and (word := rest.replace(" ", "")) in _AFTER_A_NAME:
+            return Address(tuple(dict.fromkeys(named)), word)
     return None

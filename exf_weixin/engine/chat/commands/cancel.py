@@ -29,13 +29,19 @@ class _Stop(NamedTuple):
     lane: Lane
     at: float
 
+    def was_for(self, lane: Lane) -> bool:
+        """An agent's name also stands for its runs and tasks."""
+        return lane in (self.lane, self.lane.chat)
+
 
 def _has_a_turn(message: Message, services: Services) -> bool:
     """Otherwise 算了 is just something that people say."""
     if message.in_draft and not _is_firm(message):
         return False
+    if stop_words.after_a_bare_name(message.incoming.text, message.names):
+        return True  # as words, it would go to the current agent, which it does not name
     named = [message.host_of(lane) for lane in _singled_out(message)]
-    if (stopped := _just_stopped(message, also_by_name=True)) and (not named or stopped.lane in named):
+    if (stopped := _just_stopped(message, also_by_name=True)) and (not named or any(map(stopped.was_for, named))):
         return True  # sent twice, it must not become a task
     busy = _busy(message, services, everything=_is_everywhere(message))
     meant = named or (_held(message) if _is_everywhere(message) else filter(None, [message.current]))
@@ -105,7 +111,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     elif _is_firm(message) and (held := _offered_to_go_on(message, lane)):
         _give_up(message, held)
     else:
-        if (repeated := _just_stopped(message, also_by_name=True)) and repeated.lane == lane:
+        if (repeated := _just_stopped(message, also_by_name=True)) and repeated.was_for(lane):
             _note(message, repeated)  # or a third would become a task
         also_named = message.opening.mentioned if isinstance(message.opening, Address) else ()
         others = [each.name for each in busy.values() if each.lane not in also_named]
