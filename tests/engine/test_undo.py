@@ -948,3 +948,10 @@ async def test_only_undos_in_a_row_come_back_without_a_question(project, monkeyp
     await project.say("/redo", "又回来了")
     assert ("请你确认" in await project.say("/redo")) == asks
     assert "good.txt" in project.files() and ("bad.txt" in project.files()) != asks
+
+
+async def test_an_undo_in_another_conversation_there_makes_redo_ask_about_the_one_before(project):
+    for name in ("dev", "ops"):
+        await project.turn({f"{name}.txt": name}, name)
+        await project.undo()
+    assert "请你确认" in await project.say("/redo dev") and "dev.txt" not in project.files()

@@ -283,11 +283,12 @@ def _undone_after(work: Work, own: Changeset | None) -> tuple[Changeset, Convers
     return None
 
 
-def _settle_the_undo_before(tx: Tx, work: Work, changeset: Changeset) -> None:
-    """Unless this one goes further back right after it, so that the two are one occasion."""
-    if before := _to_redo(work):
-        is_in_a_row = before.undone_at > max(changeset.began_at, tx.now() - _IN_A_ROW_SECONDS)
-        tx.store.changes.save(before._replace(is_settled=before.is_settled or not is_in_a_row))
+def _settle_earlier_undos(tx: Tx, changeset: Changeset) -> None:
+    """All in its directory, but for those that came right before it, on the way further back."""
+    occasion_began_at = max(changeset.began_at, tx.now() - _IN_A_ROW_SECONDS)
+    for each in tx.store.changes.undone_by(changeset.lane.contact):
+        if each.directory == changeset.directory and each.undone_at <= occasion_began_at and not each.is_settled:
+            tx.store.changes.save(each._replace(is_settled=True))
 
 
 def _offer_to_redo(work: Work, changeset: Changeset, conversation: Conversation) -> Conclusion:
@@ -342,7 +343,7 @@ async def _reverse(work: Work, changeset: Changeset, listed: Collection[str] | N
     def conclude(tx: Tx) -> None:
         is_undone, task = not changeset.is_undone, _task(work, changeset)
         if is_undone:
-            _settle_the_undo_before(tx, work, changeset)
+            _settle_earlier_undos(tx, changeset)
         undone_at = tx.now() if is_undone else 0
         tx.store.changes.save(changeset._replace(reversal=step, reversing=(), undone_at=undone_at, is_settled=False))
         tx.store.changes.set_undone(changeset.id, is_undone=is_undone)
