@@ -87,6 +87,10 @@ def requests_refused(name: str, numbers: Sequence[int], *, by_agent: bool) -> st
     return refused + ("它留在后台的事要说「新对话」才会结束。" if by_agent else "")
 
 
+def not_passed_on(current: str) -> str:
+    return f"\n这句话没有交给{label(current)}。要是对它说的，请在开头加上 @{current} 再发。"
+
+
 def still_working(names: Sequence[str]) -> str:
     stop = f"@{names[0]} 停" if len(names) == 1 else "全部停"
     return f"{''.join(map(label, names))}还在做。也要停，就发「{stop}」。"

@@ -487,11 +487,20 @@ async def test_other_words_after_a_bare_name_stop_nothing(chat, said):
 
 async def test_a_stop_after_the_bare_name_of_an_idle_agent_reaches_no_other(chat):
     await chat.say("/auto @ops hold two")
-    assert "【dev】现在没有任务" in await chat.say("dev停")
+    shown = await chat.say("dev停")
+    assert "【dev】现在没有任务" in shown and "没有交给【ops】" in shown
     assert [job.text for job in chat.store.jobs.live()] == ["hold two"] and chat.store.jobs.with_auto(OWNER)
 
 
-async def test_a_stop_after_several_bare_names_stops_each(chat):
+async def test_a_bare_name_and_a_word_for_stop_are_only_words_in_a_draft_or_under_a_quote(chat):
+    await chat.say("@dev hold one", "@ops hello")
+    await chat.say("dev先停", quote=chat.quote_of("echo: hello"))
+    await chat.say("/begin", "first", "dev 停止", "/done")
+    assert chat.calls[-2:] == [("ops", "dev先停"), ("ops", "first\n\ndev 停止")] and len(chat.store.jobs.live()) == 1
+
+
+@pytest.mark.parametrize("said", ["dev和ops停", "dev、ops 都停", "dev停\nops别改了"])
+async def test_a_stop_after_several_bare_names_stops_each(chat, said):
     await chat.say("@dev hold one", "@ops hold two")
-    await chat.say("dev和ops停")
+    await chat.say(*said.splitlines())
     assert chat.store.jobs.live() == []

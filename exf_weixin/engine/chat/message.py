@@ -61,8 +61,14 @@ class Message:
     @cached_property
     def opening(self) -> Address[Lane] | Unknown:
         """The mentions that it starts with, and the words after them."""
-        text, spoken = self.incoming.text, self.incoming.spoken
-        return stop_words.after_a_bare_name(text, self.names) or self.read_mentions(text, spoken=spoken)
+        return self.stop_by_bare_name or self.read_mentions(self.incoming.text, spoken=self.incoming.spoken)
+
+    @cached_property
+    def stop_by_bare_name(self) -> Address[Lane] | None:
+        """Not in a draft or under a quote, where api停止 is more likely about a service."""
+        if self.in_draft or self.incoming.quote:
+            return None
+        return stop_words.after_a_bare_name(self.incoming.text, self.names, self.current)
 
     @cached_property
     def timeline(self) -> list[Moment]:

@@ -16,7 +16,7 @@ _LONGEST = 100
 _AROUND_THE_WORDS = re.compile(r"^\s+|[\s。.!~]+$")  # with a question mark, it asks
 
 
-def after_a_bare_name(text: str, names: Names[Lane]) -> Address[Lane] | None:
+def after_a_bare_name(text: str, names: Names[Lane], current: Lane | None) -> Address[Lane] | None:
     """In a hurry, people write blog停 with no @ and no pause. As words for the current agent, it would stop nothing."""
     if len(text) > _LONGEST:
         return None
@@ -26,6 +26,7 @@ def after_a_bare_name(text: str, names: Names[Lane]) -> Address[Lane] | None:
         while found := names.match(rest):
             named.append(found[0])
             rest = rest[found[1] :].lstrip(" ,:、和跟")
-        if named and (word := rest.replace(" ", "")) in _AFTER_A_NAME:
+        word = rest.replace(" ", "").removeprefix("都")
+        if named and word in (FIRM if named == [current] else _AFTER_A_NAME):
             return Address(tuple(dict.fromkeys(named)), word)
     return None

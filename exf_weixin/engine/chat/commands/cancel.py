@@ -38,7 +38,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     """Otherwise 算了 is just something that people say."""
     if message.in_draft and not _is_firm(message):
         return False
-    if stop_words.after_a_bare_name(message.incoming.text, message.names):
+    if message.stop_by_bare_name:
         return True  # as words, it would go to the current agent, which it does not name
     named = [message.host_of(lane) for lane in _singled_out(message)]
     if (stopped := _just_stopped(message, also_by_name=True)) and (not named or any(map(stopped.was_for, named))):
@@ -116,9 +116,10 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         also_named = message.opening.mentioned if isinstance(message.opening, Address) else ()
         others = [each.name for each in busy.values() if each.lane not in also_named]
         name = message.addressee(lane).name
-        message.say(
-            about_commands.nothing_to_cancel(name, others, held=store.jobs.is_held(lane), everything=everything)
-        )
+        text = about_commands.nothing_to_cancel(name, others, held=store.jobs.is_held(lane), everything=everything)
+        if message.stop_by_bare_name and not repeated and message.current and message.current not in also_named:
+            text += about_conversations.not_passed_on(message.name_at(message.current))
+        message.say(text)
 
 
 def _arguments(message: Message, argument: str) -> tuple[Lane | None, bool]:
