@@ -26,7 +26,7 @@ def after_a_bare_name(text: str, names: Names[Lane], current: Lane | None) -> Ad
         while found := names.match(rest):
             named.append(found[0])
             rest = rest[found[1] :].lstrip(" ,:、和跟")
-        word = rest.replace(" ", "").removeprefix("都")
+        word = rest.replace(" ", "").removeprefix("都" if len(named) > 1 else "")
         if named and word in (FIRM if named == [current] else _AFTER_A_NAME):
             return Address(tuple(dict.fromkeys(named)), word)
     return None
