@@ -504,3 +504,16 @@ async def test_a_stop_after_several_bare_names_stops_each(chat, said):
     await chat.say("@dev hold one", "@ops hold two")
     await chat.say(*said.splitlines())
     assert chat.store.jobs.live() == []
+
+
+@pytest.mark.parametrize(("said", "left"), [("dev和ops都停", 0), ("dev 都停", 2), ("dev和ops全部停", 0)])
+async def test_stopping_all_after_bare_names_drops_what_waits_there_too(chat, said, left):
+    await chat.say("@dev hold one", "@dev /later next", "@ops hold two", "@ops /later next")
+    await chat.say(said)
+    assert [job.agent_id for job in chat.store.jobs.live()] == ["ops"] * left
+
+
+async def test_a_stop_after_the_bare_name_of_the_current_agent_reaches_it_as_words_while_it_is_idle(chat):
+    await chat.say("@dev hello")
+    await chat.say("dev别改了")
+    assert chat.calls[-1] == ("dev", "dev别改了")

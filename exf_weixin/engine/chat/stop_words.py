@@ -6,9 +6,9 @@ from exf_weixin.base.text import fold, without_fillers
 from exf_weixin.engine.conversations.mentions import Address, Names
 from exf_weixin.model import Lane
 
+_LEAVE_IT = ("别改了", "别做了")
 MILD = ("取消", "算了")  # also said in passing, so they reach no work that the chat is not about
-_AFTER_A_NAME = ("停", "停止", "停下", "停一下", "停停", "停停停", "先停", "stop")
-FIRM = (*_AFTER_A_NAME, "别改了", "别做了")  # api别改了 may tell the current agent to leave the api alone
+FIRM = ("停", "停止", "停下", "停一下", "停停", "停停停", "先停", "stop", *_LEAVE_IT)
 EVERYWHERE = ("全部停", "全部停止", "全部停下", "全停", "都停", "都停下")
 ALL = (*FIRM, *EVERYWHERE, *MILD)
 
@@ -22,11 +22,16 @@ def after_a_bare_name(text: str, names: Names[Lane], current: Lane | None) -> Ad
         return None
     text = without_fillers(_AROUND_THE_WORDS.sub("", fold(text)))
     for spelling in (text, text.lstrip("让叫 ")):
-        named, rest = [], spelling
-        while found := names.match(rest):
-            named.append(found[0])
-            rest = rest[found[1] :].lstrip(" ,:、和跟")
-        word = rest.replace(" ", "").removeprefix("都" if len(named) > 1 else "")
-        if named and word in (FIRM if named == [current] else _AFTER_A_NAME):
-            return Address(tuple(dict.fromkeys(named)), word)
+        named, word = _split(spelling, names)
+        is_about_a_thing = word in _LEAVE_IT and named != (current,)  # api别改了 may mean to leave the api alone
+        if named and word in (*FIRM, *EVERYWHERE) and not is_about_a_thing:
+            return Address(named, word)
     return None
+
+
+def _split(text: str, names: Names[Lane]) -> tuple[tuple[Lane, ...], str]:
+    named = []
+    while found := names.match(text):
+        named.append(found[0])
+        text = text[found[1] :].lstrip(" ,:、和跟")
+    return tuple(dict.fromkeys(named)), text.replace(" ", "")

@@ -38,7 +38,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     """Otherwise 算了 is just something that people say."""
     if message.in_draft and not _is_firm(message):
         return False
-    if message.stop_by_bare_name:
+    if message.stop_by_bare_name and message.stop_by_bare_name.mentioned != (message.current,):
         return True  # as words, it would go to the current agent, which it does not name
     named = [message.host_of(lane) for lane in _singled_out(message)]
     if (stopped := _just_stopped(message, also_by_name=True)) and (not named or any(map(stopped.was_for, named))):
@@ -117,7 +117,8 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         others = [each.name for each in busy.values() if each.lane not in also_named]
         name = message.addressee(lane).name
         text = about_commands.nothing_to_cancel(name, others, held=store.jobs.is_held(lane), everything=everything)
-        if message.stop_by_bare_name and not repeated and message.current and message.current not in also_named:
+        is_for_one_other = len(also_named) == 1 and message.current not in also_named
+        if message.stop_by_bare_name and is_for_one_other and message.current and not repeated:
             text += about_conversations.not_passed_on(message.name_at(message.current))
         message.say(text)
 
