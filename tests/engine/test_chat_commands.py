@@ -517,3 +517,9 @@ async def test_a_stop_after_the_bare_name_of_the_current_agent_reaches_it_as_wor
     await chat.say("@dev hello")
     await chat.say("dev别改了")
     assert chat.calls[-1] == ("dev", "dev别改了")
+
+
+async def test_a_stop_after_a_bare_name_counts_under_a_quote_of_that_agent(chat):
+    await chat.say("@dev hello")
+    await chat.say("@dev hold one", "@ops")
+    assert "已取消【dev】" in await chat.say("dev停", quote=chat.quote_of("echo: hello"))

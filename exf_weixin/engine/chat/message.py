@@ -65,10 +65,11 @@ class Message:
 
     @cached_property
     def stop_by_bare_name(self) -> Address[Lane] | None:
-        """Not in a draft or under a quote, where api停止 is more likely about a service."""
-        if self.in_draft or self.incoming.quote:
+        """Not in a draft or under a quote of somebody else, where api停止 is more likely about a service."""
+        if self.in_draft or not (found := stop_words.after_a_bare_name(self.incoming.text, self.names, self.current)):
             return None
-        return stop_words.after_a_bare_name(self.incoming.text, self.names, self.current)
+        quoted = self.quoted.lane
+        return found if not self.incoming.quote or (quoted and {quoted, quoted.chat} & {*found.mentioned}) else None
 
     @cached_property
     def timeline(self) -> list[Moment]:
