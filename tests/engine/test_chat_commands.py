@@ -523,3 +523,10 @@ async def test_a_stop_after_a_bare_name_counts_under_a_quote_of_that_agent(chat)
     await chat.say("@dev hello")
     await chat.say("@dev hold one", "@ops")
     assert "已取消【dev】" in await chat.say("dev停", quote=chat.quote_of("echo: hello"))
+
+
+async def test_a_stop_by_name_that_is_sent_twice_suggests_stopping_nobody_else(chat):
+    chat.longest_lag = 5
+    await chat.say("@dev hold one", "@ops hold two")
+    await chat.say("dev停")
+    assert await chat.say("dev停") == "【dev】现在没有任务。"

@@ -111,16 +111,21 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     elif _is_firm(message) and (held := _offered_to_go_on(message, lane)):
         _give_up(message, held)
     else:
-        if (repeated := _just_stopped(message, also_by_name=True)) and repeated.was_for(lane):
-            _note(message, repeated)  # or a third would become a task
-        also_named = message.opening.mentioned if isinstance(message.opening, Address) else ()
-        others = [each.name for each in busy.values() if each.lane not in also_named]
-        name = message.addressee(lane).name
-        text = about_commands.nothing_to_cancel(name, others, held=store.jobs.is_held(lane), everything=everything)
-        is_for_one_other = len(also_named) == 1 and message.current not in also_named
-        if message.stop_by_bare_name and is_for_one_other and message.current and not repeated:
-            text += about_conversations.not_passed_on(message.name_at(message.current))
-        message.say(text)
+        _say_that_nothing_runs(message, lane, busy, everything=everything)
+
+
+def _say_that_nothing_runs(message: Message, lane: Lane, busy: dict[Lane, Standing], *, everything: bool) -> None:
+    """A repeat is not pointed at other work, which its writer has chosen to leave running."""
+    if (repeated := _just_stopped(message, also_by_name=True)) and repeated.was_for(lane):
+        _note(message, repeated)  # or a third would become a task
+    named = message.opening.mentioned if isinstance(message.opening, Address) else ()
+    others = [] if repeated else [each.name for each in busy.values() if each.lane not in named]
+    name, is_held = message.addressee(lane).name, message.store.jobs.is_held(lane)
+    text = about_commands.nothing_to_cancel(name, others, held=is_held, everything=everything)
+    is_for_one_other = len(named) == 1 and message.current not in named
+    if message.stop_by_bare_name and is_for_one_other and message.current and not repeated:
+        text += about_conversations.not_passed_on(message.name_at(message.current))
+    message.say(text)
 
 
 def _arguments(message: Message, argument: str) -> tuple[Lane | None, bool]:
