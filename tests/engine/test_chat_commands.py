@@ -506,7 +506,10 @@ async def test_a_stop_after_several_bare_names_stops_each(chat, said):
     assert chat.store.jobs.live() == []
 
 
-@pytest.mark.parametrize(("said", "left"), [("dev和ops都停", 0), ("dev 都停", 2), ("dev和ops全部停", 0)])
+@pytest.mark.parametrize(
+    ("said", "left"),
+    [("dev和ops都停", 0), ("dev 都停", 2), ("dev和ops全部停", 0), ("让dev和ops都停一下", 0), ("@dev @ops 都停止", 0)],
+)
 async def test_stopping_all_after_bare_names_drops_what_waits_there_too(chat, said, left):
     await chat.say("@dev hold one", "@dev /later next", "@ops hold two", "@ops /later next")
     await chat.say(said)

@@ -9,7 +9,10 @@ from exf_weixin.model import Lane
 _LEAVE_IT = ("别改了", "别做了")
 MILD = ("取消", "算了")  # also said in passing, so they reach no work that the chat is not about
 FIRM = ("停", "停止", "停下", "停一下", "停停", "停停停", "先停", "stop", *_LEAVE_IT)
-EVERYWHERE = ("全部停", "全部停止", "全部停下", "全停", "都停", "都停下")
+EVERYWHERE = (
+    *("全部停", "全部停止", "全部停下", "全部停一下", "全停", "全都停"),
+    *("都停", "都停止", "都停下", "都停一下", "都先停"),
+)
 ALL = (*FIRM, *EVERYWHERE, *MILD)
 
 _LONGEST = 100
