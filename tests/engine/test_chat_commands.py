@@ -522,10 +522,11 @@ async def test_a_stop_after_the_bare_name_of_the_current_agent_reaches_it_as_wor
     assert chat.calls[-1] == ("dev", "dev别改了")
 
 
-async def test_a_stop_after_a_bare_name_counts_under_a_quote_of_that_agent(chat):
+@pytest.mark.parametrize("said", ["dev停", "dev别改了"])
+async def test_a_stop_after_a_bare_name_counts_under_a_quote_of_that_agent(chat, said):
     await chat.say("@dev hello")
     await chat.say("@dev hold one", "@ops")
-    assert "已取消【dev】" in await chat.say("dev停", quote=chat.quote_of("echo: hello"))
+    assert "已取消【dev】" in await chat.say(said, quote=chat.quote_of("echo: hello"))
 
 
 async def test_a_stop_by_name_that_is_sent_twice_suggests_stopping_nobody_else(chat):

@@ -184,3 +184,11 @@ async def test_a_stop_of_a_teammate_that_is_sent_again_is_no_task(chat, said):
     for _ in range(2):
         assert "没有任务" in await chat.say(said)
     assert chat.calls == calls and chat.store.contacts.get(OWNER).agent_id == "dev"
+
+
+async def test_a_quote_says_which_of_an_agents_conversations_its_bare_name_stops(chat):
+    await chat.say("@ops hold mine")
+    calling(chat, "ask_agent", agent="ops", text="ask rm")
+    await chat.say("@dev do 让 @ops 做")
+    await chat.say("ops停", quote=chat.quote_of("权限请求"))
+    assert [job.text for job in chat.store.jobs.live()] == ["hold mine"]

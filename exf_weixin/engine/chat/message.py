@@ -66,10 +66,17 @@ class Message:
     @cached_property
     def stop_by_bare_name(self) -> Address[Lane] | None:
         """Not in a draft or under a quote of somebody else, where api停止 is more likely about a service."""
-        if self.in_draft or not (found := stop_words.after_a_bare_name(self.incoming.text, self.names, self.current)):
-            return None
         quoted = self.quoted.lane
-        return found if not self.incoming.quote or (quoted and {quoted, quoted.chat} & {*found.mentioned}) else None
+        found = stop_words.after_a_bare_name(self.incoming.text, self.names, quoted or self.current)
+        if not found or self.in_draft:
+            return None
+        if not self.incoming.quote:
+            return found
+        if not quoted or not {quoted, quoted.chat} & {*found.mentioned}:
+            return None
+        # The quote says which of that agent's conversations is meant.
+        others = [each for each in found.mentioned if each not in (quoted, quoted.chat)]
+        return found._replace(mentioned=(quoted, *others))
 
     @cached_property
     def timeline(self) -> list[Moment]:

@@ -19,14 +19,15 @@ _LONGEST = 100
 _AROUND_THE_WORDS = re.compile(r"^\s+|[\s。.!~]+$")  # with a question mark, it asks
 
 
-def after_a_bare_name(text: str, names: Names[Lane], current: Lane | None) -> Address[Lane] | None:
-    """In a hurry, people write blog停 with no @ and no pause. As words for the current agent, it would stop nothing."""
+def after_a_bare_name(text: str, names: Names[Lane], listener: Lane | None) -> Address[Lane] | None:
+    """In a hurry, people write blog停 with no @ and no pause. The `listener` is who would get it as mere words."""
     if len(text) > _LONGEST:
         return None
     text = without_fillers(_AROUND_THE_WORDS.sub("", fold(text)))
     for spelling in (text, text.lstrip("让叫 ")):
         named, word = _split(spelling, names)
-        is_about_a_thing = word in _LEAVE_IT and named != (current,)  # api别改了 may mean to leave the api alone
+        is_its_own_name = bool(listener and named in ((listener,), (listener.chat,)))
+        is_about_a_thing = word in _LEAVE_IT and not is_its_own_name  # api别改了 may mean to leave the api alone
         if named and word in (*FIRM, *EVERYWHERE) and not is_about_a_thing:
             return Address(named, word)
     return None

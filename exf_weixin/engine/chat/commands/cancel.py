@@ -38,8 +38,8 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     """Otherwise 算了 is just something that people say."""
     if message.in_draft and not _is_firm(message):
         return False
-    if message.stop_by_bare_name and message.stop_by_bare_name.mentioned != (message.current,):
-        return True  # as words, it would go to the current agent, which it does not name
+    if _would_reach_another(message):
+        return True
     named = [message.host_of(lane) for lane in _singled_out(message)]
     if (stopped := _just_stopped(message, also_by_name=True)) and (not named or any(map(stopped.was_for, named))):
         return True  # sent twice, it must not become a task
@@ -122,10 +122,15 @@ def _say_that_nothing_runs(message: Message, lane: Lane, busy: dict[Lane, Standi
     others = [] if repeated else [each.name for each in busy.values() if each.lane not in named]
     name, is_held = message.addressee(lane).name, message.store.jobs.is_held(lane)
     text = about_commands.nothing_to_cancel(name, others, held=is_held, everything=everything)
-    is_for_one_other = len(named) == 1 and message.current not in named
-    if message.stop_by_bare_name and is_for_one_other and message.current and not repeated:
+    if _would_reach_another(message) and len(named) == 1 and message.current and not repeated:
         text += about_conversations.not_passed_on(message.name_at(message.current))
     message.say(text)
+
+
+def _would_reach_another(message: Message) -> bool:
+    """Whether a stop after a bare name, taken as words, would go to the current agent, which it does not name."""
+    found = message.stop_by_bare_name
+    return bool(found and not message.incoming.quote and found.mentioned != (message.current,))
 
 
 def _arguments(message: Message, argument: str) -> tuple[Lane | None, bool]:
