@@ -186,9 +186,20 @@ async def test_a_stop_of_a_teammate_that_is_sent_again_is_no_task(chat, said):
     assert chat.calls == calls and chat.store.contacts.get(OWNER).agent_id == "dev"
 
 
-async def test_a_quote_says_which_of_an_agents_conversations_its_bare_name_stops(chat):
+async def test_a_bare_name_under_a_quote_of_that_agents_task_asks_which_to_stop(chat):
     await chat.say("@ops hold mine")
     calling(chat, "ask_agent", agent="ops", text="ask rm")
     await chat.say("@dev do 让 @ops 做")
-    await chat.say("ops停", quote=chat.quote_of("权限请求"))
+    quote = chat.quote_of("权限请求")
+    assert "要停哪一个" in await chat.say("ops停", quote=quote)
+    await chat.say("2")
     assert [job.text for job in chat.store.jobs.live()] == ["hold mine"]
+    assert "已取消【ops】" in await chat.say("ops停", quote=quote)
+
+
+async def test_a_quote_does_not_narrow_a_stop_of_all_after_a_bare_name(chat):
+    await chat.say("@ops hold mine")
+    calling(chat, "ask_agent", agent="ops", text="ask rm")
+    await chat.say("@dev do 让 @ops 做")
+    await chat.say("ops全部停", quote=chat.quote_of("权限请求"))
+    assert chat.store.jobs.live() == []

@@ -70,13 +70,8 @@ class Message:
         found = stop_words.after_a_bare_name(self.incoming.text, self.names, quoted or self.current)
         if not found or self.in_draft:
             return None
-        if not self.incoming.quote:
-            return found
-        if not quoted or not {quoted, quoted.chat} & {*found.mentioned}:
-            return None
-        # The quote says which of that agent's conversations is meant.
-        others = [each for each in found.mentioned if each not in (quoted, quoted.chat)]
-        return found._replace(mentioned=(quoted, *others))
+        names_the_quoted = quoted and (quoted in found.mentioned or quoted.chat in found.mentioned)
+        return found if names_the_quoted or not self.incoming.quote else None
 
     @cached_property
     def timeline(self) -> list[Moment]:

@@ -48,7 +48,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     if _is_firm(message) and (_broken_off_since(message) or any(map(message.store.jobs.is_held, meant))):
         return True
     if named:
-        return any(_work_of(lane, busy) for lane in named)
+        return any(_work_of(message, lane, busy) for lane in named)
     if _word(message) in stop_words.MILD:
         return _at_hand(message, busy, only_requests=True) is not None
     return bool(busy)
@@ -98,7 +98,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     if not meant and not message.current and not busy:
         message.addressee()  # which says that there is none
     lane = message.host_of(meant or message.current or next(iter(busy)))
-    found = _work_of(lane, busy, everything=everything)
+    found = _work_of(message, lane, busy, everything=everything)
     if len(found) == 1 or (found and everything):
         for each in found:
             _stop(message, services, busy[each], everything=everything)
@@ -245,16 +245,19 @@ def _at_hand(message: Message, busy: dict[Lane, Standing], *, only_requests: boo
     return last.lane if last.lane in busy else None
 
 
-def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False) -> list[Lane]:
-    """An agent's name also stands for its runs and tasks, while its chat has nothing to stop."""
+def _work_of(message: Message, lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False) -> list[Lane]:
+    """An agent's name also stands for its runs and tasks, while its chat has nothing to stop.
+
+    With no @, it may as well mean the one of its conversations that is quoted.
+    """
     one_offs = [
         each.lane
         for each in busy.values()
         if each.lane.chat == lane and each.jobs and each.jobs[0].origin in (Origin.SCHEDULE, Origin.DELEGATION)
     ]
-    if lane in busy:
-        return [lane, *one_offs] if everything else [lane]
-    return one_offs
+    found = one_offs if lane not in busy else [lane, *one_offs] if everything else [lane]
+    quoted = message.quoted.lane if message.stop_by_bare_name else None
+    return [*found, quoted] if quoted in busy and quoted.chat == lane and quoted not in found else found
 
 
 def _only_asks(standing: Standing) -> bool:
