@@ -203,3 +203,13 @@ async def test_a_quote_does_not_narrow_a_stop_of_all_after_a_bare_name(chat):
     await chat.say("@dev do 让 @ops 做")
     await chat.say("ops全部停", quote=chat.quote_of("权限请求"))
     assert chat.store.jobs.live() == []
+
+
+async def test_a_stop_under_a_quote_of_a_finished_task_says_where_its_agent_works(chat):
+    await chat.say("@ops hold mine")
+    calling(chat, "ask_agent", agent="ops", text="ask rm")
+    await chat.say("@dev do 让 @ops 做")
+    quote = chat.quote_of("权限请求")
+    await chat.say("/approve 1")
+    calls = list(chat.calls)
+    assert "/cancel ops" in await chat.say("停", quote=quote) and chat.calls == calls

@@ -48,7 +48,8 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     if _is_firm(message) and (_broken_off_since(message) or any(map(message.store.jobs.is_held, meant))):
         return True
     if named:
-        return any(_work_of(message, lane, busy) for lane in named)
+        works_elsewhere = {lane.chat for lane in named} & {lane.chat for lane in busy}
+        return any(_work_of(message, lane, busy) for lane in named) or (_is_firm(message) and bool(works_elsewhere))
     if _word(message) in stop_words.MILD:
         return _at_hand(message, busy, only_requests=True) is not None
     return bool(busy)
