@@ -87,6 +87,10 @@ def requests_refused(name: str, numbers: Sequence[int], *, by_agent: bool) -> st
     return refused + ("它留在后台的事要说「新对话」才会结束。" if by_agent else "")
 
 
+def stop_whom(quoted: str, named: str) -> str:
+    return f"不确定要停哪一个，所以还没有停。请说「@{quoted} 停」或「@{named} 停」。"
+
+
 def not_passed_on(current: str) -> str:
     return f"\n这句话没有交给{label(current)}。要是对它说的，请在开头加上 @{current} 再发。"
 

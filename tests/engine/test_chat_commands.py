@@ -534,3 +534,9 @@ async def test_a_stop_by_name_that_is_sent_twice_suggests_stopping_nobody_else(c
     await chat.say("@dev hold one", "@ops hold two")
     await chat.say("dev停")
     assert await chat.say("dev停") == "【dev】现在没有任务。"
+
+
+async def test_a_stop_after_a_bare_name_counts_under_a_quote_of_the_board(chat):
+    await chat.say("@dev hold one", "@ops")
+    await chat.say("/status")
+    assert "已取消【dev】" in await chat.say("dev停", quote=chat.quote_of("正在处理"))

@@ -191,10 +191,10 @@ async def test_a_bare_name_under_a_quote_of_that_agents_task_asks_which_to_stop(
     calling(chat, "ask_agent", agent="ops", text="ask rm")
     await chat.say("@dev do 让 @ops 做")
     quote = chat.quote_of("权限请求")
-    assert "要停哪一个" in await chat.say("ops停", quote=quote)
-    await chat.say("2")
+    live = chat.store.jobs.live()
+    assert "「@ops·受托 停」或「@ops 停」" in await chat.say("ops停", quote=quote) and chat.store.jobs.live() == live
+    await chat.say("@ops·受托 停")
     assert [job.text for job in chat.store.jobs.live()] == ["hold mine"]
-    assert "已取消【ops】" in await chat.say("ops停", quote=quote)
 
 
 async def test_a_quote_does_not_narrow_a_stop_of_all_after_a_bare_name(chat):

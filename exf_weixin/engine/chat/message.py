@@ -68,10 +68,9 @@ class Message:
         """Not in a draft or under a quote of somebody else, where api停止 is more likely about a service."""
         quoted = self.quoted.lane
         found = stop_words.after_a_bare_name(self.incoming.text, self.names, quoted or self.current)
-        if not found or self.in_draft:
+        if not found or self.in_draft or self.quoted.missing:
             return None
-        names_the_quoted = quoted and (quoted in found.mentioned or quoted.chat in found.mentioned)
-        return found if names_the_quoted or not self.incoming.quote else None
+        return found if not quoted or quoted in found.mentioned or quoted.chat in found.mentioned else None
 
     @cached_property
     def timeline(self) -> list[Moment]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from exf_weixin.engine.chat import addressees, lists, stop_words
 from exf_weixin.engine.chat.arguments import ALL, number, plain
 from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import as_a_word, command, misuse
@@ -38,7 +39,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     """Otherwise 算了 is just something that people say."""
     if message.in_draft and not _is_firm(message):
         return False
-    if _would_reach_another(message):
+    if _would_reach_another(message) or _quoted_beside_the_name(message):
         return True
     named = [message.host_of(lane) for lane in _singled_out(message)]
     if (stopped := _just_stopped(message, also_by_name=True)) and (not named or any(map(stopped.was_for, named))):
@@ -49,7 +50,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
         return True
     if named:
         works_elsewhere = {lane.chat for lane in named} & {lane.chat for lane in busy}
-        return any(_work_of(message, lane, busy) for lane in named) or (_is_firm(message) and bool(works_elsewhere))
+        return any(_work_of(lane, busy) for lane in named) or (_is_firm(message) and bool(works_elsewhere))
     if _word(message) in stop_words.MILD:
         return _at_hand(message, busy, only_requests=True) is not None
     return bool(busy)
@@ -74,6 +75,8 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         store.attachments.claim(message.sender)
         message.say(about_commands.DRAFT_DROPPED)
         return
+    if quoted := _quoted_beside_the_name(message):
+        raise Refused("in_doubt", about_conversations.stop_whom(message.name_at(quoted), message.name_at(quoted.chat)))
     named, everything = _arguments(message, argument)
     is_everywhere = _is_everywhere(message)
     everything |= is_everywhere and bool(named)
@@ -99,7 +102,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     if not meant and not message.current and not busy:
         message.addressee()  # which says that there is none
     lane = message.host_of(meant or message.current or next(iter(busy)))
-    found = _work_of(message, lane, busy, everything=everything)
+    found = _work_of(lane, busy, everything=everything)
     if len(found) == 1 or (found and everything):
         for each in found:
             _stop(message, services, busy[each], everything=everything)
@@ -131,7 +134,13 @@ def _say_that_nothing_runs(message: Message, lane: Lane, busy: dict[Lane, Standi
 def _would_reach_another(message: Message) -> bool:
     """Whether a stop after a bare name, taken as words, would go to the current agent, which it does not name."""
     found = message.stop_by_bare_name
-    return bool(found and not message.incoming.quote and found.mentioned != (message.current,))
+    return bool(found and not message.quoted.lane and found.mentioned != (message.current,))
+
+
+def _quoted_beside_the_name(message: Message) -> Lane | None:
+    """A run or a trial, quoted above its agent's bare name. Either may be meant."""
+    found, quoted = message.stop_by_bare_name, message.quoted.lane
+    return quoted if found and quoted not in found.mentioned and not _is_everywhere(message) else None
 
 
 def _arguments(message: Message, argument: str) -> tuple[Lane | None, bool]:
@@ -246,19 +255,16 @@ def _at_hand(message: Message, busy: dict[Lane, Standing], *, only_requests: boo
     return last.lane if last.lane in busy else None
 
 
-def _work_of(message: Message, lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False) -> list[Lane]:
-    """An agent's name also stands for its runs and tasks, while its chat has nothing to stop.
-
-    With no @, it may as well mean the one of its conversations that is quoted.
-    """
+def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False) -> list[Lane]:
+    """An agent's name also stands for its runs and tasks, while its chat has nothing to stop."""
     one_offs = [
         each.lane
         for each in busy.values()
         if each.lane.chat == lane and each.jobs and each.jobs[0].origin in (Origin.SCHEDULE, Origin.DELEGATION)
     ]
-    found = one_offs if lane not in busy else [lane, *one_offs] if everything else [lane]
-    quoted = message.quoted.lane if message.stop_by_bare_name else None
-    return [*found, quoted] if quoted in busy and quoted.chat == lane and quoted not in found else found
+    if lane in busy:
+        return [lane, *one_offs] if everything else [lane]
+    return one_offs
 
 
 def _only_asks(standing: Standing) -> bool:
