@@ -896,3 +896,10 @@ async def test_off_in_doubt_ends_every_yes_and_is_no_task(chat, said):
 
 async def test_a_named_schedule_with_a_yes_may_go_on_with_work_on_another_name(chat):
     assert "已设好" in await chat.say("/at 2小时后 @dev /auto 继续 ops 的重构")
+
+
+async def test_going_on_right_below_another_agents_notice_asks_who_is_meant(chat):
+    await chat.say("@dev hold one", "@ops hello")
+    await chat.restart()
+    calls = list(chat.calls)
+    assert "「@dev 继续」或「@ops 继续」" in await chat.say("继续") and chat.calls == calls

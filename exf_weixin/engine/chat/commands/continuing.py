@@ -8,7 +8,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command
 from exf_weixin.engine.queue import going_on, scheduled_runs
-from exf_weixin.model import Job, Lane, Origin, Status
+from exf_weixin.model import Job, Lane, Origin, ReplyKind, Status
 from exf_weixin.phrases import about_going_on, about_schedules
 
 _REPEAT_SECONDS = 30
@@ -28,10 +28,15 @@ def _can_go_on(message: Message, services: Services) -> bool:
 
 
 def _broken_among_the_choices(message: Message) -> Lane | None:
-    """If 继续 were kept as words and then sent there, it would wait behind the very turn that it is about."""
+    """If 继续 were kept as words and then sent there, it would wait behind the very turn that it is about.
+
+    Right below the notice of a turn that broke off, that turn is one of the choices too.
+    """
     if message.singled_out or any(_is_concerned(message, message.host_of(lane)) for lane in message.meant):
         return None
-    return next((lane for lane in choosing.doubt(message) if _broken_off(message, lane)), None)
+    above = message.bubble_above
+    noticed = [above.lane] if above and above.lane and above.kind is ReplyKind.NOTICE else []
+    return next((lane for lane in (*choosing.doubt(message), *noticed) if _broken_off(message, lane)), None)
 
 
 def _is_concerned(message: Message, lane: Lane) -> bool:
