@@ -540,3 +540,11 @@ async def test_a_stop_after_a_bare_name_counts_under_a_quote_of_the_board(chat):
     await chat.say("@dev hold one", "@ops")
     await chat.say("/status")
     assert "已取消【dev】" in await chat.say("dev停", quote=chat.quote_of("正在处理"))
+
+
+@pytest.mark.parametrize("said", ["算了", "取消"])
+async def test_never_mind_below_another_agents_request_does_not_cancel_the_current_turn_unasked(chat, said):
+    await chat.say("@dev ask rm", "@ops hold two")
+    assert "要停哪一个" in await chat.say(said) and len(chat.store.jobs.live()) == 2
+    await chat.say("1")
+    assert [job.text for job in chat.store.jobs.live()] == ["hold two"]

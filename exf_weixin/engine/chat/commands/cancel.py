@@ -103,6 +103,8 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         message.addressee()  # which says that there is none
     lane = message.host_of(meant or message.current or next(iter(busy)))
     found = _work_of(lane, busy, everything=everything)
+    if not named and _word(message) in stop_words.MILD and (asking := _asking_above(message, busy)):
+        found = list(dict.fromkeys((asking, *found)))  # 算了 may be the answer to that request
     if len(found) == 1 or (found and everything):
         for each in found:
             _stop(message, services, busy[each], everything=everything)
@@ -253,6 +255,11 @@ def _at_hand(message: Message, busy: dict[Lane, Standing], *, only_requests: boo
     if not last or last.event is not Event.SHOWN or (only_requests and last.kind is not ReplyKind.REQUEST):
         return None
     return last.lane if last.lane in busy else None
+
+
+def _asking_above(message: Message, busy: dict[Lane, Standing]) -> Lane | None:
+    above = message.bubble_above
+    return above.lane if above and above.lane in busy and above.question in busy[above.lane].questions else None
 
 
 def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False) -> list[Lane]:
