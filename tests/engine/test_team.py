@@ -213,3 +213,12 @@ async def test_a_stop_under_a_quote_of_a_finished_task_says_where_its_agent_work
     await chat.say("/approve 1")
     calls = list(chat.calls)
     assert "/cancel ops" in await chat.say("停", quote=quote) and chat.calls == calls
+
+
+async def test_a_doubt_about_one_bare_name_does_not_keep_another_from_being_stopped(chat):
+    await chat.say("@ops hold mine")
+    calling(chat, "ask_agent", agent="ops", text="ask rm")
+    await chat.say("@dev do 让 @ops 做")
+    shown = await chat.say("ops和dev停", quote=chat.quote_of("权限请求"))
+    assert "已取消【dev】" in shown and "「@ops 停」" in shown
+    assert [job.text for job in chat.store.jobs.live()] == ["hold mine"]

@@ -75,7 +75,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         store.attachments.claim(message.sender)
         message.say(about_commands.DRAFT_DROPPED)
         return
-    if quoted := _quoted_beside_the_name(message):
+    if (quoted := _quoted_beside_the_name(message)) and not _is_everywhere(message):
         raise Refused("in_doubt", about_conversations.stop_whom(message.name_at(quoted), message.name_at(quoted.chat)))
     named, everything = _arguments(message, argument)
     is_everywhere = _is_everywhere(message)
@@ -103,6 +103,8 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         message.addressee()  # which says that there is none
     lane = message.host_of(meant or message.current or next(iter(busy)))
     found = _work_of(lane, busy, everything=everything)
+    if quoted in busy and quoted not in found:  # 全部停 means both
+        found.append(quoted)
     if not named and _word(message) in stop_words.MILD and (asking := _asking_above(message, busy)):
         found = list(dict.fromkeys((asking, *found)))  # 算了 may be the answer to that request
     if len(found) == 1 or (found and everything):
@@ -142,7 +144,8 @@ def _would_reach_another(message: Message) -> bool:
 def _quoted_beside_the_name(message: Message) -> Lane | None:
     """A run or a trial, quoted above its agent's bare name. Either may be meant."""
     found, quoted = message.stop_by_bare_name, message.quoted.lane
-    return quoted if found and quoted not in found.mentioned and not _is_everywhere(message) else None
+    is_beside = found and quoted and quoted.chat in message.mentioned and quoted not in found.mentioned
+    return quoted if is_beside else None
 
 
 def _arguments(message: Message, argument: str) -> tuple[Lane | None, bool]:
