@@ -91,6 +91,11 @@ def stop_whom(quoted: str, named: str) -> str:
     return f"不确定要停哪一个，所以还没有停。请说「@{quoted} 停」或「@{named} 停」。"
 
 
+def refuse_or_stop(word: str, request: int, name: str) -> str:
+    ways = f"要拒绝 #{request}，说「拒绝 {request}」；要停{label(name)}，说「@{name} 停」。"
+    return f"不确定「{word}」是说哪件事，所以什么都没做。{ways}"
+
+
 def not_passed_on(current: str) -> str:
     return f"\n这句话没有交给{label(current)}。要是对它说的，请在开头加上 @{current} 再发。"
 

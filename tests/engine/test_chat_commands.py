@@ -545,6 +545,14 @@ async def test_a_stop_after_a_bare_name_counts_under_a_quote_of_the_board(chat):
 @pytest.mark.parametrize("said", ["算了", "取消"])
 async def test_never_mind_below_another_agents_request_does_not_cancel_the_current_turn_unasked(chat, said):
     await chat.say("@dev ask rm", "@ops hold two")
-    assert "要停哪一个" in await chat.say(said) and len(chat.store.jobs.live()) == 2
-    await chat.say("1")
+    for _ in range(2):
+        assert "「拒绝 1」" in await chat.say(said) and len(chat.store.jobs.live()) == 2
+    await chat.say("拒绝 1")
     assert [job.text for job in chat.store.jobs.live()] == ["hold two"]
+
+
+async def test_never_mind_below_a_guests_request_does_not_cancel_the_owners_turn(chat):
+    chat.raw["agents"]["dev"]["guests"] = True
+    await chat.say("@ops hold two")
+    await chat.say("@dev ask rm", contact=GUEST)
+    assert "「拒绝 1」" in await chat.say("算了") and len(chat.store.jobs.live()) == 2

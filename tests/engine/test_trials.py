@@ -396,10 +396,11 @@ async def test_a_shell_command_waits_until_the_files_are_written(shop, command, 
     assert shop.files()["b.txt"] == "new" and shop.files().get("seen") == (None if is_stopped else "new")
 
 
-async def test_stopping_all_by_an_agents_bare_name_reaches_its_trial_that_is_quoted(shop):
+@pytest.mark.parametrize("said", ["dev全部停", "@dev 全部停"])
+async def test_stopping_all_by_an_agents_name_reaches_its_trial_that_is_quoted(shop, said):
     chat = shop.chat
     await shop.say("/try @dev ask rm", "权限请求")
     await chat.say("@dev hold on")
-    await chat.say("dev全部停", quote=chat.quote_of("权限请求"))
+    await chat.say(said, quote=chat.quote_of("权限请求"))
     await chat.until(lambda: not chat.store.jobs.live() and not chat.engine.lanes.busy)
     assert "已取消【dev-1】" in "".join(reply.text for reply in chat.replies)

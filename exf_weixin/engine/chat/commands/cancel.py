@@ -103,10 +103,10 @@ def cancel(message: Message, argument: str, services: Services) -> None:
         message.addressee()  # which says that there is none
     lane = message.host_of(meant or message.current or next(iter(busy)))
     found = _work_of(lane, busy, everything=everything)
-    if quoted in busy and quoted not in found:  # 全部停 means both
-        found.append(quoted)
-    if not named and _word(message) in stop_words.MILD and (asking := _asking_above(message, busy)):
-        found = list(dict.fromkeys((asking, *found)))  # 算了 may be the answer to that request
+    if is_everywhere and (also := message.quoted.lane) in busy and also.chat == lane and also not in found:
+        found.append(also)  # such as a trial, which its agent's name does not reach
+    if found and not named and (request := _request_it_may_answer(message, services, found)):
+        raise Refused("in_doubt", about_conversations.refuse_or_stop(_word(message), request, busy[found[0]].name))
     if len(found) == 1 or (found and everything):
         for each in found:
             _stop(message, services, busy[each], everything=everything)
@@ -260,9 +260,12 @@ def _at_hand(message: Message, busy: dict[Lane, Standing], *, only_requests: boo
     return last.lane if last.lane in busy else None
 
 
-def _asking_above(message: Message, busy: dict[Lane, Standing]) -> Lane | None:
-    above = message.bubble_above
-    return above.lane if above and above.lane in busy and above.question in busy[above.lane].questions else None
+def _request_it_may_answer(message: Message, services: Services, to_stop: list[Lane]) -> int | None:
+    """算了 right below somebody else's request may only mean no to that."""
+    if _word(message) not in stop_words.MILD or not (above := message.bubble_above):
+        return None
+    open = services.questions.open_for(message.tx, message.sender)
+    return next((each.number for each in open if each.number == above.question and each.lane not in to_stop), None)
 
 
 def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False) -> list[Lane]:
