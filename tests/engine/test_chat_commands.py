@@ -551,8 +551,10 @@ async def test_never_mind_below_another_agents_request_does_not_cancel_the_curre
     assert [job.text for job in chat.store.jobs.live()] == ["hold two"]
 
 
-async def test_never_mind_below_a_guests_request_does_not_cancel_the_owners_turn(chat):
+@pytest.mark.parametrize(("own", "quotes"), [("ops", False), ("dev", False), ("dev", True)])
+async def test_never_mind_below_a_guests_request_does_not_cancel_the_owners_turn(chat, own, quotes):
     chat.raw["agents"]["dev"]["guests"] = True
-    await chat.say("@ops hold two")
+    await chat.say(f"@{own} hold two")
     await chat.say("@dev ask rm", contact=GUEST)
-    assert "「拒绝 1」" in await chat.say("算了") and len(chat.store.jobs.live()) == 2
+    shown = await chat.say("算了", quote=chat.quote_of("权限请求") if quotes else None)
+    assert "「拒绝 1」" in shown and len(chat.store.jobs.live()) == 2

@@ -105,7 +105,7 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     found = _work_of(lane, busy, everything=everything)
     if is_everywhere and (also := message.quoted.lane) in busy and also.chat == lane and also not in found:
         found.append(also)  # such as a trial, which its agent's name does not reach
-    if found and not named and (request := _request_it_may_answer(message, services, found)):
+    if found and not message.mentioned and (request := _request_it_may_answer(message, services, found)):
         raise Refused("in_doubt", about_conversations.refuse_or_stop(_word(message), request, busy[found[0]].name))
     if len(found) == 1 or (found and everything):
         for each in found:
@@ -261,11 +261,13 @@ def _at_hand(message: Message, busy: dict[Lane, Standing], *, only_requests: boo
 
 
 def _request_it_may_answer(message: Message, services: Services, to_stop: list[Lane]) -> int | None:
-    """算了 right below somebody else's request may only mean no to that."""
-    if _word(message) not in stop_words.MILD or not (above := message.bubble_above):
+    """算了 that quotes somebody else's request, or stands right below it, may only mean no to that."""
+    bubble = message.quoted if message.incoming.quote else message.bubble_above
+    if _word(message) not in stop_words.MILD or not bubble:
         return None
     open = services.questions.open_for(message.tx, message.sender)
-    return next((each.number for each in open if each.number == above.question and each.lane not in to_stop), None)
+    of_others = [each.number for each in open if each.lane not in to_stop or each.asker.is_guests(message.settings)]
+    return bubble.question if bubble.question in of_others else None
 
 
 def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False) -> list[Lane]:
