@@ -91,9 +91,13 @@ def stop_whom(quoted: str, named: str) -> str:
     return f"不确定要停哪一个，所以还没有停。请说「@{quoted} 停」或「@{named} 停」。"
 
 
-def refuse_or_stop(word: str, request: int, name: str) -> str:
+def refuse_or_stop(request: int, name: str) -> str:
     ways = f"要拒绝 #{request}，说「拒绝 {request}」；要停{label(name)}，说「@{name} 停」。"
-    return f"不确定「{word}」是说哪件事，所以什么都没做。{ways}"
+    return f"不确定你说的是哪件事，所以什么都没做。{ways}"
+
+
+def only_a_guests_request(request: int, name: str) -> str:
+    return f"#{request} 是访客的请求，已经结束了，所以什么都没做。要停你自己的任务，说「@{name} 停」。"
 
 
 def not_passed_on(current: str) -> str:

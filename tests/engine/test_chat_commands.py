@@ -558,3 +558,22 @@ async def test_never_mind_below_a_guests_request_does_not_cancel_the_owners_turn
     await chat.say("@dev ask rm", contact=GUEST)
     shown = await chat.say("算了", quote=chat.quote_of("权限请求") if quotes else None)
     assert "「拒绝 1」" in shown and len(chat.store.jobs.live()) == 2
+
+
+async def test_never_mind_takes_back_a_task_that_was_sent_after_another_agents_request(chat):
+    await chat.say("@dev ask rm")
+    await chat.say("@ops hold two")
+    assert "已取消【ops】" in await chat.say("算了")
+
+
+@pytest.mark.parametrize("said", ["停", "算了"])
+@pytest.mark.parametrize("is_answered", [False, True])
+async def test_a_stop_that_quotes_a_guests_request_leaves_the_owners_turn(chat, said, is_answered):
+    chat.raw["agents"]["dev"]["guests"] = True
+    await chat.say("@dev hold mine")
+    await chat.say("@dev ask rm", contact=GUEST)
+    quote = chat.quote_of("权限请求")
+    if is_answered:
+        await chat.say("拒绝 1")
+    assert "「@dev 停」" in await chat.say(said, quote=quote)
+    assert chat.store.jobs.live()[0].text == "hold mine"

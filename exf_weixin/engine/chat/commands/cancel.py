@@ -105,8 +105,8 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     found = _work_of(lane, busy, everything=everything)
     if is_everywhere and (also := message.quoted.lane) in busy and also.chat == lane and also not in found:
         found.append(also)  # such as a trial, which its agent's name does not reach
-    if found and not message.mentioned and (request := _request_it_may_answer(message, services, found)):
-        raise Refused("in_doubt", about_conversations.refuse_or_stop(_word(message), request, busy[found[0]].name))
+    if found and not message.mentioned and not is_everywhere:
+        _require_that_it_is_meant(message, services, busy[found[0]])
     if len(found) == 1 or (found and everything):
         for each in found:
             _stop(message, services, busy[each], everything=everything)
@@ -260,14 +260,22 @@ def _at_hand(message: Message, busy: dict[Lane, Standing], *, only_requests: boo
     return last.lane if last.lane in busy else None
 
 
-def _request_it_may_answer(message: Message, services: Services, to_stop: list[Lane]) -> int | None:
-    """算了 that quotes somebody else's request, or stands right below it, may only mean no to that."""
-    bubble = message.quoted if message.incoming.quote else message.bubble_above
-    if _word(message) not in stop_words.MILD or not bubble:
-        return None
-    open = services.questions.open_for(message.tx, message.sender)
-    of_others = [each.number for each in open if each.lane not in to_stop or each.asker.is_guests(message.settings)]
-    return bubble.question if bubble.question in of_others else None
+def _require_that_it_is_meant(message: Message, services: Services, work: Standing) -> None:
+    """A stop that quotes a guest's request, or 算了 right below anybody else's, may only mean no to that request."""
+    if message.incoming.quote:
+        number = message.quoted.question
+    else:
+        above = message.bubble_above if _word(message) in stop_words.MILD else None
+        was_ordered_since = above and any(job.queued_at > above.at for job in work.jobs[:1])
+        number = above.question if above and not was_ordered_since else None
+    if not number:
+        return
+    open = {each.number: each.lane for each in services.questions.open_for(message.tx, message.sender)}
+    is_a_guests = number in services.questions.of_guests(message.tx, message.sender)
+    if number in open and (is_a_guests or open[number] != work.lane):
+        raise Refused("in_doubt", about_conversations.refuse_or_stop(number, work.name))
+    if is_a_guests and message.incoming.quote:
+        raise Refused("in_doubt", about_conversations.only_a_guests_request(number, work.name))
 
 
 def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False) -> list[Lane]:
