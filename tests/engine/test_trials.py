@@ -404,3 +404,9 @@ async def test_stopping_all_by_an_agents_name_reaches_its_trial_that_is_quoted(s
     await chat.say(said, quote=chat.quote_of("权限请求"))
     await chat.until(lambda: not chat.store.jobs.live() and not chat.engine.lanes.busy)
     assert "已取消【dev-1】" in "".join(reply.text for reply in chat.replies)
+
+
+async def test_a_stop_that_quotes_the_start_of_a_trial_stops_that_trial(shop):
+    await shop.say("/try @dev hold there", "在副本里试做")
+    await shop.chat.say("@dev hold on")
+    assert "已取消【dev-1】" in await shop.chat.say("停", quote=shop.chat.quote_of("在副本里试做"))
