@@ -577,3 +577,10 @@ async def test_a_stop_that_quotes_a_guests_request_leaves_the_owners_turn(chat, 
         await chat.say("拒绝 1")
     assert "「@dev 停」" in await chat.say(said, quote=quote)
     assert chat.store.jobs.live()[0].text == "hold mine"
+
+
+async def test_a_cancel_that_names_its_agent_counts_under_a_quote_of_a_guests_request(chat):
+    chat.raw["agents"]["dev"]["guests"] = True
+    await chat.say("@dev hold mine")
+    await chat.say("@dev ask rm", contact=GUEST)
+    assert "已取消【dev】" in await chat.say("/cancel dev", quote=chat.quote_of("权限请求"))

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from exf_weixin.computers.local import LocalWorkspace
+from exf_weixin.engine.chat.trials import copies
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.turns import recording
 from exf_weixin.model import Lane, ReplyKind
@@ -410,3 +411,17 @@ async def test_a_stop_that_quotes_the_start_of_a_trial_stops_that_trial(shop):
     await shop.say("/try @dev hold there", "在副本里试做")
     await shop.chat.say("@dev hold on")
     assert "已取消【dev-1】" in await shop.chat.say("停", quote=shop.chat.quote_of("在副本里试做"))
+
+
+async def test_the_start_of_the_one_trial_that_got_its_copy_leads_to_that_trial(shop, monkeypatch):
+    chat, pin = shop.chat, copies._pin_the_start
+
+    async def fail_last_for_ops(work, *place):
+        if work.lane.agent_id == "dev":
+            return await pin(work, *place)
+        await chat.until(lambda: len(chat.store.slow_commands.lanes()) == 1)
+        raise OSError
+
+    monkeypatch.setattr(copies, "_pin_the_start", fail_last_for_ops)
+    await shop.say("/try @dev @ops hold there", "在副本里试做")
+    assert "已取消【dev-1】" in await chat.say("停", quote=chat.quote_of("在副本里试做"))

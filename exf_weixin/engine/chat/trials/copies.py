@@ -84,7 +84,7 @@ def _announce(tx: Tx, latest: Trial) -> None:
     if trials and all(each.base for each in trials):
         projects = [tx.store.conversations.get(each.source_id).place for each in trials]
         text = about_trials.begun([names.name_at(tx, each.lane) for each in trials], projects)
-        about = latest.lane if len(trials) == 1 else Lane(latest.lane.contact, "")  # where a quote of it leads
+        about = trials[0].lane if len(trials) == 1 else Lane(latest.lane.contact, "")  # where a quote of it leads
         tx.post(Reply.of(about, ReplyKind.COMMAND, text))
         for each in trials:
             tx.wake(each.lane)
