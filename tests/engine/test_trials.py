@@ -425,3 +425,13 @@ async def test_the_start_of_the_one_trial_that_got_its_copy_leads_to_that_trial(
     monkeypatch.setattr(copies, "_pin_the_start", fail_last_for_ops)
     await shop.say("/try @dev @ops hold there", "在副本里试做")
     assert "已取消【dev-1】" in await chat.say("停", quote=chat.quote_of("在副本里试做"))
+
+
+async def test_going_on_below_the_summary_of_a_trial_that_broke_off_asks_who_is_meant(shop):
+    chat = shop.chat
+    await shop.say("/try @dev hold there", "在副本里试做")
+    await chat.until(lambda: chat.calls)
+    await shop.say("@ops hello", "echo: hello")
+    await chat.restart()
+    await chat.until(lambda: ENDED in chat.replies[-1].text)
+    assert "「@dev-1 继续」或「@ops 继续」" in await chat.say("继续")

@@ -903,3 +903,11 @@ async def test_going_on_right_below_another_agents_notice_asks_who_is_meant(chat
     await chat.restart()
     calls = list(chat.calls)
     assert "「@dev 继续」或「@ops 继续」" in await chat.say("继续") and chat.calls == calls
+
+
+async def test_going_on_is_for_the_current_agent_once_it_has_answered_below_the_notice(chat):
+    await chat.say("@dev hold one")
+    await chat.restart()
+    await chat.say("@ops hello")
+    await chat.say("继续")
+    assert chat.calls[-1] == ("ops", "继续")

@@ -1,5 +1,7 @@
 """/continue: going on with a turn that broke off."""
 
+from collections.abc import Iterator
+
 from exf_weixin.engine.chat import choosing
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.arguments import plain
@@ -30,13 +32,22 @@ def _can_go_on(message: Message, services: Services) -> bool:
 def _broken_among_the_choices(message: Message) -> Lane | None:
     """If 继续 were kept as words and then sent there, it would wait behind the very turn that it is about.
 
-    Right below the notice of a turn that broke off, that turn is one of the choices too.
+    Below the notice of a turn that broke off, that turn is one of the choices too.
     """
     if message.singled_out or any(_is_concerned(message, message.host_of(lane)) for lane in message.meant):
         return None
-    above = message.bubble_above
-    noticed = [above.lane] if above and above.lane and above.kind is ReplyKind.NOTICE else []
-    return next((lane for lane in (*choosing.doubt(message), *noticed) if _broken_off(message, lane)), None)
+    return next(
+        (lane for lane in (*_just_noticed(message), *choosing.doubt(message)) if _broken_off(message, lane)), None
+    )
+
+
+def _just_noticed(message: Message) -> Iterator[Lane]:
+    """Those with a notice below the current conversation's last answer, the latest first."""
+    for each in reversed(message.timeline):
+        if each.kind in (ReplyKind.ANSWER, ReplyKind.DESK) and each.lane == message.current:
+            return
+        if each.kind is ReplyKind.NOTICE and each.lane:
+            yield each.lane
 
 
 def _is_concerned(message: Message, lane: Lane) -> bool:
