@@ -566,7 +566,7 @@ async def test_never_mind_takes_back_a_task_that_was_sent_after_another_agents_r
     assert "已取消【ops】" in await chat.say("算了")
 
 
-@pytest.mark.parametrize("said", ["停", "算了"])
+@pytest.mark.parametrize("said", ["停", "算了", "/cancel all", "/cancel 。"])
 @pytest.mark.parametrize("is_answered", [False, True])
 async def test_a_stop_that_quotes_a_guests_request_leaves_the_owners_turn(chat, said, is_answered):
     chat.raw["agents"]["dev"]["guests"] = True

@@ -105,7 +105,8 @@ def cancel(message: Message, argument: str, services: Services) -> None:
     found = _work_of(lane, busy, everything=everything)
     if is_everywhere and (also := message.quoted.lane) in busy and also.chat == lane and also not in found:
         found.append(also)  # such as a trial, which its agent's name does not reach
-    if found and not (message.mentioned or argument or is_everywhere):
+    names_it = message.mentioned or plain(argument) not in ("", *ALL)
+    if found and not (names_it or is_everywhere):
         _require_that_it_is_meant(message, services, busy[found[0]])
     if len(found) == 1 or (found and everything):
         for each in found:
