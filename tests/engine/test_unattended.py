@@ -905,9 +905,11 @@ async def test_going_on_right_below_another_agents_notice_asks_who_is_meant(chat
     assert "「@dev 继续」或「@ops 继续」" in await chat.say("继续") and chat.calls == calls
 
 
-async def test_going_on_is_for_the_current_agent_once_it_has_answered_below_the_notice(chat):
+@pytest.mark.parametrize(("lag", "asks_whom"), [(0, False), (5, True)])
+async def test_going_on_is_for_the_current_agent_once_its_answer_below_the_notice_can_be_read(chat, lag, asks_whom):
     await chat.say("@dev hold one")
     await chat.restart()
     await chat.say("@ops hello")
-    await chat.say("继续")
-    assert chat.calls[-1] == ("ops", "继续")
+    chat.longest_lag = lag
+    assert ("@dev 继续" in await chat.say("继续")) == asks_whom
+    assert chat.calls[-1] == ("ops", "hello" if asks_whom else "继续")

@@ -42,9 +42,10 @@ def _broken_among_the_choices(message: Message) -> Lane | None:
 
 
 def _just_noticed(message: Message) -> Iterator[Lane]:
-    """Those with a notice below the current conversation's last answer, the latest first."""
+    """Those with a notice below the current conversation's last answer that can have been read, the latest first."""
+    read_up_to = message.incoming.written_at - message.tx.channel.longest_lag
     for each in reversed(message.timeline):
-        if each.kind in (ReplyKind.ANSWER, ReplyKind.DESK) and each.lane == message.current:
+        if each.kind in (ReplyKind.ANSWER, ReplyKind.DESK) and each.lane == message.current and each.at <= read_up_to:
             return
         if each.kind is ReplyKind.NOTICE and each.lane:
             yield each.lane
