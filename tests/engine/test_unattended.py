@@ -913,3 +913,12 @@ async def test_going_on_is_for_the_current_agent_once_its_answer_below_the_notic
     chat.longest_lag = lag
     assert ("@dev 继续" in await chat.say("继续")) == asks_whom
     assert chat.calls[-1] == ("ops", "hello" if asks_whom else "继续")
+
+
+@pytest.mark.parametrize("word", ["重试", "跳过"])
+async def test_a_message_from_before_a_notice_leaves_its_words_on_offer(chat, word):
+    await chat.say("@dev hold one", "@ops hello")
+    await chat.restart()
+    await chat.say("@ops hold two", age=5)
+    await chat.say(word)
+    assert word not in [job.text for job in chat.store.jobs.live()]

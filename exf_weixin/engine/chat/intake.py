@@ -97,5 +97,9 @@ class Intake:
 
 
 def _offer_left_by(message: Message) -> Offer:
-    """The words that fetch a notice through a closed window were written before its offer could be read."""
-    return message.contact.offer if message.contact.offer and message.has_unread_notice else Offer.NOTHING
+    """Words leave a notice's offer standing if they were written before it showed, or fetch it through the window."""
+    if not message.contact.offer:
+        return Offer.NOTHING
+    notices = (each for each in message.timeline if each.kind is ReplyKind.NOTICE)
+    is_older = any(message.incoming.written_at < each.at <= message.tx.now() for each in notices)
+    return message.contact.offer if is_older or message.has_unread_notice else Offer.NOTHING
