@@ -15,7 +15,7 @@ from exf_weixin.engine.questions import asking
 from exf_weixin.engine.queue import going_on
 from exf_weixin.engine.schedules import book
 from exf_weixin.engine.schedules.ticker import Ticker
-from exf_weixin.model import TERMINAL, Answer, Lane, Question, Reason, Reply, ReplyKind, Report, Topic
+from exf_weixin.model import TERMINAL, Answer, Incoming, Lane, Question, Quote, Reason, Reply, ReplyKind, Report, Topic
 from exf_weixin.phrases import about_schedules
 from exf_weixin.phrases.about_going_on import done_so_far
 from exf_weixin.phrases.for_agents import GO_ON, NO_REPLY
@@ -922,3 +922,21 @@ async def test_a_message_from_before_a_notice_leaves_its_words_on_offer(chat, wo
     await chat.say("@ops hold two", age=5)
     await chat.say(word)
     assert word not in [job.text for job in chat.store.jobs.live()]
+
+
+async def test_a_message_from_the_same_batch_leaves_a_replys_offer_standing(chat):
+    await chat.say("@dev hello")
+    lost = Incoming("lost", OWNER, time.time(), "like this", quote=Quote("unknown"))
+    batch = [lost, Incoming("next", OWNER, time.time(), "hold two")]
+    await chat.engine.core.commit(lambda tx: chat.engine.receive(tx, batch))
+    await chat.pause()
+    assert "好，重试「like this」" in await chat.say("重试")
+
+
+async def test_a_late_command_does_not_hide_that_an_agent_may_have_asked_about_a_retry(chat):
+    await chat.say("@dev hold one", "@ops hello")
+    await chat.restart()
+    for late in ("@ops 要重试吗", "/agents"):
+        await chat.say(late, age=5)
+    await chat.say("重试")
+    assert chat.calls.count(("dev", "hold one")) == 1

@@ -17,6 +17,8 @@ from exf_weixin.model import Incoming, Offer, Reply, ReplyKind
 from exf_weixin.phrases import about_commands, about_files, about_jobs
 from exf_weixin.store import is_storage_fault
 
+_MAY_OFFER = (ReplyKind.NOTICE, ReplyKind.COMMAND)
+
 
 class Intake:
     def __init__(self, core: Core, services: Services) -> None:
@@ -92,14 +94,22 @@ class Intake:
         elif message.in_draft:
             drafts.collect(message, incoming.text)
         elif not dispatch.suggest_command(message, services):
+            _keep_an_offer_unread_by(message)
             routing.route(message, incoming.text, message.quoted.context, spoken=incoming.spoken)
             landing.remind(message, services)
 
 
 def _offer_left_by(message: Message) -> Offer:
-    """Words leave a notice's offer standing if they were written before it showed, or fetch it through the window."""
-    if not message.contact.offer:
-        return Offer.NOTHING
-    notices = (each for each in message.timeline if each.kind is ReplyKind.NOTICE)
-    is_older = any(message.incoming.written_at < each.at <= message.tx.now() for each in notices)
-    return message.contact.offer if is_older or message.has_unread_notice else Offer.NOTHING
+    """The words that fetch a notice through a closed window were written before its offer could be read."""
+    return message.contact.offer if message.contact.offer and message.has_unread_notice else Offer.NOTHING
+
+
+def _keep_an_offer_unread_by(message: Message) -> None:
+    """Words for an agent that were written before an offer showed, as while the daemon was down, do not decline it."""
+    if not (offer := message.contact.offer):
+        return
+    shown = (each.at for each in message.timeline if each.kind in _MAY_OFFER)
+    other_kinds = [kind for kind in ReplyKind if kind not in _MAY_OFFER]
+    still_waits = message.store.outbox.count_waiting_except(message.sender, other_kinds)
+    if still_waits or any(message.incoming.written_at < at <= message.tx.now() for at in shown):
+        message.store.contacts.update(message.sender, offer=offer)
