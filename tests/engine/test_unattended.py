@@ -938,5 +938,6 @@ async def test_a_late_command_does_not_hide_that_an_agent_may_have_asked_about_a
     await chat.restart()
     for late in ("@ops 要重试吗", "/agents"):
         await chat.say(late, age=5)
-    await chat.say("重试")
+    await later(chat, 10)
+    await chat.say("重试", age=-10)
     assert chat.calls.count(("dev", "hold one")) == 1
