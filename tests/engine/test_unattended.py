@@ -941,3 +941,12 @@ async def test_a_late_command_does_not_hide_that_an_agent_may_have_asked_about_a
     await later(chat, 10)
     await chat.say("重试", age=-10)
     assert chat.calls.count(("dev", "hold one")) == 1
+
+
+async def test_a_retry_below_a_later_answer_of_the_same_agent_does_not_run_what_was_set_aside(chat):
+    await chat.say("@dev hello")
+    lost = Incoming("lost", OWNER, time.time(), "delete this", quote=Quote("unknown"))
+    batch = [lost, Incoming("next", OWNER, time.time(), "要重试吗")]
+    await chat.engine.core.commit(lambda tx: chat.engine.receive(tx, batch))
+    await chat.pause()
+    assert "1. " in await chat.say("重试") and chat.calls[-1] == ("dev", "要重试吗")

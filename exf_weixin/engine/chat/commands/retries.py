@@ -175,8 +175,14 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
 
 def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
     """Whether the sender may not have meant to settle this job, though it is the one that their message picks."""
-    is_below_another = message.may_answer not in (None, job.lane)
+    is_below_another = message.may_answer not in (None, job.lane) or _is_below_a_later_answer(message, job)
     return is_below_another or _failed_since_written(message, job) or repeats.is_second_copy(message, job, command)
+
+
+def _is_below_a_later_answer(message: Message, job: Job) -> bool:
+    """A job that was set aside holds nothing up, so its agent may since have asked 要重试吗？ about other work."""
+    above = message.bubble_above if message.may_answer and job.status is not Status.HELD else None
+    return bool(above and above.at > (job.ended_at or 0)) and not _is_for_a_model_that_failed(message)
 
 
 def _may_be_for_another(message: Message, job: Job) -> bool:
