@@ -81,8 +81,9 @@ def going_on(name: str, task: str) -> str:
     return f"好，{label(name)}接着做{mention_of(task)}。"
 
 
-def for_whom(broken_off: str, other: str) -> str:
-    return f"不确定是让谁继续，所以什么都没做。请说「@{broken_off} 继续」或「@{other} 继续」。"
+def for_whom(names: Sequence[str]) -> str:
+    ways = "或".join(f"「@{name} 继续」" for name in names)
+    return f"不确定是让谁继续，所以什么都没做。请说{ways}。"
 
 
 def gone_on_by_itself(name: str, task: str) -> str:

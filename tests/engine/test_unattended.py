@@ -950,3 +950,11 @@ async def test_a_retry_below_a_later_answer_of_the_same_agent_does_not_run_what_
     await chat.engine.core.commit(lambda tx: chat.engine.receive(tx, batch))
     await chat.pause()
     assert "1. " in await chat.say("重试") and chat.calls[-1] == ("dev", "要重试吗")
+
+
+async def test_the_question_who_is_to_go_on_names_every_turn_that_broke_off(chat):
+    chat.raw["agents"]["web"] = dict(chat.raw["agents"]["dev"], alias="web")
+    await chat.say("@dev hold one", "@web hold two", "@ops hello")
+    await chat.restart()
+    shown = await chat.say("继续")
+    assert all(f"「@{name} 继续」" in shown for name in ("dev", "web", "ops"))

@@ -29,16 +29,15 @@ def _can_go_on(message: Message, services: Services) -> bool:
     )
 
 
-def _broken_among_the_choices(message: Message) -> Lane | None:
+def _broken_among_the_choices(message: Message) -> list[Lane]:
     """If 继续 were kept as words and then sent there, it would wait behind the very turn that it is about.
 
     Below the notice of a turn that broke off, that turn is one of the choices too.
     """
     if message.singled_out or any(_is_concerned(message, message.host_of(lane)) for lane in message.meant):
-        return None
-    return next(
-        (lane for lane in (*_just_noticed(message), *choosing.doubt(message)) if _broken_off(message, lane)), None
-    )
+        return []
+    choices = dict.fromkeys((*_just_noticed(message), *choosing.doubt(message)))
+    return [lane for lane in choices if _broken_off(message, lane)]
 
 
 def _just_noticed(message: Message) -> Iterator[Lane]:
@@ -119,12 +118,12 @@ def effect_of_a_yes(message: Message, addressee: Addressee, *, waits: bool = Fal
 def _go_on(message: Message, addressee: Addressee, *, with_a_yes: bool = False) -> None:
     message.require_fresh("continue")
     if message.word and (broken := _broken_among_the_choices(message)):
-        raise Refused("in_doubt", about_going_on.for_whom(message.name_at(broken), addressee.name))
+        raise Refused("in_doubt", about_going_on.for_whom([*map(message.name_at, broken), addressee.name]))
     if run := _run_in_place_of(message, addressee.lane):
         addressee = message.addressee(run)
     if job := _broken_off(message, addressee.lane):
         if (other := message.may_answer) and other != job.lane:
-            raise Refused("in_doubt", about_going_on.for_whom(addressee.name, message.name_at(other)))
+            raise Refused("in_doubt", about_going_on.for_whom([addressee.name, message.name_at(other)]))
         if scheduled_runs.would_overlap(message.tx, job):
             raise Refused("running", about_schedules.would_overlap(job.text, was_to_go_on=True))
         in_doubt = going_on.go_on(message.tx, job)
