@@ -943,13 +943,15 @@ async def test_a_late_command_does_not_hide_that_an_agent_may_have_asked_about_a
     assert chat.calls.count(("dev", "hold one")) == 1
 
 
-async def test_a_retry_below_a_later_answer_of_the_same_agent_does_not_run_what_was_set_aside(chat):
+@pytest.mark.parametrize(("said", "quotes"), [("重试", False), ("@dev 重试", False), ("重试", True)])
+async def test_a_retry_below_a_later_answer_of_the_same_agent_runs_nothing_that_was_set_aside(chat, said, quotes):
     await chat.say("@dev hello")
     lost = Incoming("lost", OWNER, time.time(), "delete this", quote=Quote("unknown"))
     batch = [lost, Incoming("next", OWNER, time.time(), "要重试吗")]
     await chat.engine.core.commit(lambda tx: chat.engine.receive(tx, batch))
     await chat.pause()
-    assert "1. " in await chat.say("重试") and chat.calls[-1] == ("dev", "要重试吗")
+    shown = await chat.say(said, quote=chat.quote_of("echo: 要重试吗") if quotes else None)
+    assert "要重试哪一条" in shown and chat.calls[-1] == ("dev", "要重试吗")
 
 
 async def test_the_question_who_is_to_go_on_names_every_turn_that_broke_off(chat):

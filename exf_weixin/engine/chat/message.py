@@ -19,8 +19,8 @@ from exf_weixin.phrases import about_agents, about_commands, about_conversations
 _READING_SECONDS = 3
 _START_CHARS = 200
 _AROUND_A_NAME = re.compile(r"^[^\w/／]+")  # such as the brackets and the comma in 【blog】，
-_ANSWERS = (ReplyKind.ANSWER, ReplyKind.DESK)
-_TURNS_IN_A_TALK = (*_ANSWERS, ReplyKind.REQUEST, ReplyKind.NOTICE, ReplyKind.COMMAND, ReplyKind.BOARD)
+ANSWERS = (ReplyKind.ANSWER, ReplyKind.DESK)
+_TURNS_IN_A_TALK = (*ANSWERS, ReplyKind.REQUEST, ReplyKind.NOTICE, ReplyKind.COMMAND, ReplyKind.BOARD)
 
 
 class Message:
@@ -94,7 +94,7 @@ class Message:
     def may_answer(self) -> Lane | None:
         """The conversation whose answer stands right above a command's bare word. It may have asked 要继续吗？"""
         above = self.bubble_above if self.word and not self.singled_out else None
-        return above.lane if above and above.kind in _ANSWERS else None
+        return above.lane if above and above.kind in ANSWERS else None
 
     @cached_property
     def current(self) -> Lane | None:

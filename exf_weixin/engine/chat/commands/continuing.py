@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from exf_weixin.engine.chat import choosing
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.arguments import plain
-from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.message import ANSWERS, Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import command
@@ -44,7 +44,7 @@ def _just_noticed(message: Message) -> Iterator[Lane]:
     """Those with a notice below the current conversation's last answer that can have been read, the latest first."""
     read_up_to = message.incoming.written_at - message.tx.channel.longest_lag
     for each in reversed(message.timeline):
-        if each.kind in (ReplyKind.ANSWER, ReplyKind.DESK) and each.lane == message.current and each.at <= read_up_to:
+        if each.kind in ANSWERS and each.lane == message.current and each.at <= read_up_to:
             return
         if each.kind is ReplyKind.NOTICE and each.lane:
             yield each.lane

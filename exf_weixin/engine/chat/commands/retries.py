@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from exf_weixin.engine.chat import choosing, repeats, retry_list
 from exf_weixin.engine.chat.arguments import ALL, name_before_number, number, plain
-from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.message import ANSWERS, Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
@@ -181,8 +181,13 @@ def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
 
 def _is_below_a_later_answer(message: Message, job: Job) -> bool:
     """A job that was set aside holds nothing up, so its agent may since have asked 要重试吗？ about other work."""
-    above = message.bubble_above if message.may_answer and job.status is not Status.HELD else None
-    return bool(above and above.at > (job.ended_at or 0)) and not _is_for_a_model_that_failed(message)
+    if not message.word or job.status is Status.HELD or _is_for_a_model_that_failed(message):
+        return False
+    if message.incoming.quote:
+        turn = message.store.turns.get(message.quoted.turn_id or 0)
+        return bool(turn and turn.job_key != job.key)
+    above = message.bubble_above
+    return bool(above and above.kind in ANSWERS and above.lane == job.lane and above.at > (job.ended_at or 0))
 
 
 def _may_be_for_another(message: Message, job: Job) -> bool:
