@@ -222,3 +222,14 @@ async def test_a_doubt_about_one_bare_name_does_not_keep_another_from_being_stop
     shown = await chat.say("ops和dev停", quote=chat.quote_of("权限请求"))
     assert "已取消【dev】" in shown and "「@ops 停」" in shown
     assert [job.text for job in chat.store.jobs.live()] == ["hold mine"]
+
+
+@pytest.mark.parametrize("word", ["重试", "跳过"])
+async def test_a_word_that_quotes_an_agents_answer_does_not_settle_its_held_task(chat, word):
+    calling(chat, "ask_agent", agent="ops", text="hold")
+    await chat.say("@dev do 让 @ops 做")
+    await chat.restart()
+    await chat.say(f"@ops 要{word}吗", age=5)
+    held = chat.store.jobs.held_of(OWNER)
+    assert "哪一条" in await chat.say(word, quote=chat.quote_of(f"echo: 要{word}吗"))
+    assert len(held) == 2 and chat.store.jobs.held_of(OWNER) == held

@@ -960,3 +960,18 @@ async def test_the_question_who_is_to_go_on_names_every_turn_that_broke_off(chat
     await chat.restart()
     shown = await chat.say("继续")
     assert all(f"「@{name} 继续」" in shown for name in ("dev", "web", "ops"))
+
+
+@pytest.mark.parametrize("how", ["unknown quote", "name below another answer"])
+async def test_a_retry_that_may_answer_its_agents_later_question_only_shows_the_list(chat, how):
+    await chat.say("@dev hello")
+    lost = Incoming("lost", OWNER, time.time(), "delete this", quote=Quote("unknown"))
+    batch = [lost, Incoming("next", OWNER, time.time(), "要重试吗")]
+    await chat.engine.core.commit(lambda tx: chat.engine.receive(tx, batch))
+    await chat.pause()
+    if how == "unknown quote":
+        shown = await chat.say("重试", quote=Quote("another"))
+    else:
+        await chat.say("@ops hello", age=5)
+        shown = await chat.say("@dev 重试")
+    assert "要重试哪一条" in shown and ("dev", "delete this") not in chat.calls

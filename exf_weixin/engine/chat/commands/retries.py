@@ -60,7 +60,7 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     manual="Run a held message again, or one set aside in the last ten minutes; older ones are listed. "
     "The word counts right after a notice, while the conversation is held or a model has dead letters, "
     "and when it is repeated at once. "
-    "Where it [could be an answer](unattended.md#going-on), it needs the name.",
+    "Where it [could be an answer](unattended.md#going-on), it shows the list.",
 )
 def retry(message: Message, argument: str, services: Services) -> None:
     message.require_fresh("retry")
@@ -175,19 +175,21 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
 
 def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
     """Whether the sender may not have meant to settle this job, though it is the one that their message picks."""
-    is_below_another = message.may_answer not in (None, job.lane) or _is_below_a_later_answer(message, job)
+    is_below_another = message.may_answer not in (None, job.lane) or _may_answer_its_agent(message, job)
     return is_below_another or _failed_since_written(message, job) or repeats.is_second_copy(message, job, command)
 
 
-def _is_below_a_later_answer(message: Message, job: Job) -> bool:
-    """A job that was set aside holds nothing up, so its agent may since have asked 要重试吗？ about other work."""
-    if not message.word or job.status is Status.HELD or _is_for_a_model_that_failed(message):
+def _may_answer_its_agent(message: Message, job: Job) -> bool:
+    """A run, a task or a job that was set aside holds up no chat, where its agent may since have asked 要重试吗？"""
+    if not message.word or message.word in repeats.WORDS_FOR_ALL or _is_for_a_model_that_failed(message):
         return False
-    if message.incoming.quote:
-        turn = message.store.turns.get(message.quoted.turn_id or 0)
-        return bool(turn and turn.job_key != job.key)
-    above = message.bubble_above
-    return bool(above and above.kind in ANSWERS and above.lane == job.lane and above.at > (job.ended_at or 0))
+    turns, quoted, above = message.store.turns, message.quoted, message.bubble_above
+    if quoted_turn := turns.get(quoted.turn_id or 0):
+        return quoted_turn.job_key != job.key
+    if quoted.lane or not (above and above.kind in ANSWERS):  # it follows a notice or a list
+        return False
+    latest = (turns.latest(lane) for lane in (job.lane, job.lane.chat) if _belongs_to(job, lane))
+    return any(turn and turn.job_key != job.key and (turn.ended_at or 0) > (job.ended_at or 0) for turn in latest)
 
 
 def _may_be_for_another(message: Message, job: Job) -> bool:
