@@ -943,7 +943,9 @@ async def test_a_late_command_does_not_hide_that_an_agent_may_have_asked_about_a
     assert chat.calls.count(("dev", "hold one")) == 1
 
 
-@pytest.mark.parametrize(("said", "quotes"), [("重试", False), ("@dev 重试", False), ("重试", True)])
+@pytest.mark.parametrize(
+    ("said", "quotes"), [("重试", False), ("@dev 重试", False), ("重试", True), ("都重试", False), ("都重试", True)]
+)
 async def test_a_retry_below_a_later_answer_of_the_same_agent_runs_nothing_that_was_set_aside(chat, said, quotes):
     await chat.say("@dev hello")
     lost = Incoming("lost", OWNER, time.time(), "delete this", quote=Quote("unknown"))
@@ -962,7 +964,7 @@ async def test_the_question_who_is_to_go_on_names_every_turn_that_broke_off(chat
     assert all(f"「@{name} 继续」" in shown for name in ("dev", "web", "ops"))
 
 
-@pytest.mark.parametrize("how", ["unknown quote", "name below another answer"])
+@pytest.mark.parametrize("how", ["unknown quote", "name below another answer", "at work again"])
 async def test_a_retry_that_may_answer_its_agents_later_question_only_shows_the_list(chat, how):
     await chat.say("@dev hello")
     lost = Incoming("lost", OWNER, time.time(), "delete this", quote=Quote("unknown"))
@@ -972,6 +974,6 @@ async def test_a_retry_that_may_answer_its_agents_later_question_only_shows_the_
     if how == "unknown quote":
         shown = await chat.say("重试", quote=Quote("another"))
     else:
-        await chat.say("@ops hello", age=5)
+        await chat.say("@dev hold on" if how == "at work again" else "@ops hello", age=5)
         shown = await chat.say("@dev 重试")
     assert "要重试哪一条" in shown and ("dev", "delete this") not in chat.calls

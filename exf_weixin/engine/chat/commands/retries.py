@@ -12,6 +12,7 @@ from exf_weixin.engine.queue import entrance
 from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, ReplyKind, Status
 from exf_weixin.phrases import about_commands, about_jobs, about_schedules, about_shell
 
+_MAY_LIST_IT = (ReplyKind.NOTICE, ReplyKind.COMMAND, ReplyKind.BOARD)
 _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
 
@@ -116,7 +117,9 @@ def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
-    may_be_stray = message.may_answer or (message.word and repeats.is_repeated(message, "skip"))
+    may_be_stray = message.may_answer or (
+        message.word and (message.quoted.turn_id or repeats.is_repeated(message, "skip"))
+    )
     if not (candidates or plain(rest) or may_be_stray) and (count := _dismiss(message, argument)):
         repeats.note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
@@ -181,15 +184,16 @@ def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
 
 def _may_answer_its_agent(message: Message, job: Job) -> bool:
     """A run, a task or a job that was set aside holds up no chat, where its agent may since have asked 要重试吗？"""
-    if not message.word or message.word in repeats.WORDS_FOR_ALL or _is_for_a_model_that_failed(message):
+    if not message.word or _is_for_a_model_that_failed(message):
         return False
-    turns, quoted, above = message.store.turns, message.quoted, message.bubble_above
-    if quoted_turn := turns.get(quoted.turn_id or 0):
+    quoted, above = message.quoted, message.bubble_above
+    if quoted_turn := message.store.turns.get(quoted.turn_id or 0):
         return quoted_turn.job_key != job.key
-    if quoted.lane or not (above and above.kind in ANSWERS):  # it follows a notice or a list
+    if quoted.lane or not above or above.kind in _MAY_LIST_IT:
         return False
-    latest = (turns.latest(lane) for lane in (job.lane, job.lane.chat) if _belongs_to(job, lane))
-    return any(turn and turn.job_key != job.key and (turn.ended_at or 0) > (job.ended_at or 0) for turn in latest)
+    since = (each.lane for each in message.timeline if each.kind in ANSWERS and each.at > (job.ended_at or 0))
+    held = job.lane if job.status is Status.HELD else None  # an answer there is what the job itself had said
+    return any(lane and lane.chat == job.lane.chat and lane != held for lane in since)
 
 
 def _may_be_for_another(message: Message, job: Job) -> bool:
