@@ -924,13 +924,18 @@ async def test_a_message_from_before_a_notice_leaves_its_words_on_offer(chat, wo
     assert word not in [job.text for job in chat.store.jobs.live()]
 
 
-async def test_a_message_from_the_same_batch_leaves_a_replys_offer_standing(chat):
+async def set_aside_and_then(chat, text):
+    """One batch for `dev`: a message whose quote cannot be found, and another, which runs."""
     await chat.say("@dev hello")
-    lost = Incoming("lost", OWNER, time.time(), "like this", quote=Quote("unknown"))
-    batch = [lost, Incoming("next", OWNER, time.time(), "hold two")]
+    lost = Incoming("lost", OWNER, time.time(), "delete this", quote=Quote("unknown"))
+    batch = [lost, Incoming("next", OWNER, time.time(), text)]
     await chat.engine.core.commit(lambda tx: chat.engine.receive(tx, batch))
     await chat.pause()
-    assert "好，重试「like this」" in await chat.say("重试")
+
+
+async def test_a_message_from_the_same_batch_leaves_a_replys_offer_standing(chat):
+    await set_aside_and_then(chat, "hold two")
+    assert "好，重试「delete this」" in await chat.say("重试")
 
 
 async def test_a_late_command_does_not_hide_that_an_agent_may_have_asked_about_a_retry(chat):
@@ -947,11 +952,7 @@ async def test_a_late_command_does_not_hide_that_an_agent_may_have_asked_about_a
     ("said", "quotes"), [("重试", False), ("@dev 重试", False), ("重试", True), ("都重试", False), ("都重试", True)]
 )
 async def test_a_retry_below_a_later_answer_of_the_same_agent_runs_nothing_that_was_set_aside(chat, said, quotes):
-    await chat.say("@dev hello")
-    lost = Incoming("lost", OWNER, time.time(), "delete this", quote=Quote("unknown"))
-    batch = [lost, Incoming("next", OWNER, time.time(), "要重试吗")]
-    await chat.engine.core.commit(lambda tx: chat.engine.receive(tx, batch))
-    await chat.pause()
+    await set_aside_and_then(chat, "要重试吗")
     shown = await chat.say(said, quote=chat.quote_of("echo: 要重试吗") if quotes else None)
     assert "要重试哪一条" in shown and chat.calls[-1] == ("dev", "要重试吗")
 
@@ -964,16 +965,20 @@ async def test_the_question_who_is_to_go_on_names_every_turn_that_broke_off(chat
     assert all(f"「@{name} 继续」" in shown for name in ("dev", "web", "ops"))
 
 
-@pytest.mark.parametrize("how", ["unknown quote", "name below another answer", "at work again"])
+@pytest.mark.parametrize("how", ["unknown quote", "name below another answer", "at work again", "another notice"])
 async def test_a_retry_that_may_answer_its_agents_later_question_only_shows_the_list(chat, how):
-    await chat.say("@dev hello")
-    lost = Incoming("lost", OWNER, time.time(), "delete this", quote=Quote("unknown"))
-    batch = [lost, Incoming("next", OWNER, time.time(), "要重试吗")]
-    await chat.engine.core.commit(lambda tx: chat.engine.receive(tx, batch))
-    await chat.pause()
+    await set_aside_and_then(chat, "要重试吗")
     if how == "unknown quote":
         shown = await chat.say("重试", quote=Quote("another"))
     else:
-        await chat.say("@dev hold on" if how == "at work again" else "@ops hello", age=5)
+        between = {"at work again": "@dev hold on", "another notice": "@ops lose it"}.get(how, "@ops hello")
+        await chat.say(between, age=5)
         shown = await chat.say("@dev 重试")
     assert "要重试哪一条" in shown and ("dev", "delete this") not in chat.calls
+
+
+@pytest.mark.parametrize(("said", "quotes"), [("@dev 跳过", False), ("跳过", True)])
+async def test_a_skip_that_may_answer_the_agent_dismisses_nothing(chat, said, quotes):
+    await set_aside_and_then(chat, "要跳过吗")
+    await chat.say(said, quote=chat.quote_of("echo: 要跳过吗") if quotes else None)
+    assert chat.store.jobs.count_set_aside(OWNER) == 1

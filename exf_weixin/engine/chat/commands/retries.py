@@ -117,9 +117,9 @@ def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
-    may_be_stray = message.may_answer or (
-        message.word and (message.quoted.turn_id or repeats.is_repeated(message, "skip"))
-    )
+    above = message.bubble_above
+    follows_an_answer = message.quoted.turn_id or (not message.quoted.lane and above and above.kind in ANSWERS)
+    may_be_stray = message.word and (follows_an_answer or repeats.is_repeated(message, "skip"))
     if not (candidates or plain(rest) or may_be_stray) and (count := _dismiss(message, argument)):
         repeats.note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
@@ -189,7 +189,8 @@ def _may_answer_its_agent(message: Message, job: Job) -> bool:
     quoted, above = message.quoted, message.bubble_above
     if quoted_turn := message.store.turns.get(quoted.turn_id or 0):
         return quoted_turn.job_key != job.key
-    if quoted.lane or not above or above.kind in _MAY_LIST_IT:
+    shows_it = above and above.kind in _MAY_LIST_IT and (not above.lane or _belongs_to(job, above.lane))
+    if quoted.lane or shows_it:
         return False
     since = (each.lane for each in message.timeline if each.kind in ANSWERS and each.at > (job.ended_at or 0))
     held = job.lane if job.status is Status.HELD else None  # an answer there is what the job itself had said
