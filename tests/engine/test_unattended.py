@@ -978,7 +978,9 @@ async def test_a_retry_that_may_answer_its_agents_later_question_only_shows_the_
 
 
 @pytest.mark.parametrize(("said", "quotes"), [("@dev 跳过", False), ("跳过", True)])
-async def test_a_skip_that_may_answer_the_agent_dismisses_nothing(chat, said, quotes):
+@pytest.mark.parametrize("between", [(), ("@ops ask rm",)])
+async def test_a_skip_that_may_answer_the_agent_dismisses_nothing(chat, said, quotes, between):
     await set_aside_and_then(chat, "要跳过吗")
+    await chat.say(*between, age=5)
     await chat.say(said, quote=chat.quote_of("echo: 要跳过吗") if quotes else None)
     assert chat.store.jobs.count_set_aside(OWNER) == 1

@@ -141,3 +141,12 @@ async def test_every_with_only_a_time_of_day_is_not_guessed_to_be_daily(chat, wo
     shown = await chat.say(f"/every 9:00 {words}")
     assert "没有设置" in shown and "/every 每天 9:00" in shown
     assert chat.store.schedules.all() == []
+
+
+@pytest.mark.usefixtures("only_a_model")
+@pytest.mark.parametrize("quotes", [False, True])
+async def test_a_retry_below_the_models_later_answer_does_not_run_what_failed_before(chat, quotes):
+    await chat.say("refuse it")
+    await chat.say("要重试吗")
+    shown = await chat.say("重试", quote=chat.quote_of("echo: 要重试吗") if quotes else None)
+    assert "要重试哪一条" in shown and chat.calls[-1] == ("m", "要重试吗")

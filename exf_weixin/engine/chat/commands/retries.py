@@ -117,10 +117,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
-    above = message.bubble_above
-    follows_an_answer = message.quoted.turn_id or (not message.quoted.lane and above and above.kind in ANSWERS)
-    may_be_stray = message.word and (follows_an_answer or repeats.is_repeated(message, "skip"))
-    if not (candidates or plain(rest) or may_be_stray) and (count := _dismiss(message, argument)):
+    if not (candidates or plain(rest) or _may_be_stray(message)) and (count := _dismiss(message, argument)):
         repeats.note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
         return
@@ -134,6 +131,15 @@ def skip(message: Message, argument: str, services: Services) -> None:
         steered = entrance.skip(message.tx, job)
         repeats.note_use(message, "skip")
         message.say_after_notices(about_jobs.skipped(job.text) + about_jobs.skipped_with_it(steered))
+
+
+def _may_be_stray(message: Message) -> bool:
+    """Whether the word 跳过 may be a repeat, or an answer to an agent."""
+    if not message.word:
+        return False
+    listed, _ = _narrowed(message, _unsettled(message), "")
+    may_answer = message.may_answer or any(_may_answer_its_agent(message, job) for job in listed)
+    return bool(may_answer) or repeats.is_repeated(message, "skip")
 
 
 def _dismiss(message: Message, argument: str) -> int:
@@ -184,11 +190,13 @@ def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
 
 def _may_answer_its_agent(message: Message, job: Job) -> bool:
     """A run, a task or a job that was set aside holds up no chat, where its agent may since have asked 要重试吗？"""
-    if not message.word or _is_for_a_model_that_failed(message):
+    if not message.word:
         return False
     quoted, above = message.quoted, message.bubble_above
     if quoted_turn := message.store.turns.get(quoted.turn_id or 0):
         return quoted_turn.job_key != job.key
+    if (spec := message.agents.get(job.agent_id)) and spec.is_model and message.contact.offer is Offer.RETRY:
+        return False  # the answer is to the words that fetched the notice, which offers this word
     shows_it = above and above.kind in _MAY_LIST_IT and (not above.lane or _belongs_to(job, above.lane))
     if quoted.lane or shows_it:
         return False
