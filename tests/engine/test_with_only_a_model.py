@@ -150,3 +150,11 @@ async def test_a_retry_below_the_models_later_answer_does_not_run_what_failed_be
     await chat.say("要重试吗")
     shown = await chat.say("重试", quote=chat.quote_of("echo: 要重试吗") if quotes else None)
     assert "要重试哪一条" in shown and chat.calls[-1] == ("m", "要重试吗")
+
+
+async def test_another_agents_notice_does_not_offer_a_retry_of_what_a_model_failed_at(chat):
+    chat.raw["agents"]["m"] = MODEL
+    await chat.say("@m refuse it")
+    await chat.say("@m 要重试吗")
+    await chat.say("@dev lose it")
+    assert "要重试哪一条" in await chat.say("@m 重试") and chat.calls.count(("m", "refuse it")) == 1

@@ -195,7 +195,8 @@ def _may_answer_its_agent(message: Message, job: Job) -> bool:
     quoted, above = message.quoted, message.bubble_above
     if quoted_turn := message.store.turns.get(quoted.turn_id or 0):
         return quoted_turn.job_key != job.key
-    if (spec := message.agents.get(job.agent_id)) and spec.is_model and message.contact.offer is Offer.RETRY:
+    is_on_offer = message.contact.offer is Offer.RETRY and not _has_another_failed_since(message, job)
+    if is_on_offer and (spec := message.agents.get(job.agent_id)) and spec.is_model:
         return False  # the answer is to the words that fetched the notice, which offers this word
     shows_it = above and above.kind in _MAY_LIST_IT and (not above.lane or _belongs_to(job, above.lane))
     if quoted.lane or shows_it:
