@@ -158,3 +158,11 @@ async def test_another_agents_notice_does_not_offer_a_retry_of_what_a_model_fail
     await chat.say("@m 要重试吗")
     await chat.say("@dev lose it")
     assert "要重试哪一条" in await chat.say("@m 重试") and chat.calls.count(("m", "refuse it")) == 1
+
+
+@pytest.mark.usefixtures("only_a_model")
+@pytest.mark.parametrize(("second", "runs"), [("别忘了啊", 2), ("没查到，要重试吗", 1)])
+async def test_a_retry_after_a_burst_follows_the_notice_unless_the_model_has_offered_one_too(chat, second, runs):
+    await chat.say("refuse it", second)
+    await chat.say("重试")
+    assert chat.calls.count(("m", "refuse it")) == runs

@@ -195,15 +195,23 @@ def _may_answer_its_agent(message: Message, job: Job) -> bool:
     quoted, above = message.quoted, message.bubble_above
     if quoted_turn := message.store.turns.get(quoted.turn_id or 0):
         return quoted_turn.job_key != job.key
-    is_on_offer = message.contact.offer is Offer.RETRY and not _has_another_failed_since(message, job)
-    if is_on_offer and (spec := message.agents.get(job.agent_id)) and spec.is_model:
-        return False  # the answer is to the words that fetched the notice, which offers this word
+    if _only_its_notice_offers_the_word(message, job):
+        return False
     shows_it = above and above.kind in _MAY_LIST_IT and (not above.lane or _belongs_to(job, above.lane))
     if quoted.lane or shows_it:
         return False
     since = (each.lane for each in message.timeline if each.kind in ANSWERS and each.at > (job.ended_at or 0))
     held = job.lane if job.status is Status.HELD else None  # an answer there is what the job itself had said
     return any(lane and lane.chat == job.lane.chat and lane != held for lane in since)
+
+
+def _only_its_notice_offers_the_word(message: Message, job: Job) -> bool:
+    """For a model, whose user may only speak. Its answer to the rest of a burst lands below the notice."""
+    spec, turns = message.agents.get(job.agent_id), message.store.turns
+    if not (spec and spec.is_model and message.contact.offer is Offer.RETRY) or _has_another_failed_since(message, job):
+        return False
+    last = turns.last_with_output(job.lane)
+    return not (last and any(word in turns.output(last.id).answer for word in ("重试", "再试", "跳过")))
 
 
 def _may_be_for_another(message: Message, job: Job) -> bool:
