@@ -161,8 +161,8 @@ async def test_another_agents_notice_does_not_offer_a_retry_of_what_a_model_fail
 
 
 @pytest.mark.usefixtures("only_a_model")
-@pytest.mark.parametrize(("second", "runs"), [("别忘了啊", 2), ("没查到，要重试吗", 1)])
+@pytest.mark.parametrize(("second", "runs"), [("别忘了啊", 2), ("没查到，要重试吗", 1), ("没查到，要重试吗 谢谢", 1)])
 async def test_a_retry_after_a_burst_follows_the_notice_unless_the_model_has_offered_one_too(chat, second, runs):
-    await chat.say("refuse it", second)
+    await chat.say("refuse it", *second.split())
     await chat.say("重试")
     assert chat.calls.count(("m", "refuse it")) == runs

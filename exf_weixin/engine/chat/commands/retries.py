@@ -195,18 +195,17 @@ def _may_answer_its_agent(message: Message, job: Job) -> bool:
     quoted, above = message.quoted, message.bubble_above
     if quoted_turn := message.store.turns.get(quoted.turn_id or 0):
         return quoted_turn.job_key != job.key
-    if _only_its_notice_offers_the_word(message, job):
-        return False
     shows_it = above and above.kind in _MAY_LIST_IT and (not above.lane or _belongs_to(job, above.lane))
     if quoted.lane or shows_it:
         return False
     since = (each.lane for each in message.timeline if each.kind in ANSWERS and each.at > (job.ended_at or 0))
     held = job.lane if job.status is Status.HELD else None  # an answer there is what the job itself had said
-    return any(lane and lane.chat == job.lane.chat and lane != held for lane in since)
+    answered = [lane for lane in since if lane and lane.chat == job.lane.chat and lane != held]
+    return bool(answered) and not (answered == [job.lane] and _only_its_notice_offers_the_word(message, job))
 
 
 def _only_its_notice_offers_the_word(message: Message, job: Job) -> bool:
-    """For a model, whose user may only speak. Its answer to the rest of a burst lands below the notice."""
+    """For a model, whose user may only speak. Its one answer to the rest of a burst lands below the notice."""
     spec, turns = message.agents.get(job.agent_id), message.store.turns
     if not (spec and spec.is_model and message.contact.offer is Offer.RETRY) or _has_another_failed_since(message, job):
         return False
