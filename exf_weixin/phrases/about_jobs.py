@@ -93,6 +93,9 @@ REASONS = {
 NOTHING_TO_RETRY = "没有需要重试的消息。"
 FROM_THE_START = "要从头再做，发 /retry。"
 NOTHING_TO_SKIP = "没有在等你决定的消息。"
+SKIP_IN_DOUBT = (
+    "不确定「跳过」是不是在回答助手，所以什么都没做。搁置的消息不要了，就发 /skip；是回答助手的，请多说几个字。"
+)
 
 
 def trouble(cause: Cause) -> str:

@@ -9,7 +9,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.base.keys import store_key, stored_key
 from exf_weixin.config import load_config
 from exf_weixin.engine.chat.commands import COMMANDS
-from tests.engine.chat import GUEST
+from tests.engine.chat import GUEST, OWNER
 from tests.engine.test_past_turns import KEY, MODEL
 
 pytestmark = pytest.mark.anyio
@@ -166,3 +166,10 @@ async def test_a_retry_after_a_burst_follows_the_notice_unless_the_model_has_off
     await chat.say("refuse it", *second.split())
     await chat.say("重试")
     assert chat.calls.count(("m", "refuse it")) == runs
+
+
+@pytest.mark.usefixtures("only_a_model")
+@pytest.mark.parametrize(("second", "told", "left"), [("不用了我转过了", "不再提醒", 0), ("要跳过吗", "什么都没做", 1)])
+async def test_a_skip_after_a_burst_dismisses_what_failed_or_says_that_it_has_not(chat, second, told, left):
+    await chat.say("refuse it", second)
+    assert told in await chat.say("跳过") and chat.store.jobs.count_set_aside(OWNER) == left

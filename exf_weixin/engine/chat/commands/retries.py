@@ -117,7 +117,10 @@ def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
-    if not (candidates or plain(rest) or _may_be_stray(message)) and (count := _dismiss(message, argument)):
+    if not (candidates or plain(rest)) and _may_answer_an_agent(message):
+        raise Refused("in_doubt", about_jobs.SKIP_IN_DOUBT)
+    is_a_repeat = message.word and repeats.is_repeated(message, "skip")
+    if not (candidates or plain(rest) or is_a_repeat) and (count := _dismiss(message, argument)):
         repeats.note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
         return
@@ -133,13 +136,10 @@ def skip(message: Message, argument: str, services: Services) -> None:
         message.say_after_notices(about_jobs.skipped(job.text) + about_jobs.skipped_with_it(steered))
 
 
-def _may_be_stray(message: Message) -> bool:
-    """Whether the word 跳过 may be a repeat, or an answer to an agent."""
-    if not message.word:
-        return False
+def _may_answer_an_agent(message: Message) -> bool:
+    """Whether the word 跳过 may be for an agent, though there are dead letters that it could dismiss."""
     listed, _ = _narrowed(message, _unsettled(message), "")
-    may_answer = message.may_answer or any(_may_answer_its_agent(message, job) for job in listed)
-    return bool(may_answer) or repeats.is_repeated(message, "skip")
+    return any(_may_be_an_answer(message, job) for job in listed)
 
 
 def _dismiss(message: Message, argument: str) -> int:
@@ -184,8 +184,12 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
 
 def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
     """Whether the sender may not have meant to settle this job, though it is the one that their message picks."""
-    is_below_another = message.may_answer not in (None, job.lane) or _may_answer_its_agent(message, job)
-    return is_below_another or _failed_since_written(message, job) or repeats.is_second_copy(message, job, command)
+    is_too_early = _failed_since_written(message, job)
+    return is_too_early or _may_be_an_answer(message, job) or repeats.is_second_copy(message, job, command)
+
+
+def _may_be_an_answer(message: Message, job: Job) -> bool:
+    return message.may_answer not in (None, job.lane) or _may_answer_its_agent(message, job)
 
 
 def _may_answer_its_agent(message: Message, job: Job) -> bool:
