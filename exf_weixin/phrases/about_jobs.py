@@ -93,9 +93,6 @@ REASONS = {
 NOTHING_TO_RETRY = "没有需要重试的消息。"
 FROM_THE_START = "要从头再做，发 /retry。"
 NOTHING_TO_SKIP = "没有在等你决定的消息。"
-SKIP_IN_DOUBT = (
-    "不确定「跳过」是不是在回答助手，所以什么都没做。搁置的消息不要了，就发 /skip；是回答助手的，请多说几个字。"
-)
 
 
 def trouble(cause: Cause) -> str:
@@ -210,6 +207,12 @@ def cannot_retry(text: str) -> str:
 
 def skipped(text: str) -> str:
     return f"已跳过{mention_of(text)}，后面的消息会继续处理。"
+
+
+def skip_in_doubt(named: str, asker: str) -> str:
+    to_skip = f"/skip {named}".strip()
+    to_answer = f"是回答{label(asker)}的，请多说几个字，比如「@{asker} 那就跳过」。" if asker else ""
+    return f"不确定「跳过」是指什么，所以什么都没做。搁置的消息不要了，就发 {to_skip}。{to_answer}"
 
 
 def dismissed(count: int) -> str:

@@ -984,3 +984,12 @@ async def test_a_skip_that_may_answer_the_agent_dismisses_nothing(chat, said, qu
     await chat.say(*between, age=5)
     await chat.say(said, quote=chat.quote_of("echo: 要跳过吗") if quotes else None)
     assert chat.store.jobs.count_set_aside(OWNER) == 1
+
+
+@pytest.mark.parametrize(("said", "advice"), [("@dev 跳过", "/skip dev。"), ("跳过", "/skip。")])
+async def test_a_skip_in_doubt_names_both_ways_and_its_second_copy_is_no_task(chat, said, advice):
+    await set_aside_and_then(chat, "要跳过吗")
+    for _ in range(2):
+        shown = await chat.say(said)
+        assert advice in shown and "「@dev 那就跳过」" in shown
+    assert chat.calls[-1] == ("dev", "要跳过吗") and chat.store.jobs.count_set_aside(OWNER) == 1

@@ -173,3 +173,10 @@ async def test_a_retry_after_a_burst_follows_the_notice_unless_the_model_has_off
 async def test_a_skip_after_a_burst_dismisses_what_failed_or_says_that_it_has_not(chat, second, told, left):
     await chat.say("refuse it", second)
     assert told in await chat.say("跳过") and chat.store.jobs.count_set_aside(OWNER) == left
+
+
+@pytest.mark.usefixtures("only_a_model")
+async def test_a_skip_below_a_new_failure_is_no_repeat_of_the_last(chat):
+    for task in ("refuse one", "refuse two"):
+        await chat.say(task)
+        assert "这 1 条搁置的消息不再提醒" in await chat.say("跳过")

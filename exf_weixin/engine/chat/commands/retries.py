@@ -117,10 +117,10 @@ def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
-    if not (candidates or plain(rest)) and _may_answer_an_agent(message):
-        raise Refused("in_doubt", about_jobs.SKIP_IN_DOUBT)
-    is_a_repeat = message.word and repeats.is_repeated(message, "skip")
-    if not (candidates or plain(rest) or is_a_repeat) and (count := _dismiss(message, argument)):
+    if not (candidates or plain(rest)) and _may_not_mean_the_dead_letters(message):
+        _say_how_to_skip_or_answer(message)
+        return
+    if not (candidates or plain(rest)) and (count := _dismiss(message, argument)):
         repeats.note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
         return
@@ -136,10 +136,18 @@ def skip(message: Message, argument: str, services: Services) -> None:
         message.say_after_notices(about_jobs.skipped(job.text) + about_jobs.skipped_with_it(steered))
 
 
-def _may_answer_an_agent(message: Message) -> bool:
-    """Whether the word 跳过 may be for an agent, though there are dead letters that it could dismiss."""
+def _may_not_mean_the_dead_letters(message: Message) -> bool:
+    """Whether the word 跳过 may be a repeat or an answer, though there are dead letters that it could dismiss."""
     listed, _ = _narrowed(message, _unsettled(message), "")
-    return any(_may_be_an_answer(message, job) for job in listed)
+    return bool(message.word) and any(_is_in_doubt(message, job, "skip") for job in listed)
+
+
+def _say_how_to_skip_or_answer(message: Message) -> None:
+    """The word counts as used, so that its second copy does not become a task."""
+    named = next(map(message.name_at, message.singled_out), "")
+    answered = (each.lane for each in reversed(message.timeline) if each.kind in ANSWERS and each.lane)
+    repeats.note_list(message, "skip")
+    message.say(about_jobs.skip_in_doubt(named, named or next(map(message.name_at, answered), "")))
 
 
 def _dismiss(message: Message, argument: str) -> int:
@@ -184,12 +192,8 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
 
 def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
     """Whether the sender may not have meant to settle this job, though it is the one that their message picks."""
-    is_too_early = _failed_since_written(message, job)
-    return is_too_early or _may_be_an_answer(message, job) or repeats.is_second_copy(message, job, command)
-
-
-def _may_be_an_answer(message: Message, job: Job) -> bool:
-    return message.may_answer not in (None, job.lane) or _may_answer_its_agent(message, job)
+    may_be_an_answer = message.may_answer not in (None, job.lane) or _may_answer_its_agent(message, job)
+    return may_be_an_answer or _failed_since_written(message, job) or repeats.is_second_copy(message, job, command)
 
 
 def _may_answer_its_agent(message: Message, job: Job) -> bool:
