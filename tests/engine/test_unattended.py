@@ -993,3 +993,20 @@ async def test_a_skip_in_doubt_names_both_ways_and_its_second_copy_is_no_task(ch
         shown = await chat.say(said)
         assert advice in shown and "「@dev 那就跳过」" in shown
     assert chat.calls[-1] == ("dev", "要跳过吗") and chat.store.jobs.count_set_aside(OWNER) == 1
+
+
+async def test_after_a_skip_in_doubt_the_word_with_a_name_reaches_the_agent_that_asked(chat):
+    await chat.say("@dev refuse it")
+    await chat.say("@ops 要跳过吗", age=5)
+    assert "「@ops 那就跳过」" in await chat.say("跳过")
+    await chat.say("@ops 跳过")
+    assert chat.calls[-1] == ("ops", "跳过")
+
+
+async def test_the_second_copy_of_a_skip_dismisses_no_words_that_were_kept(chat):
+    await chat.say("@dve sort the invoices", "@dev hold one")
+    await chat.restart()
+    await chat.say("跳过")
+    count = chat.store.jobs.count_set_aside(OWNER)
+    await chat.say("跳过")
+    assert chat.store.jobs.count_set_aside(OWNER) == count > 0

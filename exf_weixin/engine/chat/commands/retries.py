@@ -117,12 +117,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
     jobs = message.store.jobs
     held = [job for job in jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT) if job.status is Status.HELD]
     candidates, rest = _narrowed(message, held, argument)
-    if not (candidates or plain(rest)) and _may_not_mean_the_dead_letters(message):
-        _say_how_to_skip_or_answer(message)
-        return
-    if not (candidates or plain(rest)) and (count := _dismiss(message, argument)):
-        repeats.note_use(message, "skip")
-        message.say(about_jobs.dismissed(count))
+    if not (candidates or plain(rest)) and _skip_dead_letters(message, argument):
         return
     if not candidates:
         raise Refused("nothing_to_skip", about_jobs.NOTHING_TO_SKIP)
@@ -136,18 +131,22 @@ def skip(message: Message, argument: str, services: Services) -> None:
         message.say_after_notices(about_jobs.skipped(job.text) + about_jobs.skipped_with_it(steered))
 
 
-def _may_not_mean_the_dead_letters(message: Message) -> bool:
-    """Whether the word 跳过 may be a repeat or an answer, though there are dead letters that it could dismiss."""
+def _skip_dead_letters(message: Message, argument: str) -> bool:
+    """False if there are none, or the word has only been sent again."""
     listed, _ = _narrowed(message, _unsettled(message), "")
-    return bool(message.word) and any(_is_in_doubt(message, job, "skip") for job in listed)
-
-
-def _say_how_to_skip_or_answer(message: Message) -> None:
-    """The word counts as used, so that its second copy does not become a task."""
-    named = next(map(message.name_at, message.singled_out), "")
-    answered = (each.lane for each in reversed(message.timeline) if each.kind in ANSWERS and each.lane)
-    repeats.note_list(message, "skip")
-    message.say(about_jobs.skip_in_doubt(named, named or next(map(message.name_at, answered), "")))
+    if any(_may_be_an_answer(message, job) for job in listed):
+        named = next(map(message.name_at, message.singled_out), "")
+        answered = (each.lane for each in reversed(message.timeline) if each.kind in ANSWERS and each.lane)
+        text = about_jobs.skip_in_doubt(named, named or next(map(message.name_at, answered), ""))
+        message.say(text, Offer.RETRY)  # so that a second copy does not become a task
+        return True
+    is_a_repeat = message.word and repeats.is_repeated(message, "skip")
+    if is_a_repeat and all(repeats.is_second_copy(message, job, "skip") for job in listed):
+        return False
+    if count := _dismiss(message, argument):
+        repeats.note_use(message, "skip")
+        message.say(about_jobs.dismissed(count))
+    return bool(count)
 
 
 def _dismiss(message: Message, argument: str) -> int:
@@ -192,8 +191,12 @@ def _chosen(message: Message, candidates: list[Job], argument: str, command: str
 
 def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
     """Whether the sender may not have meant to settle this job, though it is the one that their message picks."""
-    may_be_an_answer = message.may_answer not in (None, job.lane) or _may_answer_its_agent(message, job)
-    return may_be_an_answer or _failed_since_written(message, job) or repeats.is_second_copy(message, job, command)
+    is_too_early = _failed_since_written(message, job)
+    return is_too_early or _may_be_an_answer(message, job) or repeats.is_second_copy(message, job, command)
+
+
+def _may_be_an_answer(message: Message, job: Job) -> bool:
+    return message.may_answer not in (None, job.lane) or _may_answer_its_agent(message, job)
 
 
 def _may_answer_its_agent(message: Message, job: Job) -> bool:
