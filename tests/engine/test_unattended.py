@@ -1010,3 +1010,19 @@ async def test_the_second_copy_of_a_skip_dismisses_no_words_that_were_kept(chat)
     count = chat.store.jobs.count_set_aside(OWNER)
     await chat.say("跳过")
     assert chat.store.jobs.count_set_aside(OWNER) == count > 0
+
+
+async def test_a_skip_that_is_repeated_after_a_doubt_leaves_another_agents_held_turn(chat):
+    await chat.say("@ops refuse it")
+    await chat.say("@dev hold one")
+    await chat.restart()
+    await chat.say("@ops 要跳过吗", age=5)
+    assert "什么都没做" in await chat.say("@ops 跳过")
+    await later(chat, 4)
+    await chat.say("跳过", age=-4)
+    assert [job.text for job in chat.store.jobs.held_of(OWNER)] == ["hold one"]
+
+
+async def test_a_skip_dismisses_no_failure_that_came_after_it_was_written(chat):
+    await chat.say("@ops refuse it")
+    assert "什么都没做" in await chat.say("跳过", age=5) and chat.store.jobs.count_set_aside(OWNER) == 1

@@ -42,8 +42,8 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     """After a notice; and while the conversation is held or the word is repeated, since its agent would obey it too."""
 
     def counts(message: Message, services: Services) -> bool:
-        if message.contact.offer is Offer.RETRY and not _names_one_with_no_failure(message):
-            return True
+        if message.contact.offer is Offer.RETRY:
+            return not _names_one_with_no_failure(message)
         is_about_ours = name == "retry" and _is_for_a_model_that_failed(message)
         return not message.in_draft and (_is_held(message) or repeats.is_repeated(message, name) or is_about_ours)
 
@@ -134,11 +134,12 @@ def skip(message: Message, argument: str, services: Services) -> None:
 def _skip_dead_letters(message: Message, argument: str) -> bool:
     """False if there are none, or the word has only been sent again."""
     listed, _ = _narrowed(message, _unsettled(message), "")
-    if any(_may_be_an_answer(message, job) for job in listed):
+    if any(_may_be_an_answer(message, job) or _failed_since_written(message, job) for job in listed):
         named = next(map(message.name_at, message.singled_out), "")
         answered = (each.lane for each in reversed(message.timeline) if each.kind in ANSWERS and each.lane)
         text = about_jobs.skip_in_doubt(named, named or next(map(message.name_at, answered), ""))
-        message.say(text, Offer.RETRY)  # so that a second copy does not become a task
+        repeats.note_list(message, "skip")  # so that a second copy skips nothing else
+        message.say(text, Offer.RETRY)
         return True
     is_a_repeat = message.word and repeats.is_repeated(message, "skip")
     if is_a_repeat and all(repeats.is_second_copy(message, job, "skip") for job in listed):
