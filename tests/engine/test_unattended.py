@@ -1026,3 +1026,12 @@ async def test_a_skip_that_is_repeated_after_a_doubt_leaves_another_agents_held_
 async def test_a_skip_dismisses_no_failure_that_came_after_it_was_written(chat):
     await chat.say("@ops refuse it")
     assert "什么都没做" in await chat.say("跳过", age=5) and chat.store.jobs.count_set_aside(OWNER) == 1
+
+
+async def test_a_retry_by_name_that_is_sent_again_after_another_agents_notice_is_no_task(chat):
+    await chat.say("@dev hold one")
+    await chat.restart()
+    await chat.say("@dev 重试")
+    await chat.say("@ops refuse it")
+    await chat.say("@dev 重试")
+    assert [job.text for job in chat.store.jobs.live()] == ["hold one"]

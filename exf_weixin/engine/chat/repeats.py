@@ -32,11 +32,16 @@ def is_second_copy(message: Message, job: Job, name: str) -> bool:
     if not is_repeated(message, name):
         return False
     if (job.ended_at or 0) < min(_last_use(message, name)):
-        return bool(message.word) and _scope(message) in ([], lists.entries(message, f"scope of {name}"))
+        return bool(message.word) and adds_nothing(message, name)
     written_at = message.incoming.written_at
     return message.has_unread_notice or any(
         each.kind is ReplyKind.NOTICE and each.at > written_at for each in message.timeline
     )
+
+
+def adds_nothing(message: Message, name: str) -> bool:
+    """No name and no "all" that its last use did not have."""
+    return _scope(message) in ([], lists.entries(message, f"scope of {name}"))
 
 
 def _last_use(message: Message, name: str) -> list[float]:

@@ -43,7 +43,8 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
 
     def counts(message: Message, services: Services) -> bool:
         if message.contact.offer is Offer.RETRY:
-            return not _names_one_with_no_failure(message)
+            is_sent_again = repeats.is_repeated(message, name) and repeats.adds_nothing(message, name)
+            return is_sent_again or not _names_one_with_no_failure(message)
         is_about_ours = name == "retry" and _is_for_a_model_that_failed(message)
         return not message.in_draft and (_is_held(message) or repeats.is_repeated(message, name) or is_about_ours)
 
