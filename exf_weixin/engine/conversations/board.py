@@ -31,6 +31,10 @@ class Standing(NamedTuple):
     shell: Job | None = None  # the owner's command, which runs beside them
     host: str = ""
 
+    @property
+    def running_turn(self) -> TurnRecord | None:
+        return self.turn if self.turn and self.turn.ended_at is None else None
+
 
 def standings(context: Context, contact: str, also: Iterable[Lane] = (), *, is_running: bool = True) -> list[Standing]:
     """Those that work or wait, and `also`. Unless a daemon `is_running`, turns and questions are leftovers."""

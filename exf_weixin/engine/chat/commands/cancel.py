@@ -173,7 +173,7 @@ def _busy(message: Message, services: Services, *, everything: bool) -> dict[Lan
     def is_busy(each: Standing) -> bool:
         if _word(message) in stop_words.ALL and _is_a_later_run(each, message.incoming.written_at):
             return False
-        runs = bool(each.turn and each.turn.ended_at is None)
+        runs = bool(each.running_turn)
         jobs = each.jobs if everything else each.jobs[:1]
         will_run = any(job.status is Status.QUEUED or going_on.waits_for_a_limit(job) for job in jobs)
         return runs or will_run or bool(each.shell) or each.lane in asking
@@ -215,13 +215,13 @@ def _just_stopped(message: Message, *, also_by_name: bool = False) -> _Stop | No
 
 def _works_on_at_the_desk(stop: _Stop, standing: Standing | None) -> bool:
     """Whether a terminal is still in the very turn that was told to stop."""
-    turn = standing.turn if standing and not standing.jobs else None
-    return bool(turn and turn.ended_at is None and turn.began_at <= stop.at)
+    turn = standing.running_turn if standing and not standing.jobs else None
+    return bool(turn and turn.began_at <= stop.at)
 
 
 def _what_follows(stop: _Stop, standing: Standing | None) -> str | None:
     """The task after the one that was stopped. A terminal's has no job."""
-    if standing and (turn := standing.turn) and turn.ended_at is None and turn.began_at > stop.at:
+    if standing and (turn := standing.running_turn) and turn.began_at > stop.at:
         return turn.task
     return standing.jobs[0].text if standing and standing.jobs else None
 
@@ -292,7 +292,7 @@ def _work_of(lane: Lane, busy: dict[Lane, Standing], *, everything: bool = False
 
 
 def _only_asks(standing: Standing) -> bool:
-    return not (standing.jobs or standing.shell or (standing.turn and standing.turn.ended_at is None))
+    return not (standing.jobs or standing.shell or standing.running_turn)
 
 
 def _name_what_works_on(message: Message, busy: dict[Lane, Standing]) -> None:
@@ -336,9 +336,7 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
         if not (scope or everything):  # what waits behind it has not begun
             return
     addressee = addressees.at(message.tx, lane)  # none, if its agent was removed
-    at_desk = (
-        scope.asker.at_desk if scope else bool(standing.turn and standing.turn.ended_at is None and not standing.jobs)
-    )
+    at_desk = scope.asker.at_desk if scope else bool(standing.running_turn and not standing.jobs)
     queued = [job for job in standing.jobs if job.status is Status.QUEUED]
     doomed = queued if everything else [] if at_desk else [job for job in standing.jobs[:1] if job in queued]
     following = [] if everything else [other for job in doomed for other in in_turn.waiting_for(message.tx, job)]
@@ -373,8 +371,8 @@ def _stop(message: Message, services: Services, standing: Standing, *, everythin
 
 def _task(standing: Standing) -> str:
     turn, job = standing.turn, next(iter(standing.jobs), standing.shell)
-    if turn and turn.ended_at is None and not turn.job_key:  # typed at the desk, so the jobs only wait behind it
-        return turn.task
+    if (running := standing.running_turn) and not running.job_key:  # typed at the desk, so the jobs wait behind it
+        return running.task
     return job.text if job else turn.task if turn else ""
 
 
