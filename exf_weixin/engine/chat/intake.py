@@ -109,7 +109,5 @@ def _keep_an_offer_unread_by(message: Message) -> None:
     if not (offer := message.contact.offer):
         return
     shown = (each.at for each in message.timeline if each.kind in _MAY_OFFER)
-    other_kinds = [kind for kind in ReplyKind if kind not in _MAY_OFFER]
-    still_waits = message.store.outbox.count_waiting_except(message.sender, other_kinds)
-    if still_waits or any(message.incoming.written_at < at <= message.tx.now() for at in shown):
+    if message.has_unread(*_MAY_OFFER) or any(message.incoming.written_at < at <= message.tx.now() for at in shown):
         message.store.contacts.update(message.sender, offer=offer)

@@ -161,7 +161,10 @@ class Message:
 
     @property
     def has_unread_notice(self) -> bool:
-        other_kinds = [kind for kind in ReplyKind if kind is not ReplyKind.NOTICE]
+        return self.has_unread(ReplyKind.NOTICE)
+
+    def has_unread(self, *kinds: ReplyKind) -> bool:
+        other_kinds = [kind for kind in ReplyKind if kind not in kinds]
         return bool(self.store.outbox.count_waiting_except(self.sender, other_kinds))
 
     def require_owner(self) -> None:
