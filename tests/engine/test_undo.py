@@ -14,7 +14,7 @@ from exf_weixin.base.errors import AgentError, Cause, Outcome
 from exf_weixin.computers import hosts, ssh
 from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.computers.remote import RemoteWorkspace
-from exf_weixin.engine.chat.commands import undo
+from exf_weixin.engine.chat.undoing import reversing
 from exf_weixin.engine.schedules import book
 from exf_weixin.engine.turns import recording
 from exf_weixin.model import Answer, Question, Topic
@@ -943,7 +943,7 @@ async def test_only_undos_in_a_row_come_back_without_a_question(project, monkeyp
     for name in ("good.txt", "bad.txt"):
         await project.turn({name: name})
     await project.undo()
-    monkeypatch.setattr(undo, "_IN_A_ROW_SECONDS", 0 if asks else 600)
+    monkeypatch.setattr(reversing, "_IN_A_ROW_SECONDS", 0 if asks else 600)
     await project.undo()
     await project.say("/redo", "又回来了")
     assert ("请你确认" in await project.say("/redo")) == asks

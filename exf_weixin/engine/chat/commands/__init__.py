@@ -16,6 +16,7 @@ from exf_weixin.engine.chat.commands import (  # noqa: F401
     options,
     personas,
     questions,
+    redo,
     retries,
     roster,
     schedules,
