@@ -2,40 +2,31 @@
 
 from collections.abc import Callable
 
-from exf_weixin.engine.chat import choosing, repeats, retry_list
+from exf_weixin.engine.chat import choosing
 from exf_weixin.engine.chat.arguments import ALL, name_before_number, number, plain
 from exf_weixin.engine.chat.message import ANSWERS, Message
 from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.chat.retrying import doubts, failures, repeats, retry_list
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import entrance
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Offer, Origin, Reason, ReplyKind, Status
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Offer, Reason, Status
 from exf_weixin.phrases import about_commands, about_jobs, about_schedules, about_shell
 
-_MAY_LIST_IT = (ReplyKind.NOTICE, ReplyKind.COMMAND, ReplyKind.BOARD)
 _FRESH_SECONDS = 600
 _RECENT_SECONDS = 86_400
-
-
-def _is_held(message: Message) -> bool:
-    return any(message.store.jobs.is_held(message.host_of(lane)) for lane in message.meant)
 
 
 def _names_one_with_no_failure(message: Message) -> bool:
     failed = message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT)
     named = [*message.singled_out, *map(message.host_of, message.singled_out)]
-    return bool(named) and not any(_belongs_to(job, lane) for job in failed for lane in named)
-
-
-def _unsettled(message: Message) -> list[Job]:
-    failed = message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT)
-    return [job for job in failed if not job.dismissed and job.reason not in (Reason.SKIPPED, Reason.UNADDRESSED)]
+    return bool(named) and not any(failures.belongs_to(job, lane) for job in failed for lane in named)
 
 
 def _is_for_a_model_that_failed(message: Message) -> bool:
     """A model never saw the messages that failed, and someone who only speaks cannot fall back on /retry."""
     models = [lane for lane in message.meant if (spec := message.agents.get(lane.agent_id)) and spec.is_model]
-    return any(_belongs_to(job, lane) for lane in models for job in _unsettled(message))
+    return any(failures.belongs_to(job, lane) for lane in models for job in failures.unsettled(message))
 
 
 def _counts_as(name: str) -> Callable[[Message, Services], bool]:
@@ -46,7 +37,9 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
             is_sent_again = repeats.is_repeated(message, name) and repeats.adds_nothing(message, name)
             return is_sent_again or not _names_one_with_no_failure(message)
         is_about_ours = name == "retry" and _is_for_a_model_that_failed(message)
-        return not message.in_draft and (_is_held(message) or repeats.is_repeated(message, name) or is_about_ours)
+        return not message.in_draft and (
+            failures.is_held(message) or repeats.is_repeated(message, name) or is_about_ours
+        )
 
     return counts
 
@@ -78,7 +71,7 @@ def retry(message: Message, argument: str, services: Services) -> None:
         if not plain(rest):  # words that were only kept give way to what has failed
             meant = [job for job in meant if job.reason is not Reason.UNADDRESSED] or meant
         chosen = _chosen(message, meant, rest, "retry")
-    if not chosen or any(_is_in_doubt(message, job, "retry") for job in chosen):
+    if not chosen or any(doubts.is_in_doubt(message, job, "retry") for job in chosen):
         shown = candidates[-retry_list.SIZE :]
         retry_list.show(
             message, "retry", about_jobs.retry_menu(_lines(message, shown), len(candidates) - len(shown)), shown
@@ -123,7 +116,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
     if not candidates:
         raise Refused("nothing_to_skip", about_jobs.NOTHING_TO_SKIP)
     chosen = _chosen(message, candidates, rest, "skip")
-    if not chosen or any(_is_in_doubt(message, job, "skip") for job in chosen):
+    if not chosen or any(doubts.is_in_doubt(message, job, "skip") for job in chosen):
         retry_list.show(message, "skip", about_jobs.skip_menu(_lines(message, candidates)), candidates)
         return
     for job in chosen:
@@ -134,8 +127,8 @@ def skip(message: Message, argument: str, services: Services) -> None:
 
 def _skip_dead_letters(message: Message, argument: str) -> bool:
     """False if there are none, or the word has only been sent again."""
-    listed, _ = _narrowed(message, _unsettled(message), "")
-    if any(_may_be_an_answer(message, job) or _failed_since_written(message, job) for job in listed):
+    listed, _ = _narrowed(message, failures.unsettled(message), "")
+    if any(doubts.may_be_an_answer(message, job) or failures.failed_since_written(message, job) for job in listed):
         named = next(map(message.name_at, message.singled_out), "")
         answered = (each.lane for each in reversed(message.timeline) if each.kind in ANSWERS and each.lane)
         text = about_jobs.skip_in_doubt(named, named or next(map(message.name_at, answered), ""))
@@ -158,7 +151,7 @@ def _dismiss(message: Message, argument: str) -> int:
         count = jobs.count_set_aside(message.sender)
         jobs.dismiss(message.sender)
         return count
-    listed, _ = _narrowed(message, _unsettled(message), argument)
+    listed, _ = _narrowed(message, failures.unsettled(message), argument)
     for job in filter(None, (jobs.get(each.key) for each in listed)):
         jobs.save(job._replace(dismissed=True))
     return len(listed)
@@ -170,79 +163,22 @@ def _narrowed(message: Message, jobs: list[Job], argument: str) -> tuple[list[Jo
     if not named and message.quoted.lane and number(rest) is None:
         named = message.quoted.lane
     lanes = message.mentioned or tuple(filter(None, [named]))
-    return [job for job in jobs if not lanes or any(_belongs_to(job, lane) for lane in lanes)], rest
-
-
-def _belongs_to(job: Job, lane: Lane) -> bool:
-    """An agent's name also stands for its runs and tasks."""
-    return job.lane == lane or (job.lane.chat == lane and job.origin in (Origin.SCHEDULE, Origin.DELEGATION))
+    return [job for job in jobs if not lanes or any(failures.belongs_to(job, lane) for lane in lanes)], rest
 
 
 def _chosen(message: Message, candidates: list[Job], argument: str, command: str) -> list[Job]:
     """Empty when the list must be shown. A number means what it meant in the last list, whatever has changed since."""
     if not plain(argument):
         if len(message.mentioned) > 1:
-            has_one_each = all(sum(_belongs_to(job, lane) for job in candidates) == 1 for lane in message.mentioned)
+            has_one_each = all(
+                sum(failures.belongs_to(job, lane) for job in candidates) == 1 for lane in message.mentioned
+            )
             return candidates if has_one_each else []
-        return candidates if len(candidates) == 1 and not _may_be_for_another(message, candidates[0]) else []
+        return candidates if len(candidates) == 1 and not doubts.may_be_for_another(message, candidates[0]) else []
     if (position := number(argument)) is None:
         raise message.unknown(argument) if message.closed_session(argument) else misuse(command)
     key = retry_list.key_at(message, position, candidates)
     return [job for job in candidates if job.key == key]
-
-
-def _is_in_doubt(message: Message, job: Job, command: str) -> bool:
-    """Whether the sender may not have meant to settle this job, though it is the one that their message picks."""
-    is_too_early = _failed_since_written(message, job)
-    return is_too_early or _may_be_an_answer(message, job) or repeats.is_second_copy(message, job, command)
-
-
-def _may_be_an_answer(message: Message, job: Job) -> bool:
-    return message.may_answer not in (None, job.lane) or _may_answer_its_agent(message, job)
-
-
-def _may_answer_its_agent(message: Message, job: Job) -> bool:
-    """A run, a task or a job that was set aside holds up no chat, where its agent may since have asked 要重试吗？"""
-    if not message.word:
-        return False
-    quoted, above = message.quoted, message.bubble_above
-    if quoted_turn := message.store.turns.get(quoted.turn_id or 0):
-        return quoted_turn.job_key != job.key
-    shows_it = above and above.kind in _MAY_LIST_IT and (not above.lane or _belongs_to(job, above.lane))
-    if quoted.lane or shows_it:
-        return False
-    since = (each.lane for each in message.timeline if each.kind in ANSWERS and each.at > (job.ended_at or 0))
-    held = job.lane if job.status is Status.HELD else None  # an answer there is what the job itself had said
-    answered = [lane for lane in since if lane and lane.chat == job.lane.chat and lane != held]
-    return bool(answered) and not (answered == [job.lane] and _only_its_notice_offers_the_word(message, job))
-
-
-def _only_its_notice_offers_the_word(message: Message, job: Job) -> bool:
-    """For a model, whose user may only speak. Its one answer to the rest of a burst lands below the notice."""
-    spec, turns = message.agents.get(job.agent_id), message.store.turns
-    if not (spec and spec.is_model and message.contact.offer is Offer.RETRY) or _has_another_failed_since(message, job):
-        return False
-    last = turns.last_with_output(job.lane)
-    return not (last and any(word in turns.output(last.id).answer for word in ("重试", "再试", "跳过")))
-
-
-def _may_be_for_another(message: Message, job: Job) -> bool:
-    """A bare word under a list or another's notice; or with no notice: under an unknown quote, or after another."""
-    if not message.word or message.singled_out:
-        return False
-    above = message.bubble_above
-    if above and above.kind is ReplyKind.NOTICE:
-        if above.lane and not _belongs_to(job, above.lane):
-            return True
-    elif message.last_list and message.last_list.command == "retry" and set(retry_list.keys_seen(message)) - {job.key}:
-        return True
-    if message.contact.offer is Offer.RETRY:
-        return _has_another_failed_since(message, job)
-    return not _is_held(message) or message.quoted.missing or bool(choosing.doubt(message))
-
-
-def _has_another_failed_since(message: Message, job: Job) -> bool:
-    return any((other.ended_at or 0) > (job.ended_at or 0) for other in _unsettled(message))
 
 
 def _is_fresh(message: Message, job: Job) -> bool:
@@ -279,11 +215,6 @@ def _was_left_off_the_list(message: Message, job: Job) -> bool:
     if not (shown := message.last_list) or shown.command != "retry":
         return False
     return message.store.outbox.came_after(shown.reply_id, job.ended_at or 0, message.tx.now())
-
-
-def _failed_since_written(message: Message, job: Job) -> bool:
-    """Then the sender cannot have meant it. A time in the future only shows that the clock was set back."""
-    return message.incoming.written_at < (job.ended_at or 0) <= message.tx.now()
 
 
 def _why_not(message: Message, job: Job, obstacle: str) -> str:

@@ -1,7 +1,8 @@
 """The list that /retry and /skip share. A message answers it only as it was on the phone when that was written."""
 
-from exf_weixin.engine.chat import lists, repeats
+from exf_weixin.engine.chat import lists
 from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.retrying import repeats
 from exf_weixin.model import Job, Offer
 
 SIZE = 20

@@ -1,0 +1,1 @@
+"""What /retry and /skip need: the failures, their list, and the doubts about a bare word."""
