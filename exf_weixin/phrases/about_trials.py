@@ -42,8 +42,7 @@ def left_out(name: str, paths: Sequence[str]) -> str:
 
 
 def not_made(name: str, texts: Sequence[str], gap: Gap) -> str:
-    words = "".join(mention_of(text) for text in texts[:3]) or "这件事"
-    return f"{label(name)}的副本没建成：{why_none(gap)}。{words}没有执行，项目没动。"
+    return f"{label(name)}的副本没建成：{why_none(gap)}。{_some_words(texts) or '这件事'}没有执行，项目没动。"
 
 
 def too_many(open: Sequence[str]) -> str:
@@ -117,11 +116,21 @@ def cut_off(name: str) -> str:
     return f"{label(name)}合并时连接断了，可能只合并了一部分，没有内容丢失。等连得上了，再发 /keep {name}。"
 
 
-def kept(name: str, paths: Sequence[str], changes: TrialChanges, others: Sequence[str], *, stays: bool) -> str:
+def kept(
+    name: str,
+    paths: Sequence[str],
+    changes: TrialChanges,
+    others: Sequence[str],
+    awaiting: Sequence[str],
+    *,
+    stays: bool,
+) -> str:
     if paths:
         lines = [f"{label(name)}已合并进项目，没有提交，共 {len(paths)} 个文件：{some(paths)}。想撤回，发 /undo。"]
     else:
         lines = [f"{label(name)}的改动项目里已经有了，文件都没动。"]
+    if awaiting:
+        lines.append(f"{_some_words(awaiting)}还等着在副本里执行。")
     lines.append(f"{_unmergeable(changes)}副本还留着，不要了就发 /drop {name}。" if stays else "它的副本已删掉。")
     if others:
         lines.append(f"{''.join(map(label, others))}还留着，不要了就发 /drop {' '.join(others)}。")
@@ -143,6 +152,10 @@ def loss(changes: TrialChanges) -> str:
     return "。\n".join((*lines, "删掉就找不回来了。"))
 
 
+def never_to_run(awaiting: Sequence[str]) -> str:
+    return f"{_some_words(awaiting)}还等着在副本里执行，会一起取消。" if awaiting else ""
+
+
 def unknown_loss(gap: Gap) -> str:
     return f"看不了它有没有改动：{why_none(gap)}。删掉就找不回来了。"
 
@@ -153,6 +166,10 @@ def dropped(name: str) -> str:
 
 def not_removed(name: str, folder: str) -> str:
     return f"{label(name)}的副本有文件删不掉，请在电脑上删除这个文件夹：\n{code(folder)}"
+
+
+def _some_words(texts: Sequence[str]) -> str:
+    return "".join(map(mention_of, texts[:3])) + (f"等 {len(texts)} 条" if len(texts) > 3 else "")
 
 
 def _changes(changes: TrialChanges, most_named: int) -> str:

@@ -435,3 +435,37 @@ async def test_going_on_below_the_summary_of_a_trial_that_broke_off_asks_who_is_
     await chat.restart()
     await chat.until(lambda: ENDED in chat.replies[-1].text)
     assert "「@dev-1 继续」或「@ops 继续」" in await chat.say("继续")
+
+
+async def wait_behind_a_broken_turn(shop):
+    async def break_off(host):
+        copy_of(shop, "dev-1").write({"new.txt": "new"})
+        await asyncio.Event().wait()
+
+    shop.chat.script = break_off
+    await shop.say("/try @dev do it", "副本里试做")
+    await shop.chat.until(lambda: "new.txt" in copy_of(shop, "dev-1").files())
+    await shop.chat.say("@dev-1 /later write the docs")
+    await shop.chat.restart()
+    await shop.chat.until(lambda: any(ENDED in reply.text for reply in shop.chat.replies))
+
+
+async def set_a_schedule(shop):
+    await tried(shop, dev={"new.txt": "new"})
+    await shop.say("/every 每天 9:00 @dev-1 write the docs")
+
+
+def waiting_words(shop):
+    store = shop.chat.store
+    return [each.text for each in (*store.jobs.live_of(OWNER), *store.schedules.all())]
+
+
+@pytest.mark.parametrize("leave_work", [wait_behind_a_broken_turn, set_a_schedule])
+async def test_what_has_yet_to_run_in_a_copy_goes_only_after_a_yes_that_names_it(shop, leave_work):
+    await leave_work(shop)
+    shown = await shop.say("/keep dev-1")
+    assert "已合并" in shown and "「write the docs」还等着" in shown and "副本还留着" in shown
+    assert "「write the docs」还等着在副本里执行，会一起取消" in await shop.say("/drop dev-1")
+    assert "write the docs" in waiting_words(shop) and leftovers(shop)
+    assert "已删掉" in await shop.say("同意", "已删掉")
+    assert not waiting_words(shop)

@@ -10,8 +10,9 @@ from exf_weixin.engine.conversations import finding, names, opening
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.queue import entrance
+from exf_weixin.engine.schedules import book
 from exf_weixin.engine.turns.directories import Directory
-from exf_weixin.model import Lane, Reply, ReplyKind, Status, place_of
+from exf_weixin.model import Lane, Reply, ReplyKind, Schedule, Status, place_of
 from exf_weixin.model.snapshots import Gap
 from exf_weixin.model.trials import Trial, TrialChanges
 from exf_weixin.phrases import about_trials, for_agents
@@ -34,6 +35,19 @@ def is_in_use(context: Context, lane: Lane) -> bool:
     """A message runs or waits to, or a shell command does. A held one only waits for the owner."""
     head = context.store.jobs.head(lane)
     return bool(head and head.status is Status.QUEUED) or bool(context.store.jobs.shell_in(lane))
+
+
+def awaiting(context: Context, lane: Lane) -> list[str]:
+    """The words that have yet to run in the copy: messages behind a held one, and schedules that were set there."""
+    queued = [job.text for job in context.store.jobs.live_in(lane) if job.status is Status.QUEUED]
+    return queued + [each.text for each in _schedules_in(context, lane)]
+
+
+def _schedules_in(context: Context, lane: Lane) -> list[Schedule]:
+    copy = context.store.conversations.current(lane)
+    if not (copy and copy.cwd):
+        return []
+    return [each for each in book.of(context, lane.contact) if place_of(each.host, each.cwd) == copy.place]
 
 
 def project_of(work: Work, trial: Trial) -> Directory:
@@ -151,6 +165,8 @@ def close(tx: Tx, work: Work, trial: Trial, half_made: list[str] | None = None) 
     conversation, source = store.conversations.current(lane), store.conversations.get(trial.source_id)
     assert conversation
     was_current = store.contacts.get(lane.contact).lane == lane
+    for schedule in _schedules_in(tx, lane):
+        book.remove(tx, schedule)
     for job in store.jobs.live_in(lane):
         (entrance.cancel_held if job.status is Status.HELD else entrance.cancel)(tx, job)
     places = filter(None, (conversation.cwd, trial.top)) if half_made is None else half_made

@@ -39,12 +39,18 @@ async def drop(work: Work) -> Conclusion:
 
 async def _loss(work: Work, trial: Trial) -> tuple[str, str]:
     """In words, which are empty if there is none; and something that differs once there is more."""
+    files, state = await _loss_of_files(work, trial)
+    awaiting = copies.awaiting(work.core, trial.lane)
+    loss = "\n".join(filter(None, (about_trials.never_to_run(awaiting), files)))
+    return loss, hashlib.sha256(ascii((state, awaiting)).encode()).hexdigest()
+
+
+async def _loss_of_files(work: Work, trial: Trial) -> tuple[str, object]:
     turn = work.core.store.turns.latest(trial.lane)
     try:
         changes = await copies.changes_in(work, trial)
     except (NoSnapshot, OSError) as failure:
         gap = gap_for(failure)
         is_gone = gap is Gap.GONE and not trial.top
-        return "" if is_gone else about_trials.unknown_loss(gap), str(turn and turn.id)
-    state = hashlib.sha256(ascii((changes, turn and turn.id)).encode()).hexdigest()
-    return "" if changes.is_empty else about_trials.loss(changes), state
+        return "" if is_gone else about_trials.unknown_loss(gap), turn and turn.id
+    return "" if changes.is_empty else about_trials.loss(changes), (changes, turn and turn.id)

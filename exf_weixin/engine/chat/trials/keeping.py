@@ -84,9 +84,10 @@ def _take_back(tx: Tx, trial: Trial, changeset: Changeset) -> None:
 
 
 def _conclude(tx: Tx, work: Work, source: Conversation, changes: TrialChanges, paths: list[str]) -> None:
-    """The copy goes, unless it holds more than was merged or a message waits for it."""
+    """The copy goes, unless it holds more than was merged or something has yet to run in it."""
     trial, name = copies.trial_of(work), work.name
-    is_in_use = trial.keeping_up_to != changes.end or copies.is_in_use(tx, work.lane)
+    awaiting = copies.awaiting(tx, work.lane)
+    is_in_use = trial.keeping_up_to != changes.end or copies.is_in_use(tx, work.lane) or bool(awaiting)
     there = _in_the_project(tx, source)
     switch = copies.turn_to(tx, there) if there else ""  # so that a bare /undo or /diff means the project
     if stays := is_in_use or bool(changes.unmergeable or changes.aside):
@@ -97,7 +98,7 @@ def _conclude(tx: Tx, work: Work, source: Conversation, changes: TrialChanges, p
         if paths and (told := tx.store.conversations.current(lane)) and told.place == source.place:
             tx.store.briefings.add(told.id, for_agents.kept_changes(trial.task, paths))
     others = [names.name_at(tx, each.lane) for each in tx.store.trials.of_batch(trial.batch) if each.lane != trial.lane]
-    text = about_trials.kept(name, paths, changes, others, stays=stays)
+    text = about_trials.kept(name, paths, changes, others, awaiting, stays=stays)
     tx.post(Reply.of(there or source.lane, ReplyKind.COMMAND, text + switch))
 
 
