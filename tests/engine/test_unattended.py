@@ -1028,10 +1028,19 @@ async def test_a_skip_dismisses_no_failure_that_came_after_it_was_written(chat):
     assert "什么都没做" in await chat.say("跳过", age=5) and chat.store.jobs.count_set_aside(OWNER) == 1
 
 
-async def test_a_retry_by_name_that_is_sent_again_after_another_agents_notice_is_no_task(chat):
+async def test_a_skip_by_name_is_not_put_in_doubt_by_another_agents_later_failure(chat):
+    await chat.say("@dev refuse it", age=9)
+    await later(chat, 20)
+    await chat.say("@ops refuse it", age=-20)
+    await chat.say("/skip dev", age=-10)
+    assert chat.store.jobs.count_set_aside(OWNER) == 1
+
+
+@pytest.mark.parametrize("first", ["@dev 重试", "重试"])
+async def test_a_retry_by_name_that_is_sent_again_after_another_agents_notice_is_no_task(chat, first):
     await chat.say("@dev hold one")
     await chat.restart()
-    await chat.say("@dev 重试")
+    await chat.say(first)
     await chat.say("@ops refuse it")
     await chat.say("@dev 重试")
     assert [job.text for job in chat.store.jobs.live()] == ["hold one"]

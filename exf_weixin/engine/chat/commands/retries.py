@@ -33,13 +33,13 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     """After a notice; and while the conversation is held or the word is repeated, since its agent would obey it too."""
 
     def counts(message: Message, services: Services) -> bool:
+        is_repeated = repeats.is_repeated(message, name)
         if message.contact.offer is Offer.RETRY:
-            is_sent_again = repeats.is_repeated(message, name) and repeats.adds_nothing(message, name)
+            # A 跳过 in doubt advises adding a name to reach an agent. A 重试 that reached one could run work twice.
+            is_sent_again = is_repeated and (name == "retry" or repeats.adds_nothing(message, name))
             return is_sent_again or not _names_one_with_no_failure(message)
         is_about_ours = name == "retry" and _is_for_a_model_that_failed(message)
-        return not message.in_draft and (
-            failures.is_held(message) or repeats.is_repeated(message, name) or is_about_ours
-        )
+        return not message.in_draft and (failures.is_held(message) or is_repeated or is_about_ours)
 
     return counts
 
@@ -127,7 +127,7 @@ def skip(message: Message, argument: str, services: Services) -> None:
 
 def _skip_dead_letters(message: Message, argument: str) -> bool:
     """False if there are none, or the word has only been sent again."""
-    listed, _ = _narrowed(message, failures.unsettled(message), "")
+    listed, _ = _narrowed(message, failures.unsettled(message), argument)
     if any(doubts.may_be_an_answer(message, job) or failures.failed_since_written(message, job) for job in listed):
         named = next(map(message.name_at, message.singled_out), "")
         answered = (each.lane for each in reversed(message.timeline) if each.kind in ANSWERS and each.lane)
@@ -138,20 +138,19 @@ def _skip_dead_letters(message: Message, argument: str) -> bool:
     is_a_repeat = message.word and repeats.is_repeated(message, "skip")
     if is_a_repeat and all(repeats.is_second_copy(message, job, "skip") for job in listed):
         return False
-    if count := _dismiss(message, argument):
+    if count := _dismiss(message, listed, is_narrowed=bool(message.singled_out or plain(argument))):
         repeats.note_use(message, "skip")
         message.say(about_jobs.dismissed(count))
     return bool(count)
 
 
-def _dismiss(message: Message, argument: str) -> int:
+def _dismiss(message: Message, listed: list[Job], *, is_narrowed: bool) -> int:
     """Stops counting the dead letters of those who are named or quoted, or else all. Returns how many they were."""
     jobs = message.store.jobs
-    if not (message.singled_out or plain(argument)):
+    if not is_narrowed:
         count = jobs.count_set_aside(message.sender)
         jobs.dismiss(message.sender)
         return count
-    listed, _ = _narrowed(message, failures.unsettled(message), argument)
     for job in filter(None, (jobs.get(each.key) for each in listed)):
         jobs.save(job._replace(dismissed=True))
     return len(listed)
