@@ -97,7 +97,7 @@ def cancelled(alias: str, first: str, count: int, left: int, *, runs_on: bool) -
 
 
 def queue_goes_on(alias: str, count: int) -> str:
-    return f"后面排队的 {count} 条会接着做，都不要就发 /cancel {alias} all。" if count else ""
+    return f"后面排队的 {count} 条会接着做，都不要就说「{alias}，全部停」（/cancel {alias} all）。" if count else ""
 
 
 def still_held(alias: str) -> str:

@@ -398,10 +398,11 @@ async def test_stopping_everything_drops_what_waits_behind_a_held_turn(chat, oth
     assert ("dev", "drop the table") not in chat.calls and not chat.store.jobs.head(Lane("owner", "dev"))
 
 
-async def test_the_advice_for_dropping_the_rest_names_its_conversation(chat):
+@pytest.mark.parametrize("advice", ["dev，全部停", "/cancel dev all"])
+async def test_the_advice_for_dropping_the_rest_names_its_conversation(chat, advice):
     await chat.say("@dev hold one", "hold two", "three", "@ops hold other")
-    assert "都不要就发 /cancel dev all。" in await chat.say("@dev 停")
-    await chat.say("/cancel dev all")
+    assert advice in await chat.say("@dev 停")
+    await chat.say(advice, spoken=not advice.startswith("/"))
     assert [job.text for job in chat.store.jobs.live()] == ["hold other"]
 
 
