@@ -20,6 +20,7 @@ _WITHOUT_WORDS = {
 SESSION_LOST = "（原来的会话接不上了，已另开一个，只带上了最近的对话记录。）"
 HISTORY_SHORTENED = "（对话太长，较早的内容这次没有全部带上。）"
 OUTPUT_LOST = "（它的输出里有一段读不懂，这个回答可能不完整。）"
+STOPPED_TOO_LATE = "（取消之前，这一轮已经结束了。）"
 NO_MORE_WORDS = "这一轮结束了，它没有再说什么。"
 COMPACTED = "已压缩对话，腾出了上下文空间。"
 

@@ -7,6 +7,7 @@ import pytest
 
 from exf_weixin.engine.chat import attachments
 from exf_weixin.engine.lanes import waiting
+from exf_weixin.engine.turns.scope import TurnScope
 from exf_weixin.model import Answer, Media, Question, Status, Topic, Verdict
 from exf_weixin.phrases import about_commands, about_turns
 from tests.engine.chat import GUEST
@@ -123,3 +124,32 @@ async def test_the_board_counts_every_message_behind_a_turn_that_is_slow_to_stop
     await chat.say("/later one", "/later two", "停")
     assert "后面还有 2 条排队" in await chat.say("/status")
     await chat.release()
+
+
+@pytest.fixture
+def slow_to_gather(monkeypatch):
+    """The first whole answer waits, as for a large snapshot. The list has it from then on."""
+    gather, waiting = TurnScope.gather, []
+
+    async def wait_once(scope, answer, **options):
+        if not waiting:
+            waiting.append(answer)
+            await asyncio.Event().wait()
+        return await gather(scope, answer, **options)
+
+    monkeypatch.setattr(TurnScope, "gather", wait_once)
+    return waiting
+
+
+async def test_a_turn_that_had_ended_before_its_stop_is_not_called_unfinished(chat, slow_to_gather):
+    await chat.say("@dev deploy")
+    await chat.until(lambda: slow_to_gather)
+    shown = await chat.say("停")
+    assert "echo: deploy" in shown and "这一轮已经结束了" in shown and "没有做完" not in shown
+
+
+async def test_a_turn_that_had_ended_before_a_restart_is_answered_and_not_held(chat, slow_to_gather):
+    await chat.say("@dev deploy")
+    await chat.until(lambda: slow_to_gather)
+    await chat.restart()
+    assert [reply.text for reply in chat.replies] == ["echo: deploy"] and not chat.store.jobs.live()

@@ -24,7 +24,7 @@ from exf_weixin.engine.turns.listening import ScopeListener
 from exf_weixin.engine.turns.scope import Turns, TurnScope
 from exf_weixin.model import Answer, Conversation, Decision, Ending, Job, Origin, Question, TurnRecord
 from exf_weixin.model.usage import Usage
-from exf_weixin.phrases import about_jobs
+from exf_weixin.phrases import about_jobs, about_turns
 from exf_weixin.store import is_storage_fault
 
 _LAST_WORDS_SECONDS = 2
@@ -54,13 +54,14 @@ class Attempt(ScopeListener, Host):
         self._warned: set[Cause] = set()
         self._session: Session | None = None
         self._answer: Answer | None = None
+        self._gathered: Delivery | None = None
 
     @property
     def scope(self) -> TurnScope:
         return self._scope
 
     async def run(self, sessions: Sessions, model_tools: ModelToolSource, on_failure: outcomes.OnFailure) -> None:
-        claim, scope, finish = self.claim, self._scope, None
+        claim, scope = self.claim, self._scope
         try:
             copied = await copies.for_the_host(self._core, claim.job, scope.conversation)
             prompt = prompts.opening_of(self._core, claim.job, self._spec, scope.conversation, copied)
@@ -79,14 +80,16 @@ class Attempt(ScopeListener, Host):
                     scope.calls.end()
                     scope.consent.end()
                     await self.steering.close()
-            gathered = await scope.gather(self._answer, stays_whole=bool(claim.job.asker))
-            await claim.change(finish := partial(self._finish, prompt, gathered, on_failure))
+            await self._finish(prompt, self._answer, on_failure)
             return
         except asyncio.CancelledError:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_WORDS_SECONDS):
-                    # The daemon may be ending while a whole answer waits for the disk.
-                    await (claim.change(finish) if finish and claim.still_wanted() else self._store_unfinished())
+                    # The daemon may be ending while a whole answer waits for its snapshot or for the disk.
+                    if self._answer and claim.still_wanted():
+                        await self._finish(prompt, self._answer, on_failure)
+                    else:
+                        await self._store_unfinished()
             raise
         except AgentError as error:
             failure = error
@@ -141,11 +144,15 @@ class Attempt(ScopeListener, Host):
             self._warned.add(cause)
             await self.tell(outcomes.reason_for(self._core, self.claim.job.lane, cause, detail))
 
-    def _finish(
-        self, prompt: prompts.Prompt, gathered: Delivery, on_failure: outcomes.OnFailure, tx: Tx, job: Job
-    ) -> None:
-        self.steering.fail_the_uncertain(tx, on_failure)
-        finishing.answered(tx, job, self._scope, prompt, gathered)
+    async def _finish(self, prompt: prompts.Prompt, answer: Answer, on_failure: outcomes.OnFailure) -> None:
+        gathered = self._gathered or await self._scope.gather(answer, stays_whole=bool(self.claim.job.asker))
+        self._gathered = gathered
+
+        def store(tx: Tx, job: Job) -> None:
+            self.steering.fail_the_uncertain(tx, on_failure)
+            finishing.answered(tx, job, self._scope, prompt, gathered)
+
+        await self.claim.change(store)
 
     async def _store_unfinished(self, *, may_have_run: bool = True, limit: str = "") -> None:
         """What the turn had produced when it failed or was cancelled."""
@@ -156,8 +163,13 @@ class Attempt(ScopeListener, Host):
         if limit and said.text.strip() in limit:
             # Claude also says its limit as an answer, which would come between our question and the owner's letter.
             said = said._replace(text="")
-        ending = Ending.BROKEN_OFF if self.claim.still_wanted() else Ending.STOPPED
-        gathered = await scope.gather(said._replace(ending=ending))
+        if self.claim.still_wanted():
+            said = said._replace(ending=Ending.BROKEN_OFF)
+        elif said is self._answer:
+            said = said._replace(notes=(*said.notes, about_turns.STOPPED_TOO_LATE))
+        else:
+            said = said._replace(ending=Ending.STOPPED)
+        gathered = await scope.gather(said)
         # What changed in the directory before the prompt had arrived is somebody else's work.
         reported = gathered._replace(answer=gathered.answer._replace(edited=said.edited))
         did_something = reported.has_content or scope.record.report.steps
