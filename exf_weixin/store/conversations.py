@@ -53,7 +53,7 @@ class Conversations(Table):
         self._run(sql, as_json(options), *lane, since)
 
     def set_directory(self, lane: Lane, cwd: str | None) -> None:
-        """For all the conversations of a trial."""
+        """For all the conversations of a trial, or of a run in its copy."""
         self._run(f"UPDATE conversations SET cwd = ? WHERE {IN_LANE}", cwd, *lane)
 
     def removed_trials(self, contact: str, limit: int) -> list[NameEntry]:

@@ -42,5 +42,8 @@ class Schedules(Table):
         sql = "UPDATE schedules SET next_at = ?, told = ? WHERE id = ?"
         self._run(sql, schedule.next_at, schedule.told, schedule.id)
 
+    def set_directory(self, id: int, cwd: str) -> None:
+        self._run("UPDATE schedules SET cwd = ? WHERE id = ?", cwd, id)
+
     def remove(self, id: int) -> None:
         self._run("DELETE FROM schedules WHERE id = ?", id)

@@ -13,8 +13,9 @@ import pytest
 from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.engine.chat.trials import copies
 from exf_weixin.engine.core import workspaces
+from exf_weixin.engine.schedules import book
 from exf_weixin.engine.turns import recording
-from exf_weixin.model import Lane, ReplyKind
+from exf_weixin.model import Lane, Reason, ReplyKind
 from exf_weixin.model.trials import MOST_TRIALS
 from exf_weixin.project import copying
 from exf_weixin.project.snapshots import restoring
@@ -445,27 +446,58 @@ async def wait_behind_a_broken_turn(shop):
     shop.chat.script = break_off
     await shop.say("/try @dev do it", "副本里试做")
     await shop.chat.until(lambda: "new.txt" in copy_of(shop, "dev-1").files())
-    await shop.chat.say("@dev-1 /later write the docs")
+    await shop.chat.say("@dev-1 /later do the docs")
     await shop.chat.restart()
     await shop.chat.until(lambda: any(ENDED in reply.text for reply in shop.chat.replies))
 
 
 async def set_a_schedule(shop):
     await tried(shop, dev={"new.txt": "new"})
-    await shop.say("/every 每天 9:00 @dev-1 write the docs")
+    await shop.say("/every 每天 9:00 @dev-1 do the docs")
+
+
+async def set_a_schedule_before_the_copy_is_made(shop):
+    async def edit(host):
+        copy_of(shop, "dev-1").write({"new.txt": "new"})
+        return "done"
+
+    shop.chat.script = edit
+    await shop.chat.say("/try @dev do it", "/every 每天 9:00 @dev-1 do the docs")
+    await shop.chat.until(lambda: any(ENDED in reply.text for reply in shop.chat.replies))
+    assert [each.cwd for each in shop.chat.store.schedules.all()] == [str(copy_of(shop, "dev-1").root)]
+
+
+async def run_its_last_time(shop, set_aside=None):
+    await set_a_schedule(shop)
+    (schedule,) = shop.chat.store.schedules.all()
+    shop.chat.script = lambda host: asyncio.Event().wait()
+    await shop.chat.engine.core.commit(lambda tx: (book.run(tx, schedule, "1", set_aside), book.remove(tx, schedule)))
+
+
+async def break_a_run_off(shop):
+    await run_its_last_time(shop)
+    await shop.chat.until(lambda: len(shop.chat.turns) == 2)
+    await shop.chat.restart()
+
+
+async def miss_a_run(shop):
+    await run_its_last_time(shop, Reason.MISSED)
 
 
 def waiting_words(shop):
     store = shop.chat.store
-    return [each.text for each in (*store.jobs.live_of(OWNER), *store.schedules.all())]
+    return [each.text for each in (*store.jobs.live_of(OWNER), *store.jobs.retriable(OWNER, 9), *store.schedules.all())]
 
 
-@pytest.mark.parametrize("leave_work", [wait_behind_a_broken_turn, set_a_schedule])
+@pytest.mark.parametrize(
+    "leave_work",
+    [wait_behind_a_broken_turn, set_a_schedule, set_a_schedule_before_the_copy_is_made, break_a_run_off, miss_a_run],
+)
 async def test_what_has_yet_to_run_in_a_copy_goes_only_after_a_yes_that_names_it(shop, leave_work):
     await leave_work(shop)
     shown = await shop.say("/keep dev-1")
-    assert "已合并" in shown and "「write the docs」还等着" in shown and "副本还留着" in shown
-    assert "「write the docs」还等着在副本里执行，会一起取消" in await shop.say("/drop dev-1")
-    assert "write the docs" in waiting_words(shop) and leftovers(shop)
+    assert "已合并" in shown and "「do the docs」还等着" in shown and "副本还留着" in shown
+    assert "「do the docs」还等着在副本里执行，会一起取消" in await shop.say("/drop dev-1")
+    assert "do the docs" in waiting_words(shop) and leftovers(shop)
     assert "已删掉" in await shop.say("同意", "已删掉")
     assert not waiting_words(shop)

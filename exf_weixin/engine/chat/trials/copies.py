@@ -6,13 +6,12 @@ from contextlib import suppress
 
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
+from exf_weixin.engine.chat.trials import pending
 from exf_weixin.engine.conversations import finding, names, opening
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Context, Tx
-from exf_weixin.engine.queue import entrance
-from exf_weixin.engine.schedules import book
 from exf_weixin.engine.turns.directories import Directory
-from exf_weixin.model import Lane, Reply, ReplyKind, Schedule, Status, place_of
+from exf_weixin.model import Lane, Reply, ReplyKind, Status, place_of
 from exf_weixin.model.snapshots import Gap
 from exf_weixin.model.trials import Trial, TrialChanges
 from exf_weixin.phrases import about_trials, for_agents
@@ -35,19 +34,6 @@ def is_in_use(context: Context, lane: Lane) -> bool:
     """A message runs or waits to, or a shell command does. A held one only waits for the owner."""
     head = context.store.jobs.head(lane)
     return bool(head and head.status is Status.QUEUED) or bool(context.store.jobs.shell_in(lane))
-
-
-def awaiting(context: Context, lane: Lane) -> list[str]:
-    """The words that have yet to run in the copy: messages behind a held one, and schedules that were set there."""
-    queued = [job.text for job in context.store.jobs.live_in(lane) if job.status is Status.QUEUED]
-    return queued + [each.text for each in _schedules_in(context, lane)]
-
-
-def _schedules_in(context: Context, lane: Lane) -> list[Schedule]:
-    copy = context.store.conversations.current(lane)
-    if not (copy and copy.cwd):
-        return []
-    return [each for each in book.of(context, lane.contact) if place_of(each.host, each.cwd) == copy.place]
 
 
 def project_of(work: Work, trial: Trial) -> Directory:
@@ -78,6 +64,7 @@ async def make(work: Work) -> Conclusion:
         tx.store.trials.update(trial.lane, base=base, refs=refs)
         if top_base:
             tx.store.trials.update(trial.lane, top=str(layout.top), top_base=top_base[0])
+        pending.follow(tx, trial.lane, str(layout.directory))
         tx.store.conversations.set_directory(trial.lane, str(layout.directory))
         tx.store.briefings.add(work.conversation_id, for_agents.IN_A_COPY)
         _announce(tx, trial)
@@ -120,7 +107,7 @@ async def pin(directory: Directory, snapshot_id: str) -> None:
 
 def _giving_up(work: Work, trial: Trial, gap: Gap, places: list[str]) -> Conclusion:
     def conclude(tx: Tx) -> None:
-        name, texts = work.name, [job.text for job in tx.store.jobs.live_in(trial.lane)]
+        name, texts = work.name, pending.texts(tx, trial.lane)
         text = about_trials.not_made(name, texts, gap) + close(tx, work, trial, places)
         work.say(tx, text)
         _announce(tx, trial)
@@ -165,10 +152,7 @@ def close(tx: Tx, work: Work, trial: Trial, half_made: list[str] | None = None) 
     conversation, source = store.conversations.current(lane), store.conversations.get(trial.source_id)
     assert conversation
     was_current = store.contacts.get(lane.contact).lane == lane
-    for schedule in _schedules_in(tx, lane):
-        book.remove(tx, schedule)
-    for job in store.jobs.live_in(lane):
-        (entrance.cancel_held if job.status is Status.HELD else entrance.cancel)(tx, job)
+    pending.cancel(tx, lane)
     places = filter(None, (conversation.cwd, trial.top)) if half_made is None else half_made
     store.trials.remove(lane)
     store.conversations.set_directory(lane, None)

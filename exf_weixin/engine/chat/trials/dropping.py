@@ -3,7 +3,7 @@
 import hashlib
 
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
-from exf_weixin.engine.chat.trials import copies
+from exf_weixin.engine.chat.trials import copies, pending
 from exf_weixin.engine.chat.waiting import wait_for_quiet
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.model.snapshots import Gap
@@ -40,7 +40,7 @@ async def drop(work: Work) -> Conclusion:
 async def _loss(work: Work, trial: Trial) -> tuple[str, str]:
     """In words, which are empty if there is none; and something that differs once there is more."""
     files, state = await _loss_of_files(work, trial)
-    awaiting = copies.awaiting(work.core, trial.lane)
+    awaiting = pending.texts(work.core, trial.lane)
     loss = "\n".join(filter(None, (about_trials.never_to_run(awaiting), files)))
     return loss, hashlib.sha256(ascii((state, awaiting)).encode()).hexdigest()
 

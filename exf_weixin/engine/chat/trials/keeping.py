@@ -2,7 +2,7 @@
 
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
-from exf_weixin.engine.chat.trials import copies
+from exf_weixin.engine.chat.trials import copies, pending
 from exf_weixin.engine.chat.waiting import require_quiet, wait_for_quiet
 from exf_weixin.engine.conversations import finding, names, opening
 from exf_weixin.engine.core import workspaces
@@ -86,7 +86,7 @@ def _take_back(tx: Tx, trial: Trial, changeset: Changeset) -> None:
 def _conclude(tx: Tx, work: Work, source: Conversation, changes: TrialChanges, paths: list[str]) -> None:
     """The copy goes, unless it holds more than was merged or something has yet to run in it."""
     trial, name = copies.trial_of(work), work.name
-    awaiting = copies.awaiting(tx, work.lane)
+    awaiting = pending.texts(tx, work.lane)
     is_in_use = trial.keeping_up_to != changes.end or copies.is_in_use(tx, work.lane) or bool(awaiting)
     there = _in_the_project(tx, source)
     switch = copies.turn_to(tx, there) if there else ""  # so that a bare /undo or /diff means the project
