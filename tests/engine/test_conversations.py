@@ -105,6 +105,15 @@ async def test_nobody_is_asked_about_an_answer_that_they_cannot_have_read(chat, 
     assert await chat.say("hello") == "echo: hello"
 
 
+async def test_a_yes_that_is_said_twice_around_anothers_answer_leaves_the_doubt(chat, admin):
+    await chat.ask_as_a_script("go on?")
+    await chat.say("同意")
+    await admin.turn("look", "删哪个？")
+    chat.longest_lag = 5
+    await chat.say("同意")
+    assert "是发给谁的" in await chat.say("删吧", age=-9) and chat.calls == []
+
+
 async def test_nobody_is_asked_where_neither_has_a_directory(chat):
     await chat.say("@项项 hold", "@红红")
     await chat.release()

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from exf_weixin.engine.chat import addressees, submitting
@@ -19,6 +19,7 @@ from exf_weixin.model import (
     Event,
     Job,
     Lane,
+    Moment,
     Offer,
     Origin,
     Reason,
@@ -52,10 +53,7 @@ def doubt(message: Message) -> list[Lane]:
     if (asked := _asked(message)) and asked.insists:
         return [Lane(*each) for each in asked.choices]
     host, written_at = message.host_of(current), message.incoming.written_at
-    since_the_last = itertools.takewhile(
-        lambda each: not each.event.is_written or each.event is Event.LOOKED, reversed(message.timeline)
-    )
-    spoken = [each for each in since_the_last if each.event is Event.SHOWN and each.kind in _SPEAKING]
+    spoken = [each for each in _since_the_last_message(message) if each.event is Event.SHOWN and each.kind in _SPEAKING]
     for bubble in spoken:
         if not bubble.lane:
             continue
@@ -68,6 +66,19 @@ def doubt(message: Message) -> list[Lane]:
         if may_have_been_read and not _is_its_schedule(message, other, host):
             return [other, current] if _could_do_harm(message, other, host) else []
     return []
+
+
+def _since_the_last_message(message: Message) -> Iterable[Moment]:
+    """The latest first. A look at what was answered does not count, nor does the second copy of a yes or no."""
+    written = [each for each in message.timeline if each.event.is_written and each.event is not Event.LOOKED]
+    while len(written) > 1 and _is_second_copy(written[-2], written[-1], message.tx.channel.longest_lag):
+        written.pop()
+    last = written[-1] if written else None
+    return itertools.takewhile(lambda each: each is not last, reversed(message.timeline))
+
+
+def _is_second_copy(first: Moment, second: Moment, lag: float) -> bool:
+    return first.event.is_answer and second.event.is_answer and second.at - first.at < lag
 
 
 def adds_something(message: Message, words: str) -> bool:
