@@ -501,3 +501,10 @@ async def test_what_has_yet_to_run_in_a_copy_goes_only_after_a_yes_that_names_it
     assert "do the docs" in waiting_words(shop) and leftovers(shop)
     assert "已删掉" in await shop.say("同意", "已删掉")
     assert not waiting_words(shop)
+
+
+async def test_a_schedule_in_a_copy_is_listed_under_its_trials_name(shop):
+    await set_a_schedule(shop)
+    await shop.say("/every 每天 8:00 @dev sweep")
+    shown = await shop.say("/schedules")
+    assert "【dev-1】「do the docs」" in shown and "【dev】「sweep」" in shown

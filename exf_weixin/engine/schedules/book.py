@@ -66,9 +66,13 @@ def timing_of(schedule: Schedule) -> Timing:
 
 
 def whose(context: Context, schedule: Schedule) -> str:
-    """The name of what runs it."""
+    """The name of what runs it, or of the trial in whose copy it runs."""
     if schedule.is_reminder:
         return about_schedules.REMINDER
+    for trial in context.store.trials.of(schedule.contact):
+        copy = opening.outline_at(context, trial.lane)
+        if copy.lane.agent_id == schedule.agent_id and copy.place == place_of(schedule.host, schedule.cwd):
+            return names.name_of(context, copy)
     return names.owner_of(context, opening.outline_of_run(schedule))
 
 
