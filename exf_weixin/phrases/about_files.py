@@ -85,6 +85,11 @@ def too_many_files(left_out: int) -> str:
     return f"（一轮最多发 {MAX_FILES_PER_TURN} 个文件或图片，还有 {left_out} 个没有发。可以让它打包成一个再发。）"
 
 
+def not_sent_in_time(names: Sequence[str]) -> str:
+    some = "、".join(excerpt(name, 40) for name in names[:3])
+    return f"（{some} 等 {len(names)} 个文件没来得及发，还在原处。可以让它再发一次。）"
+
+
 def tool_pictures(count: int, *, can_fetch: bool) -> str:
     most = f"前 {MAX_FILES_PER_TURN} 张" if count > MAX_FILES_PER_TURN else ""
     return f"（过程中有 {count} 张图片" + (f"，发 /get 取回{most}。）" if can_fetch else "。）")

@@ -7,6 +7,7 @@ import pytest
 
 from exf_weixin.engine.chat import attachments
 from exf_weixin.engine.lanes import waiting
+from exf_weixin.engine.turns.files import TurnFiles
 from exf_weixin.engine.turns.scope import TurnScope
 from exf_weixin.model import Answer, Media, Question, Status, Topic, Verdict
 from exf_weixin.phrases import about_commands, about_turns
@@ -153,3 +154,32 @@ async def test_a_turn_that_had_ended_before_a_restart_is_answered_and_not_held(c
     await chat.until(lambda: slow_to_gather)
     await chat.restart()
     assert [reply.text for reply in chat.replies] == ["echo: deploy"] and not chat.store.jobs.live()
+
+
+@pytest.mark.parametrize(
+    "interrupt", [lambda chat: chat.say("停"), lambda chat: chat.restart()], ids=["stop", "restart"]
+)
+@pytest.mark.parametrize("stays_slow", [False, True])
+async def test_an_interruption_while_files_are_copied_loses_no_words_and_no_file_unsaid(
+    chat, monkeypatch, tmp_path, interrupt, stays_slow
+):
+    for name in "abc":
+        (tmp_path / f"{name}.png").write_text(name)
+    await chat.say(f"@dev /cwd {tmp_path}")
+    add, begun = TurnFiles._add_extra, []
+
+    async def copy_slowly(files, stage):
+        begun.append(stage)
+        if len(begun) == 2 or (stays_slow and len(begun) > 2):
+            await asyncio.Event().wait()
+        await add(files, stage)
+
+    monkeypatch.setattr(TurnFiles, "_add_extra", copy_slowly)
+    chat.answers["draw"] = Answer("drawn ![](a.png) ![](b.png) ![](c.png)")
+    await chat.say("@dev draw")
+    await chat.until(lambda: len(begun) == 2)
+    await interrupt(chat)
+    await chat.until(lambda: any("drawn" in reply.text for reply in chat.replies))
+    assert "".join(reply.file[-5] for reply in chat.replies if reply.file) == ("a" if stays_slow else "abc")
+    assert any("b.png、c.png 等 2 个文件没来得及发" in reply.text for reply in chat.replies) == stays_slow
+    assert not chat.store.turns.running()

@@ -21,13 +21,13 @@ from exf_weixin.engine.queue import entrance, lifecycle, outcomes
 from exf_weixin.engine.turns import delivery
 from exf_weixin.engine.turns.delivery import Delivery
 from exf_weixin.engine.turns.listening import ScopeListener
-from exf_weixin.engine.turns.scope import Turns, TurnScope
+from exf_weixin.engine.turns.scope import HURRIED_SECONDS, Turns, TurnScope
 from exf_weixin.model import Answer, Conversation, Decision, Ending, Job, Origin, Question, TurnRecord
 from exf_weixin.model.usage import Usage
 from exf_weixin.phrases import about_jobs, about_turns
 from exf_weixin.store import is_storage_fault
 
-_LAST_WORDS_SECONDS = 2
+_LAST_WORDS_SECONDS = HURRIED_SECONDS + 1
 
 
 class ModelTools(Toolbox):
@@ -54,7 +54,8 @@ class Attempt(ScopeListener, Host):
         self._warned: set[Cause] = set()
         self._session: Session | None = None
         self._answer: Answer | None = None
-        self._gathered: Delivery | None = None
+        self._gathered: Delivery | None = None  # of that answer
+        self._gather = self._scope.gather
 
     @property
     def scope(self) -> TurnScope:
@@ -83,6 +84,7 @@ class Attempt(ScopeListener, Host):
             await self._finish(prompt, self._answer, on_failure)
             return
         except asyncio.CancelledError:
+            self._gather = scope.gather_in_a_hurry
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_WORDS_SECONDS):
                     # The daemon may be ending while a whole answer waits for its snapshot or for the disk.
@@ -145,7 +147,7 @@ class Attempt(ScopeListener, Host):
             await self.tell(outcomes.reason_for(self._core, self.claim.job.lane, cause, detail))
 
     async def _finish(self, prompt: prompts.Prompt, answer: Answer, on_failure: outcomes.OnFailure) -> None:
-        gathered = self._gathered or await self._scope.gather(answer, stays_whole=bool(self.claim.job.asker))
+        gathered = self._gathered or await self._gather(answer, stays_whole=bool(self.claim.job.asker))
         self._gathered = gathered
 
         def store(tx: Tx, job: Job) -> None:
@@ -164,12 +166,12 @@ class Attempt(ScopeListener, Host):
             # Claude also says its limit as an answer, which would come between our question and the owner's letter.
             said = said._replace(text="")
         if self.claim.still_wanted():
-            said = said._replace(ending=Ending.BROKEN_OFF)
+            gathered = await self._gather(said._replace(ending=Ending.BROKEN_OFF))
         elif said is self._answer:
-            said = said._replace(notes=(*said.notes, about_turns.STOPPED_TOO_LATE))
+            gathered = self._gathered or await self._gather(said)
+            gathered = gathered._replace(lines=(*gathered.lines, about_turns.STOPPED_TOO_LATE))
         else:
-            said = said._replace(ending=Ending.STOPPED)
-        gathered = await scope.gather(said)
+            gathered = await self._gather(said._replace(ending=Ending.STOPPED))
         # What changed in the directory before the prompt had arrived is somebody else's work.
         reported = gathered._replace(answer=gathered.answer._replace(edited=said.edited))
         did_something = reported.has_content or scope.record.report.steps

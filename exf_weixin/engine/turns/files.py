@@ -48,7 +48,7 @@ class TurnFiles:
     async def send(self, path: Path) -> None:
         """At once, and not with the answer. Raises NotSent."""
         reply = await self.prepare(self._staging(path))
-        self._sent_paths.add(Path(self._directory or "", path))
+        self._sent_paths.add(self._whole(path))
         await self._core.commit(lambda tx: tx.post(reply))
 
     async def prepare(self, stage: Callable[[], str]) -> Reply:
@@ -63,11 +63,15 @@ class TurnFiles:
             raise
 
     async def add_those_of(self, answer: Answer) -> None:
+        """After a cancel, another call goes on with the file that was being copied."""
+        for path in self.unsent_of(answer):
+            await self._add_extra(self._staging(path))
+            self._sent_paths.add(self._whole(path))
+
+    def unsent_of(self, answer: Answer) -> list[Path]:
         pictures = _embedded_pictures(answer.text) if self._directory and "![" in answer.text else ()
-        for path in (*answer.links, *pictures):
-            if (whole_path := Path(self._directory or "", path)) not in self._sent_paths:
-                self._sent_paths.add(whole_path)
-                await self._add_extra(self._staging(path))
+        by_whole_path = {self._whole(path): path for path in (*answer.links, *pictures)}
+        return [path for whole, path in by_whole_path.items() if whole not in self._sent_paths]
 
     async def take_if_too_long(self, answer: Answer) -> Answer:
         """Only the start and the end of its last message then stay text."""
@@ -86,6 +90,9 @@ class TurnFiles:
             preview += "\n\n" + about_files.after_a_gap(ending_of(last, min(about_files.ENDING_CHARS, room // 3)))
         return answer._replace(text=preview, last_message="", notes=(about_files.SEE_FILE, *answer.notes))
 
+    def _whole(self, path: Path) -> Path:
+        return Path(self._directory or "", path)
+
     def _staging(self, path: Path) -> Callable[[], str]:
         inbox = self._core.settings().config.inbox_dir
         workspace = workspaces.of(self._core, self._conversation) if self._directory else None
@@ -99,6 +106,9 @@ class TurnFiles:
                 self.extras.append(self._aside._replace(file=await workspaces.call(stage)))
             except outgoing.NotSent as refusal:
                 self.extras.append(self._aside._replace(text=str(refusal)))
+            except asyncio.CancelledError:
+                self._offered -= 1
+                raise
 
 
 def _embedded_pictures(text: str) -> list[Path]:

@@ -43,7 +43,8 @@ from exf_weixin.project.patches import showable_report
 TASK_CHARS = 2000
 _STEPS_KEPT = 25
 _PATHS_KEPT = 100
-_STOPPED_SECONDS = 1.0  # for the last snapshot, since a stopped turn has little time to store its words
+# A turn that is being cancelled has this long for its last snapshot, and for that and its files together.
+_HURRIED_SNAPSHOT_SECONDS, HURRIED_SECONDS = 1.0, 2.0
 _SAVING_SECONDS = 0.5  # after a crash, the notice says what had been done
 _REPORTED_DIFF_CHARS = 400_000
 
@@ -231,8 +232,21 @@ class TurnScope(Listener):
 
     async def gather(self, answer: Answer, *, stays_whole: bool = False) -> Delivery:
         """Copies the answer's files to the outbox. An answer for a teammate `stays_whole`, however long."""
+        return await self._gather(answer, PATIENCE_SECONDS, stays_whole)
+
+    async def gather_in_a_hurry(self, answer: Answer, *, stays_whole: bool = False) -> Delivery:
+        """For a turn that is being cancelled. Its words go out even if its files take too long."""
+        try:
+            async with asyncio.timeout(HURRIED_SECONDS):
+                return await self._gather(answer, _HURRIED_SNAPSHOT_SECONDS, stays_whole)
+        except TimeoutError:
+            names = [path.name for path in self.files.unsent_of(answer)]
+            notes = [about_files.not_sent_in_time(names)] if names else []
+            return self.delivery(answer._replace(diffs="", notes=(*answer.notes, *notes)))
+
+    async def _gather(self, answer: Answer, snapshot_seconds: float, stays_whole: bool) -> Delivery:
         if self.recording:
-            await self.recording.finish(_STOPPED_SECONDS if answer.ending is Ending.STOPPED else PATIENCE_SECONDS)
+            await self.recording.finish(snapshot_seconds)
         await self.files.add_those_of(answer)
         if answer.diffs:
             workspace, edited = workspaces.of(self._core, self.conversation), answer.edited or tuple(self._edited)
