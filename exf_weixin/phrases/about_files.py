@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from exf_weixin.base.text import excerpt
 from exf_weixin.model import MAX_FILES_PER_TURN, Unreadable
 from exf_weixin.phrases import code, hint
+from exf_weixin.phrases.about_undo import some
 
 UNREADABLE = {
     Unreadable.UNKNOWN_KIND: "这种消息（比如转发的文章、聊天记录）读不了。请把内容复制成文字，或者发截图、文件。",
@@ -86,8 +87,7 @@ def too_many_files(left_out: int) -> str:
 
 
 def not_sent_in_time(names: Sequence[str]) -> str:
-    some = "、".join(excerpt(name, 40) for name in names[:3])
-    return f"（{some} 等 {len(names)} 个文件没来得及发，还在原处。可以让它再发一次。）"
+    return f"（{some(names)} 没来得及发，还在原处。可以让它再发一次。）"
 
 
 def tool_pictures(count: int, *, can_fetch: bool) -> str:

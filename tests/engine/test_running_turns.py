@@ -181,5 +181,5 @@ async def test_an_interruption_while_files_are_copied_loses_no_words_and_no_file
     await interrupt(chat)
     await chat.until(lambda: any("drawn" in reply.text for reply in chat.replies))
     assert "".join(reply.file[-5] for reply in chat.replies if reply.file) == ("a" if stays_slow else "abc")
-    assert any("b.png、c.png 等 2 个文件没来得及发" in reply.text for reply in chat.replies) == stays_slow
+    assert any("`b.png`、`c.png` 没来得及发" in reply.text for reply in chat.replies) == stays_slow
     assert not chat.store.turns.running()
