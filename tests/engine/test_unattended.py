@@ -1044,3 +1044,12 @@ async def test_a_retry_by_name_that_is_sent_again_after_another_agents_notice_is
     await chat.say("@ops refuse it")
     await chat.say("@dev 重试")
     assert [job.text for job in chat.store.jobs.live()] == ["hold one"]
+
+
+async def test_retry_all_answers_the_current_agent_while_only_another_is_held(chat):
+    await chat.say("@ops hold one")
+    await chat.restart()
+    await chat.say("@dev 三个测试失败了，都重试吗")
+    await chat.say("/log")
+    await chat.say("都重试")
+    assert chat.calls[2:] == [("dev", "都重试")]
