@@ -186,9 +186,11 @@ def retry_entry(alias: str, text: str, reason: Reason | None) -> str:
     return f"{label(alias) if alias else ''}{mention_of(text)}：{REASONS[reason] if reason else '可能已执行过'}"
 
 
-def retry_menu(entries: Sequence[str], older: int) -> str:
+def retry_menu(entries: Sequence[str], older: int, *, is_a_repeat: bool) -> str:
     more = f"\n\n更早的还有 {older} 条，可在电脑上用 {hint('pending')} 查看。" if older else ""
     how = "回复序号，或说「全部重试」（/retry all；已跳过的、不确定是答复什么或给谁的，只能按序号）。"
+    if is_a_repeat:
+        how = "这句紧跟着上一句，可能是发重了，所以没有执行。要重试，请回复序号。"
     return f"要重试哪一条？\n{numbered(entries)}\n\n{how}{more}"
 
 

@@ -1053,3 +1053,12 @@ async def test_retry_all_answers_the_current_agent_while_only_another_is_held(ch
     await chat.say("/log")
     await chat.say("都重试")
     assert chat.calls[2:] == [("dev", "都重试")]
+
+
+async def test_a_list_does_not_advise_the_word_that_it_has_just_taken_for_a_repeat(chat):
+    await chat.say("@ops hold one", "@dev hold two")
+    await chat.restart()
+    await chat.say("@项项 hello", age=5)
+    assert "或说「全部重试」" in await chat.say("全部重试")
+    shown = await chat.say("全部重试")
+    assert "可能是发重了" in shown and "全部重试" not in shown

@@ -73,9 +73,9 @@ def retry(message: Message, argument: str, services: Services) -> None:
         chosen = _chosen(message, meant, rest, "retry")
     if not chosen or any(doubts.is_in_doubt(message, job, "retry") for job in chosen):
         shown = candidates[-retry_list.SIZE :]
-        retry_list.show(
-            message, "retry", about_jobs.retry_menu(_lines(message, shown), len(candidates) - len(shown)), shown
-        )
+        is_a_repeat = any(repeats.is_second_copy(message, job, "retry") for job in chosen)
+        text = about_jobs.retry_menu(_lines(message, shown), len(candidates) - len(shown), is_a_repeat=is_a_repeat)
+        retry_list.show(message, "retry", text, shown)
         return
     if chosen[0].reason is Reason.UNADDRESSED:
         choosing.ask_for_a_name(message, [message.store.jobs.get(chosen[0].key) or chosen[0]], None)
