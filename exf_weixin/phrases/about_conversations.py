@@ -33,12 +33,16 @@ def sent(texts: Sequence[str], name: str) -> str:
     return f"已把{_words(texts)}交给{label(name)}，之后的消息也发给它。"
 
 
-def dropped(texts: Sequence[str]) -> str:
-    return f"好，{_words(texts)}不发了。"
+def _with_files(texts: Sequence[str], file_count: int) -> str:
+    return _words(texts) + (f"连同 {file_count} 个附件" if file_count else "")
 
 
-def left_unsent(texts: Sequence[str]) -> str:
-    return f"之前的{_words(texts)}没有发出，还要发的话，发 /retry。"
+def dropped(texts: Sequence[str], file_count: int) -> str:
+    return f"好，{_with_files(texts, file_count)}不发了。"
+
+
+def left_unsent(texts: Sequence[str], file_count: int) -> str:
+    return f"之前的{_with_files(texts, file_count)}没有发出，还要发的话，发 /retry。"
 
 
 def has_closed(name: str) -> str:

@@ -114,6 +114,12 @@ async def test_a_yes_that_is_said_twice_around_anothers_answer_leaves_the_doubt(
     assert "是发给谁的" in await chat.say("删吧", age=-9) and chat.calls == []
 
 
+@pytest.mark.parametrize("then", ["算了", "@dev 别的事"])
+async def test_a_file_that_stays_with_kept_words_is_mentioned(chat, admin, then):
+    await chat.say("按这个改", media=(Media("a.txt", {}),))
+    assert "「按这个改」连同 1 个附件" in await chat.say(then)
+
+
 async def test_nobody_is_asked_where_neither_has_a_directory(chat):
     await chat.say("@项项 hold", "@红红")
     await chat.release()

@@ -147,7 +147,7 @@ def take_never_mind(message: Message) -> bool:
     for job in (kept := _kept(message, asked)):
         entrance.take_back(message.tx, job)
     _close(message)
-    message.say(about_conversations.dropped([job.text for job in kept]))
+    message.say(about_conversations.dropped([job.text for job in kept], _count_files(kept)))
     return True
 
 
@@ -164,8 +164,8 @@ def settle(message: Message, words: str, quoted: str) -> tuple[str, tuple[int, .
         entrance.take_back(message.tx, same)
         message.takes_over_foreign_text |= same.quotes_foreign_text and not quoted
     may_think_them_sent = asked.insists or position_in(words[:100]) is not None
-    if may_think_them_sent and (left := [job.text for job in kept if job is not same]):
-        message.say(about_conversations.left_unsent(left))
+    if may_think_them_sent and (left := [job for job in kept if job is not same]):
+        message.say(about_conversations.left_unsent([job.text for job in left], _count_files(left)))
     _close(message)
     return (quoted or same.quoted, same.attachments) if same else (quoted, ())
 
@@ -196,6 +196,10 @@ def _close(message: Message) -> None:
 def _kept(message: Message, asked: _Asked) -> list[Job]:
     jobs = filter(None, map(message.store.jobs.get, asked.keys))
     return [job for job in jobs if job.status is Status.DEAD and job.reason is Reason.UNADDRESSED]
+
+
+def _count_files(jobs: Sequence[Job]) -> int:
+    return sum(len(job.attachments) for job in jobs)
 
 
 def _was_just_asked(message: Message, asked: _Asked) -> bool:
