@@ -114,10 +114,19 @@ async def test_a_yes_that_is_said_twice_around_anothers_answer_leaves_the_doubt(
     assert "是发给谁的" in await chat.say("删吧", age=-9) and chat.calls == []
 
 
+@pytest.mark.parametrize("kept", ["按这个改", "@dve 按这个改"])
 @pytest.mark.parametrize("then", ["算了", "@dev 别的事"])
-async def test_a_file_that_stays_with_kept_words_is_mentioned(chat, admin, then):
-    await chat.say("按这个改", media=(Media("a.txt", {}),))
+async def test_a_file_that_stays_with_kept_words_is_mentioned(chat, admin, kept, then):
+    await chat.say(kept, media=(Media("a.txt", {}),))
     assert "「按这个改」连同 1 个附件" in await chat.say(then)
+
+
+async def test_a_file_that_has_only_just_followed_kept_words_shares_their_fate(chat, admin):
+    for choice, reply in (("算了", "连同 1 个附件"), ("dev", "dev")):
+        await chat.say("@dve hold this")
+        await chat.say("", media=(Media("a.txt", {}),))
+        assert reply in await chat.say(choice)
+    assert [(job.text, len(job.attachments)) for job in chat.store.jobs.live()] == [("hold this", 1)]
 
 
 async def test_nobody_is_asked_where_neither_has_a_directory(chat):

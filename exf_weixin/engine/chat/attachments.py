@@ -67,13 +67,18 @@ def _words_before(context: Context, incoming: Incoming) -> str | None:
     return None
 
 
-def _settle(tx: Tx, contact: str) -> None:
-    """Files go to the words that they follow. For the others, one bubble asks for words."""
-    store = tx.store
-    if store.drafts.size(contact) is None:
-        for key, ids in store.attachments.claim_followers(contact).items():
-            for position, job in enumerate(store.jobs.of_message(contact, key)):
+def join_their_words(tx: Tx, contact: str) -> None:
+    """Files go to the words that they follow: after a quiet moment, or as soon as those words' fate is decided."""
+    if tx.store.drafts.size(contact) is None:
+        for key, ids in tx.store.attachments.claim_followers(contact).items():
+            for position, job in enumerate(tx.store.jobs.of_message(contact, key)):
                 _give(tx, job, ids, f"files-{ids[0]}-{position}")
+
+
+def _settle(tx: Tx, contact: str) -> None:
+    """For files that follow no words, one bubble asks for some."""
+    store = tx.store
+    join_their_words(tx, contact)
     if (names := store.attachments.announce(contact)) and store.drafts.size(contact) is None:
         tx.post(Reply(contact, ReplyKind.COMMAND, about_files.files_waiting(names)))
 

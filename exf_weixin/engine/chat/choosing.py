@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from exf_weixin.engine.chat import addressees, submitting
+from exf_weixin.engine.chat import addressees, attachments, submitting
 from exf_weixin.engine.chat.arguments import plain, position_in
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
@@ -118,6 +118,7 @@ def take_choice(message: Message) -> Lane | None:
     if message.is_stale or _is_old(message, asked):
         raise Refused("stale", about_conversations.CHOICE_TOO_LATE)
     message.switch_to(lane)
+    attachments.join_their_words(message.tx, message.sender)
     chosen, kept = message.addressee(lane), _kept(message, asked)
     if message.store.jobs.count_live(message.sender) + len(kept) > MAX_WAITING_PER_CONTACT:
         raise Refused("queue_full", about_commands.QUEUE_FULL)
@@ -144,6 +145,7 @@ def take_never_mind(message: Message) -> bool:
         return False
     if plain(message.incoming.text[:20]) not in _NEVER_MIND or message.quoted.lane:
         return False
+    attachments.join_their_words(message.tx, message.sender)
     for job in (kept := _kept(message, asked)):
         entrance.take_back(message.tx, job)
     _close(message)
@@ -163,8 +165,9 @@ def settle(message: Message, words: str, quoted: str) -> tuple[str, tuple[int, .
     if same:
         entrance.take_back(message.tx, same)
         message.takes_over_foreign_text |= same.quotes_foreign_text and not quoted
-    may_think_them_sent = asked.insists or position_in(words[:100]) is not None
-    if may_think_them_sent and (left := [job for job in kept if job is not same]):
+    left = [job for job in kept if job is not same]
+    may_think_them_sent = asked.insists or position_in(words[:100]) is not None or _count_files(left)
+    if left and may_think_them_sent:
         message.say(about_conversations.left_unsent([job.text for job in left], _count_files(left)))
     _close(message)
     return (quoted or same.quoted, same.attachments) if same else (quoted, ())
