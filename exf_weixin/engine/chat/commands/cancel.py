@@ -45,7 +45,7 @@ def _has_a_turn(message: Message, services: Services) -> bool:
     daily=True,
     help="停止当前任务，说「停」也行",
     manual="Stop the running turn and its teammates' tasks; with `all`, drop the waiting ones too. The words count "
-    "only while something works, and 全部停 and its like stop every conversation. "
+    "only while something works, and 全部停 and its like stop every conversation and drop what waits. "
     "ExFlower cannot be stopped: we only stop waiting for its answer.",
 )
 def cancel(message: Message, argument: str, services: Services) -> None:
