@@ -129,6 +129,13 @@ async def test_a_file_that_has_only_just_followed_kept_words_shares_their_fate(c
     assert [(job.text, len(job.attachments)) for job in chat.store.jobs.live()] == [("hold this", 1)]
 
 
+@pytest.mark.parametrize("command", ["/at 明天 8:30 发布", "/auto 发布", "/later 发布", "/new", "停", "!ls"])
+async def test_a_command_after_a_mistyped_name_is_not_kept_as_words_for_an_agent(chat, command):
+    assert "没有叫「dve」的助手，这条消息没有发出" in await chat.say(f"@dve {command}")
+    await chat.say("@dev")
+    assert chat.calls == chat.dead_reasons == []
+
+
 async def test_nobody_is_asked_where_neither_has_a_directory(chat):
     await chat.say("@项项 hold", "@红红")
     await chat.release()

@@ -8,7 +8,7 @@ from exf_weixin.base.text import excerpt, fold
 from exf_weixin.engine.chat.arguments import plain, position_in
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES
 from exf_weixin.engine.chat.message import Message
-from exf_weixin.engine.chat.parsing import Call, is_for_the_shell, parse_command
+from exf_weixin.engine.chat.parsing import Call, is_a_command, parse_command
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.conversations.mentions import Address, Unknown
@@ -75,8 +75,8 @@ def _meant(message: Message, services: Services) -> Call | None:
         return None  # any program on this computer can write there, so it is only text
     if call and call.word == "!" and message.in_draft:
         return None
-    is_owners_now = message.is_owner and not message.in_draft
-    if isinstance(found := message.opening, Unknown) and is_owners_now and is_for_the_shell(found.text, aliases):
+    found, is_owners_now = message.opening, message.is_owner and not message.in_draft
+    if isinstance(found, Unknown) and is_owners_now and is_a_command(found.text, aliases, spoken=incoming.spoken):
         raise message.unknown(found.name)  # or it would be kept as words for an agent
     if call and call.word and call.command.owner_only and not message.is_owner:
         if call.command.name == "continue" and not message.in_draft:

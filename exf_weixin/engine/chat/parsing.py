@@ -40,8 +40,8 @@ def parse_command(
     return None
 
 
-def is_for_the_shell(text: str, aliases: Mapping[str, str]) -> bool:
-    return bool((call := _call(text, aliases, spoken=False)) and call.command.name == "sh")
+def is_a_command(text: str, aliases: Mapping[str, str], *, spoken: bool) -> bool:
+    return _call(text, aliases, spoken) is not None
 
 
 def _call(text: str, aliases: Mapping[str, str], spoken: bool) -> Call | None:
