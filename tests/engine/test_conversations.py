@@ -136,6 +136,22 @@ async def test_a_command_after_a_mistyped_name_is_not_kept_as_words_for_an_agent
     assert chat.calls == chat.dead_reasons == []
 
 
+@pytest.mark.parametrize("then", [["@dve 再跑测试"], ["/agents", "@dev"], ["/use dev"], ["删吧"]])
+async def test_kept_words_whose_question_gives_way_are_told_of_with_their_file(chat, then):
+    await chat.say("/away", "@dev")
+    await chat.say("@dve 按这个改", media=(Media("a.txt", {}),))
+    await (await Terminal(chat).open()).turn("clean up", "可以删吗？")
+    assert (await chat.say(*then)).count("「按这个改」连同 1 个附件没有发出") == 1
+
+
+async def test_words_that_are_mistyped_twice_run_once_with_their_file(chat):
+    await chat.say("@dve hold this", media=(Media("a.txt", {}),))
+    await chat.say("@dvv hold this")
+    await chat.say("dev")
+    assert [(job.text, len(job.attachments)) for job in chat.store.jobs.live()] == [("hold this", 1)]
+    assert chat.dead_reasons == []
+
+
 async def test_nobody_is_asked_where_neither_has_a_directory(chat):
     await chat.say("@项项 hold", "@红红")
     await chat.release()

@@ -168,13 +168,41 @@ def settle(message: Message, words: str, quoted: str) -> tuple[str, tuple[int, .
     left = [job for job in kept if job is not same]
     may_think_them_sent = asked.insists or position_in(words[:100]) is not None or _count_files(left)
     if left and may_think_them_sent:
-        message.say(about_conversations.left_unsent([job.text for job in left], _count_files(left)))
+        _say_left_unsent(message, left)
     _close(message)
     return (quoted or same.quoted, same.attachments) if same else (quoted, ())
 
 
+def settle_after_a_switch(message: Message) -> None:
+    """However the message has chosen a conversation, that ends a question which it has not answered."""
+    if not (asked := _asked(message)) or asked.message_key == message.incoming.key:
+        return
+    if message.store.contacts.get(message.sender).bound_at != message.contact.bound_at:
+        attachments.join_their_words(message.tx, message.sender)
+        settle(message, "", "")
+
+
+def _replace_the_question(message: Message, kept: Sequence[Job]) -> None:
+    """Words that are written again take the place of the earlier ones, with their files. The rest is told of."""
+    asked, keys, left = _asked(message), {job.key for job in kept}, []
+    for earlier in (job for job in (_kept(message, asked) if asked else ()) if job.key not in keys):
+        again = next((job for job in kept if _is_same(job.text, earlier.text) and job.origin is earlier.origin), None)
+        if again and earlier.quoted in ("", again.quoted):
+            entrance.take_back(message.tx, earlier)
+            message.store.jobs.set_attachments(again.key, (*earlier.attachments, *again.attachments))
+        else:
+            left.append(earlier)
+    if left:
+        _say_left_unsent(message, left)
+
+
+def _say_left_unsent(message: Message, left: Sequence[Job]) -> None:
+    message.say(about_conversations.left_unsent([job.text for job in left], _count_files(left)))
+
+
 def _ask(message: Message, kept: Sequence[Job], choices: Sequence[Lane], text: str, *, insists: bool) -> None:
     keys, lanes = [job.key for job in kept], [list(lane) for lane in choices]
+    _replace_the_question(message, kept)
     message.say(text)
     asked = _Asked(keys, lanes, message.tx.now(), insists, message.incoming.key, message.store.outbox.latest_id())
     message.store.contacts.set_menu(message.sender, _MENU, asked)

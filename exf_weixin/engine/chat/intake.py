@@ -64,6 +64,7 @@ class Intake:
                 store.contacts.set_open_menu(message.sender, None)
                 with store.savepoint():
                     self._take_words(message)
+                    choosing.settle_after_a_switch(message)
                     withdrawing.after_words(message, self._services)
         except Refused as refusal:
             if dispatch.picks_from_list(message):  # a wrong number leaves the list open

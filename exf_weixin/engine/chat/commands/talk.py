@@ -1,6 +1,6 @@
 """Commands about whom one talks to, and how."""
 
-from exf_weixin.engine.chat import choosing, routing, submitting
+from exf_weixin.engine.chat import routing, submitting
 from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
@@ -30,7 +30,6 @@ def use(message: Message, argument: str, services: Services) -> None:
         raise message.unknown(argument)
     message.switch_to(lane)
     message.say_switched(lane)
-    choosing.settle(message, "", "")
 
 
 def _is_for_a_model(message: Message, services: Services) -> bool:
