@@ -130,8 +130,9 @@ async def test_a_file_that_has_only_just_followed_kept_words_shares_their_fate(c
 
 
 @pytest.mark.parametrize("command", ["/at 明天 8:30 发布", "/auto 发布", "/later 发布", "/new", "停", "!ls"])
-async def test_a_command_after_a_mistyped_name_is_not_kept_as_words_for_an_agent(chat, command):
-    assert "没有叫「dve」的助手，这条消息没有发出" in await chat.say(f"@dve {command}")
+@pytest.mark.parametrize("names", ["@dve", "@ops @dve", "@dve @ops"])
+async def test_a_command_after_a_mistyped_name_is_not_kept_as_words_for_an_agent(chat, names, command):
+    assert "没有叫「dve」的助手，这条消息没有发出" in await chat.say(f"{names} {command}")
     await chat.say("@dev")
     assert chat.calls == chat.dead_reasons == []
 
@@ -150,6 +151,20 @@ async def test_words_that_are_mistyped_twice_run_once_with_their_file(chat):
     await chat.say("dev")
     assert [(job.text, len(job.attachments)) for job in chat.store.jobs.live()] == [("hold this", 1)]
     assert chat.dead_reasons == []
+
+
+async def test_a_file_that_is_mentioned_to_an_agent_is_no_mistyped_name(chat):
+    assert await chat.say("@dev @README.md 继续") == "echo: @README.md 继续"
+
+
+@pytest.mark.parametrize(
+    ("said", "objects"),
+    [("@dve 停", True), ("/cancel dve", True), ("@dve /deny", True), ("@dve /auto off", True), ("@dve /diff", False)],
+)
+async def test_an_objection_with_a_mistyped_name_ends_the_yes_for_the_turn(chat, said, objects):
+    await chat.say("/auto @dev hold on", "@ops")
+    assert ("已收回「都同意」" in await chat.say(said)) == objects
+    assert bool(chat.store.jobs.with_auto(OWNER)) != objects
 
 
 async def test_nobody_is_asked_where_neither_has_a_directory(chat):

@@ -5,13 +5,14 @@ from difflib import get_close_matches
 
 from exf_weixin.agents.base import HasCommands
 from exf_weixin.base.text import excerpt, fold
+from exf_weixin.engine.chat import mistyped_names
 from exf_weixin.engine.chat.arguments import plain, position_in
 from exf_weixin.engine.chat.commands import COMMANDS, SLASHES
 from exf_weixin.engine.chat.message import Message
-from exf_weixin.engine.chat.parsing import Call, is_a_command, parse_command
+from exf_weixin.engine.chat.parsing import Call, parse_command
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
-from exf_weixin.engine.conversations.mentions import Address, Unknown
+from exf_weixin.engine.conversations.mentions import Address
 from exf_weixin.engine.questions import reading
 from exf_weixin.engine.queue import going_on
 from exf_weixin.model import TERMINAL, Event, Lane, Topic
@@ -75,9 +76,7 @@ def _meant(message: Message, services: Services) -> Call | None:
         return None  # any program on this computer can write there, so it is only text
     if call and call.word == "!" and message.in_draft:
         return None
-    found, is_owners_now = message.opening, message.is_owner and not message.in_draft
-    if isinstance(found, Unknown) and is_owners_now and is_a_command(found.text, aliases, spoken=incoming.spoken):
-        raise message.unknown(found.name)  # or it would be kept as words for an agent
+    mistyped_names.refuse_their_command(message)
     if call and call.word and call.command.owner_only and not message.is_owner:
         if call.command.name == "continue" and not message.in_draft:
             _refuse_behind_a_held_turn(message, call.mentioned or message.meant)

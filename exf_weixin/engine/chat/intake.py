@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from exf_weixin.base.tasks import log_fault
 from exf_weixin.base.text import too_long
-from exf_weixin.engine.chat import choosing, dispatch, morning, quotes, routing
+from exf_weixin.engine.chat import choosing, dispatch, mistyped_names, morning, quotes, routing
 from exf_weixin.engine.chat.answers import landing, withdrawing
 from exf_weixin.engine.chat.attachments import WAITING_SECONDS, Attachments
 from exf_weixin.engine.chat.commands import drafts
@@ -69,6 +69,7 @@ class Intake:
         except Refused as refusal:
             if dispatch.picks_from_list(message):  # a wrong number leaves the list open
                 store.contacts.set_open_menu(message.sender, message.open_list)
+            mistyped_names.withdraw_after_an_objection(message, self._services, refusal)
             return refusal
         except Exception as error:
             if is_storage_fault(error):

@@ -40,10 +40,6 @@ def parse_command(
     return None
 
 
-def is_a_command(text: str, aliases: Mapping[str, str], *, spoken: bool) -> bool:
-    return _call(text, aliases, spoken) is not None
-
-
 def _call(text: str, aliases: Mapping[str, str], spoken: bool) -> Call | None:
     text = text.strip().lstrip("\u200b\ufeff")
     if spoken:
