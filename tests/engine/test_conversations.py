@@ -167,6 +167,13 @@ async def test_an_objection_with_a_mistyped_name_ends_the_yes_for_the_turn(chat,
     assert bool(chat.store.jobs.with_auto(OWNER)) != objects
 
 
+@pytest.mark.parametrize("answer", ["同意", "拒绝"])
+async def test_an_answer_to_a_mistyped_name_is_not_kept_for_the_agent_that_asks(chat, answer):
+    await chat.say("/auto @ops hold on", "@dev ask deploy")
+    assert "这条消息没有发出" in await chat.say(f"@dve {answer}")
+    assert chat.dead_reasons == chat.verdicts == [] and bool(chat.store.jobs.with_auto(OWNER)) == (answer == "同意")
+
+
 async def test_nobody_is_asked_where_neither_has_a_directory(chat):
     await chat.say("@项项 hold", "@红红")
     await chat.release()

@@ -76,7 +76,7 @@ def _meant(message: Message, services: Services) -> Call | None:
         return None  # any program on this computer can write there, so it is only text
     if call and call.word == "!" and message.in_draft:
         return None
-    mistyped_names.refuse_their_command(message)
+    mistyped_names.refuse_what_is_for_us(message, services)
     if call and call.word and call.command.owner_only and not message.is_owner:
         if call.command.name == "continue" and not message.in_draft:
             _refuse_behind_a_held_turn(message, call.mentioned or message.meant)

@@ -1,4 +1,4 @@
-"""A command with a name that nobody has. It is refused, since as kept words it would reach an agent as text."""
+"""A command or an answer behind a name that nobody has. As kept words, it would reach an agent as mere text."""
 
 import re
 
@@ -9,26 +9,35 @@ from exf_weixin.engine.chat.parsing import Call, parse_command
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.conversations.mentions import Address, Unknown, starts_with_at
+from exf_weixin.engine.questions import reading
 from exf_weixin.model import Lane
 
 _MOST_NAMES = 5
 _PATH = re.compile(r"[./\\]")  # as in "@shop @README.md 继续"
 
 
-def refuse_their_command(message: Message) -> None:
-    unknown = next((each for each in _runs_of_names(message) if isinstance(each, Unknown)), None)
-    if unknown and message.is_owner and not message.in_draft and _call_behind_the_names(message):
+def refuse_what_is_for_us(message: Message, services: Services) -> None:
+    runs = _runs_of_names(message)
+    unknown = next((each for each in runs if isinstance(each, Unknown)), None)
+    if not unknown or not message.is_owner or message.in_draft:
+        return
+    is_an_answer = reading.is_bare(runs[-1].text) and services.questions.open_for(message.tx, message.sender)
+    if is_an_answer or _call_in(message, runs[-1].text):
         raise message.unknown(unknown.name)
 
 
 def withdraw_after_an_objection(message: Message, services: Services, refusal: Refused) -> None:
     """A stop or a no that has missed its name may be about any yes for a whole turn."""
-    if refusal.code != "unknown_agent" or not (call := _call_behind_the_names(message)):
-        return
-    is_auto_off = call.command.name == "auto" and auto_off.read(message, call.argument)
-    objects = is_auto_off or call.command.name in ("cancel", "deny")
-    if objects and (told := withdrawing.on_request(message, services, ())):
+    is_in_vain = refusal.code == "unknown_agent" and _objects(message, _runs_of_names(message)[-1].text)
+    if is_in_vain and (told := withdrawing.on_request(message, services, ())):
         refusal.phrase += f"\n\n{told}"
+
+
+def _objects(message: Message, text: str) -> bool:
+    if not (call := _call_in(message, text)):
+        return reading.is_a_bare_no(text)
+    is_auto_off = call.command.name == "auto" and auto_off.read(message, call.argument) is not None
+    return is_auto_off or call.command.name in ("cancel", "deny")
 
 
 def _runs_of_names(message: Message) -> list[Address[Lane] | Unknown]:
@@ -42,6 +51,6 @@ def _runs_of_names(message: Message) -> list[Address[Lane] | Unknown]:
     return runs
 
 
-def _call_behind_the_names(message: Message) -> Call | None:
-    text, aliases = _runs_of_names(message)[-1].text, message.settings.config.command_aliases
+def _call_in(message: Message, text: str) -> Call | None:
+    aliases = message.settings.config.command_aliases
     return parse_command(text, aliases, Address((), text), spoken=message.incoming.spoken)
