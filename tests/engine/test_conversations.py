@@ -159,7 +159,11 @@ async def test_a_file_that_is_mentioned_to_an_agent_is_no_mistyped_name(chat):
 
 @pytest.mark.parametrize(
     ("said", "objects"),
-    [("@dve 停", True), ("/cancel dve", True), ("@dve /deny", True), ("@dve /auto off", True), ("@dve /diff", False)],
+    [
+        *((said, True) for said in ("@dve 停", "/cancel dve", "@dve /deny", "@dve /auto off")),
+        *((said, True) for said in ("@dve 拒绝", "@dve 拒绝，先备份", "@ops @dve 拒绝")),
+        *((said, False) for said in ("@dve /diff", "@dve 写篇文章")),
+    ],
 )
 async def test_an_objection_with_a_mistyped_name_ends_the_yes_for_the_turn(chat, said, objects):
     await chat.say("/auto @dev hold on", "@ops")
@@ -167,11 +171,11 @@ async def test_an_objection_with_a_mistyped_name_ends_the_yes_for_the_turn(chat,
     assert bool(chat.store.jobs.with_auto(OWNER)) != objects
 
 
-@pytest.mark.parametrize("answer", ["同意", "拒绝"])
+@pytest.mark.parametrize("answer", ["同意", "同意 1", "好的 1", "A", "拒绝", "拒绝 1", "拒绝 先备份"])
 async def test_an_answer_to_a_mistyped_name_is_not_kept_for_the_agent_that_asks(chat, answer):
     await chat.say("/auto @ops hold on", "@dev ask deploy")
     assert "这条消息没有发出" in await chat.say(f"@dve {answer}")
-    assert chat.dead_reasons == chat.verdicts == [] and bool(chat.store.jobs.with_auto(OWNER)) == (answer == "同意")
+    assert chat.dead_reasons == chat.verdicts == [] and bool(chat.store.jobs.with_auto(OWNER)) != ("拒绝" in answer)
 
 
 async def test_nobody_is_asked_where_neither_has_a_directory(chat):

@@ -65,11 +65,14 @@ class Intake:
                 with store.savepoint():
                     self._take_words(message)
                     choosing.settle_after_a_switch(message)
+                    if told := mistyped_names.withdraw_after_an_objection(message, self._services):
+                        message.say(told)
                     withdrawing.after_words(message, self._services)
         except Refused as refusal:
             if dispatch.picks_from_list(message):  # a wrong number leaves the list open
                 store.contacts.set_open_menu(message.sender, message.open_list)
-            mistyped_names.withdraw_after_an_objection(message, self._services, refusal)
+            if told := mistyped_names.withdraw_after_an_objection(message, self._services, refusal):
+                refusal.phrase += f"\n\n{told}"
             return refusal
         except Exception as error:
             if is_storage_fault(error):
