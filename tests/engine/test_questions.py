@@ -278,3 +278,9 @@ async def test_the_number_that_does_not_fit_the_name_is_the_one_said_not_to_coun
     await chat.say("@dev ask make", "@ops ask rm")
     shown = await chat.say(f"@dev {word} 1 2")
     assert chat.verdicts == [verdict] and "#2 不是你点名或引用的" in shown and f"「{word} 1」" not in shown
+
+
+async def test_a_yes_that_counts_for_one_of_its_numbers_says_for_which(chat):
+    await chat.say("@dev ask deploy")
+    shown = await chat.say("同意 1 2")
+    assert "已同意 #1" in shown and "#2 不存在" in shown and chat.verdicts == [Verdict.YES]

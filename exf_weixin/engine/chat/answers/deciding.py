@@ -34,7 +34,10 @@ def carry_out(message: Message, questions: Questions, ruling: Ruling, open: dict
         message.say(about_answers.agreed_to_seen(agreed_once, left), question=0)
     elif agreed_once:
         reply = Reply(message.sender, ReplyKind.COMMAND, about_answers.agreed(agreed_once), question=agreed_once[-1])
-        questions.acknowledge_unless_followed(message.tx, reply)
+        if all(step.decision for step in ruling.steps):
+            questions.acknowledge_unless_followed(message.tx, reply)
+        else:  # alone, the line about the other number would read as if nothing had counted
+            message.tx.post(reply)
 
 
 def _with_each_reason_once(steps: Iterable[Step], open: dict[int, OpenQuestion]) -> Iterator[Step]:
