@@ -46,20 +46,27 @@ def hidden(workspace: Workspace, paths: Sequence[PurePath], directory: PurePath)
 
 
 def holding_keys(workspace: Workspace, real_paths: Sequence[str]) -> set[str]:
+    return {
+        path
+        for batch in _batches(workspace, real_paths)
+        for path, head in zip(batch, workspace.heads(batch, SEARCHED_BYTES), strict=True)
+        if is_key_material(head)
+    }
+
+
+def _batches(workspace: Workspace, paths: Sequence[str]) -> list[list[str]]:
+    """Each is read into memory at once. A few files fit whatever their sizes, which saves a host's round trip."""
+    if len(paths) * SEARCHED_BYTES <= _BATCH_BYTES:
+        return [list(paths)]
     batches: list[list[str]] = [[]]
     room = _BATCH_BYTES
-    for path, entry in zip(real_paths, workspace.look(real_paths), strict=True):
+    for path, entry in zip(paths, workspace.look(paths), strict=True):
         if room <= 0:
             batches.append([])
             room = _BATCH_BYTES
         batches[-1].append(path)
         room -= min(entry.size, SEARCHED_BYTES) if entry else 0
-    return {
-        path
-        for batch in batches
-        for path, head in zip(batch, workspace.heads(batch, SEARCHED_BYTES), strict=True)
-        if is_key_material(head)
-    }
+    return batches
 
 
 def _whole(workspace: Workspace, path: str) -> PurePath | None:

@@ -63,6 +63,19 @@ def test_a_folder_that_macos_flags_hides_its_files(workspace, root, tmp_path, mo
     assert secret_files.hidden(workspace, paths, root) == set(paths[:2])
 
 
+@pytest.mark.parametrize("count", [0, 1, 16, 17, 40])
+def test_keys_are_found_among_large_files_without_reading_all_at_once(workspace, root, monkeypatch, count):
+    paths = [str(root / f"{number}.txt") for number in range(count)]
+    keys = {*paths[:1], *paths[-1:]}
+    for path in paths:
+        start = b"-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC\n" if path in keys else b""
+        Path(path).write_bytes(start.ljust(2**20, b"\n"))
+    heads, counts = workspace.heads, []
+    monkeypatch.setattr(workspace, "heads", lambda batch, limit: counts.append(len(batch)) or heads(batch, limit))
+    assert secret_files.holding_keys(workspace, paths) == keys
+    assert max(counts) <= 16
+
+
 def test_moving_and_removing(workspace, root):
     for name in ("one", "two", "kept/file", "kept/deep/er/file"):
         workspace.put(name, [name.encode()])
