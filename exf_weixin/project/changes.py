@@ -28,6 +28,16 @@ class NoRepository(Exception):
         self.why = why
 
 
+class NoDirectory(Unreadable):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(f"{workspace.directory} is missing")
+
+
+def require_directory(workspace: Workspace) -> None:
+    if workspace.look(["."]) == [None]:
+        raise NoDirectory(workspace)
+
+
 def uncommitted(
     workspace: Workspace,
     is_private: IsPrivate,
@@ -94,10 +104,10 @@ def _open(workspace: Workspace) -> Git:
     return git
 
 
-def _why_not_open(workspace: Workspace) -> NoRepository | Unreadable:
+def _why_not_open(workspace: Workspace) -> NoRepository | NoDirectory:
     directory, own_git = workspace.look([".", ".git"])
     if not directory:
-        return Unreadable(f"{workspace.directory} is missing")
+        return NoDirectory(workspace)
     return NoRepository(Outside.UNREADABLE if own_git else Outside.NO_REPOSITORY)
 
 

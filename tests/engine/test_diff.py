@@ -120,8 +120,10 @@ async def test_with_no_git_the_reported_edits_and_why(project, monkeypatch):
 
 async def test_a_directory_that_is_gone(project):
     await project.turn({"c.txt": "sea\n"})
+    await project.say("/diff")
     shutil.rmtree(project.root)
-    assert "目录不见了" in await project.say("/diff") and "目录不见了" in await project.say("/diff turn")
+    for what in ("", "turn", "1", "c.txt", "HEAD~1", "HEAD~1..HEAD"):
+        assert "目录不见了" in await project.say(f"/diff {what}"), what
 
 
 async def test_a_turn_that_changed_only_an_ignored_file_names_it(project):

@@ -104,6 +104,7 @@ class Comparer:
         return Compared(span, about_diff.uncommitted(name, found), found)
 
     async def _of_turn(self, span: Span, selection: Selection) -> tuple[str, Changes]:
+        await workspaces.call(changes.require_directory, self.workspace)
         if not (turn := self._store.turns.get(span.turn_id)):
             return about_diff.NO_TURN, Changes([], {})
         is_latest, is_running = span == self.last_turn, not turn.ended_at
@@ -117,6 +118,7 @@ class Comparer:
         return title, found
 
     async def _of_trial(self, selection: Selection) -> tuple[str, Changes]:
+        await workspaces.call(changes.require_directory, self.workspace)
         work, directory = self._work, self._work.turns.directories.of(self._work.conversation)
         if not (trial := self._store.trials.get(work.lane)):
             return about_trials.is_gone(work.name), Changes([], {})

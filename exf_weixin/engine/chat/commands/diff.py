@@ -15,12 +15,13 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command
-from exf_weixin.engine.core import outgoing, workspaces
+from exf_weixin.engine.core import outgoing
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.model.changes import Changed
 from exf_weixin.model.documents import MAX_WRITTEN_CHARS, CannotWrite, Hindrance
 from exf_weixin.phrases import about_diff
 from exf_weixin.project import selection
+from exf_weixin.project.changes import NoDirectory
 from exf_weixin.project.git import Unreadable
 
 _INLINE_CHARS = 3500
@@ -100,10 +101,10 @@ async def _show(work: Work, wanted: Wanted) -> Conclusion:
     if wanted.span == Span(is_a_turn=True):
         wanted = wanted._replace(span=comparer.last_turn)
     try:
-        if await workspaces.call(comparer.workspace.look, ["."]) == [None]:
-            raise Refused("no_diff", about_diff.gone(work.name, str(comparer.workspace.directory)))
         compared, chosen = await _find(work, comparer, wanted)
         compared = await _with_the_lines_of(chosen, comparer, compared)
+    except NoDirectory:
+        raise Refused("no_diff", about_diff.gone(work.name, str(comparer.workspace.directory))) from None
     except Unreadable as error:
         raise Refused("no_diff", about_diff.no_diff(str(error))) from None
     except ConnectionError:
