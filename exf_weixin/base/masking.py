@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from exf_weixin.base.key_parts import without_key_parts
 from exf_weixin.base.text import excerpt
 
 MASK = "***"
@@ -79,7 +80,7 @@ def mask(text: str, known: Iterable[str | None] = ()) -> str:
     for pattern in _SECRETS:
         # ASCII, so that a key is also found between Chinese words.
         text = re.sub(pattern, rf"\g<before>{MASK}", text, flags=re.ASCII)
-    return text
+    return without_key_parts(text, MASK)
 
 
 def masked_excerpt(text: str, limit: int = 30) -> str:

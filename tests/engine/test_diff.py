@@ -11,6 +11,7 @@ from exf_weixin.documents import writing
 from exf_weixin.model import Answer
 from exf_weixin.model.documents import CannotWrite, Hindrance
 from tests.engine.test_undo import project as project
+from tests.test_key_parts import key_lines
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]
 LONG = "".join(f"a new line of some length, number {n}\n" for n in range(600))
@@ -84,6 +85,18 @@ async def test_beyond_the_cut_a_file_can_be_picked_but_no_moved_secret(project, 
     for name in ("token.txt", ".token"):
         shown = await project.say(f"/diff {span} {name}")
         assert "内容不显示" in shown and "inner" not in shown
+
+
+@pytest.mark.parametrize("edited", [12, 27])
+async def test_no_line_of_a_key_shows_once_its_file_is_gone(project, edited):
+    lines = key_lines("PRIVATE KEY")
+    commit(project, {"deploy": "".join(lines)})
+    await project.turn({"deploy": "".join((*lines[:edited], "\n", *lines[edited:]))})
+    commit(project, {})
+    project.write({"deploy": None})
+    for what in ("turn", "HEAD~1..HEAD"):
+        shown = await project.say(f"/diff {what}")
+        assert "***" in shown and not any(line[:24] in shown for line in lines[1:-1])
 
 
 async def test_a_long_diff_is_a_narrow_pdf_without_secrets_or_text_if_asked(project):

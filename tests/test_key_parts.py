@@ -1,0 +1,65 @@
+"""No part of a private key shows, wherever a patch or a command's output begins."""
+
+import base64
+import difflib
+import hashlib
+import random
+import textwrap
+
+import pytest
+
+from exf_weixin.base.masking import mask
+
+
+def key_lines(label, width=64, form="{}\n"):
+    body = base64.b64encode(random.Random(width).randbytes(1190)).decode()
+    return [
+        form.format(line)
+        for line in (f"-----BEGIN {label}-----", *textwrap.wrap(body, width), f"-----END {label}-----")
+    ]
+
+
+def patch_of(old, new):
+    return "".join(difflib.unified_diff(old, new, "a/file", "b/file"))
+
+
+@pytest.mark.parametrize("width", [64, 70, 76])
+@pytest.mark.parametrize("form", ["{}\n", "{}\r\n", "    {}\n", '  "{}\\n" +\n', "'{}',\n"])
+def test_an_edit_anywhere_in_a_key_shows_none_of_it(width, form):
+    lines = key_lines("RSA PRIVATE KEY", width, form)
+    body = [line.strip() for line in key_lines("RSA PRIVATE KEY", width)[1:-1]]
+    for at in range(len(lines) + 1):
+        for new in ([*lines[:at], "# a note\n", *lines[at:]], [*lines[:at], *lines[at + 1 :]]):
+            shown = mask(patch_of(lines, new))
+            assert not any(line in shown for line in body if len(line) >= 24), shown
+
+
+def test_a_commands_output_may_begin_and_end_anywhere():
+    lines = key_lines("OPENSSH PRIVATE KEY", 70)
+    for start in range(len(lines) - 1):
+        for end in range(start + 3, len(lines) + 1):
+            shown = mask("".join(lines[start:end]))
+            assert not any(line[:24] in shown for line in lines[1:-1]), shown
+
+
+def test_the_end_of_a_putty_key():
+    secret = base64.b64encode(random.Random(0).randbytes(36)).decode()
+    assert secret not in mask(f"Private-Lines: 1\n{secret}\n") + mask(f"{secret}\nPrivate-MAC: {'0a' * 20}\n")
+
+
+def test_a_hunks_heading_repeats_no_line_of_a_key():
+    hunk = "@@ -9,1 +9,1 @@ {}\n-port: 1\n+port: 2\n"
+    assert mask(hunk.format(key_lines("PRIVATE KEY")[1].strip())) == hunk.format("***")
+    assert mask(hunk.format("def settings():")) == hunk.format("def settings():")
+
+
+def test_what_is_known_to_be_no_key_stays():
+    certificate, hashes = key_lines("CERTIFICATE"), [hashlib.sha256(bytes(n)).hexdigest() + "\n" for n in range(20)]
+    for text in (
+        "".join(certificate),
+        patch_of(certificate, [*certificate, "# a note\n"]),
+        patch_of([], certificate[1:-1]),
+        patch_of(hashes, hashes[:10] + hashes[11:]),
+        'pem = pem.replace("-----END PRIVATE KEY-----", "")\nreturn\n',
+    ):
+        assert mask(text) == text
