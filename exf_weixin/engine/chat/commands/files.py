@@ -37,7 +37,7 @@ def get(message: Message, argument: str, services: Services) -> None:
         if not (addressee := addressees.of(message.tx, message.store.conversations.get(conversation_id))):
             raise Refused("not_listed", about_commands.not_listed("get", 0))
         message.store.contacts.set_open_menu(message.sender, message.open_list)  # people often want several
-        services.slow_commands.add(message, addressee, _get, path)
+        services.slow_commands.add(message, addressee, _get_listed, path)
         return
     addressee, turn, typed, is_a_guess = looking.subject_of(message, argument, needs_directory=True)
     if is_a_guess:  # a file does not say where it is from
@@ -48,13 +48,23 @@ def get(message: Message, argument: str, services: Services) -> None:
         services.slow_commands.add(message, addressee, _get_named, *([str(turn.id)] if turn else []))
 
 
+@slow_work("listed")
+async def _get_listed(work: Work) -> Conclusion:
+    """A list does not show that a file holds a key, so picking it is not like typing its path."""
+    return await _fetch(work, is_typed=False)
+
+
 @slow_work("get")
 async def _get(work: Work) -> Conclusion:
+    return await _fetch(work, is_typed=True)
+
+
+async def _fetch(work: Work, *, is_typed: bool) -> Conclusion:
     workspace, typed = workspaces.of(work.core, work.conversation), work.arguments[0]
     if (entries := await workspaces.call(_listing, work.core.home, workspace, typed)) is not None:
         return _list(work, about_workspace.folder(typed, entries[:_LISTED], len(entries)), entries)
     if await workspaces.call(_is_a_path, workspace, typed):
-        return await _send(work, [_staging(work, typed, hidden_too=True)])
+        return await _send(work, [_staging(work, typed, hidden_too=is_typed)])
     paths, whole = await workspaces.call(search.by_name, workspace, typed)
     if len(paths) == 1 and whole and PurePath(paths[0]).name.casefold() == PurePath(typed).name.casefold():
         return await _send(work, [_staging(work, paths[0])])
