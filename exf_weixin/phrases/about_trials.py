@@ -26,7 +26,7 @@ class Result(NamedTuple):
 def begun(names: Sequence[str], projects: Sequence[str]) -> str:
     who = "".join(map(label, names)) + ("各自" if len(names) > 1 else "")
     text = f"{who}在副本里试做，不会动到项目，做完后我把改动列给你。"
-    text += "\n副本带着未提交的改动，但没有被 git 忽略的文件（比如 .env、node_modules）。"
+    text += "\n副本带着未提交的改动，但不含被 git 忽略的文件（比如 .env、node_modules）。"
     if len(set(projects)) > 1:
         where = "\n".join(f"{name}：{project}" for name, project in zip(names, projects, strict=True))
         text += f"\n注意，它们复制的不是同一个目录：\n{code(where)}"
