@@ -35,6 +35,16 @@ def cannot(name: str, gap: Gap) -> str:
     return f"{label(name)}的改动没法恢复：{why_none(gap)}。文件都没动。"
 
 
+def cannot_undo(name: str, gap: Gap, *, is_for_good: bool) -> str:
+    """A directory may have been missing during that turn, or be missing now while its snapshot is still there."""
+    if gap is not Gap.GONE:
+        return cannot(name, gap)
+    if is_for_good:
+        return f"{label(name)}那一轮进行时目录不在，所以没有快照，改动没法恢复。文件都没动。"
+    advice = "如果是这一轮删掉的，就在原处建一个同名的空文件夹，再发 /undo 找回文件。"
+    return f"{label(name)}的目录不见了，不过这一轮之前的快照还在。{advice}"
+
+
 def busy(name: str) -> str:
     return f"{label(name)}正在这个目录里干活，文件都没动。等它做完再发一次，或者先说「停」。"
 
@@ -83,7 +93,7 @@ def detail(
     if owners := [path for path in changeset.by_command if path in changeset.spared]:
         lines.append(f"{some(owners)} 是在你的 /sh 命令执行期间变的，留着不动。")
     if changeset.ended_late:
-        lines.append("注意：这一轮中断时没来得及做快照，中断之后别人做的改动可能也在上面。")
+        lines.append("注意：这一轮结束或中断时没做成快照，那之后别人做的改动可能也在上面。")
     if moved_in:
         lines.append(_moved_in(moved_in))
     stays = []

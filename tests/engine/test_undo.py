@@ -449,6 +449,25 @@ async def test_it_says_when_a_task_has_an_earlier_part(project):
     assert "这件事中断过" not in await project.undo() and project.files()["b.txt"] == "bee\r\n"
 
 
+@posix
+async def test_a_directory_that_a_turn_deleted_comes_back_as_advised(project):
+    before = project.files()
+    await project.turn(lambda: shutil.rmtree(project.root))
+    assert "建一个同名的空文件夹" in await project.say("/undo")
+    project.root.mkdir()
+    assert "已撤销" in await project.undo() and project.files() == before
+
+
+@posix
+async def test_a_directory_that_is_back_is_not_called_missing(project):
+    await project.turn({"c.txt": "sea"})
+    moved = project.root.rename(project.root.with_name("moved"))
+    await project.turn({})
+    moved.rename(project.root)
+    assert "那一轮进行时目录不在" in await project.say("/undo")
+    assert "已撤销" in await project.undo() and "c.txt" not in project.files()
+
+
 async def test_a_yes_for_a_trial_that_is_gone_touches_no_other_directory(project):
     async def script(host):
         (copy,) = (project.chat.home.root / "trials").glob("*/*")
