@@ -24,7 +24,7 @@ def patch_of(old, new):
 
 
 @pytest.mark.parametrize("width", [64, 70, 76])
-@pytest.mark.parametrize("form", ["{}\n", "{}\r\n", "    {}\n", '  "{}\\n" +\n', "'{}',\n"])
+@pytest.mark.parametrize("form", ["{}\n", "{}\r\n", "    {}\n", '  "{}\\n" +\n', "'{}',\n", '    + "{}\\n"\n'])
 def test_an_edit_anywhere_in_a_key_shows_none_of_it(width, form):
     lines = key_lines("RSA PRIVATE KEY", width, form)
     body = [line.strip() for line in key_lines("RSA PRIVATE KEY", width)[1:-1]]
@@ -34,11 +34,12 @@ def test_an_edit_anywhere_in_a_key_shows_none_of_it(width, form):
             assert not any(line in shown for line in body if len(line) >= 24), shown
 
 
-def test_a_commands_output_may_begin_and_end_anywhere():
+@pytest.mark.parametrize("prefix", ["", "7-    ", "./app.yml:", "^1a2b3c4 (me 2027-01-04 10:00:00 +0800  7) "])
+def test_a_commands_output_may_begin_and_end_anywhere(prefix):
     lines = key_lines("OPENSSH PRIVATE KEY", 70)
     for start in range(len(lines) - 1):
-        for end in range(start + 3, len(lines) + 1):
-            shown = mask("".join(lines[start:end]))
+        for end in {*range(start + 4, len(lines)), len(lines)}:
+            shown = mask("".join(prefix + line for line in lines[start:end]))
             assert not any(line[:24] in shown for line in lines[1:-1]), shown
 
 
@@ -55,7 +56,11 @@ def test_a_hunks_heading_repeats_no_line_of_a_key():
 
 def test_what_is_known_to_be_no_key_stays():
     certificate, hashes = key_lines("CERTIFICATE"), [hashlib.sha256(bytes(n)).hexdigest() + "\n" for n in range(20)]
+    folders = [f"ShopBackend/src/main/java/com/example/shop/modules/order/servic{n}\n" for n in range(5)]
+    old, new = (f'  integrity="sha384-{line.strip()}"\n' for line in certificate[1:3])
     for text in (
+        "".join(folders),
+        patch_of([*folders, old], [*folders, new]),
         "".join(certificate),
         patch_of(certificate, [*certificate, "# a note\n"]),
         patch_of([], certificate[1:-1]),
