@@ -64,6 +64,10 @@ def file_has_key(path: str) -> str:
     return f"「{excerpt(path, 200)}」没有发送：里面有私钥。主人确实需要的话，可以用 /get 加完整路径来取。"
 
 
+def file_has_key_name(path: str) -> str:
+    return f"「{excerpt(path, 200)}」没有发送：看名字像是密钥文件。主人确实需要的话，可以用 /get 加完整路径来取。"
+
+
 def file_not_stored(name: str, *, full: bool) -> str:
     which = f"「{excerpt(name, 40)}」" if name else "有个文件"
     why = (

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 
 from exf_weixin.base.files import is_on_another_share, make_folder, replacing, safe_name
 from exf_weixin.base.home import Home
+from exf_weixin.base.secret_files import has_key_name
 from exf_weixin.computers import secret_files
 from exf_weixin.computers.ssh import HostError
 from exf_weixin.computers.workspace import INBOX, TRIALS, Kind, Workspace
@@ -145,6 +146,8 @@ def _allowed(home: Home, workspace: Workspace, path: str, inbox: Path, hidden_to
         raise outside
     if not hidden_too and secret_files.hidden(workspace, [real], real.parent if received else root):
         raise NotSent(about_files.file_hidden(real.relative_to(root).as_posix()))
+    if not hidden_too and (has_key_name(wanted) or has_key_name(real)):
+        raise NotSent(about_files.file_has_key_name(real.relative_to(root).as_posix()))
     if not hidden_too and secret_files.holding_keys(workspace, [str(real)]):
         raise NotSent(about_files.file_has_key(real.relative_to(root).as_posix()))
     return real
