@@ -53,6 +53,10 @@ def found(name: str, paths: Sequence[str], count: int, *, whole: bool) -> str:
     return f"找到 {count} 个「{excerpt(name, 60)}」：\n{_paths(paths)}\n\n回复序号取回。{more}{cut}"
 
 
+def directory_gone(name: str, directory: str) -> str:
+    return f"{label(name)}的目录不见了，没法取文件：\n{code(directory)}"
+
+
 def named(paths: Sequence[str]) -> str:
     return f"上一条回答提到了这些文件：\n{_paths(paths)}\n\n回复序号取回。"
 

@@ -65,6 +65,8 @@ async def _fetch(work: Work, *, is_typed: bool) -> Conclusion:
         return _list(work, about_workspace.folder(typed, entries[:_LISTED], len(entries)), entries)
     if await workspaces.call(_is_a_path, workspace, typed):
         return await _send(work, [_staging(work, typed, hidden_too=is_typed)])
+    if await workspaces.call(workspace.look, ["."]) == [None]:
+        raise Refused("not_sent", about_workspace.directory_gone(work.name, str(workspace.directory)))
     paths, whole = await workspaces.call(search.by_name, workspace, typed)
     if len(paths) == 1 and whole and PurePath(paths[0]).name.casefold() == PurePath(typed).name.casefold():
         return await _send(work, [_staging(work, paths[0])])
