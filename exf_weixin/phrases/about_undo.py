@@ -35,14 +35,14 @@ def cannot(name: str, gap: Gap) -> str:
     return f"{label(name)}的改动没法恢复：{why_none(gap)}。文件都没动。"
 
 
-def cannot_undo(name: str, gap: Gap, *, is_for_good: bool) -> str:
+def cannot_undo(name: str, gap: Gap, directory: str, *, is_for_good: bool) -> str:
     """A directory may have been missing during that turn, or be missing now while its snapshot is still there."""
     if gap is not Gap.GONE:
         return cannot(name, gap)
     if is_for_good:
         return f"{label(name)}那一轮进行时目录不在，所以没有快照，改动没法恢复。文件都没动。"
-    advice = "如果是这一轮删掉的，就在原处建一个同名的空文件夹，再发 /undo 找回文件。"
-    return f"{label(name)}的目录不见了，不过这一轮之前的快照还在。{advice}"
+    advice = "如果是这一轮删掉的，就到它所在的电脑上重建这个空文件夹，再发 /undo 找回文件："
+    return f"{label(name)}的目录不见了，不过这一轮之前的快照还在。{advice}\n{code(directory)}"
 
 
 def busy(name: str) -> str:

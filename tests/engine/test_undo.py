@@ -453,7 +453,8 @@ async def test_it_says_when_a_task_has_an_earlier_part(project):
 async def test_a_directory_that_a_turn_deleted_comes_back_as_advised(project):
     before = project.files()
     await project.turn(lambda: shutil.rmtree(project.root))
-    assert "建一个同名的空文件夹" in await project.say("/undo")
+    advice = await project.say("/undo")
+    assert "重建这个空文件夹" in advice and str(project.root) in advice
     project.root.mkdir()
     assert "已撤销" in await project.undo() and project.files() == before
 

@@ -130,7 +130,7 @@ def _passing_over(work: Work, changeset: Changeset, gap: Gap | None, moved_in: S
         if can_go_on := bool(earlier) and is_for_good:
             tx.store.changes.set_undone(changeset.id, is_undone=True)
         text = (
-            about_undo.cannot_undo(work.name, gap, is_for_good=is_for_good)
+            about_undo.cannot_undo(work.name, gap, changeset.directory, is_for_good=is_for_good)
             if gap
             else about_undo.as_before(work.name, reversing.task_of(work, changeset))
         )
