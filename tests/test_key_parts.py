@@ -7,6 +7,9 @@ import random
 import textwrap
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from exf_weixin.base.masking import mask
 
@@ -43,6 +46,22 @@ def test_a_commands_output_may_begin_and_end_anywhere(prefix):
             assert not any(line[:24] in shown for line in lines[1:-1]), shown
 
 
+@pytest.mark.parametrize("line_end", ["\n", "$\n", "^M$\n"])
+@pytest.mark.parametrize(
+    ("make", "form"),
+    [
+        (lambda seed: ec.derive_private_key(7**seed, ec.SECP256R1()), PrivateFormat.TraditionalOpenSSL),
+        (lambda seed: ec.derive_private_key(7**seed, ec.SECP256R1()), PrivateFormat.PKCS8),
+        (lambda seed: Ed25519PrivateKey.from_private_bytes(random.Random(seed).randbytes(32)), PrivateFormat.PKCS8),
+    ],
+)
+def test_comparing_two_short_keys_shows_neither(make, form, line_end):
+    pems = (make(seed).private_bytes(Encoding.PEM, form, NoEncryption()).decode() for seed in (89, 90))
+    old, new = (pem.splitlines()[1:-1] for pem in pems)
+    shown = mask(line_end.join(("2c2", *(f"< {line}" for line in old), "---", *(f"> {line}" for line in new), "")))
+    assert not any(line in shown for line in (*old, *new))
+
+
 def test_the_end_of_a_putty_key():
     secret = base64.b64encode(random.Random(0).randbytes(36)).decode()
     assert secret not in mask(f"Private-Lines: 1\n{secret}\n") + mask(f"{secret}\nPrivate-MAC: {'0a' * 20}\n")
@@ -65,6 +84,6 @@ def test_what_is_known_to_be_no_key_stays():
         patch_of(certificate, [*certificate, "# a note\n"]),
         patch_of([], certificate[1:-1]),
         patch_of(hashes, hashes[:10] + hashes[11:]),
-        'pem = pem.replace("-----END PRIVATE KEY-----", "")\nreturn\n',
+        'import java.security.NoSuchAlgorithmException\npem = pem.replace("-----END PRIVATE KEY-----", "")\nreturn\n',
     ):
         assert mask(text) == text

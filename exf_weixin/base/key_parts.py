@@ -2,12 +2,15 @@
 
 import re
 
-_LAST_LINES = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY|\bPrivate-(?:Lines: \d|MAC: [0-9a-f]{40})"
-# Anything may stand before it, such as grep's line number. Only the end of a program's string may follow it.
+# The last lines of a PEM or a PuTTY key, and the start of an Ed25519 or Ed448 key, which is only a line or two.
+_SIGNS = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY|\bPrivate-(?:Lines: \d|MAC: [0-9a-f]{40})|M[CE].CAQAwBQYDK2V"
+# Anything may stand before it, such as grep's line number. After it may come a string's end, or the marks of `cat -A`.
 _BASE64_ENDING_A_LINE = (
-    r"(?m)(?<![A-Za-z0-9+/=])(?P<mark>^\+)?[A-Za-z0-9+/=]{24,}+(?=(?:\\r)?(?:\\n)?(?:[ \"'`][ \"'`,+\\;)]*)?\r?$)"
+    r"(?m)(?<![A-Za-z0-9+/=])(?P<mark>^\+)?[A-Za-z0-9+/=]{24,}+"
+    r"(?=(?:\\r)?(?:\\n)?(?:[ \"'`][ \"'`,+\\;)]*)?(?:\^M)?[$\r]?$)"
 )
 _FULL_WIDTHS = range(60, 81)  # keys are wrapped at 64 to 76 characters
+_LONGER_THAN_A_NAME = 44
 # Git repeats an earlier line in a hunk's heading, even one of a key that ended long before.
 _HEADING = r"\A(@@@? [-+\d, ]+ @@@? )[A-Za-z0-9+/=]{24,}+(?=\r?\n|\Z)"
 
@@ -24,19 +27,20 @@ def without_key_parts(text: str, mask: str) -> str:
 
 def _is_in_a_key(section: str) -> bool:
     """The middle of any block counts, since nothing says whether that is a key or a certificate."""
-    if re.search(_LAST_LINES, section):
+    lines = [each for each in re.finditer(_BASE64_ENDING_A_LINE, section) if _looks_random(each[0])]
+    # Code that handles keys has their signs too, but none of their lines.
+    if any(len(line[0]) >= _LONGER_THAN_A_NAME for line in lines) and re.search(_SIGNS, section):
         return True
-    shows_what_it_is = re.match(r"@@ -[01]\b", section) or re.search("-----(?:BEGIN|END) ", section)
-    return not shows_what_it_is and _has_three_full_lines_in_a_row(section)
-
-
-def _has_three_full_lines_in_a_row(section: str) -> bool:
-    """Three are what a hunk shows on each side of a change."""
-    found = re.finditer(_BASE64_ENDING_A_LINE, section)
-    full = [each for each in found if len(each[0]) in _FULL_WIDTHS and _looks_random(each[0])]
+    if not lines or re.match(r"@@ -[01]\b", section) or re.search("-----(?:BEGIN|END) ", section):
+        return False  # it shows what it is
     return any(
-        section.count("\n", first.end(), third.start()) == 2 for first, third in zip(full, full[2:], strict=False)
+        len(first[0]) in _FULL_WIDTHS and len(second[0]) in _FULL_WIDTHS and _lines_apart(first, third) == 2
+        for first, second, third in zip(lines, lines[1:], lines[2:], strict=False)
     )
+
+
+def _lines_apart(first: re.Match[str], later: re.Match[str]) -> int:
+    return first.string.count("\n", first.end(), later.start())
 
 
 def _looks_random(letters: str) -> bool:
