@@ -62,6 +62,13 @@ def test_comparing_two_short_keys_shows_neither(make, form, line_end):
     assert not any(line in shown for line in (*old, *new))
 
 
+def test_a_diff_by_words_shows_no_changed_line():
+    lines = [line.strip() for line in key_lines("PRIVATE KEY")]
+    changed = f"[-{lines[8]}-]{{+{lines[20]}+}}"
+    shown = mask("\n".join(("@@ -6,7 +6,7 @@", *lines[5:8], changed, *lines[9:12])))
+    assert not any(line[:24] in shown for line in lines)
+
+
 def test_the_end_of_a_putty_key():
     secret = base64.b64encode(random.Random(0).randbytes(36)).decode()
     assert secret not in mask(f"Private-Lines: 1\n{secret}\n") + mask(f"{secret}\nPrivate-MAC: {'0a' * 20}\n")

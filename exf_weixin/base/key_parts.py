@@ -4,11 +4,9 @@ import re
 
 # The last lines of a PEM or a PuTTY key, and the start of an Ed25519 or Ed448 key, which is only a line or two.
 _SIGNS = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY|\bPrivate-(?:Lines: \d|MAC: [0-9a-f]{40})|M[CE].CAQAwBQYDK2V"
+_BASE64 = r"(?m)(?<![A-Za-z0-9+/=])(?P<mark>^\+)?[A-Za-z0-9+/=]{24,}+"
 # Anything may stand before it, such as grep's line number. After it may come a string's end, or the marks of `cat -A`.
-_BASE64_ENDING_A_LINE = (
-    r"(?m)(?<![A-Za-z0-9+/=])(?P<mark>^\+)?[A-Za-z0-9+/=]{24,}+"
-    r"(?=(?:\\r)?(?:\\n)?(?:[ \"'`][ \"'`,+\\;)]*)?(?:\^M)?[$\r]?$)"
-)
+_BASE64_ENDING_A_LINE = _BASE64 + r"(?=(?:\\r)?(?:\\n)?(?:[ \"'`][ \"'`,+\\;)]*)?(?:\^M)?[$\r]?$)"
 _FULL_WIDTHS = range(60, 81)  # keys are wrapped at 64 to 76 characters
 _LONGER_THAN_A_NAME = 44
 # Git repeats an earlier line in a hunk's heading, even one of a key that ended long before.
@@ -22,7 +20,7 @@ def without_key_parts(text: str, mask: str) -> str:
         return (found["mark"] or "") + mask if _looks_random(found[0]) else found[0]
 
     sections = (re.sub(_HEADING, rf"\1{mask}", section) for section in re.split(r"(?m)^(?=@@@? )", text))
-    return "".join(re.sub(_BASE64_ENDING_A_LINE, masked, each) if _is_in_a_key(each) else each for each in sections)
+    return "".join(re.sub(_BASE64, masked, each) if _is_in_a_key(each) else each for each in sections)
 
 
 def _is_in_a_key(section: str) -> bool:
