@@ -69,6 +69,22 @@ def test_a_diff_by_words_shows_no_changed_line():
     assert not any(line[:24] in shown for line in lines)
 
 
+def test_a_diff_by_words_may_have_marks_in_a_keys_first_line():
+    old, new = (line.strip() for line in key_lines("PRIVATE KEY")[1:3])
+    shown = mask(
+        f"@@ -1,3 +1,3 @@\n-----BEGIN[-EC-] PRIVATE KEY-----\n[-{old}-]{{+{new}+}}\n-----END[-EC-] PRIVATE KEY-----"
+    )
+    assert old[:24] not in shown and new[:24] not in shown
+
+
+def test_what_follows_a_key_that_is_cut_off_stays():
+    begin, line, *rest = key_lines("RSA PRIVATE KEY")
+    assert mask(f"a.yml:3:{begin}b.txt:1:{begin} M c.py\n") == "a.yml:3:***\nb.txt:1:***\n M c.py\n"
+    other = "\n==> a.py <==\nimport os\n==> b <==\n"
+    assert mask(begin + line + other + begin + line + "".join(rest)) == f"***{other}***\n"
+    assert mask(f"1:{begin}2-{line}a b\n") == "1:***\na b\n"
+
+
 def test_the_end_of_a_putty_key():
     secret = base64.b64encode(random.Random(0).randbytes(36)).decode()
     assert secret not in mask(f"Private-Lines: 1\n{secret}\n") + mask(f"{secret}\nPrivate-MAC: {'0a' * 20}\n")

@@ -1,9 +1,10 @@
-"""Finds the lines of a private key in text that lacks its first line, as a hunk of a patch or `tail` may."""
+"""Finds the lines of a private key that is not there whole, as in a hunk of a patch or the output of `tail`."""
 
 import re
 
-# The last lines of a PEM or a PuTTY key, and the start of an Ed25519 or Ed448 key, which is only a line or two.
-_SIGNS = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY|\bPrivate-(?:Lines: \d|MAC: [0-9a-f]{40})|M[CE].CAQAwBQYDK2V"
+# A PEM key's first or last line, also with a word diff's marks in it; a PuTTY key's last lines; and the start of an
+# Ed25519 or Ed448 key, which is only a line or two.
+_SIGNS = r"PRIVATE.{0,40}-----|\bPrivate-(?:Lines: \d|MAC: [0-9a-f]{40})|M[CE].CAQAwBQYDK2V"
 _BASE64 = r"(?m)(?<![A-Za-z0-9+/=])(?P<mark>^\+)?[A-Za-z0-9+/=]{24,}+"
 # Anything may stand before it, such as grep's line number. After it may come a string's end, or the marks of `cat -A`.
 _BASE64_ENDING_A_LINE = _BASE64 + r"(?=(?:\\r)?(?:\\n)?(?:[ \"'`][ \"'`,+\\;)]*)?(?:\^M)?[$\r]?$)"
@@ -25,16 +26,19 @@ def without_key_parts(text: str, mask: str) -> str:
 
 def _is_in_a_key(section: str) -> bool:
     """The middle of any block counts, since nothing says whether that is a key or a certificate."""
-    lines = [each for each in re.finditer(_BASE64_ENDING_A_LINE, section) if _looks_random(each[0])]
-    # Code that handles keys has their signs too, but none of their lines.
-    if any(len(line[0]) >= _LONGER_THAN_A_NAME for line in lines) and re.search(_SIGNS, section):
-        return True
-    if not lines or re.match(r"@@ -[01]\b", section) or re.search("-----(?:BEGIN|END) ", section):
+    if re.search(_SIGNS, section):  # code that handles keys has these too, but none of a key's lines
+        return any(len(each[0]) >= _LONGER_THAN_A_NAME for each in _random(_BASE64, section))
+    if re.match(r"@@ -[01]\b", section) or re.search("-----(?:BEGIN|END) ", section):
         return False  # it shows what it is
+    lines = _random(_BASE64_ENDING_A_LINE, section)
     return any(
         len(first[0]) in _FULL_WIDTHS and len(second[0]) in _FULL_WIDTHS and _lines_apart(first, third) == 2
         for first, second, third in zip(lines, lines[1:], lines[2:], strict=False)
     )
+
+
+def _random(pattern: str, section: str) -> list[re.Match[str]]:
+    return [each for each in re.finditer(pattern, section) if _looks_random(each[0])]
 
 
 def _lines_apart(first: re.Match[str], later: re.Match[str]) -> int:

@@ -11,6 +11,10 @@ PRIVATE_KEY = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|PuTTY-User-Key-File|AGE-SE
 # Code that handles keys has the first line of one alone in quotes. It holds no key unless it has a key's lines too.
 QUOTED_ALONE, KEY_LINE = r"-----[\"'`]", r"[A-Za-z0-9+/]{48}"
 _ONLY_MENTIONED = rf"{QUOTED_ALONE}(?!.{{0,1000}}?{KEY_LINE})"
+_KEY_BEGINS = rf"(?:{PRIVATE_KEY})(?!{_ONLY_MENTIONED})"
+_WHOLE_KEY = rf"(?s){_KEY_BEGINS}(?:(?<=KEY-)\w+|(?:(?!{PRIVATE_KEY}).)*?(?:-----END [A-Z0-9 ]*-----|Private-MAC: \w+))"
+# Where a key is cut off, as by `head` or `grep`, what follows its lines is other output, and stays.
+_LINE_OF_A_KEY = r"[-+ \t]*+(?:[\w+/=*-]*+|(?:Proc-Type|DEK-Info|Version|Comment|Encryption|\w+-Lines): [^\n]*)\r?"
 
 _PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pass|(?<=[_-])pwd|secret|密码|口令"
 # Not a primary key or a cache key, which are also what Azure calls its secrets.
@@ -38,7 +42,7 @@ _ISSUED = (
 )
 # The group `before` stays, and the rest of each match goes. They are compiled on first use.
 _SECRETS = (
-    rf"(?s)(?P<before>)(?:{PRIVATE_KEY})(?!{_ONLY_MENTIONED})(?:(?<=KEY-)\w+|.*?(?:-----END [A-Z0-9 ]*-----|\Z))",
+    rf"(?ms)(?P<before>){_KEY_BEGINS}[^\n]*(?:\n{_LINE_OF_A_KEY}$)*",
     rf"(?P<before>(?<!\w)|(?<=\\n))(?:{'|'.join(_ISSUED)})",
     r"(?P<before>\b(?:Bearer|bearer(?= \S{0,80}\d)) +)(?![$<{]|(?:tokens?|authentication)\b)[^\s\"'`]{6,}",
     rf"(?i)(?P<before>authorization(?:{_QUOTE})?[:=] *(?:{_QUOTE})?(?:basic|token|bearer) +)(?![$<{{]){_WORD}+",
@@ -77,10 +81,11 @@ def mask(text: str, known: Iterable[str | None] = ()) -> str:
     """`text` without private keys, tokens and passwords, as far as their looks or `known` give them away."""
     for secret in sorted(filter(None, known), key=len, reverse=True):
         text = text.replace(secret, MASK)
+    text = without_key_parts(re.sub(_WHOLE_KEY, MASK, text, flags=re.ASCII), MASK)
     for pattern in _SECRETS:
         # ASCII, so that a key is also found between Chinese words.
         text = re.sub(pattern, rf"\g<before>{MASK}", text, flags=re.ASCII)
-    return without_key_parts(text, MASK)
+    return text
 
 
 def masked_excerpt(text: str, limit: int = 30) -> str:
