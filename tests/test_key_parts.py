@@ -85,6 +85,21 @@ def test_what_follows_a_key_that_is_cut_off_stays():
     assert mask(f"1:{begin}2-{line}a b\n") == "1:***\na b\n"
 
 
+@pytest.mark.parametrize("part", [slice(0, 3), slice(5, 12), slice(-3, None)])
+def test_other_secrets_beside_a_part_of_a_key_are_masked_whole(part):
+    variables = "DB_PASSWORD=Xk7Qm2Rv9TbW4nLp!z8Hs#Ye3\nAPI_TOKEN=Zt4Kp9Wm2Xc7Rb5NvQ8d-Lh3Fy6Gs1Ja_Ue0Mi7Do2Pw\n"
+    shown = mask("".join(key_lines("PRIVATE KEY")[part]) + "# the others\n" + variables)
+    assert shown.endswith("# the others\nDB_PASSWORD=***\nAPI_TOKEN=***\n")
+
+
+@pytest.mark.parametrize("name", ["secret: ", "PRIVATE_KEY=", 'SIGNING_KEY="', '"private_key": "', "--key "])
+@pytest.mark.parametrize("line_end", ["\n", "\\n"])
+def test_a_cut_off_key_behind_a_secrets_name(name, line_end):
+    lines = [line.strip() for line in key_lines("RSA PRIVATE KEY")[:3]]
+    shown = mask(name + line_end.join(lines))
+    assert not any(line[:24] in shown for line in lines[1:])
+
+
 def test_the_end_of_a_putty_key():
     secret = base64.b64encode(random.Random(0).randbytes(36)).decode()
     assert secret not in mask(f"Private-Lines: 1\n{secret}\n") + mask(f"{secret}\nPrivate-MAC: {'0a' * 20}\n")

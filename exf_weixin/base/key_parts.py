@@ -4,7 +4,7 @@ import re
 
 # A PEM key's first or last line, also with a word diff's marks in it; a PuTTY key's last lines; and the start of an
 # Ed25519 or Ed448 key, which is only a line or two.
-_SIGNS = r"PRIVATE.{0,40}-----|\bPrivate-(?:Lines: \d|MAC: [0-9a-f]{40})|M[CE].CAQAwBQYDK2V"
+_SIGNS = r"PRIVATE.{0,20}KEY.{0,20}-----|\bPrivate-(?:Lines: \d|MAC: [0-9a-f]{40})|M[CE].CAQAwBQYDK2V"
 _BASE64 = r"(?m)(?<![A-Za-z0-9+/=])(?P<mark>^\+)?[A-Za-z0-9+/=]{24,}+"
 # Anything may stand before it, such as grep's line number. After it may come a string's end, or the marks of `cat -A`.
 _BASE64_ENDING_A_LINE = _BASE64 + r"(?=(?:\\r)?(?:\\n)?(?:[ \"'`][ \"'`,+\\;)]*)?(?:\^M)?[$\r]?$)"

@@ -15,6 +15,7 @@ _KEY_BEGINS = rf"(?:{PRIVATE_KEY})(?!{_ONLY_MENTIONED})"
 _WHOLE_KEY = rf"(?s){_KEY_BEGINS}(?:(?<=KEY-)\w+|(?:(?!{PRIVATE_KEY}).)*?(?:-----END [A-Z0-9 ]*-----|Private-MAC: \w+))"
 # Where a key is cut off, as by `head` or `grep`, what follows its lines is other output, and stays.
 _LINE_OF_A_KEY = r"[-+ \t]*+(?:[\w+/=*-]*+|(?:Proc-Type|DEK-Info|Version|Comment|Encryption|\w+-Lines): [^\n]*)\r?"
+_CUT_KEY = rf"(?ms){_KEY_BEGINS}[^\n]*(?:\n{_LINE_OF_A_KEY}$)*"
 
 _PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pass|(?<=[_-])pwd|secret|密码|口令"
 # Not a primary key or a cache key, which are also what Azure calls its secrets.
@@ -42,7 +43,6 @@ _ISSUED = (
 )
 # The group `before` stays, and the rest of each match goes. They are compiled on first use.
 _SECRETS = (
-    rf"(?ms)(?P<before>){_KEY_BEGINS}[^\n]*(?:\n{_LINE_OF_A_KEY}$)*",
     rf"(?P<before>(?<!\w)|(?<=\\n))(?:{'|'.join(_ISSUED)})",
     r"(?P<before>\b(?:Bearer|bearer(?= \S{0,80}\d)) +)(?![$<{]|(?:tokens?|authentication)\b)[^\s\"'`]{6,}",
     rf"(?i)(?P<before>authorization(?:{_QUOTE})?[:=] *(?:{_QUOTE})?(?:basic|token|bearer) +)(?![$<{{]){_WORD}+",
@@ -81,11 +81,12 @@ def mask(text: str, known: Iterable[str | None] = ()) -> str:
     """`text` without private keys, tokens and passwords, as far as their looks or `known` give them away."""
     for secret in sorted(filter(None, known), key=len, reverse=True):
         text = text.replace(secret, MASK)
-    text = without_key_parts(re.sub(_WHOLE_KEY, MASK, text, flags=re.ASCII), MASK)
+    text = re.sub(_WHOLE_KEY, MASK, text, flags=re.ASCII)
     for pattern in _SECRETS:
         # ASCII, so that a key is also found between Chinese words.
         text = re.sub(pattern, rf"\g<before>{MASK}", text, flags=re.ASCII)
-    return text
+    # Last, since this may take the name or the prefix by which another secret is known.
+    return re.sub(_CUT_KEY, MASK, without_key_parts(text, MASK), flags=re.ASCII)
 
 
 def masked_excerpt(text: str, limit: int = 30) -> str:
