@@ -92,12 +92,14 @@ def test_other_secrets_beside_a_part_of_a_key_are_masked_whole(part):
     assert shown.endswith("# the others\nDB_PASSWORD=***\nAPI_TOKEN=***\n")
 
 
-@pytest.mark.parametrize("name", ["secret: ", "PRIVATE_KEY=", 'SIGNING_KEY="', '"private_key": "', "--key "])
+@pytest.mark.parametrize(
+    "name", ["secret: ", "JWT_SECRET=", "密码：", "PRIVATE_KEY=", 'SIGNING_KEY="', '"private_key": "', "--key "]
+)
 @pytest.mark.parametrize("line_end", ["\n", "\\n"])
 def test_a_cut_off_key_behind_a_secrets_name(name, line_end):
     lines = [line.strip() for line in key_lines("RSA PRIVATE KEY")[:3]]
-    shown = mask(name + line_end.join(lines))
-    assert not any(line[:24] in shown for line in lines[1:])
+    shown = mask(name + line_end.join(lines)[:-48])
+    assert "PRIVATE KEY" not in shown and not any(line[:16] in shown for line in lines[1:])
 
 
 def test_the_end_of_a_putty_key():
