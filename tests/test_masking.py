@@ -106,6 +106,21 @@ def test_ordinary_code_stays_as_it_is(code):
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        "  password: [-hunter1-]{+hunter2+}",
+        'SECRET_KEY = [-"hunter1"-]{+"hunter2"+}',
+        '"api_key": [-"hunter1",-]{+"hunter2",+}',
+        "[-API_TOKEN=hunter1-]{+API_TOKEN=hunter2+}",
+        'SECRET_KEY = "hunter1""hunter2"',
+        "'token': 'hunter1','hunter2',",
+    ],
+)
+def test_a_diff_by_words_shows_neither_value(line):
+    assert "hunter" not in mask(line)
+
+
+@pytest.mark.parametrize(
     "command",
     ["echo 'HOST=inner' >> {}", "echo HOST=inner | tee {}", "cat > {} <<EOF\nHOST=inner\nEOF", "sed -i s/a/inner/ {}"],
 )

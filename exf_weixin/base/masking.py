@@ -22,6 +22,7 @@ _PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pass|(?<=[_-])pwd|secret|密码|�
 _OTHER_KEYS = "".join(rf"(?<!{kind})(?<!{kind}[_-])" for kind in ("foreign", "sort", "partition"))
 _NAME = rf"(?i:{_PASSWORD}|{_OTHER_KEYS}key|token|credentials?|auth|密钥|秘钥|令牌)"
 _VARIABLE = r"\b[A-Z0-9_]{0,40}(?:API_?KEY|(?:ACCESS|SECRET|PRIVATE|APP)_KEY|TOKEN|SECRET|PASSWORD)"
+_SECRETS_NAME = rf"(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key|token)"
 _QUOTE = r"\\?[\"']"
 _WORD = r"[\w+/=%.~!@#^*$-]"
 _ARGUMENT = r"(?![$-])(?:\"[^\"$\n]+\"|'[^'\n]+'|[^\s\"'&;|]+)"
@@ -68,6 +69,9 @@ _SECRETS = (
     rf"(?i)(?P<before><[\w.-]{{0,40}}(?:{_PASSWORD}|api-?key|token)>)(?![$<{{])[^\s<]{{4,}}(?=</)",
     r"(?i)(?P<before>; ?(?:pwd|password|accountkey)=)(?![$<{])[^\s;\"']+",
     rf"(?m)(?P<before>^[+ -]?[\w-]+\.[\w.-]{{0,80}}(?i:password|secret)=)(?!\$){_WORD}+(?=\r?$)",
+    # In a diff by words, which sets the old and the new value side by side, with marks or without.
+    rf"(?P<before>{_SECRETS_NAME}[\"']? *[:=] *)(?:\[-[^\n]{{1,500}}?-\]|\{{\+[^\n]{{1,500}}?\+\}})+",
+    rf"(?P<before>{_SECRETS_NAME}[\"']? *[:=] *)(?:\"[^\s\"]{{4,}}\",?|'[^\s']{{4,}}',?){{2}}",
     # Under a name that says what it is. Code also has such names, but their values are calls and plain words.
     rf"(?P<before>(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key)(?:{_QUOTE})? *(?::|=>?|:=) *{_QUOTE})"
     r"(?![$<{])[^\s\"'\\\u3000-\uffff]{4,}(?=\\?[\"'])",
