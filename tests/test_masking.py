@@ -127,3 +127,17 @@ def test_a_diff_by_words_shows_neither_value(line):
 def test_what_a_command_writes_is_shown_unless_the_file_is_hidden(command, tmp_path):
     assert "inner" in command_excerpt(command.format("notes.txt"), str(tmp_path), 100)
     assert "inner" not in command_excerpt(command.format(".env"), str(tmp_path), 100)
+
+
+@pytest.mark.parametrize(
+    "source",
+    ['os.getenv("PW", "{}")', "os.environ.get('PW', '{}')", 'env("PW", default="{}")', "process.env.PW || '{}'"],
+)
+def test_a_password_that_code_falls_back_on(source):
+    line = f"+MAIL_PASSWORD = {source}"
+    assert mask(line.format("hunter")) == line.format("***")
+
+
+def test_compact_json_keeps_the_name_after_a_secret():
+    shape = '{"access_token":"%s","refresh_token":"%s","token":"name","value":"count"}'
+    assert mask(shape % (VALUE, VALUE)) == shape % ("***", "***")

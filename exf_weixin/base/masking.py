@@ -22,7 +22,7 @@ _PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pass|(?<=[_-])pwd|secret|密码|�
 _OTHER_KEYS = "".join(rf"(?<!{kind})(?<!{kind}[_-])" for kind in ("foreign", "sort", "partition"))
 _NAME = rf"(?i:{_PASSWORD}|{_OTHER_KEYS}key|token|credentials?|auth|密钥|秘钥|令牌)"
 _VARIABLE = r"\b[A-Z0-9_]{0,40}(?:API_?KEY|(?:ACCESS|SECRET|PRIVATE|APP)_KEY|TOKEN|SECRET|PASSWORD)"
-_SECRETS_NAME = rf"(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key|token)"
+_ASSIGNED = rf"(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key|token)[\"']? *[:=] *"
 _QUOTE = r"\\?[\"']"
 _WORD = r"[\w+/=%.~!@#^*$-]"
 _ARGUMENT = r"(?![$-])(?:\"[^\"$\n]+\"|'[^'\n]+'|[^\s\"'&;|]+)"
@@ -69,9 +69,6 @@ _SECRETS = (
     rf"(?i)(?P<before><[\w.-]{{0,40}}(?:{_PASSWORD}|api-?key|token)>)(?![$<{{])[^\s<]{{4,}}(?=</)",
     r"(?i)(?P<before>; ?(?:pwd|password|accountkey)=)(?![$<{])[^\s;\"']+",
     rf"(?m)(?P<before>^[+ -]?[\w-]+\.[\w.-]{{0,80}}(?i:password|secret)=)(?!\$){_WORD}+(?=\r?$)",
-    # In a diff by words, which sets the old and the new value side by side, with marks or without.
-    rf"(?P<before>{_SECRETS_NAME}[\"']? *[:=] *)(?:\[-[^\n]{{1,500}}?-\]|\{{\+[^\n]{{1,500}}?\+\}})+",
-    rf"(?P<before>{_SECRETS_NAME}[\"']? *[:=] *)(?:\"[^\s\"]{{4,}}\",?|'[^\s']{{4,}}',?){{2}}",
     # Under a name that says what it is. Code also has such names, but their values are calls and plain words.
     rf"(?P<before>(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key)(?:{_QUOTE})? *(?::|=>?|:=) *{_QUOTE})"
     r"(?![$<{])[^\s\"'\\\u3000-\uffff]{4,}(?=\\?[\"'])",
@@ -79,6 +76,12 @@ _SECRETS = (
     rf"(?!\$|{_CODE})(?={_WORD}{{0,80}}\d)(?!\d{{1,7}}\b){_WORD}{{6,}}+(?![(\[])",
     rf"(?m)(?P<before>(?i:{_PASSWORD})(?:: |=|：))(?!\$|-----BEGIN |{_CODE}|[A-Z][\w.]*(?:\s|$))"
     rf"{_WORD}{{6,}}+(?=\s|$)",
+    # The value that code falls back on when a variable is not set.
+    rf"(?P<before>{_ASSIGNED}(?:[\w.]{{0,20}}(?i:env|environ\.get|env\.fetch)\([\"']\w+[\"'], *(?:default=)?"
+    r"|process\.env\.\w+ *(?:\|\||\?\?) *)[\"'])[^\s\"']{4,}(?=[\"'])",
+    # A diff by words sets the old and the new value side by side. These come last, so that they hide no name.
+    rf"(?P<before>{_ASSIGNED})(?:\[-\S{{1,500}}?-\]|\{{\+\S{{1,500}}?\+\}})+",
+    rf"(?P<before>{_ASSIGNED})(?:\"[^\s\"]+\",?|'[^\s']+',?){{2}}(?!\s*[:=])",
 )
 
 
