@@ -78,9 +78,9 @@ _SECRETS = (
     rf"{_WORD}{{6,}}+(?=\s|$)",
     # The value that code falls back on when a variable is not set.
     rf"(?P<before>{_ASSIGNED}(?:[\w.]{{0,20}}(?i:env|environ\.get|env\.fetch)\([\"']\w+[\"'], *(?:default=)?"
-    r"|process\.env\.\w+ *(?:\|\||\?\?) *)[\"'])[^\s\"']{4,}(?=[\"'])",
+    r"|process\.env\.\w+ *(?:\|\||\?\?) *)[\"'])(?!\d{1,7}[\"'])[^\s\"']{4,}(?=[\"'])",
     # A diff by words sets the old and the new value side by side. These come last, so that they hide no name.
-    rf"(?P<before>{_ASSIGNED})(?:\[-\S{{1,500}}?-\]|\{{\+\S{{1,500}}?\+\}})+",
+    rf"(?P<before>{_ASSIGNED})(?:\[-.{{1,500}}?-\]|\{{\+.{{1,500}}?\+\}})+",
     rf"(?P<before>{_ASSIGNED})(?:\"[^\s\"]+\",?|'[^\s']+',?){{2}}(?!\s*[:=])",
 )
 
