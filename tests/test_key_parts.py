@@ -102,6 +102,13 @@ def test_a_cut_off_key_behind_a_secrets_name(name, line_end):
     assert "PRIVATE KEY" not in shown and not any(line[:16] in shown for line in lines[1:])
 
 
+@pytest.mark.parametrize("form", ["[-{}-]", "{{+{}+}}"])
+def test_a_word_diff_that_is_cut_off_inside_a_key(form):
+    begin, *lines = (line.strip() for line in key_lines("PRIVATE KEY")[:9])
+    shown = mask("private_key = " + "\n".join(map(form.format, (f'"""{begin}', *lines))))
+    assert not any(line[:24] in shown for line in lines)
+
+
 def test_the_end_of_a_putty_key():
     secret = base64.b64encode(random.Random(0).randbytes(36)).decode()
     assert secret not in mask(f"Private-Lines: 1\n{secret}\n") + mask(f"{secret}\nPrivate-MAC: {'0a' * 20}\n")

@@ -79,7 +79,9 @@ _SECRETS = (
     # The value that code falls back on when a variable is not set.
     rf"(?P<before>{_ASSIGNED}(?:[\w.]{{0,20}}(?i:env|environ\.get|env\.fetch)\([\"']\w+[\"'], *(?:default=)?"
     r"|process\.env\.\w+ *(?:\|\||\?\?) *)[\"'])(?!\d{1,7}[\"'])[^\s\"']{4,}(?=[\"'])",
-    # A diff by words sets the old and the new value side by side. These come last, so that they hide no name.
+)
+# A diff by words sets the old and the new value side by side.
+_CHANGED_SECRETS = (
     rf"(?P<before>{_ASSIGNED})(?:\[-.{{1,500}}?-\]|\{{\+.{{1,500}}?\+\}})+",
     rf"(?P<before>{_ASSIGNED})(?:\"[^\s\"]+\",?|'[^\s']+',?){{2}}(?!\s*[:=])",
 )
@@ -90,11 +92,16 @@ def mask(text: str, known: Iterable[str | None] = ()) -> str:
     for secret in sorted(filter(None, known), key=len, reverse=True):
         text = text.replace(secret, MASK)
     text = re.sub(_WHOLE_KEY, MASK, text, flags=re.ASCII)
-    for pattern in _SECRETS:
+    # The looser rules come later, since each may take the name or the first line by which another secret is known.
+    text = without_key_parts(_without(_SECRETS, text), MASK)
+    return _without(_CHANGED_SECRETS, re.sub(_CUT_KEY, MASK, text, flags=re.ASCII))
+
+
+def _without(patterns: Iterable[str], text: str) -> str:
+    for pattern in patterns:
         # ASCII, so that a key is also found between Chinese words.
         text = re.sub(pattern, rf"\g<before>{MASK}", text, flags=re.ASCII)
-    # Last, since this may take the name or the prefix by which another secret is known.
-    return re.sub(_CUT_KEY, MASK, without_key_parts(text, MASK), flags=re.ASCII)
+    return text
 
 
 def masked_excerpt(text: str, limit: int = 30) -> str:
