@@ -89,6 +89,7 @@ def test_a_password_needs_no_digit(text):
         "+def exchange(self, peer_public_key: X25519PublicKey) -> bytes:",
         '+sort_key = "user_v2_list"',
         "+MAX_TOKEN=4096",
+        '+token: str = "identifier"',
         '+MAX_TOKEN = os.getenv("MAX_TOKEN", "4096")',
         "+USE_TOKEN=true",
         "+url = ssh://git@localhost/a.git",
@@ -143,3 +144,11 @@ def test_a_password_that_code_falls_back_on(source):
 def test_compact_json_keeps_the_name_after_a_secret():
     shape = '{"access_token":"%s","refresh_token":"%s","token":"name","value":"count"}'
     assert mask(shape % (VALUE, VALUE)) == shape % ("***", "***")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['API_KEY: str = "{}"', "db_password: Optional[str] = '{}'", 'const apiKey: string = "{}";', 'TOKEN: &str = "{}"'],
+)
+def test_a_secret_with_a_type(line):
+    assert mask(line.format(VALUE)) == line.format("***")

@@ -76,6 +76,9 @@ _SECRETS = (
     rf"(?!\$|{_CODE})(?={_WORD}{{0,80}}\d)(?!\d{{1,7}}\b){_WORD}{{6,}}+(?![(\[])",
     rf"(?m)(?P<before>(?i:{_PASSWORD})(?:: |=|：))(?!\$|-----BEGIN |{_CODE}|[A-Z][\w.]*(?:\s|$))"
     rf"{_WORD}{{6,}}+(?=\s|$)",
+    # The same with a type between the name and the value.
+    rf"(?P<before>(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key|token(?=.{{0,120}}\d))"
+    r": *[\w.|&\[\] ]{1,40}= *[\"'])(?![$<{])[^\s\"'\\\u3000-\uffff]{4,}(?=[\"'])",
     # The value that code falls back on when a variable is not set.
     rf"(?P<before>{_ASSIGNED}(?:[\w.]{{0,20}}(?i:env|environ\.get|env\.fetch)\([\"']\w+[\"'], *(?:default=)?"
     r"|process\.env\.\w+ *(?:\|\||\?\?) *)[\"'])(?!\d{1,7}[\"'])[^\s\"']{4,}(?=[\"'])",
