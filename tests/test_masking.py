@@ -152,3 +152,8 @@ def test_compact_json_keeps_the_name_after_a_secret():
 )
 def test_a_secret_with_a_type(line):
     assert mask(line.format(VALUE)) == line.format("***")
+
+
+def test_any_key_with_a_type_if_its_value_has_a_digit():
+    shape = 'SECRET_KEY: str = "{0}"\nJWT_SIGNING_KEY: str = "{0}"\nkey: str = "name"\n'
+    assert mask(shape.format(VALUE)) == shape.format("***")

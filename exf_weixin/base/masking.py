@@ -76,15 +76,16 @@ _SECRETS = (
     rf"(?!\$|{_CODE})(?={_WORD}{{0,80}}\d)(?!\d{{1,7}}\b){_WORD}{{6,}}+(?![(\[])",
     rf"(?m)(?P<before>(?i:{_PASSWORD})(?:: |=|：))(?!\$|-----BEGIN |{_CODE}|[A-Z][\w.]*(?:\s|$))"
     rf"{_WORD}{{6,}}+(?=\s|$)",
-    # The same with a type between the name and the value.
-    rf"(?P<before>(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key|token(?=.{{0,120}}\d))"
-    r": *[\w.|&\[\] ]{1,40}= *[\"'])(?![$<{])[^\s\"'\\\u3000-\uffff]{4,}(?=[\"'])",
     # The value that code falls back on when a variable is not set.
     rf"(?P<before>{_ASSIGNED}(?:[\w.]{{0,20}}(?i:env|environ\.get|env\.fetch)\([\"']\w+[\"'], *(?:default=)?"
     r"|process\.env\.\w+ *(?:\|\||\?\?) *)[\"'])(?!\d{1,7}[\"'])[^\s\"']{4,}(?=[\"'])",
 )
-# A diff by words sets the old and the new value side by side.
-_CHANGED_SECRETS = (
+_TYPED = r": *[\w.|&\[\] ]{1,40}= *[\"']"
+_LOOSER_SECRETS = (
+    # With a type between the name and the value. Under a vaguer name, the value needs a digit.
+    rf"(?P<before>(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key){_TYPED}|{_NAME}{_TYPED}(?={_WORD}{{0,80}}\d))"
+    r"(?![$<{])[^\s\"'\\\u3000-\uffff]{4,}(?=[\"'])",
+    # A diff by words sets the old and the new value side by side.
     rf"(?P<before>{_ASSIGNED})(?:\[-.{{1,500}}?-\]|\{{\+.{{1,500}}?\+\}})+",
     rf"(?P<before>{_ASSIGNED})(?:\"[^\s\"]+\",?|'[^\s']+',?){{2}}(?!\s*[:=])",
 )
@@ -97,7 +98,7 @@ def mask(text: str, known: Iterable[str | None] = ()) -> str:
     text = re.sub(_WHOLE_KEY, MASK, text, flags=re.ASCII)
     # The looser rules come later, since each may take the name or the first line by which another secret is known.
     text = without_key_parts(_without(_SECRETS, text), MASK)
-    return _without(_CHANGED_SECRETS, re.sub(_CUT_KEY, MASK, text, flags=re.ASCII))
+    return _without(_LOOSER_SECRETS, re.sub(_CUT_KEY, MASK, text, flags=re.ASCII))
 
 
 def _without(patterns: Iterable[str], text: str) -> str:
