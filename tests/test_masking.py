@@ -92,6 +92,10 @@ def test_a_password_needs_no_digit(text):
         '+token: str = "identifier"',
         '+MAX_TOKEN = os.getenv("MAX_TOKEN", "4096")',
         "+USE_TOKEN=true",
+        '+  "password": "Enter your password",',
+        '+  "password": "请输入 8 位以上的密码",',
+        'print("password: " + name + " is set")',
+        'ask("Password:"), log("asked for it")',
         "+url = ssh://git@localhost/a.git",
         "+// Bearer authentication is used",
         "struct sk_buff_head queue;",
@@ -116,6 +120,7 @@ def test_ordinary_code_stays_as_it_is(code):
         "[-API_TOKEN=hunter1-]{+API_TOKEN=hunter2+}",
         'api_key = [-"hunter1"  # old-]{+os.getenv("KEY", "hunter1")+}',
         'SECRET_KEY = "hunter1""hunter2"',
+        'SECRET_KEY: str = [-"hunter1"-]{+"hunter2"+}',
         "'token': 'hunter1','hunter2',",
     ],
 )
@@ -157,3 +162,28 @@ def test_a_secret_with_a_type(line):
 def test_any_key_with_a_type_if_its_value_has_a_digit():
     shape = 'SECRET_KEY: str = "{0}"\nJWT_SIGNING_KEY: str = "{0}"\nkey: str = "name"\n'
     assert mask(shape.format(VALUE)) == shape.format("***")
+
+
+def test_a_typed_token_of_two_parts():
+    assert mask(f'API_TOKEN: str = "admin:{VALUE}"') == 'API_TOKEN: str = "***"'
+
+
+@pytest.mark.parametrize("value", ["abcd efgh ijkl mnop", "Tr0ub4dor and3more", "it's not for you", "My password 2024"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        '+EMAIL_HOST_PASSWORD = "{}"',
+        '{{"password": "{}", "user": "me"}}',
+        '{{\\"password\\":\\"{}\\",\\"user\\":\\"me\\"}}',
+        'passphrase: str = "{}"  # for the "old" key',
+        'app.config["MAIL_PASSWORD"] = "{}"',
+        'PASSWORD = os.getenv("PW", "{}")',
+    ],
+)
+def test_a_password_with_spaces(line, value):
+    assert mask(line.format(value)) == line.format("***")
+
+
+@pytest.mark.parametrize("line", ["+  password: {}", "MAIL_PASSWORD={}\nMAIL_PORT=587"])
+def test_a_mail_password_in_four_groups_needs_no_quotes(line):
+    assert mask(line.format("abcd efgh ijkl mnop")) == line.format("***")

@@ -22,7 +22,13 @@ _PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pass|(?<=[_-])pwd|secret|密码|�
 _OTHER_KEYS = "".join(rf"(?<!{kind})(?<!{kind}[_-])" for kind in ("foreign", "sort", "partition"))
 _NAME = rf"(?i:{_PASSWORD}|{_OTHER_KEYS}key|token|credentials?|auth|密钥|秘钥|令牌)"
 _VARIABLE = r"\b[A-Z0-9_]{0,40}(?:API_?KEY|(?:ACCESS|SECRET|PRIVATE|APP)_KEY|TOKEN|SECRET|PASSWORD)"
-_ASSIGNED = rf"(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key|token)[\"']? *[:=] *"
+_SURE_NAME = rf"(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key)"
+_TYPE = r": *[\w.|&\[\] ]{1,40}"
+_ASSIGNED = rf"(?:{_SURE_NAME}|(?i:token))(?:{_TYPE}=|[\"']? *[:=]) *"
+# The value that code falls back on when a variable is not set comes after this.
+_FALLBACK = (
+    r"(?:[\w.]{0,20}(?i:env|environ\.get|env\.fetch)\([\"']\w+[\"'], *(?:default=)?|process\.env\.\w+ *(?:\|\||\?\?) *)"
+)
 _QUOTE = r"\\?[\"']"
 _WORD = r"[\w+/=%.~!@#^*$-]"
 _ARGUMENT = r"(?![$-])(?:\"[^\"$\n]+\"|'[^'\n]+'|[^\s\"'&;|]+)"
@@ -70,21 +76,25 @@ _SECRETS = (
     r"(?i)(?P<before>; ?(?:pwd|password|accountkey)=)(?![$<{])[^\s;\"']+",
     rf"(?m)(?P<before>^[+ -]?[\w-]+\.[\w.-]{{0,80}}(?i:password|secret)=)(?!\$){_WORD}+(?=\r?$)",
     # Under a name that says what it is. Code also has such names, but their values are calls and plain words.
-    rf"(?P<before>(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key)(?:{_QUOTE})? *(?::|=>?|:=) *{_QUOTE})"
+    rf"(?P<before>{_SURE_NAME}(?:{_QUOTE})? *(?::|=>?|:=) *{_QUOTE})"
     r"(?![$<{])[^\s\"'\\\u3000-\uffff]{4,}(?=\\?[\"'])",
     rf"(?P<before>(?:{_NAME}|(?i:authorization))(?:{_QUOTE})?(?: *(?::=|=>|[:=]|：|是) *|(?<=[Tt]oken) )(?:{_QUOTE})?)"
     rf"(?!\$|{_CODE})(?={_WORD}{{0,80}}\d)(?!\d{{1,7}}\b){_WORD}{{6,}}+(?![(\[])",
     rf"(?m)(?P<before>(?i:{_PASSWORD})(?:: |=|：))(?!\$|-----BEGIN |{_CODE}|[A-Z][\w.]*(?:\s|$))"
     rf"{_WORD}{{6,}}+(?=\s|$)",
-    # The value that code falls back on when a variable is not set.
-    rf"(?P<before>{_ASSIGNED}(?:[\w.]{{0,20}}(?i:env|environ\.get|env\.fetch)\([\"']\w+[\"'], *(?:default=)?"
-    r"|process\.env\.\w+ *(?:\|\||\?\?) *)[\"'])(?!\d{1,7}[\"'])[^\s\"']{4,}(?=[\"'])",
+    rf"(?P<before>{_ASSIGNED}{_FALLBACK}[\"'])(?!\d{{1,7}}[\"'])[^\s\"']{{4,}}(?=[\"'])",
 )
-_TYPED = r": *[\w.|&\[\] ]{1,40}= *[\"']"
+# A form's label, such as "Enter your password", has the name of a secret too.
+_LABEL = r"(?=[A-Z])(?![^\"'\n]{0,200}\d)[^\"'\n]{0,200}?(?i:password|api key)"
 _LOOSER_SECRETS = (
     # With a type between the name and the value. Under a vaguer name, the value needs a digit.
-    rf"(?P<before>(?i:{_PASSWORD}|(?:api|access|secret|private)[_-]?key){_TYPED}|{_NAME}{_TYPED}(?={_WORD}{{0,80}}\d))"
+    rf"(?P<before>{_SURE_NAME}{_TYPE}= *[\"']|{_NAME}{_TYPE}= *[\"'](?=[^\s\"']{{0,80}}\d))"
     r"(?![$<{])[^\s\"'\\\u3000-\uffff]{4,}(?=[\"'])",
+    # All that is in the quotes, spaces too. An earlier rule may have taken the first word.
+    rf"(?P<before>{_SURE_NAME}(?:{_TYPE}=|(?:{_QUOTE})?\]? *(?::=|=>|[:=])) *{_FALLBACK}?(?P<quote>{_QUOTE}))"
+    rf"(?=[\w*!@#^])(?!{_LABEL})(?:(?!(?P=quote))\\?+[^\n\u3000-\uffff]){{8,200}}+(?=(?P=quote))",
+    # Google hands out a password for mail in four groups, and people paste it so.
+    rf"(?P<before>{_ASSIGNED})(?:[a-z]{{4}}|\*\*\*)(?: [a-z]{{4}}){{3}}(?! ?\w)",
     # A diff by words sets the old and the new value side by side.
     rf"(?P<before>{_ASSIGNED})(?:\[-.{{1,500}}?-\]|\{{\+.{{1,500}}?\+\}})+",
     rf"(?P<before>{_ASSIGNED})(?:\"[^\s\"]+\",?|'[^\s']+',?){{2}}(?!\s*[:=])",
