@@ -102,6 +102,20 @@ def test_a_cut_off_key_behind_a_secrets_name(name, line_end):
     assert "PRIVATE KEY" not in shown and not any(line[:16] in shown for line in lines[1:])
 
 
+@pytest.mark.parametrize("name", ["", "PRIVATE_KEY=", "SECRET=", "--key ", "password = "])
+@pytest.mark.parametrize("form", ['"{}\\n" \\', "'{}',", "ec.pem-{}", "{0} | {0}"])
+@pytest.mark.parametrize("width", [28, 43, 64])
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_key_that_is_cut_off_below_and_at_the_side(name, form, width, count):
+    key = ec.derive_private_key(7**89, ec.SECP256R1())
+    begin, *body = (
+        key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()).decode().split("\n")
+    )
+    lines = [line[:width] for line in body[:count]]
+    shown = mask(name + "\n".join(map(form.format, (begin, *lines))))
+    assert not any(line[:12] in shown for line in lines), shown
+
+
 @pytest.mark.parametrize("form", ["[-{}-]", "{{+{}+}}"])
 def test_a_word_diff_that_is_cut_off_inside_a_key(form):
     begin, *lines = (line.strip() for line in key_lines("PRIVATE KEY")[:9])

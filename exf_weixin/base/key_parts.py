@@ -14,14 +14,14 @@ _LONGER_THAN_A_NAME = 44
 _HEADING = r"\A(@@@? [-+\d, ]+ @@@? )[A-Za-z0-9+/=]{24,}+(?=\r?\n|\Z)"
 
 
-def without_key_parts(text: str, mask: str) -> str:
+def without_key_parts(text: str, mask: str, *, has_cut_key: bool) -> str:
     """Call once whole keys are masked."""
 
     def masked(found: re.Match[str]) -> str:
         return (found["mark"] or "") + mask if _looks_random(found[0]) else found[0]
 
     sections = (re.sub(_HEADING, rf"\1{mask}", section) for section in re.split(r"(?m)^(?=@@@? )", text))
-    return "".join(re.sub(_BASE64, masked, each) if _is_in_a_key(each) else each for each in sections)
+    return "".join(re.sub(_BASE64, masked, each) if has_cut_key or _is_in_a_key(each) else each for each in sections)
 
 
 def _is_in_a_key(section: str) -> bool:

@@ -13,6 +13,8 @@ QUOTED_ALONE, KEY_LINE = r"-----[\"'`]", r"[A-Za-z0-9+/]{48}"
 _ONLY_MENTIONED = rf"{QUOTED_ALONE}(?!.{{0,1000}}?{KEY_LINE})"
 _KEY_BEGINS = rf"(?:{PRIVATE_KEY})(?!{_ONLY_MENTIONED})"
 _WHOLE_KEY = rf"(?s){_KEY_BEGINS}(?:(?<=KEY-)\w+|(?:(?!{PRIVATE_KEY}).)*?(?:-----END [A-Z0-9 ]*-----|Private-MAC: \w+))"
+# Lines clipped at the side are too short for KEY_LINE, but in Base64 a DER or OpenSSH key always begins alike.
+_ANY_KEY = rf"(?s){_KEY_BEGINS}|(?:{PRIVATE_KEY}).{{0,200}}?(?:M[C-I]|b3)[A-Za-z0-9+/]{{22}}"
 # Where a key is cut off, as by `head` or `grep`, what follows its lines is other output, and stays.
 _LINE_OF_A_KEY = r"[-+ \t]*+(?:[\w+/=*-]*+|(?:Proc-Type|DEK-Info|Version|Comment|Encryption|\w+-Lines): [^\n]*)\r?"
 _CUT_KEY = rf"(?ms){_KEY_BEGINS}[^\n]*(?:\n{_LINE_OF_A_KEY}$)*"
@@ -106,8 +108,9 @@ def mask(text: str, known: Iterable[str | None] = ()) -> str:
     for secret in sorted(filter(None, known), key=len, reverse=True):
         text = text.replace(secret, MASK)
     text = re.sub(_WHOLE_KEY, MASK, text, flags=re.ASCII)
-    # The looser rules come later, since each may take the name or the first line by which another secret is known.
-    text = without_key_parts(_without(_SECRETS, text), MASK)
+    # The order matters, since each rule may take the name or the first line by which another secret is known.
+    has_cut_key = bool(re.search(_ANY_KEY, text, flags=re.ASCII))
+    text = without_key_parts(_without(_SECRETS, text), MASK, has_cut_key=has_cut_key)
     return _without(_LOOSER_SECRETS, re.sub(_CUT_KEY, MASK, text, flags=re.ASCII))
 
 
