@@ -92,6 +92,13 @@ def test_other_secrets_beside_a_part_of_a_key_are_masked_whole(part):
     assert shown.endswith("# the others\nDB_PASSWORD=***\nAPI_TOKEN=***\n")
 
 
+@pytest.mark.parametrize("part", [slice(0, 1), slice(0, 3), slice(-3, None)])
+@pytest.mark.parametrize("value", [': string = "Xy7mwNq"', ' = "my Xy7mwNq 9Z"', "=[-old-]{+Xy7mwNq+}"])
+def test_a_long_name_that_looks_like_a_line_of_a_key_still_gives_its_value_away(part, value):
+    text = "".join(key_lines("PRIVATE KEY")[part]) + f"# the others\nconf.ts: ProdMySqlDbRootUserPassword{value}\n"
+    assert "Xy7mwNq" not in mask(text)
+
+
 @pytest.mark.parametrize(
     "name", ["secret: ", "JWT_SECRET=", "密码：", "PRIVATE_KEY=", 'SIGNING_KEY="', '"private_key": "', "--key "]
 )

@@ -110,8 +110,8 @@ def mask(text: str, known: Iterable[str | None] = ()) -> str:
     text = re.sub(_WHOLE_KEY, MASK, text, flags=re.ASCII)
     # The order matters, since each rule may take the name or the first line by which another secret is known.
     has_cut_key = bool(re.search(_ANY_KEY, text, flags=re.ASCII))
-    text = without_key_parts(_without(_SECRETS, text), MASK, has_cut_key=has_cut_key)
-    return _without(_LOOSER_SECRETS, re.sub(_CUT_KEY, MASK, text, flags=re.ASCII))
+    text = re.sub(_CUT_KEY, MASK, _without(_SECRETS, text), flags=re.ASCII)
+    return without_key_parts(_without(_LOOSER_SECRETS, text), MASK, has_cut_key=has_cut_key)
 
 
 def _without(patterns: Iterable[str], text: str) -> str:
