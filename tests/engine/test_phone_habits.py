@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from exf_weixin.agents.forms import fill_form
-from exf_weixin.base.errors import ScheduleError
+from exf_weixin.base.errors import AgentError, Cause, Outcome, ScheduleError
 from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.config import load_config
 from exf_weixin.engine.chat.parsing import parse_command
@@ -209,3 +209,16 @@ async def test_a_yes_that_is_sent_twice_is_not_said_to_have_failed(chat):
     assert "#1 已经答复过了" in await chat.say("同意 1", "同意 1") and chat.verdicts == ["yes"]
     for number in (2, 10**14, 10**30):
         assert "答复过了" not in await chat.say(f"/approve {number}")
+
+
+@pytest.mark.parametrize("word", ["重试", "@dev 重试", "/retry"])
+async def test_asking_to_retry_what_is_tried_again_anyway_is_not_a_second_task(chat, word):
+    async def script(host):
+        raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, retry_after=600)
+
+    chat.script = script
+    await chat.say("@dev do it")
+    await chat.until(lambda: any("会自动重试" in each.text for each in chat.replies))
+    assert "「do it」还在自动重试" in await chat.say(word)
+    assert [job.text for job in chat.store.jobs.live()] == ["do it"]
+    assert "已取消" in await chat.say("取消") and not chat.store.jobs.live()

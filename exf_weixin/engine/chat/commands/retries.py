@@ -33,6 +33,8 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     """After a notice; and while the conversation is held or the word is repeated, since its agent would obey it too."""
 
     def counts(message: Message, services: Services) -> bool:
+        if name == "retry" and not message.in_draft and failures.tried_again_anyway(message):
+            return True
         is_repeated = repeats.is_repeated(message, name)
         if message.contact.offer is Offer.RETRY:
             # A 跳过 in doubt advises adding a name to reach an agent. A 重试 that reached one could run work twice.
@@ -53,7 +55,8 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     daily=True,
     help="重试没办成的消息",
     manual="Run a held message again, or one set aside in the last ten minutes; older ones are listed. "
-    "The word counts right after a notice, while the conversation is held or a model has dead letters, "
+    "The word counts right after a notice, while the conversation is held or retries by itself, "
+    "while a model has dead letters, "
     "and when it is repeated at once. "
     "Where it [could be an answer](unattended.md#going-on), it shows the list.",
 )
@@ -62,6 +65,9 @@ def retry(message: Message, argument: str, services: Services) -> None:
     candidates, rest = _narrowed(
         message, message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT), argument
     )
+    waiting = failures.tried_again_anyway(message)
+    if waiting and (not candidates or (message.word and message.contact.offer is not Offer.RETRY)):
+        raise Refused("nothing_to_retry", about_jobs.tried_again_anyway(waiting.text))
     if not candidates:
         raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
     if message.word in repeats.WORDS_FOR_ALL or plain(rest) in ALL:

@@ -1,11 +1,18 @@
 """The failed jobs that a 重试 or 跳过 can be about."""
 
 from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.queue.lifecycle import Phase, phase
 from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Origin, Reason
 
 
 def is_held(message: Message) -> bool:
     return any(message.store.jobs.is_held(message.host_of(lane)) for lane in message.meant)
+
+
+def tried_again_anyway(message: Message) -> Job | None:
+    """One that never reached its agent, and waits for its next attempt."""
+    heads = (message.store.jobs.head(message.host_of(lane)) for lane in message.meant)
+    return next((job for job in heads if job and job.next_retry_at and phase(job) is Phase.WAITING), None)
 
 
 def unsettled(message: Message) -> list[Job]:
