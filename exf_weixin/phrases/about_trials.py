@@ -9,7 +9,7 @@ from exf_weixin.model.snapshots import Gap
 from exf_weixin.model.trials import MOST_TRIALS, TrialChanges
 from exf_weixin.phrases import code, label, mention_of
 from exf_weixin.phrases.about_board import ENDINGS
-from exf_weixin.phrases.about_undo import some, why_none
+from exf_weixin.phrases.about_undo import cannot_finish, some, why_none
 
 ONE_AT_A_TIME = "一次只能合并一份，什么都没做。请发 /keep 加一个名字。"
 ASKED_ALREADY = "要不要删已经在等你确认了。"
@@ -116,6 +116,10 @@ def cut_off(name: str) -> str:
     return f"{label(name)}合并时连接断了，可能只合并了一部分，没有内容丢失。等连得上了，再发 /keep {name}。"
 
 
+def still_unfinished(name: str, obstacle: Sequence[str] | Gap) -> str:
+    return f"{label(name)}合并时中断过，可能只合并了一部分，没有内容丢失。{cannot_finish(obstacle, f'/keep {name}')}"
+
+
 def kept(
     name: str,
     paths: Sequence[str],
@@ -160,7 +164,9 @@ def unknown_loss(gap: Gap) -> str:
     return f"看不了它有没有改动：{why_none(gap)}。删掉就找不回来了。"
 
 
-def dropped(name: str) -> str:
+def dropped(name: str, *, is_half_kept: bool) -> str:
+    if is_half_kept:
+        return f"{label(name)}已删掉。它合并时中断过，已经合并的那部分还在项目里。"
     return f"{label(name)}已删掉，项目没动。"
 
 

@@ -141,6 +141,18 @@ def cut_off(name: str, *, is_redo: bool) -> str:
     return f"{label(name)}恢复文件时连接断了，可能只恢复了一部分，没有内容丢失。等连得上了，再发 {again} 接着恢复。"
 
 
+def still_unfinished(name: str, obstacle: Sequence[str] | Gap, *, is_redo: bool) -> str:
+    again = "/redo" if is_redo else "/undo"
+    return f"{label(name)}恢复文件时中断过，可能只恢复了一部分，没有内容丢失。{cannot_finish(obstacle, again)}"
+
+
+def cannot_finish(obstacle: Sequence[str] | Gap, again: str) -> str:
+    """The obstacle is the files that have been edited since, or why there is no snapshot."""
+    if isinstance(obstacle, Gap):
+        return f"现在没法做完：{why_none(obstacle)}。解决之后，再发 {again}。"
+    return f"现在没法做完：{some(obstacle, 20)} 后来又改过同一处。把那些改动另存一份、改回原样，再发 {again}。"
+
+
 def undone(name: str, task: str, count: int) -> str:
     return f"{label(name)}已撤销{_turn(task)}，恢复了 {count} 个文件。想改回来，发 /redo。"
 

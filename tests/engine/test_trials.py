@@ -20,7 +20,7 @@ from exf_weixin.model.trials import MOST_TRIALS
 from exf_weixin.project import copying
 from exf_weixin.project.snapshots import restoring
 from tests.engine.chat import GUEST, OWNER
-from tests.engine.test_undo import LINES, Project, posix, project  # noqa: F401
+from tests.engine.test_undo import LINES, Project, move_only_one, posix, project  # noqa: F401
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]
 ENDED = "结束了"
@@ -198,20 +198,28 @@ async def test_keep_refuses_while_a_turn_runs_in_the_project(shop):
 
 
 async def test_a_keep_that_broke_off_half_way_is_finished_and_undone_whole(shop, monkeypatch):
-    before, move = shop.files(), LocalWorkspace.move
+    before = shop.files()
     await tried(shop, dev={"a.txt": "NEW\n" + LINES, "b.txt": "new"})
-
-    def only_one(self, moves):
-        move(self, moves[:1])
-        raise OSError
-
     with monkeypatch.context() as patch:
-        patch.setattr(LocalWorkspace, "move", only_one)
+        move_only_one(patch)
         assert "只合并了一部分" in await shop.say("/keep dev-1")
     await shop.chat.restart()
     assert "共 2 个文件" in await shop.say("/keep dev-1")
     assert shop.files() == {"a.txt": "NEW\n" + LINES, "b.txt": "new"}
     assert "已撤销" in await shop.undo() and shop.files() == before
+
+
+async def test_a_keep_that_broke_off_is_never_said_to_have_left_the_project_alone(shop, monkeypatch):
+    await tried(shop, dev={"a.txt": "NEW\n" + LINES, "b.txt": "new"})
+    with monkeypatch.context() as patch:
+        move_only_one(patch)
+        await shop.say("/keep dev-1")
+    shop.write({"b.txt": "mine"})
+    shown = await shop.say("/keep dev-1")
+    assert "都没动" not in shown and "可能只合并了一部分" in shown and "b.txt" in shown
+    await shop.say("/drop dev-1", "请你确认")
+    shown = await shop.say("同意", "已删掉")
+    assert "项目没动" not in shown and "还在项目里" in shown
 
 
 async def test_a_full_disk_leaves_nothing_half_made(shop, monkeypatch):

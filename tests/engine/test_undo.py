@@ -589,6 +589,37 @@ async def afar(project, pretend_ssh):
     return project
 
 
+def move_only_one(patch):
+    move = LocalWorkspace.move
+
+    def only_one(self, moves):
+        move(self, moves[:1])
+        raise OSError
+
+    patch.setattr(LocalWorkspace, "move", only_one)
+
+
+@pytest.mark.parametrize("command", ["/undo", "/redo"])
+async def test_a_step_that_broke_off_and_then_meets_an_edit_does_not_call_the_files_untouched(
+    project, monkeypatch, command
+):
+    states = [project.files(), {"a.txt": "NEW\n" + LINES, "b.txt": "new"}]
+    await project.turn(states[1])
+    if command == "/redo":
+        await project.undo()
+        states.reverse()
+    again = project.undo if command == "/undo" else lambda: project.say("/redo")
+    with monkeypatch.context() as patch:
+        move_only_one(patch)
+        assert "只恢复了一部分" in await again()
+    project.write({"b.txt": "mine"})
+    shown = await again()
+    assert "都没动" not in shown and all(part in shown for part in ("可能只恢复了一部分", "b.txt", command))
+    project.write({"b.txt": states[1]["b.txt"]})
+    await again()
+    assert project.files() == states[0]
+
+
 def lose_the_host(patch):
     def lost(*arguments):
         raise ssh.lost("box")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from exf_weixin.computers.workspace import Kind, Workspace
 from exf_weixin.model.snapshots import Difference, Gap, Step
 from exf_weixin.project.snapshots.comparing import compare, folders_of, left_out
-from exf_weixin.project.snapshots.repository import Manifest, NoSnapshot, Repository, Snapshot
+from exf_weixin.project.snapshots.repository import Manifest, NoSnapshot, Repository, Snapshot, gap_for
 from exf_weixin.project.snapshots.taking import Snapshots
 
 
@@ -16,6 +16,10 @@ class Conflict(Exception):
     def __init__(self, paths: Collection[str]) -> None:
         super().__init__()
         self.paths = sorted(paths)
+
+
+def obstacle_in(failure: Conflict | NoSnapshot | OSError) -> list[str] | Gap:
+    return failure.paths if isinstance(failure, Conflict) else gap_for(failure)
 
 
 class Plan(NamedTuple):

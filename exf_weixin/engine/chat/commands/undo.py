@@ -63,7 +63,9 @@ async def _offer(work: Work) -> Conclusion:
             raise Refused("nothing_to_undo", _why_nothing(work))
         try:
             async with directory.lock:
-                plan, moved_in = await reversing.plan_for(work, changeset), await reversing.moved_in(work, changeset)
+                with reversing.finishing(work, changeset):
+                    plan = await reversing.plan_for(work, changeset)
+                moved_in = await reversing.moved_in(work, changeset)
         except Conflict as conflict:
             return work.saying(about_undo.conflict(work.name, conflict.paths, can_quote=not work.arguments))
         turn = work.core.store.turns.get(changeset.turn_id or 0)

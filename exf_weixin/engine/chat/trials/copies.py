@@ -12,7 +12,7 @@ from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Context, Tx
 from exf_weixin.engine.turns.directories import Directory
 from exf_weixin.model import Lane, Reply, ReplyKind, Status, place_of
-from exf_weixin.model.snapshots import Gap
+from exf_weixin.model.snapshots import Changeset, Gap
 from exf_weixin.model.trials import Trial, TrialChanges
 from exf_weixin.phrases import about_trials, for_agents
 from exf_weixin.project import copying
@@ -34,6 +34,12 @@ def is_in_use(context: Context, lane: Lane) -> bool:
     """A message runs or waits to, or a shell command does. A held one only waits for the owner."""
     head = context.store.jobs.head(lane)
     return bool(head and head.status is Status.QUEUED) or bool(context.store.jobs.shell_in(lane))
+
+
+def unfinished_merge(context: Context, trial: Trial) -> Changeset | None:
+    """That of a /keep which broke off, unless it has been undone since."""
+    begun = context.store.changes.get(trial.keeping)
+    return begun if begun and not begun.is_undone else None
 
 
 def project_of(work: Work, trial: Trial) -> Directory:

@@ -30,7 +30,8 @@ async def drop(work: Work) -> Conclusion:
         elif loss and work.arguments != (state,):
             confirmations.ask(tx, "drop", work.conversation, title, loss, on_yes)
         else:
-            work.say(tx, about_trials.dropped(name) + copies.close(tx, work, trial))
+            text = about_trials.dropped(name, is_half_kept=bool(copies.unfinished_merge(tx, trial)))
+            work.say(tx, text + copies.close(tx, work, trial))
 
     if confirmations.is_open(work.lane, title, loss):
         return work.pointing_back(about_trials.ASKED_ALREADY)

@@ -32,21 +32,26 @@ async def keep(work: Work) -> Conclusion:
         if not (changes.paths or trial.keeping):
             raise Refused("nothing_to_keep", about_trials.nothing_to_keep(work.name, changes))
         paths = await _merge(work, trial, source, changes.end)
-    except Conflict as conflict:
-        raise Refused("conflict", about_trials.conflict(work.name, conflict.paths)) from None
     except restoring.HalfDone as failure:
         phrase = about_trials.cut_off if isinstance(failure.__cause__, ConnectionError) else about_trials.half_kept
         raise Refused("half_done", phrase(work.name)) from None
-    except (NoSnapshot, OSError) as failure:
-        raise Refused("no_snapshot", about_trials.not_kept(work.name, gap_for(failure))) from None
+    except (Conflict, NoSnapshot, OSError) as failure:
+        raise _refusal(work, trial, failure) from None
     return lambda tx: _conclude(tx, work, source, changes, paths)
+
+
+def _refusal(work: Work, trial: Trial, failure: Conflict | NoSnapshot | OSError) -> Refused:
+    if copies.unfinished_merge(work.core, trial):
+        return Refused("half_done", about_trials.still_unfinished(work.name, merging.obstacle_in(failure)))
+    if isinstance(failure, Conflict):
+        return Refused("conflict", about_trials.conflict(work.name, failure.paths))
+    return Refused("no_snapshot", about_trials.not_kept(work.name, gap_for(failure)))
 
 
 async def _merge(work: Work, trial: Trial, source: Conversation, end: str) -> list[str]:
     """Its changeset is stored before any file is touched, so that a repeat after a crash finishes that same step."""
     core, project, copy = work.core, copies.project_of(work, trial), work.turns.directories.of(work.conversation)
-    begun = core.store.changes.get(trial.keeping)
-    begun = begun if begun and not begun.is_undone else None
+    begun = copies.unfinished_merge(core, trial)
     async with project.lock:
         for place in (work.conversation, source):
             require_quiet(work.turns, place)

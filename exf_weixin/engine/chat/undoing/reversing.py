@@ -36,6 +36,18 @@ def refusing(work: Work) -> Iterator[None]:
         raise Refused("not_written", about_undo.not_written(work.name, error.strerror or "")) from None
 
 
+@contextmanager
+def finishing(work: Work, changeset: Changeset) -> Iterator[None]:
+    """Once its step has broken off, a refusal must not say that no file was touched."""
+    try:
+        yield
+    except (Conflict, NoSnapshot, OSError) as failure:
+        if not changeset.reversing:
+            raise
+        text = about_undo.still_unfinished(work.name, merging.obstacle_in(failure), is_redo=changeset.is_undone)
+        raise Refused("half_done", text) from None
+
+
 def directory_of(work: Work) -> Directory:
     if not work.conversation.cwd:  # a trial that has been kept or dropped meanwhile
         raise Refused("no_snapshot", about_undo.cannot(work.name, Gap.GONE))
@@ -68,7 +80,7 @@ async def reverse(work: Work, changeset: Changeset, listed: Collection[str] | No
     """Its step is stored before any file is touched, so that a repeat after a crash finishes that same step."""
     core, directory = work.core, directory_of(work)
     await wait_for_quiet(work.turns, work.conversation)
-    with refusing(work):
+    with refusing(work), finishing(work, changeset):
         async with directory.lock:
             _require_unreversed(work, changeset)
             plan = await plan_for(work, changeset)
