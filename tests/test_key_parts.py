@@ -92,6 +92,14 @@ def test_other_secrets_beside_a_part_of_a_key_are_masked_whole(part):
     assert shown.endswith("# the others\nDB_PASSWORD=***\nAPI_TOKEN=***\n")
 
 
+@pytest.mark.parametrize("name", ["const privateKey: string = ", 'config["private_key"] = ', "PRIVATE_KEY="])
+@pytest.mark.parametrize("part", [slice(1, 4), slice(-3, None)])
+def test_a_secrets_name_before_a_few_lines_of_a_key_does_not_hide_what_they_are(name, part):
+    lines = [line.strip() for line in key_lines("PRIVATE KEY")[part]]
+    shown = mask(name + " +\n  ".join(f'"{line}"' for line in lines))
+    assert not any(line in shown for line in lines if "END" not in line)
+
+
 @pytest.mark.parametrize("part", [slice(0, 1), slice(0, 3), slice(-3, None)])
 @pytest.mark.parametrize("value", [': string = "Xy7mwNq"', ' = "my Xy7mwNq 9Z"', "=[-old-]{+Xy7mwNq+}"])
 def test_a_long_name_that_looks_like_a_line_of_a_key_still_gives_its_value_away(part, value):

@@ -1,6 +1,8 @@
 """Finds the lines of a private key that is not there whole, as in a hunk of a patch or the output of `tail`."""
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
 
 # A PEM key's first or last line, also with a word diff's marks in it; a PuTTY key's last lines; and the start of an
 # Ed25519 or Ed448 key, which is only a line or two.
@@ -14,14 +16,14 @@ _LONGER_THAN_A_NAME = 44
 _HEADING = r"\A(@@@? [-+\d, ]+ @@@? )[A-Za-z0-9+/=]{24,}+(?=\r?\n|\Z)"
 
 
-def without_key_parts(text: str, mask: str, *, has_cut_key: bool) -> str:
-    """Call once whole keys are masked."""
-
-    def masked(found: re.Match[str]) -> str:
-        return (found["mark"] or "") + mask if _looks_random(found[0]) else found[0]
-
+def stretches_of(text: str, mask: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it has a part of a key. Call once whole keys are masked."""
     sections = (re.sub(_HEADING, rf"\1{mask}", section) for section in re.split(r"(?m)^(?=@@@? )", text))
-    return "".join(re.sub(_BASE64, masked, each) if has_cut_key or _is_in_a_key(each) else each for each in sections)
+    return (("".join(group), is_in_a_key) for is_in_a_key, group in groupby(sections, _is_in_a_key))
+
+
+def without_key_lines(text: str, mask: str) -> str:
+    return re.sub(_BASE64, lambda found: (found["mark"] or "") + mask if _looks_random(found[0]) else found[0], text)
 
 
 def _is_in_a_key(section: str) -> bool:

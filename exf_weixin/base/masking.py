@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from exf_weixin.base.key_parts import without_key_parts
+from exf_weixin.base.key_parts import stretches_of, without_key_lines
 from exf_weixin.base.text import excerpt
 
 MASK = "***"
@@ -108,10 +108,14 @@ def mask(text: str, known: Iterable[str | None] = ()) -> str:
     for secret in sorted(filter(None, known), key=len, reverse=True):
         text = text.replace(secret, MASK)
     text = re.sub(_WHOLE_KEY, MASK, text, flags=re.ASCII)
-    # The order matters, since each rule may take the name or the first line by which another secret is known.
+    # Keys are looked for first and their lines masked last, since any rule may take what another secret is known by.
     has_cut_key = bool(re.search(_ANY_KEY, text, flags=re.ASCII))
-    text = re.sub(_CUT_KEY, MASK, _without(_SECRETS, text), flags=re.ASCII)
-    return without_key_parts(_without(_LOOSER_SECRETS, text), MASK, has_cut_key=has_cut_key)
+    return "".join(_masked(each, has_key_lines=has_cut_key or is_key) for each, is_key in stretches_of(text, MASK))
+
+
+def _masked(text: str, *, has_key_lines: bool) -> str:
+    text = _without(_LOOSER_SECRETS, re.sub(_CUT_KEY, MASK, _without(_SECRETS, text), flags=re.ASCII))
+    return without_key_lines(text, MASK) if has_key_lines else text
 
 
 def _without(patterns: Iterable[str], text: str) -> str:
