@@ -121,8 +121,8 @@ def why(
     return said + (f"，{resets(resets_at)}。" if resets_at else "。") + (f"\n{code(detail)}" if detail else "")
 
 
-def tried_again_anyway(text: str) -> str:
-    return f"{mention_of(text)}还在自动重试，不用重发。不想等了，说「取消」。"
+def tried_again_anyway(alias: str, text: str) -> str:
+    return f"{label(alias)}的{mention_of(text)}还在自动重试，不用重发。"
 
 
 def will_retry(alias: str, text: str, reason: str) -> str:

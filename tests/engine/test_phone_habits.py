@@ -211,14 +211,48 @@ async def test_a_yes_that_is_sent_twice_is_not_said_to_have_failed(chat):
         assert "答复过了" not in await chat.say(f"/approve {number}")
 
 
-@pytest.mark.parametrize("word", ["重试", "@dev 重试", "/retry"])
-async def test_asking_to_retry_what_is_tried_again_anyway_is_not_a_second_task(chat, word):
+async def fails_to_start(chat, message="@dev do it"):
     async def script(host):
         raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, retry_after=600)
 
     chat.script = script
-    await chat.say("@dev do it")
-    await chat.until(lambda: any("会自动重试" in each.text for each in chat.replies))
+    await chat.say(message)
+    await chat.until(lambda: "会自动重试" in chat.replies[-1].text)
+
+
+@pytest.mark.parametrize("word", ["重试", "@dev 重试", "/retry"])
+async def test_asking_to_retry_what_is_tried_again_anyway_is_not_a_second_task(chat, word):
+    await fails_to_start(chat)
     assert "「do it」还在自动重试" in await chat.say(word)
     assert [job.text for job in chat.store.jobs.live()] == ["do it"]
     assert "已取消" in await chat.say("取消") and not chat.store.jobs.live()
+
+
+async def test_nor_is_it_once_the_next_attempt_has_begun(chat):
+    await fails_to_start(chat)
+    chat.script = lambda host: chat.released.wait()
+    chat.engine.core.now = lambda: time.time() + 601
+    chat.engine.lanes.look_at_the_clock()
+    await chat.until(lambda: len(chat.turns) == 2)
+    assert "还在自动重试" in await chat.say("重试", age=-601)
+    assert [job.text for job in chat.store.jobs.live()] == ["do it"]
+
+
+async def test_nor_does_it_go_to_the_current_agent_from_below_anothers_notice(chat):
+    async def script(host):
+        await chat.released.wait()
+        raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, retry_after=600)
+
+    chat.script = script
+    await chat.say("@dev do it", "@ops deploy")
+    chat.released.set()
+    await chat.until(lambda: chat.replies and "会自动重试" in chat.replies[-1].text)
+    assert "【dev】的「do it」还在自动重试" in await chat.say("重试") and ("ops", "重试") not in chat.calls
+
+
+@pytest.mark.parametrize("words", ["全部重试", "@ops @dev 重试"])
+async def test_what_is_tried_again_anyway_does_not_keep_a_held_job_from_its_retry(chat, words):
+    await chat.say("@ops lose it")
+    await fails_to_start(chat)
+    shown = await chat.say(words)
+    assert "lose it" in shown and "还在自动重试" not in shown

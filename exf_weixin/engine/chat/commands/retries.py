@@ -65,9 +65,11 @@ def retry(message: Message, argument: str, services: Services) -> None:
     candidates, rest = _narrowed(
         message, message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT), argument
     )
-    waiting = failures.tried_again_anyway(message)
-    if waiting and (not candidates or (message.word and message.contact.offer is not Offer.RETRY)):
-        raise Refused("nothing_to_retry", about_jobs.tried_again_anyway(waiting.text))
+    if (waiting := failures.tried_again_anyway(message)) and not _may_mean_one_of(message, candidates):
+        repeats.note_use(message, "retry")
+        text = about_jobs.tried_again_anyway(message.name_at(waiting.lane), waiting.text)
+        message.say_after_notices(text, about=waiting.lane)
+        return
     if not candidates:
         raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
     if message.word in repeats.WORDS_FOR_ALL or plain(rest) in ALL:
@@ -101,6 +103,13 @@ def retry(message: Message, argument: str, services: Services) -> None:
     message.say_after_notices(
         about_jobs.retrying([_shown(job) for job in retried], len(chosen) - len(retried)), about=about
     )
+
+
+def _may_mean_one_of(message: Message, failed: list[Job]) -> bool:
+    """Beside a job that is tried again anyway, a bare 重试 means another only if that was offered or is named."""
+    if not message.word or message.word in repeats.WORDS_FOR_ALL or message.contact.offer is Offer.RETRY:
+        return bool(failed)
+    return bool(message.singled_out) and any(job.status is Status.HELD for job in failed)
 
 
 @command(

@@ -1,8 +1,7 @@
 """The failed jobs that a 重试 or 跳过 can be about."""
 
 from exf_weixin.engine.chat.message import Message
-from exf_weixin.engine.queue.lifecycle import Phase, phase
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Origin, Reason
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Origin, Reason, Status
 
 
 def is_held(message: Message) -> bool:
@@ -10,9 +9,11 @@ def is_held(message: Message) -> bool:
 
 
 def tried_again_anyway(message: Message) -> Job | None:
-    """One that never reached its agent, and waits for its next attempt."""
-    heads = (message.store.jobs.head(message.host_of(lane)) for lane in message.meant)
-    return next((job for job in heads if job and job.next_retry_at and phase(job) is Phase.WAITING), None)
+    """One that waits for its next attempt, or is in it. The phone has only heard that it failed."""
+    above = None if message.singled_out else message.bubble_above
+    lanes = (*([above.lane] if above and above.lane else []), *map(message.host_of, message.meant))
+    heads = map(message.store.jobs.head, lanes)
+    return next((job for job in heads if job and job.attempts and job.status is Status.QUEUED), None)
 
 
 def unsettled(message: Message) -> list[Job]:
