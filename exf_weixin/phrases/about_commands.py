@@ -16,6 +16,7 @@ BEGUN = "好，接下来的消息和文件先攒着。发 /done 一起提交，�
 NOT_BEGUN = "现在没有在攒消息。先发 /begin，发完内容再发 /done。"
 EMPTY_DRAFT = "没有攒到文字，已结束。如果发过文件，会跟下一条消息一起交给助手。"
 DRAFT_NEEDS_A_NAME = "还不知道要交给谁，攒下的内容都还在。请发「@名字 /done」；名字可以发 /agents 查看。"
+WHAT_IS_DONE_STAYS = "但它已经做了的事不会撤回，比如设好的提醒仍然有效。不要了，就让它删掉。"
 DRAFT_DROPPED = "已放弃攒下的消息。要停止正在进行的任务，请再发一次 /cancel。"
 _PLACEHOLDERS = {
     "ALIAS": "名字", "COMMAND": "命令", "DIR": "目录", "ID": "设置项", "N": "序号", "NAME": "名字", "FILE": "文件",

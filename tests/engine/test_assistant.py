@@ -362,6 +362,15 @@ async def test_an_empty_balance_hides_no_reminder_and_leaves_no_message_unanswer
     assert "余额" in await chat.say("在吗")
 
 
+@pytest.mark.parametrize("calls", [[REMIND], []])
+async def test_cancelling_a_message_says_that_the_reminder_which_it_has_set_stays(chat, model, monkeypatch, calls):
+    monkeypatch.setattr(lifecycle, "backoff", lambda failures: 300)
+    model.calls, model.failures, model.cause = calls, [Outcome.NOT_STARTED], Cause.NO_BALANCE
+    await chat.say("@m 提醒我交房租")
+    shown = await chat.say("取消")
+    assert "已取消" in shown and ("提醒仍然有效" in shown) == bool(calls)
+
+
 async def test_a_message_that_has_waited_comes_with_its_time(chat, model):
     model.failures = [Outcome.REJECTED]
     await chat.say("@m 明天八点叫我")

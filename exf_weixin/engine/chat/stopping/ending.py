@@ -69,6 +69,8 @@ def stop(message: Message, services: Services, standing: Standing, *, everything
             addressee and addressee.spec.has_task_ids and doomed[0].invoke in (Invoke.CALLING, Invoke.ACCEPTED)
         )
         text = about_commands.cancelled(standing.name, doomed[0].text, count, left, runs_on=runs_on)
+        if any(call.had_effect for job in doomed for call in store.calls.of(job.key)):
+            text += about_commands.WHAT_IS_DONE_STAYS
         text += about_team.next_in_turn(message.name_at(following[0].lane)) if following else ""
         text += about_commands.still_held(standing.name) if store.jobs.is_held(lane) else ""
         message.say(text, about=lane if lane.track else None)
