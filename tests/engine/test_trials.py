@@ -222,6 +222,18 @@ async def test_a_keep_that_broke_off_is_never_said_to_have_left_the_project_alon
     assert "项目没动" not in shown and "还在项目里" in shown
 
 
+async def test_a_keep_that_is_finished_after_its_undo_broke_off_too_is_undone_whole(shop, monkeypatch):
+    before = shop.files()
+    await tried(shop, dev={"a.txt": "NEW\n" + LINES, "b.txt": "new"})
+    with monkeypatch.context() as patch:
+        move_only_one(patch)
+        await shop.say("/keep dev-1")
+        await shop.say("/undo dev", "请你确认")
+        assert "只恢复了一部分" in await shop.say("同意")
+    assert "共 2 个文件" in await shop.say("/keep dev-1")
+    assert "已撤销" in await shop.undo() and shop.files() == before
+
+
 async def test_a_full_disk_leaves_nothing_half_made(shop, monkeypatch):
     make = copying.make
 
