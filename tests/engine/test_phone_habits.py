@@ -1,5 +1,6 @@
 """What people really type on a phone: no space after a command, a closing 。, an emoji, the same thing twice."""
 
+import asyncio
 import json
 import time
 from datetime import datetime
@@ -19,6 +20,7 @@ from exf_weixin.project.search import by_name
 from tests.engine.chat import GUEST, OWNER
 from tests.engine.test_questions import DATABASES
 from tests.engine.test_team import calling
+from tests.engine.test_unattended import later
 
 pytestmark = pytest.mark.anyio
 WEDNESDAY = datetime(2027, 6, 16, 10).timestamp()
@@ -236,6 +238,26 @@ async def test_nor_is_it_once_the_next_attempt_has_begun(chat):
     await chat.until(lambda: len(chat.turns) == 2)
     assert "还在自动重试" in await chat.say("重试", age=-601)
     assert [job.text for job in chat.store.jobs.live()] == ["do it"]
+
+
+async def test_nor_is_it_when_it_arrives_after_that_attempt_has_been_answered(chat):
+    await fails_to_start(chat)
+    written_at = time.time()
+    await asyncio.sleep(0.05)  # for a clock that ticks coarsely
+    chat.script = lambda host: asyncio.sleep(0, "done")
+    chat.engine.core.now = lambda: time.time() + 601
+    chat.engine.lanes.look_at_the_clock()
+    await chat.until(lambda: "done" in chat.replies[-1].text)
+    shown = await chat.say("重试", age=time.time() - written_at - 0.02)
+    assert "没有需要重试" in shown and ("dev", "重试") not in chat.calls
+
+
+async def test_nor_is_it_when_the_name_stands_for_a_scheduled_run(chat):
+    await fails_to_start(chat)
+    await chat.say("取消", "/at 10分钟后 do it again")
+    await later(chat, 601)
+    await chat.until(lambda: "定时" in chat.replies[-1].text and "会自动重试" in chat.replies[-1].text)
+    assert "还在自动重试" in await chat.say("@dev 重试", age=-602) and ("dev", "重试") not in chat.calls
 
 
 async def test_nor_does_it_go_to_the_current_agent_from_below_anothers_notice(chat):

@@ -33,7 +33,8 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     """After a notice; and while the conversation is held or the word is repeated, since its agent would obey it too."""
 
     def counts(message: Message, services: Services) -> bool:
-        if name == "retry" and not message.in_draft and failures.tried_again_anyway(message):
+        may_be_needless = name == "retry" and not message.in_draft
+        if may_be_needless and (failures.tried_again_anyway(message) or failures.got_through_meanwhile(message)):
             return True
         is_repeated = repeats.is_repeated(message, name)
         if message.contact.offer is Offer.RETRY:
