@@ -1,6 +1,5 @@
 """What people really type on a phone: no space after a command, a closing 。, an emoji, the same thing twice."""
 
-import asyncio
 import json
 import time
 from datetime import datetime
@@ -8,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from exf_weixin.agents.forms import fill_form
-from exf_weixin.base.errors import AgentError, Cause, Outcome, ScheduleError
+from exf_weixin.base.errors import ScheduleError
 from exf_weixin.computers.local import LocalWorkspace
 from exf_weixin.config import load_config
 from exf_weixin.engine.chat.parsing import parse_command
@@ -20,7 +19,6 @@ from exf_weixin.project.search import by_name
 from tests.engine.chat import GUEST, OWNER
 from tests.engine.test_questions import DATABASES
 from tests.engine.test_team import calling
-from tests.engine.test_unattended import later
 
 pytestmark = pytest.mark.anyio
 WEDNESDAY = datetime(2027, 6, 16, 10).timestamp()
@@ -211,70 +209,3 @@ async def test_a_yes_that_is_sent_twice_is_not_said_to_have_failed(chat):
     assert "#1 已经答复过了" in await chat.say("同意 1", "同意 1") and chat.verdicts == ["yes"]
     for number in (2, 10**14, 10**30):
         assert "答复过了" not in await chat.say(f"/approve {number}")
-
-
-async def fails_to_start(chat, message="@dev do it"):
-    async def script(host):
-        raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, retry_after=600)
-
-    chat.script = script
-    await chat.say(message)
-    await chat.until(lambda: "会自动重试" in chat.replies[-1].text)
-
-
-@pytest.mark.parametrize("word", ["重试", "@dev 重试", "/retry"])
-async def test_asking_to_retry_what_is_tried_again_anyway_is_not_a_second_task(chat, word):
-    await fails_to_start(chat)
-    assert "「do it」还在自动重试" in await chat.say(word)
-    assert [job.text for job in chat.store.jobs.live()] == ["do it"]
-    assert "已取消" in await chat.say("取消") and not chat.store.jobs.live()
-
-
-async def test_nor_is_it_once_the_next_attempt_has_begun(chat):
-    await fails_to_start(chat)
-    chat.script = lambda host: chat.released.wait()
-    chat.engine.core.now = lambda: time.time() + 601
-    chat.engine.lanes.look_at_the_clock()
-    await chat.until(lambda: len(chat.turns) == 2)
-    assert "还在自动重试" in await chat.say("重试", age=-601)
-    assert [job.text for job in chat.store.jobs.live()] == ["do it"]
-
-
-async def test_nor_is_it_when_it_arrives_after_that_attempt_has_been_answered(chat):
-    await fails_to_start(chat)
-    written_at = time.time()
-    await asyncio.sleep(0.05)  # for a clock that ticks coarsely
-    chat.script = lambda host: asyncio.sleep(0, "done")
-    chat.engine.core.now = lambda: time.time() + 601
-    chat.engine.lanes.look_at_the_clock()
-    await chat.until(lambda: "done" in chat.replies[-1].text)
-    shown = await chat.say("重试", age=time.time() - written_at - 0.02)
-    assert "没有需要重试" in shown and ("dev", "重试") not in chat.calls
-
-
-async def test_nor_is_it_when_the_name_stands_for_a_scheduled_run(chat):
-    await fails_to_start(chat)
-    await chat.say("取消", "/at 10分钟后 do it again")
-    await later(chat, 601)
-    await chat.until(lambda: "定时" in chat.replies[-1].text and "会自动重试" in chat.replies[-1].text)
-    assert "还在自动重试" in await chat.say("@dev 重试", age=-602) and ("dev", "重试") not in chat.calls
-
-
-async def test_nor_does_it_go_to_the_current_agent_from_below_anothers_notice(chat):
-    async def script(host):
-        await chat.released.wait()
-        raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED, retry_after=600)
-
-    chat.script = script
-    await chat.say("@dev do it", "@ops deploy")
-    chat.released.set()
-    await chat.until(lambda: chat.replies and "会自动重试" in chat.replies[-1].text)
-    assert "【dev】的「do it」还在自动重试" in await chat.say("重试") and ("ops", "重试") not in chat.calls
-
-
-@pytest.mark.parametrize("words", ["全部重试", "@ops @dev 重试"])
-async def test_what_is_tried_again_anyway_does_not_keep_a_held_job_from_its_retry(chat, words):
-    await chat.say("@ops lose it")
-    await fails_to_start(chat)
-    shown = await chat.say(words)
-    assert "lose it" in shown and "还在自动重试" not in shown

@@ -6,7 +6,7 @@ from exf_weixin.engine.chat import choosing
 from exf_weixin.engine.chat.arguments import ALL, name_before_number, number, plain
 from exf_weixin.engine.chat.message import ANSWERS, Message
 from exf_weixin.engine.chat.refusals import Refused
-from exf_weixin.engine.chat.retrying import doubts, failures, repeats, retry_list
+from exf_weixin.engine.chat.retrying import doubts, failures, needless, repeats, retry_list
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.table import Start, command, misuse
 from exf_weixin.engine.queue import entrance
@@ -33,8 +33,7 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     """After a notice; and while the conversation is held or the word is repeated, since its agent would obey it too."""
 
     def counts(message: Message, services: Services) -> bool:
-        may_be_needless = name == "retry" and not message.in_draft
-        if may_be_needless and (failures.tried_again_anyway(message) or failures.got_through_meanwhile(message)):
+        if name == "retry" and not message.in_draft and needless.may_be(message):
             return True
         is_repeated = repeats.is_repeated(message, name)
         if message.contact.offer is Offer.RETRY:
@@ -57,8 +56,7 @@ def _counts_as(name: str) -> Callable[[Message, Services], bool]:
     help="重试没办成的消息",
     manual="Run a held message again, or one set aside in the last ten minutes; older ones are listed. "
     "The word counts right after a notice, while the conversation is held or retries by itself, "
-    "while a model has dead letters, "
-    "and when it is repeated at once. "
+    "while a model has dead letters, and when it is repeated at once. "
     "Where it [could be an answer](unattended.md#going-on), it shows the list.",
 )
 def retry(message: Message, argument: str, services: Services) -> None:
@@ -66,10 +64,8 @@ def retry(message: Message, argument: str, services: Services) -> None:
     candidates, rest = _narrowed(
         message, message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT), argument
     )
-    if (waiting := failures.tried_again_anyway(message)) and not _may_mean_one_of(message, candidates):
-        repeats.note_use(message, "retry")
-        text = about_jobs.tried_again_anyway(message.name_at(waiting.lane), waiting.text)
-        message.say_after_notices(text, about=waiting.lane)
+    if needless.may_be(message) and not (candidates := needless.others_meant(message, candidates)):
+        _say_that_it_is_needless(message)
         return
     if not candidates:
         raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
@@ -106,11 +102,12 @@ def retry(message: Message, argument: str, services: Services) -> None:
     )
 
 
-def _may_mean_one_of(message: Message, failed: list[Job]) -> bool:
-    """Beside a job that is tried again anyway, a bare 重试 means another only if that was offered or is named."""
-    if not message.word or message.word in repeats.WORDS_FOR_ALL or message.contact.offer is Offer.RETRY:
-        return bool(failed)
-    return bool(message.singled_out) and any(job.status is Status.HELD for job in failed)
+def _say_that_it_is_needless(message: Message) -> None:
+    repeats.note_use(message, "retry")
+    if job := needless.tried_again_anyway(message):
+        message.say_after_notices(about_jobs.tried_again_anyway(message.name_at(job.lane), job.text), about=job.lane)
+    else:
+        message.say(about_jobs.NOTHING_TO_RETRY)
 
 
 @command(

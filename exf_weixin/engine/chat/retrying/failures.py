@@ -1,31 +1,11 @@
 """The failed jobs that a 重试 or 跳过 can be about."""
 
-from exf_weixin.engine.chat.message import ANSWERS, Message
-from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Origin, Reason, ReplyKind, Status
+from exf_weixin.engine.chat.message import Message
+from exf_weixin.model import MAX_WAITING_PER_CONTACT, Job, Lane, Origin, Reason
 
 
 def is_held(message: Message) -> bool:
     return any(message.store.jobs.is_held(message.host_of(lane)) for lane in message.meant)
-
-
-def tried_again_anyway(message: Message) -> Job | None:
-    """One that waits for its next attempt, or is in it. The phone has only heard that it failed."""
-    above, named = message.bubble_above, message.singled_out
-    lanes = (*([above.lane] if above and above.lane else []), *map(message.host_of, message.meant))
-    for job in map(message.store.jobs.head, lanes):
-        if not (job and job.attempts and job.status is Status.QUEUED):
-            continue
-        if not named or any(belongs_to(job, message.host_of(lane)) for lane in named):
-            return job
-    return None
-
-
-def got_through_meanwhile(message: Message) -> bool:
-    """The message was written below a notice, whose conversation has answered before the message arrived."""
-    above, written_at = message.bubble_above, message.incoming.written_at
-    if not (above and above.lane and above.kind is ReplyKind.NOTICE):
-        return False
-    return any(each.kind in ANSWERS and each.lane == above.lane and each.at > written_at for each in message.timeline)
 
 
 def unsettled(message: Message) -> list[Job]:
