@@ -234,6 +234,18 @@ async def test_a_keep_that_is_finished_after_its_undo_broke_off_too_is_undone_wh
     assert "已撤销" in await shop.undo() and shop.files() == before
 
 
+async def test_a_keep_that_is_finished_after_its_half_was_undone_and_redone_is_undone_whole(shop, monkeypatch):
+    before = shop.files()
+    await tried(shop, dev={"a.txt": "NEW\n" + LINES, "b.txt": "new"})
+    with monkeypatch.context() as patch:
+        move_only_one(patch)
+        await shop.say("/keep dev-1")
+    assert "已撤销" in await shop.undo()
+    assert "又回来了" in await shop.say("/redo")
+    assert "共 2 个文件" in await shop.say("/keep dev-1")
+    assert "已撤销" in await shop.undo() and shop.files() == before
+
+
 async def test_a_full_disk_leaves_nothing_half_made(shop, monkeypatch):
     make = copying.make
 

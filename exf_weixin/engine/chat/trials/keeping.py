@@ -68,8 +68,8 @@ async def _merge(work: Work, trial: Trial, source: Conversation, end: str) -> li
             title = about_trials.title(work.name, trial.task)
             changeset = changeset._replace(title=title, file_count=len(plan.differences))
             changeset = await core.commit(lambda tx: _begin(tx, trial, changeset, end))
-        elif begun.reversing:  # an undo of the half that was merged broke off too, and would miss the other half
-            await core.commit(lambda tx: tx.store.changes.save(changeset._replace(reversing=())))
+        else:  # the steps of an undo or redo of the half that was merged would miss the other half
+            await core.commit(lambda tx: tx.store.changes.save(changeset._replace(reversing=(), reversal=())))
         try:
             await workspaces.call(restoring.apply, project.snapshots, plan)
         except (Conflict, NoSnapshot, OSError):
