@@ -76,6 +76,10 @@ class Moment(NamedTuple):
     question: int | None = None
     since: float | None = None  # the earliest that it can have shown, where that is before `at`
 
+    def may_have_shown_by(self, time: float) -> bool:
+        """A receipt can come long after the phone showed the bubble."""
+        return min(self.at, self.since or self.at) <= time
+
 
 class Piece(NamedTuple):
     """As much of a reply as fits in one bubble."""

@@ -125,6 +125,10 @@ def tried_again_anyway(alias: str, text: str) -> str:
     return f"{label(alias)}的{mention_of(text)}还在自动重试，不用重发。"
 
 
+def got_through(alias: str, text: str) -> str:
+    return f"{label(alias)}已经收到{mention_of(text)}，正在处理，不用重发。"
+
+
 def will_retry(alias: str, text: str, reason: str) -> str:
     return f"{label(alias)}暂时没收到{mention_of(text)}：{reason}\n消息已保存，会自动重试，不用重发。"
 

@@ -20,6 +20,14 @@ async def fails_to_start(chat, message="@dev do it"):
     await chat.until(lambda: "会自动重试" in chat.replies[-1].text)
 
 
+async def next_attempt(chat, script):
+    chat.script = script
+    chat.engine.core.now = lambda: time.time() + 601
+    chat.engine.lanes.look_at_the_clock()
+    await chat.until(lambda: len(chat.turns) == 2)
+    await chat.pause()
+
+
 @pytest.mark.parametrize("word", ["重试", "@dev 重试", "/retry"])
 async def test_asking_to_retry_what_is_tried_again_anyway_is_not_a_second_task(chat, word):
     await fails_to_start(chat)
@@ -30,10 +38,7 @@ async def test_asking_to_retry_what_is_tried_again_anyway_is_not_a_second_task(c
 
 async def test_nor_is_it_once_the_next_attempt_has_begun(chat):
     await fails_to_start(chat)
-    chat.script = lambda host: chat.released.wait()
-    chat.engine.core.now = lambda: time.time() + 601
-    chat.engine.lanes.look_at_the_clock()
-    await chat.until(lambda: len(chat.turns) == 2)
+    await next_attempt(chat, lambda host: chat.released.wait())
     assert "还在自动重试" in await chat.say("重试", age=-601)
     assert [job.text for job in chat.store.jobs.live()] == ["do it"]
 
@@ -95,3 +100,43 @@ async def test_a_quoted_answer_to_the_agents_own_question_still_reaches_it(chat)
     await fails_to_start(chat)
     await chat.say("重试", quote=question)
     assert [job.text for job in chat.store.jobs.live()] == ["do it", "重试"]
+
+
+async def test_a_bare_slash_retry_picks_no_skipped_job_either_but_one_that_names_it_does(chat):
+    await chat.say("@ops lose it")
+    await chat.say("/skip")
+    await fails_to_start(chat)
+    assert "「do it」还在自动重试" in await chat.say("/retry")
+    assert "「do it」还在自动重试" in await chat.say("/retry dev")
+    assert "好，重试「lose it」" in await chat.say("/retry ops")
+
+
+@pytest.mark.parametrize("word", ["重试", "@dev 重试"])
+async def test_it_is_needless_while_the_answer_waits_to_be_sent(chat, word):
+    await fails_to_start(chat)
+    chat.reachable = False
+    await next_attempt(chat, lambda host: asyncio.sleep(0, "done"))
+    await chat.until(lambda: not chat.store.jobs.live())
+    await chat.say(word, age=-601)
+    chat.reachable = True
+    assert "没有需要重试" in await chat.say("/status", age=-601) and ("dev", "重试") not in chat.calls
+
+
+async def test_it_is_needless_once_the_agent_has_accepted_the_task(chat):
+    async def accept_and_work(host):
+        await host.accepted("task-1")
+        await chat.released.wait()
+
+    await fails_to_start(chat)
+    await next_attempt(chat, accept_and_work)
+    for seconds in (601, 700):
+        assert "已经收到「do it」" in await chat.say("重试", age=-seconds)
+    assert [job.text for job in chat.store.jobs.live()] == ["do it"]
+
+
+async def test_the_word_reaches_the_agent_once_its_answer_has_been_read(chat):
+    await fails_to_start(chat)
+    await next_attempt(chat, lambda host: asyncio.sleep(0, "推送失败，要重试吗？"))
+    await chat.until(lambda: "推送失败" in chat.replies[-1].text)
+    await chat.say("重试", age=-610)
+    assert ("dev", "重试") in chat.calls

@@ -62,7 +62,7 @@ def doubt(message: Message) -> list[Lane]:
                 return []
             continue
         # Its receipt can come long after the phone showed it, as over a restart.
-        may_have_been_read = min(bubble.at, bubble.since or bubble.at) <= written_at - message.tx.channel.longest_lag
+        may_have_been_read = bubble.may_have_shown_by(written_at - message.tx.channel.longest_lag)
         if may_have_been_read and not _is_its_schedule(message, other, host):
             return [other, current] if _could_do_harm(message, other, host) else []
     return []

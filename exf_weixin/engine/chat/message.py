@@ -85,8 +85,7 @@ class Message:
             is_only_ours = each.kind is ReplyKind.COMMAND and not (each.lane or each.question)
             if is_only_ours and (not self.contact.offer or each.at > written_at - _READING_SECONDS):
                 continue  # it offered no such word, or was not read yet: so a word sent twice means the same twice
-            # A receipt can come long after the phone showed the bubble.
-            if each.kind in _TURNS_IN_A_TALK and min(each.at, each.since or each.at) <= written_at:
+            if each.kind in _TURNS_IN_A_TALK and each.may_have_shown_by(written_at):
                 return each
         return None
 

@@ -64,8 +64,8 @@ def retry(message: Message, argument: str, services: Services) -> None:
     candidates, rest = _narrowed(
         message, message.store.jobs.retriable(message.sender, MAX_WAITING_PER_CONTACT), argument
     )
-    if needless.may_be(message) and not (candidates := needless.others_meant(message, candidates)):
-        _say_that_it_is_needless(message)
+    if needless.may_be(message, argument) and not (candidates := needless.others_meant(message, candidates)):
+        _say_that_it_is_needless(message, argument)
         return
     if not candidates:
         raise Refused("nothing_to_retry", about_jobs.NOTHING_TO_RETRY)
@@ -102,10 +102,11 @@ def retry(message: Message, argument: str, services: Services) -> None:
     )
 
 
-def _say_that_it_is_needless(message: Message) -> None:
+def _say_that_it_is_needless(message: Message, argument: str) -> None:
     repeats.note_use(message, "retry")
-    if job := needless.tried_again_anyway(message):
-        message.say_after_notices(about_jobs.tried_again_anyway(message.name_at(job.lane), job.text), about=job.lane)
+    if job := needless.tried_again_anyway(message, argument):
+        phrase = about_jobs.tried_again_anyway if job.attempts else about_jobs.got_through
+        message.say_after_notices(phrase(message.name_at(job.lane), job.text), about=job.lane)
     else:
         message.say(about_jobs.NOTHING_TO_RETRY)
 
