@@ -716,7 +716,8 @@ async def test_a_restart_says_once_that_an_unconfirmed_undo_was_not_done(project
     await chat.restart()
     await chat.restart()
     told = chat.replies if reachable else chat.store.outbox.uncut(chat.replies[-1].contact)
-    assert sum("/undo 还没确认" in reply.text for reply in told) == 1 and project.files()["b.txt"] == "new"
+    assert sum("【dev】你发的 /undo 还没确认" in reply.text for reply in told) == 1
+    assert project.files()["b.txt"] == "new"
 
 
 @pytest.mark.parametrize("turns_to_it", [False, True])

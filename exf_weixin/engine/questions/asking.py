@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from exf_weixin.base.tasks import Tasks
+from exf_weixin.engine.conversations.names import name_at
 from exf_weixin.engine.core import outgoing
 from exf_weixin.engine.core.context import Core, Tx
 from exf_weixin.engine.questions.askers import Asker, narrowed, without_asking
 from exf_weixin.engine.questions.states import NEXT, Move, State
 from exf_weixin.model import Decision, Event, Lane, Question, Reply, ReplyKind, Verdict
-from exf_weixin.phrases import about_answers, about_questions
+from exf_weixin.phrases import about_answers, about_questions, label
 
 log = logging.getLogger(__name__)
 
@@ -157,6 +158,8 @@ class Questions:
             if stored.command:
                 lane = Lane(stored.contact, stored.agent_id, stored.track)
                 text = about_answers.command_not_run(stored.command)
+                if stored.agent_id:
+                    text = label(name_at(tx, lane)) + text
                 tx.post(Reply.of(lane, ReplyKind.NOTICE, text)._replace(question=number))
             elif not stored.agent_id and stored.state == State.SHOWN and stored.contact == tx.settings().owner:
                 text = about_answers.withdrawn(number, about_questions.SCRIPT, about_answers.DAEMON_ENDED)
