@@ -921,6 +921,19 @@ async def undo_in_another_project(project, tmp_path):
     return other / "bad.txt"
 
 
+async def test_an_undo_right_below_a_named_one_stays_in_that_project(project, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    await project.say(f"@ops /cwd {other}")
+    for name in ("first.txt", "second.txt", "third.txt"):
+        await project.turn((other / name).touch, "ops")
+    await project.turn({"post.md": "new"})
+    await project.say("@ops /undo", "请你确认")
+    await project.say("同意", "已撤销")
+    assert "second.txt" in await project.undo() and "post.md" in project.files()
+    await project.say("/use dev")
+    assert "post.md" in await project.undo() and [each.name for each in other.iterdir()] == ["first.txt"]
+
+
 async def test_a_second_redo_asks_about_the_next_undo_and_skips_none(project, tmp_path):
     await project.turn({"old.txt": "old"})
     await project.undo()

@@ -28,7 +28,7 @@ _CONFIRMED = "confirmed"
 )
 def redo(message: Message, argument: str, services: Services) -> None:
     services.slow_commands.confirmations.note_command(message)
-    is_bare = not (argument or message.mentioned or message.incoming.quote)
+    is_bare = subject.is_bare(message, argument)
     addressee = (subject.of_the_last_undo(message) if is_bare else None) or subject.find(message, argument)[0]
     subject.require_ready(message, addressee, "redo")
     services.slow_commands.add(message, addressee, _redo, *([_BARE] if is_bare else []))

@@ -41,7 +41,8 @@ def _has_a_directory(message: Message, services: Services) -> bool:
 )
 def undo(message: Message, argument: str, services: Services) -> None:
     services.slow_commands.confirmations.note_command(message)
-    addressee, turn = subject.find(message, argument)
+    again = subject.being_undone(message) if subject.is_bare(message, argument) else None
+    addressee, turn = (again, None) if again else subject.find(message, argument)
     subject.require_ready(message, addressee, "undo")
     subject.point_redo_at(message.tx, addressee.conversation)
     services.slow_commands.add(message, addressee, _offer, *([str(turn.id)] if turn else []))

@@ -7,7 +7,7 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle
-from exf_weixin.model import Conversation, ConversationKind, TurnRecord
+from exf_weixin.model import Conversation, ConversationKind, ReplyKind, TurnRecord
 from exf_weixin.phrases import about_undo
 
 _LAST_UNDO = "last undo"
@@ -24,6 +24,22 @@ def of_the_last_undo(message: Message) -> Addressee | None:
         case [conversation_id]:
             return addressees.of(message.tx, message.store.conversations.find(conversation_id))
     return None
+
+
+def is_bare(message: Message, argument: str) -> bool:
+    return not (argument or message.mentioned or message.incoming.quote)
+
+
+def being_undone(message: Message) -> Addressee | None:
+    """Right below what an undo has said, the next one goes further back there, unless the owner has moved on."""
+    above, last = message.bubble_above, of_the_last_undo(message)
+    if not (above and last and above.kind is ReplyKind.COMMAND and above.lane == last.lane and last.conversation.cwd):
+        return None
+    has_work = message.current and message.store.jobs.head(message.host_of(message.current))
+    if has_work or above.at < (message.contact.bound_at or 0):
+        return None
+    current = message.store.conversations.current(last.lane)
+    return last if current and current.id == last.conversation.id and last.lane != message.current else None
 
 
 def find(message: Message, argument: str) -> tuple[Addressee, TurnRecord | None]:
