@@ -921,17 +921,53 @@ async def undo_in_another_project(project, tmp_path):
     return other / "bad.txt"
 
 
-async def test_an_undo_right_below_a_named_one_stays_in_that_project(project, tmp_path):
+async def undo_by_name_elsewhere(project, tmp_path):
+    """Leaves `dev` current, and `ops` with first.txt still to undo."""
     (other := tmp_path / "other").mkdir()
     await project.say(f"@ops /cwd {other}")
-    for name in ("first.txt", "second.txt", "third.txt"):
+    for name in ("first.txt", "second.txt"):
         await project.turn((other / name).touch, "ops")
     await project.turn({"post.md": "new"})
     await project.say("@ops /undo", "请你确认")
     await project.say("同意", "已撤销")
-    assert "second.txt" in await project.undo() and "post.md" in project.files()
-    await project.say("/use dev")
-    assert "post.md" in await project.undo() and [each.name for each in other.iterdir()] == ["first.txt"]
+
+
+@pytest.mark.parametrize(("between", "undone"), [((), "first.txt"), (("/use dev",), "post.md")])
+async def test_an_undo_right_below_a_named_one_stays_in_that_project(project, tmp_path, between, undone):
+    await undo_by_name_elsewhere(project, tmp_path)
+    await project.chat.say(*between)
+    assert undone in await project.say("/undo", "请你确认")
+
+
+async def test_an_undo_after_new_work_does_not_return_to_the_project_of_the_last_undo(project, tmp_path):
+    await undo_by_name_elsewhere(project, tmp_path)
+    await project.turn({"later.md": "new"})
+    await project.say("@ops /log")
+    assert "later.md" in await project.say("/undo", "请你确认")
+
+
+async def test_an_undo_sent_again_after_a_restart_dropped_it_stays_in_its_project(project, tmp_path):
+    await undo_by_name_elsewhere(project, tmp_path)
+    await project.say("/undo", "请你确认")
+    await project.chat.restart()
+    assert "first.txt" in await project.say("/undo", "请你确认")
+
+
+async def test_an_undo_below_that_of_a_quoted_run_goes_on_to_its_agents_chat(project):
+    async def script(host):
+        project.write({"night.txt": "night"})
+        return "ran"
+
+    chat = project.chat
+    await project.turn({"day.txt": "day"})
+    await chat.say("/every 每 1 小时 @dev do nightly")
+    chat.script = script
+    await chat.engine.core.commit(lambda tx: book.run(tx, tx.store.schedules.all()[0], "run"))
+    await chat.until(lambda: any("ran" in each.text for each in chat.replies) and not chat.store.changes.unended())
+    await chat.say("/undo", quote=chat.quote_of("ran"))
+    await chat.until(lambda: "请你确认" in chat.replies[-1].text)
+    await project.say("同意", "已撤销")
+    assert "day.txt" in await project.undo()
 
 
 async def test_a_second_redo_asks_about_the_next_undo_and_skips_none(project, tmp_path):

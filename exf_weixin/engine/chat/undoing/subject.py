@@ -7,7 +7,7 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle
-from exf_weixin.model import Conversation, ConversationKind, ReplyKind, TurnRecord
+from exf_weixin.model import Conversation, ConversationKind, TurnRecord
 from exf_weixin.phrases import about_undo
 
 _LAST_UNDO = "last undo"
@@ -16,12 +16,12 @@ LOOKED_BACK = 50  # turns
 
 def point_redo_at(tx: Tx, conversation: Conversation) -> None:
     """An undo by name or by quote does not make its conversation the current one."""
-    tx.store.contacts.set_menu(conversation.lane.contact, _LAST_UNDO, [conversation.id])
+    tx.store.contacts.set_menu(conversation.lane.contact, _LAST_UNDO, [conversation.id, tx.now()])
 
 
 def of_the_last_undo(message: Message) -> Addressee | None:
     match message.store.contacts.menu(message.sender, _LAST_UNDO):
-        case [conversation_id]:
+        case [conversation_id, *_]:
             return addressees.of(message.tx, message.store.conversations.find(conversation_id))
     return None
 
@@ -31,15 +31,23 @@ def is_bare(message: Message, argument: str) -> bool:
 
 
 def being_undone(message: Message) -> Addressee | None:
-    """Right below what an undo has said, the next one goes further back there, unless the owner has moved on."""
+    """Right below its own bubble, an undo goes further back in the same conversation."""
     above, last = message.bubble_above, of_the_last_undo(message)
-    if not (above and last and above.kind is ReplyKind.COMMAND and above.lane == last.lane and last.conversation.cwd):
+    if not (above and last and above.lane == last.lane and last.conversation.cwd) or _has_moved_on(message):
         return None
-    has_work = message.current and message.store.jobs.head(message.host_of(message.current))
-    if has_work or above.at < (message.contact.bound_at or 0):
-        return None
+    if last.conversation.kind is ConversationKind.SCHEDULE:
+        return _instead_of_the_run(message, last)
     current = message.store.conversations.current(last.lane)
-    return last if current and current.id == last.conversation.id and last.lane != message.current else None
+    return last if current and current.id == last.conversation.id else None
+
+
+def _has_moved_on(message: Message) -> bool:
+    """Since the last undo: to another conversation, or to new work."""
+    if message.current and message.store.jobs.head(message.host_of(message.current)):
+        return True
+    answered = message.store.turns.last_posted(message.sender)
+    moved_at = max(message.contact.bound_at or 0, (answered and answered.ended_at) or 0)
+    return not any(moved_at < at for at in message.store.contacts.menu(message.sender, _LAST_UNDO)[1:])
 
 
 def find(message: Message, argument: str) -> tuple[Addressee, TurnRecord | None]:
