@@ -946,6 +946,41 @@ async def test_an_undo_after_new_work_does_not_return_to_the_project_of_the_last
     assert "later.md" in await project.say("/undo", "请你确认")
 
 
+async def test_nor_does_it_after_work_that_broke_off_without_an_answer(project, tmp_path):
+    async def script(host):
+        project.write({"half.md": "half"})
+        raise AgentError(Outcome.UNCERTAIN, Cause.CRASHED)
+
+    await undo_by_name_elsewhere(project, tmp_path)
+    project.chat.script = script
+    await project.say("do more", "中断")
+    await project.say("跳过")
+    await project.say("@ops /log")
+    assert "half.md" in await project.say("/undo", "请你确认")
+
+
+async def test_the_word_right_below_an_undo_is_no_task_for_an_agent_without_a_directory(project):
+    for name in ("first.txt", "second.txt"):
+        await project.turn({name: "new"})
+    await project.turn({}, "红红")
+    await project.say("@dev 撤销", "请你确认")
+    await project.say("同意", "已撤销")
+    assert "first.txt" in await project.say("撤销", "请你确认")
+    assert ("hong", "撤销") not in project.chat.calls
+
+
+async def test_an_undo_below_that_of_an_answer_from_before_a_new_start_stays_in_its_project(project, tmp_path):
+    chat = project.chat
+    await undo_by_name_elsewhere(project, tmp_path)
+    await project.turn((tmp_path / "other" / "third.txt").touch, "ops")
+    answer = chat.quote_of("done")
+    await chat.say("/new", "/use dev")
+    await chat.say("/undo", quote=answer)
+    await chat.until(lambda: "请你确认" in chat.replies[-1].text)
+    await project.say("同意", "已撤销")
+    assert "first.txt" in await project.say("/undo", "请你确认")
+
+
 async def test_an_undo_sent_again_after_a_restart_dropped_it_stays_in_its_project(project, tmp_path):
     await undo_by_name_elsewhere(project, tmp_path)
     await project.say("/undo", "请你确认")

@@ -24,7 +24,9 @@ from exf_weixin.project.snapshots.repository import NoSnapshot
 
 def _has_a_directory(message: Message, services: Services) -> bool:
     """Otherwise 撤销 is about something that a model has done, and is for the model."""
-    return bool(message.meant and not message.in_draft and message.addressee(message.meant[0]).conversation.cwd)
+    if message.in_draft or not message.meant:
+        return False
+    return bool(message.addressee(message.meant[0]).conversation.cwd or subject.being_undone(message))
 
 
 @command(
@@ -41,7 +43,7 @@ def _has_a_directory(message: Message, services: Services) -> bool:
 )
 def undo(message: Message, argument: str, services: Services) -> None:
     services.slow_commands.confirmations.note_command(message)
-    again = subject.being_undone(message) if subject.is_bare(message, argument) else None
+    again = subject.being_undone(message, argument)
     addressee, turn = (again, None) if again else subject.find(message, argument)
     subject.require_ready(message, addressee, "undo")
     subject.point_redo_at(message.tx, addressee.conversation)

@@ -30,24 +30,27 @@ def is_bare(message: Message, argument: str) -> bool:
     return not (argument or message.mentioned or message.incoming.quote)
 
 
-def being_undone(message: Message) -> Addressee | None:
-    """Right below its own bubble, an undo goes further back in the same conversation."""
+def being_undone(message: Message, argument: str = "") -> Addressee | None:
+    """Right below its own bubble, a bare undo goes further back in the same conversation."""
+    if not is_bare(message, argument):
+        return None
     above, last = message.bubble_above, of_the_last_undo(message)
     if not (above and last and above.lane == last.lane and last.conversation.cwd) or _has_moved_on(message):
         return None
     if last.conversation.kind is ConversationKind.SCHEDULE:
         return _instead_of_the_run(message, last)
-    current = message.store.conversations.current(last.lane)
-    return last if current and current.id == last.conversation.id else None
+    now = addressees.at(message.tx, last.lane)
+    return now if now and now.conversation.place == last.conversation.place else None
 
 
 def _has_moved_on(message: Message) -> bool:
     """Since the last undo: to another conversation, or to new work."""
-    if message.current and message.store.jobs.head(message.host_of(message.current)):
+    store, current = message.store, message.current and message.host_of(message.current)
+    if current and store.jobs.head(current):
         return True
-    answered = message.store.turns.last_posted(message.sender)
-    moved_at = max(message.contact.bound_at or 0, (answered and answered.ended_at) or 0)
-    return not any(moved_at < at for at in message.store.contacts.menu(message.sender, _LAST_UNDO)[1:])
+    turns = (store.turns.last_posted(message.sender), store.turns.latest(current) if current else None)
+    moved_at = max([message.contact.bound_at or 0, *(turn.ended_at or turn.began_at for turn in turns if turn)])
+    return not any(moved_at < at for at in store.contacts.menu(message.sender, _LAST_UNDO)[1:])
 
 
 def find(message: Message, argument: str) -> tuple[Addressee, TurnRecord | None]:
