@@ -959,14 +959,33 @@ async def test_nor_does_it_after_work_that_broke_off_without_an_answer(project, 
     assert "half.md" in await project.say("/undo", "请你确认")
 
 
-async def test_the_word_right_below_an_undo_is_no_task_for_an_agent_without_a_directory(project):
+@pytest.mark.parametrize("is_busy", [False, True])
+@pytest.mark.parametrize("has_left_the_directory", [False, True])
+async def test_the_word_right_below_an_undo_is_no_task_for_an_agent_without_a_directory(
+    project, tmp_path, is_busy, has_left_the_directory
+):
+    chat = project.chat
     for name in ("first.txt", "second.txt"):
         await project.turn({name: "new"})
-    await project.turn({}, "红红")
-    await project.say("@dev 撤销", "请你确认")
+    answer = chat.quote_of("done")
+    if has_left_the_directory:
+        await project.say(f"@dev /cwd {tmp_path}")
+    chat.script = None
+    await chat.say("@红红 hold" if is_busy else "@红红 hello")
+    await chat.say("撤销", quote=answer)
+    await chat.until(lambda: "请你确认" in chat.replies[-1].text)
     await project.say("同意", "已撤销")
     assert "first.txt" in await project.say("撤销", "请你确认")
-    assert ("hong", "撤销") not in project.chat.calls
+    assert ("hong", "撤销") not in chat.calls
+
+
+async def test_an_undo_after_a_change_of_directory_does_not_go_on_in_the_old_one(project, tmp_path):
+    for name in ("first.txt", "second.txt"):
+        await project.turn({name: "new"})
+    await project.undo()
+    (other := tmp_path / "other").mkdir()
+    await project.say(f"/cwd {other}")
+    assert "没有可以撤销" in await project.undo() and "first.txt" in project.files()
 
 
 async def test_an_undo_below_that_of_an_answer_from_before_a_new_start_stays_in_its_project(project, tmp_path):

@@ -7,7 +7,7 @@ from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle
-from exf_weixin.model import Conversation, ConversationKind, TurnRecord
+from exf_weixin.model import Conversation, ConversationKind, Lane, TurnRecord
 from exf_weixin.phrases import about_undo
 
 _LAST_UNDO = "last undo"
@@ -16,7 +16,8 @@ LOOKED_BACK = 50  # turns
 
 def point_redo_at(tx: Tx, conversation: Conversation) -> None:
     """An undo by name or by quote does not make its conversation the current one."""
-    tx.store.contacts.set_menu(conversation.lane.contact, _LAST_UNDO, [conversation.id, tx.now()])
+    noted = [conversation.id, tx.now(), _newest_in(tx, conversation.lane)]
+    tx.store.contacts.set_menu(conversation.lane.contact, _LAST_UNDO, noted)
 
 
 def of_the_last_undo(message: Message) -> Addressee | None:
@@ -32,25 +33,30 @@ def is_bare(message: Message, argument: str) -> bool:
 
 def being_undone(message: Message, argument: str = "") -> Addressee | None:
     """Right below its own bubble, a bare undo goes further back in the same conversation."""
-    if not is_bare(message, argument):
+    above, last = message.bubble_above, of_the_last_undo(message) if is_bare(message, argument) else None
+    if not (above and last and above.lane == last.lane and last.conversation.cwd):
         return None
-    above, last = message.bubble_above, of_the_last_undo(message)
-    if not (above and last and above.lane == last.lane and last.conversation.cwd) or _has_moved_on(message):
-        return None
-    if last.conversation.kind is ConversationKind.SCHEDULE:
-        return _instead_of_the_run(message, last)
-    now = addressees.at(message.tx, last.lane)
-    return now if now and now.conversation.place == last.conversation.place else None
+    match message.store.contacts.menu(message.sender, _LAST_UNDO):
+        case [_, at, newest] if newest == _newest_in(message.tx, last.lane) and not _has_moved_on(message, at):
+            is_a_run = last.conversation.kind is ConversationKind.SCHEDULE
+            return (_instead_of_the_run(message, last) if is_a_run else None) or last
+    return None
 
 
-def _has_moved_on(message: Message) -> bool:
-    """Since the last undo: to another conversation, or to new work."""
-    store, current = message.store, message.current and message.host_of(message.current)
-    if current and store.jobs.head(current):
-        return True
-    turns = (store.turns.last_posted(message.sender), store.turns.latest(current) if current else None)
-    moved_at = max([message.contact.bound_at or 0, *(turn.ended_at or turn.began_at for turn in turns if turn)])
-    return not any(moved_at < at for at in store.contacts.menu(message.sender, _LAST_UNDO)[1:])
+def _newest_in(tx: Tx, lane: Lane) -> int:
+    """The conversation's id, which /new and /cwd change."""
+    newest = tx.store.conversations.current(lane)
+    return newest.id if newest else 0
+
+
+def _has_moved_on(message: Message, since: float) -> bool:
+    """To another conversation, or to new work. Work that was under way already does not count."""
+    store, times = message.store, [message.contact.bound_at or 0]
+    turns = [store.turns.last_posted(message.sender)]
+    if current := message.current and message.host_of(message.current):
+        times += [job.queued_at for job in store.jobs.live_in(current)]
+        turns.append(store.turns.latest(current))
+    return max(*times, *(turn.began_at if turn else 0 for turn in turns)) > since
 
 
 def find(message: Message, argument: str) -> tuple[Addressee, TurnRecord | None]:
