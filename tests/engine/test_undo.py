@@ -979,6 +979,27 @@ async def test_the_word_right_below_an_undo_is_no_task_for_an_agent_without_a_di
     assert ("hong", "撤销") not in chat.calls
 
 
+async def test_an_undo_stays_in_its_project_when_work_that_was_sent_before_has_begun_since(project, tmp_path):
+    async def refuse(host):
+        raise AgentError(Outcome.NOT_STARTED, Cause.START_FAILED)
+
+    chat = project.chat
+    for name in ("first.txt", "second.txt"):
+        await project.turn({name: "new"})
+    chat.script = refuse
+    (other := tmp_path / "other").mkdir()
+    await project.say(f"@ops /cwd {other}")
+    await project.say("@ops do it", "会自动重试")
+    await project.say("@dev 撤销", "请你确认")
+    await project.say("同意", "已撤销")
+    chat.script, attempts = lambda host: chat.released.wait(), len(chat.turns)
+    await chat.until(lambda: len(chat.turns) > attempts)
+    await chat.say("撤销")
+    await chat.until(lambda: not chat.store.slow_commands.lanes())
+    await chat.pause()
+    assert "first.txt" in chat.replies[-1].text
+
+
 async def test_an_undo_after_a_change_of_directory_does_not_go_on_in_the_old_one(project, tmp_path):
     for name in ("first.txt", "second.txt"):
         await project.turn({name: "new"})

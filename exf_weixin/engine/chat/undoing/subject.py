@@ -50,13 +50,14 @@ def _newest_in(tx: Tx, lane: Lane) -> int:
 
 
 def _has_moved_on(message: Message, since: float) -> bool:
-    """To another conversation, or to new work. Work that was under way already does not count."""
+    """To another conversation, or to new work. Work counts from when it was sent, however late it began."""
     store, times = message.store, [message.contact.bound_at or 0]
-    turns = [store.turns.last_posted(message.sender)]
     if current := message.current and message.host_of(message.current):
         times += [job.queued_at for job in store.jobs.live_in(current)]
-        turns.append(store.turns.latest(current))
-    return max(*times, *(turn.began_at if turn else 0 for turn in turns)) > since
+        if turn := store.turns.latest(current):
+            its_job = store.jobs.get(turn.job_key or "")
+            times.append(its_job.queued_at if its_job else turn.began_at)
+    return max(times) > since
 
 
 def find(message: Message, argument: str) -> tuple[Addressee, TurnRecord | None]:
