@@ -932,7 +932,7 @@ async def undo_by_name_elsewhere(project, tmp_path):
     await project.say("同意", "已撤销")
 
 
-@pytest.mark.parametrize(("between", "undone"), [((), "first.txt"), (("/use dev",), "post.md")])
+@pytest.mark.parametrize(("between", "undone"), [((), "first.txt"), (("/use dev",), "post.md"), (("/new",), "post.md")])
 async def test_an_undo_right_below_a_named_one_stays_in_that_project(project, tmp_path, between, undone):
     await undo_by_name_elsewhere(project, tmp_path)
     await project.chat.say(*between)

@@ -3,26 +3,25 @@
 from exf_weixin.engine.chat import addressees, looking
 from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.arguments import plain
-from exf_weixin.engine.chat.message import Message
+from exf_weixin.engine.chat.message import ANSWERS, Message
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle
-from exf_weixin.model import Conversation, ConversationKind, Lane, TurnRecord
+from exf_weixin.model import Conversation, ConversationKind, TurnRecord
 from exf_weixin.phrases import about_undo
 
-_LAST_UNDO = "last undo"
+_LAST_UNDO, _IN_A_ROW = "last undo", "undos in a row"
 LOOKED_BACK = 50  # turns
 
 
 def point_redo_at(tx: Tx, conversation: Conversation) -> None:
     """An undo by name or by quote does not make its conversation the current one."""
-    noted = [conversation.id, tx.now(), _newest_in(tx, conversation.lane)]
-    tx.store.contacts.set_menu(conversation.lane.contact, _LAST_UNDO, noted)
+    tx.store.contacts.set_menu(conversation.lane.contact, _LAST_UNDO, [conversation.id])
 
 
 def of_the_last_undo(message: Message) -> Addressee | None:
     match message.store.contacts.menu(message.sender, _LAST_UNDO):
-        case [conversation_id, *_]:
+        case [conversation_id]:
             return addressees.of(message.tx, message.store.conversations.find(conversation_id))
     return None
 
@@ -31,33 +30,22 @@ def is_bare(message: Message, argument: str) -> bool:
     return not (argument or message.mentioned or message.incoming.quote)
 
 
+def note_command(message: Message, addressee: Addressee) -> None:
+    message.store.contacts.set_menu(message.sender, _IN_A_ROW, [addressee.conversation.id, message.incoming.written_at])
+
+
 def being_undone(message: Message, argument: str = "") -> Addressee | None:
-    """Right below its own bubble, a bare undo goes further back in the same conversation."""
-    above, last = message.bubble_above, of_the_last_undo(message) if is_bare(message, argument) else None
-    if not (above and last and above.lane == last.lane and last.conversation.cwd):
+    """A bare undo stays with the /undo or /redo right before it, if only a yes or a no has been written since."""
+    noted, above = message.store.contacts.menu(message.sender, _IN_A_ROW), message.bubble_above
+    if not (noted and is_bare(message, argument) and above and above.kind not in ANSWERS):
         return None
-    match message.store.contacts.menu(message.sender, _LAST_UNDO):
-        case [_, at, newest] if newest == _newest_in(message.tx, last.lane) and not _has_moved_on(message, at):
-            is_a_run = last.conversation.kind is ConversationKind.SCHEDULE
-            return (_instead_of_the_run(message, last) if is_a_run else None) or last
-    return None
-
-
-def _newest_in(tx: Tx, lane: Lane) -> int:
-    """The conversation's id, which /new and /cwd change."""
-    newest = tx.store.conversations.current(lane)
-    return newest.id if newest else 0
-
-
-def _has_moved_on(message: Message, since: float) -> bool:
-    """To another conversation, or to new work. Work counts from when it was sent, however late it began."""
-    store, times = message.store, [message.contact.bound_at or 0]
-    if current := message.current and message.host_of(message.current):
-        times += [job.queued_at for job in store.jobs.live_in(current)]
-        if turn := store.turns.latest(current):
-            its_job = store.jobs.get(turn.job_key or "")
-            times.append(its_job.queued_at if its_job else turn.began_at)
-    return max(times) > since
+    conversation_id, written_at = noted
+    written = [each.at for each in message.timeline if each.event.is_written and not each.event.is_answer]
+    last = addressees.of(message.tx, message.store.conversations.find(conversation_id))
+    if not (written[-1:] == [written_at] and last and last.lane == above.lane and last.conversation.cwd):
+        return None
+    is_a_run = last.conversation.kind is ConversationKind.SCHEDULE
+    return (_instead_of_the_run(message, last) if is_a_run else None) or last
 
 
 def find(message: Message, argument: str) -> tuple[Addressee, TurnRecord | None]:
