@@ -31,7 +31,7 @@ def redo(message: Message, argument: str, services: Services) -> None:
     is_bare = subject.is_bare(message, argument)
     addressee = (subject.of_the_last_undo(message) if is_bare else None) or subject.find(message, argument)[0]
     subject.require_ready(message, addressee, "redo")
-    subject.note_command(message, addressee)
+    subject.note_command(message)
     services.slow_commands.add(message, addressee, _redo, *([_BARE] if is_bare else []))
 
 

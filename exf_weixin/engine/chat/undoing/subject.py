@@ -30,8 +30,8 @@ def is_bare(message: Message, argument: str) -> bool:
     return not (argument or message.mentioned or message.incoming.quote)
 
 
-def note_command(message: Message, addressee: Addressee) -> None:
-    message.store.contacts.set_menu(message.sender, _IN_A_ROW, [addressee.conversation.id, message.incoming.written_at])
+def note_command(message: Message) -> None:
+    message.store.contacts.set_menu(message.sender, _IN_A_ROW, [message.incoming.written_at])
 
 
 def being_undone(message: Message, argument: str = "") -> Addressee | None:
@@ -39,10 +39,9 @@ def being_undone(message: Message, argument: str = "") -> Addressee | None:
     noted, above = message.store.contacts.menu(message.sender, _IN_A_ROW), message.bubble_above
     if not (noted and is_bare(message, argument) and above and above.kind not in ANSWERS):
         return None
-    conversation_id, written_at = noted
     written = [each.at for each in message.timeline if each.event.is_written and not each.event.is_answer]
-    last = addressees.of(message.tx, message.store.conversations.find(conversation_id))
-    if not (written[-1:] == [written_at] and last and last.lane == above.lane and last.conversation.cwd):
+    last = of_the_last_undo(message)
+    if not (written[-1:] == noted and last and last.lane == above.lane and last.conversation.cwd):
         return None
     is_a_run = last.conversation.kind is ConversationKind.SCHEDULE
     return (_instead_of_the_run(message, last) if is_a_run else None) or last
