@@ -939,13 +939,16 @@ async def test_an_undo_right_below_a_named_one_stays_in_that_project(project, tm
     assert undone in await project.say("/undo", "请你确认")
 
 
-async def test_an_undo_follows_a_redo_that_went_on_to_another_project(project, tmp_path):
+@pytest.mark.parametrize(
+    ("answer", "offered"), [("/approve 3", "second.txt"), ("/deny 3", "first.txt"), ("", "first.txt")]
+)
+async def test_an_undo_follows_a_redo_that_went_on_to_another_project(project, tmp_path, answer, offered):
     await undo_by_name_elsewhere(project, tmp_path)
     await project.say("@dev /undo", "请你确认")
     await project.say("/deny 2")
     assert "【ops】" in await project.say("/redo", "请你确认")
-    await project.say("/approve 3", "又回来了")
-    assert "second.txt" in await project.say("/undo", "请你确认")
+    await (project.say(answer) if answer else project.chat.restart())
+    assert offered in await project.say("/undo", "请你确认")
 
 
 async def test_an_undo_after_new_work_does_not_return_to_the_project_of_the_last_undo(project, tmp_path):

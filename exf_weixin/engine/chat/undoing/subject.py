@@ -40,7 +40,8 @@ def being_undone(message: Message, argument: str = "") -> Addressee | None:
     if not (noted and is_bare(message, argument) and above and above.kind not in ANSWERS):
         return None
     written = [each.at for each in message.timeline if each.event.is_written and not each.event.is_answer]
-    last = of_the_last_undo(message)
+    is_about_a_redo = above.question and message.store.questions.command_of(above.question) == "redo"
+    last = addressees.at(message.tx, above.lane) if above.lane and is_about_a_redo else of_the_last_undo(message)
     if not (written[-1:] == noted and last and last.lane == above.lane and last.conversation.cwd):
         return None
     is_a_run = last.conversation.kind is ConversationKind.SCHEDULE
