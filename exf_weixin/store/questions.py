@@ -31,10 +31,6 @@ class Questions(Table):
         sql = f"SELECT {_COLUMNS} FROM questions WHERE number = ?"
         return StoredQuestion(*self._row(sql, number))
 
-    def command_of(self, number: int) -> str:
-        """The one that it confirms. Empty for any other question, and for one that has been pruned."""
-        return str(self._value("SELECT command FROM questions WHERE number = ?", number) or "")
-
     def lane_of(self, number: int) -> Lane | None:
         row = self._row("SELECT contact, agent_id, track FROM questions WHERE number = ?", number)
         return Lane(*row) if row else None

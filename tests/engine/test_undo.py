@@ -940,7 +940,8 @@ async def test_an_undo_right_below_a_named_one_stays_in_that_project(project, tm
 
 
 @pytest.mark.parametrize(
-    ("answer", "offered"), [("/approve 3", "second.txt"), ("/deny 3", "first.txt"), ("", "first.txt")]
+    ("answer", "offered"),
+    [("/approve 3", "second.txt"), ("/deny 3", "first.txt"), ("/redo", "first.txt"), ("", "first.txt")],
 )
 async def test_an_undo_follows_a_redo_that_went_on_to_another_project(project, tmp_path, answer, offered):
     await undo_by_name_elsewhere(project, tmp_path)
@@ -949,6 +950,23 @@ async def test_an_undo_follows_a_redo_that_went_on_to_another_project(project, t
     assert "【ops】" in await project.say("/redo", "请你确认")
     await (project.say(answer) if answer else project.chat.restart())
     assert offered in await project.say("/undo", "请你确认")
+
+
+async def test_an_undo_stays_in_the_former_directory_that_a_redo_asked_about(project, tmp_path):
+    chat = project.chat
+    for name in ("first.txt", "second.txt"):
+        await project.turn({name: "new"})
+    answer = chat.quote_of("done")
+    for name in ("dev", "ops"):
+        (other := tmp_path / name).mkdir()
+        await project.say(f"@{name} /cwd {other}")
+        await project.turn((other / "elsewhere.txt").touch, name)
+    await chat.say("/undo", quote=answer)
+    await chat.until(lambda: "请你确认" in chat.replies[-1].text)
+    for said, shown in [("/approve 1", "已撤销"), ("@ops /undo", "请你确认"), ("/deny 2", ""), ("/redo", "请你确认")]:
+        await project.say(said, shown)
+    await project.say("/deny 3")
+    assert "first.txt" in await project.say("/undo", "请你确认")
 
 
 async def test_an_undo_after_new_work_does_not_return_to_the_project_of_the_last_undo(project, tmp_path):

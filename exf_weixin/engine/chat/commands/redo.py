@@ -31,7 +31,7 @@ def redo(message: Message, argument: str, services: Services) -> None:
     is_bare = subject.is_bare(message, argument)
     addressee = (subject.of_the_last_undo(message) if is_bare else None) or subject.find(message, argument)[0]
     subject.require_ready(message, addressee, "redo")
-    subject.note_command(message)
+    subject.note_command(message, addressee)
     services.slow_commands.add(message, addressee, _redo, *([_BARE] if is_bare else []))
 
 
@@ -74,10 +74,16 @@ def _undone_after(work: Work, own: Changeset | None) -> tuple[Changeset, Convers
 def _offer_to_redo(work: Work, changeset: Changeset, conversation: Conversation) -> Conclusion:
     confirmations, lane = work.commands.confirmations, conversation.lane
     title, detail = about_undo.title_of_redo(reversing.task_of(work, changeset)), about_undo.MAY_BE_ANOTHER
-    if confirmations.is_open(lane, title, detail):
-        return work.pointing_back(about_undo.REDO_ASKED_ALREADY)
+    is_open = confirmations.is_open(lane, title, detail)
 
     def on_yes(tx: Tx) -> None:
         work.commands.store(tx, lane, conversation.id, _redo, _CONFIRMED, str(changeset.id))
 
-    return lambda tx: confirmations.ask(tx, "redo", conversation, title, detail, on_yes)
+    def conclude(tx: Tx) -> None:
+        subject.note_subject(tx, conversation)
+        if is_open:
+            work._replace(lane=lane).pointing_back(about_undo.REDO_ASKED_ALREADY)(tx)
+        else:
+            confirmations.ask(tx, "redo", conversation, title, detail, on_yes)
+
+    return conclude

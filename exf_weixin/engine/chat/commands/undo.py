@@ -46,7 +46,7 @@ def undo(message: Message, argument: str, services: Services) -> None:
     again = subject.being_undone(message, argument)
     addressee, turn = (again, None) if again else subject.find(message, argument)
     subject.require_ready(message, addressee, "undo")
-    subject.note_command(message)
+    subject.note_command(message, addressee)
     subject.point_redo_at(message.tx, addressee.conversation)
     services.slow_commands.add(message, addressee, _offer, *([str(turn.id)] if turn else []))
 

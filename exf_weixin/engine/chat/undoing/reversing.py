@@ -107,6 +107,7 @@ async def reverse(work: Work, changeset: Changeset, listed: Collection[str] | No
         tx.store.changes.save(changeset._replace(reversal=step, reversing=(), undone_at=undone_at, is_settled=False))
         tx.store.changes.set_undone(changeset.id, is_undone=is_undone)
         subject.point_redo_at(tx, work.conversation)
+        subject.note_subject(tx, work.conversation)
         for told in _who_knows_of(tx, work, changeset):
             tx.store.briefings.add(told, for_agents.reversed_changes(task, paths, is_undone=is_undone))
         work.say(tx, (about_undo.undone if is_undone else about_undo.redone)(work.name, task, len(paths)))

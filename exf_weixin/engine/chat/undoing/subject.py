@@ -30,8 +30,14 @@ def is_bare(message: Message, argument: str) -> bool:
     return not (argument or message.mentioned or message.incoming.quote)
 
 
-def note_command(message: Message) -> None:
-    message.store.contacts.set_menu(message.sender, _IN_A_ROW, [message.incoming.written_at])
+def note_command(message: Message, addressee: Addressee) -> None:
+    message.store.contacts.set_menu(message.sender, _IN_A_ROW, [message.incoming.written_at, addressee.conversation.id])
+
+
+def note_subject(tx: Tx, conversation: Conversation) -> None:
+    """The work of an /undo or /redo speaks of this conversation, which may not be the one that its command named."""
+    if noted := tx.store.contacts.menu(conversation.lane.contact, _IN_A_ROW):
+        tx.store.contacts.set_menu(conversation.lane.contact, _IN_A_ROW, [noted[0], conversation.id])
 
 
 def being_undone(message: Message, argument: str = "") -> Addressee | None:
@@ -39,10 +45,10 @@ def being_undone(message: Message, argument: str = "") -> Addressee | None:
     noted, above = message.store.contacts.menu(message.sender, _IN_A_ROW), message.bubble_above
     if not (noted and is_bare(message, argument) and above and above.kind not in ANSWERS):
         return None
+    written_at, conversation_id = noted
     written = [each.at for each in message.timeline if each.event.is_written and not each.event.is_answer]
-    is_about_a_redo = above.question and message.store.questions.command_of(above.question) == "redo"
-    last = addressees.at(message.tx, above.lane) if above.lane and is_about_a_redo else of_the_last_undo(message)
-    if not (written[-1:] == noted and last and last.lane == above.lane and last.conversation.cwd):
+    last = addressees.of(message.tx, message.store.conversations.find(conversation_id))
+    if not (written[-1:] == [written_at] and last and last.lane == above.lane and last.conversation.cwd):
         return None
     is_a_run = last.conversation.kind is ConversationKind.SCHEDULE
     return (_instead_of_the_run(message, last) if is_a_run else None) or last
