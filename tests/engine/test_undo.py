@@ -969,6 +969,24 @@ async def test_an_undo_stays_in_the_former_directory_that_a_redo_asked_about(pro
     assert "first.txt" in await project.say("/undo", "请你确认")
 
 
+@pytest.mark.parametrize("commands", [("@ops /undo", "@dev /undo"), ("@ops @dev /undo",)])
+@pytest.mark.parametrize(("last", "offered"), [("ops", "first.txt"), ("dev", "post.md")])
+async def test_after_two_undos_the_next_follows_the_bubble_above(project, tmp_path, commands, last, offered):
+    chat = project.chat
+    (other := tmp_path / "other").mkdir()
+    await project.say(f"@ops /cwd {other}")
+    for name in ("first.txt", "second.txt"):
+        await project.turn((other / name).touch, "ops")
+    await project.turn({"post.md": "new"})
+    await chat.say("/use 红红", *commands)
+    await chat.until(lambda: sum("请你确认" in each.text for each in chat.replies) == 2)
+    number = {each.agent_id: each.question for each in chat.replies if "请你确认" in each.text}
+    answers = [(f"/deny {number['dev']}", "已拒绝"), (f"/approve {number['ops']}", "已撤销")]
+    for said, shown in answers if last == "ops" else reversed(answers):
+        await project.say(said, shown)
+    assert offered in await project.say("撤销", "请你确认")
+
+
 async def test_an_undo_after_new_work_does_not_return_to_the_project_of_the_last_undo(project, tmp_path):
     await undo_by_name_elsewhere(project, tmp_path)
     await project.turn({"later.md": "new"})

@@ -8,7 +8,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command
-from exf_weixin.engine.chat.undoing import reversing, subject
+from exf_weixin.engine.chat.undoing import in_a_row, reversing, subject
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.model import Conversation
 from exf_weixin.model.snapshots import REDOING, Changeset
@@ -31,7 +31,7 @@ def redo(message: Message, argument: str, services: Services) -> None:
     is_bare = subject.is_bare(message, argument)
     addressee = (subject.of_the_last_undo(message) if is_bare else None) or subject.find(message, argument)[0]
     subject.require_ready(message, addressee, "redo")
-    subject.note_command(message, addressee)
+    in_a_row.note_command(message, addressee.conversation)
     services.slow_commands.add(message, addressee, _redo, *([_BARE] if is_bare else []))
 
 
@@ -80,7 +80,7 @@ def _offer_to_redo(work: Work, changeset: Changeset, conversation: Conversation)
         work.commands.store(tx, lane, conversation.id, _redo, _CONFIRMED, str(changeset.id))
 
     def conclude(tx: Tx) -> None:
-        subject.note_subject(tx, conversation)
+        in_a_row.note(tx, conversation)
         if is_open:
             work._replace(lane=lane).pointing_back(about_undo.REDO_ASKED_ALREADY)(tx)
         else:

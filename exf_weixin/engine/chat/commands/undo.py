@@ -9,7 +9,7 @@ from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.services import Services
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work, slow_work
 from exf_weixin.engine.chat.table import command
-from exf_weixin.engine.chat.undoing import reversing, subject
+from exf_weixin.engine.chat.undoing import in_a_row, reversing, subject
 from exf_weixin.engine.chat.waiting import wait_for_quiet
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
@@ -46,7 +46,7 @@ def undo(message: Message, argument: str, services: Services) -> None:
     again = subject.being_undone(message, argument)
     addressee, turn = (again, None) if again else subject.find(message, argument)
     subject.require_ready(message, addressee, "undo")
-    subject.note_command(message, addressee)
+    in_a_row.note_command(message, addressee.conversation)
     subject.point_redo_at(message.tx, addressee.conversation)
     services.slow_commands.add(message, addressee, _offer, *([str(turn.id)] if turn else []))
 

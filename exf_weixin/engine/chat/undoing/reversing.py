@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from exf_weixin.engine.chat import addressees
 from exf_weixin.engine.chat.refusals import Refused
 from exf_weixin.engine.chat.slow_commands import Conclusion, Work
-from exf_weixin.engine.chat.undoing import subject
+from exf_weixin.engine.chat.undoing import in_a_row, subject
 from exf_weixin.engine.chat.waiting import require_quiet, wait_for_quiet
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
@@ -107,7 +107,7 @@ async def reverse(work: Work, changeset: Changeset, listed: Collection[str] | No
         tx.store.changes.save(changeset._replace(reversal=step, reversing=(), undone_at=undone_at, is_settled=False))
         tx.store.changes.set_undone(changeset.id, is_undone=is_undone)
         subject.point_redo_at(tx, work.conversation)
-        subject.note_subject(tx, work.conversation)
+        in_a_row.note(tx, work.conversation)
         for told in _who_knows_of(tx, work, changeset):
             tx.store.briefings.add(told, for_agents.reversed_changes(task, paths, is_undone=is_undone))
         work.say(tx, (about_undo.undone if is_undone else about_undo.redone)(work.name, task, len(paths)))

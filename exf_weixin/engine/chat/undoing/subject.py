@@ -5,12 +5,13 @@ from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.arguments import plain
 from exf_weixin.engine.chat.message import ANSWERS, Message
 from exf_weixin.engine.chat.refusals import Refused
+from exf_weixin.engine.chat.undoing import in_a_row
 from exf_weixin.engine.core.context import Tx
 from exf_weixin.engine.queue import lifecycle
 from exf_weixin.model import Conversation, ConversationKind, TurnRecord
 from exf_weixin.phrases import about_undo
 
-_LAST_UNDO, _IN_A_ROW = "last undo", "undos in a row"
+_LAST_UNDO = "last undo"
 LOOKED_BACK = 50  # turns
 
 
@@ -30,25 +31,14 @@ def is_bare(message: Message, argument: str) -> bool:
     return not (argument or message.mentioned or message.incoming.quote)
 
 
-def note_command(message: Message, addressee: Addressee) -> None:
-    message.store.contacts.set_menu(message.sender, _IN_A_ROW, [message.incoming.written_at, addressee.conversation.id])
-
-
-def note_subject(tx: Tx, conversation: Conversation) -> None:
-    """The work of an /undo or /redo speaks of this conversation, which may not be the one that its command named."""
-    if noted := tx.store.contacts.menu(conversation.lane.contact, _IN_A_ROW):
-        tx.store.contacts.set_menu(conversation.lane.contact, _IN_A_ROW, [noted[0], conversation.id])
-
-
 def being_undone(message: Message, argument: str = "") -> Addressee | None:
-    """A bare undo stays with the /undo or /redo right before it, if only a yes or a no has been written since."""
-    noted, above = message.store.contacts.menu(message.sender, _IN_A_ROW), message.bubble_above
-    if not (noted and is_bare(message, argument) and above and above.kind not in ANSWERS):
+    """Right below the bubble of an /undo or /redo, a bare undo stays in that conversation."""
+    above = message.bubble_above
+    if not (is_bare(message, argument) and above and above.kind not in ANSWERS):
         return None
-    written_at, conversation_id = noted
-    written = [each.at for each in message.timeline if each.event.is_written and not each.event.is_answer]
-    last = addressees.of(message.tx, message.store.conversations.find(conversation_id))
-    if not (written[-1:] == [written_at] and last and last.lane == above.lane and last.conversation.cwd):
+    spoken_of = (addressees.of(message.tx, message.store.conversations.find(id)) for id in in_a_row.spoken_of(message))
+    last = next((each for each in spoken_of if each and each.lane == above.lane), None)
+    if not (last and last.conversation.cwd):
         return None
     is_a_run = last.conversation.kind is ConversationKind.SCHEDULE
     return (_instead_of_the_run(message, last) if is_a_run else None) or last
