@@ -8,7 +8,7 @@ _ROW = "undos in a row"  # when its last command was written, and then the conve
 
 
 def spoken_of(message: Message) -> list[int]:
-    """The ids, latest first. None if the row has ended."""
+    """The ids, latest first. Empty if the row has ended."""
     noted = message.store.contacts.menu(message.sender, _ROW)
     written = [each.at for each in message.timeline if each.event.is_written and not each.event.is_answer]
     # The message itself has written the note if it names several conversations.
