@@ -987,6 +987,33 @@ async def test_after_two_undos_the_next_follows_the_bubble_above(project, tmp_pa
     assert offered in await project.say("撤销", "请你确认")
 
 
+async def test_a_needless_yes_to_a_redo_does_not_end_the_row(project, tmp_path):
+    await undo_by_name_elsewhere(project, tmp_path)
+    await project.say("/redo", "又回来了")
+    assert "不算数" in await project.say("同意")
+    assert "second.txt" in await project.say("/undo", "请你确认")
+
+
+async def test_a_repeated_undo_below_anothers_answer_does_not_settle_whom_the_next_message_is_for(project, tmp_path):
+    async def script(host):
+        await chat.released.wait()
+        (other / "late.txt").touch()
+        return "finished late"
+
+    chat = project.chat
+    (other := tmp_path / "other").mkdir()
+    await project.say(f"@ops /cwd {other}")
+    chat.script = script
+    await chat.say("@ops do it")
+    await chat.until(lambda: chat.turns)
+    await project.say("@dev hello", "echo")
+    chat.released.set()
+    await chat.until(lambda: "finished late" in chat.replies[-1].text)
+    await project.say("/undo", "请你确认")
+    assert about_undo.ASKED_ALREADY in await project.say("/undo")
+    assert "是发给谁的" in await project.say("rather write another file")
+
+
 async def test_an_undo_after_new_work_does_not_return_to_the_project_of_the_last_undo(project, tmp_path):
     await undo_by_name_elsewhere(project, tmp_path)
     await project.turn({"later.md": "new"})

@@ -7,6 +7,7 @@ from exf_weixin.engine.chat.addressees import Addressee
 from exf_weixin.engine.chat.answers import deciding, explaining, withdrawing
 from exf_weixin.engine.chat.message import Message
 from exf_weixin.engine.chat.services import Services
+from exf_weixin.engine.chat.undoing import in_a_row
 from exf_weixin.engine.conversations.mentions import Address
 from exf_weixin.engine.questions import reading
 from exf_weixin.engine.questions.asking import OpenQuestion
@@ -58,6 +59,7 @@ def _land(message: Message, services: Services, found: Address[Lane], command: S
     is_only_an_answer = not command and not message.in_draft and reading.is_bare(found.text)
     if is_only_an_answer and not open and services.slow_commands.may_ask_soon(message.tx, message.sender):
         message.say(about_answers.NOT_ASKED_YET)  # an agent would take it for a yes to what it last proposed
+        in_a_row.go_on(message)
         return True
     is_unaddressed = not (found.mentioned or message.incoming.quote)
     if (
@@ -67,6 +69,7 @@ def _land(message: Message, services: Services, found: Address[Lane], command: S
         and services.slow_commands.confirmations.follows_a_command(message)
     ):
         message.say(about_answers.NOTHING_ASKED)
+        in_a_row.go_on(message)
         return True
     written = _written(message, found, command, open)
     candidates = [_candidate(message, services, each) for each in open.values()]

@@ -13,7 +13,7 @@ from exf_weixin.engine.chat.undoing import in_a_row, reversing, subject
 from exf_weixin.engine.chat.waiting import wait_for_quiet
 from exf_weixin.engine.core import workspaces
 from exf_weixin.engine.core.context import Tx
-from exf_weixin.model import TurnRecord
+from exf_weixin.model import Event, TurnRecord
 from exf_weixin.model.snapshots import UNDOING, Changeset, Gap
 from exf_weixin.phrases import about_undo
 from exf_weixin.project.selection import all_inside
@@ -45,6 +45,8 @@ def undo(message: Message, argument: str, services: Services) -> None:
     services.slow_commands.confirmations.note_command(message)
     again = subject.being_undone(message, argument)
     addressee, turn = (again, None) if again else subject.find(message, argument)
+    if again and in_a_row.began_with_a_look(message):
+        message.event = Event.LOOKED
     subject.require_ready(message, addressee, "undo")
     in_a_row.note_command(message, addressee.conversation)
     subject.point_redo_at(message.tx, addressee.conversation)
