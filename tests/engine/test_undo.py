@@ -987,6 +987,17 @@ async def test_after_two_undos_the_next_follows_the_bubble_above(project, tmp_pa
     assert offered in await project.say("撤销", "请你确认")
 
 
+@pytest.mark.parametrize("said", [("/undo", "/redo"), ("/redo ops",)])
+async def test_a_redo_does_not_pass_by_its_own_open_question(project, tmp_path, said):
+    elsewhere = await undo_in_another_project(project, tmp_path)
+    await project.turn({"new.txt": "new"})
+    await project.undo()
+    await project.say("/redo", "又回来了")
+    await project.say("/redo", "请你确认")
+    shown = [await project.say(each) for each in said]
+    assert about_undo.REDO_ASKED_ALREADY in shown[-1] and not elsewhere.exists()
+
+
 async def test_a_needless_yes_to_a_redo_does_not_end_the_row(project, tmp_path):
     await undo_by_name_elsewhere(project, tmp_path)
     await project.say("/redo", "又回来了")

@@ -55,7 +55,7 @@ async def _redo(work: Work) -> Conclusion:
             return work.pointing_back(about_undo.NOT_UNDONE_YET)
         if _BARE in work.arguments and (later := _undone_after(work, changeset)):
             return _offer_to_redo(work, *later)
-        if changeset and changeset.is_settled:
+        if changeset and (changeset.is_settled or work.commands.confirmations.waits_in(work.lane, "redo")):
             return _offer_to_redo(work, changeset, work.conversation)
     if not changeset:
         raise Refused("nothing_to_redo", about_undo.nothing_to_redo(work.name))
