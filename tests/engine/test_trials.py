@@ -197,12 +197,16 @@ async def test_keep_refuses_while_a_turn_runs_in_the_project(shop):
     assert "正在这个目录里干活" in await shop.say("/keep dev-1") and "c.txt" not in shop.files()
 
 
-async def test_a_keep_that_broke_off_half_way_is_finished_and_undone_whole(shop, monkeypatch):
-    before = shop.files()
+async def keep_half(shop, monkeypatch):
     await tried(shop, dev={"a.txt": "NEW\n" + LINES, "b.txt": "new"})
     with monkeypatch.context() as patch:
         move_only_one(patch)
         assert "只合并了一部分" in await shop.say("/keep dev-1")
+
+
+async def test_a_keep_that_broke_off_half_way_is_finished_and_undone_whole(shop, monkeypatch):
+    before = shop.files()
+    await keep_half(shop, monkeypatch)
     await shop.chat.restart()
     assert "共 2 个文件" in await shop.say("/keep dev-1")
     assert shop.files() == {"a.txt": "NEW\n" + LINES, "b.txt": "new"}
@@ -210,10 +214,7 @@ async def test_a_keep_that_broke_off_half_way_is_finished_and_undone_whole(shop,
 
 
 async def test_a_keep_that_broke_off_is_never_said_to_have_left_the_project_alone(shop, monkeypatch):
-    await tried(shop, dev={"a.txt": "NEW\n" + LINES, "b.txt": "new"})
-    with monkeypatch.context() as patch:
-        move_only_one(patch)
-        await shop.say("/keep dev-1")
+    await keep_half(shop, monkeypatch)
     shop.write({"b.txt": "mine"})
     shown = await shop.say("/keep dev-1")
     assert "都没动" not in shown and "可能只合并了一部分" in shown and "b.txt" in shown
@@ -224,10 +225,9 @@ async def test_a_keep_that_broke_off_is_never_said_to_have_left_the_project_alon
 
 async def test_a_keep_that_is_finished_after_its_undo_broke_off_too_is_undone_whole(shop, monkeypatch):
     before = shop.files()
-    await tried(shop, dev={"a.txt": "NEW\n" + LINES, "b.txt": "new"})
+    await keep_half(shop, monkeypatch)
     with monkeypatch.context() as patch:
         move_only_one(patch)
-        await shop.say("/keep dev-1")
         await shop.say("/undo dev", "请你确认")
         assert "只恢复了一部分" in await shop.say("同意")
     assert "共 2 个文件" in await shop.say("/keep dev-1")
@@ -236,10 +236,7 @@ async def test_a_keep_that_is_finished_after_its_undo_broke_off_too_is_undone_wh
 
 async def test_a_keep_that_is_finished_after_its_half_was_undone_and_redone_is_undone_whole(shop, monkeypatch):
     before = shop.files()
-    await tried(shop, dev={"a.txt": "NEW\n" + LINES, "b.txt": "new"})
-    with monkeypatch.context() as patch:
-        move_only_one(patch)
-        await shop.say("/keep dev-1")
+    await keep_half(shop, monkeypatch)
     assert "已撤销" in await shop.undo()
     assert "又回来了" in await shop.say("/redo")
     assert "共 2 个文件" in await shop.say("/keep dev-1")
